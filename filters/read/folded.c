@@ -1,0 +1,218 @@
+/* Folded stacks: "main;parse;read 42", with one count a line or, for a diff, two. */
+#include "base/scan.h"
+#include "filters/read/chunks.h"
+#include "profile/kind.h"
+
+struct layout {
+    unsigned counts;
+    bool ordered;
+};
+
+/* A frame of the previous stack, and the offset of the byte after its name. */
+struct step {
+    uint32_t end;
+    ff_node_id node;
+};
+
+struct parser {
+    struct ff_span previous;
+    FF_ARRAY(struct step) steps;
+    int64_t position;
+};
+
+/* Removes a count from the end of `line`. Returns NULL, or why it cannot. */
+static const char *take_count(struct ff_span *line, ff_value *count)
+{
+    size_t start = line->len;
+    while (start && !ff_is_space(line->ptr[start - 1]) && line->ptr[start - 1] != ';')
+        start--;
+    struct ff_span number = ff_span_from(*line, start);
+    *line = ff_span_trim_end(ff_span_head(*line, start));
+    switch (ff_value_parse(number, count)) {
+    case FF_VALUE_OK:
+        return start ? NULL : "a count with no stack";
+    case FF_VALUE_NEGATIVE:
+        return "a negative count";
+    case FF_VALUE_TOO_LARGE:
+        *count = FF_VALUE_MAX + 1;
+        return NULL;
+    default:
+        return "no count at the end";
+    }
+}
+
+static ff_frame_id frame_for(struct ff_profile *profile, struct ff_span name)
+{
+    struct ff_span bare = name;
+    return ff_named_frame(profile, name, ff_take_kind_suffix(&bare));
+}
+
+/* Sorted lines share most of their frames with the line before, which then need no lookup. */
+static ff_node_id walk(struct parser *parser, struct ff_profile *profile, struct ff_span stack)
+{
+    size_t shared = ff_common_prefix(stack, parser->previous);
+    while (parser->steps.count) {
+        size_t end = parser->steps.items[parser->steps.count - 1].end;
+        if (end < shared || (end == shared && (end == stack.len || stack.ptr[end] == ';')))
+            break;
+        parser->steps.count--;
+    }
+    ff_node_id node = FF_ROOT;
+    size_t at = 0;
+    if (parser->steps.count) {
+        node = parser->steps.items[parser->steps.count - 1].node;
+        at = parser->steps.items[parser->steps.count - 1].end + 1;
+    }
+    for (; at <= stack.len && stack.len; at++) {
+        struct ff_span rest = ff_span_from(stack, at), name = ff_span_split(&rest, ';');
+        at += name.len;
+        node = ff_child(profile, node, frame_for(profile, name));
+        if (!ff_profile_allocated(profile, FF_PUSH(parser->steps, (struct step){(uint32_t)at, node})))
+            break;
+    }
+    parser->previous = stack;
+    return node;
+}
+
+static bool is_comment(struct ff_span line)
+{
+    /* A name may start with '#', as JavaScript's private methods do. */
+    return line.ptr[0] == '#' && (line.len == 1 || !ff_is_word(line.ptr[1]) || take_count(&line, &(ff_value){0}));
+}
+
+static void parse_line(struct ff_chunk_worker *worker, struct ff_span line)
+{
+    const struct layout *layout = worker->shared;
+    struct parser *parser = worker->state;
+    struct ff_profile *profile = worker->profile;
+    struct ff_span stack = line;
+    ff_value counts[2];
+    for (unsigned i = layout->counts; i-- > 0;) {
+        const char *fault = take_count(&stack, &counts[i]);
+        if (fault) {
+            ff_chunk_skip(worker, line, fault);
+            return;
+        }
+    }
+    stack = ff_span_trim_start(stack);
+    ff_span_eat_end(&stack, ";");
+    /* Concatenated files bring their byte order marks along. */
+    ff_span_eat(&stack, "\xef\xbb\xbf");
+    ff_node_id node = walk(parser, profile, stack);
+    for (unsigned i = 0; i < layout->counts; i++) {
+        ff_row_id row = ff_row(profile, node, 0, i);
+        if (layout->ordered)
+            ff_add_at(profile, row, counts[i], 0, parser->position++);
+        else
+            ff_add(profile, row, counts[i], 0);
+    }
+}
+
+static void add_columns(struct ff_profile *profile, const struct layout *layout)
+{
+    if (layout->counts == 1) {
+        ff_column(profile, FF_SPAN(""), "", false);
+        return;
+    }
+    ff_add_column(profile, (struct ff_column){.side = FF_SIDE_BEFORE});
+    profile->primary = ff_add_column(profile, (struct ff_column){.side = FF_SIDE_AFTER});
+}
+
+static void parse_chunk(struct ff_chunk_worker *worker)
+{
+    struct parser *parser = worker->state;
+    parser->previous = FF_SPAN("");
+    parser->steps.count = 0;
+    if (!worker->profile->columns.count)
+        add_columns(worker->profile, worker->shared);
+    for (struct ff_span rest = worker->chunk; rest.len && !worker->profile->failure;) {
+        struct ff_span line = ff_span_trim_end(ff_span_split(&rest, '\n'));
+        if (line.len && !is_comment(line))
+            parse_line(worker, line);
+    }
+}
+
+static void release(struct ff_chunk_worker *worker)
+{
+    free(((struct parser *)worker->state)->steps.items);
+}
+
+static bool read_lines(struct ff_read *read, unsigned counts)
+{
+    static const struct ff_chunk_parser parser = {sizeof(struct parser), ff_whole_lines, parse_chunk, release};
+    struct layout layout = {counts, counts == 1 && (read->profile->wants & FF_WANT_ORDER)};
+    if (layout.ordered)
+        read->profile->timeline.clock = FF_CLOCK_ORDER;
+    return ff_read_chunks(read, &parser, &layout, layout.ordered);
+}
+
+struct census {
+    size_t other, counted, paired, nested;
+};
+
+static struct census take_census(struct ff_span head, bool whole)
+{
+    struct census census = {0};
+    ff_value count;
+    for (struct ff_span line; ff_probe_line(&head, whole, &line);) {
+        if (!line.len || is_comment(line))
+            continue;
+        /* Tracers indent their counts, and perf its frames. */
+        if (take_count(&line, &count) || (!line.len && census.other)) {
+            census.other++;
+            continue;
+        }
+        census.counted++;
+        census.nested += ff_span_index(line, ';') != FF_NOT_FOUND;
+        size_t start = ff_span_last_index(line, ';') + 1;
+        census.paired += !take_count(&line, &count) && (line.len > start || !start);
+    }
+    return census;
+}
+
+static enum ff_match match_for(struct census census, bool whole)
+{
+    if (!census.counted || (census.counted < census.other && census.nested * 4 < census.other && census.other > 8))
+        return FF_MATCH_NO;
+    bool clean = !census.other || (census.nested > census.other && census.counted > 4 * census.other);
+    return clean && (whole || census.counted >= 8) ? FF_MATCH_LIKELY : FF_MATCH_WEAK;
+}
+
+/* A name may end in a number, so only input whose every line has two numbers is a diff. */
+static enum ff_match looks_folded(struct ff_span head, bool whole)
+{
+    struct census census = take_census(head, whole);
+    /* One line without a second number settles it. */
+    bool settled = whole || (!census.other && census.nested);
+    return census.paired == census.counted ? FF_MATCH_NO : match_for(census, settled);
+}
+
+static enum ff_match looks_like_diff(struct ff_span head, bool whole)
+{
+    struct census census = take_census(head, whole);
+    return census.paired == census.counted ? match_for(census, whole) : FF_MATCH_NO;
+}
+
+static bool read_folded(struct ff_read *read)
+{
+    return read_lines(read, 1);
+}
+
+static bool read_diff(struct ff_read *read)
+{
+    return read_lines(read, 2);
+}
+
+const struct ff_reader ff_folded_reader = {
+    .name = "folded",
+    .summary = "folded stacks, as the stackcollapse scripts, BCC -f and py-spy write them",
+    .probe = looks_folded,
+    .read = read_folded,
+};
+
+const struct ff_reader ff_diff_reader = {
+    .name = "diff",
+    .summary = "folded stacks with a before and an after count",
+    .probe = looks_like_diff,
+    .read = read_diff,
+};

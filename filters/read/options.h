@@ -1,0 +1,25 @@
+/* Options of the readers. */
+#ifndef FF_READ_OPTIONS_H
+#define FF_READ_OPTIONS_H
+
+#include "filters/read/text_options.h"
+#include "symbols/options.h"
+
+enum ff_weight { FF_WEIGHT_DEFAULT, FF_WEIGHT_SAMPLES, FF_WEIGHT_PERIOD };
+
+struct ff_read_options {
+    const char *from;
+    /* The pipeline picks the event and applies --weight samples. A reader need only look at these
+     * to save work, or where its default weight is not the period. */
+    const char *event;
+    enum ff_weight weight;
+    bool strict, allow_empty;
+    long threads;
+    bool pid, tid, addrs, srcline;
+    struct ff_text_options text;
+    struct ff_symbol_options symbols;
+};
+
+extern const struct ff_option_group ff_read_option_group;
+
+#endif

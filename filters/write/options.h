@@ -1,0 +1,16 @@
+/* Options of the tables and interchange formats. */
+#ifndef FF_WRITE_OPTIONS_H
+#define FF_WRITE_OPTIONS_H
+
+#include "base/option.h"
+
+struct ff_export_options {
+    bool no_timestamps;
+    const char *callers;
+    long limit;
+    bool cumulative;
+};
+
+extern const struct ff_option_group ff_export_option_group;
+
+#endif

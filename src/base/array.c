@@ -1,0 +1,74 @@
+#include "base/array.h"
+
+#include <stddef.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum { PAGE = 4096, HUGE_PAGE = 2 << 20 };
+
+/* Page faults dominate the filling of a large table. The advice covers whole pages around the
+ * block, since advising a part would split the mapping and make realloc() copy it. */
+static void prefer_huge_pages(char *memory, size_t size)
+{
+    if (size < HUGE_PAGE)
+        return;
+    size_t lead = (uintptr_t)memory % PAGE;
+    (void)madvise(memory - lead, size + lead, MADV_HUGEPAGE);
+}
+
+bool ff_array_grow(void *items, size_t *capacity, size_t need, size_t item_size)
+{
+    size_t count = *capacity < 8 ? 16 : *capacity * 2, size;
+    if (count < need)
+        count = need;
+    if (__builtin_mul_overflow(count, item_size, &size) || size > PTRDIFF_MAX)
+        return false;
+    void *memory;
+    memcpy(&memory, items, sizeof memory);
+    memory = realloc(memory, size);
+    if (!memory)
+        return false;
+    prefer_huge_pages(memory, size);
+    memcpy(items, &memory, sizeof memory);
+    *capacity = count;
+    return true;
+}
+
+void *ff_zeroed(size_t count, size_t item_size)
+{
+    void *memory = calloc(count ? count : 1, item_size);
+    if (memory)
+        prefer_huge_pages(memory, count * item_size);
+    return memory;
+}
+
+uint32_t *ff_unset_ids(size_t count)
+{
+    uint32_t *ids = ff_zeroed(count, sizeof *ids);
+    if (ids)
+        memset(ids, 0xff, count * sizeof *ids);
+    return ids;
+}
+
+void ff_sort(void *items, size_t count, size_t item_size,
+             int (*compare)(const void *a, const void *b, void *context), const void *context)
+{
+    if (count > 1)
+        qsort_r(items, count, item_size, compare, (void *)context);
+}
+
+uint32_t *ff_ranks(size_t count, int (*compare)(const void *a, const void *b, void *context),
+                   const void *context)
+{
+    uint32_t *order = ff_zeroed(count, sizeof *order);
+    uint32_t *ranks = order ? ff_zeroed(count, sizeof *ranks) : NULL;
+    if (ranks) {
+        for (uint32_t id = 0; id < count; id++)
+            order[id] = id;
+        ff_sort(order, count, sizeof *order, compare, context);
+        for (uint32_t rank = 0; rank < count; rank++)
+            ranks[order[rank]] = rank;
+    }
+    free(order);
+    return ranks;
+}

@@ -1,0 +1,213 @@
+#include "base/decode.h"
+
+#include <stdlib.h>
+
+#define ZLIB_CONST
+#include <zlib.h>
+#include <zstd.h>
+
+#include "base/escape.h"
+
+enum { SNIFF_SIZE = 4096, ZSTD_WINDOW_BITS = 30 };
+
+struct decoder {
+    struct ff_stream stream;
+    struct ff_source inner;
+    enum ff_encoding encoding;
+    z_stream gzip;
+    ZSTD_DStream *zstd;
+    bool mid_frame;
+    struct ff_buf text; /* UTF-8 of which `taken` bytes have been handed out */
+    size_t taken;
+};
+
+static bool is_text(char c)
+{
+    return (unsigned char)c >= 0x20 || ff_is_space(c);
+}
+
+/* With no byte order mark, UTF-16 shows as ASCII text in which every other byte is NUL. */
+static bool is_bare_utf16(struct ff_span head, size_t low)
+{
+    size_t len = FF_MIN(head.len, 16) & ~(size_t)1;
+    for (size_t i = 0; i < len; i += 2)
+        if (head.ptr[i + 1 - low] || !is_text(head.ptr[i + low]))
+            return false;
+    return len >= 6;
+}
+
+enum ff_encoding ff_encoding_of(struct ff_source *source)
+{
+    struct ff_span head = ff_source_peek(source, SNIFF_SIZE);
+    bool skippable_frame = head.len && (head.ptr[0] & 0xf0) == 0x50 &&
+                           ff_span_starts(ff_span_from(head, 1), "\x2a\x4d\x18");
+    if (ff_span_starts(head, "\x1f\x8b"))
+        return FF_ENCODING_GZIP;
+    if (ff_span_starts(head, "\x28\xb5\x2f\xfd") || skippable_frame)
+        return FF_ENCODING_ZSTD;
+    if (ff_span_starts(head, "\xff\xfe") || is_bare_utf16(head, 0))
+        return FF_ENCODING_UTF16_LE;
+    if (ff_span_starts(head, "\xfe\xff") || is_bare_utf16(head, 1))
+        return FF_ENCODING_UTF16_BE;
+    size_t carriage_return = ff_span_index(ff_span_head(head, SNIFF_SIZE - 1), '\r');
+    if (carriage_return != FF_NOT_FOUND && ff_span_index(head, '\n') == FF_NOT_FOUND &&
+        ff_span_all(ff_span_head(head, SNIFF_SIZE), is_text))
+        return FF_ENCODING_CR_LINES;
+    return FF_ENCODING_PLAIN;
+}
+
+/* Each step turns some of `input` into at most `room` bytes, and returns how many or -1. */
+
+static ssize_t step_gzip(struct decoder *self, struct ff_span input, char *into, size_t room,
+                         struct ff_error *err)
+{
+    /* Archivers pad the last member with zeros. */
+    if (!self->mid_frame && !input.ptr[0]) {
+        ff_source_skip(&self->inner, 1);
+        return 0;
+    }
+    z_stream *gzip = &self->gzip;
+    gzip->next_in = (const Bytef *)input.ptr;
+    gzip->avail_in = (uInt)FF_MIN(input.len, 1U << 30);
+    gzip->next_out = (Bytef *)into;
+    gzip->avail_out = (uInt)FF_MIN(room, 1U << 30);
+    int status = inflate(gzip, Z_NO_FLUSH);
+    ff_source_skip(&self->inner, (size_t)((const char *)gzip->next_in - input.ptr));
+    ssize_t made = (char *)gzip->next_out - into;
+    if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR) {
+        ff_fail(err, "the gzip data is damaged near byte %ju (%s)", (uintmax_t)self->inner.offset,
+                gzip->msg ? gzip->msg : "out of memory");
+        return -1;
+    }
+    self->mid_frame = status != Z_STREAM_END;
+    if (!self->mid_frame)
+        inflateReset(gzip);
+    return made;
+}
+
+static ssize_t step_zstd(struct decoder *self, struct ff_span input, char *into, size_t room,
+                         struct ff_error *err)
+{
+    ZSTD_inBuffer in = {input.ptr, input.len, 0};
+    ZSTD_outBuffer out = {into, room, 0};
+    size_t status = ZSTD_decompressStream(self->zstd, &out, &in);
+    ff_source_skip(&self->inner, in.pos);
+    if (ZSTD_isError(status)) {
+        ff_fail(err, "the zstd data is damaged near byte %ju (%s)", (uintmax_t)self->inner.offset,
+                ZSTD_getErrorName(status));
+        return -1;
+    }
+    self->mid_frame = status != 0;
+    return (ssize_t)out.pos;
+}
+
+static uint32_t utf16_unit(const struct decoder *self, const char *at)
+{
+    size_t low = self->encoding == FF_ENCODING_UTF16_BE;
+    return (uint32_t)(unsigned char)at[1 - low] << 8 | (unsigned char)at[low];
+}
+
+static void transcode(struct decoder *self, struct ff_span input)
+{
+    size_t at = 0;
+    /* Stop short of a surrogate pair that the next read completes. */
+    size_t needed = self->inner.ended ? 2 : 4;
+    for (; at + needed <= input.len && at < (64 << 10); at += 2) {
+        uint32_t character = utf16_unit(self, input.ptr + at);
+        if (character >> 11 == 0xd800 >> 11) {
+            uint32_t second = at + 4 <= input.len ? utf16_unit(self, input.ptr + at + 2) : 0;
+            bool paired = character < 0xdc00 && second >> 10 == 0xdc00 >> 10;
+            character = paired ? 0x10000 + ((character & 0x3ff) << 10 | (second & 0x3ff))
+                               : FF_REPLACEMENT_CHARACTER;
+            at += paired ? 2 : 0;
+        }
+        ff_buf_utf8(&self->text, character);
+    }
+    ff_source_skip(&self->inner, at ? at : input.len);
+}
+
+static ssize_t step_utf16(struct decoder *self, struct ff_span input, char *into, size_t room,
+                          struct ff_error *err)
+{
+    if (!self->mid_frame) {
+        self->text.len = self->taken = 0;
+        transcode(self, input);
+    }
+    if (self->text.failed) {
+        ff_fail_memory(err);
+        return -1;
+    }
+    struct ff_span part = ff_span_head(ff_span_from(ff_buf_view(&self->text), self->taken), room);
+    memcpy(into, part.ptr, part.len);
+    self->taken += part.len;
+    self->mid_frame = self->taken < self->text.len;
+    return (ssize_t)part.len;
+}
+
+static ssize_t step_lines(struct decoder *self, struct ff_span input, char *into, size_t room)
+{
+    size_t len = FF_MIN(input.len, room);
+    for (size_t i = 0; i < len; i++)
+        into[i] = (char)(input.ptr[i] == '\r' ? '\n' : input.ptr[i]);
+    ff_source_skip(&self->inner, len);
+    return (ssize_t)len;
+}
+
+static ssize_t read_decoded(struct ff_stream *stream, char *into, size_t room, struct ff_error *err)
+{
+    struct decoder *self = (struct decoder *)stream;
+    for (;;) {
+        struct ff_span input = ff_source_peek(&self->inner, 4);
+        if (self->inner.failed) {
+            *err = self->inner.error;
+            return -1;
+        }
+        if (!input.len && !self->mid_frame)
+            return 0;
+        ssize_t made =
+            self->encoding == FF_ENCODING_GZIP       ? step_gzip(self, input, into, room, err)
+            : self->encoding == FF_ENCODING_ZSTD     ? step_zstd(self, input, into, room, err)
+            : self->encoding == FF_ENCODING_CR_LINES ? step_lines(self, input, into, room)
+                                                     : step_utf16(self, input, into, room, err);
+        if (made)
+            return made;
+        if (!input.len && self->mid_frame) {
+            ff_fail(err, "the compressed data is cut off after %ju bytes; copy the file again",
+                    (uintmax_t)self->inner.offset);
+            return -1;
+        }
+    }
+}
+
+static void close_decoder(struct ff_stream *stream)
+{
+    struct decoder *self = (struct decoder *)stream;
+    if (self->encoding == FF_ENCODING_GZIP)
+        inflateEnd(&self->gzip);
+    ZSTD_freeDStream(self->zstd);
+    ff_buf_free(&self->text);
+    ff_source_close(&self->inner);
+    free(self);
+}
+
+struct ff_stream *ff_decoder_new(enum ff_encoding encoding, const struct ff_source *inner)
+{
+    struct decoder *self = calloc(1, sizeof *self);
+    if (!self)
+        return NULL;
+    self->stream = (struct ff_stream){read_decoded, close_decoder};
+    self->encoding = encoding;
+    bool ready = encoding != FF_ENCODING_GZIP || inflateInit2(&self->gzip, 16 + MAX_WBITS) == Z_OK;
+    if (encoding == FF_ENCODING_ZSTD) {
+        self->zstd = ZSTD_createDStream();
+        ready = self->zstd != NULL;
+        if (ready)
+            ZSTD_DCtx_setParameter(self->zstd, ZSTD_d_windowLogMax, ZSTD_WINDOW_BITS);
+    }
+    if (!ready) {
+        free(self);
+        return NULL;
+    }
+    self->inner = *inner;
+    return &self->stream;
+}

@@ -1,0 +1,177 @@
+#include "base/escape.h"
+
+uint32_t ff_utf8_next(struct ff_span *text)
+{
+    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
+    const unsigned char *bytes = (const unsigned char *)text->ptr;
+    size_t left = text->len;
+    *text = ff_span_from(*text, 1);
+    if (bytes[0] < 0x80)
+        return bytes[0];
+    size_t len = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
+    if (bytes[0] < 0xc0 || bytes[0] > 0xf4 || len > left)
+        return FF_REPLACEMENT_CHARACTER;
+    uint32_t character = bytes[0] & (0x7fU >> len);
+    for (size_t i = 1; i < len; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return FF_REPLACEMENT_CHARACTER;
+        character = character << 6 | (bytes[i] & 0x3f);
+    }
+    if (character < smallest[len] || character > 0x10ffff || character >> 11 == 0xd800 >> 11)
+        return FF_REPLACEMENT_CHARACTER;
+    *text = ff_span_from(*text, len - 1);
+    return character;
+}
+
+void ff_buf_utf8(struct ff_buf *buf, uint32_t character)
+{
+    if (character < 0x80) {
+        ff_buf_byte(buf, (char)character);
+        return;
+    }
+    unsigned more = character < 0x800 ? 1 : character < 0x10000 ? 2 : 3;
+    ff_buf_byte(buf, (char)(0xff80U >> more | character >> 6 * more));
+    while (more--)
+        ff_buf_byte(buf, (char)(0x80 | (character >> 6 * more & 0x3f)));
+}
+
+static bool within(uint32_t character, uint32_t first, uint32_t last)
+{
+    return character >= first && character <= last;
+}
+
+unsigned ff_character_columns(uint32_t c)
+{
+    if (c < 0x300)
+        return 1;
+    if (c <= 0x36f || within(c, 0x200b, 0x200d) || within(c, 0xfe00, 0xfe0f))
+        return 0;
+    bool wide = within(c, 0x1100, 0x115f) || within(c, 0x2e80, 0xa4cf) ||
+                within(c, 0xac00, 0xd7a3) || within(c, 0xf900, 0xfaff) ||
+                within(c, 0xfe30, 0xfe6f) || within(c, 0xff00, 0xff60) ||
+                within(c, 0x1f300, 0x1faff) || within(c, 0x20000, 0x3fffd);
+    return wide ? 2 : 1;
+}
+
+static uint32_t next_visible(struct ff_span *text)
+{
+    uint32_t c = ff_utf8_next(text);
+    if (c < 0x20)
+        return 0x2400 + c;
+    if (c < 0x7f)
+        return c;
+    bool unsafe = c <= 0x9f || within(c, 0x2028, 0x202e) || within(c, 0x2066, 0x2069) ||
+                  within(c, 0xfdd0, 0xfdef) || (c & 0xfffe) == 0xfffe;
+    return unsafe ? FF_REPLACEMENT_CHARACTER : c;
+}
+
+static bool is_one_of(uint32_t character, const char *set)
+{
+    return character && character < 0x80 && strchr(set, (int)character);
+}
+
+void ff_escape_plain(struct ff_buf *buf, struct ff_span text)
+{
+    while (text.len)
+        ff_buf_utf8(buf, next_visible(&text));
+}
+
+/* Copies the leading bytes that need no care in XML or JSON, which in most names is all. */
+static void copy_ordinary(struct ff_buf *buf, struct ff_span *text)
+{
+    size_t len = 0;
+    for (; len < text->len; len++) {
+        unsigned char c = (unsigned char)text->ptr[len];
+        if (c < 0x20 || c >= 0x7f || c == '<' || c == '>' || c == '&' || c == '"' || c == '\'' ||
+            c == '\\')
+            break;
+    }
+    ff_buf_add(buf, text->ptr, len);
+    *text = ff_span_from(*text, len);
+}
+
+void ff_escape_xml(struct ff_buf *buf, struct ff_span text)
+{
+    for (copy_ordinary(buf, &text); text.len; copy_ordinary(buf, &text)) {
+        uint32_t c = next_visible(&text);
+        const char *entity = c == '<'    ? "&lt;"
+                             : c == '>'  ? "&gt;"
+                             : c == '&'  ? "&amp;"
+                             : c == '"'  ? "&quot;"
+                             : c == '\'' ? "&#39;"
+                                         : NULL;
+        if (entity)
+            ff_buf_text(buf, entity);
+        else
+            ff_buf_utf8(buf, c);
+    }
+}
+
+void ff_escape_json(struct ff_buf *buf, struct ff_span text)
+{
+    ff_buf_byte(buf, '"');
+    for (copy_ordinary(buf, &text); text.len; copy_ordinary(buf, &text)) {
+        uint32_t c = ff_utf8_next(&text);
+        if (c == '"' || c == '\\')
+            ff_buf_printf(buf, "\\%c", (char)c);
+        else if (c < 0x20 || is_one_of(c, "<>&") || within(c, 0x7f, 0x9f) ||
+                 within(c, 0x2028, 0x202e) || within(c, 0x2066, 0x2069) || c >> 1 == 0xfffe >> 1)
+            ff_buf_printf(buf, "\\u%04x", c);
+        else
+            ff_buf_utf8(buf, c);
+    }
+    ff_buf_byte(buf, '"');
+}
+
+/* A code span is the one place where Markdown hosts look for no links, mentions or emoji. */
+void ff_escape_markdown(struct ff_buf *buf, struct ff_span text)
+{
+    size_t fence = 1;
+    for (size_t i = 0, run = 0; i < text.len; i++) {
+        run = text.ptr[i] == '`' ? run + 1 : 0;
+        fence = FF_MAX(fence, run + 1);
+    }
+    const char *padding = fence > 1 || !text.len ? " " : "";
+    for (size_t i = 0; i < fence; i++)
+        ff_buf_byte(buf, '`');
+    ff_buf_text(buf, padding);
+    for (uint32_t previous = 0; text.len;) {
+        uint32_t c = next_visible(&text);
+        /* Parsers disagree on a backslash before an escaped bar, so keep the two apart. */
+        if (c == '|')
+            ff_buf_text(buf, previous == '\\' ? "\u200b\\" : "\\");
+        ff_buf_utf8(buf, c);
+        previous = c;
+    }
+    ff_buf_text(buf, padding);
+    for (size_t i = 0; i < fence; i++)
+        ff_buf_byte(buf, '`');
+}
+
+void ff_escape_csv(struct ff_buf *buf, struct ff_span text)
+{
+    ff_buf_byte(buf, '"');
+    struct ff_span start = ff_span_trim_start(text);
+    if (start.len && is_one_of((unsigned char)start.ptr[0], "=+-@"))
+        ff_buf_byte(buf, '\'');
+    while (text.len) {
+        uint32_t c = next_visible(&text);
+        if (c == '"')
+            ff_buf_byte(buf, '"');
+        ff_buf_utf8(buf, c);
+    }
+    ff_buf_byte(buf, '"');
+}
+
+void ff_escape_dot(struct ff_buf *buf, struct ff_span text)
+{
+    while (text.len) {
+        uint32_t c = next_visible(&text);
+        if (c == '"' || c == '\\')
+            ff_buf_byte(buf, '\\');
+        ff_buf_utf8(buf, c);
+        /* Graphviz expands entities even in plain labels. */
+        if (c == '&')
+            ff_buf_text(buf, "amp;");
+    }
+}

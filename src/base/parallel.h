@@ -1,0 +1,15 @@
+/* Fork and join. */
+#ifndef FF_BASE_PARALLEL_H
+#define FF_BASE_PARALLEL_H
+
+enum { FF_MAX_THREADS = 64 };
+
+/* `requested` if it is positive, otherwise the processors this process may use, up to 16. */
+unsigned ff_thread_count(long requested);
+
+/* Calls work(context, i) once for each i below `count` (at most FF_MAX_THREADS) and waits for all.
+ * Where no thread can be started, the calls run one after another, so they must not wait for each
+ * other. */
+void ff_parallel(unsigned count, void (*work)(void *context, unsigned index), void *context);
+
+#endif

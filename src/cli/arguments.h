@@ -1,0 +1,20 @@
+/* From words to options. */
+#ifndef FF_CLI_ARGUMENTS_H
+#define FF_CLI_ARGUMENTS_H
+
+#include "cli/command.h"
+
+/* Options that every command has. */
+struct ff_general_options {
+    bool help, quiet;
+};
+
+extern const struct ff_option_group ff_general_option_group;
+
+/* Takes --name VALUE, --name=VALUE, -x VALUE, -xVALUE and bundles of letters. What is not an option
+ * goes to `rest`, followed by a NULL that `count` leaves out. */
+bool ff_parse_arguments(const char *const *words, size_t count, enum ff_argument_style style,
+                        const struct ff_option_binding *bindings, size_t binding_count,
+                        ff_strings *rest, struct ff_error *err);
+
+#endif

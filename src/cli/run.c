@@ -1,0 +1,79 @@
+/* Running a command: its arguments, its errors, and the pipeline that most commands are. */
+#include <unistd.h>
+
+#include "cli/arguments.h"
+#include "cli/console.h"
+#include "cli/help.h"
+#include "filters/transform/transform.h"
+#include "pipeline/emit.h"
+#include "pipeline/load.h"
+
+static int parse_and_run(const struct ff_command *command, const char *const *words, size_t count,
+                         struct ff_invocation *invocation, struct ff_console *console)
+{
+    struct ff_general_options general = {0};
+    struct ff_option_binding bindings[FF_GROUP_COUNT + 2];
+    size_t bound = 0;
+    if (command->options)
+        bindings[bound++] = (struct ff_option_binding){command->options, invocation->own};
+    bindings[bound++] = (struct ff_option_binding){&ff_general_option_group, &general};
+    if (command->groups) {
+        ff_settings_bind(&invocation->settings, bindings + bound);
+        bound += FF_GROUP_COUNT;
+    }
+    if (!ff_parse_arguments(words, count, command->arguments, bindings, bound, &invocation->arguments, invocation->err))
+        return FF_EXIT_FAILED;
+    console->quiet = general.quiet;
+    if (!general.help)
+        return command->run(invocation);
+    struct ff_buf help = {0};
+    ff_help_command(&help, command);
+    return ff_print(&help, invocation->err);
+}
+
+int ff_run_command(const struct ff_command *command, const char *const *arguments, size_t count)
+{
+    struct ff_console console;
+    ff_console_open(&console);
+    struct ff_error err = {0};
+    struct ff_invocation invocation = {.own = calloc(1, command->options_size + 1), .diag = &console.diag, .err = &err};
+    int status = FF_EXIT_FAILED;
+    if (invocation.own)
+        status = parse_and_run(command, arguments, count, &invocation, &console);
+    else
+        ff_fail_memory(&err);
+    if (status == FF_EXIT_FAILED && err.kind)
+        status = ff_console_fail(&console, &err);
+    ff_console_close(&console);
+    if (command->options && invocation.own)
+        ff_options_release(command->options, invocation.own);
+    ff_settings_release(&invocation.settings);
+    free(invocation.arguments.items);
+    free(invocation.own);
+    return status;
+}
+
+bool ff_check_has_input(const struct ff_invocation *invocation)
+{
+    return invocation->arguments.count || invocation->settings.merge.files_from.count || !isatty(STDIN_FILENO) ||
+           ff_fail_usage(invocation->err, "no input: name a file or pipe a profile in; --help has examples");
+}
+
+int ff_run_pipeline(struct ff_invocation *invocation, const char *format)
+{
+    const struct ff_settings *settings = &invocation->settings;
+    const struct ff_diag *diag = invocation->diag;
+    struct ff_error *err = invocation->err;
+    struct ff_plan plan;
+    if (!ff_plan_outputs(&plan, settings, format, "-", err))
+        return FF_EXIT_FAILED;
+    plan.is_conversion = !format;
+    struct ff_profile profile = {0};
+    bool ok = ff_check_has_input(invocation) &&
+              ff_load(&profile, invocation->arguments.items, invocation->arguments.count, settings, plan.wants, diag, err) &&
+              ff_transform(&profile, &settings->filter, diag, err) &&
+              ff_emit(&profile, &plan, settings, diag, err);
+    ff_profile_free(&profile);
+    ff_plan_free(&plan);
+    return ok ? FF_EXIT_DONE : FF_EXIT_FAILED;
+}

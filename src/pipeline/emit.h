@@ -1,0 +1,11 @@
+/* The last step of every command. */
+#ifndef FF_PIPELINE_EMIT_H
+#define FF_PIPELINE_EMIT_H
+
+#include "pipeline/plan.h"
+
+/* Writes each output of the plan. The profile may be renumbered on the way. */
+bool ff_emit(struct ff_profile *profile, const struct ff_plan *plan,
+             const struct ff_settings *settings, const struct ff_diag *diag, struct ff_error *err);
+
+#endif

@@ -1,0 +1,63 @@
+#include "pipeline/sum.h"
+
+static const char *unit_of(const struct ff_profile *profile)
+{
+    return profile->rows.count ? ff_column_unit(profile, profile->primary) : "";
+}
+
+bool ff_check_units(const struct ff_profile *a, const struct ff_profile *b, struct ff_error *err)
+{
+    if (!*unit_of(a) || !*unit_of(b) || strcmp(unit_of(a), unit_of(b)) == 0)
+        return true;
+    return ff_fail(err, "%s counts %s but %s counts %s; pick the same measure in both with --event "
+                        "or --weight samples", ff_string(a, a->source).ptr, unit_of(a),
+                   ff_string(b, b->source).ptr, unit_of(b));
+}
+
+/* The result must not depend on the order of the inputs, so the least known name wins. */
+static ff_str agreed(struct ff_merger *merger, ff_str ours, ff_str theirs)
+{
+    bool take = theirs && (!ours || ff_span_compare(ff_string(merger->from, theirs), ff_string(merger->into, ours)) < 0);
+    return take ? ff_merger_string(merger, theirs) : ours;
+}
+
+bool ff_sum_add(struct ff_merger *merger, struct ff_error *err)
+{
+    struct ff_profile *into = merger->into;
+    const struct ff_profile *from = merger->from;
+    if (!from->rows.count && into->columns.count) {
+        into->lost += from->lost;
+        return true;
+    }
+    if (!into->rows.count)
+        into->columns.count = into->primary = 0;
+    else if (ff_profile_is_diff(into) != ff_profile_is_diff(from))
+        return ff_fail(err, "only one of %s and %s has two counts a line; use --from folded if "
+                            "its names end in numbers", ff_string(into, into->source).ptr, ff_string(from, from->source).ptr);
+    if (!ff_check_units(into, from, err))
+        return false;
+    /* Until the sum is complete, `source` names the input that gave it its unit. */
+    if (!*unit_of(into))
+        into->source = ff_merger_string(merger, from->source);
+    into->format = !into->columns.count || into->format == from->format ? from->format : "mixed";
+    if (ff_profile_is_diff(from)) {
+        ff_merger_add(merger, NULL);
+        into->primary = from->primary;
+        return ff_profile_ok(into, err);
+    }
+    ff_column_id *targets = ff_unset_ids(from->columns.count);
+    if (!targets)
+        return ff_fail_memory(err);
+    if (!into->columns.count)
+        ff_add_column(into, (struct ff_column){.counted = true});
+    struct ff_column *ours = &into->columns.items[into->primary];
+    ours->name = agreed(merger, ours->name, from->columns.items[from->primary].name);
+    ours->unit = agreed(merger, ours->unit, from->columns.items[from->primary].unit);
+    for (ff_column_id id = 0; id < from->columns.count; id++)
+        targets[id] = id == from->primary ? into->primary
+                                          : ff_column(into, ff_string(from, from->columns.items[id].name),
+                                                      ff_column_unit(from, id), true);
+    ff_merger_add(merger, targets);
+    free(targets);
+    return ff_profile_ok(into, err);
+}

@@ -1,0 +1,124 @@
+#include "profile/rekey.h"
+
+static void reset_totals(struct ff_profile *profile)
+{
+    for (size_t i = 0; i < profile->columns.count; i++) {
+        profile->columns.items[i].total = 0;
+        profile->columns.items[i].count = 0;
+    }
+}
+
+void ff_profile_edit_rows(struct ff_profile *profile,
+                          bool (*edit)(void *context, struct ff_row *row), void *context)
+{
+    size_t count = profile->rows.count;
+    struct move {
+        ff_row_id row;
+        bool weight_is_count;
+        double scale;
+    } *moves = ff_zeroed(count, sizeof *moves);
+    if (!ff_profile_allocated(profile, moves))
+        return;
+    /* The new rows never outnumber the old ones read so far, so they can share the array. */
+    profile->rows.count = 0;
+    ff_index_clear(&profile->row_index);
+    reset_totals(profile);
+    for (size_t i = 0; i < count; i++) {
+        struct ff_row row = profile->rows.items[i];
+        ff_value weight = row.weight;
+        moves[i] = (struct move){FF_NONE, false, 1};
+        if (!edit(context, &row))
+            continue;
+        moves[i].row = ff_row(profile, row.node, row.labels, row.column);
+        ff_add(profile, moves[i].row, row.weight, row.count);
+        if (row.weight != weight) {
+            moves[i].weight_is_count = row.weight == ff_value_of(row.count);
+            moves[i].scale = weight ? (double)row.weight / (double)weight : 0;
+        }
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < profile->log.count; i++) {
+        struct ff_sample sample = profile->log.items[i];
+        struct move move = moves[sample.row];
+        sample.row = move.row;
+        sample.weight = move.weight_is_count ? sample.count : sample.weight * move.scale;
+        if (move.row != FF_NONE)
+            profile->log.items[kept++] = sample;
+    }
+    profile->log.count = kept;
+    free(moves);
+}
+
+static bool move_node(void *context, struct ff_row *row)
+{
+    row->node = ((const ff_node_id *)context)[row->node];
+    return row->node != FF_NONE;
+}
+
+void ff_profile_move_nodes(struct ff_profile *profile, const ff_node_id *moved)
+{
+    ff_profile_edit_rows(profile, move_node, (void *)moved);
+}
+
+static bool move_column(void *context, struct ff_row *row)
+{
+    row->column = ((const ff_column_id *)context)[row->column];
+    return true;
+}
+
+void ff_profile_order_columns(struct ff_profile *profile, const ff_column_id *places)
+{
+    size_t count = profile->columns.count;
+    struct ff_column *ordered = ff_zeroed(count, sizeof *ordered);
+    if (!ff_profile_allocated(profile, ordered))
+        return;
+    for (size_t i = 0; i < count; i++)
+        ordered[places[i]] = profile->columns.items[i];
+    memcpy(profile->columns.items, ordered, count * sizeof *ordered);
+    free(ordered);
+    ff_profile_edit_rows(profile, move_column, (void *)places);
+}
+
+static bool in_column(void *context, struct ff_row *row)
+{
+    bool kept = row->column == *(const ff_column_id *)context;
+    row->column = 0;
+    return kept;
+}
+
+void ff_profile_keep_column(struct ff_profile *profile, ff_column_id column)
+{
+    if (profile->columns.count <= 1)
+        return;
+    profile->columns.items[0] = profile->columns.items[column];
+    profile->columns.count = 1;
+    profile->primary = 0;
+    ff_profile_edit_rows(profile, in_column, &column);
+}
+
+static bool has_samples(void *context, struct ff_row *row)
+{
+    (void)context;
+    return row->weight || row->count;
+}
+
+void ff_profile_keep_time(struct ff_profile *profile, int64_t from, int64_t to)
+{
+    reset_totals(profile);
+    for (size_t i = 0; i < profile->rows.count; i++) {
+        profile->rows.items[i].weight = 0;
+        profile->rows.items[i].count = 0;
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < profile->log.count; i++) {
+        struct ff_sample sample = profile->log.items[i];
+        if (sample.time >= from && sample.time < to) {
+            ff_add(profile, sample.row, ff_value_from_double(sample.weight), sample.count);
+            profile->log.items[kept++] = sample;
+        }
+    }
+    profile->log.count = kept;
+    profile->timeline.start = FF_MAX(profile->timeline.start, from);
+    profile->timeline.end = FF_MIN(profile->timeline.end, to);
+    ff_profile_edit_rows(profile, has_samples, NULL);
+}

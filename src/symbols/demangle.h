@@ -1,0 +1,11 @@
+/* C++ and Rust symbol names. */
+#ifndef FF_SYMBOLS_DEMANGLE_H
+#define FF_SYMBOLS_DEMANGLE_H
+
+#include "base/buf.h"
+
+/* If `symbol` is mangled, appends it demangled as perf shows it, with no argument list, return
+ * type or Rust hash, and returns true. Otherwise appends nothing. */
+bool ff_demangle(struct ff_buf *name, struct ff_span symbol);
+
+#endif
