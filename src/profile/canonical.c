@@ -42,7 +42,8 @@ static bool copy_nodes(struct ff_merger *merger)
         size_t base = pending.count;
         for (ff_node_id child = children.first[node]; ok && child; child = children.next[child])
             ok = FF_PUSH(pending, child);
-        ff_sort(pending.items + base, pending.count - base, sizeof node, compare_nodes_backwards, from);
+        ff_sort(pending.items + base, pending.count - base, sizeof node, compare_nodes_backwards,
+                from);
     }
     free(pending.items);
     ff_children_free(&children);

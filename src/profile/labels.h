@@ -35,6 +35,7 @@ struct ff_thread {
 /* The thread's labels if they are wanted, otherwise the empty set. */
 ff_labels_id ff_thread_labels(struct ff_profile *profile, struct ff_thread thread);
 /* The root frame of perf's stacks: NAME, NAME-PID with `pid`, NAME-PID/TID with `tid`. */
-ff_frame_id ff_thread_frame(struct ff_profile *profile, struct ff_thread thread, bool pid, bool tid);
+ff_frame_id ff_thread_frame(struct ff_profile *profile, struct ff_thread thread, bool pid,
+                            bool tid);
 
 #endif

@@ -140,7 +140,8 @@ void ff_merger_add(struct ff_merger *merger, const ff_column_id *columns)
         targets[i] = columns ? columns[i] : matching_column(merger, column);
         if (targets[i] != FF_NONE) {
             into->columns.items[targets[i]].counted &= column.counted;
-            into->columns.items[targets[i]].unfiltered += FF_MIN(column.unfiltered, FF_VALUE_MAX - into->columns.items[targets[i]].unfiltered);
+            into->columns.items[targets[i]].unfiltered += FF_MIN(
+                column.unfiltered, FF_VALUE_MAX - into->columns.items[targets[i]].unfiltered);
         }
     }
     for (size_t i = 0; i < from->rows.count; i++) {

@@ -67,7 +67,8 @@ void ff_profile_clear_samples(struct ff_profile *profile)
 ff_str ff_intern(struct ff_profile *profile, struct ff_span text)
 {
     struct ff_strtab *strings = &profile->strings;
-    if (!require(profile, strings->texts.count < MAX_STRINGS && strings->arena.total < MAX_NAME_BYTES,
+    if (!require(profile,
+                 strings->texts.count < MAX_STRINGS && strings->arena.total < MAX_NAME_BYTES,
                  "more distinct names than the limit of 67 million or 4 GiB"))
         return 0;
     ff_str id = ff_strtab_intern(strings, text);
@@ -84,15 +85,17 @@ ff_frame_id ff_intern_frame(struct ff_profile *profile, struct ff_frame frame)
         if (memcmp(&profile->frames.items[id], &frame, sizeof frame) == 0)
             return id;
     id = (ff_frame_id)profile->frames.count;
-    bool added = require(profile, id < MAX_FRAMES, "more distinct frames than the limit of 67 million") &&
-                 ff_profile_allocated(profile, FF_PUSH(profile->frames, frame) &&
-                                                   ff_index_add(&profile->frame_index, hash, id));
+    bool added =
+        require(profile, id < MAX_FRAMES, "more distinct frames than the limit of 67 million") &&
+        ff_profile_allocated(profile, FF_PUSH(profile->frames, frame) &&
+                                          ff_index_add(&profile->frame_index, hash, id));
     return added ? id : 0;
 }
 
 ff_frame_id ff_named_frame(struct ff_profile *profile, struct ff_span name, enum ff_kind kind)
 {
-    return ff_intern_frame(profile, (struct ff_frame){.name = ff_intern(profile, name), .kind = kind});
+    return ff_intern_frame(profile,
+                           (struct ff_frame){.name = ff_intern(profile, name), .kind = kind});
 }
 
 /* Most nodes are only children, and those never enter the hash table. */
@@ -105,7 +108,8 @@ ff_node_id ff_find_or_add_child(struct ff_profile *profile, ff_node_id parent, f
         if (profile->nodes.items[id].parent == parent && profile->nodes.items[id].frame == frame)
             return id;
     id = (ff_node_id)profile->nodes.count;
-    if (!require(profile, id < MAX_NODES, "more distinct stacks and callers than the limit of 268 million") ||
+    if (!require(profile, id < MAX_NODES,
+                 "more distinct stacks and callers than the limit of 268 million") ||
         !ff_profile_allocated(profile, FF_PUSH(profile->nodes, (struct ff_node){parent, frame, 0})))
         return FF_ROOT;
     if (first)
@@ -136,8 +140,9 @@ ff_column_id ff_add_column(struct ff_profile *profile, struct ff_column column)
 ff_column_id ff_column(struct ff_profile *profile, struct ff_span name, const char *unit,
                        bool counted)
 {
-    struct ff_column wanted = {
-        .name = ff_intern(profile, name), .unit = ff_intern_text(profile, unit), .counted = counted};
+    struct ff_column wanted = {.name = ff_intern(profile, name),
+                               .unit = ff_intern_text(profile, unit),
+                               .counted = counted};
     for (ff_column_id id = 0; id < profile->columns.count; id++) {
         struct ff_column *column = &profile->columns.items[id];
         if (column->name == wanted.name && column->unit == wanted.unit) {
@@ -161,9 +166,10 @@ ff_row_id ff_row(struct ff_profile *profile, ff_node_id node, ff_labels_id label
     }
     id = (ff_row_id)profile->rows.count;
     struct ff_row row = {.node = node, .labels = labels, .column = column};
-    bool added = require(profile, id < MAX_ROWS, "more distinct stacks than the limit of 268 million") &&
-                 ff_profile_allocated(profile, FF_PUSH(profile->rows, row) &&
-                                                   ff_index_add(&profile->row_index, hash, id));
+    bool added =
+        require(profile, id < MAX_ROWS, "more distinct stacks than the limit of 268 million") &&
+        ff_profile_allocated(profile, FF_PUSH(profile->rows, row) &&
+                                          ff_index_add(&profile->row_index, hash, id));
     return added ? id : FF_NONE;
 }
 
@@ -174,7 +180,8 @@ void ff_add(struct ff_profile *profile, ff_row_id id, ff_value weight, uint64_t 
     struct ff_row *row = &profile->rows.items[id];
     struct ff_column *column = &profile->columns.items[row->column];
     if (!require(profile, weight >= 0, "a sample has a negative weight") ||
-        !require(profile, weight <= FF_VALUE_MAX - column->total && count <= INT64_MAX - column->count,
+        !require(profile,
+                 weight <= FF_VALUE_MAX - column->total && count <= INT64_MAX - column->count,
                  "the total weight passes the limit of 2^63 - 1; scale the counts down"))
         return;
     row->weight += weight;
@@ -201,6 +208,7 @@ void ff_add_at(struct ff_profile *profile, ff_row_id row, ff_value weight, uint3
     if (!(profile->wants & FF_WANT_TIME) || profile->failure)
         return;
     struct ff_sample sample = {time, ff_value_to_double(weight), row, count};
-    if (require(profile, profile->log.count < MAX_LOG, "more timed samples than the limit of 536 million"))
+    if (require(profile, profile->log.count < MAX_LOG,
+                "more timed samples than the limit of 536 million"))
         ff_profile_allocated(profile, FF_PUSH(profile->log, sample));
 }

@@ -198,7 +198,8 @@ static inline bool ff_profile_is_diff(const struct ff_profile *profile)
  * which the functions below accept. */
 ff_row_id ff_row(struct ff_profile *profile, ff_node_id node, ff_labels_id labels,
                  ff_column_id column);
-/* Adds `count` samples (0 if the number is not known) that together weigh `weight`, not negative. */
+/* Adds `count` samples (0 if the number is not known) that together weigh `weight`, not negative.
+ */
 void ff_add(struct ff_profile *profile, ff_row_id row, ff_value weight, uint64_t count);
 /* The same at a time. A reader uses it for all samples or none, and sets timeline.clock. */
 void ff_add_at(struct ff_profile *profile, ff_row_id row, ff_value weight, uint32_t count,

@@ -61,8 +61,8 @@ static bool place_group(struct builder *b, uint32_t parent)
     struct ff_view *view = b->view;
     const struct ff_profile *profile = b->profile;
     uint32_t index = (uint32_t)view->nodes.count;
-    struct ff_view_node placed = {parent, index + 1, index ? view->nodes.items[parent].depth + 1 : 0,
-                                  largest_frame(b)};
+    struct ff_view_node placed = {
+        parent, index + 1, index ? view->nodes.items[parent].depth + 1 : 0, largest_frame(b)};
     if (!FF_PUSH(view->nodes, placed))
         return false;
     view->depth = FF_MAX(view->depth, placed.depth);

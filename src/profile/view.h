@@ -25,7 +25,8 @@ struct ff_view {
 bool ff_view_build(struct ff_view *view, const struct ff_profile *profile, const double *sizes,
                    double min_size, struct ff_error *err);
 /* The view of every stack of every column. */
-bool ff_view_build_all(struct ff_view *view, const struct ff_profile *profile, struct ff_error *err);
+bool ff_view_build_all(struct ff_view *view, const struct ff_profile *profile,
+                       struct ff_error *err);
 void ff_view_free(struct ff_view *view);
 
 /* Totals include the callees that the view left out. */

@@ -7,4 +7,5 @@ static const struct ff_option options[] = {
     {"symfs", 0, FF_OPTION_PATH, AT(symfs), "DIR", "look for binaries under this directory"},
 };
 
-const struct ff_option_group ff_symbol_option_group = {"Symbols (perf.data and record)", options, FF_COUNT(options)};
+const struct ff_option_group ff_symbol_option_group = {"Symbols (perf.data and record)", options,
+                                                       FF_COUNT(options)};

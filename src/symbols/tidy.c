@@ -6,9 +6,9 @@ struct ff_span ff_cut_offset(struct ff_span symbol, bool hex_only)
     while (name.len && ff_is_hex(name.ptr[name.len - 1]))
         name.len--;
     struct ff_span digits = ff_span_from(symbol, name.len);
-    bool cut = digits.len && (ff_span_eat_end(&name, "+0x") ||
-                              (!hex_only && ff_span_all(digits, ff_is_digit) &&
-                               ff_span_eat_end(&name, "+")));
+    bool cut = digits.len &&
+               (ff_span_eat_end(&name, "+0x") ||
+                (!hex_only && ff_span_all(digits, ff_is_digit) && ff_span_eat_end(&name, "+")));
     return cut && name.len ? name : symbol;
 }
 
@@ -48,8 +48,8 @@ static bool is_java_type(struct ff_span text)
 /* Whether `tail` can stand between an argument list and the end of the symbol. */
 static bool only_qualifies(struct ff_span tail)
 {
-    static const char *const qualifiers[] = {" const", " volatile", " restrict", " noexcept",
-                                             " &&", " &"};
+    static const char *const qualifiers[] = {" const",    " volatile", " restrict",
+                                             " noexcept", " &&",       " &"};
     if (is_java_type(tail))
         return true;
     for (size_t i = 0; i < FF_COUNT(qualifiers);)
@@ -69,7 +69,8 @@ static size_t find_arguments(struct ff_span symbol)
         size_t step = c == 'o' ? operator_length(symbol, at) : 0;
         if (c == '(') {
             struct ff_span rest = ff_span_from(symbol, at);
-            bool follows_name = after_operator || ff_is_word(before) || (before && strchr(">]}*&$'", before));
+            bool follows_name =
+                after_operator || ff_is_word(before) || (before && strchr(">]}*&$'", before));
             step = group_length(rest);
             if (!depth && follows_name && !ff_span_starts(rest, "(anonymous namespace)") &&
                 (!step || only_qualifies(ff_span_from(rest, step))))
