@@ -13,8 +13,8 @@ struct lane {
     struct ff_chunk_worker worker;
     struct ff_profile own;
     struct ff_buf buffer;
-    size_t sequence;      /* of its chunk */
-    size_t skip_sequence; /* of the chunk with its first skipped line */
+    size_t sequence;               /* of its chunk */
+    size_t skip_sequence;          /* of the chunk with its first skipped line */
     FF_ARRAY(uint64_t) first_seen; /* by column: the offset of the chunk that first had it */
 };
 
@@ -24,7 +24,7 @@ struct job {
     struct lane *lanes;
 
     pthread_mutex_t lock;
-    struct ff_buf carry; /* the start of a record, left by the last chunk */
+    struct ff_buf carry;            /* the start of a record, left by the last chunk */
     FF_ARRAY(uint32_t) line_counts; /* by chunk */
     bool done, too_long;
 };
@@ -36,7 +36,8 @@ size_t ff_whole_lines(struct ff_span text)
 
 void ff_chunk_skip(struct ff_chunk_worker *worker, struct ff_span line, const char *reason)
 {
-    uint64_t number = worker->skips.count ? 0 : 1 + ff_count_lines(ff_span_between(worker->chunk.ptr, line.ptr));
+    uint64_t number =
+        worker->skips.count ? 0 : 1 + ff_count_lines(ff_span_between(worker->chunk.ptr, line.ptr));
     ff_skips_add(&worker->skips, number, line, reason);
 }
 
@@ -142,12 +143,14 @@ static void order_columns(struct job *job, unsigned count)
     for (struct lane *lane = job->lanes; arrivals && lane < job->lanes + count; lane++) {
         const struct ff_profile *own = lane->worker.profile;
         for (ff_column_id i = 0; i < lane->first_seen.count; i++) {
-            ff_column_id id = ff_column(profile, ff_string(own, own->columns.items[i].name), ff_column_unit(own, i), true);
+            ff_column_id id = ff_column(profile, ff_string(own, own->columns.items[i].name),
+                                        ff_column_unit(own, i), true);
             if (lane->first_seen.items[i] < arrivals[id].offset)
                 arrivals[id] = (struct arrival){lane->first_seen.items[i], i};
         }
     }
-    ff_column_id *places = arrivals ? ff_ranks(profile->columns.count, compare_arrivals, arrivals) : NULL;
+    ff_column_id *places =
+        arrivals ? ff_ranks(profile->columns.count, compare_arrivals, arrivals) : NULL;
     if (ff_profile_allocated(profile, places))
         ff_profile_order_columns(profile, places);
     free(places);
@@ -158,15 +161,21 @@ bool ff_read_chunks(struct ff_read *read, const struct ff_chunk_parser *parser, 
                     bool in_order)
 {
     struct ff_profile *profile = read->profile;
-    bool small = read->source->ended || (read->source->file >= 0 && read->source->size < SMALL_INPUT);
+    bool small =
+        read->source->ended || (read->source->file >= 0 && read->source->size < SMALL_INPUT);
     unsigned count = in_order || small ? 1 : ff_thread_count(read->options->threads), ready = 0;
-    struct job job = {.read = read, .parser = parser, .lock = PTHREAD_MUTEX_INITIALIZER, .lanes = calloc(count, sizeof *job.lanes)};
+    struct job job = {.read = read,
+                      .parser = parser,
+                      .lock = PTHREAD_MUTEX_INITIALIZER,
+                      .lanes = calloc(count, sizeof *job.lanes)};
     for (; job.lanes && ready < count; ready++) {
         struct lane *lane = &job.lanes[ready];
         if (ready && !ff_profile_init(&lane->own, profile->wants, read->err))
             break;
-        lane->worker = (struct ff_chunk_worker){.profile = ready ? &lane->own : profile, .options = read->options,
-                                                .shared = shared, .state = calloc(1, parser->state_size)};
+        lane->worker = (struct ff_chunk_worker){.profile = ready ? &lane->own : profile,
+                                                .options = read->options,
+                                                .shared = shared,
+                                                .state = calloc(1, parser->state_size)};
         if (!lane->worker.state) {
             ff_profile_free(&lane->own);
             break;
@@ -180,7 +189,8 @@ bool ff_read_chunks(struct ff_read *read, const struct ff_chunk_parser *parser, 
         if (i)
             ff_profile_merge(profile, &job.lanes[i].own, NULL);
     }
-    if (ready > 1 && profile->columns.count > 1 && !profile->failure && !ff_profile_is_diff(profile))
+    if (ready > 1 && profile->columns.count > 1 && !profile->failure &&
+        !ff_profile_is_diff(profile))
         order_columns(&job, ready);
     if (job.too_long)
         ff_fail(read->err, "the line or sample at line %ju is longer than the limit of %zu MiB",

@@ -67,7 +67,8 @@ static ff_node_id walk(struct parser *parser, struct ff_profile *profile, struct
         struct ff_span rest = ff_span_from(stack, at), name = ff_span_split(&rest, ';');
         at += name.len;
         node = ff_child(profile, node, frame_for(profile, name));
-        if (!ff_profile_allocated(profile, FF_PUSH(parser->steps, (struct step){(uint32_t)at, node})))
+        if (!ff_profile_allocated(profile,
+                                  FF_PUSH(parser->steps, (struct step){(uint32_t)at, node})))
             break;
     }
     parser->previous = stack;
@@ -77,7 +78,8 @@ static ff_node_id walk(struct parser *parser, struct ff_profile *profile, struct
 static bool is_comment(struct ff_span line)
 {
     /* A name may start with '#', as JavaScript's private methods do. */
-    return line.ptr[0] == '#' && (line.len == 1 || !ff_is_word(line.ptr[1]) || take_count(&line, &(ff_value){0}));
+    return line.ptr[0] == '#' &&
+           (line.len == 1 || !ff_is_word(line.ptr[1]) || take_count(&line, &(ff_value){0}));
 }
 
 static void parse_line(struct ff_chunk_worker *worker, struct ff_span line)
@@ -139,7 +141,8 @@ static void release(struct ff_chunk_worker *worker)
 
 static bool read_lines(struct ff_read *read, unsigned counts)
 {
-    static const struct ff_chunk_parser parser = {sizeof(struct parser), ff_whole_lines, parse_chunk, release};
+    static const struct ff_chunk_parser parser = {sizeof(struct parser), ff_whole_lines,
+                                                  parse_chunk, release};
     struct layout layout = {counts, counts == 1 && (read->profile->wants & FF_WANT_ORDER)};
     if (layout.ordered)
         read->profile->timeline.clock = FF_CLOCK_ORDER;
@@ -172,9 +175,11 @@ static struct census take_census(struct ff_span head, bool whole)
 
 static enum ff_match match_for(struct census census, bool whole)
 {
-    if (!census.counted || (census.counted < census.other && census.nested * 4 < census.other && census.other > 8))
+    if (!census.counted ||
+        (census.counted < census.other && census.nested * 4 < census.other && census.other > 8))
         return FF_MATCH_NO;
-    bool clean = !census.other || (census.nested > census.other && census.counted > 4 * census.other);
+    bool clean =
+        !census.other || (census.nested > census.other && census.counted > 4 * census.other);
     return clean && (whole || census.counted >= 8) ? FF_MATCH_LIKELY : FF_MATCH_WEAK;
 }
 

@@ -15,7 +15,8 @@ const struct ff_reader *ff_reader_named(const char *name, struct ff_error *err)
         ff_suggestion_offer(&suggestion, ff_span_of(ff_readers[i]->name));
     }
     if (suggestion.best.len)
-        ff_fail_usage(err, "unknown input format '%s'; did you mean %.*s?", name, FF_SHOW(suggestion.best));
+        ff_fail_usage(err, "unknown input format '%s'; did you mean %.*s?", name,
+                      FF_SHOW(suggestion.best));
     else
         ff_fail_usage(err, "unknown input format '%s'; `flamefold formats` lists them", name);
     return NULL;
@@ -73,7 +74,8 @@ static bool refuse_unknown(struct ff_span head, struct ff_error *err)
     const char *advice = "`flamefold formats` lists what is read, and --from overrides detection";
     if (!ff_span_all(line, is_printable))
         return ff_fail(err, "no samples: binary data of no known format; %s", advice);
-    return ff_fail(err, "no samples: text of no known format, starting \"%.*s\"; %s", FF_SHOW(line), advice);
+    return ff_fail(err, "no samples: text of no known format, starting \"%.*s\"; %s", FF_SHOW(line),
+                   advice);
 }
 
 static bool is_blank(struct ff_span head)
@@ -95,18 +97,24 @@ static bool check_result(const struct ff_read *read, const struct ff_reader *rea
                        skips->reason, skips->text);
     if (!read->profile->rows.count && !read->options->allow_empty) {
         if (skips->count)
-            return ff_fail(read->err, "no samples when read as %s; line %ju: %s: \"%s\"; --from overrides detection",
-                           reader->name, line, skips->reason, skips->text);
-        return ff_fail(read->err, "no samples: it looks like %s input, but holds none; --allow-empty accepts that", reader->name);
+            return ff_fail(
+                read->err,
+                "no samples when read as %s; line %ju: %s: \"%s\"; --from overrides detection",
+                reader->name, line, skips->reason, skips->text);
+        return ff_fail(
+            read->err,
+            "no samples: it looks like %s input, but holds none; --allow-empty accepts that",
+            reader->name);
     }
     if (skips->count)
         ff_warn(read->diag, "%s: skipped %ju unreadable line%s; the first is line %ju (%s): \"%s\"",
                 read->source->name, (uintmax_t)skips->count, ff_plural(skips->count), line,
                 skips->reason, skips->text);
     if (read->profile->lost)
-        ff_warn(read->diag, "%s: the profiler lost %ju sample%s while recording; use a lower "
-                "frequency or a larger buffer (perf record -m)", read->source->name,
-                (uintmax_t)read->profile->lost, ff_plural(read->profile->lost));
+        ff_warn(read->diag,
+                "%s: the profiler lost %ju sample%s while recording; use a lower "
+                "frequency or a larger buffer (perf record -m)",
+                read->source->name, (uintmax_t)read->profile->lost, ff_plural(read->profile->lost));
     return true;
 }
 
@@ -128,11 +136,13 @@ bool ff_read_source(struct ff_profile *profile, struct ff_source *source,
                     const struct ff_read_options *options, const struct ff_diag *diag,
                     struct ff_error *err)
 {
-    const struct ff_reader *reader = options->from ? ff_reader_named(options->from, err) : detect(source);
+    const struct ff_reader *reader =
+        options->from ? ff_reader_named(options->from, err) : detect(source);
     if (options->from && !reader)
         return false;
     profile->source = ff_intern_text(profile, source->name);
-    struct ff_read read = {.source = source, .profile = profile, .options = options, .diag = diag, .err = err};
+    struct ff_read read = {
+        .source = source, .profile = profile, .options = options, .diag = diag, .err = err};
     if (!source->failed && read_with(&read, reader) && !source->failed)
         return true;
     if (source->failed)

@@ -23,26 +23,11 @@ extern const struct ff_reader ff_diff_reader __attribute__((weak));
 
 /* Among readers that are equally sure of an input, the first wins. */
 const struct ff_reader *const ff_readers[] = {
-    &ff_perf_data_reader,
-    &ff_jfr_reader,
-    &ff_pprof_reader,
-    &ff_cpuprofile_reader,
-    &ff_heapprofile_reader,
-    &ff_speedscope_reader,
-    &ff_xctrace_reader,
-    &ff_svg_reader,
-    &ff_perf_reader,
-    &ff_sample_reader,
-    &ff_vtune_reader,
-    &ff_jstack_reader,
-    &ff_gdb_reader,
-    &ff_eu_stack_reader,
-    &ff_bpftrace_reader,
-    &ff_bcc_reader,
-    &ff_stap_reader,
-    &ff_dtrace_reader,
-    &ff_folded_reader,
-    &ff_diff_reader,
+    &ff_perf_data_reader,   &ff_jfr_reader,        &ff_pprof_reader,    &ff_cpuprofile_reader,
+    &ff_heapprofile_reader, &ff_speedscope_reader, &ff_xctrace_reader,  &ff_svg_reader,
+    &ff_perf_reader,        &ff_sample_reader,     &ff_vtune_reader,    &ff_jstack_reader,
+    &ff_gdb_reader,         &ff_eu_stack_reader,   &ff_bpftrace_reader, &ff_bcc_reader,
+    &ff_stap_reader,        &ff_dtrace_reader,     &ff_folded_reader,   &ff_diff_reader,
 };
 
 const size_t ff_reader_count = FF_COUNT(ff_readers);

@@ -7,4 +7,5 @@ static const struct ff_option options[] = {
     {"state", 0, FF_OPTION_TEXTS, AT(states), "STATE", "count Java threads in this state"},
 };
 
-const struct ff_option_group ff_text_option_group = {"Tracer and debugger text", options, FF_COUNT(options)};
+const struct ff_option_group ff_text_option_group = {"Tracer and debugger text", options,
+                                                     FF_COUNT(options)};

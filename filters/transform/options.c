@@ -3,7 +3,8 @@
 #define AT(field) offsetof(struct ff_filter_options, field)
 
 static const struct ff_option options[] = {
-    {"since", 0, FF_OPTION_TEXT, AT(since), "TIME", "keep samples from 12.5s after the start, -30s from the end, or 14:02"},
+    {"since", 0, FF_OPTION_TEXT, AT(since), "TIME",
+     "keep samples from 12.5s after the start, -30s from the end, or 14:02"},
     {"until", 0, FF_OPTION_TEXT, AT(until), "TIME", "keep samples before this time"},
     {"label", 0, FF_OPTION_TEXTS, AT(labels), "KEY=VALUE", "keep samples with this label"},
     {"lines", 0, FF_OPTION_FLAG, AT(lines), NULL, "add file and line to names"},
@@ -12,16 +13,21 @@ static const struct ff_option options[] = {
     {"all", 0, FF_OPTION_FLAG, AT(all), NULL, "both of the above"},
     {"include", 'I', FF_OPTION_TEXTS, AT(include), "RE", "keep stacks with a matching frame"},
     {"exclude", 'X', FF_OPTION_TEXTS, AT(exclude), "RE", "drop stacks with a matching frame"},
-    {"focus", 0, FF_OPTION_TEXTS, AT(focus), "RE", "start stacks at their outermost matching frame"},
+    {"focus", 0, FF_OPTION_TEXTS, AT(focus), "RE",
+     "start stacks at their outermost matching frame"},
     {"hide", 0, FF_OPTION_TEXTS, AT(hide), "RE", "remove matching frames, keeping their weight"},
     {"replace", 0, FF_OPTION_TEXTS, AT(replace), "RE=TEXT", "rewrite names; $1 is the first group"},
     {"strip-hex", 's', FF_OPTION_FLAG, AT(strip_hex), NULL, "rewrite addresses in names as 0x..."},
-    {"fold-recursion", 0, FF_OPTION_FLAG, AT(fold_recursion), NULL, "merge a function with its direct calls to itself"},
-    {"reverse", 0, FF_OPTION_FLAG, AT(reverse), NULL, "turn stacks round, to merge from the leaves"},
+    {"fold-recursion", 0, FF_OPTION_FLAG, AT(fold_recursion), NULL,
+     "merge a function with its direct calls to itself"},
+    {"reverse", 0, FF_OPTION_FLAG, AT(reverse), NULL,
+     "turn stacks round, to merge from the leaves"},
     {"group-by", 0, FF_OPTION_TEXTS, AT(group_by), "KEY", "put the value of a label at the root"},
     {"max-depth", 0, FF_OPTION_COUNT, AT(max_depth), "N", "cut stacks to this many frames"},
-    {"min-percent", 0, FF_OPTION_PERCENT, AT(min_percent), "P", "fold frames under this share into their callers"},
+    {"min-percent", 0, FF_OPTION_PERCENT, AT(min_percent), "P",
+     "fold frames under this share into their callers"},
     {"fixed-strings", 0, FF_OPTION_FLAG, AT(fixed_strings), NULL, "take patterns literally"},
 };
 
-const struct ff_option_group ff_filter_option_group = {"Filters, in the order they apply", options, FF_COUNT(options)};
+const struct ff_option_group ff_filter_option_group = {"Filters, in the order they apply", options,
+                                                       FF_COUNT(options)};

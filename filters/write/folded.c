@@ -45,7 +45,8 @@ static bool gather(struct writer *w)
         }
         bool after = profile->columns.items[row->column].side == FF_SIDE_AFTER;
         w->counts.items[w->slots[row->node] - 1].side[after] += row->weight;
-        for (ff_node_id node = row->node; node && !sizes[node]; node = profile->nodes.items[node].parent)
+        for (ff_node_id node = row->node; node && !sizes[node];
+             node = profile->nodes.items[node].parent)
             sizes[node] = 1;
     }
     ok = ok && ff_children_link(&w->children, profile, sizes);
@@ -58,12 +59,15 @@ static bool name_of(struct writer *w, ff_frame_id frame, struct ff_span *name)
 {
     if (!w->names[frame].ptr) {
         struct ff_span text = ff_frame_name(w->profile, frame);
-        if (memchr(text.ptr, ';', text.len) || memchr(text.ptr, '\n', text.len) || memchr(text.ptr, '\r', text.len)) {
+        if (memchr(text.ptr, ';', text.len) || memchr(text.ptr, '\n', text.len) ||
+            memchr(text.ptr, '\r', text.len)) {
             char *copy = ff_arena_copy(&w->arena, text);
             if (!copy)
                 return false;
             for (size_t i = 0; i < text.len; i++)
-                copy[i] = (char)(copy[i] == ';' ? ':' : copy[i] == '\n' || copy[i] == '\r' ? ' ' : copy[i]);
+                copy[i] = (char)(copy[i] == ';'                       ? ':'
+                                 : copy[i] == '\n' || copy[i] == '\r' ? ' '
+                                                                      : copy[i]);
             text.ptr = copy;
         }
         w->names[frame] = text;
@@ -74,7 +78,9 @@ static bool name_of(struct writer *w, ff_frame_id frame, struct ff_span *name)
 
 static int byte_after(const struct entry *entry, size_t offset)
 {
-    return offset < entry->name.len ? (unsigned char)entry->name.ptr[offset] : entry->callees ? ';' : -1;
+    return offset < entry->name.len ? (unsigned char)entry->name.ptr[offset]
+           : entry->callees         ? ';'
+                                    : -1;
 }
 
 static int compare_backwards(const void *a, const void *b, void *context)
@@ -90,9 +96,11 @@ static bool push_children(struct writer *w)
 {
     size_t base = w->pending.count;
     for (size_t i = 0; i < w->group.count; i++) {
-        for (ff_node_id node = w->children.first[w->group.items[i]]; node; node = w->children.next[node]) {
+        for (ff_node_id node = w->children.first[w->group.items[i]]; node;
+             node = w->children.next[node]) {
             struct entry entry = {.prefix = (uint32_t)w->stack.len, .node = node, .callees = true};
-            if (!name_of(w, w->profile->nodes.items[node].frame, &entry.name) || !FF_RESERVE(w->pending, w->pending.count + 2))
+            if (!name_of(w, w->profile->nodes.items[node].frame, &entry.name) ||
+                !FF_RESERVE(w->pending, w->pending.count + 2))
                 return false;
             if (w->children.first[node])
                 w->pending.items[w->pending.count++] = entry;
@@ -102,8 +110,10 @@ static bool push_children(struct writer *w)
         }
     }
     if (w->pending.count > base + 2 || w->group.count > 1 ||
-        (w->pending.count == base + 2 && w->pending.items[base].node != w->pending.items[base + 1].node))
-        ff_sort(w->pending.items + base, w->pending.count - base, sizeof(struct entry), compare_backwards, NULL);
+        (w->pending.count == base + 2 &&
+         w->pending.items[base].node != w->pending.items[base + 1].node))
+        ff_sort(w->pending.items + base, w->pending.count - base, sizeof(struct entry),
+                compare_backwards, NULL);
     return true;
 }
 
@@ -128,7 +138,8 @@ static bool write_next(struct writer *w)
     w->group.count = 1;
     for (; w->pending.count; w->pending.count--) {
         const struct entry *next = &w->pending.items[w->pending.count - 1];
-        if (next->prefix != first.prefix || next->callees != first.callees || !ff_span_equal(next->name, first.name))
+        if (next->prefix != first.prefix || next->callees != first.callees ||
+            !ff_span_equal(next->name, first.name))
             break;
         if (!FF_PUSH(w->group, next->node))
             return false;

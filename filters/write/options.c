@@ -6,7 +6,9 @@ static const struct ff_option options[] = {
     {"limit", 0, FF_OPTION_COUNT, AT(limit), "N", "list at most this many functions"},
     {"cum", 0, FF_OPTION_FLAG, AT(cumulative), NULL, "order functions by total cost, not self"},
     {"callers", 0, FF_OPTION_TEXT, AT(callers), "RE", "list the callers of matching functions"},
-    {"no-timestamps", 0, FF_OPTION_FLAG, AT(no_timestamps), NULL, "add up samples instead of keeping the time of each"},
+    {"no-timestamps", 0, FF_OPTION_FLAG, AT(no_timestamps), NULL,
+     "add up samples instead of keeping the time of each"},
 };
 
-const struct ff_option_group ff_export_option_group = {"Tables and exports", options, FF_COUNT(options)};
+const struct ff_option_group ff_export_option_group = {"Tables and exports", options,
+                                                       FF_COUNT(options)};

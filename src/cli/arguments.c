@@ -1,11 +1,14 @@
 #include "cli/arguments.h"
 
 static const struct ff_option general_options[] = {
-    {"quiet", 'q', FF_OPTION_FLAG, offsetof(struct ff_general_options, quiet), NULL, "print warnings and errors, but no notes or progress"},
-    {"help", 'h', FF_OPTION_FLAG, offsetof(struct ff_general_options, help), NULL, "show this help"},
+    {"quiet", 'q', FF_OPTION_FLAG, offsetof(struct ff_general_options, quiet), NULL,
+     "print warnings and errors, but no notes or progress"},
+    {"help", 'h', FF_OPTION_FLAG, offsetof(struct ff_general_options, help), NULL,
+     "show this help"},
 };
 
-const struct ff_option_group ff_general_option_group = {"General", general_options, FF_COUNT(general_options)};
+const struct ff_option_group ff_general_option_group = {"General", general_options,
+                                                        FF_COUNT(general_options)};
 
 struct parser {
     const char *const *next, *const *end;
@@ -14,7 +17,8 @@ struct parser {
     struct ff_error *err;
 };
 
-static bool apply(struct parser *parser, const struct ff_option *option, void *settings, const char *value)
+static bool apply(struct parser *parser, const struct ff_option *option, void *settings,
+                  const char *value)
 {
     if (!value && option->type != FF_OPTION_FLAG && parser->next < parser->end)
         value = *parser->next++;
@@ -26,7 +30,8 @@ static bool parse_long(struct parser *parser, const char *word)
     const char *equals = strchr(word, '=');
     struct ff_span name = equals ? ff_span_between(word, equals) : ff_span_of(word);
     void *settings;
-    const struct ff_option *option = ff_option_find(parser->bindings, parser->binding_count, name, &settings, parser->err);
+    const struct ff_option *option =
+        ff_option_find(parser->bindings, parser->binding_count, name, &settings, parser->err);
     return option && apply(parser, option, settings, equals ? equals + 1 : NULL);
 }
 
@@ -36,11 +41,14 @@ static bool parse_letters(struct parser *parser, const char *word)
     struct ff_error ignored;
     struct ff_span rest = ff_span_of(word), name = ff_span_split(&rest, '=');
     /* "-output" would otherwise write to "utput". */
-    if (name.len > 2 && ff_option_find(parser->bindings, parser->binding_count, name, &settings, &ignored))
-        return ff_fail_usage(parser->err, "unknown option -%.*s; did you mean --%.*s?", FF_SHOW(name), FF_SHOW(name));
+    if (name.len > 2 &&
+        ff_option_find(parser->bindings, parser->binding_count, name, &settings, &ignored))
+        return ff_fail_usage(parser->err, "unknown option -%.*s; did you mean --%.*s?",
+                             FF_SHOW(name), FF_SHOW(name));
     for (; *word; word++) {
-        const struct ff_option *option = ff_option_find(parser->bindings, parser->binding_count,
-                                                        (struct ff_span){word, 1}, &settings, parser->err);
+        const struct ff_option *option =
+            ff_option_find(parser->bindings, parser->binding_count, (struct ff_span){word, 1},
+                           &settings, parser->err);
         if (!option)
             return false;
         if (option->type != FF_OPTION_FLAG)
@@ -66,7 +74,8 @@ bool ff_parse_arguments(const char *const *words, size_t count, enum ff_argument
             options &= style == FF_ARGUMENTS_FILES;
         } else if (strcmp(word, "--") == 0) {
             options = false;
-        } else if (!(word[1] == '-' ? parse_long(&parser, word + 2) : parse_letters(&parser, word + 1))) {
+        } else if (!(word[1] == '-' ? parse_long(&parser, word + 2)
+                                    : parse_letters(&parser, word + 1))) {
             return false;
         }
     }

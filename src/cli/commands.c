@@ -20,22 +20,10 @@ extern const struct ff_command ff_manual_command __attribute__((weak));
 extern const struct ff_command ff_completion_command __attribute__((weak));
 
 const struct ff_command *const ff_commands[] = {
-    &ff_fold_command,
-    &ff_filter_command,
-    &ff_merge_command,
-    &ff_diff_command,
-    &ff_render_command,
-    &ff_top_command,
-    &ff_convert_command,
-    &ff_info_command,
-    &ff_record_command,
-    &ff_serve_command,
-    &ff_doctor_command,
-    &ff_formats_command,
-    &ff_help_topic_command,
-    &ff_compat_command,
-    &ff_manual_command,
-    &ff_completion_command,
+    &ff_fold_command,       &ff_filter_command, &ff_merge_command,   &ff_diff_command,
+    &ff_render_command,     &ff_top_command,    &ff_convert_command, &ff_info_command,
+    &ff_record_command,     &ff_serve_command,  &ff_doctor_command,  &ff_formats_command,
+    &ff_help_topic_command, &ff_compat_command, &ff_manual_command,  &ff_completion_command,
 };
 
 const size_t ff_command_count = FF_COUNT(ff_commands);
@@ -52,9 +40,11 @@ const struct ff_command *ff_command_named(const char *name, struct ff_error *err
             ff_suggestion_offer(&suggestion, ff_span_of(ff_commands[i]->name));
     }
     if (suggestion.best.len)
-        ff_fail_usage(err, "unknown command '%s'; did you mean %.*s?", name, FF_SHOW(suggestion.best));
+        ff_fail_usage(err, "unknown command '%s'; did you mean %.*s?", name,
+                      FF_SHOW(suggestion.best));
     else if (strpbrk(name, "./"))
-        ff_fail_usage(err, "unknown command '%s'; to draw a file, use `flamefold render %s`", name, name);
+        ff_fail_usage(err, "unknown command '%s'; to draw a file, use `flamefold render %s`", name,
+                      name);
     else
         ff_fail_usage(err, "unknown command '%s'; `flamefold --help` lists them", name);
     return NULL;

@@ -11,8 +11,8 @@ const struct ff_command ff_convert_command = {
     .usage = "[OPTION...] [FILE...] -o FILE|--to FORMAT",
     .about = "Writes a profile in another format, and says what that format cannot carry.",
     .examples = "flamefold convert perf.data -o app.pb.gz\n"
-"flamefold convert app.cpuprofile -o app.jfr -o app.speedscope.json\n"
-"flamefold convert recording.jfr --to perf-script > stacks.txt",
+                "flamefold convert app.cpuprofile -o app.jfr -o app.speedscope.json\n"
+                "flamefold convert recording.jfr --to perf-script > stacks.txt",
     .groups = FF_USUAL_GROUPS | FF_SHOW_GROUP(EXPORT),
     .run = run_convert,
 };

@@ -14,7 +14,8 @@ static int run_formats(struct ff_invocation *invocation)
     for (size_t i = 0; i < ff_format_count; i++) {
         struct ff_span extensions = ff_span_of(ff_formats[i].extensions);
         struct ff_span first = ff_span_split(&extensions, '|');
-        ff_buf_printf(&out, "  %-13s%-18.*s%s\n", ff_formats[i].name, FF_SHOW(first), ff_formats[i].summary);
+        ff_buf_printf(&out, "  %-13s%-18.*s%s\n", ff_formats[i].name, FF_SHOW(first),
+                      ff_formats[i].summary);
     }
     ff_buf_text(&out, "\nAny input may be gzip or zstd. Add .gz or .zst to compress an output.\n");
     return ff_print(&out, invocation->err);

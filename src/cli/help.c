@@ -66,7 +66,8 @@ void ff_help_command(struct ff_buf *out, const struct ff_command *command)
     const char *lead = "Usage:";
     do {
         struct ff_span form = ff_span_split(&forms, '\n');
-        ff_buf_printf(out, "%-6s flamefold %s%s%.*s\n", lead, command->name, form.len ? " " : "", FF_SHOW(form));
+        ff_buf_printf(out, "%-6s flamefold %s%s%.*s\n", lead, command->name, form.len ? " " : "",
+                      FF_SHOW(form));
         lead = "";
     } while (forms.len);
     ff_buf_byte(out, '\n');
@@ -80,7 +81,8 @@ void ff_help_command(struct ff_buf *out, const struct ff_command *command)
         add_group(out, command->options);
     add_shared_groups(out, command->groups);
     if (command->groups)
-        ff_buf_text(out, "\n`flamefold help options` lists the options of every input and output.\n");
+        ff_buf_text(out,
+                    "\n`flamefold help options` lists the options of every input and output.\n");
 }
 
 void ff_help_overview(struct ff_buf *out)
@@ -90,12 +92,13 @@ void ff_help_overview(struct ff_buf *out)
     for (size_t i = 0; i < ff_command_count; i++)
         if (ff_commands[i] /* WEAK */ && ff_commands[i]->summary)
             ff_buf_printf(out, "  %-12s%s\n", ff_commands[i]->name, ff_commands[i]->summary);
-    ff_buf_text(out, "\nExamples:\n"
-                     "  flamefold record -- ./app\n"
-                     "  flamefold render perf.data -o app.svg -o app.png\n"
-                     "  perf script | flamefold fold > app.folded\n"
-                     "  flamefold diff before.folded after.folded -o diff.png -o diff.md\n\n"
-                     "`flamefold COMMAND --help` has more, and `flamefold --version` the version.\n");
+    ff_buf_text(out,
+                "\nExamples:\n"
+                "  flamefold record -- ./app\n"
+                "  flamefold render perf.data -o app.svg -o app.png\n"
+                "  perf script | flamefold fold > app.folded\n"
+                "  flamefold diff before.folded after.folded -o diff.png -o diff.md\n\n"
+                "`flamefold COMMAND --help` has more, and `flamefold --version` the version.\n");
 }
 
 static int run_help(struct ff_invocation *invocation)

@@ -31,7 +31,8 @@ int main(int argc, char **argv)
         ff_buf_free(&text);
         return FF_EXIT_USAGE;
     }
-    const char *name = strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 ? "help" : argv[1];
+    const char *name =
+        strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 ? "help" : argv[1];
     if (strcmp(name, "--version") == 0 || strcmp(name, "-V") == 0) {
         ff_buf_text(&text, "flamefold " FF_VERSION "\n");
         if (ff_print(&text, &err) == FF_EXIT_DONE)

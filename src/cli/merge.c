@@ -9,10 +9,11 @@ const struct ff_command ff_merge_command = {
     .name = "merge",
     .summary = "add up profiles from many machines",
     .usage = "[OPTION...] FILE|DIR...",
-    .about = "Adds files and directories, in any mix of formats and compressions. The sum is exact, and the same in any order. Inputs whose known units differ are refused.",
+    .about = "Adds files and directories, in any mix of formats and compressions. The sum is "
+             "exact, and the same in any order. Inputs whose known units differ are refused.",
     .examples = "flamefold merge profiles/ -o fleet.folded\n"
-"flamefold merge --prefix-source --normalize web*.pb.gz -o fleet.svg\n"
-"find archive -name '*.zst' | flamefold merge --files-from - --keep-going",
+                "flamefold merge --prefix-source --normalize web*.pb.gz -o fleet.svg\n"
+                "find archive -name '*.zst' | flamefold merge --files-from - --keep-going",
     .groups = FF_USUAL_GROUPS | FF_SHOW_GROUP(MERGE),
     .run = run_merge,
 };

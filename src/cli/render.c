@@ -9,10 +9,11 @@ const struct ff_command ff_render_command = {
     .name = "render",
     .summary = "draw a flame graph",
     .usage = "[OPTION...] [FILE...]",
-    .about = "Draws any profile as SVG, PNG or PDF, or as the HTML explorer. Without -o, SVG goes to standard output.",
+    .about = "Draws any profile as SVG, PNG or PDF, or as the HTML explorer. Without -o, SVG goes "
+             "to standard output.",
     .examples = "perf script | flamefold render -o app.svg -o app.png\n"
-"flamefold render perf.data --theme dark --inverted -o app.html\n"
-"flamefold render cpu.pb.gz --view callgraph -o calls.pdf",
+                "flamefold render perf.data --theme dark --inverted -o app.html\n"
+                "flamefold render cpu.pb.gz --view callgraph -o calls.pdf",
     .groups = FF_USUAL_GROUPS | FF_SHOW_GROUP(DRAW),
     .run = run_render,
 };

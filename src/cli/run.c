@@ -21,7 +21,8 @@ static int parse_and_run(const struct ff_command *command, const char *const *wo
         ff_settings_bind(&invocation->settings, bindings + bound);
         bound += FF_GROUP_COUNT;
     }
-    if (!ff_parse_arguments(words, count, command->arguments, bindings, bound, &invocation->arguments, invocation->err))
+    if (!ff_parse_arguments(words, count, command->arguments, bindings, bound,
+                            &invocation->arguments, invocation->err))
         return FF_EXIT_FAILED;
     console->quiet = general.quiet;
     if (!general.help)
@@ -36,7 +37,8 @@ int ff_run_command(const struct ff_command *command, const char *const *argument
     struct ff_console console;
     ff_console_open(&console);
     struct ff_error err = {0};
-    struct ff_invocation invocation = {.own = calloc(1, command->options_size + 1), .diag = &console.diag, .err = &err};
+    struct ff_invocation invocation = {
+        .own = calloc(1, command->options_size + 1), .diag = &console.diag, .err = &err};
     int status = FF_EXIT_FAILED;
     if (invocation.own)
         status = parse_and_run(command, arguments, count, &invocation, &console);
@@ -55,8 +57,10 @@ int ff_run_command(const struct ff_command *command, const char *const *argument
 
 bool ff_check_has_input(const struct ff_invocation *invocation)
 {
-    return invocation->arguments.count || invocation->settings.merge.files_from.count || !isatty(STDIN_FILENO) ||
-           ff_fail_usage(invocation->err, "no input: name a file or pipe a profile in; --help has examples");
+    return invocation->arguments.count || invocation->settings.merge.files_from.count ||
+           !isatty(STDIN_FILENO) ||
+           ff_fail_usage(invocation->err,
+                         "no input: name a file or pipe a profile in; --help has examples");
 }
 
 int ff_run_pipeline(struct ff_invocation *invocation, const char *format)
@@ -70,7 +74,8 @@ int ff_run_pipeline(struct ff_invocation *invocation, const char *format)
     plan.is_conversion = !format;
     struct ff_profile profile = {0};
     bool ok = ff_check_has_input(invocation) &&
-              ff_load(&profile, invocation->arguments.items, invocation->arguments.count, settings, plan.wants, diag, err) &&
+              ff_load(&profile, invocation->arguments.items, invocation->arguments.count, settings,
+                      plan.wants, diag, err) &&
               ff_transform(&profile, &settings->filter, diag, err) &&
               ff_emit(&profile, &plan, settings, diag, err);
     ff_profile_free(&profile);

@@ -8,7 +8,8 @@ static const char *first_picture(const struct ff_plan *plan)
     const char *found = NULL;
     for (size_t i = plan->targets.count; i-- > 0;) {
         const struct ff_target *target = &plan->targets.items[i];
-        if (ff_span_starts(ff_span_of(target->format->media_type), "image/") && strcmp(target->path, "-") != 0)
+        if (ff_span_starts(ff_span_of(target->format->media_type), "image/") &&
+            strcmp(target->path, "-") != 0)
             found = target->path;
     }
     return found;
@@ -20,20 +21,22 @@ static void say_what_is_lost(const struct ff_profile *profile, const struct ff_p
     unsigned has = FF_WANT_COLUMNS, said = 0;
     if (plan->is_conversion && profile->had_labels)
         has |= FF_WANT_LABELS;
-    if (plan->is_conversion && profile->timeline.timed && profile->timeline.clock != FF_CLOCK_ORDER &&
-        !settings->export.no_timestamps)
+    if (plan->is_conversion && profile->timeline.timed &&
+        profile->timeline.clock != FF_CLOCK_ORDER && !settings->export.no_timestamps)
         has |= FF_WANT_TIME;
     for (size_t i = 0; i < plan->targets.count; i++) {
         const struct ff_format *format = plan->targets.items[i].format;
-        const struct ff_writer *writer = ff_writer_for(format, settings->output.view, ff_profile_is_diff(profile));
+        const struct ff_writer *writer =
+            ff_writer_for(format, settings->output.view, ff_profile_is_diff(profile));
         unsigned lost = has & ~ff_writer_wants(writer, settings) & ~said;
         said |= lost;
         if (lost & FF_WANT_COLUMNS)
             ff_warn_of_other_events(profile, plan->is_conversion, diag);
         bool time = lost & FF_WANT_TIME, labels = lost & FF_WANT_LABELS;
         if (time || labels)
-            ff_note(diag, "%s output leaves out the samples' %s%s%s; pprof (.pb.gz) keeps them", format->name,
-                    time ? "times" : "", time && labels ? " and " : "", labels ? "labels" : "");
+            ff_note(diag, "%s output leaves out the samples' %s%s%s; pprof (.pb.gz) keeps them",
+                    format->name, time ? "times" : "", time && labels ? " and " : "",
+                    labels ? "labels" : "");
     }
 }
 
@@ -41,8 +44,9 @@ static bool write_target(const struct ff_target *target, const struct ff_writer 
                          struct ff_write write)
 {
     struct ff_sink sink;
-    if (!(target->memory ? ff_sink_open_memory(&sink, target->memory, target->compression, write.err)
-                         : ff_sink_open(&sink, target->path, target->compression, write.err)))
+    if (!(target->memory
+              ? ff_sink_open_memory(&sink, target->memory, target->compression, write.err)
+              : ff_sink_open(&sink, target->path, target->compression, write.err)))
         return false;
     write.sink = &sink;
     write.format = target->format->name;
@@ -63,14 +67,18 @@ bool ff_emit(struct ff_profile *profile, const struct ff_plan *plan,
         const struct ff_writer *writer = ff_writer_for(format, settings->output.view, diff);
         if (!writer)
             return ff_fail_usage(err, "%s output%s cannot show %s", format->name,
-                                 settings->output.view ? " in this view" : "", diff ? "a diff" : "this profile");
+                                 settings->output.view ? " in this view" : "",
+                                 diff ? "a diff" : "this profile");
         canonical |= writer->canonical;
     }
     if (!ff_profile_ok(profile, err) || (canonical && !ff_profile_canonicalize(profile, err)))
         return false;
     say_what_is_lost(profile, plan, settings, diag);
-    struct ff_write write = {.profile = profile, .picture = first_picture(plan),
-                             .options = ff_settings_for_writers(settings), .diag = diag, .err = err};
+    struct ff_write write = {.profile = profile,
+                             .picture = first_picture(plan),
+                             .options = ff_settings_for_writers(settings),
+                             .diag = diag,
+                             .err = err};
     /* A reader that closes its pipe early does not keep the files from being written. */
     bool pipe_closed = false;
     for (size_t i = 0; i < plan->targets.count; i++) {

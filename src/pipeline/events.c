@@ -57,7 +57,8 @@ static bool keep_event(struct ff_profile *profile, const char *wanted, struct ff
     if (list.len)
         ff_fail(err, "no event '%s'; it has %s", wanted, ff_buf_string(&list));
     else
-        ff_fail(err, "no event '%s': this input does not name its event; leave out --event", wanted);
+        ff_fail(err, "no event '%s': this input does not name its event; leave out --event",
+                wanted);
     ff_buf_free(&list);
     return false;
 }
@@ -98,7 +99,8 @@ bool ff_choose_event(struct ff_profile *profile, const struct ff_read_options *o
 void ff_warn_of_other_events(const struct ff_profile *profile, bool value_types_too,
                              const struct ff_diag *diag)
 {
-    if (profile->columns.count < 2 || ff_profile_is_diff(profile) || (profile->one_event && !value_types_too))
+    if (profile->columns.count < 2 || ff_profile_is_diff(profile) ||
+        (profile->one_event && !value_types_too))
         return;
     struct ff_buf others = {0};
     list_events(&others, profile, profile->primary);

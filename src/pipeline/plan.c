@@ -11,7 +11,8 @@ static bool has_extension(struct ff_span name, const char *extensions)
 {
     for (struct ff_span rest = ff_span_of(extensions); rest.len;) {
         struct ff_span one = ff_span_split(&rest, '|');
-        if (name.len >= one.len && strncasecmp(name.ptr + name.len - one.len, one.ptr, one.len) == 0)
+        if (name.len >= one.len &&
+            strncasecmp(name.ptr + name.len - one.len, one.ptr, one.len) == 0)
             return true;
     }
     return false;
@@ -37,7 +38,8 @@ static const struct ff_format *format_named(const char *name, struct ff_error *e
         ff_suggestion_offer(&suggestion, ff_span_of(ff_formats[i].name));
     }
     if (suggestion.best.len)
-        ff_fail_usage(err, "unknown output format '%s'; did you mean %.*s?", name, FF_SHOW(suggestion.best));
+        ff_fail_usage(err, "unknown output format '%s'; did you mean %.*s?", name,
+                      FF_SHOW(suggestion.best));
     else
         ff_fail_usage(err, "unknown output format '%s'; `flamefold formats` lists them", name);
     return NULL;
@@ -71,8 +73,10 @@ static bool choose_format(struct ff_target *target, const char *forced, const ch
     if (!target->format && ff_span_is(name, "-"))
         return ff_fail_usage(err, "say what to write with -o FILE or --to FORMAT");
     return target->format ||
-           ff_fail_usage(err, "cannot tell the format of %s from its name; use an extension that "
-                              "`flamefold formats` lists, or --to FORMAT", target->path);
+           ff_fail_usage(err,
+                         "cannot tell the format of %s from its name; use an extension that "
+                         "`flamefold formats` lists, or --to FORMAT",
+                         target->path);
 }
 
 const struct ff_writer *ff_writer_for(const struct ff_format *format, enum ff_view_kind view,
@@ -100,7 +104,8 @@ static bool add_target(struct ff_plan *plan, const struct ff_settings *settings,
         target.compression = FF_COMPRESS_GZIP;
     /* Whether the profile is a diff is not known until it is read. */
     for (int diff = 0; diff < 2; diff++)
-        plan->wants |= ff_writer_wants(ff_writer_for(target.format, settings->output.view, diff), settings);
+        plan->wants |=
+            ff_writer_wants(ff_writer_for(target.format, settings->output.view, diff), settings);
     return FF_PUSH(plan->targets, target) || ff_fail_memory(err);
 }
 
@@ -117,8 +122,10 @@ static bool plan_path(struct ff_plan *plan, const struct ff_settings *settings, 
     struct ff_target target = {.path = path};
     if (!choose_format(&target, settings->output.to, fallback_format, err))
         return false;
-    if (target.format->encoding != FF_FORMAT_TEXT && strcmp(path, "-") == 0 && isatty(STDOUT_FILENO))
-        return ff_fail_usage(err, "%s is binary and standard output is a terminal; use -o FILE", target.format->name);
+    if (target.format->encoding != FF_FORMAT_TEXT && strcmp(path, "-") == 0 &&
+        isatty(STDOUT_FILENO))
+        return ff_fail_usage(err, "%s is binary and standard output is a terminal; use -o FILE",
+                             target.format->name);
     return ff_sink_check(path, err) && add_target(plan, settings, target, err);
 }
 

@@ -4,22 +4,28 @@
 #define OUTPUT(field) offsetof(struct ff_output_options, field)
 
 static const struct ff_option merge_options[] = {
-    {"files-from", 0, FF_OPTION_PATHS, MERGE(files_from), "FILE", "also read the files listed here, one a line"},
-    {"prefix-source", 0, FF_OPTION_FLAG, MERGE(prefix_source), NULL, "put each file's name at the root, and in the label 'source'"},
+    {"files-from", 0, FF_OPTION_PATHS, MERGE(files_from), "FILE",
+     "also read the files listed here, one a line"},
+    {"prefix-source", 0, FF_OPTION_FLAG, MERGE(prefix_source), NULL,
+     "put each file's name at the root, and in the label 'source'"},
     {"normalize", 'n', FF_OPTION_FLAG, MERGE(normalize), NULL, "give each input equal weight"},
     {"keep-going", 'k', FF_OPTION_FLAG, MERGE(keep_going), NULL, "skip and count bad files"},
 };
 
 static const struct ff_option output_options[] = {
-    {"output", 'o', FF_OPTION_PATHS, OUTPUT(paths), "FILE", "write here, in the format of the extension; may be repeated"},
+    {"output", 'o', FF_OPTION_PATHS, OUTPUT(paths), "FILE",
+     "write here, in the format of the extension; may be repeated"},
     {"to", 0, FF_OPTION_TEXT, OUTPUT(to), "FORMAT", "the output format, whatever the extension"},
     {"view", 0, FF_OPTION_CHOICE, OUTPUT(view), "flame|heatmap|callgraph", "what a picture shows"},
 };
 
-static const struct ff_option_group merge_group = {"Several inputs", merge_options, FF_COUNT(merge_options)};
-static const struct ff_option_group output_group = {"Output", output_options, FF_COUNT(output_options)};
+static const struct ff_option_group merge_group = {"Several inputs", merge_options,
+                                                   FF_COUNT(merge_options)};
+static const struct ff_option_group output_group = {"Output", output_options,
+                                                    FF_COUNT(output_options)};
 
-void ff_settings_bind(struct ff_settings *settings, struct ff_option_binding bindings[FF_GROUP_COUNT])
+void ff_settings_bind(struct ff_settings *settings,
+                      struct ff_option_binding bindings[FF_GROUP_COUNT])
 {
     const struct ff_option_binding all[FF_GROUP_COUNT] = {
         [FF_GROUP_OUTPUT] = {&output_group, &settings->output},

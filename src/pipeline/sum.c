@@ -9,15 +9,18 @@ bool ff_check_units(const struct ff_profile *a, const struct ff_profile *b, stru
 {
     if (!*unit_of(a) || !*unit_of(b) || strcmp(unit_of(a), unit_of(b)) == 0)
         return true;
-    return ff_fail(err, "%s counts %s but %s counts %s; pick the same measure in both with --event "
-                        "or --weight samples", ff_string(a, a->source).ptr, unit_of(a),
-                   ff_string(b, b->source).ptr, unit_of(b));
+    return ff_fail(err,
+                   "%s counts %s but %s counts %s; pick the same measure in both with --event "
+                   "or --weight samples",
+                   ff_string(a, a->source).ptr, unit_of(a), ff_string(b, b->source).ptr,
+                   unit_of(b));
 }
 
 /* The result must not depend on the order of the inputs, so the least known name wins. */
 static ff_str agreed(struct ff_merger *merger, ff_str ours, ff_str theirs)
 {
-    bool take = theirs && (!ours || ff_span_compare(ff_string(merger->from, theirs), ff_string(merger->into, ours)) < 0);
+    bool take = theirs && (!ours || ff_span_compare(ff_string(merger->from, theirs),
+                                                    ff_string(merger->into, ours)) < 0);
     return take ? ff_merger_string(merger, theirs) : ours;
 }
 
@@ -32,8 +35,10 @@ bool ff_sum_add(struct ff_merger *merger, struct ff_error *err)
     if (!into->rows.count)
         into->columns.count = into->primary = 0;
     else if (ff_profile_is_diff(into) != ff_profile_is_diff(from))
-        return ff_fail(err, "only one of %s and %s has two counts a line; use --from folded if "
-                            "its names end in numbers", ff_string(into, into->source).ptr, ff_string(from, from->source).ptr);
+        return ff_fail(err,
+                       "only one of %s and %s has two counts a line; use --from folded if "
+                       "its names end in numbers",
+                       ff_string(into, into->source).ptr, ff_string(from, from->source).ptr);
     if (!ff_check_units(into, from, err))
         return false;
     /* Until the sum is complete, `source` names the input that gave it its unit. */
@@ -54,9 +59,10 @@ bool ff_sum_add(struct ff_merger *merger, struct ff_error *err)
     ours->name = agreed(merger, ours->name, from->columns.items[from->primary].name);
     ours->unit = agreed(merger, ours->unit, from->columns.items[from->primary].unit);
     for (ff_column_id id = 0; id < from->columns.count; id++)
-        targets[id] = id == from->primary ? into->primary
-                                          : ff_column(into, ff_string(from, from->columns.items[id].name),
-                                                      ff_column_unit(from, id), true);
+        targets[id] = id == from->primary
+                          ? into->primary
+                          : ff_column(into, ff_string(from, from->columns.items[id].name),
+                                      ff_column_unit(from, id), true);
     ff_merger_add(merger, targets);
     free(targets);
     return ff_profile_ok(into, err);

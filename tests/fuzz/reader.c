@@ -8,7 +8,8 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static void write_out(struct ff_profile *profile, const struct ff_settings *settings, const char *format)
+static void write_out(struct ff_profile *profile, const struct ff_settings *settings,
+                      const char *format)
 {
     struct ff_error err = {0};
     struct ff_buf out = {0};
@@ -21,9 +22,11 @@ static void write_out(struct ff_profile *profile, const struct ff_settings *sett
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static const char *const formats[] = {"folded", "svg", "pprof", "jfr", "speedscope", "json", "html", "dot"};
+    static const char *const formats[] = {"folded",     "svg",  "pprof", "jfr",
+                                          "speedscope", "json", "html",  "dot"};
     const char *reader = getenv("FF_READER");
-    struct ff_settings settings = {.read = {.from = reader && strcmp(reader, "auto") != 0 ? reader : NULL, .threads = 1}};
+    struct ff_settings settings = {
+        .read = {.from = reader && strcmp(reader, "auto") != 0 ? reader : NULL, .threads = 1}};
     struct ff_span input = {size ? (const char *)data : "", size};
     for (size_t i = 0; i < ff_reader_count; i++)
         if (ff_readers[i]) /* WEAK */
@@ -33,9 +36,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct ff_profile profile;
     struct ff_source source;
     unsigned wants = size % 2 ? FF_WANT_TIME | FF_WANT_LABELS | FF_WANT_LINES | FF_WANT_COLUMNS : 0;
-    if (ff_profile_init(&profile, wants, &err) && ff_source_open_memory(&source, input, "input", &err)) {
+    if (ff_profile_init(&profile, wants, &err) &&
+        ff_source_open_memory(&source, input, "input", &err)) {
         if (ff_load_source(&profile, &source, &settings.read, NULL, &err)) {
-            write_out(&profile, &settings, wants ? formats[size / 2 % FF_COUNT(formats)] : "folded");
+            write_out(&profile, &settings,
+                      wants ? formats[size / 2 % FF_COUNT(formats)] : "folded");
         } else if (!err.kind) {
             fputs("a reader failed without saying why\n", stderr);
             abort();

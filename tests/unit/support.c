@@ -18,7 +18,8 @@ void read_text(struct ff_profile *profile, struct ff_span text, const struct ff_
 {
     struct ff_error err = {0};
     struct ff_source source;
-    if (!ff_profile_init(profile, wants, &err) || !ff_source_open_memory(&source, text, "text", &err) ||
+    if (!ff_profile_init(profile, wants, &err) ||
+        !ff_source_open_memory(&source, text, "text", &err) ||
         !ff_load_source(profile, &source, settings ? &settings->read : &defaults.read, NULL, &err))
         fail_msg("%s", err.message);
     ff_source_close(&source);
@@ -29,7 +30,8 @@ const char *write_text(struct ff_buf *out, struct ff_profile *profile, const cha
     struct ff_error err = {0};
     struct ff_plan plan;
     out->len = 0;
-    if (!ff_plan_memory(&plan, &defaults, format, out, &err) || !ff_emit(profile, &plan, &defaults, NULL, &err))
+    if (!ff_plan_memory(&plan, &defaults, format, out, &err) ||
+        !ff_emit(profile, &plan, &defaults, NULL, &err))
         fail_msg("%s", err.message);
     ff_plan_free(&plan);
     return ff_buf_string(out);
