@@ -1,0 +1,66 @@
+/* The records that the kernel writes to a perf event's ring buffer, in this machine's byte order.
+ */
+#ifndef FF_PERF_RECORDS_H
+#define FF_PERF_RECORDS_H
+
+#include <linux/perf_event.h>
+
+#include "base/span.h"
+
+/* Records inside a compressed or piped recording need not be aligned. */
+typedef uint64_t ff_perf_u64 __attribute__((aligned(1), may_alias));
+typedef uint32_t ff_perf_u32 __attribute__((aligned(1), may_alias));
+
+/* Its `size` bytes, this header included, are contiguous. */
+struct __attribute__((packed, may_alias)) ff_perf_record {
+    uint32_t type;
+    uint16_t misc, size;
+};
+
+/* Where a thread was. Only `pid` and `tid` are required; nothing here is kept or copied. */
+struct ff_perf_stack {
+    int32_t pid, tid;
+    /* Addresses, leaf first, in user space until a PERF_CONTEXT_ marker says otherwise. All but the
+     * first after a marker are return addresses. */
+    const ff_perf_u64 *chain;
+    size_t depth;
+    bool from_return; /* the chain's first address is a return address too */
+    bool chain_cut;   /* the chain stopped for lack of room */
+
+    /* User registers to unwind from: one word for each bit of the mask, numbered as in
+     * <asm/perf_regs.h>. Without them, `pc` and `sp` are used if they are not 0. */
+    const ff_perf_u64 *registers;
+    uint64_t register_mask;
+    uint64_t pc, sp;
+    bool narrow; /* the process has 32-bit registers, and is not unwound */
+    /* The stack from its pointer upwards. What it unwinds to follows the chain. */
+    const void *bytes;
+    size_t size;
+
+    const char *leaf; /* the name of a synthetic frame to put on top, or NULL */
+};
+
+struct ff_perf_sample {
+    struct ff_perf_stack stack;
+    uint64_t ip, time, id, period;
+    uint32_t cpu;
+    struct ff_span counters; /* PERF_SAMPLE_READ, laid out as read_format says */
+    struct ff_span raw;      /* a tracepoint's fields */
+    struct ff_span branches; /* the entries of PERF_SAMPLE_BRANCH_STACK */
+};
+
+/* False if the record is too short for the fields that `attr` promises. An absent period is the
+ * attribute's own, absent ids are -1, and other absent fields are 0. */
+bool ff_perf_parse_sample(const struct perf_event_attr *attr, const struct ff_perf_record *record,
+                          struct ff_perf_sample *sample);
+
+/* The thread, time, id and CPU that sample_id_all appends to the kernel's other records. */
+bool ff_perf_parse_trailer(const struct perf_event_attr *attr, const struct ff_perf_record *record,
+                           struct ff_perf_sample *sample);
+
+/* The time or event id of any record from the kernel, or 0, without reading the rest. */
+uint64_t ff_perf_record_time(const struct perf_event_attr *attr,
+                             const struct ff_perf_record *record);
+uint64_t ff_perf_record_id(const struct perf_event_attr *attr, const struct ff_perf_record *record);
+
+#endif
