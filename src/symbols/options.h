@@ -6,7 +6,13 @@
 
 struct ff_symbol_options {
     bool no_inline;
+    bool lines;
+    bool no_demangle;
+    bool debuginfod;
     const char *symfs;
+    const char *kallsyms;
+    const char *build_id_dir;
+    ff_strings debug_dirs;
 };
 
 extern const struct ff_option_group ff_symbol_option_group;
