@@ -1,0 +1,310 @@
+/* A caller shares its callee's change but adds noise, and a callee has only a part of its caller's,
+ * so the change stands out most in the function where it arises. That function is blamed, its
+ * stacks are taken out, and the search starts again on what is left. */
+#include "analysis/blame.h"
+
+#include <math.h>
+
+/* By so many standard deviations a callee must outgrow its caller to be blamed first. */
+#define OUTGROWN_Z 4.0
+/* Where noise cannot be judged, smaller changes are not listed. */
+#define LEAST_UNJUDGED_SHARE 0.001
+enum { SPARE_ROUNDS = 40, MOST_DESCENTS = 8 };
+
+/* A function's total or self cost that changed. */
+struct suspect {
+    size_t cost;
+    double z;       /* of what is left of it; 0 once that is no longer a change */
+    uint32_t depth; /* the greatest in the tree below */
+};
+
+/* The call tree reduced to the suspects. A self cost is a leaf, and no path has a suspect twice. */
+struct step {
+    uint32_t parent, suspect;
+};
+
+struct search {
+    const struct ff_comparison *comparison;
+    const struct ff_function_changes *functions;
+    size_t runs;
+    FF_ARRAY(struct suspect) suspects;
+    FF_ARRAY(struct step) steps;
+    struct ff_map step_index;
+    /* Tallies: by step, of the stacks not yet blamed that pass through it; by suspect, the sum of
+     * its steps; and by suspect, the part of that below one other suspect. */
+    struct ff_tally *through, *left, *below;
+    bool *inside; /* by step */
+};
+
+static double growth(const struct ff_change *change)
+{
+    return change->after - change->before;
+}
+
+static bool is_listed(const struct ff_comparison *c, const struct ff_change *change)
+{
+    double least = LEAST_UNJUDGED_SHARE * fmax(c->side[0].total, c->side[1].total);
+    return ff_change_is_shown(c, change) && (c->judged || fabs(growth(change)) >= least);
+}
+
+static void add_tallies(struct ff_tally *sum, const struct ff_tally *more, size_t runs, int sign)
+{
+    for (size_t run = 0; run < runs; run++)
+        ff_tally_add(&sum[run], (struct ff_tally){sign * more[run].weight, sign * more[run].squares});
+}
+
+/* FF_NONE if memory ran out. */
+static uint32_t step_to(struct search *s, uint32_t parent, uint32_t suspect)
+{
+    if (suspect == FF_NONE || parent == FF_NONE)
+        return parent;
+    uint32_t step = ff_map_get(&s->step_index, parent, suspect);
+    if (step != FF_NONE)
+        return step;
+    step = (uint32_t)s->steps.count;
+    return FF_PUSH(s->steps, (struct step){parent, suspect}) &&
+                   ff_map_put(&s->step_index, parent, suspect, step)
+               ? step
+               : FF_NONE;
+}
+
+/* Sets `ends` to the step at which each row's stack ends. */
+static bool reduce_tree(struct search *s, const uint32_t *suspect_of, uint32_t *ends)
+{
+    const struct ff_profile *profile = s->comparison->profile;
+    const struct ff_function_tree *tree = &s->functions->tree;
+    uint32_t *places = ff_zeroed(tree->view.nodes.count, sizeof *places);
+    bool ok = places && FF_PUSH(s->steps, (struct step){0, FF_NONE});
+    for (size_t i = 1; ok && i < tree->view.nodes.count; i++) {
+        const struct ff_view_node *node = &tree->view.nodes.items[i];
+        uint32_t suspect = tree->outermost[i] ? suspect_of[FF_TOTAL_OF(tree->function[i])] : FF_NONE;
+        places[i] = step_to(s, places[node->parent], suspect);
+        ok = places[i] != FF_NONE;
+        if (suspect != FF_NONE)
+            s->suspects.items[suspect].depth = FF_MAX(s->suspects.items[suspect].depth, node->depth);
+    }
+    for (size_t i = 0; ok && i < profile->rows.count; i++) {
+        uint32_t node = tree->view.index[profile->rows.items[i].node];
+        ends[i] = node ? step_to(s, places[node], suspect_of[FF_SELF_OF(tree->function[node])]) : 0;
+        ok = ends[i] != FF_NONE;
+    }
+    free(places);
+    return ok;
+}
+
+static bool prepare(struct search *s)
+{
+    const struct ff_profile *profile = s->comparison->profile;
+    size_t runs = s->runs;
+    uint32_t *suspect_of = ff_unset_ids(s->functions->costs);
+    uint32_t *ends = ff_unset_ids(profile->rows.count);
+    bool ok = suspect_of && ends;
+    for (size_t cost = 0; ok && cost < s->functions->costs; cost++) {
+        if (!is_listed(s->comparison, &s->functions->changes[cost]))
+            continue;
+        suspect_of[cost] = (uint32_t)s->suspects.count;
+        ok = FF_PUSH(s->suspects, (struct suspect){.cost = cost, .depth = cost % 2 ? FF_NONE : 0});
+    }
+    ok = ok && reduce_tree(s, suspect_of, ends) &&
+         (s->through = ff_zeroed(s->steps.count * runs, sizeof *s->through)) &&
+         (s->left = ff_zeroed(s->suspects.count * runs, sizeof *s->left)) &&
+         (s->below = ff_zeroed(s->suspects.count * runs, sizeof *s->below)) &&
+         (s->inside = ff_zeroed(s->steps.count, sizeof *s->inside));
+    for (size_t i = 0; ok && i < profile->rows.count; i++)
+        ff_tally_add(&s->through[ends[i] * runs + profile->rows.items[i].column],
+                     s->comparison->rows[i]);
+    for (size_t i = s->steps.count; ok && i-- > 1;) {
+        struct step step = s->steps.items[i];
+        add_tallies(&s->through[step.parent * runs], &s->through[i * runs], runs, 1);
+        add_tallies(&s->left[step.suspect * runs], &s->through[i * runs], runs, 1);
+    }
+    free(suspect_of);
+    free(ends);
+    return ok;
+}
+
+static struct ff_change what_is_left(const struct search *s, size_t suspect)
+{
+    return ff_judge(s->comparison, &s->left[suspect * s->runs], s->functions->tests);
+}
+
+/* Of two that hold the same stacks, the callee is where a change arises; but code that is new or
+ * gone is named by its entry point. */
+static bool stands_out_more(const struct search *s, const struct suspect *a, const struct suspect *b)
+{
+    if (a->z != b->z)
+        return a->z > b->z;
+    const struct ff_change *x = &s->functions->changes[a->cost], *y = &s->functions->changes[b->cost];
+    bool x_whole = x->before == 0 || x->after == 0, y_whole = y->before == 0 || y->after == 0;
+    if (x_whole != y_whole)
+        return x_whole;
+    return x_whole ? a->depth < b->depth : a->depth > b->depth;
+}
+
+static uint32_t most_conspicuous(struct search *s)
+{
+    uint32_t best = FF_NONE;
+    for (uint32_t i = 0; i < s->suspects.count; i++) {
+        struct suspect *suspect = &s->suspects.items[i];
+        struct ff_change left = what_is_left(s, i);
+        bool changed = is_listed(s->comparison, &left) &&
+                       growth(&left) * growth(&s->functions->changes[suspect->cost]) > 0;
+        suspect->z = changed ? fabs(ff_comparison_z(s->comparison, &s->left[i * s->runs])) : 0;
+        if (suspect->z > 0 &&
+            (best == FF_NONE || stands_out_more(s, suspect, &s->suspects.items[best])))
+            best = i;
+    }
+    return best;
+}
+
+/* Marks the steps below those of `caller`, and sums them by suspect. */
+static void look_below(struct search *s, uint32_t caller)
+{
+    memset(s->below, 0, s->suspects.count * s->runs * sizeof *s->below);
+    for (size_t i = 1; i < s->steps.count; i++) {
+        struct step step = s->steps.items[i];
+        s->inside[i] = s->inside[step.parent] || s->steps.items[step.parent].suspect == caller;
+        if (s->inside[i])
+            add_tallies(&s->below[step.suspect * s->runs], &s->through[i * s->runs], s->runs, 1);
+    }
+}
+
+/* Two callees that grew at different rates are two findings, though their caller stands out more
+ * than either. Returns the callee that most clearly outgrew `caller`, or FF_NONE. */
+static uint32_t outgrowing_callee(struct search *s, uint32_t caller)
+{
+    double whole[2], part[2];
+    ff_effective_samples(s->comparison, &s->left[caller * s->runs], whole);
+    double all = whole[0] + whole[1], share = whole[1] / all;
+    double direction = growth(&s->functions->changes[s->suspects.items[caller].cost]);
+    uint32_t best = FF_NONE;
+    for (uint32_t i = 0; i < s->suspects.count; i++) {
+        const struct suspect *suspect = &s->suspects.items[i];
+        if (suspect->z == 0 || growth(&s->functions->changes[suspect->cost]) * direction < 0)
+            continue;
+        ff_effective_samples(s->comparison, &s->below[i * s->runs], part);
+        double size = part[0] + part[1], variance = size * share * (1 - share) * (1 - size / all);
+        double excess = (part[1] - size * share) * copysign(1, direction);
+        if (variance > 0 && excess - 0.5 > OUTGROWN_Z * sqrt(variance) &&
+            (best == FF_NONE || stands_out_more(s, suspect, &s->suspects.items[best])))
+            best = i;
+    }
+    return best;
+}
+
+/* Follows look_below(). */
+static void take_out(struct search *s, uint32_t blamed)
+{
+    size_t runs = s->runs;
+    for (size_t i = 1; i < s->steps.count; i++) {
+        struct step step = s->steps.items[i];
+        struct ff_tally *stacks = &s->through[i * runs];
+        if (step.suspect != blamed && !s->inside[i])
+            continue;
+        for (uint32_t up = s->inside[i] ? 0 : step.parent; up; up = s->steps.items[up].parent) {
+            add_tallies(&s->through[up * runs], stacks, runs, -1);
+            add_tallies(&s->left[s->steps.items[up].suspect * runs], stacks, runs, -1);
+        }
+        add_tallies(&s->left[step.suspect * runs], stacks, runs, -1);
+        memset(stacks, 0, runs * sizeof *stacks);
+    }
+}
+
+static bool same_figures(const struct ff_change *a, const struct ff_change *b)
+{
+    return a->before == b->before && a->after == b->after;
+}
+
+static struct ff_finding finding_for(const struct search *s, size_t cost, struct ff_change change)
+{
+    const struct ff_function_changes *functions = s->functions;
+    struct ff_finding finding = {
+        .name = ff_frame_name(s->comparison->profile, functions->tree.functions.items[cost / 2]),
+        .change = change,
+        .total = functions->changes[FF_TOTAL_OF(cost / 2)],
+        .self = functions->changes[FF_SELF_OF(cost / 2)]};
+    finding.scope = same_figures(&change, &finding.total)  ? FF_SCOPE_TOTAL
+                    : same_figures(&change, &finding.self) ? FF_SCOPE_SELF
+                                                           : FF_SCOPE_REST;
+    return finding;
+}
+
+static int compare_findings(const void *a, const void *b, void *context)
+{
+    (void)context;
+    const struct ff_finding *x = a, *y = b;
+    int order = FF_ORDER(fabs(growth(&y->change)), fabs(growth(&x->change)));
+    if (!order)
+        order = ff_span_compare(x->name, y->name);
+    return order ? order : FF_ORDER(x->scope, y->scope);
+}
+
+static bool find(struct search *s, struct ff_findings *findings, size_t wanted)
+{
+    for (uint32_t blamed; findings->list.count < 2 * wanted + SPARE_ROUNDS &&
+                          (blamed = most_conspicuous(s)) != FF_NONE;) {
+        look_below(s, blamed);
+        for (uint32_t callee, descents = 0;
+             descents++ < MOST_DESCENTS && (callee = outgrowing_callee(s, blamed)) != FF_NONE;)
+            look_below(s, blamed = callee);
+        if (!FF_PUSH(findings->list,
+                     finding_for(s, s->suspects.items[blamed].cost, what_is_left(s, blamed))))
+            return false;
+        take_out(s, blamed);
+    }
+    ff_sort(findings->list.items, findings->list.count, sizeof *findings->list.items,
+            compare_findings, NULL);
+    return true;
+}
+
+/* Growth that is spread over several findings still trips the gate, in the caller they share. */
+static bool apply_gate(struct search *s, struct ff_findings *findings, double percent)
+{
+    double limit = s->comparison->side[FF_BEFORE].total * percent / 100;
+    for (size_t i = 0; i < findings->list.count; i++)
+        if (growth(&findings->list.items[i].change) > limit &&
+            !FF_PUSH(findings->offenders, findings->list.items[i]))
+            return false;
+    struct suspect best = {.z = -1};
+    for (size_t i = 0; !findings->offenders.count && i < s->suspects.count; i++) {
+        struct suspect suspect = s->suspects.items[i];
+        suspect.z = fabs(ff_comparison_z(s->comparison, &s->functions->tallies[suspect.cost * s->runs]));
+        if (growth(&s->functions->changes[suspect.cost]) > limit && stands_out_more(s, &suspect, &best))
+            best = suspect;
+    }
+    return best.z < 0 ||
+           FF_PUSH(findings->offenders, finding_for(s, best.cost, s->functions->changes[best.cost]));
+}
+
+bool ff_blame(struct ff_findings *findings, const struct ff_comparison *comparison, size_t wanted,
+              struct ff_number gate, struct ff_error *err)
+{
+    *findings = (struct ff_findings){0};
+    struct ff_function_changes functions;
+    if (!ff_compare_functions(&functions, comparison, err))
+        return false;
+    findings->tests = functions.tests;
+    struct search s = {.comparison = comparison,
+                       .functions = &functions,
+                       .runs = comparison->profile->columns.count};
+    bool ok = prepare(&s) && find(&s, findings, wanted) &&
+              (!gate.given || apply_gate(&s, findings, gate.value));
+    free(s.suspects.items);
+    free(s.steps.items);
+    ff_map_free(&s.step_index);
+    free(s.through);
+    free(s.left);
+    free(s.below);
+    free(s.inside);
+    ff_function_changes_free(&functions);
+    if (!ok)
+        ff_findings_free(findings);
+    return ok || ff_fail_memory(err);
+}
+
+void ff_findings_free(struct ff_findings *findings)
+{
+    free(findings->list.items);
+    free(findings->offenders.items);
+    *findings = (struct ff_findings){0};
+}

@@ -1,0 +1,81 @@
+/* The comparison of each frame of a flame graph. */
+#include <math.h>
+
+#include "analysis/comparison.h"
+
+/* Measures nodes in samples, so that one limit keeps all that are drawn and all that are tested. */
+static bool build_view(struct ff_view *view, const struct ff_comparison *c, double least_share,
+                       struct ff_error *err)
+{
+    const struct ff_profile *profile = c->profile;
+    double *sizes = ff_zeroed(profile->nodes.count, sizeof *sizes);
+    if (!sizes)
+        return ff_fail_memory(err);
+    for (size_t i = 0; i < profile->rows.count; i++) {
+        const struct ff_row *row = &profile->rows.items[i];
+        int side = profile->columns.items[row->column].side == FF_SIDE_AFTER;
+        double samples = c->rows[i].weight * c->scales[row->column] / c->side[side].sample_weight;
+        /* Whole 1024ths add up the same in any order. */
+        sizes[row->node] += ceil(samples * 1024);
+    }
+    for (size_t node = profile->nodes.count - 1; node > 0; node--)
+        sizes[profile->nodes.items[node].parent] += sizes[node];
+    double least = c->least_size, weight = least_share * fmax(c->side[0].total, c->side[1].total);
+    for (int side = 0; side < 2; side++)
+        least = fmin(least, weight * c->side[side].runs / c->side[side].sample_weight);
+    bool ok = ff_view_build(view, profile, sizes, floor(least * 1024), err);
+    free(sizes);
+    return ok;
+}
+
+static bool tally_frames(const struct ff_view *view, const struct ff_comparison *c,
+                         struct ff_tally *total, struct ff_tally *self)
+{
+    const struct ff_profile *profile = c->profile;
+    size_t runs = profile->columns.count;
+    uint32_t *places = ff_zeroed(profile->nodes.count, sizeof *places);
+    if (!places)
+        return false;
+    for (size_t node = 1; node < profile->nodes.count; node++)
+        places[node] = view->index[node] != FF_NONE ? view->index[node]
+                                                    : places[profile->nodes.items[node].parent];
+    for (size_t i = 0; i < profile->rows.count; i++) {
+        const struct ff_row *row = &profile->rows.items[i];
+        size_t at = places[row->node] * runs + row->column;
+        ff_tally_add(&total[at], c->rows[i]);
+        if (view->index[row->node] != FF_NONE)
+            ff_tally_add(&self[at], c->rows[i]);
+    }
+    for (size_t i = view->nodes.count; i-- > 1;)
+        for (size_t run = 0; run < runs; run++)
+            ff_tally_add(&total[view->nodes.items[i].parent * runs + run], total[i * runs + run]);
+    free(places);
+    return true;
+}
+
+bool ff_compare_frames(struct ff_frame_changes *frames, const struct ff_comparison *c,
+                       double least_share, struct ff_error *err)
+{
+    *frames = (struct ff_frame_changes){0};
+    if (!build_view(&frames->view, c, least_share, err))
+        return false;
+    size_t count = frames->view.nodes.count, cells = count * c->profile->columns.count;
+    struct ff_tally *tallies = ff_zeroed(2 * cells, sizeof *tallies);
+    if (tallies && tally_frames(&frames->view, c, tallies, tallies + cells)) {
+        frames->total = ff_judge_all(c, tallies, count, NULL);
+        frames->self = ff_judge_all(c, tallies + cells, count, NULL);
+    }
+    free(tallies);
+    if (frames->total && frames->self)
+        return true;
+    ff_frame_changes_free(frames);
+    return ff_fail_memory(err);
+}
+
+void ff_frame_changes_free(struct ff_frame_changes *frames)
+{
+    ff_view_free(&frames->view);
+    free(frames->total);
+    free(frames->self);
+    *frames = (struct ff_frame_changes){0};
+}

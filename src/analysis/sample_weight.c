@@ -1,0 +1,116 @@
+#include "analysis/sample_weight.h"
+
+enum {
+    MANY_STACKS = 20,      /* so many have no common divisor by chance */
+    LEAST_PERIOD = 10000,  /* a smaller divisor of a few stacks is only a round number */
+    SMALL_TOTAL = 1000000, /* a millisecond of cycles, a megabyte, a second of microseconds */
+    RARE = 10,             /* sampling leaves a long tail of stacks with counts up to this */
+    MOST_PER_STACK = 10000,
+};
+
+struct evidence {
+    uint64_t divisor, stacks, rare;
+    double sum, largest_total;
+    bool fractions;
+};
+
+static uint64_t common_divisor(uint64_t a, uint64_t b)
+{
+    while (b) {
+        uint64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
+static bool is_bare(const struct ff_column *column)
+{
+    return !column->counted && !column->unit && column->total;
+}
+
+/* From one bare column, or with FF_NONE from all of them. */
+static struct evidence gather(const struct ff_profile *profile, ff_column_id only)
+{
+    struct evidence found = {0};
+    for (ff_column_id id = 0; id < profile->columns.count; id++) {
+        const struct ff_column *column = &profile->columns.items[id];
+        if (!is_bare(column) || (only != FF_NONE && id != only))
+            continue;
+        double total = ff_value_to_double(FF_MAX(column->total, column->unfiltered));
+        found.largest_total = FF_MAX(found.largest_total, total);
+        found.sum += ff_value_to_double(column->total);
+    }
+    for (size_t i = 0; i < profile->rows.count; i++) {
+        const struct ff_row *row = &profile->rows.items[i];
+        if (!row->weight || !is_bare(&profile->columns.items[row->column]) ||
+            (only != FF_NONE && row->column != only))
+            continue;
+        uint64_t whole = (uint64_t)(row->weight / FF_VALUE_ONE);
+        found.fractions |= ff_value_of(whole) != row->weight;
+        found.divisor = common_divisor(whole, found.divisor);
+        found.rare += whole <= RARE;
+        found.stacks++;
+    }
+    return found;
+}
+
+/* What one sample weighs, or 0. */
+static double conclude(struct evidence found)
+{
+    uint64_t divisor = found.divisor;
+    bool many = found.stacks >= MANY_STACKS;
+    bool aligned = divisor % 1024 == 0 || (many && divisor >= 8 && !(divisor & (divisor - 1)));
+    if (found.fractions || aligned)
+        return 0;
+    if (divisor >= LEAST_PERIOD || (many && divisor > 1))
+        return found.stacks > 1 ? (double)divisor : 0;
+    bool long_tail = many && found.rare * 4 >= found.stacks &&
+                     found.sum <= (double)found.stacks * MOST_PER_STACK;
+    return found.largest_total <= SMALL_TOTAL || long_tail;
+}
+
+bool ff_stated_sample_weight(const struct ff_diff_options *options, double *weight,
+                             struct ff_error *err)
+{
+    ff_value period = FF_VALUE_ONE;
+    *weight = 0;
+    if (!options->counts || strcmp(options->counts, FF_COUNTS_ARE_WEIGHTS) == 0)
+        return true;
+    if (strcmp(options->counts, "samples") != 0 &&
+        (ff_value_parse(ff_span_of(options->counts), &period) != FF_VALUE_OK || !period))
+        return ff_fail_usage(err,
+                             "--counts takes samples, weights, or the weight of one sample, "
+                             "not '%s'",
+                             options->counts);
+    *weight = ff_value_to_double(period);
+    return true;
+}
+
+bool ff_find_sample_weights(const struct ff_profile *profile, const struct ff_diff_options *options,
+                            double *weights)
+{
+    double stated;
+    if (!ff_stated_sample_weight(options, &stated, &(struct ff_error){0}) ||
+        (options->counts && stated == 0))
+        return false;
+    double shared = stated > 0 ? stated : conclude(gather(profile, FF_NONE));
+    for (ff_column_id id = 0; id < profile->columns.count; id++) {
+        const struct ff_column *column = &profile->columns.items[id];
+        weights[id] = 1;
+        if (column->counted || !column->total ||
+            strcmp(ff_column_unit(profile, id), "samples") == 0)
+            continue;
+        if (column->unit && stated == 0)
+            return false;
+        weights[id] = shared;
+        if (shared > 0)
+            continue;
+        /* Runs recorded at different rates have different periods. */
+        struct evidence own = gather(profile, id);
+        weights[id] = conclude(own);
+        if (weights[id] <= 1 || own.stacks < MANY_STACKS)
+            return false;
+    }
+    return true;
+}

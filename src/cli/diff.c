@@ -1,0 +1,139 @@
+#include "analysis/blame.h"
+#include "analysis/wording.h"
+#include "base/escape.h"
+#include "cli/command.h"
+#include "pipeline/compare.h"
+
+enum { MOST_NAMED = 10 };
+
+struct diff_arguments {
+    ff_strings before, after;
+    struct ff_number fail_above;
+    bool normalize;
+};
+
+#define AT(field) offsetof(struct diff_arguments, field)
+
+static const struct ff_option options[] = {
+    {"before", 0, FF_OPTION_PATHS, AT(before), "FILE", "one run of the old code; may be repeated"},
+    {"after", 0, FF_OPTION_PATHS, AT(after), "FILE", "one run of the new code; may be repeated"},
+    {"fail-above", 0, FF_OPTION_PERCENT, AT(fail_above), "P",
+     "exit 3 if a function grew, beyond noise, by over P% of the before total"},
+    {"normalize|normalise", 'n', FF_OPTION_FLAG, AT(normalize), NULL,
+     "scale each run to the after total, to compare shares"},
+};
+
+static const struct ff_option_group option_group = {"Options", options, FF_COUNT(options)};
+
+static bool choose_runs(struct ff_invocation *invocation)
+{
+    struct diff_arguments *own = invocation->own;
+    const ff_strings *files = &invocation->arguments;
+    struct ff_error *err = invocation->err;
+    if (files->count && (own->before.count || own->after.count))
+        return ff_fail_usage(err, "%s is on neither side; give each run its own --before or --after",
+                             files->items[0]);
+    if (files->count == 2 &&
+        !(FF_PUSH(own->before, files->items[0]) && FF_PUSH(own->after, files->items[1])))
+        return ff_fail_memory(err);
+    if (!own->before.count || !own->after.count || invocation->settings.merge.files_from.count)
+        return ff_fail_usage(err, "name two profiles, BEFORE and AFTER, or give each run of both "
+                                  "sides with --before and --after");
+    size_t piped = 0;
+    for (size_t i = 0; i < own->before.count; i++)
+        piped += strcmp(own->before.items[i], "-") == 0;
+    for (size_t i = 0; i < own->after.count; i++)
+        piped += strcmp(own->after.items[i], "-") == 0;
+    return piped <= 1 || ff_fail_usage(err, "only one run can come from standard input");
+}
+
+static void name_offender(struct ff_buf *text, const struct ff_comparison *comparison,
+                          const struct ff_finding *finding, double limit)
+{
+    ff_buf_text(text, "regression: ");
+    ff_escape_plain(text, ff_span_head(finding->name, 400));
+    ff_buf_text(text, " grew by ");
+    ff_word_share(text, finding->change.after - finding->change.before,
+                  comparison->side[FF_BEFORE].total);
+    ff_buf_text(text, " of the before total, over the limit of ");
+    ff_buf_value(text, ff_value_from_double(limit));
+    ff_buf_text(text, "%: ");
+    ff_word_change(text, comparison, &finding->change);
+}
+
+/* Sets `verdict` to one line for each function that trips the gate. */
+static bool run_gate(const struct ff_profile *diff, const struct ff_invocation *invocation,
+                     struct ff_buf *verdict)
+{
+    const struct ff_diff_options *settings = &invocation->settings.diff;
+    struct ff_comparison comparison;
+    struct ff_findings findings;
+    if (!ff_comparison_init(&comparison, diff, settings, invocation->err))
+        return false;
+    bool ok = ff_blame(&findings, &comparison, MOST_NAMED, settings->fail_above, invocation->err);
+    struct ff_buf method = {0};
+    ff_word_method(&method, &comparison);
+    if (!comparison.judged)
+        ff_warn(invocation->diag,
+                "the number of samples is not known, so the gate goes by size alone and may trip "
+                "on noise; give several runs a side, or say what the numbers are with --counts");
+    else if (comparison.counts == FF_COUNTS_ASSUMED)
+        ff_note(invocation->diag, "%s", ff_buf_string(&method));
+    for (size_t i = 0; i < FF_MIN(findings.offenders.count, MOST_NAMED); i++) {
+        name_offender(verdict, &comparison, &findings.offenders.items[i],
+                      settings->fail_above.value);
+        ff_buf_byte(verdict, '\n');
+    }
+    ff_buf_free(&method);
+    ff_findings_free(&findings);
+    ff_comparison_free(&comparison);
+    return ok && (!verdict->failed || ff_fail_memory(invocation->err));
+}
+
+static int run_diff(struct ff_invocation *invocation)
+{
+    const struct diff_arguments *own = invocation->own;
+    struct ff_settings *settings = &invocation->settings;
+    struct ff_error *err = invocation->err;
+    settings->merge.normalize |= own->normalize;
+    settings->diff.fail_above = own->fail_above;
+    struct ff_plan plan;
+    if (!choose_runs(invocation) || !ff_diff_options_check(&settings->diff, err) ||
+        !ff_plan_outputs(&plan, settings, settings->output.view ? "svg" : "folded", "-", err))
+        return FF_EXIT_FAILED;
+    struct ff_profile diff;
+    struct ff_buf verdict = {0};
+    bool ok = ff_load_diff(&diff, &own->before, &own->after, settings, plan.wants, invocation->diag,
+                           err) &&
+              (!own->fail_above.given || run_gate(&diff, invocation, &verdict)) &&
+              ff_emit_diff(&diff, &plan, settings, invocation->diag, err);
+    /* A reader that has seen enough must not turn a regression into a success. */
+    bool tripped = verdict.len && (ok || err->kind == FF_ERROR_CLOSED_PIPE);
+    for (struct ff_span lines = ff_buf_view(&verdict); tripped && lines.len;) {
+        struct ff_span line = ff_span_split(&lines, '\n');
+        ff_warn(invocation->diag, "%.*s", (int)line.len, line.ptr);
+    }
+    ff_buf_free(&verdict);
+    ff_profile_free(&diff);
+    ff_plan_free(&plan);
+    return tripped ? FF_EXIT_GATE : ok ? FF_EXIT_DONE : FF_EXIT_FAILED;
+}
+
+const struct ff_command ff_diff_command = {
+    .name = "diff",
+    .summary = "compare two profiles, or several runs of each",
+    .usage = "[OPTION...] BEFORE AFTER\n"
+             "[OPTION...] --before FILE... --after FILE...",
+    .about = "Compares profiles in any formats. Without -o it prints each stack with its before "
+             "and after count, as difffolded.pl does. Pictures colour the changes that noise does "
+             "not explain, and reports (.md, .json, .csv, --to text) name the functions in which "
+             "they arise.",
+    .examples = "flamefold diff before.folded after.folded -o diff.png -o diff.md\n"
+                "flamefold diff old.pb.gz new.pb.gz --normalize --to text\n"
+                "# several runs a side, as a gate in CI\n"
+                "flamefold diff --before={a1,a2,a3} --after={b1,b2,b3} --fail-above 5% -o diff.md",
+    .options = &option_group,
+    .options_size = sizeof(struct diff_arguments),
+    .groups = FF_USUAL_GROUPS | FF_SHOW_GROUP(DIFF),
+    .run = run_diff,
+};

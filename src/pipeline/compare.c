@@ -1,0 +1,230 @@
+#include "pipeline/compare.h"
+
+#include "analysis/sample_weight.h"
+#include "base/parallel.h"
+#include "filters/transform/transform.h"
+#include "pipeline/emit.h"
+#include "pipeline/events.h"
+#include "pipeline/load.h"
+#include "pipeline/sum.h"
+#include "profile/rekey.h"
+
+/* Each run that is being read takes a whole tree's memory. */
+enum { MOST_AT_ONCE = 2 };
+
+struct batch {
+    struct ff_settings settings;
+    unsigned wants;
+    const struct ff_diag *diag;
+    struct run {
+        const char *path;
+        enum ff_side side;
+        struct ff_profile profile;
+        struct ff_error err;
+        bool ok;
+    } runs[MOST_AT_ONCE];
+};
+
+static void load_run(void *context, unsigned index)
+{
+    struct batch *batch = context;
+    struct run *run = &batch->runs[index];
+    const struct ff_filter_options *filter = &batch->settings.filter;
+    run->ok = ff_load(&run->profile, &run->path, 1, &batch->settings, batch->wants, batch->diag,
+                      &run->err);
+    /* Each run has a start and an end of its own. */
+    if (run->ok && (filter->since || filter->until)) {
+        struct ff_filter_options times = {.since = filter->since, .until = filter->until};
+        run->ok = ff_transform(&run->profile, &times, batch->diag, &run->err);
+        if (!run->ok)
+            ff_error_prefix(&run->err, "%s", run->path);
+    }
+}
+
+static void forget_time(struct ff_profile *profile)
+{
+    profile->wants &= ~(unsigned)(FF_WANT_TIME | FF_WANT_ORDER);
+    profile->log.count = 0;
+    profile->timeline = (struct ff_timeline){.start = INT64_MAX, .end = INT64_MIN};
+}
+
+/* Until the diff is complete, `primary` and `source` are those of a run whose unit is known. */
+static bool add_run(struct ff_profile *diff, struct run *run, const struct ff_diag *diag,
+                    struct ff_error *err)
+{
+    struct ff_profile *from = &run->profile;
+    if (ff_profile_is_diff(from))
+        return ff_fail(err,
+                       "%s is a diff already: it has two counts a line; draw it with `flamefold "
+                       "render`, or use --from folded if its names end in numbers",
+                       ff_string(from, from->source).ptr);
+    ff_warn_of_other_events(from, false, diag);
+    ff_profile_keep_column(from, from->primary);
+    forget_time(from);
+    from->columns.items[0].side = run->side;
+    from->columns.items[0].source = from->source;
+    if (!diff->columns.count) {
+        *diff = *from;
+        *from = (struct ff_profile){0};
+        return ff_profile_ok(diff, err);
+    }
+    if (!ff_check_units(diff, from, err))
+        return false;
+    struct ff_merger merger = {.into = diff, .from = from};
+    struct ff_column column = from->columns.items[0];
+    column.name = ff_merger_string(&merger, column.name);
+    column.unit = ff_merger_string(&merger, column.unit);
+    column.source = ff_merger_string(&merger, column.source);
+    column.unfiltered = 0;
+    ff_column_id id = ff_add_column(diff, column);
+    if (!diff->failure)
+        ff_merger_add(&merger, &id);
+    ff_merger_free(&merger);
+    if (!diff->columns.items[diff->primary].unit) {
+        diff->primary = id;
+        diff->source = column.source;
+    }
+    return ff_profile_ok(diff, err);
+}
+
+static bool load_runs(struct ff_profile *diff, const ff_strings *before, const ff_strings *after,
+                      struct batch *batch, struct ff_error *err)
+{
+    unsigned threads = ff_thread_count(batch->settings.read.threads);
+    size_t count = before->count + after->count;
+    bool ok = true;
+    for (size_t next = 0; ok && next < count;) {
+        unsigned size = (unsigned)FF_MIN(count - next, FF_MIN(threads, MOST_AT_ONCE));
+        for (unsigned i = 0; i < size; i++, next++) {
+            bool first = next < before->count;
+            batch->runs[i] =
+                (struct run){.path = first ? before->items[next] : after->items[next - before->count],
+                             .side = first ? FF_SIDE_BEFORE : FF_SIDE_AFTER};
+        }
+        batch->settings.read.threads = threads / size;
+        ff_parallel(size, load_run, batch);
+        for (struct run *run = batch->runs; run < batch->runs + size; run++) {
+            if (ok && !run->ok)
+                *err = run->err;
+            ok = ok && run->ok && add_run(diff, run, batch->diag, err);
+            ff_profile_free(&run->profile);
+        }
+    }
+    return ok;
+}
+
+/* Filters take away the evidence of what folded text's numbers are, so it is weighed first. */
+static bool count_samples(struct ff_profile *diff, struct ff_diff_options *options,
+                          struct ff_error *err)
+{
+    double *weights = ff_zeroed(diff->columns.count, sizeof *weights);
+    if (!weights)
+        return ff_fail_memory(err);
+    if (!ff_find_sample_weights(diff, options, weights))
+        options->counts = FF_COUNTS_ARE_WEIGHTS;
+    /* A stated weight serves as well after the filters, and need not divide the numbers. */
+    for (size_t i = 0; !options->counts && i < diff->rows.count; i++) {
+        struct ff_row *row = &diff->rows.items[i];
+        struct ff_column *column = &diff->columns.items[row->column];
+        if (column->counted || column->unit)
+            continue;
+        uint64_t samples = (uint64_t)(row->weight / ff_value_of((uint64_t)weights[row->column]));
+        column->count += samples - row->count;
+        row->count = samples;
+    }
+    for (size_t id = 0; !options->counts && id < diff->columns.count; id++)
+        diff->columns.items[id].counted |= !diff->columns.items[id].unit;
+    free(weights);
+    return true;
+}
+
+bool ff_load_diff(struct ff_profile *diff, const ff_strings *before, const ff_strings *after,
+                  struct ff_settings *settings, unsigned wants, const struct ff_diag *diag,
+                  struct ff_error *err)
+{
+    *diff = (struct ff_profile){0};
+    struct batch batch = {.settings = *settings, .wants = wants, .diag = diag};
+    batch.settings.merge.normalize = false;
+    if (!load_runs(diff, before, after, &batch, err) || !count_samples(diff, &settings->diff, err))
+        return false;
+    diff->primary = (ff_column_id)before->count;
+    diff->source = diff->columns.items[diff->primary].source;
+    diff->normalized = settings->merge.normalize;
+    diff->one_event = false;
+    struct ff_filter_options filter = settings->filter;
+    filter.since = filter.until = NULL;
+    return ff_transform(diff, &filter, diag, err);
+}
+
+struct reduction {
+    ff_value from, to; /* the before side is scaled by to / from */
+    size_t emptied;
+};
+
+static bool join_runs(void *context, struct ff_row *row)
+{
+    const struct ff_profile *diff = context;
+    row->column = diff->columns.items[row->column].side == FF_SIDE_AFTER;
+    row->labels = 0;
+    return true;
+}
+
+/* Whole numbers are rounded down to whole numbers, as difffolded.pl does. */
+static bool scale_before(void *context, struct ff_row *row)
+{
+    struct reduction *by = context;
+    if (row->column || !row->weight)
+        return true;
+    if (row->weight % FF_VALUE_ONE || by->from % FF_VALUE_ONE || by->to % FF_VALUE_ONE) {
+        row->weight = ff_value_scale(row->weight, by->to, by->from);
+        return true;
+    }
+    ff_value whole = row->weight / FF_VALUE_ONE * (by->to / FF_VALUE_ONE) / (by->from / FF_VALUE_ONE);
+    row->weight = whole > INT64_MAX ? FF_VALUE_MAX + 1 : whole * FF_VALUE_ONE;
+    by->emptied += !whole;
+    return true;
+}
+
+static void reduce_to_two_columns(struct ff_profile *diff, const struct ff_diag *diag)
+{
+    ff_column_id before = diff->primary, after = (ff_column_id)diff->columns.count - before;
+    if (diff->columns.count > 2) {
+        ff_profile_edit_rows(diff, join_runs, diff);
+        diff->columns.items[1].side = FF_SIDE_AFTER;
+        diff->columns.count = 2;
+        diff->primary = 1;
+    }
+    struct reduction by = {.from = ff_value_of(before), .to = ff_value_of(after)};
+    if (diff->normalized && diff->columns.items[1].total) {
+        by.from = diff->columns.items[0].total;
+        by.to = diff->columns.items[1].total;
+    }
+    if (by.from != by.to)
+        ff_profile_edit_rows(diff, scale_before, &by);
+    if (by.emptied)
+        ff_note(diag,
+                "scaling rounded the before count of %zu stack%s down to 0; pictures and reports "
+                "written with -o do not round",
+                by.emptied, ff_plural(by.emptied));
+}
+
+bool ff_emit_diff(struct ff_profile *diff, const struct ff_plan *plan,
+                  const struct ff_settings *settings, const struct ff_diag *diag,
+                  struct ff_error *err)
+{
+    struct ff_plan others = {0}, text = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < plan->targets.count; i++) {
+        struct ff_target target = plan->targets.items[i];
+        struct ff_plan *part = strcmp(target.format->name, "folded") == 0 ? &text : &others;
+        ok = FF_PUSH(part->targets, target) || ff_fail_memory(err);
+    }
+    ok = ok && ff_emit(diff, &others, settings, diag, err);
+    if ((ok || err->kind == FF_ERROR_CLOSED_PIPE) && text.targets.count) {
+        reduce_to_two_columns(diff, diag);
+        ok = ff_emit(diff, &text, settings, diag, err) && ok;
+    }
+    ff_plan_free(&others);
+    ff_plan_free(&text);
+    return ok;
+}
