@@ -97,6 +97,10 @@ static void parse_line(struct ff_chunk_worker *worker, struct ff_span line)
         }
     }
     stack = ff_span_trim_start(stack);
+    /* A last frame whose name is one blank is not a stray separator. */
+    if (ff_span_ends(stack, ";") &&
+        ff_span_starts(ff_span_between(stack.ptr + stack.len, line.ptr + line.len), "  "))
+        stack.len++;
     ff_span_eat_end(&stack, ";");
     /* Concatenated files bring their byte order marks along. */
     ff_span_eat(&stack, "\xef\xbb\xbf");

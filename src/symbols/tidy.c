@@ -99,9 +99,7 @@ static void add_clean(struct ff_buf *name, struct ff_span text)
 
 void ff_tidy_name(struct ff_buf *name, struct ff_span symbol)
 {
-    /* V8 names the code of a regular expression after the pattern. */
-    if (ff_span_index(symbol, '(') == FF_NOT_FOUND || ff_span_starts(symbol, "RegExp:") ||
-        ff_span_starts(symbol, "RegExp.")) {
+    if (ff_span_index(symbol, '(') == FF_NOT_FOUND) {
         add_clean(name, symbol);
         return;
     }

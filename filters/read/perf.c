@@ -1,0 +1,327 @@
+/* perf script text. A sample is a header and then its frames, leaf first, up to the next header. */
+#include "base/scan.h"
+#include "filters/read/chunks.h"
+#include "filters/read/perf_frame.h"
+#include "filters/read/perf_layout.h"
+#include "profile/event_unit.h"
+
+enum { LAYOUT_LOOK = 64 << 10, LONGEST_LOOK = 4 << 20, RECENT_THREADS = 32 };
+
+/* A line of a thread's previous sample: how far it starts from the end of the frames' text. */
+struct step {
+    uint32_t from_end;
+    ff_node_id node;
+};
+
+/* Consecutive samples of a thread share most callers, which then need no parsing at all. */
+struct recent {
+    bool used, java;
+    int64_t pid, tid;
+    struct ff_buf name;
+    ff_node_id root;
+    ff_labels_id labels;
+    struct ff_span text; /* valid within one chunk */
+    FF_ARRAY(struct step) steps;
+};
+
+struct frame_line {
+    struct ff_span text, source;
+};
+
+struct parser {
+    struct ff_chunk_worker *worker;
+    const struct ff_perf_layout *layout;
+    struct ff_perf_frames frames;
+    struct recent recent[RECENT_THREADS];
+    ff_column_id column; /* of the previous sample */
+
+    enum { BETWEEN, IN_SAMPLE, IN_SIDE_BAND } place;
+    bool after_blank;
+    struct ff_perf_header header;
+    /* The frames: normally one run of lines that start with a tab, otherwise a list. */
+    struct ff_span run, header_source;
+    FF_ARRAY(struct frame_line) lines;
+};
+
+static struct recent *thread_of(struct parser *parser, struct ff_thread thread)
+{
+    struct recent *recent = &parser->recent[(uint64_t)thread.tid % RECENT_THREADS];
+    if (recent->used && recent->tid == thread.tid && recent->pid == thread.pid &&
+        ff_span_equal(ff_buf_view(&recent->name), thread.name))
+        return recent;
+    struct ff_profile *profile = parser->worker->profile;
+    const struct ff_read_options *options = parser->worker->options;
+    recent->used = true;
+    recent->java = ff_span_starts(thread.name, "java");
+    recent->pid = thread.pid;
+    recent->tid = thread.tid;
+    recent->name.len = recent->text.len = recent->steps.count = 0;
+    ff_buf_span(&recent->name, thread.name);
+    recent->labels =
+        thread.name.len || thread.tid != FF_NO_ID ? ff_thread_labels(profile, thread) : 0;
+    recent->root = parser->layout->names || options->pid || options->tid
+                       ? ff_child(profile, FF_ROOT,
+                                  ff_thread_frame(profile, thread, options->pid, options->tid))
+                       : FF_ROOT;
+    return recent;
+}
+
+static ff_node_id add_line(struct parser *parser, ff_node_id node, struct frame_line line,
+                           bool java)
+{
+    ff_node_id callee = ff_perf_add_frame(&parser->frames, node, line.text, line.source, java);
+    if (callee == FF_NONE && ff_span_trim(line.text).len)
+        ff_chunk_skip(parser->worker, line.text, "not a frame");
+    return callee;
+}
+
+static ff_node_id walk_run(struct parser *parser, struct recent *recent)
+{
+    struct ff_span text = parser->run;
+    size_t shared = recent->text.len ? ff_common_suffix(text, recent->text) : 0;
+    /* The newline before a line must be shared too, unless both texts start there. */
+    shared += shared == text.len;
+    size_t low = 0, high = recent->steps.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (recent->steps.items[middle].from_end < shared)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    recent->steps.count = low;
+    recent->text = text;
+    ff_node_id node = low ? recent->steps.items[low - 1].node : recent->root;
+    for (size_t end = text.len - (low ? recent->steps.items[low - 1].from_end : 0), start; end;
+         end = start) {
+        start = ff_whole_lines(ff_span_head(text, end - 1));
+        struct frame_line line = {{text.ptr + start, end - 1 - start}, FF_SPAN("")};
+        ff_node_id callee = add_line(parser, node, line, recent->java);
+        /* A bad line is not remembered, so that it is counted each time. */
+        if (callee == FF_NONE ||
+            !FF_PUSH(recent->steps, (struct step){(uint32_t)(text.len - start), callee}))
+            recent->text.len = 0;
+        node = callee == FF_NONE ? node : callee;
+    }
+    return node;
+}
+
+static ff_node_id walk_lines(struct parser *parser, const struct recent *recent)
+{
+    ff_node_id node = recent->root;
+    struct frame_line own = {parser->header.frame, parser->header_source};
+    const struct frame_line *lines = parser->lines.count ? parser->lines.items : &own;
+    for (size_t i = parser->lines.count ? parser->lines.count : own.text.len > 0; i-- > 0;) {
+        ff_node_id callee = add_line(parser, node, lines[i], recent->java);
+        node = callee == FF_NONE ? node : callee;
+    }
+    return node;
+}
+
+static ff_column_id column_of(struct parser *parser, const struct ff_perf_header *header)
+{
+    struct ff_profile *profile = parser->worker->profile;
+    if (!profile->columns.count ||
+        !ff_span_equal(ff_string(profile, profile->columns.items[parser->column].name),
+                       header->event))
+        parser->column =
+            ff_column(profile, header->event,
+                      header->has_period ? ff_event_unit(header->event) : "samples", true);
+    return parser->column;
+}
+
+static void finish_sample(struct parser *parser)
+{
+    if (parser->place == IN_SAMPLE) {
+        const struct ff_perf_header *header = &parser->header;
+        struct ff_profile *profile = parser->worker->profile;
+        struct recent *recent = thread_of(parser, header->thread);
+        ff_node_id node = parser->run.len ? walk_run(parser, recent) : walk_lines(parser, recent);
+        ff_row_id row = ff_row(profile, node, recent->labels, column_of(parser, header));
+        ff_value weight = ff_value_of(header->has_period ? header->period : 1);
+        if (parser->layout->anchor == FF_ANCHOR_TIME)
+            ff_add_at(profile, row, weight, 1, header->time);
+        else if (profile->timeline.clock == FF_CLOCK_ORDER)
+            ff_add_at(profile, row, weight, 1, (int64_t)profile->log.count);
+        else
+            ff_add(profile, row, weight, 1);
+    }
+    parser->place = BETWEEN;
+    parser->run.len = parser->lines.count = 0;
+    parser->header_source = FF_SPAN("");
+}
+
+static void list_lines(struct parser *parser, struct ff_span text)
+{
+    while (text.len) {
+        struct frame_line line = {ff_span_split(&text, '\n'), FF_SPAN("")};
+        ff_profile_allocated(parser->worker->profile, FF_PUSH(parser->lines, line));
+    }
+}
+
+static void turn_run_into_list(struct parser *parser)
+{
+    list_lines(parser, parser->run);
+    parser->run.len = 0;
+}
+
+static void on_frames(struct parser *parser, struct ff_span text)
+{
+    if (!parser->layout->headers && (parser->place == BETWEEN || parser->after_blank)) {
+        finish_sample(parser);
+        ff_perf_parse_header(FF_SPAN(""), false, &parser->header);
+        parser->place = IN_SAMPLE;
+    }
+    if (parser->place == BETWEEN) {
+        while (text.len) {
+            struct ff_span line = ff_span_split(&text, '\n');
+            if (ff_span_trim(line).len)
+                ff_chunk_skip(parser->worker, line, "a frame with no sample header before it");
+        }
+    } else if (parser->place == IN_SAMPLE && text.ptr[0] == '\t' && !parser->run.len &&
+               !parser->lines.count) {
+        parser->run = text;
+    } else if (parser->place == IN_SAMPLE) {
+        turn_run_into_list(parser);
+        list_lines(parser, text);
+    }
+}
+
+static bool is_source_row(struct ff_span line)
+{
+    ff_span_eat_end(&line, " (inlined)");
+    size_t colon = ff_span_last_index(line, ':');
+    return ff_span_starts(line, "  ") && line.len > 2 && line.ptr[2] != ' ' &&
+           (ff_span_ends(line, "]") ||
+            (colon != FF_NOT_FOUND && ff_span_all(ff_span_from(line, colon + 1), ff_is_digit)));
+}
+
+static void on_source_row(struct parser *parser, struct ff_span line)
+{
+    turn_run_into_list(parser);
+    if (parser->lines.count)
+        parser->lines.items[parser->lines.count - 1].source = line;
+    else
+        parser->header_source = line;
+}
+
+static void on_side_band(struct parser *parser, struct ff_span record)
+{
+    uint64_t lost;
+    finish_sample(parser);
+    parser->place = IN_SIDE_BAND;
+    if (ff_span_starts(record, "LOST") && ff_span_to_u64(ff_span_last_word(&record), &lost))
+        parser->worker->profile->lost += lost;
+}
+
+static bool is_header(const struct parser *parser, struct ff_span line,
+                      const struct ff_perf_header *header)
+{
+    const struct ff_perf_layout *layout = parser->layout;
+    bool within = parser->place == IN_SAMPLE && !parser->after_blank;
+    if (!layout->headers || header->anchor < layout->anchor)
+        return false;
+    if (header->anchor == FF_ANCHOR_TIME || !layout->call_graphs)
+        return header->anchor || header->frame.len;
+    /* A name such as "dd" reads as an address, and a symbol may end in a colon. */
+    if (header->anchor == FF_ANCHOR_EVENT)
+        return !within || !ff_perf_is_frame(line) || ff_span_ends(line, ":");
+    return !within && (!layout->ids || header->thread.tid != FF_NO_ID);
+}
+
+/* `whole` is a line with its newline, and does not start with a tab. */
+static void on_line(struct parser *parser, struct ff_span whole, struct ff_span line)
+{
+    struct ff_perf_header header;
+    ff_perf_parse_header(line, parser->layout->ids, &header);
+    bool within = parser->place == IN_SAMPLE && !parser->after_blank;
+    struct ff_span record = ff_span_has(header.event, "PERF_RECORD_") || !header.event.len
+                                ? ff_perf_side_band(line)
+                                : (struct ff_span){0};
+    if (record.ptr) {
+        on_side_band(parser, record);
+    } else if (is_header(parser, line, &header) &&
+               (line.ptr[0] != '#' || header.anchor == FF_ANCHOR_TIME)) {
+        finish_sample(parser);
+        parser->header = header;
+        parser->place = IN_SAMPLE;
+    } else if (parser->place == IN_SAMPLE && is_source_row(line)) {
+        on_source_row(parser, line);
+    } else if (ff_perf_is_frame(line) && (within || ff_span_ends(line, ")"))) {
+        on_frames(parser, whole);
+    } else if (line.ptr[0] != '#' && !(within && (line.ptr[0] == ' ' || line.ptr[0] == '|'))) {
+        /* Indented lines after the frames hold registers, branches and the like. After a blank, a
+         * bad line may be a damaged header, whose frames must not join the sample before. */
+        if (!within)
+            finish_sample(parser);
+        ff_chunk_skip(parser->worker, line, "not a sample header or frame");
+    }
+}
+
+static void parse_chunk(struct ff_chunk_worker *worker)
+{
+    struct parser *parser = worker->state;
+    parser->worker = worker;
+    parser->layout = worker->shared;
+    parser->frames.profile = worker->profile;
+    parser->frames.options = worker->options;
+    parser->header_source = FF_SPAN("");
+    if (parser->layout->anchor == FF_ANCHOR_TIME)
+        worker->profile->timeline.clock = FF_CLOCK_RELATIVE;
+    for (size_t i = 0; i < RECENT_THREADS; i++)
+        parser->recent[i].text.len = 0;
+    for (struct ff_span rest = worker->chunk, piece; rest.len;
+         rest = ff_span_from(rest, piece.len)) {
+        bool tabbed = rest.ptr[0] == '\t';
+        piece =
+            ff_span_head(rest, tabbed ? ff_skip_tabbed_lines(rest) : ff_span_index(rest, '\n') + 1);
+        struct ff_span line = ff_span_trim_end(piece);
+        if (line.len && tabbed)
+            on_frames(parser, piece);
+        else if (line.len)
+            on_line(parser, piece, line);
+        parser->after_blank = !line.len;
+    }
+    finish_sample(parser);
+}
+
+static void release(struct ff_chunk_worker *worker)
+{
+    struct parser *parser = worker->state;
+    for (size_t i = 0; i < RECENT_THREADS; i++) {
+        ff_buf_free(&parser->recent[i].name);
+        free(parser->recent[i].steps.items);
+    }
+    ff_perf_frames_free(&parser->frames);
+    free(parser->lines.items);
+}
+
+static enum ff_match looks_like_perf(struct ff_span head, bool whole)
+{
+    return ff_perf_learn_layout(head, whole).match;
+}
+
+static bool read_perf(struct ff_read *read)
+{
+    static const struct ff_chunk_parser parser = {sizeof(struct parser), ff_perf_whole_samples,
+                                                  parse_chunk, release};
+    struct ff_perf_layout layout;
+    /* A banner and side-band lines can fill the start. */
+    for (size_t look = LAYOUT_LOOK;; look *= 4) {
+        struct ff_span head = ff_source_peek(read->source, look + 1);
+        layout = ff_perf_learn_layout(ff_span_head(head, look), head.len <= look);
+        if (layout.anchor || layout.call_graphs || head.len <= look || look >= LONGEST_LOOK)
+            break;
+    }
+    bool ordered = layout.anchor != FF_ANCHOR_TIME && (read->profile->wants & FF_WANT_ORDER);
+    if (ordered)
+        read->profile->timeline.clock = FF_CLOCK_ORDER;
+    return ff_read_chunks(read, &parser, &layout, ordered);
+}
+
+const struct ff_reader ff_perf_reader = {
+    .name = "perf",
+    .summary = "perf script text, with any set of fields",
+    .probe = looks_like_perf,
+    .read = read_perf,
+};

@@ -1,0 +1,26 @@
+/* A frame in perf script text: "ip symbol+offset (dso)". */
+#ifndef FF_READ_PERF_FRAME_H
+#define FF_READ_PERF_FRAME_H
+
+#include "filters/read/reader.h"
+
+/* Turns lines into frames, parsing each distinct line once. Start with only the first two set. */
+struct ff_perf_frames {
+    struct ff_profile *profile;
+    const struct ff_read_options *options;
+    struct ff_map known;
+    FF_ARRAY(ff_frame_id) chains; /* lines that hold several frames, each list ended by FF_NONE */
+    struct ff_buf name;
+};
+
+/* Whether `line` starts with an address. */
+bool ff_perf_is_frame(struct ff_span line);
+
+/* The node for the frame or frames of `line` called from `parent`; FF_NONE if it is not a frame.
+ * `source` is the row that -F+srcline prints below it, or empty. In a `java` process, names lose
+ * the L of their class and "outer->inner" stands for inlining. */
+ff_node_id ff_perf_add_frame(struct ff_perf_frames *frames, ff_node_id parent, struct ff_span line,
+                             struct ff_span source, bool java);
+void ff_perf_frames_free(struct ff_perf_frames *frames);
+
+#endif

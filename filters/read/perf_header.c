@@ -1,0 +1,199 @@
+#include "filters/read/perf_header.h"
+
+#include "base/clock.h"
+
+/* A field's width is its padding, its text and the space before it. Where numbers could be several
+ * things, the widths that perf gives them tell which: ids get 5 or 7, periods 10, addresses 16. */
+enum { PERIOD_WIDTH = 11, ADDRESS_WIDTH = 17 };
+
+static bool parse_time(struct ff_span word, int64_t *time)
+{
+    uint64_t seconds, fraction;
+    if (!ff_span_eat_end(&word, ":") || !ff_span_to_u64(ff_span_split(&word, '.'), &seconds) ||
+        word.len > 9 || !ff_span_to_u64(word, &fraction) || seconds >= INT64_MAX / FF_SECOND)
+        return false;
+    for (size_t digits = word.len; digits < 9; digits++)
+        fraction *= 10;
+    *time = (int64_t)seconds * FF_SECOND + (int64_t)fraction;
+    return true;
+}
+
+static bool parse_ids(struct ff_span word, struct ff_thread *thread)
+{
+    int64_t pid = FF_NO_ID, tid;
+    bool both = ff_span_index(word, '/') != FF_NOT_FOUND;
+    if ((both && !ff_span_to_i64(ff_span_split(&word, '/'), &pid)) || !ff_span_to_i64(word, &tid))
+        return false;
+    thread->pid = pid;
+    thread->tid = tid;
+    return true;
+}
+
+static bool is_ids(struct ff_span word)
+{
+    return parse_ids(word, &(struct ff_thread){0});
+}
+
+static bool is_cpu(struct ff_span word)
+{
+    return ff_span_eat(&word, "[") && ff_span_eat_end(&word, "]") && word.len >= 3 && is_ids(word);
+}
+
+static bool is_mode_letter(char c)
+{
+    return c && strchr("KUHGgMESp", c);
+}
+
+static bool is_clock_byte(char c)
+{
+    return ff_is_digit(c) || c == ':' || c == '.' || c == '-';
+}
+
+static bool is_date_or_time(struct ff_span word)
+{
+    return word.len >= 8 && ff_span_all(word, is_clock_byte) &&
+           (word.ptr[4] == '-' || word.ptr[2] == ':');
+}
+
+static struct ff_span last_word_of(struct ff_span text)
+{
+    return ff_span_last_word(&text);
+}
+
+/* The process name may hold anything, so what precedes the time can only be split from the right.
+ * Returns whether any field followed the name. */
+static bool parse_thread(struct ff_span text, bool has_ids, struct ff_thread *thread)
+{
+    size_t whole = ff_span_trim_end(text).len;
+    while (is_date_or_time(last_word_of(text)))
+        ff_span_last_word(&text);
+    struct ff_span before = text, mode = ff_span_last_word(&before);
+    if (mode.len <= 3 && ff_span_all(mode, is_mode_letter) &&
+        (is_cpu(last_word_of(before)) || (has_ids && is_ids(last_word_of(before)))))
+        text = before;
+    if (is_cpu(last_word_of(text)))
+        ff_span_last_word(&text);
+    *thread = (struct ff_thread){.pid = FF_NO_ID, .tid = FF_NO_ID};
+    if (has_ids && parse_ids(last_word_of(text), thread))
+        ff_span_last_word(&text);
+    thread->name = ff_span_trim(text);
+    return ff_span_trim_end(text).len < whole;
+}
+
+/* The same where no time stands between the ids and the period. */
+static bool parse_thread_and_period(struct ff_span text, bool has_ids,
+                                    struct ff_perf_header *header)
+{
+    text = ff_span_trim_end(text);
+    struct ff_span before = text, number = ff_span_last_word(&before),
+                   previous = last_word_of(before);
+    size_t width = text.len - ff_span_trim_end(before).len + !previous.len;
+    bool follows_ids = is_cpu(previous) || (is_ids(previous) && ff_span_has(previous, "/"));
+    header->has_period =
+        (width >= PERIOD_WIDTH || follows_ids) && ff_span_to_u64(number, &header->period);
+    return parse_thread(header->has_period ? before : text, has_ids, &header->thread) ||
+           header->has_period;
+}
+
+/* The last address in `text` starts the frame; an earlier one is the addr field. Tracepoint
+ * arguments have no address of that width with a symbol after it. */
+static struct ff_span find_frame(struct ff_span text, bool may_be_narrow)
+{
+    struct ff_span frame = ff_span_from(text, text.len), rest = text;
+    for (bool first = true; rest.len; first = false) {
+        struct ff_span from = rest, word = ff_span_word(&rest);
+        bool wide = from.len - rest.len >= ADDRESS_WIDTH;
+        bool fits = first ? wide || (may_be_narrow && ff_span_ends(rest, ")"))
+                          : wide && (rest.len || may_be_narrow);
+        if (fits && word.len <= 16 && ff_span_all(word, ff_is_hex))
+            frame = from;
+    }
+    return frame;
+}
+
+static bool is_event(struct ff_span word)
+{
+    return word.len > 1 && word.ptr[word.len - 1] == ':';
+}
+
+static void take_event(struct ff_span word, struct ff_span rest, struct ff_perf_header *header)
+{
+    header->event = ff_span_head(word, word.len - 1);
+    size_t colon = ff_span_index(header->event, ':');
+    bool tracepoint = colon != FF_NOT_FOUND && header->event.len - colon > 5;
+    header->frame = find_frame(rest, !tracepoint);
+}
+
+static void parse_after_time(struct ff_span text, struct ff_perf_header *header)
+{
+    struct ff_span rest = text, word = ff_span_word(&rest);
+    if (text.len - rest.len < ADDRESS_WIDTH ||
+        is_event(ff_span_word(&(struct ff_span){rest.ptr, rest.len})))
+        header->has_period = ff_span_to_u64(word, &header->period);
+    if (header->has_period) {
+        text = rest;
+        word = ff_span_word(&rest);
+    }
+    if (is_event(word))
+        take_event(word, rest, header);
+    else
+        header->frame = find_frame(text, true);
+}
+
+/* A name such as "v1.5: x" has no ids before its lookalike, so a later time with ids wins. */
+static bool parse_by_time(struct ff_span line, bool has_ids, struct ff_perf_header *header)
+{
+    struct ff_span rest = line, after = {0};
+    for (struct ff_span word; (word = ff_span_word(&rest)).len;) {
+        struct ff_thread thread;
+        int64_t time;
+        if (word.ptr[word.len - 1] != ':' || !parse_time(word, &time))
+            continue;
+        bool sure = parse_thread(ff_span_between(line.ptr, word.ptr), has_ids, &thread);
+        if (sure || !after.ptr) {
+            header->thread = thread;
+            header->time = time;
+            after = rest;
+        }
+        /* Names are at most 15 bytes, so by now the real time has been seen. */
+        if (sure || thread.name.len > 15)
+            break;
+    }
+    if (after.ptr)
+        parse_after_time(after, header);
+    return after.ptr != NULL;
+}
+
+static bool parse_by_event(struct ff_span line, bool has_ids, struct ff_perf_header *header)
+{
+    struct ff_span rest = line;
+    for (struct ff_span word; (word = ff_span_word(&rest)).len;) {
+        if (!is_event(word))
+            continue;
+        bool after_fields =
+            parse_thread_and_period(ff_span_between(line.ptr, word.ptr), has_ids, header);
+        struct ff_span frame = find_frame(rest, false);
+        if (after_fields || frame.len == rest.len ||
+            (!has_ids && ff_span_has(ff_span_head(word, word.len - 1), ":"))) {
+            take_event(word, rest, header);
+            return true;
+        }
+        if (header->thread.name.len > 64)
+            break;
+    }
+    return false;
+}
+
+void ff_perf_parse_header(struct ff_span line, bool has_ids, struct ff_perf_header *header)
+{
+    line = ff_span_trim_end(line);
+    *header = (struct ff_perf_header){.event = FF_SPAN(""), .frame = FF_SPAN("")};
+    if (parse_by_time(line, has_ids, header)) {
+        header->anchor = FF_ANCHOR_TIME;
+    } else if (parse_by_event(line, has_ids, header)) {
+        header->anchor = FF_ANCHOR_EVENT;
+    } else {
+        header->frame = find_frame(line, false);
+        parse_thread_and_period(ff_span_head(line, line.len - header->frame.len), has_ids, header);
+    }
+}

@@ -1,0 +1,27 @@
+/* The first line of a sample in perf script text. perf prints the chosen fields in one order:
+ *
+ *     comm pid/tid [cpu] misc date time-of-day seconds: period event: arguments ip symbol (dso)
+ */
+#ifndef FF_READ_PERF_HEADER_H
+#define FF_READ_PERF_HEADER_H
+
+#include "profile/labels.h"
+
+/* The field by which a line was recognised; later ones are surer. */
+enum ff_perf_anchor { FF_ANCHOR_NONE, FF_ANCHOR_EVENT, FF_ANCHOR_TIME };
+
+struct ff_perf_header {
+    enum ff_perf_anchor anchor;
+    struct ff_thread thread;
+    int64_t time; /* with FF_ANCHOR_TIME */
+    bool has_period;
+    uint64_t period;
+    struct ff_span event;
+    struct ff_span frame; /* of a sample without a call graph; may be empty */
+};
+
+/* Any line gives a header, if only one that is all process name. With `has_ids` false, a number
+ * that ends the name is part of it. */
+void ff_perf_parse_header(struct ff_span line, bool has_ids, struct ff_perf_header *header);
+
+#endif
