@@ -60,6 +60,43 @@ void ff_profile_move_nodes(struct ff_profile *profile, const ff_node_id *moved)
     ff_profile_edit_rows(profile, move_node, (void *)moved);
 }
 
+struct graft {
+    struct ff_profile *profile;
+    ff_frame_id (*root_of)(void *context, ff_labels_id labels);
+    void *context;
+    struct ff_map copies; /* (root, node) to the node's copy under that root */
+    FF_ARRAY(ff_node_id) path;
+};
+
+static bool graft_row(void *context, struct ff_row *row)
+{
+    struct graft *graft = context;
+    struct ff_profile *profile = graft->profile;
+    ff_node_id root = ff_child(profile, FF_ROOT, graft->root_of(graft->context, row->labels));
+    ff_node_id copy = FF_NONE;
+    bool ok = true;
+    for (ff_node_id node = row->node;
+         ok && node && (copy = ff_map_get(&graft->copies, root, node)) == FF_NONE;
+         node = profile->nodes.items[node].parent)
+        ok = FF_PUSH(graft->path, node);
+    row->node = copy == FF_NONE ? root : copy;
+    while (ok && graft->path.count) {
+        ff_node_id node = graft->path.items[--graft->path.count];
+        row->node = ff_child(profile, row->node, profile->nodes.items[node].frame);
+        ok = ff_map_put(&graft->copies, root, node, row->node);
+    }
+    return ff_profile_allocated(profile, ok);
+}
+
+void ff_profile_add_roots(struct ff_profile *profile,
+                          ff_frame_id (*root_of)(void *context, ff_labels_id labels), void *context)
+{
+    struct graft graft = {.profile = profile, .root_of = root_of, .context = context};
+    ff_profile_edit_rows(profile, graft_row, &graft);
+    ff_map_free(&graft.copies);
+    free(graft.path.items);
+}
+
 static bool move_column(void *context, struct ff_row *row)
 {
     row->column = ((const ff_column_id *)context)[row->column];

@@ -11,6 +11,10 @@ void ff_profile_edit_rows(struct ff_profile *profile,
                           bool (*edit)(void *context, struct ff_row *row), void *context);
 /* Moves the samples of each node to `moved[node]`; FF_NONE drops them. */
 void ff_profile_move_nodes(struct ff_profile *profile, const ff_node_id *moved);
+/* Puts the frame that `root_of` gives for each row's labels above its stack. */
+void ff_profile_add_roots(struct ff_profile *profile,
+                          ff_frame_id (*root_of)(void *context, ff_labels_id labels),
+                          void *context);
 /* Moves each column i to `places[i]`. `primary` stays the number it was. */
 void ff_profile_order_columns(struct ff_profile *profile, const ff_column_id *places);
 /* Drops every column but one. */

@@ -1,0 +1,64 @@
+#include "filters/transform/matcher.h"
+
+#include "profile/kind.h"
+
+enum { UNTRIED, NO, YES };
+
+bool ff_matcher_open(struct ff_matcher *matcher, const struct ff_step *step, const char *option,
+                     const ff_strings *patterns)
+{
+    *matcher = (struct ff_matcher){step, option, patterns,
+                                   ff_zeroed(patterns->count, sizeof *matcher->compiled),
+                                   ff_zeroed(step->profile->strings.texts.count, 1)};
+    if (!matcher->compiled || !matcher->verdicts)
+        return ff_fail_memory(step->err);
+    for (size_t i = 0; i < patterns->count; i++) {
+        matcher->compiled[i].regex =
+            ff_regex_new(ff_span_of(patterns->items[i]), step->options->fixed_strings, step->err);
+        if (!matcher->compiled[i].regex) {
+            ff_error_prefix(step->err, "%s", option);
+            return false;
+        }
+    }
+    return true;
+}
+
+bool ff_matcher_matches(struct ff_matcher *matcher, ff_frame_id frame)
+{
+    const struct ff_profile *profile = matcher->step->profile;
+    uint8_t *verdict = &matcher->verdicts[profile->frames.items[frame].name];
+    if (*verdict == UNTRIED) {
+        /* ^read$ finds read_[k] too, which pictures show as read. */
+        struct ff_span name = ff_frame_name(profile, frame), bare = name;
+        bool marked = ff_take_kind_suffix(&bare);
+        *verdict = NO;
+        for (size_t i = 0; i < matcher->patterns->count; i++) {
+            struct ff_pattern *pattern = &matcher->compiled[i];
+            if (ff_regex_matches(pattern->regex, name) ||
+                (marked && ff_regex_matches(pattern->regex, bare))) {
+                pattern->matched = true;
+                *verdict = YES;
+            }
+        }
+    }
+    return *verdict == YES;
+}
+
+bool ff_matcher_close(struct ff_matcher *matcher, bool ok)
+{
+    const struct ff_step *step = matcher->step;
+    for (size_t i = 0; matcher->compiled && i < matcher->patterns->count; i++) {
+        struct ff_pattern pattern = matcher->compiled[i];
+        const char *text = matcher->patterns->items[i];
+        ok = ok && ff_regex_ok(pattern.regex, step->err);
+        if (ok && !pattern.matched)
+            ff_warn(step->diag, "%s '%s' matches no frame%s", matcher->option, text,
+                    !step->options->fixed_strings && strpbrk(text, "*([$+")
+                        ? "; it is a regular expression unless you give --fixed-strings"
+                        : "");
+        ff_regex_free(pattern.regex);
+    }
+    free(matcher->compiled);
+    free(matcher->verdicts);
+    return ok;
+}

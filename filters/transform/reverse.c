@@ -1,0 +1,24 @@
+/* --reverse turns each stack round. */
+#include "filters/transform/step.h"
+#include "profile/rekey.h"
+
+bool ff_reverse(const struct ff_step *step)
+{
+    struct ff_profile *profile = step->profile;
+    if (!step->options->reverse)
+        return true;
+    ff_node_id *moved = ff_unset_ids(profile->nodes.count);
+    if (!moved)
+        return ff_fail_memory(step->err);
+    for (size_t i = 0; i < profile->rows.count && !profile->failure; i++) {
+        ff_node_id leaf = profile->rows.items[i].node;
+        if (moved[leaf] != FF_NONE)
+            continue;
+        moved[leaf] = FF_ROOT;
+        for (ff_node_id node = leaf; node; node = profile->nodes.items[node].parent)
+            moved[leaf] = ff_child(profile, moved[leaf], profile->nodes.items[node].frame);
+    }
+    ff_profile_move_nodes(profile, moved);
+    free(moved);
+    return true;
+}
