@@ -89,7 +89,9 @@ bool ff_choose_event(struct ff_profile *profile, const struct ff_read_options *o
 {
     if (!profile->columns.count)
         ff_add_column(profile, (struct ff_column){.counted = true});
-    else if (options->event && !keep_event(profile, options->event, err))
+    else if (options->event &&
+             (profile->rows.count || find_event(profile, options->event) != FF_NONE) &&
+             !keep_event(profile, options->event, err))
         return false;
     if (options->weight == FF_WEIGHT_SAMPLES && !count_samples(profile, err))
         return false;

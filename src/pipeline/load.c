@@ -1,8 +1,38 @@
 #include "pipeline/load.h"
 
+#include <stdatomic.h>
+#include <unistd.h>
+
+#include "base/parallel.h"
 #include "filters/read/readers.h"
 #include "pipeline/events.h"
+#include "pipeline/inputs.h"
 #include "pipeline/sum.h"
+#include "profile/labels.h"
+#include "profile/rekey.h"
+
+/* --normalize scales each input to this. A fixed total keeps the result independent of how the
+ * inputs are grouped. */
+enum { NORMAL_TOTAL = 1000000 };
+
+struct job {
+    const struct ff_inputs *inputs;
+    const struct ff_settings *settings;
+    struct ff_read_options read;
+    const struct ff_diag *diag;
+    struct ff_diag without_progress;
+    struct lane *lanes;
+    atomic_size_t next, skipped;
+    atomic_bool failed;
+};
+
+/* One thread's share. Each file is read into `one`, which keeps its frames and nodes from file to
+ * file, and reaches `sum` only if all of it could be read. */
+struct lane {
+    struct ff_profile *sum, own, one;
+    struct ff_error err;
+    size_t failed_at;
+};
 
 bool ff_load_source(struct ff_profile *profile, struct ff_source *source,
                     const struct ff_read_options *options, const struct ff_diag *diag,
@@ -16,16 +46,166 @@ bool ff_load_source(struct ff_profile *profile, struct ff_source *source,
     return false;
 }
 
-static bool load_file(struct ff_profile *profile, const char *path,
-                      const struct ff_read_options *options, const struct ff_diag *diag,
-                      struct ff_error *err)
+struct origin {
+    struct ff_profile *profile;
+    struct ff_span name;
+};
+
+static bool label_with_source(void *context, struct ff_row *row)
 {
+    const struct origin *origin = context;
+    row->labels =
+        ff_labels_with(origin->profile, row->labels, FF_SPAN(FF_LABEL_SOURCE), origin->name);
+    return true;
+}
+
+static ff_frame_id source_frame(void *context, ff_labels_id labels)
+{
+    (void)labels;
+    const struct origin *origin = context;
+    return ff_named_frame(origin->profile, origin->name, FF_KIND_PROCESS);
+}
+
+static bool scale_row(void *context, struct ff_row *row)
+{
+    row->weight = ff_value_scale(row->weight, ff_value_of(NORMAL_TOTAL),
+                                 ((const ff_value *)context)[row->column]);
+    return true;
+}
+
+static void normalize(struct ff_profile *profile)
+{
+    ff_value *totals = ff_zeroed(profile->columns.count, sizeof *totals);
+    if (!ff_profile_allocated(profile, totals))
+        return;
+    for (size_t i = 0; i < profile->columns.count; i++)
+        totals[i] = profile->columns.items[i].total;
+    ff_profile_edit_rows(profile, scale_row, totals);
+    profile->normalized = true;
+    free(totals);
+}
+
+static bool load_input(struct ff_profile *profile, const struct ff_input *input,
+                       const struct job *job, const struct ff_diag *diag, struct ff_error *err)
+{
+    struct ff_read_options options = job->read;
+    options.allow_empty |=
+        input->may_be_empty && (job->inputs->files.count > 1 || job->inputs->span.clock);
     struct ff_source source;
-    if (!ff_source_open(&source, path, diag, err))
+    if (!ff_source_open(&source, input->path, diag, err))
         return false;
-    bool ok = ff_load_source(profile, &source, options, diag, err);
+    bool ok = ff_load_source(profile, &source, &options, diag, err);
     ff_source_close(&source);
+    if (ok && job->settings->merge.prefix_source) {
+        struct origin origin = {profile, input->name};
+        ff_profile_add_roots(profile, source_frame, &origin);
+        if (profile->wants & FF_WANT_LABELS)
+            ff_profile_edit_rows(profile, label_with_source, &origin);
+    }
+    if (ok && job->settings->merge.normalize)
+        normalize(profile);
+    return ok && ff_profile_ok(profile, err);
+}
+
+static void load_share(void *context, unsigned index)
+{
+    struct job *job = context;
+    struct lane *lane = &job->lanes[index];
+    struct ff_merger merger = {.into = lane->sum, .from = &lane->one};
+    size_t count = job->inputs->files.count;
+    for (size_t i; !job->failed && (i = job->next++) < count;) {
+        const struct ff_input *input = &job->inputs->files.items[i];
+        ff_progress(job->diag, "files", i, count);
+        ff_profile_clear_samples(&lane->one);
+        bool read = load_input(&lane->one, input, job, &job->without_progress, &lane->err);
+        bool expired = !read && input->may_be_empty && access(input->path, F_OK) != 0;
+        if (!read && (job->settings->merge.keep_going || expired)) {
+            ff_warn(job->diag, "skipped: %s", lane->err.message);
+            lane->err.kind = FF_ERROR_NONE;
+            job->skipped++;
+        } else if (!read || !ff_sum_add(&merger, &lane->err)) {
+            if (!read)
+                ff_error_set(&lane->err, lane->err.kind, 0, "%s; --keep-going skips bad files",
+                             lane->err.message);
+            lane->failed_at = i;
+            job->failed = true;
+        }
+    }
+    ff_merger_free(&merger);
+    ff_profile_free(&lane->one);
+}
+
+static bool add_lanes(struct job *job, unsigned count, struct ff_error *err)
+{
+    struct lane *first_failure = NULL;
+    for (struct lane *lane = job->lanes; lane < job->lanes + count; lane++)
+        if (lane->failed_at != SIZE_MAX &&
+            (!first_failure || lane->failed_at < first_failure->failed_at))
+            first_failure = lane;
+    if (first_failure)
+        *err = first_failure->err;
+    bool ok = !first_failure;
+    for (unsigned i = 1; ok && i < count; i++) {
+        struct ff_merger merger = {.into = job->lanes[0].sum, .from = job->lanes[i].sum};
+        ok = !merger.from->columns.count || ff_sum_add(&merger, err);
+        ff_merger_free(&merger);
+    }
     return ok;
+}
+
+static bool load_many(struct ff_profile *profile, struct job *job, struct ff_error *err)
+{
+    size_t files = job->inputs->files.count;
+    /* A few files are read in turn, each by all threads; many, each by one. */
+    unsigned count = ff_thread_count(job->read.threads);
+    if (files < 2 * (size_t)count || (profile->wants & FF_WANT_ORDER))
+        count = 1;
+    else
+        job->read.threads = 1;
+    job->lanes = calloc(count, sizeof *job->lanes);
+    if (!job->lanes)
+        return ff_fail_memory(err);
+    bool ok = true;
+    for (unsigned i = 0; ok && i < count; i++) {
+        struct lane *lane = &job->lanes[i];
+        lane->sum = i ? &lane->own : profile;
+        lane->failed_at = SIZE_MAX;
+        ok = ff_profile_init(&lane->one, profile->wants, err) &&
+             (!i || ff_profile_init(&lane->own, profile->wants, err));
+    }
+    if (ok)
+        ff_parallel(count, load_share, job);
+    ff_progress(job->diag, "files", 1, 1);
+    ok = ok && add_lanes(job, count, err);
+    for (unsigned i = 0; i < count; i++) {
+        ff_profile_free(&job->lanes[i].one);
+        ff_profile_free(&job->lanes[i].own);
+    }
+    free(job->lanes);
+    size_t skipped = job->skipped;
+    if (ok && skipped && skipped == files && !job->read.allow_empty)
+        return ff_fail(err, "no samples: none of the %zu file%s could be read", files,
+                       ff_plural(files));
+    if (ok && skipped)
+        ff_warn(job->diag, "skipped %zu of %zu files", skipped, files);
+    return ok;
+}
+
+static bool finish_sum(struct ff_profile *profile, const struct job *job, struct ff_error *err)
+{
+    size_t files = job->inputs->files.count - job->skipped;
+    if (!job->inputs->files.count && job->inputs->span.clock)
+        ff_warn(job->diag,
+                "no chunk lies in that time range; `flamefold info` shows the recording's times");
+    else if (!profile->rows.count && !job->read.allow_empty && !job->inputs->span.clock)
+        return ff_fail(err, "no samples in any of the %zu files; --allow-empty accepts that",
+                       files);
+    struct ff_buf name = {0};
+    ff_buf_printf(&name, "%zu file%s", files, ff_plural(files));
+    profile->source = ff_intern(profile, ff_buf_view(&name));
+    ff_buf_free(&name);
+    ff_sum_finish(profile);
+    return ff_profile_ok(profile, err);
 }
 
 bool ff_load(struct ff_profile *profile, const char *const *paths, size_t count,
@@ -34,16 +214,23 @@ bool ff_load(struct ff_profile *profile, const char *const *paths, size_t count,
 {
     if (!ff_profile_init(profile, wants, err))
         return false;
-    if (count <= 1)
-        return load_file(profile, count ? paths[0] : "-", &settings->read, diag, err);
-    struct ff_profile one;
-    bool ok = ff_profile_init(&one, wants, err);
-    struct ff_merger merger = {.into = profile, .from = &one};
-    for (size_t i = 0; ok && i < count; i++) {
-        ff_profile_clear_samples(&one);
-        ok = load_file(&one, paths[i], &settings->read, diag, err) && ff_sum_add(&merger, err);
+    struct ff_inputs inputs;
+    struct job job = {
+        .inputs = &inputs, .settings = settings, .read = settings->read, .diag = diag};
+    if (diag)
+        job.without_progress = (struct ff_diag){.message = diag->message, .context = diag->context};
+    bool ok = ff_inputs_list(&inputs, paths, count, settings, err);
+    if (ok && inputs.files.count == 1)
+        ok = load_input(profile, inputs.files.items, &job, diag, err);
+    else if (ok)
+        ok = load_many(profile, &job, err) && finish_sum(profile, &job, err);
+    /* Offsets then mean to the time filter what they meant when the chunks were chosen. */
+    if (ok && inputs.span.clock && profile->timeline.clock == FF_CLOCK_WALL) {
+        profile->timeline.start = inputs.span.start;
+        profile->timeline.end = inputs.span.end;
     }
-    ff_merger_free(&merger);
-    ff_profile_free(&one);
+    for (size_t i = 0; ok && settings->merge.normalize && i < profile->columns.count; i++)
+        profile->columns.items[i].unit = 0;
+    ff_inputs_free(&inputs);
     return ok;
 }

@@ -51,5 +51,6 @@ void ff_settings_release(struct ff_settings *settings)
 
 struct ff_write_options ff_settings_for_writers(const struct ff_settings *settings)
 {
-    return (struct ff_write_options){&settings->export, &settings->draw, &settings->diff};
+    return (struct ff_write_options){&settings->export, &settings->draw, &settings->diff,
+                                     settings->filter.fixed_strings};
 }

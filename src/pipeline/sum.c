@@ -1,5 +1,7 @@
 #include "pipeline/sum.h"
 
+#include "profile/rekey.h"
+
 static const char *unit_of(const struct ff_profile *profile)
 {
     return profile->rows.count ? ff_column_unit(profile, profile->primary) : "";
@@ -30,6 +32,11 @@ bool ff_sum_add(struct ff_merger *merger, struct ff_error *err)
     const struct ff_profile *from = merger->from;
     if (!from->rows.count && into->columns.count) {
         into->lost += from->lost;
+        if (from->timeline.clock == into->timeline.clock &&
+            from->timeline.start <= from->timeline.end) {
+            ff_timeline_include(&into->timeline, from->timeline.start);
+            ff_timeline_include(&into->timeline, from->timeline.end);
+        }
         return true;
     }
     if (!into->rows.count)
@@ -66,4 +73,29 @@ bool ff_sum_add(struct ff_merger *merger, struct ff_error *err)
     ff_merger_add(merger, targets);
     free(targets);
     return ff_profile_ok(into, err);
+}
+
+static int compare_columns(const void *a, const void *b, void *context)
+{
+    const struct ff_profile *sum = context;
+    ff_column_id x = *(const ff_column_id *)a, y = *(const ff_column_id *)b;
+    int order = FF_ORDER(y == sum->primary, x == sum->primary);
+    if (!order)
+        order = ff_span_compare(ff_string(sum, sum->columns.items[x].name),
+                                ff_string(sum, sum->columns.items[y].name));
+    return order ? order : strcmp(ff_column_unit(sum, x), ff_column_unit(sum, y));
+}
+
+void ff_sum_finish(struct ff_profile *sum)
+{
+    if (!sum->columns.count)
+        ff_add_column(sum, (struct ff_column){.counted = true});
+    if (sum->columns.count < 3 || ff_profile_is_diff(sum))
+        return;
+    ff_column_id *places = ff_ranks(sum->columns.count, compare_columns, sum);
+    if (ff_profile_allocated(sum, places)) {
+        ff_profile_order_columns(sum, places);
+        sum->primary = 0;
+    }
+    free(places);
 }

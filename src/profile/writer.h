@@ -11,6 +11,7 @@ struct ff_write_options {
     const struct ff_export_options *export; /* filters/write/options.h */
     const struct ff_draw_options *draw;     /* render/options.h */
     const struct ff_diff_options *diff;     /* analysis/diff_options.h */
+    bool fixed_strings;                     /* patterns are literal */
 };
 
 struct ff_write {
