@@ -4,7 +4,6 @@
 
 static const struct ff_option options[] = {
     {"no-inline", 0, FF_OPTION_FLAG, AT(no_inline), NULL, "leave out inlined frames"},
-    {"lines", 0, FF_OPTION_FLAG, AT(lines), NULL, "give each frame its source file and line"},
     {"no-demangle", 0, FF_OPTION_FLAG, AT(no_demangle), NULL, "keep C++ and Rust names mangled"},
     {"symfs", 0, FF_OPTION_PATH, AT(symfs), "DIR", "look for binaries under this directory"},
     {"debug-dir", 0, FF_OPTION_PATHS, AT(debug_dirs), "DIR",

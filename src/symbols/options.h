@@ -6,7 +6,7 @@
 
 struct ff_symbol_options {
     bool no_inline;
-    bool lines;
+    bool lines; /* not an option here: set from the transforms' --lines */
     bool no_demangle;
     bool debuginfod;
     const char *symfs;

@@ -1,0 +1,52 @@
+/* What the kinds of binary have in common. */
+#ifndef FF_SYMBOLS_BINARY_H
+#define FF_SYMBOLS_BINARY_H
+
+#include <pthread.h>
+
+#include "symbols/names.h"
+#include "symbols/symbols.h"
+
+/* Each kind's own struct starts with this one. */
+struct ff_binary {
+    const struct ff_binary_kind *kind;
+    const struct ff_symbol_options *options;
+    uint32_t id;
+    const char *path;
+    const char *root; /* or NULL */
+    struct ff_build_id build_id;
+    pthread_mutex_t lock; /* guards what follows, and is held for every operation but `open` */
+    bool loaded;
+    enum ff_binary_state state;
+    struct ff_names names;
+};
+
+struct ff_binary_kind {
+    size_t size;
+    /* Optional. It may be called again, and takes the locks that it needs. */
+    void (*open)(struct ff_binary *binary);
+    /* Called once, before the two that follow. */
+    enum ff_binary_state (*load)(struct ff_binary *binary);
+    size_t (*lookup)(struct ff_binary *binary, uint64_t place, struct ff_symbol *found);
+    bool (*refresh)(struct ff_binary *binary); /* optional */
+    void (*release)(struct ff_binary *binary);
+};
+
+/* These set up a zeroed binary of their kind. The strings last as long as it does. */
+extern const struct ff_binary_kind ff_elf_binary_kind, ff_kernel_kind, ff_jit_map_kind;
+void ff_elf_binary_init(struct ff_binary *binary, const char *mapped_file, struct ff_span image);
+void ff_kernel_init(struct ff_binary *binary, const char *anchor, uint64_t anchor_address);
+void ff_jit_map_init(struct ff_binary *binary, uint32_t pid);
+
+/* Takes the lock, and loads the binary if that is still to do. */
+void ff_binary_enter(struct ff_binary *binary);
+void ff_binary_leave(struct ff_binary *binary);
+
+/* Makes `name` the whole answer, and returns how many symbols that is. */
+static inline size_t ff_symbol_named(struct ff_symbol *found, struct ff_span name)
+{
+    *found = (struct ff_symbol){.name = name, .file = FF_SPAN(""), .module = FF_SPAN("")};
+    return name.len != 0;
+}
+
+#endif

@@ -1,0 +1,269 @@
+/* Programs and shared libraries: which of their tables answers a question. */
+#include <stdatomic.h>
+
+#include "symbols/build_id.h"
+#include "symbols/frame_info.h"
+#include "symbols/go_table.h"
+#include "symbols/inlines.h"
+#include "symbols/locate.h"
+#include "symbols/plt.h"
+
+/* How far the code at a program's entry point, which has no caller, is taken to run. */
+enum { ENTRY_CODE_SIZE = 80 };
+
+struct elf_binary {
+    struct ff_binary binary;
+    const char *mapped_file;
+
+    /* Unwinding has a lock and a view of the file to itself, so that it need not wait while another
+     * thread reads debug information. It is taken second, where both are. */
+    pthread_mutex_t code_lock;
+    struct ff_elf code;
+    Dwarf_CFI *eh_frame;
+
+    /* Fixed once the file is open. */
+    atomic_bool is_open;
+    enum ff_binary_state open_state;
+    FF_ARRAY(GElf_Phdr) segments;
+    struct ff_plt plt;
+    struct ff_go_table go;
+    bool has_debug_frame;
+
+    /* Under the binary's own lock from then on. */
+    struct ff_elf file, debug, shared_debug, mini_debug;
+    struct ff_symtab symtab;
+    Dwarf *dwarf, *shared_dwarf;
+    bool dwarf_is_open;
+    struct ff_inlines *inlines;
+};
+
+void ff_elf_binary_init(struct ff_binary *binary, const char *mapped_file, struct ff_span image)
+{
+    struct elf_binary *self = (struct elf_binary *)binary;
+    self->mapped_file = mapped_file;
+    pthread_mutex_init(&self->code_lock, NULL);
+    if (!image.len)
+        return;
+    if (!ff_elf_copy(&self->file, image) || !ff_elf_copy(&self->code, image))
+        self->open_state = FF_BINARY_UNREADABLE;
+    else if (!ff_build_id_accepts(&binary->build_id, &self->file.build_id))
+        self->open_state = FF_BINARY_CHANGED;
+}
+
+static struct ff_elf *dwarf_file(struct elf_binary *self)
+{
+    return self->debug.elf ? &self->debug : &self->file;
+}
+
+/* Everything that needs the process's root directory happens here. */
+static void open_files(struct elf_binary *self)
+{
+    const struct ff_binary *binary = &self->binary;
+    if (self->open_state == FF_BINARY_NAMED && !self->file.elf)
+        self->open_state = ff_locate_binary(binary, self->mapped_file, &self->file, &self->code);
+    if (self->open_state != FF_BINARY_NAMED)
+        return;
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(self->file.elf, i, &segment); i++)
+        if (segment.p_type == PT_LOAD && !FF_PUSH(self->segments, segment))
+            break;
+    if (!self->segments.count)
+        self->open_state = FF_BINARY_UNREADABLE;
+    ff_plt_init(&self->plt, &self->file);
+    ff_go_table_init(&self->go, &self->file);
+    self->eh_frame = dwarf_getcfi_elf(self->code.elf);
+
+    struct ff_buf path = {0};
+    if (ff_elf_has_dwarf(&self->file) ||
+        !ff_locate_debug_file(binary, &self->file, &self->debug, &path))
+        ff_buf_printf(&path, "%s%s", binary->options->symfs ? binary->options->symfs : "",
+                      binary->path);
+    ff_locate_shared_debug_file(binary, dwarf_file(self), ff_buf_string(&path),
+                                &self->shared_debug);
+    ff_buf_free(&path);
+    self->has_debug_frame = ff_elf_section(dwarf_file(self), ".debug_frame").handle ||
+                            ff_elf_section(dwarf_file(self), ".zdebug_frame").handle;
+}
+
+static void open_binary(struct ff_binary *binary)
+{
+    struct elf_binary *self = (struct elf_binary *)binary;
+    if (self->is_open)
+        return;
+    pthread_mutex_lock(&self->code_lock);
+    if (!self->is_open)
+        open_files(self);
+    self->is_open = true;
+    pthread_mutex_unlock(&self->code_lock);
+}
+
+/* libdw inflates every section that it knows as it starts, and opens whatever a link names. A
+ * section without its name escapes both. */
+static Dwarf *begin_dwarf(struct ff_elf *file, bool with_lines)
+{
+    static const char *const unwanted[] = {"_loc",      "_loclists", "_macro",       "_macinfo",
+                                           "_pubnames", "_types",    "_debugaltlink"};
+    for (struct ff_section section = {0}; ff_elf_next_section(file, &section);) {
+        struct ff_span name = ff_span_of(section.name);
+        bool hide = !with_lines && ff_span_ends(name, "debug_line");
+        for (size_t i = 0; i < FF_COUNT(unwanted); i++)
+            hide |= ff_span_ends(name, unwanted[i]);
+        if (hide) {
+            section.header.sh_name = 0;
+            gelf_update_shdr(section.handle, &section.header);
+        }
+    }
+    return file->elf ? dwarf_begin_elf(file->elf, DWARF_C_READ, NULL) : NULL;
+}
+
+static Dwarf *open_dwarf(struct elf_binary *self)
+{
+    if (!self->dwarf_is_open) {
+        self->dwarf = begin_dwarf(dwarf_file(self), self->binary.options->lines);
+        self->shared_dwarf = self->dwarf ? begin_dwarf(&self->shared_debug, false) : NULL;
+        if (self->shared_dwarf)
+            dwarf_setalt(self->dwarf, self->shared_dwarf);
+    }
+    self->dwarf_is_open = true;
+    return self->dwarf;
+}
+
+static enum ff_binary_state load(struct ff_binary *binary)
+{
+    struct elf_binary *self = (struct elf_binary *)binary;
+    open_binary(binary);
+    if (self->open_state != FF_BINARY_NAMED)
+        return self->open_state;
+    struct ff_symtab *symtab = &self->symtab;
+    bool is_full = ff_symtab_add(symtab, &self->debug, ".symtab") ||
+                   ff_symtab_add(symtab, &self->file, ".symtab");
+    if (!is_full) {
+        ff_symtab_add(symtab, &self->file, ".dynsym");
+        is_full = ff_locate_mini_debug_file(&self->file, &self->mini_debug) &&
+                  ff_symtab_add(symtab, &self->mini_debug, ".symtab");
+    }
+    if (!ff_ranges_sort(&symtab->ranges))
+        symtab->ranges.count = 0;
+
+    const struct ff_symbol_options *options = binary->options;
+    if ((!options->no_inline || options->lines || !is_full) && ff_elf_has_dwarf(dwarf_file(self)) &&
+        open_dwarf(self))
+        self->inlines = ff_inlines_new(self->dwarf, &binary->names, options);
+    return is_full || self->inlines || self->go.version ? FF_BINARY_NAMED : FF_BINARY_STRIPPED;
+}
+
+static bool to_address(const struct elf_binary *self, uint64_t offset, uint64_t *address)
+{
+    for (size_t i = 0; i < self->segments.count; i++) {
+        const GElf_Phdr *segment = &self->segments.items[i];
+        if (offset >= segment->p_offset && offset - segment->p_offset < segment->p_filesz) {
+            *address = offset - segment->p_offset + segment->p_vaddr;
+            return true;
+        }
+    }
+    return false;
+}
+
+static size_t lookup(struct ff_binary *binary, uint64_t place, struct ff_symbol *found)
+{
+    struct elf_binary *self = (struct elf_binary *)binary;
+    struct ff_names *names = &binary->names;
+    uint64_t address;
+    if (!to_address(self, place, &address))
+        return 0;
+    if (ff_symbol_named(found, ff_plt_name(&self->plt, &self->file, &self->symtab, names, address)))
+        return 1;
+    size_t count = ff_symbol_named(found, ff_symtab_find(&self->symtab, names, address));
+    if (self->inlines)
+        count = ff_inlines_expand(self->inlines, address, found);
+    struct ff_go_function function;
+    bool wants_line = binary->options->lines && !self->inlines;
+    if ((count && !wants_line) || !ff_go_table_find(&self->go, address, wants_line, &function))
+        return count;
+    if (!count)
+        count = ff_symbol_named(found, ff_names_frame(names, function.name));
+    found->file = function.file;
+    found->line = function.line;
+    return count;
+}
+
+static bool read_frame(Dwarf_CFI *table, uint64_t address,
+                       void (*read)(void *context, Dwarf_Frame *frame), void *context)
+{
+    Dwarf_Frame *frame;
+    if (!table || dwarf_cfi_addrframe(table, address, &frame) != 0)
+        return false;
+    read(context, frame);
+    free(frame);
+    return true;
+}
+
+static struct ff_frame_info go_frame_info(const struct ff_go_function *function)
+{
+    if (function->is_outermost)
+        return (struct ff_frame_info){.kind = FF_FRAME_OUTERMOST};
+    if (function->switches_stack || function->frame_size < 0)
+        return (struct ff_frame_info){.kind = FF_FRAME_UNKNOWN};
+    return (struct ff_frame_info){FF_FRAME_SIZED, (uint32_t)function->frame_size,
+                                  function->frame_size > 0};
+}
+
+struct ff_frame_info ff_binary_frame_info(struct ff_binary *binary, uint64_t place,
+                                          unsigned machine,
+                                          void (*read)(void *context, Dwarf_Frame *frame),
+                                          void *context)
+{
+    struct ff_frame_info info = {.kind = FF_FRAME_UNKNOWN};
+    if (binary->kind != &ff_elf_binary_kind)
+        return info;
+    struct elf_binary *self = (struct elf_binary *)binary;
+    open_binary(binary);
+    uint64_t address;
+    if (!to_address(self, place, &address) || self->code.header.e_machine != machine)
+        return info;
+    /* Go's own table knows where its stacks end, which its DWARF does not. */
+    struct ff_go_function function;
+    if (ff_go_table_find(&self->go, address, false, &function))
+        return go_frame_info(&function);
+
+    pthread_mutex_lock(&self->code_lock);
+    bool described = read_frame(self->eh_frame, address, read, context);
+    pthread_mutex_unlock(&self->code_lock);
+    if (!described && self->has_debug_frame) {
+        pthread_mutex_lock(&binary->lock);
+        described = read_frame(dwarf_getcfi(open_dwarf(self)), address, read, context);
+        pthread_mutex_unlock(&binary->lock);
+    }
+    uint64_t entry = self->code.header.e_entry;
+    if (described)
+        info.kind = FF_FRAME_DESCRIBED;
+    else if (ff_plt_frame_size(&self->plt, &self->code, address, &info.size))
+        info.kind = FF_FRAME_SIZED;
+    else if (entry && address - entry < ENTRY_CODE_SIZE)
+        info.kind = FF_FRAME_OUTERMOST;
+    return info;
+}
+
+static void release(struct ff_binary *binary)
+{
+    struct elf_binary *self = (struct elf_binary *)binary;
+    ff_inlines_free(self->inlines);
+    dwarf_end(self->dwarf);
+    dwarf_end(self->shared_dwarf);
+    dwarf_cfi_end(self->eh_frame);
+    ff_ranges_free(&self->symtab.ranges);
+    free(self->segments.items);
+    struct ff_elf *files[] = {&self->code, &self->file, &self->debug, &self->shared_debug,
+                              &self->mini_debug};
+    for (size_t i = 0; i < FF_COUNT(files); i++)
+        ff_elf_close(files[i]);
+    pthread_mutex_destroy(&self->code_lock);
+}
+
+const struct ff_binary_kind ff_elf_binary_kind = {
+    .size = sizeof(struct elf_binary),
+    .open = open_binary,
+    .load = load,
+    .lookup = lookup,
+    .release = release,
+};

@@ -1,0 +1,50 @@
+/* An ELF file in memory. Like libelf, one of these serves one thread at a time. */
+#ifndef FF_SYMBOLS_ELF_FILE_H
+#define FF_SYMBOLS_ELF_FILE_H
+
+#include <gelf.h>
+
+#include "symbols/symbols.h"
+
+/* Closed when zeroed. The memory is private, since libelf writes to section headers. */
+struct ff_elf {
+    Elf *elf;
+    char *bytes;
+    size_t size;
+    GElf_Ehdr header;
+    struct ff_build_id build_id;
+};
+
+struct ff_section {
+    Elf_Scn *handle; /* NULL before the first section, and if there is no such section */
+    GElf_Shdr header;
+    const char *name;
+};
+
+/* Both are false unless it is a program or shared library. Neither argument is kept. */
+bool ff_elf_map(struct ff_elf *file, int fd);
+bool ff_elf_copy(struct ff_elf *file, struct ff_span image);
+void ff_elf_close(struct ff_elf *file);
+
+/* Steps from a zeroed `section` through them all. */
+bool ff_elf_next_section(const struct ff_elf *file, struct ff_section *section);
+struct ff_section ff_elf_section_at(const struct ff_elf *file, size_t index);
+/* The section of that name, if it has contents. */
+struct ff_section ff_elf_section(const struct ff_elf *file, const char *name);
+/* As they are in the file; empty if they lie outside it. */
+struct ff_span ff_elf_bytes(const struct ff_elf *file, const struct ff_section *section);
+bool ff_elf_has_dwarf(const struct ff_elf *file);
+
+static inline bool ff_section_holds(const struct ff_section *section, uint64_t address)
+{
+    return section->handle && address - section->header.sh_addr < section->header.sh_size;
+}
+
+/* The string at `offset` of a string table; empty if there is none. */
+static inline struct ff_span ff_string_at(struct ff_span table, uint64_t offset)
+{
+    struct ff_span rest = ff_span_from(table, offset);
+    return ff_span_head(rest, ff_span_index(rest, '\0'));
+}
+
+#endif

@@ -1,0 +1,27 @@
+/* What a binary tells the unwinder. Any thread may ask. */
+#ifndef FF_SYMBOLS_FRAME_INFO_H
+#define FF_SYMBOLS_FRAME_INFO_H
+
+#include <elfutils/libdw.h>
+
+#include "symbols/symbols.h"
+
+struct ff_frame_info {
+    enum {
+        FF_FRAME_UNKNOWN,
+        FF_FRAME_DESCRIBED, /* by call frame information */
+        FF_FRAME_SIZED,     /* `size` bytes lie on the stack above the return address */
+        FF_FRAME_OUTERMOST,
+    } kind;
+    uint32_t size;
+    bool saves_frame_pointer; /* next to the return address */
+};
+
+/* Describes the frame at `place` of a binary for `machine`, such as EM_X86_64. If that is by call
+ * frame information, read() gets it, and must copy what it wants to keep. */
+struct ff_frame_info ff_binary_frame_info(struct ff_binary *binary, uint64_t place,
+                                          unsigned machine,
+                                          void (*read)(void *context, Dwarf_Frame *frame),
+                                          void *context);
+
+#endif

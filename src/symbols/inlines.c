@@ -1,0 +1,344 @@
+#include "symbols/inlines.h"
+
+#include <dwarf.h>
+
+#include "symbols/files.h"
+#include "symbols/ranges.h"
+
+enum { DEEPEST_ENTRY = 256 };
+
+/* A function, or a call inlined into one. */
+struct scope {
+    Dwarf_Die entry;
+    uint32_t caller;     /* FF_NONE for a function */
+    bool has_calls;      /* whether `calls` has been filled in */
+    struct ff_span name; /* `ptr` is NULL until it is needed */
+    bool name_is_full;
+    struct ff_ranges calls;
+};
+
+struct unit {
+    Dwarf_Die entry;   /* has the line table */
+    Dwarf_Die content; /* the same, unless the rest is in a .dwo file */
+    enum { UNREAD, SKIMMED, READ } progress;
+    struct ff_ranges functions;
+};
+
+struct ff_inlines {
+    Dwarf *dwarf;
+    struct ff_names *names;
+    const struct ff_symbol_options *options;
+    FF_ARRAY(struct unit) units;
+    FF_ARRAY(struct scope) scopes;
+    struct ff_map unit_by_offset;
+    struct ff_ranges unlisted; /* units that .debug_aranges leaves out, as it does all of Clang's */
+    bool has_unlisted;
+};
+
+struct ff_inlines *ff_inlines_new(Dwarf *dwarf, struct ff_names *names,
+                                  const struct ff_symbol_options *options)
+{
+    struct ff_inlines *self = calloc(1, sizeof *self);
+    if (self)
+        *self = (struct ff_inlines){.dwarf = dwarf, .names = names, .options = options};
+    return self;
+}
+
+void ff_inlines_free(struct ff_inlines *self)
+{
+    if (!self)
+        return;
+    for (size_t i = 0; i < self->units.count; i++)
+        ff_ranges_free(&self->units.items[i].functions);
+    for (size_t i = 0; i < self->scopes.count; i++)
+        ff_ranges_free(&self->scopes.items[i].calls);
+    free(self->units.items);
+    free(self->scopes.items);
+    ff_map_free(&self->unit_by_offset);
+    ff_ranges_free(&self->unlisted);
+    free(self);
+}
+
+static const char *text_of(Dwarf_Die *entry, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formstring(dwarf_attr_integrate(entry, name, &attribute));
+}
+
+/* Says whether `entry` has any code. Linkers move what they discard to address 0 or 1. */
+static bool add_ranges(struct ff_ranges *ranges, Dwarf_Die *entry, size_t id)
+{
+    size_t before = ranges->count;
+    Dwarf_Addr base, start, end;
+    for (ptrdiff_t at = 0; (at = dwarf_ranges(entry, at, &base, &start, &end)) > 0;)
+        if (start > 1 && end > start)
+            ff_ranges_add(ranges, start, end - start, (uint32_t)id);
+    return ranges->count > before;
+}
+
+static void sort(struct ff_ranges *ranges)
+{
+    if (!ff_ranges_sort(ranges))
+        ranges->count = 0;
+}
+
+static uint32_t add_scope(struct ff_inlines *self, struct ff_ranges *ranges, Dwarf_Die *entry,
+                          uint32_t caller)
+{
+    size_t id = self->scopes.count;
+    if (!FF_RESERVE(self->scopes, id + 1) || !add_ranges(ranges, entry, id))
+        return FF_NONE;
+    self->scopes.items[self->scopes.count++] = (struct scope){.entry = *entry, .caller = caller};
+    return (uint32_t)id;
+}
+
+/* A walk over the entries below one, parents first. Each level carries a scope for its walker. */
+struct walk {
+    struct level {
+        Dwarf_Die entry;
+        uint32_t scope;
+    } levels[DEEPEST_ENTRY];
+    size_t depth;
+};
+
+static struct level *walk_start(struct walk *walk, Dwarf_Die *top, uint32_t scope)
+{
+    walk->depth = 0;
+    walk->levels[0].scope = scope;
+    return dwarf_child(top, &walk->levels[0].entry) == 0 ? &walk->levels[0] : NULL;
+}
+
+static struct level *walk_on(struct walk *walk, bool descend, uint32_t inner_scope)
+{
+    struct level *level = &walk->levels[walk->depth];
+    if (descend && walk->depth + 1 < DEEPEST_ENTRY &&
+        dwarf_child(&level->entry, &level[1].entry) == 0) {
+        level[1].scope = inner_scope;
+        return &walk->levels[++walk->depth];
+    }
+    for (; dwarf_siblingof(&level->entry, &level->entry) != 0; level--, walk->depth--)
+        if (!walk->depth)
+            return NULL;
+    return level;
+}
+
+/* Nearly all functions stand at the top of a unit or of a namespace, so the insides of types and of
+ * other functions are read only when that has not been enough. */
+static void index_functions(struct ff_inlines *self, struct unit *unit)
+{
+    bool skimming = unit->progress == UNREAD;
+    unit->progress = skimming ? SKIMMED : READ;
+    struct walk walk;
+    /* A level's scope is 1 if skimming passed it by. */
+    for (struct level *level = walk_start(&walk, &unit->content, 0); level;) {
+        int tag = dwarf_tag(&level->entry);
+        if (tag == DW_TAG_subprogram && (skimming || level->scope))
+            add_scope(self, &unit->functions, &level->entry, FF_NONE);
+        bool is_open = tag == DW_TAG_namespace || tag == DW_TAG_module;
+        bool may_define = tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block ||
+                          tag == DW_TAG_structure_type || tag == DW_TAG_class_type ||
+                          tag == DW_TAG_union_type || tag == DW_TAG_enumeration_type;
+        level = walk_on(&walk, is_open || (!skimming && may_define), level->scope || !is_open);
+    }
+    sort(&unit->functions);
+}
+
+/* A call gets its id after its caller, so the highest id at an address is the innermost. */
+static void index_calls(struct ff_inlines *self, uint32_t function)
+{
+    struct ff_ranges calls = {0};
+    struct walk walk;
+    for (struct level *level = walk_start(&walk, &self->scopes.items[function].entry, function);
+         level;) {
+        int tag = dwarf_tag(&level->entry);
+        uint32_t inner = FF_NONE;
+        if (tag == DW_TAG_inlined_subroutine)
+            inner = add_scope(self, &calls, &level->entry, level->scope);
+        else if (tag == DW_TAG_lexical_block || tag == DW_TAG_try_block ||
+                 tag == DW_TAG_catch_block)
+            inner = level->scope;
+        level = walk_on(&walk, inner != FF_NONE, inner);
+    }
+    sort(&calls);
+    self->scopes.items[function].calls = calls;
+    self->scopes.items[function].has_calls = true;
+}
+
+/* With -gsplit-dwarf. libdw would open whatever the unit names, so that is checked first. */
+static void open_split_unit(struct ff_inlines *self, struct unit *unit)
+{
+    Dwarf_Attribute attribute;
+    if (!dwarf_attr(&unit->entry, DW_AT_dwo_name, &attribute) &&
+        !dwarf_attr(&unit->entry, DW_AT_GNU_dwo_name, &attribute))
+        return;
+    const char *name = dwarf_formstring(&attribute);
+    const char *directory = dwarf_formstring(dwarf_attr(&unit->entry, DW_AT_comp_dir, &attribute));
+    Dwarf_Die content;
+    if (name && ff_is_regular_file(ff_names_path(self->names, directory, name).ptr) &&
+        dwarf_cu_info(unit->entry.cu, NULL, NULL, NULL, &content, NULL, NULL, NULL) == 0 &&
+        content.addr)
+        unit->content = content;
+}
+
+static uint32_t unit_id(struct ff_inlines *self, Dwarf_Die *entry)
+{
+    Dwarf_Off offset = dwarf_dieoffset(entry);
+    uint32_t id = ff_map_get(&self->unit_by_offset, offset, 0);
+    if (id == FF_NONE && FF_PUSH(self->units, (struct unit){.entry = *entry, .content = *entry})) {
+        id = (uint32_t)self->units.count - 1;
+        ff_map_put(&self->unit_by_offset, offset, 0, id);
+    }
+    return id;
+}
+
+static void index_unlisted_units(struct ff_inlines *self)
+{
+    struct ff_map listed = {0};
+    Dwarf_Aranges *ranges;
+    size_t count = 0;
+    Dwarf_Off offset;
+    if (dwarf_getaranges(self->dwarf, &ranges, &count) == 0)
+        for (size_t i = 0; i < count; i++)
+            if (dwarf_getarangeinfo(dwarf_onearange(ranges, i), NULL, NULL, &offset) == 0)
+                ff_map_put(&listed, offset, 0, 0);
+    size_t header_size;
+    Dwarf_Off next;
+    Dwarf_Die entry;
+    for (offset = 0; dwarf_nextcu(self->dwarf, offset, &next, &header_size, NULL, NULL, NULL) == 0;
+         offset = next) {
+        if (ff_map_get(&listed, offset + header_size, 0) != FF_NONE ||
+            !dwarf_offdie(self->dwarf, offset + header_size, &entry))
+            continue;
+        uint32_t id = unit_id(self, &entry);
+        if (id != FF_NONE)
+            add_ranges(&self->unlisted, &entry, id);
+    }
+    ff_map_free(&listed);
+    sort(&self->unlisted);
+    self->has_unlisted = true;
+}
+
+static struct unit *find_unit(struct ff_inlines *self, uint64_t address)
+{
+    Dwarf_Die entry;
+    uint32_t id = ff_ranges_find(&self->unlisted, address);
+    if (id == FF_NONE && dwarf_addrdie(self->dwarf, address, &entry))
+        id = unit_id(self, &entry);
+    if (id == FF_NONE && !self->has_unlisted) {
+        index_unlisted_units(self);
+        id = ff_ranges_find(&self->unlisted, address);
+    }
+    if (id == FF_NONE)
+        return NULL;
+    if (self->units.items[id].progress == UNREAD)
+        open_split_unit(self, &self->units.items[id]);
+    return &self->units.items[id];
+}
+
+static uint32_t find_innermost(struct ff_inlines *self, struct unit *unit, uint64_t address)
+{
+    uint32_t function;
+    while ((function = ff_ranges_find(&unit->functions, address)) == FF_NONE) {
+        if (unit->progress == READ)
+            return FF_NONE;
+        index_functions(self, unit);
+    }
+    if (!self->scopes.items[function].has_calls)
+        index_calls(self, function);
+    uint32_t call = ff_ranges_find(&self->scopes.items[function].calls, address);
+    return call == FF_NONE ? function : call;
+}
+
+/* Whether the language has no namespaces, so that a plain name says it all. */
+static bool is_flat(int language)
+{
+    return language == DW_LANG_C || language == DW_LANG_C89 || language == DW_LANG_C99 ||
+           language == DW_LANG_C11 || language == DW_LANG_Mips_Assembler;
+}
+
+static void name_scope(struct ff_inlines *self, struct unit *unit, struct scope *scope)
+{
+    const char *name = text_of(&scope->entry, DW_AT_linkage_name);
+    if (!name)
+        name = text_of(&scope->entry, DW_AT_MIPS_linkage_name);
+    scope->name_is_full = name || is_flat(dwarf_srclang(&unit->content));
+    if (!name)
+        name = text_of(&scope->entry, DW_AT_name);
+    scope->name = name ? ff_names_frame(self->names, ff_span_of(name)) : FF_SPAN("");
+}
+
+static void set_position(struct ff_inlines *self, struct unit *unit, struct ff_symbol *symbol,
+                         const char *file, uint64_t line)
+{
+    if (!file)
+        return;
+    Dwarf_Attribute attribute;
+    const char *directory = dwarf_formstring(dwarf_attr(&unit->entry, DW_AT_comp_dir, &attribute));
+    /* A relative directory is what is left of a remapped one, and may be in `file` already. */
+    symbol->file =
+        ff_names_path(self->names, directory && directory[0] == '/' ? directory : NULL, file);
+    symbol->line = (uint32_t)line;
+}
+
+static void locate_address(struct ff_inlines *self, struct unit *unit, uint64_t address,
+                           struct ff_symbol *symbol)
+{
+    Dwarf_Line *row = dwarf_getsrc_die(&unit->entry, address);
+    int line;
+    if (row && dwarf_lineno(row, &line) == 0)
+        set_position(self, unit, symbol, dwarf_linesrc(row, NULL, NULL), (uint64_t)line);
+}
+
+static void locate_call(struct ff_inlines *self, struct unit *unit, Dwarf_Die *call,
+                        struct ff_symbol *caller)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word file, line;
+    Dwarf_Files *files;
+    if (dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &attribute), &file) == 0 &&
+        dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &attribute), &line) == 0 &&
+        dwarf_getsrcfiles(&unit->entry, &files, NULL) == 0)
+        set_position(self, unit, caller, dwarf_filesrc(files, file, NULL, NULL), line);
+}
+
+size_t ff_inlines_expand(struct ff_inlines *self, uint64_t address, struct ff_symbol *found)
+{
+    struct unit *unit = find_unit(self, address);
+    if (!unit)
+        return found->name.len != 0;
+    /* Innermost first. Each level of a walk adds at most one, and the function itself another. */
+    struct scope *chain[DEEPEST_ENTRY + 1];
+    size_t depth = 0;
+    for (uint32_t id = find_innermost(self, unit, address); id != FF_NONE;
+         id = self->scopes.items[id].caller)
+        chain[depth++] = &self->scopes.items[id];
+
+    size_t count = 1, most = self->options->no_inline ? 1 : FF_MAX_INLINE_DEPTH;
+    if (depth) {
+        struct scope *function = chain[--depth];
+        if (!function->name.ptr)
+            name_scope(self, unit, function);
+        /* As in perf, the source's name replaces one such as "parse.constprop.0" or "main.cold". */
+        if (function->name.len &&
+            (!found->name.len || (function->name_is_full && !self->options->no_inline)))
+            found->name = function->name;
+    }
+    if (!found->name.len)
+        return 0;
+    for (; depth; depth--) {
+        struct scope *call = chain[depth - 1];
+        if (!call->name.ptr)
+            name_scope(self, unit, call);
+        if (!call->name.len)
+            continue;
+        if (self->options->lines)
+            locate_call(self, unit, &call->entry, &found[count - 1]);
+        if (count == most)
+            return count;
+        ff_symbol_named(&found[count], call->name);
+        found[count++].inlined = true;
+    }
+    if (self->options->lines)
+        locate_address(self, unit, address, &found[count - 1]);
+    return count;
+}

@@ -1,0 +1,21 @@
+/* Inlined calls, files and lines from DWARF. Compilation units and functions are indexed when an
+ * address first falls in them. */
+#ifndef FF_SYMBOLS_INLINES_H
+#define FF_SYMBOLS_INLINES_H
+
+#include <elfutils/libdw.h>
+
+#include "symbols/binary.h"
+
+struct ff_inlines;
+
+/* `dwarf`, `names` and `options` must outlive it. NULL if memory ran out. */
+struct ff_inlines *ff_inlines_new(Dwarf *dwarf, struct ff_names *names,
+                                  const struct ff_symbol_options *options);
+void ff_inlines_free(struct ff_inlines *inlines);
+
+/* `found[0]` holds the symbol table's answer, which may be empty. Improves it, adds the calls
+ * inlined at `address`, and returns how many symbols there then are. */
+size_t ff_inlines_expand(struct ff_inlines *inlines, uint64_t address, struct ff_symbol *found);
+
+#endif

@@ -1,0 +1,161 @@
+/* /tmp/perf-PID.map, to which a runtime appends "START SIZE NAME" for the code that it compiles. */
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "symbols/binary.h"
+#include "symbols/files.h"
+#include "symbols/ranges.h"
+
+struct jit_map {
+    struct ff_binary binary;
+    uint32_t pid, inner_pid;
+    int fd;               /* kept only for a live process, whose root goes with it */
+    uint64_t seen, taken; /* bytes read, and bytes up to the last whole line */
+    struct ff_ranges ranges;
+    FF_ARRAY(struct ff_span) symbols;
+    struct ff_arena text;
+};
+
+void ff_jit_map_init(struct ff_binary *binary, uint32_t pid)
+{
+    struct jit_map *map = (struct jit_map *)binary;
+    map->pid = pid;
+    map->fd = -1;
+}
+
+/* The last number of "NSpid:" is the one that the process knows itself by. */
+static uint32_t find_inner_pid(uint32_t pid)
+{
+    struct ff_buf path = {0}, status = {0};
+    uint64_t inner = pid;
+    ff_buf_printf(&path, "/proc/%u/status", pid);
+    if (ff_read_regular(ff_buf_string(&path), &status)) {
+        struct ff_span rest = ff_buf_view(&status);
+        rest = ff_span_from(ff_span_from(rest, ff_span_find(rest, "\nNSpid:")), 1);
+        struct ff_span line = ff_span_split(&rest, '\n');
+        if (!ff_span_to_u64(ff_span_last_word(&line), &inner))
+            inner = pid;
+    }
+    ff_buf_free(&path);
+    ff_buf_free(&status);
+    return (uint32_t)inner;
+}
+
+static void try_open(struct jit_map *map, const char *root, uint32_t pid)
+{
+    if (map->fd >= 0 || !root)
+        return;
+    struct ff_buf path = {0};
+    ff_buf_printf(&path, "%s/tmp/perf-%u.map", root, pid);
+    map->fd = ff_open_regular(ff_buf_string(&path));
+    if (map->fd < 0 && errno != ENOENT && !map->seen)
+        map->binary.state = FF_BINARY_UNREADABLE;
+    ff_buf_free(&path);
+}
+
+static void find_file(struct jit_map *map)
+{
+    if (!map->seen)
+        map->binary.state = FF_BINARY_MISSING;
+    if (map->binary.root && !map->inner_pid)
+        map->inner_pid = find_inner_pid(map->pid);
+    try_open(map, map->binary.options->symfs, map->pid);
+    try_open(map, map->binary.root, map->inner_pid);
+    try_open(map, "", map->pid);
+}
+
+static void open_map(struct ff_binary *binary)
+{
+    pthread_mutex_lock(&binary->lock);
+    if (binary->root)
+        find_file((struct jit_map *)binary);
+    pthread_mutex_unlock(&binary->lock);
+}
+
+static void add_line(struct jit_map *map, struct ff_span line)
+{
+    uint64_t start, size;
+    if (!ff_span_hex_to_u64(ff_span_word(&line), &start) ||
+        !ff_span_hex_to_u64(ff_span_word(&line), &size))
+        return;
+    struct ff_span name = ff_span_trim(line);
+    if (name.len && FF_PUSH(map->symbols, name))
+        ff_ranges_add(&map->ranges, start, size, (uint32_t)map->symbols.count - 1);
+}
+
+/* A line that is still being written counts as far as it goes, and is read again next time. */
+static bool read_new_lines(struct jit_map *map)
+{
+    struct stat status;
+    if (fstat(map->fd, &status) != 0 || (uint64_t)status.st_size == map->seen)
+        return false;
+    /* The JVM writes its map anew each time that it is asked for one. */
+    char last = '\n';
+    if (map->taken && (pread(map->fd, &last, 1, (off_t)map->taken - 1) != 1 || last != '\n'))
+        map->taken = map->ranges.count = map->symbols.count = 0;
+    struct ff_buf read = {0};
+    const char *copy = ff_read_rest(map->fd, map->taken, &read)
+                           ? ff_arena_copy(&map->text, ff_buf_view(&read))
+                           : 0;
+    struct ff_span text = copy ? (struct ff_span){copy, read.len} : FF_SPAN("");
+    ff_buf_free(&read);
+    map->seen = map->taken + text.len;
+    size_t last_newline = ff_span_last_index(text, '\n');
+    map->taken += last_newline == FF_NOT_FOUND ? 0 : last_newline + 1;
+    ff_span_eat(&text, "\xef\xbb\xbf");
+    while (text.len)
+        add_line(map, ff_span_split(&text, '\n'));
+    if (!ff_ranges_sort(&map->ranges))
+        map->ranges.count = 0;
+    return true;
+}
+
+static bool refresh(struct ff_binary *binary)
+{
+    struct jit_map *map = (struct jit_map *)binary;
+    find_file(map);
+    if (map->fd < 0)
+        return false;
+    binary->state = FF_BINARY_NAMED;
+    bool changed = read_new_lines(map);
+    if (!binary->root) {
+        close(map->fd);
+        map->fd = -1;
+    }
+    return changed;
+}
+
+static enum ff_binary_state load(struct ff_binary *binary)
+{
+    refresh(binary);
+    return binary->state;
+}
+
+static size_t lookup(struct ff_binary *binary, uint64_t place, struct ff_symbol *found)
+{
+    struct jit_map *map = (struct jit_map *)binary;
+    uint32_t id = ff_ranges_find(&map->ranges, place);
+    if (id == FF_NONE)
+        return 0;
+    return ff_symbol_named(found, ff_names_frame(&binary->names, map->symbols.items[id]));
+}
+
+static void release(struct ff_binary *binary)
+{
+    struct jit_map *map = (struct jit_map *)binary;
+    if (map->fd >= 0)
+        close(map->fd);
+    ff_ranges_free(&map->ranges);
+    free(map->symbols.items);
+    ff_arena_free(&map->text);
+}
+
+const struct ff_binary_kind ff_jit_map_kind = {
+    .size = sizeof(struct jit_map),
+    .open = open_map,
+    .load = load,
+    .lookup = lookup,
+    .refresh = refresh,
+    .release = release,
+};

@@ -1,0 +1,165 @@
+/* The kernel's symbols, from lines of "ADDRESS TYPE NAME", with "\t[MODULE]" after some. */
+#include <errno.h>
+
+#include "symbols/binary.h"
+#include "symbols/build_id.h"
+#include "symbols/files.h"
+#include "symbols/ranges.h"
+
+/* A symbol has no size. The last of a module runs to the end of the page after its own, and none
+ * is taken to be longer than LONGEST_FUNCTION. */
+enum { PAGE = 4096, LONGEST_FUNCTION = 1 << 20 };
+
+struct listing {
+    struct ff_buf text;
+    struct ff_ranges ranges; /* an id is the offset of a name, and the size is its line's rest */
+    uint64_t shift;          /* added to a recorded address, gives the address here */
+};
+
+struct kernel {
+    struct ff_binary binary;
+    const char *anchor;
+    uint64_t anchor_address;
+    /* The kernel takes tens of milliseconds to print its symbols, so perf's copy is preferred. That
+     * may date from another boot, when modules were elsewhere. */
+    struct listing copy, live;
+    bool live_is_pending, copy_has_modules;
+};
+
+void ff_kernel_init(struct ff_binary *binary, const char *anchor, uint64_t anchor_address)
+{
+    struct kernel *kernel = (struct kernel *)binary;
+    kernel->anchor = anchor;
+    kernel->anchor_address = anchor_address;
+}
+
+/* There are over 100,000 of these, which repays a loop without checks for overflow. */
+static uint64_t take_address(struct ff_span *line)
+{
+    uint64_t address = 0;
+    size_t len = 0;
+    for (; len < line->len && line->ptr[len] > ' '; len++)
+        address = address << 4 | (uint64_t)((line->ptr[len] & 0xf) + (line->ptr[len] >> 6) * 9);
+    *line = ff_span_from(*line, len);
+    return address;
+}
+
+static enum ff_binary_state read_listing(const struct kernel *kernel, struct listing *listing,
+                                         const char *path)
+{
+    if (!ff_read_regular(path, &listing->text))
+        return errno == ENOENT ? FF_BINARY_MISSING : FF_BINARY_UNREADABLE;
+    struct ff_span anchor = ff_span_of(kernel->anchor ? kernel->anchor : "");
+    bool has_symbols = false;
+    for (struct ff_span rest = ff_buf_view(&listing->text); rest.len;) {
+        struct ff_span line = ff_span_trim_end(ff_span_split(&rest, '\n'));
+        uint64_t address = take_address(&line);
+        if (line.len < 4 || line.ptr[0] != ' ' || line.ptr[2] != ' ')
+            continue;
+        has_symbols = true;
+        struct ff_span name = ff_span_from(line, 3);
+        if (address && ff_span_equal(name, anchor))
+            listing->shift = address - kernel->anchor_address;
+        char type = (char)(line.ptr[1] | 0x20);
+        if (address && (type == 't' || type == 'w') && name.ptr[0] != '$')
+            ff_ranges_add(&listing->ranges, address, name.len,
+                          (uint32_t)(name.ptr - listing->text.data));
+    }
+    if (!ff_ranges_sort(&listing->ranges))
+        listing->ranges.count = 0;
+    return listing->ranges.count ? FF_BINARY_NAMED
+           : has_symbols         ? FF_BINARY_RESTRICTED
+                                 : FF_BINARY_UNREADABLE;
+}
+
+static bool is_running(const struct ff_build_id *wanted)
+{
+    struct ff_buf notes = {0};
+    struct ff_build_id running = {0};
+    if (wanted->len && ff_read_regular("/sys/kernel/notes", &notes))
+        running = ff_build_id_in_notes(ff_buf_view(&notes));
+    ff_buf_free(&notes);
+    return ff_build_id_accepts(wanted, &running);
+}
+
+static enum ff_binary_state load(struct ff_binary *binary)
+{
+    struct kernel *kernel = (struct kernel *)binary;
+    const struct ff_symbol_options *options = binary->options;
+    kernel->copy_has_modules = true;
+    if (options->kallsyms)
+        return read_listing(kernel, &kernel->copy, options->kallsyms);
+
+    struct ff_buf path = {0};
+    bool running = is_running(&binary->build_id), copied = false;
+    if (options->symfs) {
+        ff_buf_printf(&path, "%s/proc/kallsyms", options->symfs);
+        copied = read_listing(kernel, &kernel->copy, ff_buf_string(&path)) == FF_BINARY_NAMED;
+    }
+    if (!copied && kernel->anchor &&
+        ff_build_id_cache_path(&path, options, &binary->build_id, "/kallsyms")) {
+        copied = read_listing(kernel, &kernel->copy, ff_buf_string(&path)) == FF_BINARY_NAMED;
+        kernel->live_is_pending = copied && running;
+        kernel->copy_has_modules = !running;
+    }
+    ff_buf_free(&path);
+    return copied    ? FF_BINARY_NAMED
+           : running ? read_listing(kernel, &kernel->live, "/proc/kallsyms")
+                     : FF_BINARY_CHANGED;
+}
+
+static struct ff_span name_at(const struct listing *listing, size_t index, struct ff_span *module)
+{
+    struct ff_range range = listing->ranges.items[index];
+    *module = (struct ff_span){listing->text.data + range.id, range.size};
+    return ff_span_split(module, '\t');
+}
+
+/* Of the names for one address, perf shows the last. */
+static size_t search(struct ff_names *names, const struct listing *listing, uint64_t address,
+                     bool with_modules, struct ff_symbol *found)
+{
+    address += listing->shift;
+    size_t next = ff_ranges_upto(&listing->ranges, address);
+    if (!next)
+        return 0;
+    struct ff_span module, next_module = FF_SPAN("?");
+    struct ff_span name = name_at(listing, next - 1, &module);
+    if (next < listing->ranges.count)
+        name_at(listing, next, &next_module);
+    uint64_t start = listing->ranges.items[next - 1].start;
+    uint64_t size = ff_span_equal(module, next_module) ? LONGEST_FUNCTION : 2 * PAGE - start % PAGE;
+    /* Modules do not move with the kernel. */
+    if (address - start >= size || (module.len && (listing->shift || !with_modules)))
+        return 0;
+    size_t count = ff_symbol_named(found, ff_names_frame(names, name));
+    found->module = module;
+    return count;
+}
+
+static size_t lookup(struct ff_binary *binary, uint64_t place, struct ff_symbol *found)
+{
+    struct kernel *kernel = (struct kernel *)binary;
+    if (search(&binary->names, &kernel->copy, place, kernel->copy_has_modules, found))
+        return 1;
+    if (kernel->live_is_pending)
+        read_listing(kernel, &kernel->live, "/proc/kallsyms");
+    kernel->live_is_pending = false;
+    return search(&binary->names, &kernel->live, place, true, found);
+}
+
+static void release(struct ff_binary *binary)
+{
+    struct kernel *kernel = (struct kernel *)binary;
+    ff_buf_free(&kernel->copy.text);
+    ff_buf_free(&kernel->live.text);
+    ff_ranges_free(&kernel->copy.ranges);
+    ff_ranges_free(&kernel->live.ranges);
+}
+
+const struct ff_binary_kind ff_kernel_kind = {
+    .size = sizeof(struct kernel),
+    .load = load,
+    .lookup = lookup,
+    .release = release,
+};

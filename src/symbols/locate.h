@@ -1,0 +1,21 @@
+/* Where a binary and its debug information may be. A file is taken only if it is the right one. */
+#ifndef FF_SYMBOLS_LOCATE_H
+#define FF_SYMBOLS_LOCATE_H
+
+#include "symbols/binary.h"
+#include "symbols/elf_file.h"
+
+/* Opens the binary's own file twice over, for two threads. `mapped_file` may be NULL. Returns
+ * FF_BINARY_NAMED, or why not. */
+enum ff_binary_state ff_locate_binary(const struct ff_binary *binary, const char *mapped_file,
+                                      struct ff_elf *file, struct ff_elf *twin);
+/* The separate debug file for `file`, by build id or .gnu_debuglink. */
+bool ff_locate_debug_file(const struct ff_binary *binary, const struct ff_elf *file,
+                          struct ff_elf *debug, struct ff_buf *path);
+/* The file into which dwz moved what `debug`, found at `debug_path`, shares with others. */
+bool ff_locate_shared_debug_file(const struct ff_binary *binary, const struct ff_elf *debug,
+                                 const char *debug_path, struct ff_elf *shared);
+/* MiniDebugInfo: the compressed symbol table that Fedora and its kin leave in `file`. */
+bool ff_locate_mini_debug_file(const struct ff_elf *file, struct ff_elf *mini);
+
+#endif

@@ -1,0 +1,21 @@
+/* The stubs through which x86-64 code calls into shared libraries. They have no symbols. */
+#ifndef FF_SYMBOLS_PLT_H
+#define FF_SYMBOLS_PLT_H
+
+#include "symbols/symtab.h"
+
+struct ff_plt {
+    struct ff_section sections[4];
+    size_t count;
+};
+
+void ff_plt_init(struct ff_plt *plt, const struct ff_elf *file);
+/* "NAME@plt" if `address` is in a stub; otherwise empty. */
+struct ff_span ff_plt_name(const struct ff_plt *plt, const struct ff_elf *file,
+                           const struct ff_symtab *symtab, struct ff_names *names,
+                           uint64_t address);
+/* If `address` is in a stub, sets how many bytes lie on the stack above the return address. */
+bool ff_plt_frame_size(const struct ff_plt *plt, const struct ff_elf *file, uint64_t address,
+                       uint32_t *size);
+
+#endif

@@ -1,0 +1,123 @@
+#include "symbols/symtab.h"
+
+/* How many labels inside a function may stand between its start and an address. */
+enum { MOST_INNER_LABELS = 16 };
+
+/* Hand-written assembly often leaves its functions without a type. */
+static bool is_code(const struct ff_elf *file, const GElf_Sym *symbol)
+{
+    unsigned type = GELF_ST_TYPE(symbol->st_info);
+    if (!symbol->st_name || symbol->st_shndx == SHN_UNDEF || symbol->st_shndx == SHN_ABS)
+        return false;
+    if (type == STT_FUNC || type == STT_GNU_IFUNC)
+        return true;
+    return type == STT_NOTYPE &&
+           (ff_elf_section_at(file, symbol->st_shndx).header.sh_flags & SHF_EXECINSTR);
+}
+
+/* Arm and RISC-V mark runs of code and data with labels such as "$x". */
+static bool is_marker(const struct ff_symtab_source *source, const GElf_Sym *symbol)
+{
+    return GELF_ST_TYPE(symbol->st_info) == STT_NOTYPE &&
+           ff_span_starts(ff_span_from(source->strings, symbol->st_name), "$");
+}
+
+bool ff_symtab_add(struct ff_symtab *table, const struct ff_elf *file, const char *section_name)
+{
+    struct ff_section section = ff_elf_section(file, section_name);
+    if (!section.handle || table->source_count == FF_COUNT(table->sources))
+        return false;
+    struct ff_section strings = ff_elf_section_at(file, section.header.sh_link);
+    struct ff_symtab_source source = {elf_getdata(section.handle, NULL),
+                                      ff_elf_bytes(file, &strings), file, table->next_id};
+    size_t before = table->ranges.count;
+    /* The low bit of a Thumb function's address gives its instruction set. */
+    uint64_t mask = file->header.e_machine == EM_ARM ? ~UINT64_C(1) : UINT64_MAX;
+    GElf_Sym symbol;
+    int index = 0;
+    for (; index < INT32_MAX && gelf_getsym(source.symbols, index, &symbol); index++)
+        if (is_code(file, &symbol) && !is_marker(&source, &symbol) &&
+            !ff_ranges_add(&table->ranges, symbol.st_value & mask, symbol.st_size,
+                           source.first_id + (uint32_t)index))
+            break;
+    if (table->ranges.count == before)
+        return false;
+    table->sources[table->source_count++] = source;
+    table->next_id += (uint32_t)index;
+    return true;
+}
+
+struct alias {
+    struct ff_span name;
+    unsigned binding;
+    struct ff_section section; /* only if the symbol has no size */
+};
+
+static struct alias read_alias(const struct ff_symtab *table, struct ff_names *names, uint32_t id)
+{
+    const struct ff_symtab_source *source = &table->sources[table->source_count - 1];
+    while (source->first_id > id)
+        source--;
+    GElf_Sym symbol = {0};
+    gelf_getsym(source->symbols, (int)(id - source->first_id), &symbol);
+    struct alias alias = {.binding = GELF_ST_BIND(symbol.st_info)};
+    alias.name = ff_names_frame(names, ff_string_at(source->strings, symbol.st_name));
+    if (!symbol.st_size)
+        alias.section = ff_elf_section_at(source->file, symbol.st_shndx);
+    return alias;
+}
+
+static size_t leading_underscores(struct ff_span name)
+{
+    size_t count = 0;
+    while (count < name.len && name.ptr[count] == '_')
+        count++;
+    return count;
+}
+
+static int binding_rank(unsigned binding)
+{
+    return binding == STB_GLOBAL ? 2 : binding != STB_WEAK;
+}
+
+/* The order of preference that perf has, so that both tools show one name. */
+static bool is_better(const struct alias *a, const struct alias *b)
+{
+    int order = FF_ORDER(binding_rank(a->binding), binding_rank(b->binding));
+    if (!order)
+        order = FF_ORDER(leading_underscores(b->name), leading_underscores(a->name));
+    return order ? order > 0 : a->name.len > b->name.len;
+}
+
+/* Chooses among the symbols that share a start with the one before `*end`, and moves `*end` to the
+ * first of them. If `open_ended`, the last may do without a size: it runs to the next symbol. */
+static struct ff_span choose_alias(const struct ff_symtab *table, struct ff_names *names,
+                                   size_t *end, uint64_t address, bool open_ended)
+{
+    const struct ff_range *items = table->ranges.items;
+    size_t last = *end - 1, first = last;
+    while (first && items[first - 1].start == items[last].start)
+        first--;
+    *end = first;
+    struct alias best = {.name = FF_SPAN("")};
+    for (size_t at = first; at <= last; at++) {
+        bool sized = items[at].size != 0;
+        if (sized ? !ff_range_holds(items[at], address) : !open_ended || at != last)
+            continue;
+        struct alias alias = read_alias(table, names, items[at].id);
+        if ((sized || ff_section_holds(&alias.section, address)) &&
+            (!best.name.len || is_better(&alias, &best)))
+            best = alias;
+    }
+    return best.name;
+}
+
+struct ff_span ff_symtab_find(const struct ff_symtab *table, struct ff_names *names,
+                              uint64_t address)
+{
+    struct ff_span name = FF_SPAN("");
+    size_t end = ff_ranges_upto(&table->ranges, address);
+    for (size_t tries = 0; end && !name.len && tries < MOST_INNER_LABELS; tries++)
+        name = choose_alias(table, names, &end, address, tries == 0);
+    return name;
+}

@@ -1,0 +1,28 @@
+/* Function names from ELF symbol tables. */
+#ifndef FF_SYMBOLS_SYMTAB_H
+#define FF_SYMBOLS_SYMTAB_H
+
+#include "symbols/elf_file.h"
+#include "symbols/names.h"
+#include "symbols/ranges.h"
+
+/* Empty when zeroed. Add tables, then sort `ranges`. The files must stay open. */
+struct ff_symtab {
+    struct ff_symtab_source {
+        Elf_Data *symbols;
+        struct ff_span strings;
+        const struct ff_elf *file;
+        uint32_t first_id;
+    } sources[2];
+    size_t source_count;
+    uint32_t next_id;
+    struct ff_ranges ranges;
+};
+
+/* Adds the code symbols of the section ".symtab" or ".dynsym"; false if it has none. */
+bool ff_symtab_add(struct ff_symtab *table, const struct ff_elf *file, const char *section_name);
+/* The frame name for `address`; empty if there is none. */
+struct ff_span ff_symtab_find(const struct ff_symtab *table, struct ff_names *names,
+                              uint64_t address);
+
+#endif

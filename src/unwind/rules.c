@@ -1,0 +1,137 @@
+#include "unwind/rules.h"
+
+#include <dwarf.h>
+
+#include "symbols/frame_info.h"
+
+struct learner {
+    struct ff_rules *rules;
+    struct ff_rule *rule;
+};
+
+static struct ff_ops keep_ops(struct ff_rules *rules, const Dwarf_Op *ops, size_t count)
+{
+    if (!count || !FF_RESERVE(rules->ops, rules->ops.count + count))
+        return (struct ff_ops){0};
+    memcpy(rules->ops.items + rules->ops.count, ops, count * sizeof *ops);
+    rules->ops.count += count;
+    return (struct ff_ops){(uint32_t)(rules->ops.count - count), (uint32_t)count};
+}
+
+/* How far below the CFA a register is saved; 0 if its rule is of another kind. */
+static uint16_t distance_below(const struct ff_rules *rules, struct ff_ops run)
+{
+    if (run.count != 2)
+        return 0;
+    const Dwarf_Op *ops = rules->ops.items + run.first;
+    bool is_offset = ops[0].atom == DW_OP_call_frame_cfa && ops[1].atom == DW_OP_plus_uconst;
+    return is_offset && -ops[1].number <= UINT16_MAX ? (uint16_t)-ops[1].number : 0;
+}
+
+static bool is_cfa_itself(const struct ff_rules *rules, struct ff_ops run)
+{
+    return !run.count ||
+           (run.count == 2 && rules->ops.items[run.first].atom == DW_OP_call_frame_cfa &&
+            rules->ops.items[run.first + 1].atom == DW_OP_stack_value);
+}
+
+static bool make_plain(const struct ff_rules *rules, const struct ff_general_rule *general,
+                       struct ff_rule *rule)
+{
+    const Dwarf_Op *cfa = rules->ops.items + general->cfa.first;
+    if (general->is_signal_frame || general->cfa.count != 1 || cfa->atom != DW_OP_bregx ||
+        cfa->number >= FF_REG_COUNT || (int64_t)cfa->number2 != (int32_t)cfa->number2 ||
+        distance_below(rules, general->registers[FF_REG_PC]) != FF_ARCH_WORD ||
+        !is_cfa_itself(rules, general->registers[FF_REG_SP]))
+        return false;
+    rule->cfa_register = (uint8_t)cfa->number;
+    rule->cfa_offset = (int32_t)cfa->number2;
+    for (unsigned which = 0; which < FF_REG_COUNT; which++) {
+        if (which == FF_REG_PC || which == FF_REG_SP || !general->registers[which].count)
+            continue;
+        uint16_t below = distance_below(rules, general->registers[which]);
+        if (below < FF_ARCH_WORD || rule->saved_count == FF_MOST_SAVED)
+            return false;
+        rule->saved[rule->saved_count] = (uint8_t)which;
+        rule->saved_below[rule->saved_count++] = below;
+    }
+    return true;
+}
+
+static void read_frame(void *context, Dwarf_Frame *frame)
+{
+    struct learner *learner = context;
+    struct ff_rules *rules = learner->rules;
+    struct ff_general_rule general = {0};
+    size_t mark = rules->ops.count, count;
+    Dwarf_Op room[3], *ops;
+    int return_register = dwarf_frame_info(frame, NULL, NULL, &general.is_signal_frame);
+    if (dwarf_frame_register(frame, return_register, room, &ops, &count) != 0)
+        return;
+    /* An undefined return address marks the end of the stack. */
+    if (!count) {
+        learner->rule->kind = ops ? FF_RULE_OUTERMOST : FF_RULE_NONE;
+        return;
+    }
+    general.registers[FF_REG_PC] = keep_ops(rules, ops, count);
+    if (dwarf_frame_cfa(frame, &ops, &count) == 0)
+        general.cfa = keep_ops(rules, ops, count);
+    for (int which = 0; which < FF_REG_COUNT; which++)
+        if (which != FF_REG_PC && dwarf_frame_register(frame, which, room, &ops, &count) == 0)
+            general.registers[which] = keep_ops(rules, ops, count);
+
+    if (general.cfa.count && make_plain(rules, &general, learner->rule)) {
+        learner->rule->kind = FF_RULE_PLAIN;
+    } else if (general.cfa.count && FF_PUSH(rules->general, general)) {
+        learner->rule->kind = FF_RULE_GENERAL;
+        learner->rule->general = (uint32_t)rules->general.count - 1;
+        return;
+    }
+    rules->ops.count = mark;
+}
+
+static void work_out(struct ff_rules *rules, struct ff_binary *binary, uint64_t place,
+                     struct ff_rule *rule)
+{
+    struct learner learner = {rules, rule};
+    struct ff_frame_info info =
+        ff_binary_frame_info(binary, place, FF_ARCH_MACHINE, read_frame, &learner);
+    if (info.kind == FF_FRAME_OUTERMOST) {
+        rule->kind = FF_RULE_OUTERMOST;
+    } else if (info.kind == FF_FRAME_SIZED && info.size < INT32_MAX - FF_ARCH_WORD) {
+        rule->kind = FF_RULE_PLAIN;
+        rule->cfa_register = FF_REG_SP;
+        rule->cfa_offset = (int32_t)info.size + FF_ARCH_WORD;
+        rule->saved_count = info.saves_frame_pointer;
+        rule->saved[0] = FF_REG_FP;
+        rule->saved_below[0] = FF_ARCH_FRAME_RECORD;
+    }
+}
+
+const struct ff_rule *ff_rules_learn(struct ff_rules *rules, struct ff_binary *binary,
+                                     uint64_t place)
+{
+    static const struct ff_rule none = {.kind = FF_RULE_NONE};
+    if (!FF_RESERVE(rules->rules, rules->rules.count + 1))
+        return &none;
+    /* Its padding is hashed too. */
+    struct ff_rule *rule = memset(&rules->rules.items[rules->rules.count], 0, sizeof *rule);
+    work_out(rules, binary, place, rule);
+    struct ff_digest content = ff_digest(rule, sizeof *rule);
+    uint32_t id = ff_map_get(&rules->by_content, content.low, content.high);
+    if (id == FF_NONE) {
+        id = (uint32_t)rules->rules.count++;
+        ff_map_put(&rules->by_content, content.low, content.high, id);
+    }
+    ff_map_put(&rules->by_place, (uintptr_t)binary, place, id);
+    return &rules->rules.items[id];
+}
+
+void ff_rules_free(struct ff_rules *rules)
+{
+    ff_map_free(&rules->by_place);
+    ff_map_free(&rules->by_content);
+    free(rules->rules.items);
+    free(rules->general.items);
+    free(rules->ops.items);
+}

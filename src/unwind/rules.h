@@ -1,0 +1,60 @@
+/* How to get from a frame to its caller's, worked out once for each address. The CFA (canonical
+ * frame address) is the caller's stack pointer. */
+#ifndef FF_UNWIND_RULES_H
+#define FF_UNWIND_RULES_H
+
+#include <elfutils/libdw.h>
+
+#include "base/hash.h"
+#include "unwind/unwind.h"
+
+enum ff_rule_kind {
+    FF_RULE_NONE,
+    FF_RULE_OUTERMOST,
+    FF_RULE_PLAIN,   /* what compilers emit for nearly all code */
+    FF_RULE_GENERAL, /* signal frames, PLT stubs, realigned stacks, assembly */
+};
+
+enum { FF_MOST_SAVED = 6 };
+
+struct ff_rule {
+    uint8_t kind;
+    /* A plain rule: the CFA is a register plus an offset, the return address lies just below it,
+     * and some registers are saved further below. */
+    uint8_t cfa_register, saved_count;
+    uint8_t saved[FF_MOST_SAVED];
+    uint16_t saved_below[FF_MOST_SAVED];
+    int32_t cfa_offset;
+    uint32_t general; /* a general rule: its index */
+};
+
+struct ff_general_rule {
+    /* Runs of ff_rules.ops; empty where there is no rule. */
+    struct ff_ops {
+        uint32_t first, count;
+    } cfa, registers[FF_REG_COUNT];
+    bool is_signal_frame;
+};
+
+/* Empty when zeroed. Equal plain rules are kept once, so that those in use stay in cache. */
+struct ff_rules {
+    struct ff_map by_place, by_content;
+    FF_ARRAY(struct ff_rule) rules;
+    FF_ARRAY(struct ff_general_rule) general;
+    FF_ARRAY(Dwarf_Op) ops;
+};
+
+const struct ff_rule *ff_rules_learn(struct ff_rules *rules, struct ff_binary *binary,
+                                     uint64_t place);
+
+/* Never NULL; valid until the next call. */
+static inline const struct ff_rule *ff_rules_find(struct ff_rules *rules, struct ff_binary *binary,
+                                                  uint64_t place)
+{
+    uint32_t id = ff_map_get(&rules->by_place, (uintptr_t)binary, place);
+    return id == FF_NONE ? ff_rules_learn(rules, binary, place) : &rules->rules.items[id];
+}
+
+void ff_rules_free(struct ff_rules *rules);
+
+#endif

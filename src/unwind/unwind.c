@@ -1,0 +1,178 @@
+#include "unwind/unwind.h"
+
+#include "unwind/expression.h"
+#include "unwind/rules.h"
+
+enum { SP_AND_PC = 1 << FF_REG_SP | 1 << FF_REG_PC };
+
+struct ff_unwinder {
+    struct ff_rules rules;
+};
+
+struct walk {
+    struct ff_registers registers;
+    struct ff_stack_copy stack;
+    bool interrupted; /* PC is where the thread stopped, not a return address */
+    bool in_chain;    /* FP came from following a frame pointer */
+};
+
+struct ff_unwinder *ff_unwinder_new(void)
+{
+    return calloc(1, sizeof(struct ff_unwinder));
+}
+
+void ff_unwinder_free(struct ff_unwinder *unwinder)
+{
+    if (unwinder)
+        ff_rules_free(&unwinder->rules);
+    free(unwinder);
+}
+
+void ff_registers_from_perf(struct ff_registers *registers, uint64_t mask, const void *values)
+{
+    *registers = (struct ff_registers){0};
+    for (const char *at = values; mask; mask &= mask - 1, at += sizeof(uint64_t)) {
+        enum ff_register which = ff_register_of_perf_bit((unsigned)__builtin_ctzll(mask));
+        uint64_t value;
+        memcpy(&value, at, sizeof value);
+        if (which != FF_REG_COUNT)
+            ff_register_set(registers, which, value);
+    }
+}
+
+/* Each step turns the registers into the caller's, or fails and leaves them as they were. */
+
+static bool step_plain(struct walk *walk, const struct ff_rule *rule)
+{
+    struct ff_registers *registers = &walk->registers;
+    uint64_t sp = registers->value[FF_REG_SP];
+    uint64_t cfa = registers->value[rule->cfa_register] + (uint64_t)(int64_t)rule->cfa_offset;
+    if (!(registers->known >> rule->cfa_register & 1) || cfa <= sp ||
+        !ff_stack_read(&walk->stack, cfa - FF_ARCH_WORD, FF_ARCH_WORD,
+                       &registers->value[FF_REG_PC]))
+        return false;
+    uint32_t known = (registers->known & FF_ARCH_PRESERVED) | SP_AND_PC;
+    uint64_t copied_below = cfa - walk->stack.start;
+    for (unsigned i = 0; i < rule->saved_count; i++) {
+        /* In an epilogue the rules still name the slots of registers already popped. Those lie
+         * below the copy, and the registers hold the right values. */
+        if (rule->saved_below[i] > copied_below)
+            continue;
+        memcpy(&registers->value[rule->saved[i]],
+               walk->stack.bytes + (copied_below - rule->saved_below[i]), FF_ARCH_WORD);
+        known |= 1U << rule->saved[i];
+    }
+    registers->known = known;
+    registers->value[FF_REG_SP] = cfa;
+    walk->interrupted = walk->in_chain = false;
+    return true;
+}
+
+static bool step_general(struct walk *walk, const struct ff_rules *rules,
+                         const struct ff_general_rule *rule)
+{
+    const Dwarf_Op *ops = rules->ops.items;
+    struct ff_expression_context context = {&walk->registers, &walk->stack, 0};
+    uint64_t value;
+    if (!ff_evaluate(ops + rule->cfa.first, rule->cfa.count, false, &context, &value))
+        return false;
+    context.cfa = value;
+    struct ff_registers caller = walk->registers;
+    caller.known &= FF_ARCH_PRESERVED;
+    ff_register_set(&caller, FF_REG_SP, context.cfa);
+    for (unsigned which = 0; which < FF_REG_COUNT; which++) {
+        struct ff_ops run = rule->registers[which];
+        if (run.count && ff_evaluate(ops + run.first, run.count, true, &context, &value))
+            ff_register_set(&caller, which, value);
+    }
+    if (!(caller.known >> FF_REG_PC & 1))
+        return false;
+    /* A handler may have a stack of its own. Elsewhere SP stays only where the return address was
+     * in a register, as in vfork(), and that cannot happen twice running. */
+    uint64_t before = walk->registers.value[FF_REG_SP], after = caller.value[FF_REG_SP];
+    if (!rule->is_signal_frame && (after < before || (after == before && !walk->interrupted)))
+        return false;
+    walk->registers = caller;
+    walk->interrupted = rule->is_signal_frame;
+    walk->in_chain = false;
+    return true;
+}
+
+static bool step_frame_pointer(struct walk *walk)
+{
+    struct ff_registers *registers = &walk->registers;
+    uint64_t fp = registers->value[FF_REG_FP], outer_fp, pc;
+    if (!(registers->known >> FF_REG_FP & 1))
+        return false;
+    /* A chain ends in 0, but in code without frame pointers a 0 is only data. */
+    if (!fp && walk->in_chain) {
+        registers->value[FF_REG_PC] = 0;
+        return true;
+    }
+    if (fp % FF_ARCH_WORD || fp < registers->value[FF_REG_SP] ||
+        !ff_stack_read(&walk->stack, fp, FF_ARCH_WORD, &outer_fp) ||
+        !ff_stack_read(&walk->stack, fp + FF_ARCH_WORD, FF_ARCH_WORD, &pc) ||
+        (!pc && !walk->in_chain))
+        return false;
+    registers->known = 0;
+    ff_register_set(registers, FF_REG_FP, outer_fp);
+    ff_register_set(registers, FF_REG_SP, fp + FF_ARCH_FRAME_RECORD);
+    ff_register_set(registers, FF_REG_PC, pc);
+    walk->interrupted = false;
+    walk->in_chain = true;
+    return true;
+}
+
+static bool step(struct walk *walk, const struct ff_rules *rules, const struct ff_rule *rule)
+{
+    if (rule && rule->kind == FF_RULE_PLAIN)
+        return step_plain(walk, rule);
+    if (rule && rule->kind == FF_RULE_GENERAL)
+        return step_general(walk, rules, &rules->general.items[rule->general]);
+    if (rule && rule->kind == FF_RULE_OUTERMOST) {
+        walk->registers.value[FF_REG_PC] = 0;
+        return true;
+    }
+    return step_frame_pointer(walk);
+}
+
+static struct ff_unwind_result ended(struct ff_unwind_result result, enum ff_unwind_end end)
+{
+    result.end = end;
+    return result;
+}
+
+struct ff_unwind_result ff_unwind(struct ff_unwinder *unwinder, const struct ff_unwind_input *input,
+                                  uint64_t *addresses, size_t capacity)
+{
+    struct ff_unwind_result result = {0};
+    if ((input->registers.known & SP_AND_PC) != SP_AND_PC)
+        return ended(result, FF_UNWIND_NO_RULE);
+    struct walk walk = {
+        .registers = input->registers,
+        .stack = {input->stack, input->registers.value[FF_REG_SP], input->stack_size, false},
+        .interrupted = true,
+    };
+    struct ff_code code = {0};
+    do {
+        uint64_t address = walk.registers.value[FF_REG_PC] - !walk.interrupted;
+        if (address - code.start >= code.end - code.start &&
+            !input->find_code(input->context, address, &code)) {
+            /* A return address outside all code means that the last step went wrong. */
+            if (result.count)
+                return ended(result, FF_UNWIND_NO_RULE);
+            code = (struct ff_code){0};
+        }
+        if (result.count == capacity)
+            return ended(result, FF_UNWIND_TOO_DEEP);
+        addresses[result.count++] = address;
+        result.binary = code.binary;
+        const struct ff_rule *rule = code.binary ? ff_rules_find(&unwinder->rules, code.binary,
+                                                                 address - code.start + code.offset)
+                                                 : NULL;
+        walk.stack.overrun = false;
+        if (!step(&walk, &unwinder->rules, rule))
+            return ended(result, walk.stack.overrun ? FF_UNWIND_TRUNCATED : FF_UNWIND_NO_RULE);
+    } while (walk.registers.value[FF_REG_PC]);
+    return ended(result, FF_UNWIND_COMPLETE);
+}
