@@ -5,8 +5,9 @@
 #include "base/option.h"
 
 struct ff_text_options {
-    bool offsets;
+    bool offsets, keep_arguments;
     ff_strings states;
+    bool no_thread_names, short_packages;
 };
 
 extern const struct ff_option_group ff_text_option_group;

@@ -1,0 +1,421 @@
+/* DTrace aggregations keyed by stack(), ustack() or jstack(): frames, leaf first, then a count.
+ * Other keys stand on lines of their own, indented less than the frames. */
+#include "filters/read/chunks.h"
+#include "filters/read/printed.h"
+
+/* The widths in which dtrace(1) prints by default. */
+enum { FRAME_INDENT = 14, STRING_KEY_WIDTH = 52, INT_KEY_WIDTH = 9, COUNT_WIDTH = 17 };
+
+/* A frame's line, parsed once. */
+struct known_line {
+    const char *text; /* with its newline */
+    uint32_t len;
+    uint32_t followers[2];           /* the lines that came next, most recent first */
+    ff_frame_id frame, kernel_frame; /* the latter is made when first needed */
+    uint32_t inlined;                /* where its inlined callees start in `callees`, or FF_NONE */
+    bool in_kernel;                  /* its module is the kernel itself */
+};
+
+struct parser {
+    struct ff_chunk_worker *worker;
+    struct ff_printed_stack keys; /* outermost first */
+    struct ff_strtab texts;
+    FF_ARRAY(struct known_line) known; /* by id in `texts` */
+    FF_ARRAY(ff_frame_id) callees;     /* runs that end in FF_NONE */
+    FF_ARRAY(uint32_t) lines;          /* of the record being read */
+    size_t second_stack;               /* where in `lines` it starts, or 0 */
+    const char *record;                /* its first line */
+};
+
+static bool names_code(struct ff_span text)
+{
+    return ff_span_index(text, '`') != FF_NOT_FOUND || ff_span_starts(text, "0x");
+}
+
+static bool is_number(struct ff_span line)
+{
+    const char *fault;
+    return ff_is_count(line, &(ff_value){0}, &fault);
+}
+
+static bool is_surely_frame(struct ff_span line)
+{
+    struct ff_span text = ff_span_trim(line);
+    return names_code(text) || (text.len && ff_indent(line) >= FRAME_INDENT && !is_number(text));
+}
+
+static bool is_kernel(struct ff_span module)
+{
+    return ff_span_is(module, "unix") || ff_span_is(module, "genunix") ||
+           ff_span_is(module, "kernel") || ff_span_starts(module, "kernel.") ||
+           ff_span_is(module, "mach_kernel") || ff_span_is(module, "vmlinux");
+}
+
+/* Removes and returns the first name of "outer->inlined", as JIT symbol maps write it. */
+static struct ff_span take_function(struct ff_span *rest)
+{
+    struct ff_span name = ff_span_head(*rest, ff_span_find(*rest, "->"));
+    if (!name.len || name.len + 2 >= rest->len || ff_span_has(name, "operator") ||
+        ff_span_ends(name, " ") || ff_span_has(name, "decltype"))
+        name = *rest;
+    *rest = ff_span_from(*rest, name.len + 2);
+    /* A Java class descriptor: Ljava/util/Map;::get */
+    if (ff_span_index(name, ';') < ff_span_index(name, '('))
+        ff_span_eat(&name, "L");
+    return name;
+}
+
+static void parse_frame(struct parser *parser, struct ff_span text, struct known_line *known)
+{
+    struct ff_printed_frame frame = {.symbol = text};
+    ff_split_offset(&frame);
+    struct ff_span rest = frame.symbol;
+    size_t tick = ff_span_index(rest, '`');
+    if (tick != FF_NOT_FOUND) {
+        frame.module = ff_span_head(rest, tick);
+        frame.prefix = ff_span_head(rest, tick + 1);
+        frame.kind = FF_KIND_NATIVE;
+        known->in_kernel = is_kernel(frame.module);
+        rest = ff_span_from(rest, tick + 1);
+    }
+    frame.symbol = take_function(&rest);
+    known->frame = ff_printed_frame(&parser->keys, frame);
+    known->inlined = rest.len ? (uint32_t)parser->callees.count : FF_NONE;
+    bool ok = true;
+    while (rest.len) {
+        struct ff_buf *name = &parser->keys.name;
+        ff_printed_frame(&parser->keys, (struct ff_printed_frame){.symbol = take_function(&rest)});
+        ff_buf_text(name, "_[i]");
+        ff_frame_id callee =
+            ff_named_frame(parser->worker->profile, ff_buf_view(name), FF_KIND_INLINED);
+        ok = ok && FF_PUSH(parser->callees, callee) &&
+             (rest.len || FF_PUSH(parser->callees, FF_NONE));
+    }
+    if (!ff_profile_allocated(parser->worker->profile, ok))
+        known->inlined = FF_NONE;
+}
+
+/* `line` is followed by its newline. Returns FF_NONE if memory ran out. */
+static uint32_t learn_frame(struct parser *parser, struct ff_span line)
+{
+    uint32_t id = FF_NONE;
+    if (FF_RESERVE(parser->known, parser->known.count + 1))
+        id = ff_strtab_intern(&parser->texts, (struct ff_span){line.ptr, line.len + 1});
+    if (!ff_profile_allocated(parser->worker->profile, id != FF_NONE))
+        return FF_NONE;
+    struct known_line *known = &parser->known.items[parser->known.count++];
+    *known = (struct known_line){.text = parser->texts.texts.items[id].ptr,
+                                 .len = (uint32_t)line.len + 1,
+                                 .followers = {id, id}};
+    parse_frame(parser, ff_span_trim(line), known);
+    return id;
+}
+
+static ff_node_id add_stack(struct parser *parser, ff_node_id node, size_t from, size_t to)
+{
+    struct ff_profile *profile = parser->worker->profile;
+    /* Whatever the kernel calls is in the kernel, though its module has another name. */
+    bool in_kernel = false;
+    while (to-- > from) {
+        struct known_line *known = &parser->known.items[parser->lines.items[to]];
+        in_kernel |= known->in_kernel;
+        if (in_kernel && !known->kernel_frame)
+            known->kernel_frame = ff_frame_as_kind(profile, known->frame, FF_KIND_KERNEL);
+        node = ff_child(profile, node, in_kernel ? known->kernel_frame : known->frame);
+        for (uint32_t at = known->inlined; at != FF_NONE && parser->callees.items[at] != FF_NONE;)
+            node = ff_child(profile, node, parser->callees.items[at++]);
+    }
+    return node;
+}
+
+static bool starts_in_kernel(const struct parser *parser, size_t end)
+{
+    return parser->known.items[parser->lines.items[end - 1]].in_kernel;
+}
+
+static void forget_record(struct parser *parser)
+{
+    parser->lines.count = parser->keys.frames.count = parser->second_stack = 0;
+    parser->record = NULL;
+}
+
+static void end_record(struct parser *parser, struct ff_span line, struct ff_span number)
+{
+    struct ff_profile *profile = parser->worker->profile;
+    ff_value count = 0;
+    const char *fault;
+    ff_is_count(number, &count, &fault);
+    if (fault) {
+        ff_chunk_skip(parser->worker, line, fault);
+        forget_record(parser);
+        return;
+    }
+    ff_node_id node = FF_ROOT;
+    for (size_t i = 0; i < parser->keys.frames.count; i++)
+        node = ff_child(profile, node, parser->keys.frames.items[i]);
+    size_t split = parser->second_stack, end = parser->lines.count;
+    /* @[ustack(), stack()] gives the caller first. */
+    if (split && split < end && starts_in_kernel(parser, end) && !starts_in_kernel(parser, split))
+        node = add_stack(parser, add_stack(parser, node, 0, split), split, end);
+    else
+        node = add_stack(parser, node, 0, end);
+    ff_add(profile, ff_row(profile, node, 0, 0), count, 0);
+    forget_record(parser);
+}
+
+static void end_stack(struct parser *parser)
+{
+    if (!parser->second_stack)
+        parser->second_stack = parser->lines.count;
+}
+
+/* Keys may hold single spaces, and are padded with more. */
+static void add_keys(struct parser *parser, struct ff_span text)
+{
+    end_stack(parser);
+    while ((text = ff_span_trim(text)).len) {
+        struct ff_span key = ff_span_head(text, ff_span_find(text, "  "));
+        ff_printed_push(&parser->keys, ff_printed_word(&parser->keys, key, FF_KIND_PROCESS));
+        text = ff_span_from(text, key.len);
+    }
+}
+
+static void drop_unfinished(struct parser *parser)
+{
+    if (parser->lines.count && parser->record) {
+        struct ff_span chunk = parser->worker->chunk;
+        struct ff_span rest = ff_span_between(parser->record, chunk.ptr + chunk.len);
+        ff_chunk_skip(parser->worker, ff_span_split(&rest, '\n'), "a stack with no count");
+    }
+    forget_record(parser);
+}
+
+static bool is_heading(struct ff_span text)
+{
+    return ff_span_starts(text, "CPU ") && ff_span_has(text, " FUNCTION:NAME");
+}
+
+/* Removes the "CPU ID FUNCTION:NAME" columns that dtrace prints when a probe fires. */
+static bool eat_firing(struct ff_span *line)
+{
+    struct ff_span rest = *line;
+    if (ff_indent(rest) > 2 || !ff_span_all(ff_span_word(&rest), ff_is_digit) ||
+        !ff_span_all(ff_span_word(&rest), ff_is_digit) ||
+        ff_span_index(ff_span_word(&rest), ':') == FF_NOT_FOUND)
+        return false;
+    *line = rest;
+    return true;
+}
+
+static bool is_int_key(struct ff_span line, struct ff_span next)
+{
+    return ff_span_trim_end(line).len == INT_KEY_WIDTH && ff_indent(next) == FRAME_INDENT &&
+           is_surely_frame(next);
+}
+
+/* Whether the number that ends a line of keys is the count, as it is if no stack is the last key.
+ */
+static bool ends_in_count(struct ff_span line, struct ff_span next, bool after_frames)
+{
+    line = ff_span_trim_end(line);
+    size_t width = line.len;
+    return is_number(ff_span_last_word(&line)) && !is_surely_frame(next) &&
+           line.ptr[line.len + 1] == ' ' && ff_indent(line) < FRAME_INDENT &&
+           (after_frames ||
+            width % STRING_KEY_WIDTH % INT_KEY_WIDTH == COUNT_WIDTH % INT_KEY_WIDTH);
+}
+
+static void parse_number(struct parser *parser, struct ff_span line, struct ff_span next)
+{
+    bool opens_record = !parser->lines.count && !parser->keys.frames.count;
+    bool before_count = is_number(next) && next.len > line.len;
+    if (is_int_key(line, next) || (opens_record && (is_surely_frame(next) || before_count)))
+        add_keys(parser, line);
+    else
+        end_record(parser, line, line);
+}
+
+/* Handles what is not a frame, and returns false for a frame. */
+static bool parse_other(struct parser *parser, struct ff_span line, struct ff_span rest)
+{
+    struct ff_span text = ff_span_trim(line), next = ff_span_split(&rest, '\n');
+    size_t indent = ff_indent(line);
+    bool blank_next = !ff_span_trim(next).len;
+    if (!text.len) {
+        end_stack(parser);
+    } else if (is_number(text)) {
+        parse_number(parser, line, next);
+    } else if (ff_span_starts(text, "dtrace: ") || ff_span_is(text, "^C")) {
+        /* Its messages come between any two lines. */
+        uint64_t drops;
+        ff_span_word(&text);
+        if (ff_span_to_u64(ff_span_word(&text), &drops) && ff_span_has(text, " drop"))
+            ff_chunk_skip(parser->worker, line, "dtrace dropped data; raise -x aggsize");
+    } else if (names_code(text)) {
+        return false;
+    } else if (is_heading(text) || ff_span_starts(text, "^CCPU ")) {
+        parser->record = NULL;
+        forget_record(parser);
+    } else if (eat_firing(&line)) {
+        drop_unfinished(parser);
+        add_keys(parser, line);
+    } else if (ff_span_has(text, "- Distribution -")) {
+        ff_chunk_skip(parser->worker, line, "a distribution; aggregate with count() or sum()");
+        forget_record(parser);
+    } else if (ff_span_has(text, " |") && (ff_is_digit(text.ptr[text.len - 1]))) {
+        return !parser->lines.count;
+    } else if (indent >= FRAME_INDENT) {
+        return false;
+    } else if (ends_in_count(line, next, parser->lines.count)) {
+        struct ff_span number = ff_span_last_word(&text);
+        add_keys(parser, text);
+        end_record(parser, line, number);
+    } else if (!indent && (blank_next || text.ptr[0] == '#')) {
+        /* A banner. It has no stack before it, unless the output was cut. */
+        if (parser->lines.count &&
+            names_code(
+                ff_span_of(parser->known.items[parser->lines.items[parser->lines.count - 1]].text)))
+            drop_unfinished(parser);
+        forget_record(parser);
+    } else if (ff_span_has(line, "     \r") || ff_span_ends(line, "     ") ||
+               (is_surely_frame(next) && ff_indent(next) > indent) ||
+               (blank_next && !parser->lines.count)) {
+        add_keys(parser, text);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+/* Stacks repeat runs of lines, so the next line is usually one that followed this one before. */
+static uint32_t predict(struct parser *parser, uint32_t last, struct ff_span rest)
+{
+    uint32_t *followers = parser->known.items[last].followers;
+    for (int i = 0; i < 2; i++) {
+        const struct known_line *guess = &parser->known.items[followers[i]];
+        if (guess->len <= rest.len && memcmp(guess->text, rest.ptr, guess->len) == 0)
+            return followers[i];
+    }
+    return FF_NONE;
+}
+
+/* The id of the frame on the first line of `rest`, which it removes; FF_NONE for other lines. */
+static uint32_t look_up(struct parser *parser, uint32_t last, struct ff_span *rest)
+{
+    struct ff_span line = ff_span_split(rest, '\n');
+    uint32_t id = ff_strtab_find(&parser->texts, (struct ff_span){line.ptr, line.len + 1});
+    if (id == FF_NONE) {
+        if (parse_other(parser, line, *rest))
+            return FF_NONE;
+        id = learn_frame(parser, line);
+    }
+    if (last != FF_NONE && id != FF_NONE) {
+        uint32_t *followers = parser->known.items[last].followers;
+        followers[1] = followers[0];
+        followers[0] = id;
+    }
+    return id;
+}
+
+static void parse_chunk(struct ff_chunk_worker *worker)
+{
+    struct parser *parser = worker->state;
+    parser->worker = worker;
+    parser->keys.profile = worker->profile;
+    parser->keys.options = &worker->options->text;
+    ff_column(worker->profile, FF_SPAN(""), "", false);
+    uint32_t last = FF_NONE;
+    for (struct ff_span rest = worker->chunk; rest.len && !worker->profile->failure;) {
+        const char *start = rest.ptr;
+        uint32_t id = last == FF_NONE ? FF_NONE : predict(parser, last, rest);
+        if (id != FF_NONE)
+            rest = ff_span_from(rest, parser->known.items[id].len);
+        else
+            id = look_up(parser, last, &rest);
+        last = id;
+        if (id == FF_NONE)
+            continue;
+        if (!parser->record)
+            parser->record = start;
+        if (!FF_PUSH(parser->lines, id))
+            ff_profile_allocated(worker->profile, false);
+    }
+    drop_unfinished(parser);
+}
+
+static void release(struct ff_chunk_worker *worker)
+{
+    struct parser *parser = worker->state;
+    ff_printed_free(&parser->keys);
+    ff_strtab_free(&parser->texts);
+    free(parser->known.items);
+    free(parser->callees.items);
+    free(parser->lines.items);
+}
+
+/* Removes and returns the last line of `text`, which ends in a newline or is empty. */
+static struct ff_span take_last_line(struct ff_span *text)
+{
+    struct ff_span body = ff_span_head(*text, text->len - (text->len > 0));
+    text->len = ff_whole_lines(body);
+    return ff_span_from(body, text->len);
+}
+
+static bool closes_stack(struct ff_span previous, struct ff_span line, struct ff_span next)
+{
+    if (is_number(line))
+        return ff_span_trim(previous).len && !is_number(previous) && !is_int_key(line, next);
+    return is_surely_frame(previous) && !is_surely_frame(line) && ends_in_count(line, next, true);
+}
+
+static size_t whole_records(struct ff_span text)
+{
+    struct ff_span rest = ff_span_head(text, ff_whole_lines(text));
+    struct ff_span next = take_last_line(&rest), line = take_last_line(&rest);
+    while (rest.len) {
+        struct ff_span previous = take_last_line(&rest);
+        if (closes_stack(previous, line, next))
+            return (size_t)(next.ptr - text.ptr);
+        next = line;
+        line = previous;
+    }
+    return 0;
+}
+
+static bool read_dtrace(struct ff_read *read)
+{
+    static const struct ff_chunk_parser parser = {sizeof(struct parser), whole_records, parse_chunk,
+                                                  release};
+    return ff_read_chunks(read, &parser, NULL, false);
+}
+
+static enum ff_match looks_like_dtrace(struct ff_span head, bool whole)
+{
+    size_t frames = 0, stacks = 0, folded = 0;
+    bool indented = false;
+    struct ff_span previous = FF_SPAN("");
+    for (struct ff_span line; ff_probe_line(&head, whole, &line); previous = line) {
+        struct ff_span rest = line;
+        bool counted = is_number(ff_span_last_word(&rest));
+        if (is_heading(line))
+            return FF_MATCH_LIKELY;
+        frames += !counted && ff_span_index(line, '`') != FF_NOT_FOUND && ff_indent(line);
+        folded += counted && rest.len && !ff_indent(line);
+        rest = previous;
+        if (line.len && previous.len && closes_stack(previous, line, FF_SPAN("")) &&
+            (!is_number(ff_span_last_word(&rest)) || is_surely_frame(previous))) {
+            stacks++;
+            indented |= ff_indent(previous) || names_code(previous);
+        }
+    }
+    if ((stacks > folded && indented) || frames > 8 * (folded + 1))
+        return FF_MATCH_LIKELY;
+    return stacks > folded || (frames && !folded) ? FF_MATCH_WEAK : FF_MATCH_NO;
+}
+
+const struct ff_reader ff_dtrace_reader = {
+    .name = "dtrace",
+    .summary = "DTrace aggregations of stack(), ustack() and jstack()",
+    .probe = looks_like_dtrace,
+    .read = read_dtrace,
+};
