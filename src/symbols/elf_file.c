@@ -28,8 +28,7 @@ static struct ff_build_id find_build_id(const struct ff_elf *file)
 static bool adopt(struct ff_elf *file, char *bytes, size_t size)
 {
     *file = (struct ff_elf){.elf = elf_memory(bytes, size), .bytes = bytes, .size = size};
-    if (!gelf_getehdr(file->elf, &file->header) ||
-        (file->header.e_type != ET_EXEC && file->header.e_type != ET_DYN)) {
+    if (!gelf_getehdr(file->elf, &file->header)) {
         ff_elf_close(file);
         return false;
     }

@@ -21,7 +21,7 @@ struct ff_section {
     const char *name;
 };
 
-/* Both are false unless it is a program or shared library. Neither argument is kept. */
+/* Both are false unless it is ELF. Neither argument is kept. */
 bool ff_elf_map(struct ff_elf *file, int fd);
 bool ff_elf_copy(struct ff_elf *file, struct ff_span image);
 void ff_elf_close(struct ff_elf *file);

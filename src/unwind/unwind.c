@@ -1,5 +1,7 @@
 #include "unwind/unwind.h"
 
+#include <dwarf.h>
+
 #include "unwind/expression.h"
 #include "unwind/rules.h"
 
@@ -68,6 +70,14 @@ static bool step_plain(struct walk *walk, const struct ff_rule *rule)
     return true;
 }
 
+/* At the end of a function that realigns the stack, GCC leaves its rules pointing through FP after
+ * that has been popped, by when every register has its caller's value again. */
+static bool is_stale(const Dwarf_Op *ops, size_t count, const struct ff_expression_context *context)
+{
+    return ops[count - 1].atom == DW_OP_breg0 + FF_REG_FP &&
+           context->registers->value[FF_REG_FP] >= context->cfa;
+}
+
 static bool step_general(struct walk *walk, const struct ff_rules *rules,
                          const struct ff_general_rule *rule)
 {
@@ -82,7 +92,8 @@ static bool step_general(struct walk *walk, const struct ff_rules *rules,
     ff_register_set(&caller, FF_REG_SP, context.cfa);
     for (unsigned which = 0; which < FF_REG_COUNT; which++) {
         struct ff_ops run = rule->registers[which];
-        if (run.count && ff_evaluate(ops + run.first, run.count, true, &context, &value))
+        if (run.count && !is_stale(ops + run.first, run.count, &context) &&
+            ff_evaluate(ops + run.first, run.count, true, &context, &value))
             ff_register_set(&caller, which, value);
     }
     if (!(caller.known >> FF_REG_PC & 1))
