@@ -50,7 +50,8 @@ static bool is_listed(const struct ff_comparison *c, const struct ff_change *cha
 static void add_tallies(struct ff_tally *sum, const struct ff_tally *more, size_t runs, int sign)
 {
     for (size_t run = 0; run < runs; run++)
-        ff_tally_add(&sum[run], (struct ff_tally){sign * more[run].weight, sign * more[run].squares});
+        ff_tally_add(&sum[run],
+                     (struct ff_tally){sign * more[run].weight, sign * more[run].squares});
 }
 
 /* FF_NONE if memory ran out. */
@@ -77,11 +78,13 @@ static bool reduce_tree(struct search *s, const uint32_t *suspect_of, uint32_t *
     bool ok = places && FF_PUSH(s->steps, (struct step){0, FF_NONE});
     for (size_t i = 1; ok && i < tree->view.nodes.count; i++) {
         const struct ff_view_node *node = &tree->view.nodes.items[i];
-        uint32_t suspect = tree->outermost[i] ? suspect_of[FF_TOTAL_OF(tree->function[i])] : FF_NONE;
+        uint32_t suspect =
+            tree->outermost[i] ? suspect_of[FF_TOTAL_OF(tree->function[i])] : FF_NONE;
         places[i] = step_to(s, places[node->parent], suspect);
         ok = places[i] != FF_NONE;
         if (suspect != FF_NONE)
-            s->suspects.items[suspect].depth = FF_MAX(s->suspects.items[suspect].depth, node->depth);
+            s->suspects.items[suspect].depth =
+                FF_MAX(s->suspects.items[suspect].depth, node->depth);
     }
     for (size_t i = 0; ok && i < profile->rows.count; i++) {
         uint32_t node = tree->view.index[profile->rows.items[i].node];
@@ -130,12 +133,13 @@ static struct ff_change what_is_left(const struct search *s, size_t suspect)
 
 /* Of two that hold the same stacks, the callee is where a change arises; but code that is new or
  * gone is named by its entry point. */
-static bool stands_out_more(const struct search *s, const struct suspect *a, const struct suspect *b)
+static bool stands_out_more(const struct search *s, const struct suspect *a,
+                            const struct suspect *b)
 {
     if (a->z != b->z)
         return a->z > b->z;
-    const struct ff_change *x = &s->functions->changes[a->cost], *y = &s->functions->changes[b->cost];
-    bool x_whole = x->before == 0 || x->after == 0, y_whole = y->before == 0 || y->after == 0;
+    bool x_whole = !ff_change_has_both(&s->functions->changes[FF_TOTAL_OF(a->cost / 2)]);
+    bool y_whole = !ff_change_has_both(&s->functions->changes[FF_TOTAL_OF(b->cost / 2)]);
     if (x_whole != y_whole)
         return x_whole;
     return x_whole ? a->depth < b->depth : a->depth > b->depth;
@@ -226,6 +230,7 @@ static struct ff_finding finding_for(const struct search *s, size_t cost, struct
     finding.scope = same_figures(&change, &finding.total)  ? FF_SCOPE_TOTAL
                     : same_figures(&change, &finding.self) ? FF_SCOPE_SELF
                                                            : FF_SCOPE_REST;
+    finding.change.partial = ff_change_has_both(&finding.total);
     return finding;
 }
 
@@ -268,12 +273,14 @@ static bool apply_gate(struct search *s, struct ff_findings *findings, double pe
     struct suspect best = {.z = -1};
     for (size_t i = 0; !findings->offenders.count && i < s->suspects.count; i++) {
         struct suspect suspect = s->suspects.items[i];
-        suspect.z = fabs(ff_comparison_z(s->comparison, &s->functions->tallies[suspect.cost * s->runs]));
-        if (growth(&s->functions->changes[suspect.cost]) > limit && stands_out_more(s, &suspect, &best))
+        suspect.z =
+            fabs(ff_comparison_z(s->comparison, &s->functions->tallies[suspect.cost * s->runs]));
+        if (growth(&s->functions->changes[suspect.cost]) > limit &&
+            stands_out_more(s, &suspect, &best))
             best = suspect;
     }
-    return best.z < 0 ||
-           FF_PUSH(findings->offenders, finding_for(s, best.cost, s->functions->changes[best.cost]));
+    return best.z < 0 || FF_PUSH(findings->offenders,
+                                 finding_for(s, best.cost, s->functions->changes[best.cost]));
 }
 
 bool ff_blame(struct ff_findings *findings, const struct ff_comparison *comparison, size_t wanted,

@@ -71,7 +71,8 @@ static void weigh_samples(struct ff_comparison *c)
     double sums[2] = {c->side[0].total * c->side[0].runs, c->side[1].total * c->side[1].runs};
     bool known = c->counts != FF_COUNTS_UNKNOWN;
     c->judged = known || c->profile->columns.count > 2;
-    c->least_size = known || !c->judged ? FF_LEAST_SAMPLES : NOMINAL_SAMPLES * LEAST_UNCOUNTED_SHARE;
+    c->least_size =
+        known || !c->judged ? FF_LEAST_SAMPLES : NOMINAL_SAMPLES * LEAST_UNCOUNTED_SHARE;
     for (int side = 0; side < 2; side++) {
         int model = c->side[side].samples ? side : !side;
         double weight = known && c->side[model].samples

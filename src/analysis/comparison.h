@@ -49,6 +49,7 @@ struct ff_change {
     double before, after;
     double confidence; /* corrected for the number of tests; 0 if it was not judged */
     bool significant;
+    bool partial; /* a part of something that both sides have, so neither new nor removed */
 };
 
 bool ff_comparison_init(struct ff_comparison *comparison, const struct ff_profile *profile,
@@ -78,6 +79,11 @@ static inline bool ff_change_is_shown(const struct ff_comparison *comparison,
                                       const struct ff_change *change)
 {
     return comparison->judged ? change->significant : change->before != change->after;
+}
+
+static inline bool ff_change_has_both(const struct ff_change *change)
+{
+    return change->before > 0 && change->after > 0;
 }
 
 static inline void ff_tally_add(struct ff_tally *sum, struct ff_tally more)

@@ -24,6 +24,7 @@ const struct ff_option_group ff_diff_option_group = {"Diffs and call graphs", op
 bool ff_diff_options_check(const struct ff_diff_options *given, struct ff_error *err)
 {
     if (given->confidence.given && (given->confidence.value < 50 || given->confidence.value >= 100))
-        return ff_fail_usage(err, "--confidence is a percentage from 50 to below 100, such as 99.9");
+        return ff_fail_usage(err,
+                             "--confidence is a percentage from 50 to below 100, such as 99.9");
     return ff_stated_sample_weight(given, &(double){0}, err);
 }

@@ -66,6 +66,8 @@ bool ff_compare_frames(struct ff_frame_changes *frames, const struct ff_comparis
         frames->self = ff_judge_all(c, tallies + cells, count, NULL);
     }
     free(tallies);
+    for (size_t i = 0; frames->total && frames->self && i < count; i++)
+        frames->self[i].partial = ff_change_has_both(&frames->total[i]);
     if (frames->total && frames->self)
         return true;
     ff_frame_changes_free(frames);

@@ -41,6 +41,9 @@ bool ff_compare_functions(struct ff_function_changes *functions, const struct ff
             ff_judge_all(c, functions->tallies, functions->costs, &functions->tests);
     }
     free(nodes);
+    for (size_t id = 0; functions->changes && id < functions->tree.functions.count; id++)
+        functions->changes[FF_SELF_OF(id)].partial =
+            ff_change_has_both(&functions->changes[FF_TOTAL_OF(id)]);
     if (functions->changes)
         return true;
     ff_function_changes_free(functions);

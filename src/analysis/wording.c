@@ -2,6 +2,11 @@
 
 #include <math.h>
 
+bool ff_unit_has_scale(const char *unit)
+{
+    return strcmp(unit, "nanoseconds") == 0 || strcmp(unit, "bytes") == 0;
+}
+
 void ff_word_amount(struct ff_buf *buf, const char *unit, double amount)
 {
     /* Means and scaled counts have decimals that say nothing. */
@@ -39,8 +44,10 @@ void ff_word_signed_share(struct ff_buf *buf, double part, double whole)
 
 void ff_word_relative(struct ff_buf *buf, const struct ff_change *change)
 {
-    if ((change->before == 0) != (change->after == 0))
-        ff_buf_text(buf, change->before == 0 ? "new" : "removed");
+    if (change->before == 0 && change->after > 0)
+        ff_buf_text(buf, change->partial ? "from 0" : "new");
+    else if (change->after == 0 && change->before > 0 && !change->partial)
+        ff_buf_text(buf, "removed");
     else
         ff_word_signed_share(buf, change->after - change->before, change->before);
 }
@@ -105,14 +112,16 @@ void ff_word_overall(struct ff_buf *buf, const struct ff_comparison *c)
 {
     struct ff_change overall = {.before = c->side[0].recorded, .after = c->side[1].recorded};
     add_difference(buf, c->unit, &overall);
-    ff_buf_text(buf, c->profile->normalized ? "; normalised to the after total, so shares are compared"
-                                            : "; not normalised");
+    ff_buf_text(buf, c->profile->normalized
+                         ? "; normalised to the after total, so shares are compared"
+                         : "; not normalised");
 }
 
 void ff_word_method(struct ff_buf *buf, const struct ff_comparison *c)
 {
     if (!c->judged) {
-        ff_buf_text(buf, "The number of samples is not known, so any of these changes may be noise.");
+        ff_buf_text(buf,
+                    "The number of samples is not known, so any of these changes may be noise.");
         return;
     }
     ff_buf_text(buf, "Noise is judged from ");

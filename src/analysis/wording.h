@@ -5,6 +5,8 @@
 
 #include "analysis/comparison.h"
 
+/* Whether amounts in this unit are unreadable without it, as "1.25" is for "1.25 s". */
+bool ff_unit_has_scale(const char *unit);
 /* "1,234 samples", "1.25 s"; the second form always has a sign, unless it is 0. */
 void ff_word_amount(struct ff_buf *buf, const char *unit, double amount);
 void ff_word_difference(struct ff_buf *buf, const char *unit, double difference);

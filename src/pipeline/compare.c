@@ -97,9 +97,9 @@ static bool load_runs(struct ff_profile *diff, const ff_strings *before, const f
         unsigned size = (unsigned)FF_MIN(count - next, FF_MIN(threads, MOST_AT_ONCE));
         for (unsigned i = 0; i < size; i++, next++) {
             bool first = next < before->count;
-            batch->runs[i] =
-                (struct run){.path = first ? before->items[next] : after->items[next - before->count],
-                             .side = first ? FF_SIDE_BEFORE : FF_SIDE_AFTER};
+            batch->runs[i] = (struct run){.path = first ? before->items[next]
+                                                        : after->items[next - before->count],
+                                          .side = first ? FF_SIDE_BEFORE : FF_SIDE_AFTER};
         }
         batch->settings.read.threads = threads / size;
         ff_parallel(size, load_run, batch);
@@ -179,7 +179,8 @@ static bool scale_before(void *context, struct ff_row *row)
         row->weight = ff_value_scale(row->weight, by->to, by->from);
         return true;
     }
-    ff_value whole = row->weight / FF_VALUE_ONE * (by->to / FF_VALUE_ONE) / (by->from / FF_VALUE_ONE);
+    ff_value whole =
+        row->weight / FF_VALUE_ONE * (by->to / FF_VALUE_ONE) / (by->from / FF_VALUE_ONE);
     row->weight = whole > INT64_MAX ? FF_VALUE_MAX + 1 : whole * FF_VALUE_ONE;
     by->emptied += !whole;
     return true;
