@@ -5,10 +5,15 @@
 #include "base/array.h"
 #include "perf/session.h"
 
+struct ff_perf_queued {
+    uint64_t time;
+    const struct ff_perf_record *record;
+    bool owned;
+};
+
 /* A zeroed queue is empty. Records of equal time keep their order. */
 struct ff_perf_order {
-    FF_ARRAY(struct ff_perf_queued) queue;
-    FF_ARRAY(struct ff_perf_queued) spare;
+    FF_ARRAY(struct ff_perf_queued) queue, spare;
     size_t copied; /* bytes held in copies */
     uint64_t newest, round_limit;
 };
@@ -28,6 +33,10 @@ void ff_perf_order_flush(struct ff_perf_order *order, uint64_t time,
 /* Call it when every buffer has been read once more. Nothing older than the newest record of the
  * round before can still come, so it flushes up to that. */
 void ff_perf_order_round(struct ff_perf_order *order,
+                         void (*take)(void *context, const struct ff_perf_record *record),
+                         void *context);
+/* Passes on the older half, for when rounds are too long to hold. */
+void ff_perf_order_halve(struct ff_perf_order *order,
                          void (*take)(void *context, const struct ff_perf_record *record),
                          void *context);
 void ff_perf_order_free(struct ff_perf_order *order);

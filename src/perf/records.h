@@ -11,6 +11,11 @@
 typedef uint64_t ff_perf_u64 __attribute__((aligned(1), may_alias));
 typedef uint32_t ff_perf_u32 __attribute__((aligned(1), may_alias));
 
+/* Since Linux 6.19 a chain may end in this marker and a cookie. Its user part then follows in a
+ * record of this type, when the thread leaves the kernel. */
+#define FF_PERF_CONTEXT_DEFERRED ((uint64_t)-640)
+enum { FF_PERF_RECORD_DEFERRED = 22 };
+
 /* Its `size` bytes, this header included, are contiguous. */
 struct __attribute__((packed, may_alias)) ff_perf_record {
     uint32_t type;
@@ -33,7 +38,8 @@ struct ff_perf_stack {
     uint64_t register_mask;
     uint64_t pc, sp;
     bool narrow; /* the process has 32-bit registers, and is not unwound */
-    /* The stack from its pointer upwards. What it unwinds to follows the chain. */
+    /* The stack from its pointer upwards. What it unwinds to follows the chain's kernel part, and
+     * replaces its user part unless that gets further. */
     const void *bytes;
     size_t size;
 
@@ -54,6 +60,15 @@ struct ff_perf_sample {
 bool ff_perf_parse_sample(const struct perf_event_attr *attr, const struct ff_perf_record *record,
                           struct ff_perf_sample *sample);
 
+struct ff_perf_counter {
+    uint64_t id, value;
+};
+
+/* One of the running totals in a sample's `counters`; false past the last. */
+bool ff_perf_counter(const struct perf_event_attr *attr, const struct ff_perf_sample *sample,
+                     size_t index, struct ff_perf_counter *counter);
+
+size_t ff_perf_trailer_size(const struct perf_event_attr *attr);
 /* The thread, time, id and CPU that sample_id_all appends to the kernel's other records. */
 bool ff_perf_parse_trailer(const struct perf_event_attr *attr, const struct ff_perf_record *record,
                            struct ff_perf_sample *sample);

@@ -75,8 +75,9 @@ void ff_perf_add_mapping(struct ff_perf_session *session, int32_t pid,
                          const struct ff_perf_mapping *mapping);
 void ff_perf_name_thread(struct ff_perf_session *session, int32_t pid, int32_t tid,
                          struct ff_span name);
-/* The process finds its files under `root`, such as /proc/PID/root, and knows itself, and so its
- * JIT map, as `inner_pid`. Call it before adding mappings. Its children inherit the root. */
+/* The process finds its files under `root`, and its JIT map there under `inner_pid`. Call it before
+ * adding mappings; children inherit the root. A live session assumes /proc/PID/root and the id that
+ * the process has there. */
 void ff_perf_set_root(struct ff_perf_session *session, int32_t pid, const char *root,
                       int32_t inner_pid);
 /* What fork, exec and exit records do, for callers that have none. */
@@ -93,11 +94,14 @@ void ff_perf_refresh(struct ff_perf_session *session);
 
 /* Stacks from elsewhere */
 
-/* A stack and thread in the current profile. */
+/* A stack and thread in the current profile. The caller may move `node` down with ff_child(). */
 struct ff_perf_place {
     ff_node_id node; /* under the thread's root frame */
     ff_labels_id labels;
-    bool truncated, unnamed, broken;
+    bool truncated, unnamed, broken; /* as in ff_perf_counts */
+    /* What the advice will blame. */
+    uint8_t fault;
+    struct ff_perf_module *faulty_module, *unnamed_module;
 };
 
 /* Adds no weight and counts nothing. */
@@ -114,7 +118,7 @@ struct ff_perf_counts {
     uint64_t samples;
     uint64_t truncated; /* rooted at [truncated] */
     uint64_t broken;    /* the walk went astray before the thread's first function */
-    uint64_t unnamed;   /* the leaf has no name */
+    uint64_t unnamed;   /* the leaf has no name, or a caller's module has none at all */
     uint64_t lost;
     uint64_t malformed; /* records that could not be read */
 };

@@ -1,0 +1,33 @@
+/* What a perf.data file says of its events and its machine: in sections around the records or, in a
+ * pipe, in records of perf's own. */
+#ifndef FF_READ_PERF_DATA_HEADER_H
+#define FF_READ_PERF_DATA_HEADER_H
+
+#include "base/error.h"
+#include "perf/recording.h"
+
+#define FF_PERF_DATA_WAY_ROUND "use `perf script | flamefold ...`"
+
+enum { FF_PERF_PIPE_HEADER_SIZE = 16 };
+
+/* Start with only `session` and `err` set. */
+struct ff_perf_data_header {
+    struct ff_perf_session *session;
+    struct ff_error *err;
+    bool unwinds;  /* an event carries registers and stack copies */
+    char arch[32]; /* empty unless it is another than ours */
+    bool knows_kernel;
+
+    /* Of a file, not a pipe. */
+    uint64_t start, end;
+    bool unfinished; /* perf did not live to say where the records end */
+    bool cut;        /* the file stops before the last record, or before the sections after it */
+};
+
+/* Both fail on a recording that is damaged or that cannot be decoded. */
+bool ff_perf_data_read_sections(struct ff_perf_data_header *header, struct ff_span file);
+/* Takes an attribute, feature, build id or event update; ignores other records. */
+bool ff_perf_data_read_description(struct ff_perf_data_header *header,
+                                   const struct ff_perf_record *record);
+
+#endif

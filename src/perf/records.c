@@ -1,0 +1,205 @@
+#include "perf/records.h"
+
+/* Bits that the oldest kernel headers we build with lack. */
+enum { FORMAT_LOST = 1 << 4, BRANCH_HW_INDEX = 1 << 17, BRANCH_COUNTERS = 1 << 19 };
+
+struct cursor {
+    const char *at, *end;
+    bool overrun;
+};
+
+static inline struct ff_span take(struct cursor *cursor, uint64_t count, size_t item_size)
+{
+    if (count > UINT16_MAX || count * item_size > (size_t)(cursor->end - cursor->at)) {
+        cursor->overrun = true;
+        return FF_SPAN("");
+    }
+    struct ff_span bytes = {cursor->at, count * item_size};
+    cursor->at += bytes.len;
+    return bytes;
+}
+
+static inline uint64_t take_u64(struct cursor *cursor)
+{
+    struct ff_span bytes = take(cursor, 1, sizeof(uint64_t));
+    return bytes.len ? *(const ff_perf_u64 *)bytes.ptr : 0;
+}
+
+static inline uint32_t take_u32(struct cursor *cursor)
+{
+    struct ff_span bytes = take(cursor, 1, sizeof(uint32_t));
+    return bytes.len ? *(const ff_perf_u32 *)bytes.ptr : 0;
+}
+
+static inline uint64_t take_if(struct cursor *cursor, uint64_t present, uint64_t otherwise)
+{
+    return present ? take_u64(cursor) : otherwise;
+}
+
+static inline void take_thread(struct cursor *cursor, uint64_t type, struct ff_perf_stack *stack)
+{
+    stack->pid = type & PERF_SAMPLE_TID ? (int32_t)take_u32(cursor) : -1;
+    stack->tid = type & PERF_SAMPLE_TID ? (int32_t)take_u32(cursor) : -1;
+}
+
+static size_t count_bits(uint64_t bits)
+{
+    size_t count = 0;
+    for (; bits; bits &= bits - 1)
+        count++;
+    return count;
+}
+
+static size_t clock_words(uint64_t format)
+{
+    return count_bits(format & (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING));
+}
+
+static size_t counter_words(uint64_t format)
+{
+    return 1 + count_bits(format & (PERF_FORMAT_ID | FORMAT_LOST));
+}
+
+static struct ff_span take_counters(struct cursor *cursor, uint64_t format)
+{
+    const char *start = cursor->at;
+    uint64_t count = take_if(cursor, format & PERF_FORMAT_GROUP, 1);
+    take(cursor, clock_words(format), sizeof(uint64_t));
+    take(cursor, count, counter_words(format) * sizeof(uint64_t));
+    return ff_span_between(start, cursor->at);
+}
+
+bool ff_perf_counter(const struct perf_event_attr *attr, const struct ff_perf_sample *sample,
+                     size_t index, struct ff_perf_counter *counter)
+{
+    const ff_perf_u64 *words = (const ff_perf_u64 *)sample->counters.ptr;
+    uint64_t format = attr->read_format;
+    bool group = format & PERF_FORMAT_GROUP;
+    if (!sample->counters.len || !(format & PERF_FORMAT_ID) || index >= (group ? words[0] : 1))
+        return false;
+    /* The two clocks stand before a group's values, but between a lone value and its id. */
+    size_t id = 1 + clock_words(format) + (group ? index * counter_words(format) + 1 : 0);
+    *counter = (struct ff_perf_counter){.value = words[group ? id - 1 : 0], .id = words[id]};
+    return true;
+}
+
+static struct ff_span take_branches(struct cursor *cursor, uint64_t type)
+{
+    uint64_t count = take_u64(cursor);
+    take_if(cursor, type & BRANCH_HW_INDEX, 0);
+    struct ff_span entries = take(cursor, count, sizeof(struct perf_branch_entry));
+    if (type & BRANCH_COUNTERS)
+        take(cursor, count, sizeof(uint64_t));
+    return entries;
+}
+
+/* Registers without a stack copy were recorded for their values, not for unwinding. */
+static void take_user_state(struct cursor *cursor, const struct perf_event_attr *attr,
+                            struct ff_perf_stack *stack)
+{
+    uint64_t abi = take_if(cursor, attr->sample_type & PERF_SAMPLE_REGS_USER, 0);
+    struct ff_span registers =
+        take(cursor, abi ? count_bits(attr->sample_regs_user) : 0, sizeof(uint64_t));
+    struct ff_span bytes = take(cursor, take_u64(cursor), 1);
+    uint64_t filled = take_if(cursor, bytes.len, 0);
+    if (!registers.len)
+        return;
+    stack->registers = (const ff_perf_u64 *)registers.ptr;
+    stack->register_mask = attr->sample_regs_user;
+    stack->narrow = abi == PERF_SAMPLE_REGS_ABI_32;
+    stack->bytes = bytes.ptr;
+    stack->size = FF_MIN(bytes.len, filled);
+}
+
+bool ff_perf_parse_sample(const struct perf_event_attr *attr, const struct ff_perf_record *record,
+                          struct ff_perf_sample *sample)
+{
+    if (record->size < sizeof *record)
+        return false;
+    struct cursor cursor = {(const char *)(record + 1), (const char *)record + record->size, false};
+    uint64_t type = attr->sample_type;
+    struct ff_perf_stack *stack = &sample->stack;
+    *stack = (struct ff_perf_stack){0};
+    sample->counters = sample->raw = sample->branches = FF_SPAN("");
+    sample->id = take_if(&cursor, type & PERF_SAMPLE_IDENTIFIER, 0);
+    sample->ip = take_if(&cursor, type & PERF_SAMPLE_IP, 0);
+    take_thread(&cursor, type, stack);
+    sample->time = take_if(&cursor, type & PERF_SAMPLE_TIME, 0);
+    take_if(&cursor, type & PERF_SAMPLE_ADDR, 0);
+    sample->id = take_if(&cursor, type & PERF_SAMPLE_ID, sample->id);
+    take_if(&cursor, type & PERF_SAMPLE_STREAM_ID, 0);
+    sample->cpu = (uint32_t)take_if(&cursor, type & PERF_SAMPLE_CPU, 0);
+    sample->period = take_if(&cursor, type & PERF_SAMPLE_PERIOD, attr->sample_period);
+    if (type & PERF_SAMPLE_READ)
+        sample->counters = take_counters(&cursor, attr->read_format);
+    if (type & PERF_SAMPLE_CALLCHAIN) {
+        struct ff_span chain = take(&cursor, take_u64(&cursor), sizeof(uint64_t));
+        stack->chain = (const ff_perf_u64 *)chain.ptr;
+        stack->depth = chain.len / sizeof(uint64_t);
+    }
+    if (type & PERF_SAMPLE_RAW)
+        sample->raw = take(&cursor, take_u32(&cursor), 1);
+    if (type & PERF_SAMPLE_BRANCH_STACK)
+        sample->branches = take_branches(&cursor, attr->branch_sample_type);
+    if (type & PERF_SAMPLE_STACK_USER)
+        take_user_state(&cursor, attr, stack);
+    return !cursor.overrun;
+}
+
+size_t ff_perf_trailer_size(const struct perf_event_attr *attr)
+{
+    uint64_t fields = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |
+                      PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER;
+    return attr->sample_id_all ? count_bits(attr->sample_type & fields) * sizeof(uint64_t) : 0;
+}
+
+bool ff_perf_parse_trailer(const struct perf_event_attr *attr, const struct ff_perf_record *record,
+                           struct ff_perf_sample *sample)
+{
+    size_t size = ff_perf_trailer_size(attr);
+    *sample = (struct ff_perf_sample){.stack = {.pid = -1, .tid = -1}};
+    sample->counters = sample->raw = sample->branches = FF_SPAN("");
+    if (!size || record->size < sizeof *record + size)
+        return false;
+    const char *end = (const char *)record + record->size;
+    struct cursor cursor = {end - size, end, false};
+    uint64_t type = attr->sample_type;
+    take_thread(&cursor, type, &sample->stack);
+    sample->time = take_if(&cursor, type & PERF_SAMPLE_TIME, 0);
+    sample->id = take_if(&cursor, type & PERF_SAMPLE_ID, 0);
+    take_if(&cursor, type & PERF_SAMPLE_STREAM_ID, 0);
+    sample->cpu = (uint32_t)take_if(&cursor, type & PERF_SAMPLE_CPU, 0);
+    sample->id = take_if(&cursor, type & PERF_SAMPLE_IDENTIFIER, sample->id);
+    return true;
+}
+
+/* The word of a sample that follows those of the fields in `before`. */
+static uint64_t word_after(const struct ff_perf_record *record, uint64_t before)
+{
+    size_t index = 1 + count_bits(before);
+    return index < record->size / sizeof(uint64_t) ? ((const ff_perf_u64 *)record)[index] : 0;
+}
+
+uint64_t ff_perf_record_time(const struct perf_event_attr *attr,
+                             const struct ff_perf_record *record)
+{
+    struct ff_perf_sample trailer;
+    if (!(attr->sample_type & PERF_SAMPLE_TIME))
+        return 0;
+    if (record->type != PERF_RECORD_SAMPLE)
+        return ff_perf_parse_trailer(attr, record, &trailer) ? trailer.time : 0;
+    return word_after(record, attr->sample_type &
+                                  (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID));
+}
+
+uint64_t ff_perf_record_id(const struct perf_event_attr *attr, const struct ff_perf_record *record)
+{
+    struct ff_perf_sample trailer;
+    uint64_t type = attr->sample_type;
+    if (record->type != PERF_RECORD_SAMPLE)
+        return ff_perf_parse_trailer(attr, record, &trailer) ? trailer.id : 0;
+    if (type & PERF_SAMPLE_IDENTIFIER)
+        return word_after(record, 0);
+    uint64_t before = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR;
+    return type & PERF_SAMPLE_ID ? word_after(record, type & before) : 0;
+}

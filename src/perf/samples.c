@@ -1,0 +1,198 @@
+/* Sample records. */
+#include "perf/state.h"
+
+/* What the kernel stops at unless kernel.perf_event_max_stack was raised. */
+enum { USUAL_CHAIN_LIMIT = 127 };
+enum { MOST_WAITING = 1024 };
+
+static uint64_t context_of(const struct ff_perf_record *record)
+{
+    switch (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) {
+    case PERF_RECORD_MISC_KERNEL:
+        return PERF_CONTEXT_KERNEL;
+    case PERF_RECORD_MISC_USER:
+    case PERF_RECORD_MISC_CPUMODE_UNKNOWN:
+        return PERF_CONTEXT_USER;
+    default:
+        return PERF_CONTEXT_GUEST;
+    }
+}
+
+/* What the counter has gained since it was last read. An inherited one counts for each thread. */
+static uint64_t gain_of(struct ff_perf_session *session, struct ff_perf_counter counter,
+                        int32_t tid)
+{
+    uint32_t at = ff_map_get(&session->counters, counter.id, (uint32_t)tid);
+    if (at == FF_NONE) {
+        at = (uint32_t)session->totals.count;
+        if (!ff_perf_allocated(session,
+                               FF_PUSH(session->totals, 0) &&
+                                   ff_map_put(&session->counters, counter.id, (uint32_t)tid, at)))
+            return 0;
+    }
+    uint64_t before = session->totals.items[at];
+    session->totals.items[at] = counter.value;
+    return counter.value >= before ? counter.value - before : counter.value;
+}
+
+/* A stack to be weighed, under one event or several. */
+struct visit {
+    struct ff_perf_thread *thread;
+    const struct ff_perf_sample *sample;
+    struct ff_perf_hints hints;
+};
+
+static void weigh(struct ff_perf_session *session, const struct visit *visit, uint32_t event,
+                  uint64_t weight)
+{
+    struct ff_perf_batch *batch = &session->batch;
+    if (!session->events.items[event].name.len ||
+        !ff_perf_allocated(session, ff_perf_walk(&session->walker, visit->thread,
+                                                 &visit->sample->stack, &visit->hints, batch)))
+        return;
+    struct ff_perf_item *item = &batch->items.items[batch->items.count - 1];
+    item->event = event;
+    item->weight = weight;
+    item->time = visit->sample->time;
+    session->sampled = true;
+    ff_perf_relay(session);
+}
+
+/* A group's leader may sample for all its members, each of which then weighs what it gained. */
+static void weigh_events(struct ff_perf_session *session, const struct visit *visit, uint32_t event)
+{
+    const struct perf_event_attr *attr = &session->events.items[event].attr;
+    struct ff_perf_counter counter;
+    size_t index = 0;
+    for (; ff_perf_counter(attr, visit->sample, index, &counter); index++) {
+        uint32_t member = ff_perf_event_with_id(session, counter.id);
+        if (member == FF_NONE && index)
+            continue;
+        uint64_t gain = gain_of(session, counter, attr->inherit ? visit->sample->stack.tid : 0);
+        if (gain)
+            weigh(session, visit, member == FF_NONE ? event : member, gain);
+    }
+    if (!index)
+        weigh(session, visit, event, visit->sample->period);
+}
+
+static void add_sample(struct ff_perf_session *session, const struct ff_perf_record *record,
+                       uint32_t event, struct ff_perf_sample sample)
+{
+    const struct perf_event_attr *attr = &session->events.items[event].attr;
+    struct visit visit = {.thread =
+                              ff_perf_thread(&session->tasks, sample.stack.pid, sample.stack.tid),
+                          .sample = &sample,
+                          .hints = {.chain_limit = attr->sample_max_stack ? attr->sample_max_stack
+                                                                          : USUAL_CHAIN_LIMIT}};
+    if (!ff_perf_allocated(session, visit.thread != NULL))
+        return;
+    const uint64_t alone[] = {context_of(record), sample.ip};
+    /* Until the new program runs, the thread's user stack is still the old program's. */
+    struct ff_perf_process *process = visit.thread->process;
+    if (process->in_exec && alone[0] == PERF_CONTEXT_USER) {
+        ff_perf_space_drop_stale(&process->space);
+        process->in_exec = false;
+        process->stamp = ++session->tasks.stamps;
+    }
+    if (!sample.stack.depth && !sample.stack.registers && (attr->sample_type & PERF_SAMPLE_IP)) {
+        sample.stack.chain = alone;
+        sample.stack.depth = FF_COUNT(alone);
+        visit.hints.chainless = !(attr->sample_type & PERF_SAMPLE_CALLCHAIN);
+    }
+    if (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)
+        visit.hints.calls = sample.branches;
+    weigh_events(session, &visit, event);
+}
+
+static bool is_deferred(const struct ff_perf_stack *stack)
+{
+    return stack->depth >= 2 && stack->chain[stack->depth - 2] == FF_PERF_CONTEXT_DEFERRED;
+}
+
+/* Adds a sample that waited, with the user chain if that bears its cookie. */
+static void resume(struct ff_perf_session *session, struct ff_perf_record *record, uint64_t cookie,
+                   struct ff_span user)
+{
+    struct ff_perf_sample sample;
+    struct ff_perf_stack *stack = &sample.stack;
+    uint32_t event = ff_perf_event_of(session, record);
+    if (event == FF_NONE ||
+        !ff_perf_parse_sample(&session->events.items[event].attr, record, &sample) ||
+        !is_deferred(stack)) {
+        session->malformed++;
+        free(record);
+        return;
+    }
+    size_t kernel = stack->depth - 2, depth = kernel + 1 + user.len / sizeof(uint64_t);
+    if (user.len && stack->chain[kernel + 1] == cookie &&
+        ff_perf_allocated(session, FF_RESERVE(session->joined, depth))) {
+        uint64_t *chain = session->joined.items;
+        memcpy(chain, (const void *)stack->chain, kernel * sizeof *chain);
+        chain[kernel] = PERF_CONTEXT_USER;
+        memcpy(chain + kernel + 1, user.ptr, user.len);
+        stack->chain = chain;
+        stack->depth = depth;
+    }
+    add_sample(session, record, event, sample);
+    free(record);
+}
+
+void ff_perf_stop_waiting(struct ff_perf_session *session)
+{
+    for (size_t i = 0; i < session->waiting.count; i++)
+        resume(session, session->waiting.items[i].record, 0, FF_SPAN(""));
+    session->waiting.count = 0;
+}
+
+static void defer(struct ff_perf_session *session, const struct ff_perf_record *record, int32_t tid)
+{
+    if (session->waiting.count == MOST_WAITING) {
+        struct ff_perf_waiting *all = session->waiting.items;
+        resume(session, all[0].record, 0, FF_SPAN(""));
+        memmove(all, all + 1, --session->waiting.count * sizeof *all);
+    }
+    struct ff_perf_waiting waiting = {malloc(record->size), tid};
+    if (waiting.record && FF_PUSH(session->waiting, waiting)) {
+        memcpy(waiting.record, record, record->size);
+    } else {
+        free(waiting.record);
+        ff_perf_allocated(session, false);
+    }
+}
+
+void ff_perf_take_deferred(struct ff_perf_session *session, const struct ff_perf_record *record)
+{
+    const struct perf_event_attr *attr = ff_perf_attr_of(session, record);
+    const ff_perf_u64 *words = (const ff_perf_u64 *)(record + 1); /* cookie, count, addresses */
+    size_t room = record->size / sizeof *words;
+    struct ff_perf_sample trailer;
+    if (!attr || room < 3 || words[1] > room - 3 ||
+        !ff_perf_parse_trailer(attr, record, &trailer)) {
+        session->malformed++;
+        return;
+    }
+    struct ff_span user = {(const char *)(words + 2), words[1] * sizeof *words};
+    size_t kept = 0;
+    for (size_t i = 0; i < session->waiting.count; i++) {
+        struct ff_perf_waiting waiting = session->waiting.items[i];
+        if (waiting.tid == trailer.stack.tid)
+            resume(session, waiting.record, words[0], user);
+        else
+            session->waiting.items[kept++] = waiting;
+    }
+    session->waiting.count = kept;
+}
+
+void ff_perf_take_sample(struct ff_perf_session *session, const struct ff_perf_record *record)
+{
+    struct ff_perf_sample sample;
+    uint32_t event = ff_perf_event_of(session, record);
+    if (event == FF_NONE ||
+        !ff_perf_parse_sample(&session->events.items[event].attr, record, &sample))
+        session->malformed++;
+    else if (is_deferred(&sample.stack))
+        defer(session, record, sample.stack.tid);
+    else
+        add_sample(session, record, event, sample);
+}

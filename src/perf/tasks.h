@@ -1,0 +1,71 @@
+/* The threads and processes that are running at the current point of a recording. */
+#ifndef FF_PERF_TASKS_H
+#define FF_PERF_TASKS_H
+
+#include "perf/space.h"
+
+struct ff_perf_task {
+    struct ff_perf_task *next; /* in its bucket */
+    int32_t id;
+};
+
+struct ff_perf_process {
+    struct ff_perf_task task;
+    ff_perf_space space;
+    uint64_t stamp; /* unique to this process with these mappings */
+    bool in_exec;   /* some regions are stale */
+    char *root;
+    struct ff_perf_module *jit;
+    size_t threads;
+};
+
+struct ff_perf_identity {
+    int32_t pid, tid;
+    uint8_t name_len;
+    char name[63];
+};
+
+struct ff_perf_thread {
+    struct ff_perf_task task;
+    struct ff_perf_process *process;
+    struct ff_perf_identity identity;
+    uint64_t stamp; /* unique to this thread under this name */
+    bool named, exited;
+};
+
+struct ff_perf_table {
+    struct ff_perf_task **buckets;
+    size_t size, count;
+};
+
+/* A thread is still sampled on its way out, so it is kept until this many more have exited. */
+enum { FF_PERF_LINGERING = 1024 };
+
+/* A zeroed set is empty. */
+struct ff_perf_tasks {
+    struct ff_perf_table threads, processes;
+    uint64_t stamps;
+    int32_t lingering[FF_PERF_LINGERING];
+    size_t exits;
+};
+
+/* Finds or adds a thread and its process. NULL if memory ran out. The pointer is valid until a
+ * thread exits or starts. */
+struct ff_perf_thread *ff_perf_thread(struct ff_perf_tasks *tasks, int32_t pid, int32_t tid);
+/* NULL if it is not known. */
+struct ff_perf_process *ff_perf_find_process(const struct ff_perf_tasks *tasks, int32_t pid);
+/* Finds or adds; NULL if memory ran out. */
+struct ff_perf_process *ff_perf_process(struct ff_perf_tasks *tasks, int32_t pid);
+void ff_perf_thread_rename(struct ff_perf_tasks *tasks, struct ff_perf_thread *thread,
+                           struct ff_span name);
+
+struct ff_perf_birth {
+    int32_t pid, parent_pid, tid, parent_tid;
+};
+
+/* With `inherit`, a new process gets its parent's mappings. False if memory ran out. */
+bool ff_perf_tasks_fork(struct ff_perf_tasks *tasks, struct ff_perf_birth birth, bool inherit);
+void ff_perf_tasks_exit(struct ff_perf_tasks *tasks, int32_t tid);
+void ff_perf_tasks_free(struct ff_perf_tasks *tasks);
+
+#endif
