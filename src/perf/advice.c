@@ -1,5 +1,6 @@
 /* Says what is wrong with many stacks, and what fixes it. */
 #include "perf/state.h"
+#include "symbols/debuginfod.h"
 
 /* A fault is mentioned from this share of the samples on, in per cent. */
 enum { NOTABLE_SHARE = 5, FEWEST_SAMPLES = 5, MOST_MODULES = 3 };
@@ -192,5 +193,8 @@ void ff_perf_advise(struct ff_perf_session *session, const char *source, const s
     for (unsigned fault = FF_FAULT_NONE + 1; fault < FF_FAULT_UNNAMED; fault++)
         advise_on_walks(&adviser, fault);
     advise_on_names(&adviser);
+    const char *obstacle = session->options.symbols.debuginfod ? ff_debuginfod_obstacle() : NULL;
+    if (obstacle)
+        ff_warn(diag, "--debuginfod downloaded nothing: %s", obstacle);
     ff_buf_free(&adviser.text);
 }

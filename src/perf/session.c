@@ -11,9 +11,7 @@ struct ff_perf_session *ff_perf_session_new(struct ff_profile *profile,
     if (!session)
         return NULL;
     session->options = *options;
-    /* Lines that were asked for go into the names; those that an output wants only into frames. */
-    session->options.srcline |= options->symbols.lines;
-    session->options.symbols.lines = session->options.srcline || (profile->wants & FF_WANT_LINES);
+    session->options.symbols.lines |= options->srcline || (profile->wants & FF_WANT_LINES);
     session->builder.names =
         (struct ff_perf_names){.profile = profile, .options = &session->options};
     session->clock = FF_CLOCK_RELATIVE;
