@@ -7,14 +7,31 @@
 #include "symbols/files.h"
 #include "symbols/ranges.h"
 
+/* Marks a place that is the number of a line. No user address has this bit. */
+#define LINE_PLACE (UINT64_C(1) << 63)
+
+/* How many addresses may be missing before the map is checked for more lines. */
+enum { MISSES_PER_CHECK = 256 };
+
+struct line {
+    struct ff_span symbol;
+    uint32_t successor; /* the first later line that overlaps it, or FF_NONE; 0 until it is known */
+};
+
 struct jit_map {
     struct ff_binary binary;
     uint32_t pid, inner_pid;
     int fd;               /* kept only for a live process, whose root goes with it */
     uint64_t seen, taken; /* bytes read, and bytes up to the last whole line */
     struct ff_ranges ranges;
-    FF_ARRAY(struct ff_span) symbols;
+    FF_ARRAY(struct line) lines;
     struct ff_arena text;
+    bool has_grown; /* since ff_binary_refresh() last said so */
+
+    /* For ff_jit_place(): the last line known to have been written, and the first that overwrites
+     * code whose place has been given out (0 if none). */
+    uint32_t reached, expiry;
+    uint32_t misses;
 };
 
 void ff_jit_map_init(struct ff_binary *binary, uint32_t pid)
@@ -80,8 +97,8 @@ static void add_line(struct jit_map *map, struct ff_span line)
         !ff_span_hex_to_u64(ff_span_word(&line), &size))
         return;
     struct ff_span name = ff_span_trim(line);
-    if (name.len && FF_PUSH(map->symbols, name))
-        ff_ranges_add(&map->ranges, start, size, (uint32_t)map->symbols.count - 1);
+    if (name.len && FF_PUSH(map->lines, (struct line){name, 0}))
+        ff_ranges_add(&map->ranges, start, size, (uint32_t)map->lines.count - 1);
 }
 
 /* A line that is still being written counts as far as it goes, and is read again next time. */
@@ -93,7 +110,7 @@ static bool read_new_lines(struct jit_map *map)
     /* The JVM writes its map anew each time that it is asked for one. */
     char last = '\n';
     if (map->taken && (pread(map->fd, &last, 1, (off_t)map->taken - 1) != 1 || last != '\n'))
-        map->taken = map->ranges.count = map->symbols.count = 0;
+        map->taken = map->ranges.count = 0;
     struct ff_buf read = {0};
     const char *copy = ff_read_rest(map->fd, map->taken, &read)
                            ? ff_arena_copy(&map->text, ff_buf_view(&read))
@@ -108,37 +125,94 @@ static bool read_new_lines(struct jit_map *map)
         add_line(map, ff_span_split(&text, '\n'));
     if (!ff_ranges_sort(&map->ranges))
         map->ranges.count = 0;
+    for (size_t i = 0; i < map->lines.count; i++)
+        map->lines.items[i].successor = 0;
     return true;
 }
 
-static bool refresh(struct ff_binary *binary)
+static bool catch_up(struct jit_map *map)
 {
-    struct jit_map *map = (struct jit_map *)binary;
     find_file(map);
     if (map->fd < 0)
         return false;
-    binary->state = FF_BINARY_NAMED;
+    map->binary.state = FF_BINARY_NAMED;
     bool changed = read_new_lines(map);
-    if (!binary->root) {
+    if (!map->binary.root) {
         close(map->fd);
         map->fd = -1;
     }
     return changed;
 }
 
+static bool refresh(struct ff_binary *binary)
+{
+    struct jit_map *map = (struct jit_map *)binary;
+    bool changed = catch_up(map) || map->has_grown;
+    map->has_grown = false;
+    return changed;
+}
+
 static enum ff_binary_state load(struct ff_binary *binary)
 {
-    refresh(binary);
+    catch_up((struct jit_map *)binary);
     return binary->state;
+}
+
+static uint32_t successor_of(struct jit_map *map, struct ff_range code)
+{
+    uint32_t *successor = &map->lines.items[code.id].successor;
+    if (*successor)
+        return *successor;
+    *successor = FF_NONE;
+    size_t cursor = FF_NOT_FOUND;
+    for (const struct ff_range *other; (other = ff_ranges_next(&map->ranges, code, &cursor));)
+        if (other->id > code.id)
+            *successor = FF_MIN(*successor, other->id);
+    return *successor;
+}
+
+/* The earliest code at `address` that is not known to have been overwritten, even in part. That it
+ * ran proves that its line had been written, and so all those above it. */
+static uint32_t running_line(struct jit_map *map, uint64_t address, bool *outdated)
+{
+    uint32_t line = FF_NONE, successor = FF_NONE;
+    size_t cursor = FF_NOT_FOUND;
+    for (const struct ff_range *code;
+         (code = ff_ranges_next(&map->ranges, (struct ff_range){address, 1, 0}, &cursor));)
+        if (code->id < line && successor_of(map, *code) > map->reached) {
+            line = code->id;
+            successor = successor_of(map, *code);
+        }
+    if (line == FF_NONE)
+        return FF_NONE;
+    map->reached = FF_MAX(map->reached, line);
+    if (map->expiry && map->expiry <= map->reached) {
+        *outdated = true;
+        map->expiry = 0;
+    }
+    map->expiry = map->expiry ? FF_MIN(map->expiry, successor) : successor;
+    return line;
+}
+
+uint64_t ff_jit_place(struct ff_binary *binary, uint64_t address, bool *outdated)
+{
+    struct jit_map *map = (struct jit_map *)binary;
+    ff_binary_enter(binary);
+    uint32_t line = running_line(map, address, outdated);
+    /* A recording may be read through a pipe while the program runs. */
+    if (line == FF_NONE && ++map->misses % MISSES_PER_CHECK == 0 && catch_up(map))
+        map->has_grown = *outdated = true;
+    ff_binary_leave(binary);
+    return line == FF_NONE ? address : LINE_PLACE | line;
 }
 
 static size_t lookup(struct ff_binary *binary, uint64_t place, struct ff_symbol *found)
 {
     struct jit_map *map = (struct jit_map *)binary;
-    uint32_t id = ff_ranges_find(&map->ranges, place);
-    if (id == FF_NONE)
+    uint64_t line = place & LINE_PLACE ? place - LINE_PLACE : ff_ranges_find(&map->ranges, place);
+    if (line >= map->lines.count)
         return 0;
-    return ff_symbol_named(found, ff_names_frame(&binary->names, map->symbols.items[id]));
+    return ff_symbol_named(found, ff_names_frame(&binary->names, map->lines.items[line].symbol));
 }
 
 static void release(struct ff_binary *binary)
@@ -147,7 +221,7 @@ static void release(struct ff_binary *binary)
     if (map->fd >= 0)
         close(map->fd);
     ff_ranges_free(&map->ranges);
-    free(map->symbols.items);
+    free(map->lines.items);
     ff_arena_free(&map->text);
 }
 

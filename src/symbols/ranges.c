@@ -1,7 +1,5 @@
 #include "symbols/ranges.h"
 
-#include "base/span.h"
-
 enum { FEW = 48, DIGIT_BITS = 9, DIGITS = 1 << DIGIT_BITS };
 
 bool ff_ranges_add(struct ff_ranges *ranges, uint64_t start, uint64_t size, uint32_t id)
@@ -93,16 +91,29 @@ static bool measure_reach(struct ff_ranges *ranges)
     return ranges->reach != NULL;
 }
 
+const struct ff_range *ff_ranges_next(struct ff_ranges *ranges, struct ff_range within,
+                                      size_t *cursor)
+{
+    if (!ranges->count || !within.size || (!ranges->reach && !measure_reach(ranges)))
+        return NULL;
+    if (*cursor == FF_NOT_FOUND)
+        *cursor = ff_ranges_upto(ranges, within.start + within.size - 1);
+    while (*cursor && ranges->reach[*cursor - 1] > within.start) {
+        const struct ff_range *range = &ranges->items[--*cursor];
+        if (range->size && range->start + range->size > within.start)
+            return range;
+    }
+    return NULL;
+}
+
 uint32_t ff_ranges_find(struct ff_ranges *ranges, uint64_t address)
 {
-    if (!ranges->count || (!ranges->reach && !measure_reach(ranges)))
-        return FF_NONE;
     uint32_t best = FF_NONE;
-    for (size_t at = ff_ranges_upto(ranges, address); at-- && ranges->reach[at] > address;) {
-        struct ff_range range = ranges->items[at];
-        if (ff_range_holds(range, address) && (best == FF_NONE || range.id > best))
-            best = range.id;
-    }
+    size_t cursor = FF_NOT_FOUND;
+    for (const struct ff_range *range;
+         (range = ff_ranges_next(ranges, (struct ff_range){address, 1, 0}, &cursor));)
+        if (best == FF_NONE || range->id > best)
+            best = range->id;
     return best;
 }
 

@@ -3,6 +3,7 @@
 #define FF_SYMBOLS_RANGES_H
 
 #include "base/array.h"
+#include "base/span.h"
 
 struct ff_range {
     uint64_t start;
@@ -22,6 +23,10 @@ bool ff_ranges_sort(struct ff_ranges *ranges);
 
 /* How many ranges start at or before `address`. */
 size_t ff_ranges_upto(const struct ff_ranges *ranges, uint64_t address);
+/* Steps through the ranges that share an address with `within`, of which only start and size count.
+ * `*cursor` starts as FF_NOT_FOUND. NULL after the last. */
+const struct ff_range *ff_ranges_next(struct ff_ranges *ranges, struct ff_range within,
+                                      size_t *cursor);
 /* The highest id among the ranges that hold `address`, or FF_NONE. */
 uint32_t ff_ranges_find(struct ff_ranges *ranges, uint64_t address);
 void ff_ranges_free(struct ff_ranges *ranges);

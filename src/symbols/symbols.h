@@ -53,6 +53,12 @@ struct ff_binary *ff_symbols_jit(struct ff_symbols *symbols, uint32_t pid, const
  * then be out of date, since a later line takes over the addresses that it covers. */
 bool ff_binary_refresh(struct ff_binary *binary);
 
+/* A runtime reuses addresses, and its map does not say when. But the lines are in order of time, so
+ * the addresses that are sampled show how far down the map the program has got. Pass them here in
+ * order of time, and look up the place that is returned. Those returned earlier keep their names;
+ * if `*outdated` gets set, an address may no longer lead to the place that it did. */
+uint64_t ff_jit_place(struct ff_binary *map, uint64_t address, bool *outdated);
+
 /* Opens the file now, while its process and `root` still exist. */
 void ff_binary_open(struct ff_binary *binary);
 /* Loads the tables that the first lookup would, so that an idle thread can do it. */

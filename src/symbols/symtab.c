@@ -1,7 +1,7 @@
 #include "symbols/symtab.h"
 
 /* How many labels inside a function may stand between its start and an address. */
-enum { MOST_INNER_LABELS = 16 };
+enum { MOST_INNER_LABELS = 64 };
 
 /* Hand-written assembly often leaves its functions without a type. */
 static bool is_code(const struct ff_elf *file, const GElf_Sym *symbol)
@@ -89,24 +89,24 @@ static bool is_better(const struct alias *a, const struct alias *b)
     return order ? order > 0 : a->name.len > b->name.len;
 }
 
-/* Chooses among the symbols that share a start with the one before `*end`, and moves `*end` to the
- * first of them. If `open_ended`, the last may do without a size: it runs to the next symbol. */
-static struct ff_span choose_alias(const struct ff_symtab *table, struct ff_names *names,
-                                   size_t *end, uint64_t address, bool open_ended)
+/* The best name among the sized symbols that hold `address` and start nearest to it. `end` is the
+ * number of symbols that start at or before it. */
+static struct ff_span find_sized(const struct ff_symtab *table, struct ff_names *names, size_t end,
+                                 uint64_t address)
 {
     const struct ff_range *items = table->ranges.items;
-    size_t last = *end - 1, first = last;
-    while (first && items[first - 1].start == items[last].start)
+    for (size_t tries = 0; !ff_range_holds(items[end - 1], address); tries++)
+        if (!--end || tries == MOST_INNER_LABELS)
+            return FF_SPAN("");
+    size_t first = end - 1;
+    while (first && items[first - 1].start == items[end - 1].start)
         first--;
-    *end = first;
     struct alias best = {.name = FF_SPAN("")};
-    for (size_t at = first; at <= last; at++) {
-        bool sized = items[at].size != 0;
-        if (sized ? !ff_range_holds(items[at], address) : !open_ended || at != last)
+    for (size_t at = first; at < end; at++) {
+        if (!ff_range_holds(items[at], address))
             continue;
         struct alias alias = read_alias(table, names, items[at].id);
-        if ((sized || ff_section_holds(&alias.section, address)) &&
-            (!best.name.len || is_better(&alias, &best)))
+        if (!best.name.len || is_better(&alias, &best))
             best = alias;
     }
     return best.name;
@@ -115,9 +115,13 @@ static struct ff_span choose_alias(const struct ff_symtab *table, struct ff_name
 struct ff_span ff_symtab_find(const struct ff_symtab *table, struct ff_names *names,
                               uint64_t address)
 {
-    struct ff_span name = FF_SPAN("");
     size_t end = ff_ranges_upto(&table->ranges, address);
-    for (size_t tries = 0; end && !name.len && tries < MOST_INNER_LABELS; tries++)
-        name = choose_alias(table, names, &end, address, tries == 0);
-    return name;
+    if (!end)
+        return FF_SPAN("");
+    struct ff_span name = find_sized(table, names, end, address);
+    if (name.len || table->ranges.items[end - 1].size)
+        return name;
+    /* A symbol without a size runs to the next, or to the end of its section. */
+    struct alias label = read_alias(table, names, table->ranges.items[end - 1].id);
+    return ff_section_holds(&label.section, address) ? label.name : name;
 }

@@ -462,6 +462,31 @@ TEST(a_jit_map_is_followed_as_it_grows_and_reuses_addresses)
     assert_string_equal(describe(map, 0x2000), "");
 }
 
+TEST(samples_show_which_code_had_a_reused_address_at_the_time)
+{
+    shell("mkdir -p run/tmp; printf '%%s\\n' '100 40 parse' '200 10 scan' '120 40 check' '300 10 "
+          "emit' '100 20 print' '200 10 exit' >run/tmp/perf-7.map");
+    USE(.symfs = "run");
+    static const struct {
+        uint64_t address;
+        const char *name;
+        bool outdates;
+    } samples[] = {
+        {0x130, "parse", false}, {0x200, "scan", false},  {0x300, "emit", true},
+        {0x130, "check", false}, {0x110, "print", false}, {0x200, "scan", false},
+        {0x400, "", false},
+    };
+    struct ff_binary *map = ff_symbols_jit(store, 7, NULL);
+    uint64_t places[FF_COUNT(samples)];
+    for (size_t i = 0; i < FF_COUNT(samples); i++) {
+        bool outdated = false;
+        places[i] = ff_jit_place(map, samples[i].address, &outdated);
+        assert_int_equal(outdated, samples[i].outdates);
+    }
+    for (size_t i = 0; i < FF_COUNT(samples); i++)
+        assert_string_equal(describe(map, places[i]), samples[i].name);
+}
+
 TEST(a_search_of_ranges_finds_the_latest_that_holds_an_address)
 {
     uint64_t seed = 2;
@@ -517,6 +542,7 @@ int main(void)
         cmocka_unit_test(the_running_kernel_is_used_only_if_it_is_the_recorded_one),
         cmocka_unit_test(hidden_kernel_addresses_are_reported),
         cmocka_unit_test(a_jit_map_is_followed_as_it_grows_and_reuses_addresses),
+        cmocka_unit_test(samples_show_which_code_had_a_reused_address_at_the_time),
         cmocka_unit_test(a_search_of_ranges_finds_the_latest_that_holds_an_address),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
