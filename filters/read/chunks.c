@@ -1,6 +1,8 @@
 #include "filters/read/chunks.h"
 
+#include <errno.h>
 #include <pthread.h>
+#include <unistd.h>
 
 #include "base/parallel.h"
 #include "base/scan.h"
@@ -8,6 +10,8 @@
 #include "profile/rekey.h"
 
 enum { CHUNK_SIZE = 256 << 10, SMALL_INPUT = 4 * CHUNK_SIZE };
+/* A lane's buffer has room for the end of the block before, so that its own need not move. */
+enum { CARRY_ROOM = 64 << 10, BLOCK_START = FF_CHUNK_PADDING + CARRY_ROOM };
 
 struct lane {
     struct ff_chunk_worker worker;
@@ -24,9 +28,13 @@ struct job {
     struct lane *lanes;
 
     pthread_mutex_t lock;
+    pthread_cond_t turn;
+    size_t cut;                     /* blocks that have been cut into a chunk and a carry */
+    uint64_t offset;                /* of the carry */
+    size_t searched;                /* how much of the carry is known to hold no whole record */
     struct ff_buf carry;            /* the start of a record, left by the last chunk */
     FF_ARRAY(uint32_t) line_counts; /* by chunk */
-    bool done, too_long;
+    bool by_offset, done, too_long;
 };
 
 size_t ff_whole_lines(struct ff_span text)
@@ -41,40 +49,98 @@ void ff_chunk_skip(struct ff_chunk_worker *worker, struct ff_span line, const ch
     ff_skips_add(&worker->skips, number, line, reason);
 }
 
-/* Reads on until the lane's buffer holds a whole record, and leaves the rest to the next. */
-static bool fill(struct job *job, struct lane *lane)
+static size_t read_at(struct job *job, char *into, uint64_t offset, int *errnum)
 {
-    struct ff_buf *buffer = &lane->buffer;
-    struct ff_source *source = job->read->source;
-    lane->worker.offset = source->offset - job->carry.len;
-    buffer->len = 0;
-    if (!ff_buf_reserve(buffer, FF_CHUNK_PADDING))
-        return false;
-    memset(buffer->data, '\n', FF_CHUNK_PADDING);
-    buffer->len = FF_CHUNK_PADDING;
-    ff_buf_span(buffer, ff_buf_view(&job->carry));
-    struct ff_span text;
-    size_t whole = 0;
-    for (size_t more = CHUNK_SIZE; !whole; more = text.len) {
-        if (!ff_buf_reserve(buffer, more + 1 + FF_CHUNK_PADDING))
-            return false;
-        size_t got = ff_source_read(source, buffer->data + buffer->len, more);
-        buffer->len += got;
-        job->done = got < more;
-        if (job->done && buffer->data[buffer->len - 1] != '\n')
-            buffer->data[buffer->len++] = '\n';
-        text = ff_span_from(ff_buf_view(buffer), FF_CHUNK_PADDING);
-        whole = job->done ? text.len : job->parser->whole_records(text);
-        job->too_long = !whole && text.len >= FF_MAX_LINE;
-        if (job->too_long || !text.len)
-            return false;
+    size_t got = 0;
+    while (got < CHUNK_SIZE) {
+        ssize_t part =
+            pread(job->read->source->file, into + got, CHUNK_SIZE - got, (off_t)(offset + got));
+        if (part < 0 && errno == EINTR)
+            continue;
+        *errnum = part < 0 ? errno : 0;
+        if (part <= 0)
+            break;
+        got += (size_t)part;
     }
-    memset(buffer->data + buffer->len, 0, FF_CHUNK_PADDING);
+    return got;
+}
+
+/* Reads the next block, and returns once all blocks before it have been cut. Copying a file out of
+ * the page cache costs as much as parsing it, so that is done without the lock. */
+static size_t read_block(struct job *job, struct lane *lane, char *into)
+{
+    struct ff_source *source = job->read->source;
+    if (!job->by_offset)
+        return ff_source_read(source, into, CHUNK_SIZE);
+    uint64_t offset = source->offset + lane->sequence * CHUNK_SIZE;
+    int errnum = 0;
+    pthread_mutex_unlock(&job->lock);
+    size_t got = read_at(job, into, offset, &errnum);
+    pthread_mutex_lock(&job->lock);
+    while (job->cut < lane->sequence)
+        pthread_cond_wait(&job->turn, &job->lock);
+    if (errnum) {
+        ff_error_set(&source->error, FF_ERROR_FAILED, errnum, "cannot read");
+        source->failed = true;
+    }
+    ff_progress(job->read->diag, "bytes", offset + got,
+                got < CHUNK_SIZE ? offset + got : source->size);
+    return got;
+}
+
+/* Puts the carry before the block of `len` bytes, and returns where the text starts; NULL if the
+ * block joined a long record that is not yet worth searching again. */
+static char *join_carry(struct job *job, struct lane *lane, size_t *len)
+{
+    struct ff_buf *carry = &job->carry;
+    char *block = lane->buffer.data + BLOCK_START;
+    if (carry->len <= CARRY_ROOM) {
+        *len += carry->len;
+        return memcpy(block - carry->len, ff_buf_view(carry).ptr, carry->len);
+    }
+    ff_buf_add(carry, block, *len);
+    if (!job->done && carry->len < FF_MIN(2 * job->searched, FF_MAX_LINE))
+        return NULL;
+    *len = carry->len;
+    if (!ff_buf_reserve(&lane->buffer, BLOCK_START + *len + 1 + FF_CHUNK_PADDING))
+        return NULL;
+    return memcpy(lane->buffer.data + BLOCK_START, carry->data, *len);
+}
+
+/* Sets the lane's chunk to the whole records that end in its block, and carries the rest over. */
+static void cut_chunk(struct job *job, struct lane *lane, size_t len)
+{
+    job->done = len < CHUNK_SIZE;
+    char *text = join_carry(job, lane, &len);
+    if (!text)
+        return;
+    memset(text - FF_CHUNK_PADDING, '\n', FF_CHUNK_PADDING);
+    if (job->done && *(text + len - 1) != '\n')
+        text[len++] = '\n';
+    memset(text + len, 0, FF_CHUNK_PADDING);
+    size_t whole = job->done ? len : job->parser->whole_records((struct ff_span){text, len});
     job->carry.len = 0;
-    ff_buf_span(&job->carry, ff_span_from(text, whole));
-    lane->worker.chunk = ff_span_head(text, whole);
-    lane->sequence = job->line_counts.count;
-    return ff_profile_allocated(lane->worker.profile, FF_PUSH(job->line_counts, 0));
+    ff_buf_add(&job->carry, text + whole, len - whole);
+    job->searched = job->carry.len;
+    job->done |= job->too_long = job->carry.len >= FF_MAX_LINE;
+    lane->worker.chunk = (struct ff_span){text, whole};
+    lane->worker.offset = job->offset;
+    job->offset += whole;
+}
+
+static void parse_chunk(struct job *job, struct lane *lane)
+{
+    struct ff_chunk_worker *worker = &lane->worker;
+    pthread_mutex_unlock(&job->lock);
+    if (!worker->skips.count)
+        lane->skip_sequence = lane->sequence;
+    job->parser->parse(worker);
+    size_t lines = ff_count_lines(worker->chunk);
+    while (lane->first_seen.count < worker->profile->columns.count &&
+           ff_profile_allocated(worker->profile, FF_PUSH(lane->first_seen, worker->offset)))
+        continue;
+    pthread_mutex_lock(&job->lock);
+    job->line_counts.items[lane->sequence] = (uint32_t)lines;
 }
 
 static void work(void *context, unsigned index)
@@ -82,22 +148,25 @@ static void work(void *context, unsigned index)
     struct job *job = context;
     struct lane *lane = &job->lanes[index];
     struct ff_chunk_worker *worker = &lane->worker;
+    bool ok = ff_buf_reserve(&lane->buffer, BLOCK_START + CHUNK_SIZE + 1 + FF_CHUNK_PADDING);
     pthread_mutex_lock(&job->lock);
-    while (!job->done && fill(job, lane)) {
-        pthread_mutex_unlock(&job->lock);
-        if (!worker->skips.count)
-            lane->skip_sequence = lane->sequence;
-        job->parser->parse(worker);
-        size_t lines = ff_count_lines(worker->chunk);
-        while (lane->first_seen.count < worker->profile->columns.count &&
-               ff_profile_allocated(worker->profile, FF_PUSH(lane->first_seen, worker->offset)))
-            continue;
-        pthread_mutex_lock(&job->lock);
-        job->line_counts.items[lane->sequence] = (uint32_t)lines;
+    while (ok && !job->done) {
+        lane->sequence = job->line_counts.count;
+        if (!(ok = FF_PUSH(job->line_counts, 0)))
+            break;
+        size_t len = read_block(job, lane, lane->buffer.data + BLOCK_START);
+        worker->chunk.len = 0;
+        if (!job->done)
+            cut_chunk(job, lane, len);
+        job->cut++;
+        pthread_cond_broadcast(&job->turn);
+        if (worker->chunk.len)
+            parse_chunk(job, lane);
+        ok = !lane->buffer.failed && !job->carry.failed;
         job->done |= worker->profile->failure || (worker->skips.count && worker->options->strict);
     }
     job->done = true;
-    ff_profile_allocated(worker->profile, !lane->buffer.failed && !job->carry.failed);
+    ff_profile_allocated(worker->profile, ok);
     pthread_mutex_unlock(&job->lock);
 }
 
@@ -167,6 +236,9 @@ bool ff_read_chunks(struct ff_read *read, const struct ff_chunk_parser *parser, 
     struct job job = {.read = read,
                       .parser = parser,
                       .lock = PTHREAD_MUTEX_INITIALIZER,
+                      .turn = PTHREAD_COND_INITIALIZER,
+                      .offset = read->source->offset,
+                      .by_offset = !small && read->source->file >= 0,
                       .lanes = calloc(count, sizeof *job.lanes)};
     for (; job.lanes && ready < count; ready++) {
         struct lane *lane = &job.lanes[ready];

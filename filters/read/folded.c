@@ -17,6 +17,7 @@ struct step {
 struct parser {
     struct ff_span previous;
     FF_ARRAY(struct step) steps;
+    bool expect_repeats;
     int64_t position;
 };
 
@@ -48,9 +49,9 @@ static ff_frame_id frame_for(struct ff_profile *profile, struct ff_span name)
 }
 
 /* Sorted lines share most of their frames with the line before, which then need no lookup. */
-static ff_node_id walk(struct parser *parser, struct ff_profile *profile, struct ff_span stack)
+static ff_node_id walk(struct parser *parser, struct ff_profile *profile, struct ff_span stack,
+                       size_t shared)
 {
-    size_t shared = ff_common_prefix(stack, parser->previous);
     while (parser->steps.count) {
         size_t end = parser->steps.items[parser->steps.count - 1].end;
         if (end < shared || (end == shared && (end == stack.len || stack.ptr[end] == ';')))
@@ -72,6 +73,24 @@ static ff_node_id walk(struct parser *parser, struct ff_profile *profile, struct
             break;
     }
     parser->previous = stack;
+    return node;
+}
+
+/* In unsorted text, and across the files of a merge, whole lines come again instead. */
+static ff_node_id node_for(struct parser *parser, struct ff_profile *profile, struct ff_span stack)
+{
+    size_t shared = ff_common_prefix(stack, parser->previous);
+    if (!parser->expect_repeats && shared >= stack.len / 2)
+        return walk(parser, profile, stack, shared);
+    struct ff_digest key = ff_digest(stack.ptr, stack.len);
+    ff_node_id node = ff_map_get(&profile->stack_cache, key.low, key.high);
+    parser->expect_repeats |= node != FF_NONE;
+    if (node == FF_NONE) {
+        node = walk(parser, profile, stack, shared);
+        if (!profile->failure)
+            ff_profile_allocated(profile,
+                                 ff_map_put(&profile->stack_cache, key.low, key.high, node));
+    }
     return node;
 }
 
@@ -104,7 +123,7 @@ static void parse_line(struct ff_chunk_worker *worker, struct ff_span line)
     ff_span_eat_end(&stack, ";");
     /* Concatenated files bring their byte order marks along. */
     ff_span_eat(&stack, "\xef\xbb\xbf");
-    ff_node_id node = walk(parser, profile, stack);
+    ff_node_id node = node_for(parser, profile, stack);
     for (unsigned i = 0; i < layout->counts; i++) {
         ff_row_id row = ff_row(profile, node, 0, i);
         if (layout->ordered)
@@ -129,8 +148,10 @@ static void parse_chunk(struct ff_chunk_worker *worker)
     struct parser *parser = worker->state;
     parser->previous = FF_SPAN("");
     parser->steps.count = 0;
-    if (!worker->profile->columns.count)
+    if (!worker->profile->columns.count) {
         add_columns(worker->profile, worker->shared);
+        parser->expect_repeats = worker->profile->nodes.count > 1;
+    }
     for (struct ff_span rest = worker->chunk; rest.len && !worker->profile->failure;) {
         struct ff_span line = ff_span_trim_end(ff_span_split(&rest, '\n'));
         if (line.len && !is_comment(line))
@@ -154,7 +175,7 @@ static bool read_lines(struct ff_read *read, unsigned counts)
 }
 
 struct census {
-    size_t other, counted, paired, nested;
+    size_t other, counted, paired, nested, indented;
 };
 
 static struct census take_census(struct ff_span head, bool whole)
@@ -164,12 +185,13 @@ static struct census take_census(struct ff_span head, bool whole)
     for (struct ff_span line; ff_probe_line(&head, whole, &line);) {
         if (!line.len || is_comment(line))
             continue;
-        /* Tracers indent their counts, and perf its frames. */
+        /* A count alone on its line, among other lines, is a tracer's. */
         if (take_count(&line, &count) || (!line.len && census.other)) {
             census.other++;
             continue;
         }
         census.counted++;
+        census.indented += ff_is_space(line.ptr[0]);
         census.nested += ff_span_index(line, ';') != FF_NOT_FOUND;
         size_t start = ff_span_last_index(line, ';') + 1;
         census.paired += !take_count(&line, &count) && (line.len > start || !start);
@@ -182,18 +204,20 @@ static enum ff_match match_for(struct census census, bool whole)
     if (!census.counted ||
         (census.counted < census.other && census.nested * 4 < census.other && census.other > 8))
         return FF_MATCH_NO;
+    if (!census.other && !census.indented && census.nested * 2 > census.counted &&
+        (whole || census.counted > census.paired || census.counted >= 32))
+        return FF_MATCH_CERTAIN;
     bool clean =
         !census.other || (census.nested > census.other && census.counted > 4 * census.other);
-    return clean && (whole || census.counted >= 8) ? FF_MATCH_LIKELY : FF_MATCH_WEAK;
+    return clean && (whole || census.counted >= 32) ? FF_MATCH_LIKELY : FF_MATCH_WEAK;
 }
 
 /* A name may end in a number, so only input whose every line has two numbers is a diff. */
 static enum ff_match looks_folded(struct ff_span head, bool whole)
 {
     struct census census = take_census(head, whole);
-    /* One line without a second number settles it. */
-    bool settled = whole || (!census.other && census.nested);
-    return census.paired == census.counted ? FF_MATCH_NO : match_for(census, settled);
+
+    return census.paired == census.counted ? FF_MATCH_NO : match_for(census, whole);
 }
 
 static enum ff_match looks_like_diff(struct ff_span head, bool whole)

@@ -31,11 +31,12 @@ static const struct ff_reader *detect(struct ff_source *source)
         head = ff_span_head(head, look);
         const struct ff_reader *best = NULL;
         enum ff_match sureness = FF_MATCH_NO;
-        for (size_t i = 0; i < ff_reader_count && sureness < FF_MATCH_CERTAIN; i++) {
+        /* From the end, where folded text is: a merge probes thousands of those. */
+        for (size_t i = ff_reader_count; i-- > 0 && sureness < FF_MATCH_CERTAIN;) {
             if (!ff_readers[i]) /* WEAK */
                 continue;
             enum ff_match match = ff_readers[i]->probe(head, whole);
-            if (match > sureness) {
+            if (match && match >= sureness) {
                 best = ff_readers[i];
                 sureness = match;
             }

@@ -113,7 +113,7 @@ static bool start(struct ff_plan *plan, const struct ff_settings *settings, stru
 {
     *plan = (struct ff_plan){.wants = ff_transform_wants(&settings->filter)};
     return (!settings->read.from || ff_reader_named(settings->read.from, err)) &&
-           ff_transform_check(&settings->filter, err);
+           ff_transform_check(&settings->filter, err) && ff_draw_check(&settings->draw, err);
 }
 
 static bool plan_path(struct ff_plan *plan, const struct ff_settings *settings, const char *path,

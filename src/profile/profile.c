@@ -46,6 +46,7 @@ void ff_profile_free(struct ff_profile *profile)
     ff_index_free(&profile->frame_index);
     ff_index_free(&profile->node_index);
     ff_index_free(&profile->row_index);
+    ff_map_free(&profile->named_frames);
     ff_map_free(&profile->stack_cache);
     *profile = (struct ff_profile){0};
 }
@@ -92,10 +93,19 @@ ff_frame_id ff_intern_frame(struct ff_profile *profile, struct ff_frame frame)
     return added ? id : 0;
 }
 
+/* Text formats name a frame on every line, so this takes one lookup, not two and a comparison. */
 ff_frame_id ff_named_frame(struct ff_profile *profile, struct ff_span name, enum ff_kind kind)
 {
-    return ff_intern_frame(profile,
-                           (struct ff_frame){.name = ff_intern(profile, name), .kind = kind});
+    struct ff_digest key = ff_digest(name.ptr, name.len);
+    ff_frame_id id = ff_map_get(&profile->named_frames, key.low + kind, key.high);
+    if (id == FF_NONE) {
+        id = ff_intern_frame(profile,
+                             (struct ff_frame){.name = ff_intern(profile, name), .kind = kind});
+        if (!profile->failure)
+            ff_profile_allocated(profile,
+                                 ff_map_put(&profile->named_frames, key.low + kind, key.high, id));
+    }
+    return id;
 }
 
 /* Most nodes are only children, and those never enter the hash table. */

@@ -127,6 +127,7 @@ struct ff_profile {
     const char *failure;
 
     struct ff_index frame_index, node_index, row_index;
+    struct ff_map named_frames;
     /* A reader's cache from the digest of a stack's text to its node. It lives as long as the
      * nodes do, which in a merge is many files. */
     struct ff_map stack_cache;
