@@ -74,7 +74,12 @@ static bool parse_thread(struct ff_span text, bool has_ids, struct ff_thread *th
     if (is_cpu(last_word_of(text)))
         ff_span_last_word(&text);
     *thread = (struct ff_thread){.pid = FF_NO_ID, .tid = FF_NO_ID};
-    if (has_ids && parse_ids(last_word_of(text), thread))
+    /* Where perf's padding is intact, "pool 7" has no room for an id. */
+    before = text;
+    struct ff_span ids = ff_span_last_word(&before);
+    bool cramped = ids.len <= 2 && before.len >= 2 && before.ptr[before.len - 2] != ' ' &&
+                   ff_span_starts(ff_span_from(text, before.len + ids.len), "  ");
+    if (has_ids && !cramped && parse_ids(ids, thread))
         ff_span_last_word(&text);
     thread->name = ff_span_trim(text);
     return ff_span_trim_end(text).len < whole;
