@@ -3,6 +3,9 @@
 #include "filters/read/chunks.h"
 #include "profile/kind.h"
 
+/* How much text must have two numbers on every line to be taken for a diff. */
+enum { DIFF_EVIDENCE = 256 << 10 };
+
 struct layout {
     unsigned counts;
     bool ordered;
@@ -223,7 +226,8 @@ static enum ff_match looks_folded(struct ff_span head, bool whole)
 static enum ff_match looks_like_diff(struct ff_span head, bool whole)
 {
     struct census census = take_census(head, whole);
-    return census.paired == census.counted ? match_for(census, whole) : FF_MATCH_NO;
+    enum ff_match match = census.paired == census.counted ? match_for(census, whole) : FF_MATCH_NO;
+    return whole || head.len >= DIFF_EVIDENCE ? match : FF_MIN(match, FF_MATCH_WEAK);
 }
 
 static bool read_folded(struct ff_read *read)

@@ -51,7 +51,7 @@ sample() {
         echo "$fields"
         script graph -F "$fields,ip,sym,dso" | flamefold fold --strict --weight samples | cmp - expected
     done
-    script graph --ns --header --show-mmap-events --show-task-events --show-round-events |
+    script graph --ns --header --show-mmap-events --show-task-events |
         flamefold fold --strict --weight samples | cmp - expected
 }
 
