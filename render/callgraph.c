@@ -10,7 +10,14 @@
 #include "render/diff_colors.h"
 #include "render/graphviz.h"
 
-enum { DEFAULT_NODES = 60, LINE_COLUMNS = 26, NAME_LINES = 3, MOST_TEXT_BYTES = 1000 };
+enum {
+    DEFAULT_NODES = 60,
+    LINE_COLUMNS = 26,
+    OVERHANG = 8,
+    NAME_LINES = 3,
+    MOST_TEXT_BYTES = 1000
+};
+#define LEAST_SELF_SHARE 0.001
 #define LEAST_FONT 11.0
 #define MOST_FONT 20.0
 
@@ -70,33 +77,54 @@ static struct ff_span take_line(struct ff_span *name)
         if (breaks && columns > LINE_COLUMNS / 3)
             pause = rest.ptr;
     }
-    const char *end = rest.len <= 4 ? rest.ptr + rest.len : pause ? pause : rest.ptr;
+    /* A line may run over a little to finish its word. */
+    size_t over = 0;
+    while (over < rest.len && over <= OVERHANG && ff_is_word(rest.ptr[over]))
+        over++;
+    bool finish = over <= OVERHANG && (!pause || over == rest.len);
+    const char *end = finish ? rest.ptr + over : pause ? pause : rest.ptr;
     struct ff_span line = ff_span_between(name->ptr, end);
     *name = ff_span_from(*name, line.len);
     return line;
 }
 
-static void add_name(struct drawing *d, struct ff_span name)
+static void add_lines(struct drawing *d, struct ff_span text, int most)
 {
-    for (int lines = 1; name.len && lines <= NAME_LINES; lines++) {
-        ff_buf_span(&d->text, take_line(&name));
-        ff_buf_text(&d->text, name.len && lines == NAME_LINES ? "\u2026" : "");
+    for (int lines = 1; text.len && lines <= most; lines++) {
+        ff_buf_span(&d->text, take_line(&text));
+        ff_buf_text(&d->text, text.len && lines == most ? "\u2026" : "");
         flush(d, "\\n");
     }
 }
 
-/* A box has no room to say "samples" each time. */
-static const char *short_unit(const struct drawing *d)
+/* Runtimes put a path after the name, of which the end says most. */
+static void add_name(struct drawing *d, struct ff_span name)
 {
-    return ff_unit_has_scale(d->unit) ? d->unit : "";
+    size_t path = ff_span_find(name, " /");
+    bool has_path = path != FF_NOT_FOUND && name.len - path > LINE_COLUMNS;
+    add_lines(d, has_path ? ff_span_head(name, path) : name, NAME_LINES - has_path);
+    if (has_path)
+        add_lines(d, ff_span_basename(name), 1);
 }
 
-static void word_cost(struct drawing *d, const char *unit, const struct ff_change *cost)
+/* A box has no room for eleven digits, nor to say "samples" each time. */
+static void word_briefly(struct drawing *d, const struct ff_change *cost)
 {
-    if (d->comparison)
-        ff_word_difference(&d->text, unit, cost->after - cost->before);
-    else
-        ff_word_amount(&d->text, unit, cost->after);
+    static const char *const prefixes[] = {"", " k", " M", " G", " T", " P", " E"};
+    bool scaled = ff_unit_has_scale(d->unit);
+    double amount = cost->after - cost->before;
+    size_t prefix = 0;
+    while (!scaled && d->whole >= 1e7 && fabs(amount) >= 1000 && prefix + 1 < FF_COUNT(prefixes)) {
+        amount /= 1000;
+        prefix++;
+    }
+    (d->comparison ? ff_word_difference : ff_word_amount)(&d->text, scaled ? d->unit : "", amount);
+    ff_buf_text(&d->text, prefixes[prefix]);
+}
+
+static void word_cost(struct drawing *d, const struct ff_change *cost)
+{
+    word_briefly(d, cost);
     ff_buf_text(&d->text, " (");
     if (d->comparison)
         ff_word_relative(&d->text, cost);
@@ -111,7 +139,7 @@ static void word_in_full(struct drawing *d, const char *lead, const struct ff_ch
     if (d->comparison)
         ff_word_change(&d->text, d->comparison, cost);
     else
-        word_cost(d, d->unit, cost);
+        ff_word_amount(&d->text, d->unit, cost->after);
 }
 
 static int step_of(const struct drawing *d, const struct ff_change *cost, double before)
@@ -139,14 +167,14 @@ static void write_node(struct drawing *d, uint32_t id)
     ff_buf_printf(d->out, "  n%u [label=\"", id + 1);
     add_name(d, name_of(d, id));
     bool leaf = node->self.before == node->total.before && node->self.after == node->total.after;
-    if (size_of(&node->self) > 0) {
+    if (leaf || node->self.significant || size_of(&node->self) >= d->whole * LEAST_SELF_SHARE) {
         ff_buf_text(&d->text, "self ");
-        word_cost(d, short_unit(d), &node->self);
+        word_cost(d, &node->self);
         flush(d, leaf ? "" : "\\n");
     }
     if (!leaf) {
         ff_buf_text(&d->text, "total ");
-        word_cost(d, short_unit(d), &node->total);
+        word_cost(d, &node->total);
     }
     flush(d, "\" tooltip=\"");
     ff_buf_span(&d->text, name_of(d, id));
@@ -182,10 +210,8 @@ static void write_edge(struct drawing *d, const struct ff_call_edge *edge)
     const struct ff_change *weight = &edge->weight;
     double share = size_of(weight) / d->whole;
     ff_buf_printf(d->out, "  n%u -> n%u [label=\" ", edge->caller + 1, edge->callee + 1);
-    if (!d->comparison)
-        ff_word_amount(&d->text, short_unit(d), weight->after);
-    else if (ff_change_is_shown(d->comparison, weight))
-        ff_word_difference(&d->text, short_unit(d), weight->after - weight->before);
+    if (!d->comparison || ff_change_is_shown(d->comparison, weight))
+        word_briefly(d, weight);
     flush(d, "\" tooltip=\"");
     ff_buf_span(&d->text, name_of(d, edge->caller));
     flush(d, edge->indirect ? " \u2192 \u2026 \u2192 " : " \u2192 ");
@@ -210,7 +236,8 @@ static void flush_line(struct drawing *d, const char *then)
         ff_buf_text(d->out, "\\\\");
     }
     ff_escape_xml(d->out, rest);
-    ff_buf_printf(d->out, "%s<br align=\"left\"/>", then);
+    /* The tall space is the only way to set lines apart. */
+    ff_buf_printf(d->out, "%s<font point-size=\"17\"> </font><br align=\"left\"/>", then);
     d->text.len = 0;
 }
 

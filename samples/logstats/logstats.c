@@ -6,7 +6,7 @@
 
 enum { BATCHES = 300, LINES = 10000, LINE_BYTES = 128, PATHS = 6000, FIELDS = 5 };
 #ifdef AFTER
-enum { BUCKETS = 128 };
+enum { BUCKETS = 64 };
 #else
 enum { BUCKETS = 4096 };
 #endif

@@ -6,8 +6,9 @@
 
 #define LEAST_NODE_SHARE 0.005
 #define LEAST_EDGE_SHARE 0.001
-/* What a function that only passes its cost on is worth, beside one that spends or divides it. */
+/* What passing cost on and spending it are worth, where dividing it among callees is worth 1. */
 #define RELAY_WORTH 0.03
+#define SELF_WORTH 4
 #define EDGES_A_NODE 1.6
 
 struct call {
@@ -150,8 +151,8 @@ static bool choose_nodes(struct builder *b, size_t most, double whole)
     for (size_t id = 0; ok && id < count; id++) {
         const struct ff_change *total = &changes[FF_TOTAL_OF(id)], *self = &changes[FF_SELF_OF(id)];
         double size = size_of(total), passed_on = worth[id];
-        worth[id] = fmax(size - passed_on, size_of(self)) + RELAY_WORTH * size +
-                    shown_change(b, total) + 4 * shown_change(b, self);
+        worth[id] = size - passed_on + SELF_WORTH * size_of(self) + RELAY_WORTH * size +
+                    shown_change(b, total) + SELF_WORTH * shown_change(b, self);
         b->graph->functions += size > 0;
         if (size == 0 || (size < whole * LEAST_NODE_SHARE && !total->significant))
             worth[id] = 0;

@@ -4,9 +4,9 @@
 #include "analysis/comparison.h"
 #include "analysis/statistics.h"
 
-/* Three runs a side say little about one frame's spread, so the typical function's spread counts
- * for as much as this many further runs. */
-enum { PRIOR_RUNS = 4 };
+/* Student's t has long tails because a few runs can agree by luck. The floor under the variance
+ * rules most of that out, which is worth about this many times the degrees of freedom. */
+enum { FLOOR_WORTH = 3 };
 #define LEAST_SHARE_FOR_SPREAD 0.005
 
 struct summary {
@@ -98,14 +98,15 @@ static double mean_square(const struct summary *sum)
     return (sum->mean[0] * sum->mean[0] + sum->mean[1] * sum->mean[1]) / 2;
 }
 
-/* A t-test whose variance is drawn towards what sampling and the typical spread predict. */
+/* A t-test whose variance is at least what sampling and the typical spread predict. */
 static double p_between_runs(const struct ff_comparison *c, const struct summary *sum)
 {
-    unsigned freedom = (unsigned)c->profile->columns.count - 2 + PRIOR_RUNS;
+    unsigned freedom = (unsigned)c->profile->columns.count - 2;
     double predicted = sampling_variance(c, sum) + c->spread * mean_square(sum);
-    double variance = (sum->deviations + PRIOR_RUNS * predicted) / freedom;
+    double variance = fmax(sum->deviations / freedom, predicted);
     double error = sqrt(variance * (1.0 / c->side[0].runs + 1.0 / c->side[1].runs));
-    return error > 0 ? ff_student_p((sum->mean[1] - sum->mean[0]) / error, freedom) : 0;
+    return error > 0 ? ff_student_p((sum->mean[1] - sum->mean[0]) / error, FLOOR_WORTH * freedom)
+                     : 0;
 }
 
 struct ff_change ff_judge(const struct ff_comparison *c, const struct ff_tally *tallies,
@@ -118,7 +119,7 @@ struct ff_change ff_judge(const struct ff_comparison *c, const struct ff_tally *
     if (!c->judged || change.before == change.after || size_of(c, &sum) < c->least_size)
         return change;
     double p = c->counts == FF_COUNTS_UNKNOWN ? 0 : ff_normal_p(sampling_z(c, &sum));
-    if (c->profile->columns.count > 2)
+    if (c->profile->columns.count > 2 && p * (double)tests < 1)
         p = fmax(p, p_between_runs(c, &sum));
     change.confidence = ff_corrected_confidence(p, (double)tests);
     change.significant = change.confidence >= c->confidence;

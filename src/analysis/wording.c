@@ -28,6 +28,10 @@ void ff_word_difference(struct ff_buf *buf, const char *unit, double difference)
 void ff_word_share(struct ff_buf *buf, double part, double whole)
 {
     double percent = whole > 0 ? fmin(100 * part / whole, 1e15) : 0;
+    if (percent > 0 && percent < 0.005) {
+        ff_buf_text(buf, "<0.01%");
+        return;
+    }
     ff_buf_fixed(buf, percent, percent >= 99.95 || percent == 0 ? 0 : percent >= 0.995 ? 1 : 2);
     ff_buf_byte(buf, '%');
 }
@@ -38,7 +42,8 @@ void ff_word_signed_share(struct ff_buf *buf, double part, double whole)
         ff_buf_text(buf, "n/a");
         return;
     }
-    add_sign(buf, part);
+    if (fabs(part) >= whole * 0.00005)
+        add_sign(buf, part);
     ff_word_share(buf, fabs(part), whole);
 }
 

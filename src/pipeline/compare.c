@@ -11,6 +11,7 @@
 
 /* Each run that is being read takes a whole tree's memory. */
 enum { MOST_AT_ONCE = 2 };
+enum { UNLIKE_TOTALS = 100 };
 
 struct batch {
     struct ff_settings settings;
@@ -113,6 +114,25 @@ static bool load_runs(struct ff_profile *diff, const ff_strings *before, const f
     return ok;
 }
 
+/* Folded text has no unit to check, and sample counts look nothing like nanoseconds. */
+static void warn_of_unlike_numbers(const struct ff_profile *diff, const struct ff_diag *diag)
+{
+    const struct ff_column *known = &diff->columns.items[diff->primary];
+    for (size_t id = 0; known->unit && id < diff->columns.count; id++) {
+        const struct ff_column *bare = &diff->columns.items[id];
+        ff_value small = FF_MIN(known->total, bare->total),
+                 large = FF_MAX(known->total, bare->total);
+        if (bare->unit || !small || large / small < UNLIKE_TOTALS)
+            continue;
+        ff_warn(diag,
+                "%s counts %s, and the numbers in %s, which has no unit, are of another size; "
+                "--weight samples or --normalize may make them comparable",
+                ff_string(diff, known->source).ptr, ff_string(diff, known->unit).ptr,
+                ff_string(diff, bare->source).ptr);
+        return;
+    }
+}
+
 /* Filters take away the evidence of what folded text's numbers are, so it is weighed first. */
 static bool count_samples(struct ff_profile *diff, struct ff_diff_options *options,
                           struct ff_error *err)
@@ -147,6 +167,8 @@ bool ff_load_diff(struct ff_profile *diff, const ff_strings *before, const ff_st
     batch.settings.merge.normalize = false;
     if (!load_runs(diff, before, after, &batch, err) || !count_samples(diff, &settings->diff, err))
         return false;
+    if (!settings->merge.normalize)
+        warn_of_unlike_numbers(diff, diag);
     diff->primary = (ff_column_id)before->count;
     diff->source = diff->columns.items[diff->primary].source;
     diff->normalized = settings->merge.normalize;
