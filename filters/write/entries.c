@@ -15,6 +15,40 @@ bool ff_writes_time(const struct ff_write *write)
            (profile->log.count || !profile->rows.count) && !write->options.export->no_timestamps;
 }
 
+static int64_t id_label(const struct ff_profile *profile, ff_labels_id set, struct ff_span key)
+{
+    ff_str value = ff_label_value(profile, set, key);
+    int64_t id;
+    return value != FF_NONE && ff_span_to_i64(ff_string(profile, value), &id) ? id : FF_NO_ID;
+}
+
+struct ff_thread ff_thread_of(const struct ff_profile *profile, ff_labels_id set)
+{
+    ff_str name = ff_label_value(profile, set, FF_SPAN(FF_LABEL_THREAD));
+    return (struct ff_thread){ff_string(profile, name == FF_NONE ? 0 : name),
+                              id_label(profile, set, FF_SPAN(FF_LABEL_PID)),
+                              id_label(profile, set, FF_SPAN(FF_LABEL_TID))};
+}
+
+void ff_note_labels_lost(const struct ff_write *write)
+{
+    const struct ff_profile *profile = write->profile;
+    for (ff_labels_id set = 1; set < profile->label_sets.texts.count; set++) {
+        struct ff_labels labels = ff_labels(profile, set);
+        for (size_t i = 0; i < labels.count; i++) {
+            struct ff_span key = ff_string(profile, labels.items[i].key);
+            if (ff_span_is(key, FF_LABEL_THREAD) || ff_span_is(key, FF_LABEL_TID) ||
+                ff_span_is(key, FF_LABEL_PID))
+                continue;
+            ff_note(write->diag,
+                    "%s output leaves out labels other than the thread, such as %.*s; --group-by "
+                    "makes one a frame, and pprof (.pb.gz) keeps them",
+                    write->format, FF_SHOW(key));
+            return;
+        }
+    }
+}
+
 bool ff_entries_open(struct ff_entries *entries, const struct ff_write *write)
 {
     const struct ff_profile *profile = write->profile;

@@ -2,6 +2,7 @@
 #ifndef FF_WRITE_ENTRIES_H
 #define FF_WRITE_ENTRIES_H
 
+#include "profile/labels.h"
 #include "profile/writer.h"
 
 /* A logged sample, or a whole row where time is not kept. */
@@ -26,6 +27,11 @@ struct ff_entries {
 unsigned ff_wants_everything(const struct ff_write_options *options);
 /* Whether the samples have real times, and the options let them be written. */
 bool ff_writes_time(const struct ff_write *write);
+
+/* The thread that a label set names; what it does not say is empty or FF_NO_ID. */
+struct ff_thread ff_thread_of(const struct ff_profile *profile, ff_labels_id set);
+/* For a format that has threads but no other labels. */
+void ff_note_labels_lost(const struct ff_write *write);
 
 /* False if memory ran out. */
 bool ff_entries_open(struct ff_entries *entries, const struct ff_write *write);

@@ -28,14 +28,12 @@ static bool number(struct tables *t, struct ff_map *map, uint64_t a, uint64_t b,
 static uint32_t mapping_for(struct tables *t, const struct ff_frame *frame)
 {
     struct ff_pprof_out *w = t->w;
-    uint32_t id, code = FF_PPROF_KIND_CODES - 1;
+    uint32_t id;
     if (!number(t, &t->mappings, frame->module, frame->kind, &id))
         return id;
-    while (code && ff_pprof_kind(code) != frame->kind)
-        code--;
     ff_pb_put_number(&w->message, FF_PPROF_ID, id);
     ff_pb_put_number(&w->message, FF_PPROF_MAPPING_LIMIT, FF_PPROF_KIND_MAPPING_LIMIT);
-    ff_pb_put_number(&w->message, FF_PPROF_MAPPING_OFFSET, code);
+    ff_pb_put_number(&w->message, FF_PPROF_MAPPING_OFFSET, ff_pprof_kind_code(frame->kind));
     ff_pb_put_number(&w->message, FF_PPROF_MAPPING_FILE, put_name(w, frame->module));
     /* These keep pprof from looking for the binary. */
     for (unsigned has = FF_PPROF_MAPPING_HAS_FUNCTIONS; has <= FF_PPROF_MAPPING_HAS_INLINES; has++)

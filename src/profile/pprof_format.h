@@ -68,4 +68,12 @@ static inline enum ff_kind ff_pprof_kind(uint64_t code)
     return code < FF_PPROF_KIND_CODES ? kinds[code] : FF_KIND_UNKNOWN;
 }
 
+static inline uint32_t ff_pprof_kind_code(enum ff_kind kind)
+{
+    uint32_t code = FF_PPROF_KIND_CODES - 1;
+    while (code && ff_pprof_kind(code) != kind)
+        code--;
+    return code;
+}
+
 #endif

@@ -1,0 +1,132 @@
+#include "filters/write/ticks.h"
+
+#include "base/clock.h"
+
+/* Summed samples become at most this many events. Weights that are no counts aim lower. */
+enum { MOST_EVENTS = 20000000, ENOUGH_EVENTS = 100000 };
+#define BILLIONTH (FF_VALUE_ONE / 1000000000)
+
+bool ff_ticks_open(struct ff_ticks *ticks, const struct ff_write *write)
+{
+    *ticks = (struct ff_ticks){
+        .write = write,
+        .columns = ff_zeroed(write->profile->columns.count, sizeof *ticks->columns)};
+    return ticks->columns != NULL;
+}
+
+static uint64_t common_divisor(uint64_t a, uint64_t b)
+{
+    while (b) {
+        uint64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
+static void plan_column(struct ff_ticks *ticks, ff_column_id id)
+{
+    const struct ff_profile *profile = ticks->write->profile;
+    const struct ff_column *source = &profile->columns.items[id];
+    struct ff_tick_column *column = &ticks->columns[id];
+    bool timed = ff_writes_time(ticks->write), whole = true;
+    uint64_t divisor = 0;
+    for (size_t i = 0; i < profile->rows.count; i++) {
+        const struct ff_row *row = &profile->rows.items[i];
+        if (row->column == id) {
+            whole &= row->weight % FF_VALUE_ONE == 0;
+            divisor = common_divisor((uint64_t)(row->weight / FF_VALUE_ONE), divisor);
+        }
+    }
+    column->billionths = column->fractions && !whole && source->total / BILLIONTH < INT64_MAX;
+    column->counted = source->counted && source->count <= MOST_EVENTS + profile->log.count;
+    if (source->counted && !column->counted)
+        ff_note(ticks->write->diag, "%s output keeps the weights but not the number of %ju samples",
+                ticks->write->format, (uintmax_t)source->count);
+    if (column->counted || !column->by_number || (timed && !source->counted))
+        return;
+    uint64_t total = (uint64_t)(source->total / (column->billionths ? BILLIONTH : FF_VALUE_ONE));
+    bool counts = !source->unit || strcmp(ff_column_unit(profile, id), "samples") == 0;
+    column->quantum = whole && counts && total <= MOST_EVENTS && divisor < 1000 ? 1
+                      : whole && divisor > 1 && total / divisor <= MOST_EVENTS
+                          ? divisor
+                          : total / ENOUGH_EVENTS + 1;
+}
+
+/* Moves on to the next entry that makes events. */
+static bool advance(struct ff_ticks *ticks)
+{
+    for (struct ff_entry entry; ff_entries_next(&ticks->entries, &entry);) {
+        struct ff_tick_column *column = &ticks->columns[entry.row->column];
+        if (!column->wanted || (!entry.weight && !entry.count))
+            continue;
+        uint64_t weight = (uint64_t)ff_round_carrying(
+            column->billionths ? entry.weight * 1000000000 : entry.weight, &column->carry);
+        uint64_t events = column->counted   ? entry.count
+                          : column->quantum ? (weight + column->quantum / 2) / column->quantum
+                                            : 1;
+        ticks->current = (struct ff_tick){entry.row, entry.time, weight};
+        ticks->left = FF_MAX(events, 1);
+        return true;
+    }
+    return false;
+}
+
+static uint64_t survey(struct ff_ticks *ticks)
+{
+    uint64_t all = 0;
+    while (advance(ticks)) {
+        struct ff_tick_column *column = &ticks->columns[ticks->current.row->column];
+        uint64_t each = ticks->current.weight / ticks->left;
+        column->uniform = ticks->current.weight % ticks->left == 0 &&
+                          (!column->events || (column->uniform && column->period == each));
+        column->period = each;
+        column->events += ticks->left;
+        all += ticks->left;
+    }
+    for (size_t i = 0; i < ticks->write->profile->columns.count; i++)
+        ticks->columns[i].carry = 0;
+    ticks->left = 0;
+    return all;
+}
+
+bool ff_ticks_start(struct ff_ticks *ticks)
+{
+    const struct ff_profile *profile = ticks->write->profile;
+    for (ff_column_id id = 0; id < profile->columns.count; id++)
+        if (ticks->columns[id].wanted)
+            plan_column(ticks, id);
+    if (!ff_entries_open(&ticks->entries, ticks->write))
+        return false;
+    int64_t events = (int64_t)survey(ticks);
+    ff_entries_close(&ticks->entries);
+    const struct ff_timeline *timeline = &profile->timeline;
+    bool known = timeline->clock >= FF_CLOCK_RELATIVE && timeline->start <= timeline->end;
+    ticks->start = known ? timeline->start : 0;
+    ticks->end = known ? timeline->end : events * FF_MILLISECOND;
+    ticks->step = (ticks->end - ticks->start) / FF_MAX(events, 1);
+    if (events && !ticks->entries.timed)
+        ff_note(
+            ticks->write->diag,
+            "%s output needs a time for each sample; these have none, so they are spaced evenly",
+            ticks->write->format);
+    return ff_entries_open(&ticks->entries, ticks->write);
+}
+
+bool ff_ticks_next(struct ff_ticks *ticks, struct ff_tick *tick)
+{
+    if (!ticks->left && !advance(ticks))
+        return false;
+    *tick = ticks->current;
+    tick->weight /= ticks->left--;
+    ticks->current.weight -= tick->weight;
+    if (!ticks->entries.timed)
+        tick->time = ticks->start + ticks->step * (int64_t)ticks->made++;
+    return true;
+}
+
+void ff_ticks_close(struct ff_ticks *ticks)
+{
+    ff_entries_close(&ticks->entries);
+    free(ticks->columns);
+}
