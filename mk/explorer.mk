@@ -1,0 +1,18 @@
+# The explorer's modules become one script by dropping their imports and exports, so their top-level
+# names must differ, and only main.js may do anything as it loads. The page's content security
+# policy names the script by its digest.
+
+EXPLORER_MODULES := $(filter-out %/main.js,$(sort $(wildcard render/web/*.js))) render/web/main.js
+EXPLORER_BUNDLE := $(BUILD)/web/explorer-bundle
+
+$(EXPLORER_BUNDLE).js: $(EXPLORER_MODULES)
+	$(call say,JOIN,$@)
+	$(Q)mkdir -p $(@D) && awk '/^import /, /;$$/ { next } /^ *\/\*\*[^\/]*$$/, /^ *\*\/$$/ { next } \
+		{ sub(/^export /, ""); print }' $^ >$@
+
+$(EXPLORER_BUNDLE).sha256: $(EXPLORER_BUNDLE).js
+	$(Q)sha256sum <$< >$@
+
+$(call objects,render/html.c): MODULE_CFLAGS = -Wa,-I$(BUILD)/web
+$(call objects,render/html.c): $(EXPLORER_BUNDLE).js $(EXPLORER_BUNDLE).sha256 \
+	render/web/page.html render/web/style.css

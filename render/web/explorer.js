@@ -1,0 +1,222 @@
+// Ties the parts together: any change of state or data leads to one redraw, at the next frame.
+import { Menu, showCard } from "./card.js";
+import { findLanes, layOutChart } from "./chart.js";
+import { Chrome } from "./chrome.js";
+import { functionMenu, openBox, stepToMatch } from "./commands.js";
+import { cardOf } from "./describe.js";
+import { byId } from "./dom.js";
+import { ServedFeed } from "./feed.js";
+import { FlameView } from "./flame.js";
+import { quantity } from "./format.js";
+import { findMarked } from "./graph.js";
+import { Heatmap } from "./heatmap.js";
+import { layOutGraph } from "./layout.js";
+import { Memo, deriveView, feasibleState, frameName } from "./model.js";
+import { DEFAULT_STATE, Store } from "./state.js";
+import { FunctionTable } from "./table.js";
+import { DARK_SYSTEM, cssColor, readTheme, themeName } from "./theme.js";
+import { TimeAxis, weighCells } from "./timeline.js";
+
+/**
+ * @typedef {import("./model.js").View} View
+ * @typedef {import("./stacks.js").TimeRange} TimeRange
+ */
+
+const WIDE_ENOUGH_FOR_TABLE = 1000;
+const CLOCK_TIMES_FROM = 600e9;
+const NARROWEST_COLUMN = 7;
+
+export class Explorer {
+  memo = new Memo();
+  menu = new Menu();
+  scheduled = false;
+
+  chrome = new Chrome((change) => this.store.commit(change));
+
+  flame = new FlameView({
+    point: (box, x, y) => showCard(box && cardOf(this.flame.shown?.view ?? this.view, box, this.axis), x, y),
+    open: (box) => openBox(this, box),
+    menu: (box, x, y) => this.menu.open(functionMenu(this, frameName(this.view, box.frame), box), x, y),
+  });
+
+  table = new FunctionTable({
+    change: (change, replace) => this.store.commit(change, { replace }),
+    menu: (name, x, y) => this.menu.open(functionMenu(this, name, null), x, y),
+    reveal: () => stepToMatch(this, 1, true),
+  });
+
+  heatmap = new Heatmap({
+    select: (range, isSecond, done) => {
+      const change = isSecond
+        ? { range: this.view.state.range, second: range, chart: false }
+        : { range, second: null };
+      if (done) this.store.commit(change);
+      else this.store.preview(change);
+    },
+    point: ({ grid, all, found }, cell, x, y) => {
+      if (cell < 0) return showCard(null, x, y);
+      const facts = [["Total", quantity(all[cell], this.view.unit)]];
+      if (found) facts.push(["Matched", quantity(found[cell], this.view.unit)]);
+      showCard({ title: this.axis.name(grid.start + cell * grid.cell, grid.cell), note: "", facts }, x, y);
+    },
+  });
+
+  /** @param {import("./feed.js").EmbeddedFeed} feed With its first profile loaded. */
+  constructor(feed) {
+    this.feed = feed;
+    const table = innerWidth >= WIDE_ENOUGH_FOR_TABLE;
+    this.store = new Store({ ...DEFAULT_STATE, ...this.profile.look, table }, this.schedule);
+    feed.onChange = this.schedule;
+    DARK_SYSTEM.addEventListener("change", this.schedule);
+    this.draw();
+    let watching = false;
+    const observer = new ResizeObserver(() => {
+      if (watching) this.schedule();
+      watching = true;
+    });
+    observer.observe(byId("flame"));
+    this.followPixelDensity();
+  }
+
+  followPixelDensity() {
+    const changed = () => {
+      this.followPixelDensity();
+      this.schedule();
+    };
+    matchMedia(`(resolution: ${devicePixelRatio}dppx)`).addEventListener("change", changed, { once: true });
+  }
+
+  get profile() {
+    return /** @type {import("./decode.js").Profile} */ (this.feed.profile);
+  }
+
+  get chunks() {
+    return this.feed.status?.chunks;
+  }
+
+  /** @returns {TimeRange | null} All the time that there is data for. */
+  get span() {
+    return this.chunks ? [this.chunks.start, this.chunks.end] : this.profile.span;
+  }
+
+  get axis() {
+    const [from, to] = this.span ?? [0, 0];
+    const long = to - from >= CLOCK_TIMES_FROM || Boolean(this.chunks ?? this.feed.status?.recorder);
+    return new TimeAxis(this.profile.origin, long && Boolean(this.profile.time?.wall));
+  }
+
+  /** @returns {View} */
+  get view() {
+    const { profile, chunks } = this;
+    return this.memo.get("view", [profile, this.store.state, chunks], () => {
+      let { state } = this.store;
+      if (chunks && !state.range) state = { ...state, range: [chunks.recent, chunks.end] };
+      return deriveView(this.memo, profile, feasibleState(profile, state));
+    });
+  }
+
+  /**
+   * The frames that next and previous visit: the search's, or else the selected function's.
+   * @param {boolean} ofFunction
+   */
+  matches(ofFunction) {
+    const { graph, costs, marks, chosen, profile } = this.view;
+    const wanted = ofFunction || !marks ? chosen : marks;
+    return this.memo.get("matches", [costs, wanted], () =>
+      findMarked(
+        graph,
+        costs,
+        typeof wanted === "number" ? Uint8Array.from(profile.frames.name, (name) => +(name === wanted)) : wanted,
+      ),
+    );
+  }
+
+  schedule = () => {
+    document.body.ariaBusy = "true";
+    if (this.scheduled) return;
+    this.scheduled = true;
+    requestAnimationFrame(() => {
+      this.scheduled = false;
+      this.draw();
+    });
+  };
+
+  draw() {
+    const { view, feed, chrome, memo } = this;
+    const { state } = view;
+    const name = themeName(state.theme);
+    const theme = memo.get("theme", [name], () => readTheme(name));
+    if (feed instanceof ServedFeed && !this.heatmap.drag) {
+      feed.require([state.range, state.second].filter((range) => range !== null));
+    }
+    chrome.showHeading(view, Boolean(this.chunks));
+    chrome.showSwitches(view);
+    chrome.showPickers(view);
+    chrome.showFlags(view, this.axis.byClock);
+    chrome.showSearch(view, this.matchPosition());
+    chrome.showLegend(view, name);
+    chrome.showServer(feed);
+    byId("undo").hidden = !this.store.undoable.length;
+    byId("side").hidden = !state.table;
+    byId("time").hidden = !view.profile.span;
+    if (view.profile.span && this.span) this.drawHeatmap(view, this.span, theme);
+    this.drawFlame(view, theme);
+    if (state.table) this.table.show(view, name);
+    document.body.ariaBusy = String(feed.busy || this.scheduled);
+  }
+
+  matchPosition() {
+    const { marks, graph, zoom } = this.view;
+    const matches = marks?.[graph.frame[zoom]] ? this.matches(false) : [];
+    return matches.includes(zoom) ? `${matches.indexOf(zoom) + 1} of ${matches.length}` : "";
+  }
+
+  /**
+   * @param {View} view
+   * @param {import("./theme.js").Theme} theme
+   */
+  drawFlame(view, theme) {
+    const { state, profile } = view;
+    const { width } = this.flame;
+    const range = state.chart && (state.range ?? profile.span);
+    const inputs = [view.costs, view.comparison, view.zoom, state.sort, range, width];
+    const scene = this.memo.get("scene", inputs, () => {
+      if (!range) return layOutGraph(view, width);
+      const lanes = this.memo.get("lanes", [view.selected], () => findLanes(view));
+      return { ...layOutChart(view, lanes, range, width), ticks: this.axis.ticks(range, width) };
+    });
+    byId("empty").hidden = scene.rows.length > 0 || this.feed.busy;
+    byId("empty").textContent = profile.rows.node.length
+      ? "No samples are left. Remove a filter, or press u to undo."
+      : "There are no samples.";
+    this.flame.show(view, scene, theme);
+  }
+
+  /**
+   * @param {View} view
+   * @param {TimeRange} whole
+   * @param {import("./theme.js").Theme} theme
+   */
+  drawHeatmap(view, whole, theme) {
+    const { axis, feed, heatmap } = this;
+    const { state, selected, hits } = view;
+    const span = state.span ?? whole;
+    const columns = Math.min(heatmap.plotWidth / NARROWEST_COLUMN, Math.max(24, view.profile.log.time.length / 10));
+    const grid = axis.grid(span, this.chunks ? heatmap.plotWidth / NARROWEST_COLUMN : columns);
+    const cells = this.memo.get("cells", [selected, hits, Object.values(grid)], () => weighCells(view, grid));
+    const remote = feed instanceof ServedFeed && !feed.holds(span);
+    const all = remote ? feed.cells(grid, state.event) : cells.all;
+    const { range, second } = state;
+    const shades = view.profile.palettes[theme.name].heat.map(cssColor);
+    heatmap.show({ grid, axis, span, all, found: hits && cells.found, range, second, theme, shades });
+    byId("compare").ariaPressed = String(heatmap.comparing);
+    byId("compare").hidden = !range || Boolean(second);
+    byId("magnify").hidden = !range && !state.span;
+    byId("magnify").ariaPressed = String(Boolean(state.span));
+    byId("time-hint").textContent = heatmap.comparing
+      ? "Drag over the range to compare with"
+      : range
+        ? ""
+        : "Drag to select a range";
+  }
+}
