@@ -8,8 +8,8 @@ enum { FRAME_INDENT = 14, STRING_KEY_WIDTH = 52, INT_KEY_WIDTH = 9, COUNT_WIDTH 
 
 /* A frame's line, parsed once. */
 struct known_line {
-    const char *text; /* with its newline */
-    uint32_t len;
+    const char *text;                /* with its newline */
+    uint32_t len;                    /* or FF_NONE, if only the lines around it made it a frame */
     uint32_t followers[2];           /* the lines that came next, most recent first */
     ff_frame_id frame, kernel_frame; /* the latter is made when first needed */
     uint32_t inlined;                /* where its inlined callees start in `callees`, or FF_NONE */
@@ -42,6 +42,11 @@ static bool is_surely_frame(struct ff_span line)
 {
     struct ff_span text = ff_span_trim(line);
     return names_code(text) || (text.len && ff_indent(line) >= FRAME_INDENT && !is_number(text));
+}
+
+static bool is_distribution_row(struct ff_span text)
+{
+    return ff_span_has(text, " |") && ff_is_digit(text.ptr[text.len - 1]);
 }
 
 static bool is_kernel(struct ff_span module)
@@ -104,8 +109,9 @@ static uint32_t learn_frame(struct parser *parser, struct ff_span line)
     if (!ff_profile_allocated(parser->worker->profile, id != FF_NONE))
         return FF_NONE;
     struct known_line *known = &parser->known.items[parser->known.count++];
+    bool sure = is_surely_frame(line) && !is_distribution_row(ff_span_trim(line));
     *known = (struct known_line){.text = parser->texts.texts.items[id].ptr,
-                                 .len = (uint32_t)line.len + 1,
+                                 .len = sure ? (uint32_t)line.len + 1 : FF_NONE,
                                  .followers = {id, id}};
     parse_frame(parser, ff_span_trim(line), known);
     return id;
@@ -190,6 +196,15 @@ static void drop_unfinished(struct parser *parser)
     forget_record(parser);
 }
 
+/* At a banner. What came before it is more of the banner, or a stack whose output was cut. */
+static void drop_cut_stack(struct parser *parser)
+{
+    if (parser->lines.count &&
+        parser->known.items[parser->lines.items[parser->lines.count - 1]].len != FF_NONE)
+        drop_unfinished(parser);
+    forget_record(parser);
+}
+
 static bool is_heading(struct ff_span text)
 {
     return ff_span_starts(text, "CPU ") && ff_span_has(text, " FUNCTION:NAME");
@@ -213,16 +228,18 @@ static bool is_int_key(struct ff_span line, struct ff_span next)
            is_surely_frame(next);
 }
 
-/* Whether the number that ends a line of keys is the count, as it is if no stack is the last key.
- */
+static bool has_width_of_count(size_t width)
+{
+    return width % STRING_KEY_WIDTH % INT_KEY_WIDTH == COUNT_WIDTH % INT_KEY_WIDTH;
+}
+
+/* Whether the number that ends a line of keys is the count, as when the last key is no stack. */
 static bool ends_in_count(struct ff_span line, struct ff_span next, bool after_frames)
 {
     line = ff_span_trim_end(line);
-    size_t width = line.len;
-    return is_number(ff_span_last_word(&line)) && !is_surely_frame(next) &&
-           line.ptr[line.len + 1] == ' ' && ff_indent(line) < FRAME_INDENT &&
-           (after_frames ||
-            width % STRING_KEY_WIDTH % INT_KEY_WIDTH == COUNT_WIDTH % INT_KEY_WIDTH);
+    struct ff_span keys = line, number = ff_span_last_word(&keys);
+    return is_number(number) && ff_span_ends(ff_span_between(line.ptr, number.ptr), "  ") &&
+           !is_surely_frame(next) && (after_frames || has_width_of_count(line.len));
 }
 
 static void parse_number(struct parser *parser, struct ff_span line, struct ff_span next)
@@ -247,22 +264,19 @@ static bool parse_other(struct parser *parser, struct ff_span line, struct ff_sp
         parse_number(parser, line, next);
     } else if (ff_span_starts(text, "dtrace: ") || ff_span_is(text, "^C")) {
         /* Its messages come between any two lines. */
-        uint64_t drops;
-        ff_span_word(&text);
-        if (ff_span_to_u64(ff_span_word(&text), &drops) && ff_span_has(text, " drop"))
+        if (ff_span_has(text, " aggregation drop"))
             ff_chunk_skip(parser->worker, line, "dtrace dropped data; raise -x aggsize");
     } else if (names_code(text)) {
         return false;
     } else if (is_heading(text) || ff_span_starts(text, "^CCPU ")) {
-        parser->record = NULL;
-        forget_record(parser);
+        drop_cut_stack(parser);
     } else if (eat_firing(&line)) {
         drop_unfinished(parser);
         add_keys(parser, line);
     } else if (ff_span_has(text, "- Distribution -")) {
         ff_chunk_skip(parser->worker, line, "a distribution; aggregate with count() or sum()");
         forget_record(parser);
-    } else if (ff_span_has(text, " |") && (ff_is_digit(text.ptr[text.len - 1]))) {
+    } else if (is_distribution_row(text)) {
         return !parser->lines.count;
     } else if (indent >= FRAME_INDENT) {
         return false;
@@ -271,13 +285,8 @@ static bool parse_other(struct parser *parser, struct ff_span line, struct ff_sp
         add_keys(parser, text);
         end_record(parser, line, number);
     } else if (!indent && (blank_next || text.ptr[0] == '#')) {
-        /* A banner. It has no stack before it, unless the output was cut. */
-        if (parser->lines.count &&
-            names_code(
-                ff_span_of(parser->known.items[parser->lines.items[parser->lines.count - 1]].text)))
-            drop_unfinished(parser);
-        forget_record(parser);
-    } else if (ff_span_has(line, "     \r") || ff_span_ends(line, "     ") ||
+        drop_cut_stack(parser);
+    } else if (ff_span_has(ff_span_from(line, indent), "   ") ||
                (is_surely_frame(next) && ff_indent(next) > indent) ||
                (blank_next && !parser->lines.count)) {
         add_keys(parser, text);
@@ -304,11 +313,11 @@ static uint32_t look_up(struct parser *parser, uint32_t last, struct ff_span *re
 {
     struct ff_span line = ff_span_split(rest, '\n');
     uint32_t id = ff_strtab_find(&parser->texts, (struct ff_span){line.ptr, line.len + 1});
-    if (id == FF_NONE) {
-        if (parse_other(parser, line, *rest))
-            return FF_NONE;
+    if ((id == FF_NONE || parser->known.items[id].len == FF_NONE) &&
+        parse_other(parser, line, *rest))
+        return FF_NONE;
+    if (id == FF_NONE)
         id = learn_frame(parser, line);
-    }
     if (last != FF_NONE && id != FF_NONE) {
         uint32_t *followers = parser->known.items[last].followers;
         followers[1] = followers[0];

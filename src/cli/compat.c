@@ -59,8 +59,8 @@ static bool find_flag(const struct request *request, struct ff_span typed, struc
 static bool set_flag(struct request *request, struct ff_span typed, const char *value,
                      const char *const **rest)
 {
-    struct choice choice;
-    if (!find_flag(request, typed, &choice))
+    struct choice choice = {.flag = request->flag_count};
+    if (!ff_span_is(typed, "h") && !find_flag(request, typed, &choice))
         return false;
     if (choice.flag == request->flag_count) {
         request->help = true;

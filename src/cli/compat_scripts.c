@@ -50,6 +50,10 @@ static int draw_nothing(struct ff_invocation *invocation)
                           "to draw.</text></svg>\n");
     ff_print(&picture, &(struct ff_error){0});
     invocation->err->kind = FF_ERROR_USAGE;
+    /* The advice that follows names options that the script does not take. */
+    char *advice = strrchr(invocation->err->message, ';');
+    if (advice)
+        *advice = '\0';
     return FF_EXIT_FAILED;
 }
 
