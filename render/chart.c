@@ -4,7 +4,10 @@
 #include "profile/labels.h"
 #include "render/painter.h"
 
-enum { LANE_GAP = 10 };
+/* In pixels, but for the least pause, which is in slots. */
+#define LANE_GAP 10
+#define USUAL_SLOT 0.5
+#define LEAST_PAUSE 3
 
 /* A sample of the column shown. */
 struct moment {
@@ -58,7 +61,7 @@ static void close_frame(struct chart *chart, ff_value end)
         caller->total_count += frame.cost.total_count;
     }
     /* A lane's caption stands for its root. */
-    if (frame.node ? end - frame.start < chart->least : timed)
+    if (timed ? !frame.node : frame.node && end - frame.start < chart->least)
         return;
     describe(chart, &frame, end);
     struct ff_box box = {
@@ -79,17 +82,18 @@ static void close_all(struct chart *chart, ff_value end)
         close_frame(chart, end);
 }
 
-/* Makes the moment's stack the open one from `start` on. */
-static bool enter(struct chart *chart, const struct moment *moment, ff_value start)
+static bool is_under(const struct chart *chart, uint32_t node, uint32_t caller)
+{
+    return caller <= node && node < chart->painter->view.nodes.items[caller].end;
+}
+
+/* Makes the stack of `leaf` the open one from `start` on. */
+static bool enter(struct chart *chart, uint32_t leaf, ff_value start)
 {
     const struct ff_view_node *nodes = chart->painter->view.nodes.items;
-    uint32_t leaf = moment->node;
-    while (chart->stack.count) {
-        uint32_t top = chart->stack.items[chart->stack.count - 1].node;
-        if (top <= leaf && leaf < nodes[top].end)
-            break;
+    while (chart->stack.count &&
+           !is_under(chart, leaf, chart->stack.items[chart->stack.count - 1].node))
         close_frame(chart, start);
-    }
     size_t depth = nodes[leaf].depth + 1;
     if (!FF_RESERVE(chart->stack, depth))
         return false;
@@ -97,11 +101,19 @@ static bool enter(struct chart *chart, const struct moment *moment, ff_value sta
     for (size_t at = depth; at > chart->stack.count; node = nodes[node].parent)
         chart->stack.items[--at] = (struct open_frame){.node = node, .start = start};
     chart->stack.count = depth;
-    struct ff_cost *cost = &chart->stack.items[depth - 1].cost;
-    cost->self += ff_value_from_double(moment->weight);
-    cost->total += ff_value_from_double(moment->weight);
-    cost->total_count += moment->count;
     return true;
+}
+
+/* Counts a sample under those of the open frames that are on its own stack. */
+static void credit(struct chart *chart, const struct moment *moment)
+{
+    struct open_frame *frame = &chart->stack.items[chart->stack.count - 1];
+    while (!is_under(chart, moment->node, frame->node))
+        frame--;
+    ff_value weight = ff_value_from_double(moment->weight);
+    frame->cost.self += frame->node == moment->node ? weight : 0;
+    frame->cost.total += weight;
+    frame->cost.total_count += moment->count;
 }
 
 static int compare_boxes(const void *a, const void *b, void *context)
@@ -113,10 +125,15 @@ static int compare_boxes(const void *a, const void *b, void *context)
 
 static bool open_panel(struct chart *chart, double y, ff_value span)
 {
-    chart->panel = ff_scene_panel(chart->scene, 0, y, chart->scene->width, span);
-    if (chart->panel)
-        chart->least = FF_MAX(ff_value_from_double(ff_panel_min_size(chart->scene, chart->panel)), 1);
-    return chart->panel != NULL;
+    struct ff_scene *scene = chart->scene;
+    chart->panel = ff_scene_panel(scene, 0, y, scene->width, span);
+    if (!chart->panel)
+        return false;
+    double least = scene->timed && !scene->options->minwidth
+                       ? ff_value_to_double(span) * USUAL_SLOT / scene->width
+                       : ff_panel_min_size(scene, chart->panel);
+    chart->least = FF_MAX(ff_value_from_double(least), 1);
+    return true;
 }
 
 static void close_panel(struct chart *chart, ff_value end)
@@ -131,7 +148,9 @@ static bool draw_in_order(struct chart *chart)
     ff_value end = 0;
     bool ok = open_panel(chart, 0, chart->painter->whole);
     for (size_t i = 0; ok && i < chart->moments.count; i++) {
-        ok = enter(chart, &chart->moments.items[i], end);
+        ok = enter(chart, chart->moments.items[i].node, end);
+        if (ok)
+            credit(chart, &chart->moments.items[i]);
         end += ff_value_from_double(chart->moments.items[i].weight);
     }
     if (ok)
@@ -173,24 +192,60 @@ static ff_value duration_of(const struct chart *chart, const struct moment *mome
                                                             : ff_value_of(interval);
 }
 
-static bool draw_lane(struct chart *chart, const struct moment *first, const struct moment *last,
+static int compare_nodes(const void *a, const void *b, void *context)
+{
+    (void)context;
+    const struct moment *x = a, *y = b;
+    return x->node != y->node ? FF_ORDER(x->node, y->node) : FF_ORDER(x->weight, y->weight);
+}
+
+/* The deepest frame that half of the samples' weight is under. The view is in preorder, so once
+ * the samples are sorted such a frame is on the stack of their median. */
+static uint32_t prevailing_node(const struct chart *chart, struct moment *slot, size_t count)
+{
+    ff_sort(slot, count, sizeof *slot, compare_nodes, NULL);
+    double half = 0, sum = slot[0].weight;
+    for (size_t i = 0; i < count; i++)
+        half += slot[i].weight / 2;
+    size_t low = 0;
+    while (sum < half && low + 1 < count)
+        sum += slot[++low].weight;
+    uint32_t node = slot[low].node;
+    size_t high = low + 1;
+    for (sum = slot[low].weight; node; node = chart->painter->view.nodes.items[node].parent) {
+        while (low && is_under(chart, slot[low - 1].node, node))
+            sum += slot[--low].weight;
+        while (high < count && is_under(chart, slot[high].node, node))
+            sum += slot[high++].weight;
+        if (sum >= half)
+            break;
+    }
+    return node;
+}
+
+/* Samples that lie closer than the least width share a slot, which shows the stack that prevails:
+ * drawn one by one, each stray sample would cut a hairline through all the frames around it. */
+static bool draw_lane(struct chart *chart, struct moment *first, const struct moment *last,
                       uint64_t interval)
 {
     ff_value end = 0;
-    for (const struct moment *at = first, *next = first; at < last; at = next) {
-        /* However brief, a sample is not left out for that alone. */
-        ff_value start = offset_of(chart, at), length = chart->least;
-        for (; next < last && next->time == at->time; next++)
-            length = FF_MAX(length, duration_of(chart, next, interval));
+    for (struct moment *slot = first, *next = first; slot < last; slot = next) {
+        ff_value start = offset_of(chart, slot), slack = 0;
         if (start > end)
             close_all(chart, end);
-        /* Sampling jitters: a thread counts as idle only once a whole sample is missing. */
-        ff_value gap = next < last ? offset_of(chart, next) - start : 0;
-        end = FF_MIN(start + (gap && gap / 2 < length ? gap : length), chart->panel->span);
-        /* Samples that a coarse clock gave one time share it. */
-        for (const struct moment *moment = at; moment < next; moment++)
-            if (!enter(chart, moment, start + (end - start) / (next - at) * (moment - at)))
-                return false;
+        end = start + chart->least;
+        for (; next < last && offset_of(chart, next) - start < chart->least; next++) {
+            slack = duration_of(chart, next, interval);
+            end = FF_MAX(end, offset_of(chart, next) + slack);
+        }
+        /* Sampling jitters: a thread is idle only once a whole sample is missing, and visibly. */
+        if (next < last && offset_of(chart, next) < end + FF_MAX(slack, LEAST_PAUSE * chart->least))
+            end = offset_of(chart, next);
+        end = FF_MIN(end, chart->panel->span);
+        if (!enter(chart, prevailing_node(chart, slot, (size_t)(next - slot)), start))
+            return false;
+        for (const struct moment *moment = slot; moment < next; moment++)
+            credit(chart, moment);
     }
     close_panel(chart, end);
     return true;
@@ -217,7 +272,7 @@ static void add_caption(struct chart *chart, double y, uint32_t lane, ff_value w
 
 /* A lane's samples, which lie together once sorted. */
 struct run {
-    const struct moment *first, *last;
+    struct moment *first, *last;
     ff_value weight;
 };
 
@@ -236,7 +291,7 @@ static bool draw_lanes(struct chart *chart, struct run *runs, uint64_t interval)
     size_t lanes = chart->lanes.texts.count;
     ff_value span = 1;
     for (size_t i = 0; i < chart->moments.count; i++) {
-        const struct moment *moment = &chart->moments.items[i];
+        struct moment *moment = &chart->moments.items[i];
         struct run *run = &runs[moment->lane];
         *run = (struct run){run->first ? run->first : moment, moment + 1,
                             run->weight + ff_value_from_double(moment->weight)};
@@ -287,11 +342,10 @@ static uint32_t lane_for(struct chart *chart, ff_labels_id labels)
 
 static int compare_moments(const void *a, const void *b, void *context)
 {
-    (void)context;
     const struct moment *x = a, *y = b;
     return x->lane != y->lane   ? FF_ORDER(x->lane, y->lane)
            : x->time != y->time ? FF_ORDER(x->time, y->time)
-                                : FF_ORDER(x->node, y->node);
+                                : compare_nodes(a, b, context);
 }
 
 static bool gather_moments(struct chart *chart)

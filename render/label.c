@@ -130,13 +130,13 @@ static bool is_appendage(struct ff_span rest)
 }
 
 /* Where the name's next qualifier ends, or 0 if it has no more. */
-static size_t after_qualifier(struct ff_span name)
+static size_t after_qualifier(struct ff_span name, const char *separators)
 {
     int depth = 0;
     for (size_t i = 0; i + 1 < name.len; i++) {
         char c = name.ptr[i];
         depth = FF_MAX(depth + nesting(c), 0);
-        if (depth || !is_one_of(c, "/.:`!"))
+        if (depth || !is_one_of(c, separators))
             continue;
         /* V8 writes a function's tier between its tag and its name, as in JS:*parse. */
         bool tier = c == ':' && i && name.ptr[i - 1] != ':' && is_one_of(name.ptr[i + 1], "*~^+");
@@ -159,7 +159,12 @@ void ff_fit_label(const struct ff_font *font, struct ff_span name, double room, 
     }
     add_essence(out, name);
     struct ff_span rest = ff_buf_view(out);
-    for (size_t skip; fitting_length(font, rest, room) < rest.len && (skip = after_qualifier(rest));)
+    size_t skip;
+    /* Half a path would pass for a whole one, so it goes at once. */
+    if (fitting_length(font, rest, room) < rest.len)
+        while ((skip = after_qualifier(rest, "/")))
+            rest = ff_span_from(rest, skip);
+    while (fitting_length(font, rest, room) < rest.len && (skip = after_qualifier(rest, ".:`!")))
         rest = ff_span_from(rest, skip);
     cut_to_fit(font, out, out->len - rest.len, room);
 }

@@ -157,7 +157,7 @@ struct ff_page ff_page_compose(struct ff_scene *scene)
     add_line(&pen, scene->title ? scene->title : "", size * 1.5, scene->theme.text, FF_BOLD);
     if (scene->subtitle)
         add_paragraph(&pen, ff_span_of(scene->subtitle), size * 1.125, scene->theme.text);
-    pen.y += 3;
+    pen.y += 5;
     for (struct ff_span rest = ff_buf_view(&scene->summary); rest.len;)
         taken = add_paragraph(&pen, ff_span_split(&rest, '\n'), size, scene->theme.muted);
     if (scene->legend.count)

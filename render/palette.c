@@ -14,15 +14,15 @@ static const struct family ember = {{0.755, 0.145, 33}, {0.860, 0.130, 78}};
 static const struct family memory = {{0.860, 0.150, 135}, {0.760, 0.115, 200}};
 static const struct family waiting = {{0.820, 0.080, 245}, {0.725, 0.125, 285}};
 static const struct family red = {{0.705, 0.170, 20}, {0.800, 0.115, 30}};
-static const struct family green = {{0.765, 0.135, 158}, {0.875, 0.130, 132}};
+static const struct family green = {{0.775, 0.120, 156}, {0.875, 0.110, 134}};
 static const struct family blue = {{0.725, 0.125, 264}, {0.825, 0.085, 248}};
-static const struct family aqua = {{0.785, 0.100, 208}, {0.875, 0.080, 188}};
+static const struct family aqua = {{0.800, 0.080, 212}, {0.880, 0.062, 196}};
 static const struct family yellow = {{0.835, 0.145, 90}, {0.915, 0.130, 101}};
-static const struct family purple = {{0.745, 0.135, 300}, {0.835, 0.100, 318}};
+static const struct family purple = {{0.760, 0.105, 298}, {0.840, 0.080, 312}};
 static const struct family orange = {{0.750, 0.160, 54}, {0.835, 0.130, 68}};
 static const struct family pink = {{0.765, 0.135, 350}, {0.850, 0.085, 358}};
 static const struct family slate = {{0.810, 0.025, 260}, {0.860, 0.020, 260}};
-static const struct family stone = {{0.820, 0.025, 70}, {0.880, 0.020, 80}};
+static const struct family stone = {{0.830, 0.010, 70}, {0.885, 0.008, 80}};
 
 static ff_color shade(const struct ff_palette *palette, const struct family *family, double along,
                       double lift)
@@ -32,7 +32,7 @@ static ff_color shade(const struct ff_palette *palette, const struct family *fam
         c[i] = family->from[i] + (family->to[i] - family->from[i]) * along;
     /* On a dark page pale fills glare, and grey ones most of all. */
     if (palette->theme.dark)
-        c[0] -= c[1] < 0.04 ? 0.37 : 0.075;
+        c[0] -= c[1] < 0.04 ? 0.37 : 0.055;
     return ff_oklch(c[0] + lift, c[1], c[2]);
 }
 

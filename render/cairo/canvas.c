@@ -94,7 +94,15 @@ static void show_text(struct canvas *canvas, double x, double middle, double siz
 {
     set_color(canvas->cr, color, 1);
     cairo_move_to(canvas->cr, x, snap(canvas, middle + ff_baseline(size)));
-    pango_cairo_show_layout_line(canvas->cr, pango_layout_get_line_readonly(canvas->layout, 0));
+    PangoLayoutLine *line = pango_layout_get_line_readonly(canvas->layout, 0);
+    /* Before 1.18, cairo puts each glyph on a whole pixel, which spaces small text unevenly.
+     * Outlines go where they belong; but some fonts, such as those for emoji, have none. */
+    if (canvas->fit.raster && !ff_span_has(ff_buf_view(&canvas->text), "\xf0\x9f")) {
+        pango_cairo_layout_line_path(canvas->cr, line);
+        cairo_fill(canvas->cr);
+    } else {
+        pango_cairo_show_layout_line(canvas->cr, line);
+    }
     cairo_new_path(canvas->cr);
 }
 

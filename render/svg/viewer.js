@@ -12,6 +12,8 @@
  * @property {number} depth
  * @property {number} start
  * @property {number} weight
+ * @property {SVGRectElement[]} rects
+ * @property {boolean} wide
  * @property {boolean} shown
  * @property {boolean} matches
  *
@@ -36,6 +38,7 @@ const all = (/** @type {string} */ selector) =>
 const number = (/** @type {Element} */ element, /** @type {string} */ name) =>
   Number(element.getAttribute(name));
 const [header] = all(".header");
+const [body] = all(".body");
 const [marks] = all(".marks");
 const drawnWidth = number(svg, "width") - 2 * MARGIN;
 const drawnHeight = number(svg, "height");
@@ -99,6 +102,9 @@ function readPanel(element) {
     const [heading] = title.split("\n", 1);
     const exact = child.getAttribute("data-n");
     const depth = number(child, "data-d");
+    const rects = [];
+    for (let part = child.firstElementChild; part; part = part.nextElementSibling)
+      if (part instanceof SVGRectElement) rects.push(part);
     path[depth] = {
       element: /** @type {SVGElement} */ (child),
       panel,
@@ -108,6 +114,8 @@ function readPanel(element) {
       depth,
       start: number(child, "data-x"),
       weight: number(child, "data-w"),
+      rects,
+      wide: rects[0].hasAttribute("rx"),
       shown: true,
       matches: false,
     };
@@ -179,11 +187,12 @@ function essence(name) {
 /**
  * What follows the name's next qualifier, if it has one.
  * @param {string} name
+ * @param {string} separators
  */
-function afterQualifier(name) {
+function afterQualifier(name, separators) {
   for (let i = 0, depth = 0; i + 1 < name.length; i++) {
     depth = Math.max(depth + nesting(name[i]), 0);
-    if (depth || !"/.:`!".includes(name[i])) continue;
+    if (depth || !separators.includes(name[i])) continue;
     const tier = name[i] === ":" && i > 0 && name[i - 1] !== ":" && "*~^+".includes(name[i + 1]);
     const rest = name.slice(i + 1 + Number(tier));
     if (NAME_START.test(rest) && !(name[i] === "." && APPENDAGE.test(rest))) return rest;
@@ -196,13 +205,11 @@ function afterQualifier(name) {
  * @param {number} room
  */
 function fitLabel(name, room) {
-  if (fittingLength(name, room) === name.length) return name;
-  /** @type {string | undefined} */
-  let shorter = essence(name);
-  for (; shorter !== undefined; shorter = afterQualifier(name)) {
-    name = shorter;
-    if (fittingLength(name, room) === name.length) return name;
-  }
+  const fits = () => fittingLength(name, room) === name.length;
+  if (!fits()) name = essence(name);
+  if (!fits()) for (let rest; (rest = afterQualifier(name, "/")); ) name = rest;
+  for (let rest; !fits() && (rest = afterQualifier(name, ".:`!")); ) name = rest;
+  if (fits()) return name;
   const length = fittingLength(name, room - characterWidth("\u2026"));
   return length < 2 ? "" : `${name.slice(0, length)}\u2026`;
 }
@@ -218,11 +225,16 @@ function place(box, left, right) {
   const wide = right - left >= THIN_BOX;
   const x = wide ? Math.round(left) : left;
   const length = wide ? Math.round(right) - x - 1 : right - left;
-  const rects = box.element.querySelectorAll("rect");
+  const { rects } = box;
   for (const rect of rects) {
-    set(rect, { x, width: length, rx: wide ? 2 : 0 });
+    rect.x.baseVal.value = x;
+    rect.width.baseVal.value = length;
+    if (wide || box.wide) rect.rx.baseVal.value = wide ? 2 : 0;
     if (rect.hasAttribute("stroke")) set(rect, { "stroke-width": Math.min(length / 4, 1) });
   }
+  // Most boxes are thin and stay so.
+  if (!wide && !box.wide) return;
+  box.wide = wide;
   const room = length - 1.5 * LABEL_INSET;
   const height = number(rects[0], "height");
   const label = room >= 0.6 * fontSize && height >= 0.75 * fontSize ? fitLabel(box.name, room) : "";
@@ -584,5 +596,8 @@ if (standalone) {
 
 svg.removeAttribute("viewBox");
 svg.classList.add("live");
+// Measuring the window would otherwise lay out every box, just before all of them move.
+body.style.display = "none";
 fitWindow();
 loadView();
+body.style.display = "";
