@@ -267,9 +267,13 @@ static void add_panel(struct svg *svg, const struct ff_panel *panel)
 static void font_attributes(struct ff_buf *out, const struct ff_scene *scene)
 {
     open_attribute(out, "font-family");
-    if (scene->options->fonttype && *scene->options->fonttype) {
-        ff_escape_xml(out, ff_span_of(scene->options->fonttype));
-        ff_buf_byte(out, ',');
+    const char *family = scene->options->fonttype;
+    if (family && *family) {
+        /* CSS needs quotes around "Source Sans 3", and must have none around "monospace". */
+        bool quoted = strchr(family, ' ') && !strpbrk(family, ",'\"");
+        ff_buf_text(out, quoted ? "'" : "");
+        ff_escape_xml(out, ff_span_of(family));
+        ff_buf_text(out, quoted ? "'," : ",");
     }
     ff_buf_text(out, FF_FONTS "\"");
     number_attribute(out, "font-size", scene->font_size);

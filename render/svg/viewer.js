@@ -132,7 +132,7 @@ const panels = all(".panel").map(readPanel);
 const ruler = /** @type {HTMLCanvasElement} */ (
   document.createElementNS("http://www.w3.org/1999/xhtml", "canvas")
 ).getContext("2d");
-if (ruler) ruler.font = `${fontSize}px ${getComputedStyle(svg).fontFamily}`;
+if (ruler) ruler.font = `${fontSize}px ${svg.getAttribute("font-family")}`;
 /** @type {Map<string, number>} */
 const characterWidths = new Map();
 
