@@ -1,5 +1,5 @@
 # Pictures: the SVG's script and style are embedded, and PNG and PDF come from a module.
 
-$(call objects,render/svg.c): render/svg/viewer.js render/svg/viewer.css
+$(call objects,render/svg.c): $(wildcard render/svg/*)
 
 $(eval $(call module,cairo,$(wildcard render/cairo/*.c),pangocairo cairo-pdf cairo-png))

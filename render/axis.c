@@ -15,14 +15,16 @@ void ff_add_time_axis(struct ff_scene *scene, double y, bool grid)
     static const char *const units[] = {" ns", " \u00b5s", " ms", " s"};
     double span = scene->panels ? ff_value_to_double(scene->panels->span) : 0;
     double size = fmax(scene->font_size, 11), step = round_step(span * 7 * size / scene->width);
-    int unit = span >= 1e9 ? 3 : span >= 1e6 ? 2 : span >= 1e3;
+    double from = ff_value_to_double(scene->origin), to = from + span;
+    int unit = to >= 1e9 ? 3 : to >= 1e6 ? 2 : to >= 1e3;
     struct ff_buf label = {0};
-    for (int tick = 0; tick * step < span; tick++) {
-        double x = floor(tick * step / span * scene->width) + 0.5, reach = grid ? y : size + 2;
+    for (uint64_t tick = (uint64_t)ceil(from / step); (double)tick * step < to; tick++) {
+        double time = (double)tick * step;
+        double x = floor((time - from) / span * scene->width) + 0.5, reach = grid ? y : size + 2;
         ff_scene_mark(scene, (struct ff_mark){FF_MARK_LINE, x, y - reach, 0, reach,
                                               scene->theme.rule, .pin = FF_PIN_TIME});
         label.len = 0;
-        ff_buf_value(&label, ff_value_from_double(tick * step / pow(1000, unit)));
+        ff_buf_value(&label, ff_value_from_double(time / pow(1000, unit)));
         ff_buf_text(&label, units[unit]);
         const char *text = ff_buf_string(&label);
         if (!grid && x + 4 + ff_scene_text_width(scene, text, size - 1) <= scene->width)

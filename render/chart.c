@@ -28,7 +28,7 @@ struct chart {
     struct ff_scene *scene;
     FF_ARRAY(struct moment) moments;
     struct ff_strtab lanes; /* their captions */
-    int64_t start;
+    int64_t start, end;
 
     struct ff_panel *panel;
     ff_value least;
@@ -43,7 +43,7 @@ static void describe(struct chart *chart, const struct open_frame *frame, ff_val
     ff_painter_amount(chart->painter, hover, frame->cost.total);
     if (chart->scene->timed) {
         ff_buf_text(hover, "\nAt: ");
-        ff_buf_fixed(hover, ff_value_to_double(frame->start) / FF_SECOND, 3);
+        ff_buf_fixed(hover, ff_value_to_double(chart->scene->origin + frame->start) / FF_SECOND, 3);
         ff_buf_text(hover, " s, for ");
         ff_buf_quantity(hover, end - frame->start, "nanoseconds");
     }
@@ -254,20 +254,30 @@ static bool draw_lane(struct chart *chart, struct moment *first, const struct mo
 static void add_caption(struct chart *chart, double y, uint32_t lane, ff_value weight)
 {
     struct ff_scene *scene = chart->scene;
-    struct ff_mark band = {FF_MARK_RECT, 0, y, scene->width, scene->row_height + 2,
+    struct ff_mark band = {FF_MARK_RECT,
+                           0,
+                           y,
+                           scene->width,
+                           scene->row_height + 2,
                            ff_color_mix(scene->theme.background, scene->theme.rule, 0.55),
                            .radius = 2};
-    struct ff_mark text = {FF_MARK_TEXT, 6, y + band.height / 2, scene->width * 0.6, 0,
-                           scene->theme.text, FF_BOLD, chart->lanes.texts.items[lane].ptr,
+    struct ff_mark text = {FF_MARK_TEXT,
+                           6,
+                           y + band.height / 2,
+                           scene->width * 0.6,
+                           0,
+                           scene->theme.text,
+                           FF_BOLD,
+                           chart->lanes.texts.items[lane].ptr,
                            .pin = FF_PIN_LEFT};
     ff_scene_mark(scene, band);
     ff_scene_mark(scene, text);
     chart->text.len = 0;
     ff_painter_amount(chart->painter, &chart->text, weight);
-    ff_scene_mark(scene, (struct ff_mark){FF_MARK_TEXT, scene->width - 6, text.y, scene->width / 3,
-                                          .color = scene->theme.muted,
-                                          .text = ff_buf_string(&chart->text),
-                                          .align = FF_ALIGN_RIGHT, .pin = FF_PIN_RIGHT});
+    ff_scene_mark(scene,
+                  (struct ff_mark){FF_MARK_TEXT, scene->width - 6, text.y, scene->width / 3,
+                                   .color = scene->theme.muted, .text = ff_buf_string(&chart->text),
+                                   .align = FF_ALIGN_RIGHT, .pin = FF_PIN_RIGHT});
 }
 
 /* A lane's samples, which lie together once sorted. */
@@ -315,6 +325,14 @@ static bool draw_lanes(struct chart *chart, struct run *runs, uint64_t interval)
 
 static bool draw_in_time(struct chart *chart)
 {
+    /* The axis counts from the start of the recording or of --since, but it skips a long wait
+     * for the first sample. */
+    const struct ff_timeline *timeline = &chart->painter->profile->timeline;
+    uint64_t wait = (uint64_t)chart->start - (uint64_t)FF_MIN(timeline->start, chart->start);
+    if (wait < ((uint64_t)chart->end - (uint64_t)chart->start) / 20)
+        chart->start -= (int64_t)wait;
+    else
+        chart->scene->origin = ff_value_of(wait);
     uint64_t interval = usual_interval(chart);
     struct run *runs = ff_zeroed(chart->lanes.texts.count, sizeof *runs);
     bool ok = interval && runs && draw_lanes(chart, runs, interval);
@@ -325,8 +343,8 @@ static bool draw_in_time(struct chart *chart)
 /* Threads of different files or hosts may share an id, so those are part of the caption. */
 static uint32_t lane_for(struct chart *chart, ff_labels_id labels)
 {
-    static const char *const parts[][2] = {{FF_LABEL_SOURCE, ""}, {FF_LABEL_HOST, ""},
-                                           {FF_LABEL_THREAD, ""}, {FF_LABEL_TID, "tid "}};
+    static const char *const parts[][2] = {
+        {FF_LABEL_SOURCE, ""}, {FF_LABEL_HOST, ""}, {FF_LABEL_THREAD, ""}, {FF_LABEL_TID, "tid "}};
     const struct ff_profile *profile = chart->painter->profile;
     struct ff_buf *caption = &chart->text;
     caption->len = 0;
@@ -363,7 +381,8 @@ static bool gather_moments(struct chart *chart)
             lanes[row->labels] = lane_for(chart, row->labels);
         struct moment moment = {sample->time, sample->weight, sample->count, node,
                                 lanes[row->labels]};
-        chart->start = chart->moments.count ? FF_MIN(chart->start, moment.time) : moment.time;
+        chart->start = FF_MIN(chart->start, moment.time);
+        chart->end = FF_MAX(chart->end, moment.time);
         ok = moment.lane != FF_NONE && FF_PUSH(chart->moments, moment);
     }
     free(lanes);
@@ -383,7 +402,7 @@ bool ff_draw_chart(struct ff_painter *painter)
                        profile->source ? ff_string(profile, profile->source).ptr : "the input");
     if (!ff_painter_build_view(painter, 0))
         return false;
-    struct chart chart = {.painter = painter, .scene = scene};
+    struct chart chart = {painter, scene, .start = INT64_MAX, .end = INT64_MIN};
     scene->timed = profile->timeline.clock != FF_CLOCK_ORDER;
     bool ok = gather_moments(&chart) &&
               (scene->timed ? draw_in_time(&chart) : draw_in_order(&chart)) && !chart.text.failed;

@@ -5,11 +5,10 @@
 
 /* In hundredths of an em: the wider of DejaVu Sans and Inter. Other UI fonts are narrower. */
 static const uint8_t widest[95] = {
-    32, 41, 46, 84, 64, 95, 78, 28, 39, 39, 50, 84, 32, 46,  32, 36, 64, 64, 64,
-    64, 65, 64, 64, 64, 64, 64, 34, 34, 84, 84, 84, 54, 100, 69, 69, 73, 77, 64,
-    59, 78, 76, 30, 55, 66, 57, 89, 76, 79, 64, 79, 70, 64,  65, 75, 69, 99, 69,
-    67, 69, 39, 36, 39, 84, 50, 50, 62, 64, 56, 64, 62, 37,  64, 64, 28, 28, 58,
-    28, 98, 64, 62, 64, 64, 42, 53, 40, 64, 60, 82, 60, 60,  55, 64, 34, 64, 84,
+    32, 41, 46, 84, 64, 95, 78, 28, 39,  39, 50, 84, 32, 46, 32, 36, 64, 64, 64, 64, 65, 64, 64, 64,
+    64, 64, 34, 34, 84, 84, 84, 54, 100, 69, 69, 73, 77, 64, 59, 78, 76, 30, 55, 66, 57, 89, 76, 79,
+    64, 79, 70, 64, 65, 75, 69, 99, 69,  67, 69, 39, 36, 39, 84, 50, 50, 62, 64, 56, 64, 62, 37, 64,
+    64, 28, 28, 58, 28, 98, 64, 62, 64,  64, 42, 53, 40, 64, 60, 82, 60, 60, 55, 64, 34, 64, 84,
 };
 
 void ff_font_estimate(struct ff_font *font, const struct ff_draw_options *options)
@@ -95,18 +94,24 @@ static bool starts_location(struct ff_span rest)
            (ff_span_starts(rest, ":/") && !ff_span_starts(rest, "://"));
 }
 
-/* The name without its location, its arguments and its template arguments. */
+/* The name without its location, its arguments, its template arguments and Rust's hash. */
 static void add_essence(struct ff_buf *out, struct ff_span name)
 {
+    enum { HASH = sizeof "::h0123456789abcdef" - 1 };
+    struct ff_span tail = ff_span_from(name, name.len - FF_MIN(name.len, HASH));
+    if (name.len > HASH && ff_span_eat(&tail, "::h") && ff_span_all(tail, ff_is_hex))
+        name.len -= HASH;
     int skipped = 0;
     for (size_t i = 0; i < name.len; i++) {
         char c = name.ptr[i];
         bool after_word = i && (ff_is_word(name.ptr[i - 1]) || name.ptr[i - 1] == '>');
+        bool opens =
+            after_word ? is_one_of(c, "(<") : c == '(' && i && is_one_of(name.ptr[i - 1], "<=)]");
         if (skipped)
             skipped = FF_MAX(skipped + nesting(c), 0);
         else if (after_word && starts_location(ff_span_from(name, i)))
             return;
-        else if (after_word && is_one_of(c, "(<") && !ff_span_ends(ff_span_head(name, i), "operator"))
+        else if (opens && !ff_span_ends(ff_span_head(name, i), "operator"))
             skipped = 1;
         else
             ff_buf_byte(out, c);

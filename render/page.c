@@ -50,9 +50,9 @@ struct pen {
 static void add_line(struct pen *pen, const char *text, double size, ff_color color, unsigned style)
 {
     double height = ceil(size * 1.5);
-    ff_scene_mark(pen->scene, (struct ff_mark){FF_MARK_TEXT, 0, pen->y + height / 2,
-                                               pen->scene->width, 0, color, style, text,
-                                               .size = size, .pin = FF_PIN_LEFT});
+    ff_scene_mark(pen->scene,
+                  (struct ff_mark){FF_MARK_TEXT, 0, pen->y + height / 2, pen->scene->width, 0,
+                                   color, style, text, .size = size, .pin = FF_PIN_LEFT});
     pen->y += height;
 }
 
@@ -96,10 +96,21 @@ static void add_item(struct pen *pen, const struct ff_legend_item *item, double 
 {
     struct ff_scene *scene = pen->scene;
     double middle = pen->y + pen->line / 2;
-    struct ff_mark patch = {FF_MARK_RECT, x, round(middle - SWATCH / 2.0), SWATCH, SWATCH,
-                            .style = item->style, .pin = right ? FF_PIN_RIGHT : FF_PIN_LEFT};
-    struct ff_mark label = {FF_MARK_TEXT, x + SWATCH + LABEL_GAP, middle, scene->width / 2, 0,
-                            scene->theme.muted, .text = item->label, .size = pen->size,
+    struct ff_mark patch = {FF_MARK_RECT,
+                            x,
+                            round(middle - SWATCH / 2.0),
+                            SWATCH,
+                            SWATCH,
+                            .style = item->style,
+                            .pin = right ? FF_PIN_RIGHT : FF_PIN_LEFT};
+    struct ff_mark label = {FF_MARK_TEXT,
+                            x + SWATCH + LABEL_GAP,
+                            middle,
+                            scene->width / 2,
+                            0,
+                            scene->theme.muted,
+                            .text = item->label,
+                            .size = pen->size,
                             .pin = patch.pin};
     if (item->color_count == 1) {
         patch.color = item->colors[0];
@@ -129,12 +140,19 @@ static void add_item(struct pen *pen, const struct ff_legend_item *item, double 
 static void add_legend(struct pen *pen, double taken)
 {
     struct ff_scene *scene = pen->scene;
-    double needed = -ITEM_GAP;
+    double title = scene->legend_title ? label_width(pen, scene->legend_title) + ITEM_GAP : 0;
+    double needed = title - ITEM_GAP;
     for (size_t i = 0; i < scene->legend.count; i++)
         needed += item_width(pen, &scene->legend.items[i]) + ITEM_GAP;
     bool beside = taken && taken + 2 * ITEM_GAP + needed <= scene->width;
     double x = beside ? scene->width - needed : 0;
     pen->y += beside ? -pen->line : 3;
+    x += title;
+    ff_scene_mark(scene,
+                  (struct ff_mark){FF_MARK_TEXT, beside ? x - ITEM_GAP : 0, pen->y + pen->line / 2,
+                                   .color = scene->theme.muted, .text = scene->legend_title,
+                                   .align = beside ? FF_ALIGN_RIGHT : FF_ALIGN_LEFT,
+                                   .size = pen->size, .pin = beside ? FF_PIN_RIGHT : FF_PIN_LEFT});
     for (size_t i = 0; i < scene->legend.count; i++) {
         double width = item_width(pen, &scene->legend.items[i]);
         if (x && x + width > scene->width) {
@@ -182,7 +200,8 @@ bool ff_scene_write(struct ff_scene *scene, const struct ff_write *write)
     if (strcmp(write->format, "svg") == 0)
         return ff_write_svg(&page, write);
     bool png = strcmp(write->format, "png") == 0;
-    const struct ff_cairo_api *cairo = ff_module_load(
-        "cairo", png ? "PNG output" : "PDF output", "libcairo2 and libpangocairo-1.0-0", write->err);
+    const struct ff_cairo_api *cairo =
+        ff_module_load("cairo", png ? "PNG output" : "PDF output",
+                       "libcairo2 and libpangocairo-1.0-0", write->err);
     return cairo && (png ? cairo->write_png : cairo->write_pdf)(&page, write);
 }

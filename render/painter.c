@@ -55,6 +55,7 @@ static void summarize(const struct ff_painter *painter, struct ff_buf *out)
 static void add_legend(const struct ff_painter *painter)
 {
     struct ff_buf label = {0};
+    painter->scene->legend_title = "Self cost";
     for (size_t i = 0; i < painter->palette.key_count; i++) {
         const struct ff_palette_key *key = &painter->palette.keys[i];
         label.len = 0;

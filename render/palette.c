@@ -43,27 +43,39 @@ enum ff_kind ff_frame_kind(const struct ff_profile *profile, ff_frame_id frame)
     return marked ? marked : profile->frames.items[frame].kind;
 }
 
-struct ff_span ff_frame_module(const struct ff_profile *profile, ff_frame_id frame)
+static struct ff_span package_of(const struct ff_profile *profile, ff_frame_id frame)
 {
     const struct ff_frame *known = &profile->frames.items[frame];
-    if (known->module)
-        return ff_span_basename(ff_string(profile, known->module));
     if (known->kind == FF_KIND_PROCESS || known->kind == FF_KIND_SYNTHETIC)
         return FF_SPAN("");
     if (ff_frame_kind(profile, frame) == FF_KIND_KERNEL)
         return FF_SPAN("kernel");
     struct ff_span name = ff_frame_name(profile, frame);
+    /* A package ends before a capital, as in Java, or else at the first dot after its path. */
     size_t end = 0;
-    for (size_t i = 0; i < name.len; i++) {
-        char c = name.ptr[i];
-        if (c == '`' || c == '!' || (!end && ff_span_starts(ff_span_from(name, i), "::")))
+    for (size_t i = 0; i + 1 < name.len; i++) {
+        char c = name.ptr[i], next = name.ptr[i + 1];
+        bool divides = c == '/' || c == '.';
+        if (c == '`' || c == '!' || (!end && c == ':' && next == ':') ||
+            (divides && next >= 'A' && next <= 'Z'))
             return ff_span_head(name, i);
-        if (c == '/' || (c == '.' && !(end && name.ptr[end] == '/')))
+        if (c == '/' || (c == '.' && (!end || name.ptr[end] == '/')))
             end = i;
-        else if (!ff_is_word(c) && c != '-' && c != '.')
+        else if (!ff_is_word(c) && c != '-' && !divides)
             break;
     }
     return ff_span_head(name, end);
+}
+
+struct ff_span ff_frame_module(const struct ff_profile *profile, ff_frame_id frame)
+{
+    ff_str module = profile->frames.items[frame].module;
+    return module ? ff_span_basename(ff_string(profile, module)) : package_of(profile, frame);
+}
+
+static struct ff_span group_of(const struct ff_palette *palette, ff_frame_id frame)
+{
+    return (palette->by_package ? package_of : ff_frame_module)(palette->profile, frame);
 }
 
 static const struct family *kind_family(const struct ff_palette *palette, enum ff_kind kind)
@@ -83,7 +95,7 @@ static const struct family *const module_families[FF_PALETTE_KEYS - 1] = {
 
 static const struct family *module_family(const struct ff_palette *palette, ff_frame_id frame)
 {
-    struct ff_span module = ff_frame_module(palette->profile, frame);
+    struct ff_span module = group_of(palette, frame);
     for (size_t i = 0; i < FF_MIN(palette->key_count, FF_COUNT(module_families)); i++)
         if (palette->keys[i].label.len && ff_span_equal(palette->keys[i].label, module))
             return module_families[i];
@@ -273,7 +285,7 @@ static bool explain_modules(struct ff_palette *palette, const struct frame_use *
     ff_value rest = 0;
     bool ok = modules != NULL;
     for (ff_frame_id frame = 1; ok && frame < profile->frames.count; frame++) {
-        struct ff_span name = ff_frame_module(profile, frame);
+        struct ff_span name = group_of(palette, frame);
         rest += uses[frame].self;
         if (!uses[frame].present || !name.len)
             continue;
@@ -314,6 +326,12 @@ bool ff_palette_init(struct ff_palette *palette, const struct ff_profile *profil
         explain_kinds(palette, uses);
     else if (ok && palette->by == FF_COLOR_BY_MODULE)
         ok = explain_modules(palette, uses);
+    /* In one static binary, as Go and Rust make them, packages tell more. */
+    if (ok && palette->by == FF_COLOR_BY_MODULE && palette->key_count == 1) {
+        palette->by_package = true;
+        palette->key_count = 0;
+        ok = explain_modules(palette, uses);
+    }
     if (!palette->key_count)
         palette->by = FF_COLOR_BY_NAME;
     if (ok && palette->by == FF_COLOR_BY_NAME && is_language(palette->colors))

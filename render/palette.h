@@ -23,7 +23,7 @@ struct ff_palette {
     struct ff_theme theme;
     enum ff_colors colors;
     uint64_t seed;
-    bool has_native;
+    bool has_native, by_package;
 };
 
 /* Follows --color-by, --colors, --hash, --random and the theme. For another theme or meaning, pass

@@ -80,11 +80,13 @@ struct ff_scene {
     const char *title, *subtitle; /* from the options; they may be replaced */
     /* Lines of small print under the title, for totals and units. Separate them with '\n'. */
     struct ff_buf summary;
+    const char *legend_title; /* or NULL; not copied */
     /* For programs that read an SVG back: what the boxes are ("flame", "chart", "diff"), and the
      * column's event and unit. Each may be NULL. They are not copied. */
     const char *content, *event, *unit;
     /* Offsets are nanoseconds on an axis that all panels share, and zoom along together. */
     bool timed;
+    ff_value origin; /* the time that the axis gives to offset 0 */
 
     FF_ARRAY(struct ff_mark) marks;
     FF_ARRAY(struct ff_legend_item) legend;

@@ -8,6 +8,7 @@
 #include "render/backend.h"
 #include "render/nameattr.h"
 
+FF_EMBED(label_script, "render/svg/labels.js")
 FF_EMBED(viewer_script, "render/svg/viewer.js")
 FF_EMBED(viewer_style, "render/svg/viewer.css")
 
@@ -312,7 +313,8 @@ static void open_document(struct ff_buf *out, const struct ff_page *page)
     font_attributes(out, scene);
     theme_attribute(out, &scene->theme);
     text_attribute(out, "data-fixed", options->width ? "true" : NULL);
-    text_attribute(out, "data-timed", scene->timed ? "true" : NULL);
+    if (scene->timed)
+        value_attribute(out, "data-origin", scene->origin);
     text_attribute(out, "data-nametype", options->nametype);
     if (options->fontwidth.given)
         number_attribute(out, "data-fontwidth", options->fontwidth.value);
@@ -359,12 +361,29 @@ static void add_backdrop(struct ff_buf *out, const struct ff_theme *theme)
     ff_buf_text(out, flat ? "/>\n" : " fill=\"url(#backdrop)\"/>\n");
 }
 
+/* Without indentation, lines of comment, and what makes a script a module. */
+static void add_source(struct ff_buf *out, struct ff_span source)
+{
+    while (source.len) {
+        struct ff_span line = ff_span_trim(ff_span_split(&source, '\n'));
+        bool comment = ff_span_starts(line, "//") || ff_span_starts(line, "*") ||
+                       ff_span_is(line, "/**") ||
+                       (ff_span_starts(line, "/*") && ff_span_find(line, "*/") == line.len - 2);
+        if (!line.len || comment || ff_span_starts(line, "import "))
+            continue;
+        ff_span_eat(&line, "export ");
+        ff_buf_span(out, line);
+        ff_buf_byte(out, '\n');
+    }
+}
+
 static void add_viewer(struct ff_buf *out)
 {
     ff_buf_text(out, "<style><![CDATA[\n");
-    ff_buf_span(out, viewer_style());
-    ff_buf_text(out, "]]></style>\n<script><![CDATA[\n(() => {\n");
-    ff_buf_span(out, viewer_script());
+    add_source(out, viewer_style());
+    ff_buf_text(out, "]]></style>\n<script><![CDATA[\n(() => {\n\"use strict\";\n");
+    add_source(out, label_script());
+    add_source(out, viewer_script());
     ff_buf_text(out, "})();\n]]></script>\n");
 }
 

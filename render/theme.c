@@ -5,8 +5,11 @@ static bool set_gradient(struct ff_theme *theme, const char *name)
     static const struct {
         const char *name;
         double chroma, hue;
-    } tints[] = {{"yellow", 0.06, 100}, {"blue", 0.035, 270}, {"green", 0.045, 150},
-                 {"grey", 0, 0},        {"gray", 0, 0}};
+    } tints[] = {{"yellow", 0.06, 100},
+                 {"blue", 0.035, 270},
+                 {"green", 0.045, 150},
+                 {"grey", 0, 0},
+                 {"gray", 0, 0}};
     for (size_t i = 0; i < FF_COUNT(tints); i++) {
         if (strcmp(name, tints[i].name) != 0)
             continue;

@@ -207,7 +207,8 @@ static void draw_panel(struct canvas *canvas, const struct ff_panel *panel)
         struct ff_rect rect =
             ff_box_rect(scene, panel, box, canvas->fit.raster ? canvas->fit.scale : 100);
         double top = snap(canvas, rect.y * squeeze);
-        double bottom = snap(canvas, (rect.y + (labelled ? rect.height : scene->row_height)) * squeeze);
+        double bottom =
+            snap(canvas, (rect.y + (labelled ? rect.height : scene->row_height)) * squeeze);
         rect.y = top;
         rect.height = bottom - top;
         if (rect.height <= 0)

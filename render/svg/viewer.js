@@ -1,6 +1,7 @@
 // Brings a flame graph SVG to life: width, hover, zoom, search, and a URL that keeps the view.
-// It is embedded in CDATA under any encoding, so it must stay ASCII.
-"use strict";
+// render/svg.c joins these modules into one script, in CDATA under any encoding: they must stay
+// ASCII, and each import must stay on one line.
+import { fitLabel, fittingLength, useFont } from "./labels.js";
 
 /**
  * @typedef {object} Box
@@ -44,7 +45,7 @@ const drawnWidth = number(svg, "width") - 2 * MARGIN;
 const drawnHeight = number(svg, "height");
 const fontSize = number(svg, "font-size");
 const headerHeight = Math.ceil(number(/** @type {Element} */ (header.lastElementChild), "y1"));
-const timed = "timed" in svg.dataset;
+const timed = "origin" in svg.dataset;
 let width = drawnWidth;
 /** @type {Box | undefined} */
 let zoomed;
@@ -127,93 +128,6 @@ function readPanel(element) {
 
 const panels = all(".panel").map(readPanel);
 
-// Labels, by the rules of render/label.c
-
-const ruler = /** @type {HTMLCanvasElement} */ (
-  document.createElementNS("http://www.w3.org/1999/xhtml", "canvas")
-).getContext("2d");
-if (ruler) ruler.font = `${fontSize}px ${svg.getAttribute("font-family")}`;
-/** @type {Map<string, number>} */
-const characterWidths = new Map();
-
-/** @param {string} character */
-function characterWidth(character) {
-  let known = characterWidths.get(character);
-  if (known === undefined) {
-    known = number(svg, "data-fontwidth") * fontSize || (ruler?.measureText(character).width ?? fontSize);
-    characterWidths.set(character, known);
-  }
-  return known;
-}
-
-/**
- * The length of the longest start of `text` that fits.
- * @param {string} text
- * @param {number} room
- */
-function fittingLength(text, room) {
-  let length = 0;
-  for (const character of text) {
-    room -= characterWidth(character);
-    if (room < 0) break;
-    length += character.length;
-  }
-  return length;
-}
-
-const nesting = (/** @type {string} */ c) => Number("(<[{".includes(c)) - Number(")>]}".includes(c));
-const WORD_END = /[\w>\u0080-\uffff]/;
-const LOCATION = /^( \/| \(| file:| node:|:\/(?!\/))/;
-const NAME_START = /^[a-z_(<~$#\u0080-\uffff]/i;
-const APPENDAGE =
-  /^(c|cc|cold|constprop|cpp|dll|exe|func|go|h|isra|java|js|llvm|mjs|part|php|py|rb|rs|so|ts)(?![a-zA-Z_])/;
-
-/**
- * The name without its location, its arguments and its template arguments.
- * @param {string} name
- */
-function essence(name) {
-  let kept = "";
-  for (let i = 0, skipped = 0; i < name.length; i++) {
-    const afterWord = i > 0 && WORD_END.test(name[i - 1]);
-    if (skipped) skipped += nesting(name[i]);
-    else if (afterWord && LOCATION.test(name.slice(i, i + 6))) break;
-    else if (afterWord && "(<".includes(name[i]) && !name.endsWith("operator", i)) skipped = 1;
-    else kept += name[i];
-  }
-  return kept;
-}
-
-/**
- * What follows the name's next qualifier, if it has one.
- * @param {string} name
- * @param {string} separators
- */
-function afterQualifier(name, separators) {
-  for (let i = 0, depth = 0; i + 1 < name.length; i++) {
-    depth = Math.max(depth + nesting(name[i]), 0);
-    if (depth || !separators.includes(name[i])) continue;
-    const tier = name[i] === ":" && i > 0 && name[i - 1] !== ":" && "*~^+".includes(name[i + 1]);
-    const rest = name.slice(i + 1 + Number(tier));
-    if (NAME_START.test(rest) && !(name[i] === "." && APPENDAGE.test(rest))) return rest;
-  }
-  return undefined;
-}
-
-/**
- * @param {string} name
- * @param {number} room
- */
-function fitLabel(name, room) {
-  const fits = () => fittingLength(name, room) === name.length;
-  if (!fits()) name = essence(name);
-  if (!fits()) for (let rest; (rest = afterQualifier(name, "/")); ) name = rest;
-  for (let rest; !fits() && (rest = afterQualifier(name, ".:`!")); ) name = rest;
-  if (fits()) return name;
-  const length = fittingLength(name, room - characterWidth("\u2026"));
-  return length < 2 ? "" : `${name.slice(0, length)}\u2026`;
-}
-
 // Drawing
 
 /**
@@ -290,7 +204,7 @@ function drawPanel(panel, share) {
 
 // As render/axis.c does.
 function drawTimeAxis() {
-  const [from, to] = viewOf(panels[0]);
+  const [from, to] = viewOf(panels[0]).map((offset) => offset + number(svg, "data-origin"));
   const size = Math.max(fontSize, 11);
   const least = ((to - from) * 7 * size) / width;
   const power = 10 ** Math.floor(Math.log10(Math.max(least, 1)));
@@ -594,6 +508,7 @@ if (standalone) {
   document.title = header.querySelector("text")?.textContent ?? "";
 }
 
+useFont(`${fontSize}px ${svg.getAttribute("font-family")}`, number(svg, "data-fontwidth") * fontSize);
 svg.removeAttribute("viewBox");
 svg.classList.add("live");
 // Measuring the window would otherwise lay out every box, just before all of them move.
