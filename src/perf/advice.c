@@ -79,8 +79,7 @@ static const char *cure_for_walk(const struct ff_perf_module *module, enum ff_pe
 {
     switch (fault) {
     case FF_FAULT_SHORT_COPY:
-        return live ? "copy more of the stack, or build with -fno-omit-frame-pointer and follow "
-                      "frame pointers"
+        return live ? "raise --stack-size; past 64k, that needs --engine ptrace"
                     : "copy more with `perf record --call-graph dwarf,65528`, or build with "
                       "-fno-omit-frame-pointer and record with -g";
     case FF_FAULT_CUT:
@@ -88,7 +87,8 @@ static const char *cure_for_walk(const struct ff_perf_module *module, enum ff_pe
     case FF_FAULT_AT_LIMIT:
         return "raise the sysctl kernel.perf_event_max_stack to see their outermost callers";
     case FF_FAULT_NARROW:
-        return "build with -fno-omit-frame-pointer and follow frame pointers";
+        return live ? "record it with `perf record -g`, and draw perf.data"
+                    : "build with -fno-omit-frame-pointer and follow frame pointers";
     case FF_FAULT_NO_CHAIN:
         return "record with `perf record -g` or `--call-graph dwarf`";
     default:

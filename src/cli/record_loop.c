@@ -1,0 +1,208 @@
+/* `record --loop`: a pprof chunk for each interval. */
+#include <errno.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+
+#include "base/clock.h"
+#include "cli/record.h"
+#include "cli/record_exec.h"
+#include "pipeline/emit.h"
+#include "profile/labels.h"
+#include "profile/rekey.h"
+#include "record/retention.h"
+
+#define SHORTEST_CHUNK (10 * FF_MILLISECOND)
+#define LONGEST_CHUNK (FF_SECOND * 3600 * 24 * 7)
+enum { EXEC_POLL_MILLISECONDS = 20 };
+
+struct loop {
+    struct ff_invocation *invocation;
+    struct ff_record_run run;
+    struct ff_plan plan;
+    struct ff_retention retention;
+    struct ff_exec_queue exec;
+    struct utsname machine;
+    struct ff_buf directory, path;
+    uint64_t written, failed;
+};
+
+static bool make_directory(struct ff_buf *path, struct ff_error *err)
+{
+    ff_buf_string(path);
+    for (size_t i = 1; i < path->len; i++) {
+        if (path->data[i] != '/')
+            continue;
+        path->data[i] = '\0';
+        bool ok = mkdir(path->data, 0777) == 0 || errno == EEXIST ||
+                  ff_fail_errno(err, "cannot make the directory %s", path->data);
+        path->data[i] = '/';
+        if (!ok)
+            return false;
+    }
+    return true;
+}
+
+static const char *chunk_path(struct loop *loop, int64_t start, int64_t end)
+{
+    loop->path.len = 0;
+    ff_buf_span(&loop->path, ff_buf_view(&loop->directory));
+    ff_chunk_name_format(&loop->path,
+                         (struct ff_chunk_name){start, end, ff_span_of(loop->machine.nodename)});
+    return ff_buf_string(&loop->path);
+}
+
+static bool check_options(struct loop *loop, struct ff_error *err)
+{
+    const struct ff_record_settings *own = loop->invocation->own;
+    const struct ff_settings *settings = &loop->invocation->settings;
+    const ff_strings *paths = &settings->output.paths;
+    if (paths->count != 1 || !*paths->items[0] || strcmp(paths->items[0], "-") == 0)
+        return ff_fail_usage(err, "--loop needs one directory for its chunks: -o DIR/");
+    struct ff_span name = ff_span_of(paths->items[0]);
+    if (ff_span_ends(name, ".svg") || ff_span_ends(name, ".gz") || ff_span_ends(name, ".html") ||
+        (settings->output.to && strcmp(settings->output.to, "pprof") != 0))
+        return ff_fail_usage(err, "--loop writes pprof chunks into a directory: give -o DIR/, and "
+                                  "draw it with `flamefold render DIR`");
+    if (own->record.interval < SHORTEST_CHUNK || own->record.interval > LONGEST_CHUNK)
+        return ff_fail_usage(err, "--loop must lie between 10ms and 7d");
+    for (size_t i = 0; i < own->keep.count; i++)
+        if (!ff_retention_add(&loop->retention, own->keep.items[i], err))
+            return false;
+    /* No path may look like an option to the command of --exec. */
+    ff_buf_printf(&loop->directory, "%s%s%s", name.ptr[0] == '-' ? "./" : "", name.ptr,
+                  ff_span_ends(name, "/") ? "" : "/");
+    return !loop->directory.failed || ff_fail_memory(err);
+}
+
+static bool plan(struct loop *loop, struct ff_error *err)
+{
+    struct ff_settings settings = loop->invocation->settings;
+    uname(&loop->machine);
+    const char *path = chunk_path(loop, 0, FF_SECOND);
+    settings.output.paths = (ff_strings){&path, 1, 1};
+    return make_directory(&loop->directory, err) &&
+           ff_plan_outputs(&loop->plan, &settings, "pprof", path, err);
+}
+
+struct host_label {
+    struct ff_profile *profile;
+    struct ff_span host;
+};
+
+static bool add_host(void *context, struct ff_row *row)
+{
+    const struct host_label *label = context;
+    row->labels = ff_labels_with(label->profile, row->labels, FF_SPAN(FF_LABEL_HOST), label->host);
+    return true;
+}
+
+static void delete_old_chunks(struct loop *loop)
+{
+    struct ff_chunk_name waiting = {.end = INT64_MAX};
+    if (loop->exec.paths.count > (loop->exec.running != 0))
+        ff_chunk_name_parse(ff_span_of(loop->exec.paths.items[loop->exec.running != 0]), &waiting);
+    const char *in_use = loop->exec.running ? loop->exec.paths.items[0] : NULL;
+    struct ff_error why;
+    if (!ff_retention_apply(loop->retention, ff_buf_string(&loop->directory),
+                            ff_span_of(loop->machine.nodename), waiting.end, in_use, &why))
+        ff_warn(loop->invocation->diag, "%s", why.message);
+}
+
+static bool write_chunk(struct loop *loop, struct ff_profile *profile, struct ff_error *err)
+{
+    const struct ff_invocation *invocation = loop->invocation;
+    loop->plan.targets.items[0].path =
+        chunk_path(loop, profile->timeline.start, profile->timeline.end);
+    return ff_emit(profile, &loop->plan, &invocation->settings, invocation->diag, err);
+}
+
+/* A chunk that cannot be written is no reason to stop: there may be room for the next. */
+static void save(struct loop *loop, struct ff_profile *profile)
+{
+    ff_profile_edit_rows(profile, add_host,
+                         &(struct host_label){profile, ff_span_of(loop->machine.nodename)});
+    struct ff_error why;
+    bool written = write_chunk(loop, profile, &why);
+    if (!written) {
+        delete_old_chunks(loop);
+        written = make_directory(&loop->directory, &why) && write_chunk(loop, profile, &why);
+    }
+    if (!written) {
+        uint64_t count = profile->columns.items[profile->primary].count;
+        ff_warn(loop->invocation->diag, "%s; its %lu sample%s lost, and recording goes on",
+                why.message, (unsigned long)count, count == 1 ? " is" : "s are");
+        loop->failed++;
+        return;
+    }
+    loop->written++;
+    ff_exec_add(&loop->exec, ff_buf_string(&loop->path));
+    ff_exec_poll(&loop->exec);
+    delete_old_chunks(loop);
+}
+
+static bool record_until(struct loop *loop, int64_t deadline)
+{
+    for (int64_t until = 0; !loop->run.over && until < deadline; ff_exec_poll(&loop->exec)) {
+        int64_t soon = ff_now(CLOCK_MONOTONIC) + EXEC_POLL_MILLISECONDS * FF_MILLISECOND;
+        until = loop->exec.running ? FF_MIN(soon, deadline) : deadline;
+        if (!ff_record_run_until(&loop->run, until))
+            return false;
+    }
+    return true;
+}
+
+static bool record_chunks(struct loop *loop)
+{
+    int64_t interval = ((const struct ff_record_settings *)loop->invocation->own)->record.interval;
+    while (!loop->run.over) {
+        int64_t done = (ff_now(CLOCK_MONOTONIC) - loop->run.started) / interval;
+        struct ff_profile profile = {0};
+        bool ok = record_until(loop, loop->run.started + (done + 1) * interval) &&
+                  ff_record_run_take(&loop->run, &profile);
+        if (ok)
+            save(loop, &profile);
+        ff_profile_free(&profile);
+        if (!ok)
+            return false;
+    }
+    return true;
+}
+
+static bool conclude(struct loop *loop)
+{
+    while (loop->exec.running && !ff_record_run_signals(&loop->run, EXEC_POLL_MILLISECONDS))
+        ff_exec_poll(&loop->exec);
+    if (loop->exec.running)
+        ff_warn(loop->invocation->diag, "--exec has not finished with the last %zu chunk%s",
+                loop->exec.paths.count, ff_plural(loop->exec.paths.count));
+    if (loop->exec.command)
+        delete_old_chunks(loop);
+    const char *directory = ff_buf_string(&loop->directory);
+    if (!loop->written)
+        return ff_fail(loop->invocation->err, "no chunk could be written to %s", directory);
+    struct ff_buf outputs = {0};
+    ff_buf_printf(&outputs, "%lu chunk%s to %s", (unsigned long)loop->written,
+                  ff_plural(loop->written), directory);
+    if (loop->failed)
+        ff_buf_printf(&outputs, " and lost %lu", (unsigned long)loop->failed);
+    ff_record_run_summary(&loop->run, ff_buf_string(&outputs));
+    ff_buf_free(&outputs);
+    return true;
+}
+
+int ff_record_loop(struct ff_invocation *invocation)
+{
+    struct loop loop = {.invocation = invocation};
+    loop.exec = (struct ff_exec_queue){
+        .command = ((const struct ff_record_settings *)invocation->own)->exec,
+        .mask = &loop.run.old_mask,
+        .diag = invocation->diag};
+    bool ok = check_options(&loop, invocation->err) && plan(&loop, invocation->err) &&
+              ff_record_run_start(&loop.run, invocation, loop.plan.wants) && record_chunks(&loop) &&
+              conclude(&loop);
+    ff_exec_free(&loop.exec);
+    ff_plan_free(&loop.plan);
+    ff_buf_free(&loop.directory);
+    ff_buf_free(&loop.path);
+    return ff_record_run_finish(&loop.run, ok);
+}

@@ -1,0 +1,34 @@
+/* The perf events of a recording: one for each CPU, and for a process, for each thread as well. */
+#ifndef FF_RECORD_PERF_EVENTS_H
+#define FF_RECORD_PERF_EVENTS_H
+
+#include "record/native.h"
+#include "record/rings.h"
+
+struct ff_perf_event {
+    const char *name; /* NULL for the first, which is the clock and also tracks mappings */
+    struct perf_event_attr attr;
+};
+
+/* Zeroed, they can be closed. */
+struct ff_perf_events {
+    struct ff_perf_event kinds[FF_MAX_EVENTS + 1]; /* numbered as in the session */
+    uint32_t count;
+    /* A thread that started while we attached may have both inherited events and its own. */
+    bool may_repeat;
+
+    struct ff_rings rings;
+    FF_ARRAY(int) fds;
+    struct ff_map kind_of_id;
+};
+
+/* Sampling begins at once, or when a command calls exec. */
+bool ff_perf_events_open(struct ff_perf_events *events, struct ff_native *native,
+                         struct ff_error *err);
+void ff_perf_events_disable(struct ff_perf_events *events);
+/* Records dropped since the start, those that no record has told of yet included; 0 before Linux
+ * 6.0. */
+uint64_t ff_perf_events_lost(const struct ff_perf_events *events);
+void ff_perf_events_close(struct ff_perf_events *events);
+
+#endif

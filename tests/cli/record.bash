@@ -1,0 +1,89 @@
+# For the tests of `record`. Each starts in a directory that any user may write to, with the
+# programs of tests/programs/record on PATH.
+
+setup_file() {
+    export RECORD_BIN
+    RECORD_BIN=$(mktemp -d /tmp/flamefold-test.XXXXXX)
+    chmod 755 "$RECORD_BIN"
+    local from=$ROOT/tests/programs/record
+    cc -D_GNU_SOURCE -O2 -fomit-frame-pointer -pthread -o "$RECORD_BIN/target" "$from/target.c"
+    cc -o "$RECORD_BIN/deny" "$from/deny.c"
+    # Another user may not be able to reach the checkout.
+    cp "$FF_BUILD/flamefold" "$from/busy.js" "$RECORD_BIN"
+    [[ ! -d $FF_BUILD/modules ]] || cp -r "$FF_BUILD/modules" "$RECORD_BIN"
+}
+
+teardown_file() {
+    rm -rf "$RECORD_BIN"
+}
+
+setup() {
+    PATH=$RECORD_BIN:$PATH
+    cd "$(mktemp -d "$RECORD_BIN/test.XXXXXX")" && chmod 777 .
+    STARTED=()
+}
+
+teardown() {
+    local pid
+    for pid in "${STARTED[@]}"; do
+        # Only while it is still ours: the id of a process that has been reaped may be another's.
+        if jobs -p | grep -qx "$pid"; then
+            kill -KILL -- "-$pid" "$pid" 2>/dev/null || true
+            wait "$pid" 2>/dev/null || true
+        fi
+    done
+    [[ -z ${CGROUP-} ]] || eventually rmdir "$CGROUP"
+}
+
+# What to put before a command to run it without privileges, which it lacks anyway unless we are
+# root. `deny`, from tests/programs/record, runs one without perf events.
+NOBODY=(env)
+((EUID != 0)) || NOBODY=(setpriv --reuid 65534 --regid 65534 --clear-groups)
+
+as_nobody() {
+    "${NOBODY[@]}" "$@"
+}
+
+without_perf() {
+    as_nobody deny "$@"
+}
+
+need_root() {
+    ((EUID == 0)) || skip "it needs root"
+}
+
+# allowed TEXT [PREFIX...]: skips the test unless `doctor` says yes to the line with this text.
+allowed() {
+    "${@:2}" flamefold doctor | grep -q "^  yes .*$1" || skip "this machine does not allow: $1"
+}
+
+# eventually COMMAND...: waits up to 30 seconds for it to succeed.
+eventually() {
+    local end=$((SECONDS + 30))
+    until "$@" 2>/dev/null; do
+        ((SECONDS < end)) || {
+            echo "gave up waiting for: $*"
+            return 1
+        }
+        sleep 0.02
+    done
+}
+
+# start COMMAND...: runs it in the background, in a process group that ends with the test. Sets PID.
+start() {
+    setsid "$@" </dev/null 3>&- &
+    PID=$!
+    STARTED+=("$PID")
+}
+
+# start_ready COMMAND...: the same, and waits for it to print "ready" to the file `said`.
+start_ready() {
+    rm -f said
+    start "$@" >said
+    eventually grep -q ready said
+}
+
+# milliseconds [REGEX] < FOLDED
+milliseconds() {
+    echo $(($(weight "${1:-}") / 1000000))
+}
