@@ -159,7 +159,7 @@ static void parse_line(struct parser *parser, struct ff_span line)
 static bool read_bcc(struct ff_read *read)
 {
     struct parser parser = {.read = read, .stack = ff_printed_stack_for(read), .unit = ""};
-    for (struct ff_span line; ff_read_line(read, &line);)
+    for (struct ff_span line; ff_printed_line(read, &parser.stack, &line);)
         if (ff_span_trim(line).len)
             parse_line(&parser, line);
     if (parser.stack.frames.count)

@@ -219,7 +219,7 @@ static void add_entries(struct parser *parser)
 static bool read_bpftrace(struct ff_read *read)
 {
     struct parser parser = {.read = read, .stack = ff_printed_stack_for(read)};
-    for (struct ff_span line; ff_read_line(read, &line);)
+    for (struct ff_span line; ff_printed_line(read, &parser.stack, &line);)
         if (ff_span_trim(line).len)
             parse_line(&parser, ff_span_trim_end(line));
     if (parser.open)

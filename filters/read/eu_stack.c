@@ -124,7 +124,7 @@ static bool read_eu_stack(struct ff_read *read)
     struct parser parser = {.read = read,
                             .stack = ff_printed_stack_for(read),
                             .thread = {FF_SPAN(""), FF_NO_ID, FF_NO_ID}};
-    for (struct ff_span line; ff_read_line(read, &line);)
+    for (struct ff_span line; ff_printed_line(read, &parser.stack, &line);)
         parse_line(&parser, line);
     end_thread(&parser);
     ff_printed_free(&parser.stack);

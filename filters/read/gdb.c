@@ -146,7 +146,7 @@ static void parse_line(struct parser *parser, struct ff_span line)
 static bool read_gdb(struct ff_read *read)
 {
     struct parser parser = {.read = read, .stack = ff_printed_stack_for(read)};
-    for (struct ff_span line; ff_read_line(read, &line);)
+    for (struct ff_span line; ff_printed_line(read, &parser.stack, &line);)
         parse_line(&parser, without_prompts(line));
     end_backtrace(&parser);
     ff_printed_free(&parser.stack);
@@ -155,13 +155,15 @@ static bool read_gdb(struct ff_read *read)
 
 static enum ff_match looks_like_gdb(struct ff_span head, bool whole)
 {
-    for (struct ff_span line; ff_probe_line(&head, whole, &line);) {
+    struct ff_buf room = {0};
+    bool found = false;
+    for (struct ff_span line; !found && ff_probe_line(&head, whole, &line);) {
         struct frame_line frame;
-        if (parse_frame(without_prompts(line), &frame) && frame.has_arguments &&
-            !ff_span_starts(frame.frame.symbol, "0x"))
-            return FF_MATCH_LIKELY;
+        found = parse_frame(without_prompts(ff_plain_line(&room, line)), &frame) &&
+                frame.has_arguments && !ff_span_starts(frame.frame.symbol, "0x");
     }
-    return FF_MATCH_NO;
+    ff_buf_free(&room);
+    return found ? FF_MATCH_LIKELY : FF_MATCH_NO;
 }
 
 const struct ff_reader ff_gdb_reader = {

@@ -247,7 +247,7 @@ static bool read_jstack(struct ff_read *read)
     struct parser parser = {.read = read, .stack = ff_printed_stack_for(read)};
     if (!choose_states(&read->options->text.states, &parser.wanted, read->err))
         return false;
-    for (struct ff_span line; ff_read_line(read, &line);)
+    for (struct ff_span line; ff_printed_line(read, &parser.stack, &line);)
         parse_line(&parser, line);
     end_thread(&parser, OUTSIDE);
     ff_profile_allocated(read->profile, !parser.name.failed && !parser.method.failed);

@@ -8,6 +8,36 @@ void ff_printed_free(struct ff_printed_stack *stack)
     free(stack->frames.items);
     ff_buf_free(&stack->name);
     ff_buf_free(&stack->scratch);
+    ff_buf_free(&stack->line);
+}
+
+struct ff_span ff_plain_line(struct ff_buf *room, struct ff_span line)
+{
+    ff_span_eat(&line, "\xef\xbb\xbf");
+    if (ff_span_index(line, '\033') == FF_NOT_FOUND && ff_span_index(line, '\xa0') == FF_NOT_FOUND)
+        return line;
+    room->len = 0;
+    while (line.len) {
+        if (ff_span_eat(&line, "\xc2\xa0")) {
+            ff_buf_byte(room, ' ');
+            continue;
+        }
+        if (!ff_span_eat(&line, "\033["))
+            ff_buf_byte(room, line.ptr[0]);
+        else
+            while (line.len && line.ptr[0] >= '0' && line.ptr[0] <= '?')
+                line = ff_span_from(line, 1);
+        line = ff_span_from(line, 1);
+    }
+    return ff_buf_view(room);
+}
+
+bool ff_printed_line(struct ff_read *read, struct ff_printed_stack *stack, struct ff_span *line)
+{
+    if (!ff_read_line(read, line))
+        return false;
+    *line = ff_plain_line(&stack->line, *line);
+    return ff_profile_allocated(read->profile, !stack->line.failed);
 }
 
 size_t ff_find_last(struct ff_span text, const char *needle)

@@ -19,7 +19,7 @@ struct ff_printed_stack {
     struct ff_profile *profile;
     const struct ff_text_options *options;
     FF_ARRAY(ff_frame_id) frames;
-    struct ff_buf name, scratch;
+    struct ff_buf name, scratch, line;
     int64_t snapshots;
 };
 
@@ -29,6 +29,12 @@ static inline struct ff_printed_stack ff_printed_stack_for(const struct ff_read 
 }
 
 void ff_printed_free(struct ff_printed_stack *stack);
+
+/* `line` without what a terminal or a web page adds: colour codes, no-break spaces and a byte order
+ * mark. The result may lie in `room`. */
+struct ff_span ff_plain_line(struct ff_buf *room, struct ff_span line);
+/* ff_read_line(), then ff_plain_line(). */
+bool ff_printed_line(struct ff_read *read, struct ff_printed_stack *stack, struct ff_span *line);
 
 /* Demangles the symbol and drops its argument list and offset, as the options say. */
 ff_frame_id ff_printed_frame(struct ff_printed_stack *stack, struct ff_printed_frame frame);

@@ -126,7 +126,7 @@ static bool read_sample(struct ff_read *read)
 {
     struct parser parser = {.read = read, .stack = ff_printed_stack_for(read)};
     bool in_graph = false;
-    for (struct ff_span line; ff_read_line(read, &line);) {
+    for (struct ff_span line; ff_printed_line(read, &parser.stack, &line);) {
         line = ff_span_trim_end(line);
         if (!line.len)
             continue;

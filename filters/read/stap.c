@@ -63,7 +63,7 @@ static bool read_stap(struct ff_read *read)
     struct ff_printed_stack stack = ff_printed_stack_for(read);
     ff_column_id column = ff_column(profile, FF_SPAN(""), "", false);
     ff_node_id root = FF_ROOT;
-    for (struct ff_span line; ff_read_line(read, &line);) {
+    for (struct ff_span line; ff_printed_line(read, &stack, &line);) {
         struct ff_span text = ff_span_trim(line);
         struct ff_printed_frame frame;
         ff_value count;

@@ -1,5 +1,7 @@
 /* VTune's top-down report as CSV: a row for each call, indented a space a level. Each column whose
  * name ends in ":Self" is a value type. */
+#include <strings.h>
+
 #include "filters/read/printed.h"
 
 enum role { IGNORED, FUNCTION, MODULE, SOURCE_FILE, VALUE };
@@ -25,17 +27,37 @@ struct parser {
     struct ff_buf cells[VALUE + 1]; /* by role */
 };
 
+/* Where `text` has `word`, in any case, or FF_NOT_FOUND. `word` is in lower case. */
+static size_t find_word(struct ff_span text, const char *word)
+{
+    size_t len = strlen(word);
+    for (size_t at = 0; at + len <= text.len; at++)
+        if ((text.ptr[at] | 0x20) == word[0] && strncasecmp(text.ptr + at, word, len) == 0)
+            return at;
+    return FF_NOT_FOUND;
+}
+
+static bool has_word(struct ff_span text, const char *word)
+{
+    return find_word(text, word) != FF_NOT_FOUND;
+}
+
+static bool is_word(struct ff_span text, const char *word)
+{
+    return text.len == strlen(word) && has_word(text, word);
+}
+
 /* The delimiter if this is the header, otherwise 0. */
 static char header_delimiter(struct ff_span line)
 {
-    line = ff_span_trim(line);
-    ff_span_eat(&line, "\"");
-    if (!ff_span_eat(&line, "Function Stack") && !ff_span_eat(&line, "Source Function Stack"))
+    enum { LONGEST_HEADER = 64 << 10 };
+    if (line.len > LONGEST_HEADER || !has_word(line, "function stack") ||
+        (!has_word(line, ":self") && !has_word(line, ":total")))
         return 0;
-    ff_span_eat(&line, "\"");
-    while (ff_span_eat(&line, " "))
-        continue;
-    return (char)(line.len && strchr(",;\t|:", line.ptr[0]) ? line.ptr[0] : 0);
+    for (const char *sign = "\t;|,"; *sign; sign++)
+        if (ff_span_index(line, *sign) != FF_NOT_FOUND)
+            return *sign;
+    return 0;
 }
 
 /* Removes a cell from `rest` and puts it, unquoted, in `cell`. VTune indents before the quote and
@@ -56,16 +78,17 @@ static void take_cell(struct ff_span *rest, char delimiter, struct ff_buf *cell)
 
 static struct field field_named(struct ff_profile *profile, struct ff_span name)
 {
-    if (ff_span_ends(name, "Function Stack"))
+    if (has_word(name, "function stack"))
         return (struct field){.role = FUNCTION};
-    if (ff_span_is(name, "Module"))
+    if (is_word(name, "module"))
         return (struct field){.role = MODULE};
-    if (ff_span_is(name, "Source File"))
+    if (is_word(name, "source file"))
         return (struct field){.role = SOURCE_FILE};
-    if (!ff_span_eat_end(&name, ":Self") || ff_span_has(name, " Rate") || ff_span_has(name, "(%)"))
+    if (!has_word(name, ":self") || has_word(name, "rate:") || ff_span_has(name, "(%)"))
         return (struct field){.role = IGNORED};
-    bool seconds = ff_span_has(name, "Time");
-    const char *unit = seconds ? "nanoseconds" : ff_span_has(name, "Size") ? "bytes" : "";
+    name.len = find_word(name, ":self");
+    bool seconds = has_word(name, "time");
+    const char *unit = seconds ? "nanoseconds" : has_word(name, "size") ? "bytes" : "";
     return (struct field){VALUE, ff_column(profile, name, unit, false), seconds, 0};
 }
 
@@ -131,11 +154,20 @@ static ff_node_id enter(struct parser *parser)
     return level.node;
 }
 
+static bool has_paired_quotes(struct ff_span line)
+{
+    bool paired = true;
+    for (size_t i = 0; i < line.len; i++)
+        paired ^= line.ptr[i] == '"';
+    return paired;
+}
+
 static void parse_row(struct parser *parser, struct ff_span line)
 {
     struct ff_profile *profile = parser->read->profile;
     struct ff_span rest = line;
-    bool readable = memchr(line.ptr, parser->delimiter, line.len) != NULL;
+    bool readable =
+        ff_span_index(line, parser->delimiter) != FF_NOT_FOUND && has_paired_quotes(line);
     if (!readable) {
         ff_read_skip(parser->read, line, "not a row of the table");
         return;
@@ -146,7 +178,15 @@ static void parse_row(struct parser *parser, struct ff_span line)
         if (field->role == VALUE)
             readable &= parse_value(parser, field);
     }
-    if (!ff_span_trim(ff_buf_view(&parser->cells[FUNCTION])).len)
+    struct ff_span function = ff_buf_view(&parser->cells[FUNCTION]);
+    if (!ff_span_trim(function).len)
+        return;
+    if (ff_span_trim(rest).len && rest.ptr[0] != parser->delimiter) {
+        ff_read_skip(parser->read, line, "more cells than the header has");
+        return;
+    }
+    /* VTune's own total comes first. A later one is a spreadsheet's sum. */
+    if (parser->levels.count && is_word(function, "total"))
         return;
     /* The rows below still need their caller. */
     ff_node_id node = enter(parser);
@@ -163,7 +203,7 @@ static bool read_vtune(struct ff_read *read)
 {
     struct parser parser = {.read = read, .stack = ff_printed_stack_for(read)};
     bool ok = true;
-    for (struct ff_span line; ok && ff_read_line(read, &line);) {
+    for (struct ff_span line; ok && ff_printed_line(read, &parser.stack, &line);) {
         if (header_delimiter(line)) {
             parser.delimiter = header_delimiter(line);
             ok = parse_header(&parser, line);
@@ -185,7 +225,7 @@ static bool read_vtune(struct ff_read *read)
 static enum ff_match looks_like_vtune(struct ff_span head, bool whole)
 {
     for (struct ff_span line; ff_probe_line(&head, whole, &line);)
-        if (header_delimiter(line) && ff_span_index(line, ':') != FF_NOT_FOUND)
+        if (header_delimiter(line))
             return FF_MATCH_CERTAIN;
     return FF_MATCH_NO;
 }

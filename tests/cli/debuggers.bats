@@ -50,7 +50,7 @@ both_threads() {
     same "$(weight 'clerk;shop::Till<int, char>::operator\(\)[; ]' <folded)" 1
 }
 
-@test "gdb's backtraces of a live process, plain and wrapped with locals" {
+@test "gdb's backtraces of a live process, plain, wrapped with locals, and coloured" {
     need gdb
     start_native
     backtrace() { gdb -nx -batch -iex 'set debuginfod enabled off' -p "$child" "$@" 2>&1 || true; }
@@ -59,6 +59,8 @@ both_threads() {
     both_threads plain
     backtrace -ex 'set width 50' -ex 'thread apply all bt full' >wrapped
     both_threads wrapped
+    sed -E 's/(0x[0-9a-f]+|shop::[^ ]*|[a-z]+)( in|=| \()/\x1b[33m\1\x1b[m\2/g' plain >coloured
+    both_threads coloured
 }
 
 @test "eu-stack's backtraces of a live process, plain, verbose and mangled" {

@@ -142,9 +142,11 @@ repeated() {
     said "unknown --state 'asleep'"
 }
 
-@test "vtune: other delimiters, decimal commas and several value types" {
+@test "vtune: other delimiters and orders, decimal commas and several value types" {
     printf '%s\n' 'Function Stack;Allocation Size:Self;CPU Time:Self' 'Total;0;0' '" main";64;0,5s' >in
     same "$(flamefold fold in)" 'main 64'
+    printf '%s\n' 'size:self,function stack' '0,Total' '64, main' '64,Total' >sheet
+    same "$(flamefold fold --strict sheet)" 'main 64'
     same "$(flamefold fold --event 'CPU Time' in)" 'main 500000000'
 }
 
