@@ -2,6 +2,7 @@
 #include <stdatomic.h>
 
 #include "symbols/build_id.h"
+#include "symbols/debug_view.h"
 #include "symbols/frame_info.h"
 #include "symbols/go_table.h"
 #include "symbols/inlines.h"
@@ -32,8 +33,8 @@ struct elf_binary {
     /* Under the binary's own lock from then on. */
     struct ff_elf file, debug, shared_debug, mini_debug;
     struct ff_symtab symtab;
-    Dwarf *dwarf, *shared_dwarf;
-    bool dwarf_is_open;
+    struct ff_debug_view view, shared_view;
+    bool view_is_open;
     struct ff_inlines *inlines;
 };
 
@@ -97,35 +98,16 @@ static void open_binary(struct ff_binary *binary)
     pthread_mutex_unlock(&self->code_lock);
 }
 
-/* libdw inflates every section that it knows as it starts, and opens whatever a link names. A
- * section without its name escapes both. */
-static Dwarf *begin_dwarf(struct ff_elf *file, bool with_lines)
-{
-    static const char *const unwanted[] = {"_loc",      "_loclists", "_macro",       "_macinfo",
-                                           "_pubnames", "_types",    "_debugaltlink"};
-    for (struct ff_section section = {0}; ff_elf_next_section(file, &section);) {
-        struct ff_span name = ff_span_of(section.name);
-        bool hide = !with_lines && ff_span_ends(name, "debug_line");
-        for (size_t i = 0; i < FF_COUNT(unwanted); i++)
-            hide |= ff_span_ends(name, unwanted[i]);
-        if (hide) {
-            section.header.sh_name = 0;
-            gelf_update_shdr(section.handle, &section.header);
-        }
-    }
-    return file->elf ? dwarf_begin_elf(file->elf, DWARF_C_READ, NULL) : NULL;
-}
-
 static Dwarf *open_dwarf(struct elf_binary *self)
 {
-    if (!self->dwarf_is_open) {
-        self->dwarf = begin_dwarf(dwarf_file(self), self->binary.options->lines);
-        self->shared_dwarf = self->dwarf ? begin_dwarf(&self->shared_debug, false) : NULL;
-        if (self->shared_dwarf)
-            dwarf_setalt(self->dwarf, self->shared_dwarf);
+    if (!self->view_is_open) {
+        ff_debug_view_open(&self->view, dwarf_file(self), self->binary.options->lines);
+        ff_debug_view_open(&self->shared_view, &self->shared_debug, false);
+        if (self->view.dwarf && self->shared_view.dwarf)
+            dwarf_setalt(self->view.dwarf, self->shared_view.dwarf);
     }
-    self->dwarf_is_open = true;
-    return self->dwarf;
+    self->view_is_open = true;
+    return self->view.dwarf;
 }
 
 static enum ff_binary_state load(struct ff_binary *binary)
@@ -148,7 +130,7 @@ static enum ff_binary_state load(struct ff_binary *binary)
     const struct ff_symbol_options *options = binary->options;
     if ((!options->no_inline || options->lines || !is_full) && ff_elf_has_dwarf(dwarf_file(self)) &&
         open_dwarf(self))
-        self->inlines = ff_inlines_new(self->dwarf, &binary->names, options);
+        self->inlines = ff_inlines_new(self->view.dwarf, &binary->names, options);
     return is_full || self->inlines || self->go.version ? FF_BINARY_NAMED : FF_BINARY_STRIPPED;
 }
 
@@ -248,8 +230,8 @@ static void release(struct ff_binary *binary)
 {
     struct elf_binary *self = (struct elf_binary *)binary;
     ff_inlines_free(self->inlines);
-    dwarf_end(self->dwarf);
-    dwarf_end(self->shared_dwarf);
+    ff_debug_view_close(&self->view);
+    ff_debug_view_close(&self->shared_view);
     dwarf_cfi_end(self->eh_frame);
     ff_ranges_free(&self->symtab.ranges);
     free(self->segments.items);

@@ -25,7 +25,7 @@ static struct ff_build_id find_build_id(const struct ff_elf *file)
     return id;
 }
 
-static bool adopt(struct ff_elf *file, char *bytes, size_t size)
+bool ff_elf_adopt(struct ff_elf *file, char *bytes, size_t size)
 {
     *file = (struct ff_elf){.elf = elf_memory(bytes, size), .bytes = bytes, .size = size};
     if (!gelf_getehdr(file->elf, &file->header)) {
@@ -43,13 +43,19 @@ bool ff_elf_map(struct ff_elf *file, int fd)
         return false;
     size_t size = (size_t)status.st_size;
     char *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, fd, 0);
-    return bytes != MAP_FAILED && adopt(file, bytes, size);
+    return bytes != MAP_FAILED && ff_elf_adopt(file, bytes, size);
+}
+
+char *ff_elf_allocate(size_t size)
+{
+    char *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return bytes == MAP_FAILED ? NULL : bytes;
 }
 
 bool ff_elf_copy(struct ff_elf *file, struct ff_span image)
 {
-    char *bytes = mmap(NULL, image.len, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    return bytes != MAP_FAILED && adopt(file, memcpy(bytes, image.ptr, image.len), image.len);
+    char *bytes = ff_elf_allocate(image.len);
+    return bytes && ff_elf_adopt(file, memcpy(bytes, image.ptr, image.len), image.len);
 }
 
 void ff_elf_close(struct ff_elf *file)

@@ -24,6 +24,9 @@ struct ff_section {
 /* Both are false unless it is ELF. Neither argument is kept. */
 bool ff_elf_map(struct ff_elf *file, int fd);
 bool ff_elf_copy(struct ff_elf *file, struct ff_span image);
+/* Memory in which to make a file, or NULL. ff_elf_adopt() takes it over, even if it fails. */
+char *ff_elf_allocate(size_t size);
+bool ff_elf_adopt(struct ff_elf *file, char *bytes, size_t size);
 void ff_elf_close(struct ff_elf *file);
 
 /* Steps from a zeroed `section` through them all. */

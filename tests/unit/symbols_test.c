@@ -134,6 +134,17 @@ TEST(units_are_found_without_an_address_index)
     assert_like_addr2line("unindexed", "full");
 }
 
+TEST(compressed_sections_are_read)
+{
+    static const char *const methods[] = {"zlib", "zlib-gnu", "zstd"};
+    for (size_t i = 0; i < FF_COUNT(methods); i++) {
+        if (strcmp(methods[i], "zstd") == 0)
+            skip_unless("objcopy --help | grep zstd");
+        shell("objcopy --compress-debug-sections=%s full packed", methods[i]);
+        assert_like_addr2line("packed", "full");
+    }
+}
+
 TEST(split_dwarf_is_read)
 {
     shell("cc -O2 -g -gsplit-dwarf -rdynamic $PROGRAMS/names.c -o split");
@@ -327,8 +338,9 @@ TEST(a_damaged_binary_is_survived)
     struct ff_buf image = {0};
     uint64_t seed = 1;
     size_t named = 0, rounds = 1000;
+    shell("objcopy --compress-debug-sections full small");
     for (size_t round = 0; round < rounds; round++) {
-        assert_true(ff_read_regular("full", &image));
+        assert_true(ff_read_regular(round % 4 ? "full" : "small", &image));
         for (size_t hits = 1 + random_below(&seed, 200); hits; hits--)
             image.data[random_below(&seed, image.len)] = (char)random_below(&seed, 256);
         USE(.lines = true);
@@ -464,8 +476,9 @@ TEST(a_jit_map_is_followed_as_it_grows_and_reuses_addresses)
 
 TEST(samples_show_which_code_had_a_reused_address_at_the_time)
 {
-    shell("mkdir -p run/tmp; printf '%%s\\n' '100 40 parse' '200 10 scan' '120 40 check' '300 10 "
-          "emit' '100 20 print' '200 10 exit' >run/tmp/perf-7.map");
+    shell("mkdir -p run/tmp; others() { seq -f '%%g0 10 other' $1 $(($1 + 999)); };"
+          "{ echo 100 40 parse; echo 200 10 scan; others 1000; echo 120 40 check; echo 300 10 emit;"
+          "echo 100 20 print; others 2000; echo 200 10 exit; } >run/tmp/perf-7.map");
     USE(.symfs = "run");
     static const struct {
         uint64_t address;
@@ -516,6 +529,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(inlined_calls_and_lines_are_those_of_addr2line),
         cmocka_unit_test(units_are_found_without_an_address_index),
+        cmocka_unit_test(compressed_sections_are_read),
         cmocka_unit_test(split_dwarf_is_read),
         cmocka_unit_test(debug_information_shared_by_dwz_is_read),
         cmocka_unit_test(without_inlining_the_line_is_that_of_the_outermost_call),
