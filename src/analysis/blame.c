@@ -7,6 +7,8 @@
 
 /* By so many standard deviations a callee must outgrow its caller to be blamed first. */
 #define OUTGROWN_Z 4.0
+#define NEARLY_ALL 0.9
+#define ONLY_NOISE_Z 2.0
 /* Where noise cannot be judged, smaller changes are not listed. */
 #define LEAST_UNJUDGED_SHARE 0.001
 enum { SPARE_ROUNDS = 40, MOST_DESCENTS = 8 };
@@ -33,6 +35,7 @@ struct search {
     /* Tallies: by step, of the stacks not yet blamed that pass through it; by suspect, the sum of
      * its steps; and by suspect, the part of that below one other suspect. */
     struct ff_tally *through, *left, *below;
+    struct ff_tally *remainder; /* room for one set */
     bool *inside; /* by step */
 };
 
@@ -112,6 +115,7 @@ static bool prepare(struct search *s)
          (s->through = ff_zeroed(s->steps.count * runs, sizeof *s->through)) &&
          (s->left = ff_zeroed(s->suspects.count * runs, sizeof *s->left)) &&
          (s->below = ff_zeroed(s->suspects.count * runs, sizeof *s->below)) &&
+         (s->remainder = ff_zeroed(runs, sizeof *s->remainder)) &&
          (s->inside = ff_zeroed(s->steps.count, sizeof *s->inside));
     for (size_t i = 0; ok && i < profile->rows.count; i++)
         ff_tally_add(&s->through[ends[i] * runs + profile->rows.items[i].column],
@@ -131,6 +135,11 @@ static struct ff_change what_is_left(const struct search *s, size_t suspect)
     return ff_judge(s->comparison, &s->left[suspect * s->runs], s->functions->tests);
 }
 
+static bool is_on_both_sides(const struct search *s, const struct suspect *suspect)
+{
+    return ff_change_has_both(&s->functions->changes[FF_TOTAL_OF(suspect->cost / 2)]);
+}
+
 /* Of two that hold the same stacks, the callee is where a change arises; but code that is new or
  * gone is named by its entry point. */
 static bool stands_out_more(const struct search *s, const struct suspect *a,
@@ -138,8 +147,8 @@ static bool stands_out_more(const struct search *s, const struct suspect *a,
 {
     if (a->z != b->z)
         return a->z > b->z;
-    bool x_whole = !ff_change_has_both(&s->functions->changes[FF_TOTAL_OF(a->cost / 2)]);
-    bool y_whole = !ff_change_has_both(&s->functions->changes[FF_TOTAL_OF(b->cost / 2)]);
+    bool x_whole = !is_on_both_sides(s, a);
+    bool y_whole = !is_on_both_sides(s, b);
     if (x_whole != y_whole)
         return x_whole;
     return x_whole ? a->depth < b->depth : a->depth > b->depth;
@@ -196,6 +205,48 @@ static uint32_t outgrowing_callee(struct search *s, uint32_t caller)
     return best;
 }
 
+/* A caller can stand out a little more than its callee by chance. Returns the smallest callee that
+ * has nearly all of the caller's change and leaves only noise, or FF_NONE. */
+static uint32_t explaining_callee(struct search *s, uint32_t caller)
+{
+    const struct ff_comparison *c = s->comparison;
+    const struct ff_tally *whole = &s->left[caller * s->runs];
+    struct ff_change change = what_is_left(s, caller);
+    double least = ff_comparison_size(c, whole);
+    uint32_t best = FF_NONE;
+    for (uint32_t i = 0; is_on_both_sides(s, &s->suspects.items[caller]) && i < s->suspects.count; i++) {
+        const struct ff_tally *part = &s->below[i * s->runs];
+        double size = s->suspects.items[i].z > 0 ? ff_comparison_size(c, part) : 0;
+        if (size == 0 || size > least ||
+            (size == least && (best == FF_NONE || !stands_out_more(s, &s->suspects.items[i],
+                                                                   &s->suspects.items[best]))))
+            continue;
+        struct ff_change own = ff_judge(c, part, s->functions->tests);
+        memcpy(s->remainder, whole, s->runs * sizeof *whole);
+        add_tallies(s->remainder, part, s->runs, -1);
+        if (growth(&own) / growth(&change) >= NEARLY_ALL &&
+            fabs(ff_comparison_z(c, s->remainder)) < ONLY_NOISE_Z) {
+            best = i;
+            least = size;
+        }
+    }
+    return best;
+}
+
+/* Moves from a suspect to its callees while they are the better account. */
+static uint32_t descend(struct search *s, uint32_t suspect)
+{
+    for (int descents = 0;; descents++) {
+        look_below(s, suspect);
+        uint32_t callee = outgrowing_callee(s, suspect);
+        if (callee == FF_NONE)
+            callee = explaining_callee(s, suspect);
+        if (callee == FF_NONE || descents == MOST_DESCENTS)
+            return suspect;
+        suspect = callee;
+    }
+}
+
 /* Follows look_below(). */
 static void take_out(struct search *s, uint32_t blamed)
 {
@@ -248,10 +299,7 @@ static bool find(struct search *s, struct ff_findings *findings, size_t wanted)
 {
     for (uint32_t blamed; findings->list.count < 2 * wanted + SPARE_ROUNDS &&
                           (blamed = most_conspicuous(s)) != FF_NONE;) {
-        look_below(s, blamed);
-        for (uint32_t callee, descents = 0;
-             descents++ < MOST_DESCENTS && (callee = outgrowing_callee(s, blamed)) != FF_NONE;)
-            look_below(s, blamed = callee);
+        blamed = descend(s, blamed);
         if (!FF_PUSH(findings->list,
                      finding_for(s, s->suspects.items[blamed].cost, what_is_left(s, blamed))))
             return false;
@@ -302,6 +350,7 @@ bool ff_blame(struct ff_findings *findings, const struct ff_comparison *comparis
     free(s.through);
     free(s.left);
     free(s.below);
+    free(s.remainder);
     free(s.inside);
     ff_function_changes_free(&functions);
     if (!ok)

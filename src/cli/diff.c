@@ -53,6 +53,10 @@ static void name_offender(struct ff_buf *text, const struct ff_comparison *compa
 {
     ff_buf_text(text, "regression: ");
     ff_escape_plain(text, ff_span_head(finding->name, 400));
+    if (comparison->side[FF_BEFORE].total == 0) {
+        ff_buf_text(text, " is new, and the before side has no samples");
+        return;
+    }
     ff_buf_text(text, " grew by ");
     ff_word_share(text, finding->change.after - finding->change.before,
                   comparison->side[FF_BEFORE].total);
@@ -124,7 +128,7 @@ const struct ff_command ff_diff_command = {
     .name = "diff",
     .summary = "compare two profiles, or several runs of each",
     .usage = "[OPTION...] BEFORE AFTER\n"
-             "[OPTION...] --before FILE... --after FILE...",
+             "[OPTION...] (--before FILE)... (--after FILE)...",
     .about = "Compares profiles in any formats. Without -o it prints each stack with its before "
              "and after count, as difffolded.pl does. Pictures colour the changes that noise does "
              "not explain, and reports (.md, .json, .csv, --to text) name the functions in which "

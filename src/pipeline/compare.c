@@ -37,8 +37,6 @@ static void load_run(void *context, unsigned index)
     if (run->ok && (filter->since || filter->until)) {
         struct ff_filter_options times = {.since = filter->since, .until = filter->until};
         run->ok = ff_transform(&run->profile, &times, batch->diag, &run->err);
-        if (!run->ok)
-            ff_error_prefix(&run->err, "%s", run->path);
     }
 }
 
@@ -171,11 +169,20 @@ bool ff_load_diff(struct ff_profile *diff, const ff_strings *before, const ff_st
         warn_of_unlike_numbers(diff, diag);
     diff->primary = (ff_column_id)before->count;
     diff->source = diff->columns.items[diff->primary].source;
-    diff->normalized = settings->merge.normalize;
     diff->one_event = false;
     struct ff_filter_options filter = settings->filter;
     filter.since = filter.until = NULL;
-    return ff_transform(diff, &filter, diag, err);
+    if (!ff_transform(diff, &filter, diag, err))
+        return false;
+    diff->normalized = settings->merge.normalize;
+    for (size_t id = 0; diff->normalized && id < diff->columns.count; id++) {
+        if (diff->columns.items[id].total)
+            continue;
+        ff_warn(diag, "not normalised, since %s has no samples to scale",
+                ff_string(diff, diff->columns.items[id].source).ptr);
+        diff->normalized = false;
+    }
+    return true;
 }
 
 struct reduction {
@@ -218,7 +225,7 @@ static void reduce_to_two_columns(struct ff_profile *diff, const struct ff_diag 
         diff->primary = 1;
     }
     struct reduction by = {.from = ff_value_of(before), .to = ff_value_of(after)};
-    if (diff->normalized && diff->columns.items[1].total) {
+    if (diff->normalized) {
         by.from = diff->columns.items[0].total;
         by.to = diff->columns.items[1].total;
     }
@@ -235,19 +242,21 @@ bool ff_emit_diff(struct ff_profile *diff, const struct ff_plan *plan,
                   const struct ff_settings *settings, const struct ff_diag *diag,
                   struct ff_error *err)
 {
-    struct ff_plan others = {0}, text = {0};
-    bool ok = true;
+    struct ff_plan others = {0}, reduced = {0};
+    bool ok = true, scaled = diff->normalized || diff->columns.count != 2 * (size_t)diff->primary;
     for (size_t i = 0; ok && i < plan->targets.count; i++) {
         struct ff_target target = plan->targets.items[i];
-        struct ff_plan *part = strcmp(target.format->name, "folded") == 0 ? &text : &others;
+        bool reduce = strcmp(target.format->name, "folded") == 0 ||
+                      (scaled && strcmp(target.format->name, "pprof") == 0);
+        struct ff_plan *part = reduce ? &reduced : &others;
         ok = FF_PUSH(part->targets, target) || ff_fail_memory(err);
     }
     ok = ok && ff_emit(diff, &others, settings, diag, err);
-    if ((ok || err->kind == FF_ERROR_CLOSED_PIPE) && text.targets.count) {
+    if ((ok || err->kind == FF_ERROR_CLOSED_PIPE) && reduced.targets.count) {
         reduce_to_two_columns(diff, diag);
-        ok = ff_emit(diff, &text, settings, diag, err) && ok;
+        ok = ff_emit(diff, &reduced, settings, diag, err) && ok;
     }
     ff_plan_free(&others);
-    ff_plan_free(&text);
+    ff_plan_free(&reduced);
     return ok;
 }
