@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "base/escape.h"
+#include "render/heat_color.h"
 #include "render/scene.h"
 
 #define MILLISECOND ((int64_t)1000000)
@@ -219,13 +220,8 @@ static void explain(struct heatmap *map)
 static void draw(struct heatmap *map)
 {
     struct ff_scene *scene = &map->scene;
-    for (int i = 0; i < SHADES; i++) {
-        double strength = (double)i / (SHADES - 1);
-        map->shades[i] =
-            scene->theme.dark
-                ? ff_oklch(0.38 + 0.5 * strength, 0.11 + 0.05 * strength, 15 + 75 * strength)
-                : ff_oklch(0.93 - 0.43 * strength, 0.08 + 0.11 * strength, 90 - 63 * strength);
-    }
+    for (int i = 0; i < SHADES; i++)
+        map->shades[i] = ff_heat_color(&scene->theme, (double)i / (SHADES - 1));
     map->text.len = 0;
     ff_buf_byte(&map->text, '+');
     add_time(&map->text, map->column_time, map->column_time > SECOND);

@@ -36,7 +36,7 @@ struct search {
      * its steps; and by suspect, the part of that below one other suspect. */
     struct ff_tally *through, *left, *below;
     struct ff_tally *remainder; /* room for one set */
-    bool *inside; /* by step */
+    bool *inside;               /* by step */
 };
 
 static double growth(const struct ff_change *change)
@@ -214,7 +214,8 @@ static uint32_t explaining_callee(struct search *s, uint32_t caller)
     struct ff_change change = what_is_left(s, caller);
     double least = ff_comparison_size(c, whole);
     uint32_t best = FF_NONE;
-    for (uint32_t i = 0; is_on_both_sides(s, &s->suspects.items[caller]) && i < s->suspects.count; i++) {
+    for (uint32_t i = 0; is_on_both_sides(s, &s->suspects.items[caller]) && i < s->suspects.count;
+         i++) {
         const struct ff_tally *part = &s->below[i * s->runs];
         double size = s->suspects.items[i].z > 0 ? ff_comparison_size(c, part) : 0;
         if (size == 0 || size > least ||

@@ -78,7 +78,7 @@ width() {
 
 @test "what is said of a frame does not depend on how much is drawn" {
     seq -f 'main;many;f%g 7' 300 | tee -a before >>after
-    echo 'main;wobble 120' >>after
+    echo 'main;wobble 130' >>after
     flamefold diff before after -o out.svg
     local detailed
     detailed=$(box wobble "*[name()='title']")

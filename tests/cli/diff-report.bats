@@ -62,7 +62,7 @@ blamed() {
     same "$(blamed "$(seq -s ';' -f 'f%g' 100000) 100 900")" 'f100000/total/800'
 }
 
-@test "the recorded pair shows its four changes and no others" {
+@test "the recorded pair shows the changes made to its program, and no others" {
     need jq
     run -0 flamefold diff "$ROOT"/samples/logstats/{before,after}.folded --to json
     same "$(jq -r '[.regressions[].function] | join(" ")' <<<"$output")" \
