@@ -1,7 +1,36 @@
-/* --label selects samples by their labels, and --group-by makes a label the root frame. */
+/* --set-label adds a label, --label selects by one, and --group-by makes one the root frame. */
 #include "profile/labels.h"
 #include "filters/transform/step.h"
 #include "profile/rekey.h"
+
+static bool check_pairs(const struct ff_step *step, const char *option, const ff_strings *pairs)
+{
+    for (size_t i = 0; i < pairs->count; i++)
+        if (!strchr(pairs->items[i], '=') || pairs->items[i][0] == '=')
+            return ff_fail_usage(step->err, "%s takes KEY=VALUE, not '%s'", option,
+                                 pairs->items[i]);
+    return true;
+}
+
+static bool add_labels(void *context, struct ff_row *row)
+{
+    const struct ff_step *step = context;
+    for (size_t i = 0; i < step->options->set_labels.count; i++) {
+        struct ff_span value = ff_span_of(step->options->set_labels.items[i]),
+                       key = ff_span_split(&value, '=');
+        row->labels = ff_labels_with(step->profile, row->labels, key, value);
+    }
+    return true;
+}
+
+bool ff_set_labels(const struct ff_step *step)
+{
+    if (!check_pairs(step, "--set-label", &step->options->set_labels))
+        return false;
+    if (step->options->set_labels.count)
+        ff_profile_edit_rows(step->profile, add_labels, (void *)step);
+    return true;
+}
 
 static bool has_label(const struct ff_profile *profile, ff_labels_id set, const char *condition)
 {
@@ -31,10 +60,9 @@ bool ff_filter_labels(const struct ff_step *step)
 {
     const struct ff_profile *profile = step->profile;
     const ff_strings *conditions = &step->options->labels;
+    if (!check_pairs(step, "--label", conditions))
+        return false;
     for (size_t i = 0; i < conditions->count; i++) {
-        if (!strchr(conditions->items[i], '='))
-            return ff_fail_usage(step->err, "--label takes KEY=VALUE, not '%s'",
-                                 conditions->items[i]);
         size_t row = 0;
         while (row < profile->rows.count &&
                !has_label(profile, profile->rows.items[row].labels, conditions->items[i]))

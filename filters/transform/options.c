@@ -6,6 +6,7 @@ static const struct ff_option options[] = {
     {"since", 0, FF_OPTION_TEXT, AT(since), "TIME",
      "keep samples from 12.5s after the start, -30s from the end, or 14:02"},
     {"until", 0, FF_OPTION_TEXT, AT(until), "TIME", "keep samples before this time"},
+    {"set-label", 0, FF_OPTION_TEXTS, AT(set_labels), "KEY=VALUE", "give every sample this label"},
     {"label", 0, FF_OPTION_TEXTS, AT(labels), "KEY=VALUE", "keep samples with this label"},
     {"lines", 0, FF_OPTION_FLAG, AT(lines), NULL, "add file and line to names"},
     {"kernel", 0, FF_OPTION_FLAG, AT(kernel), NULL, "mark kernel frames with _[k]"},

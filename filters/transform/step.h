@@ -14,6 +14,7 @@ struct ff_step {
 
 /* Each does nothing unless its option is given. */
 bool ff_filter_time(const struct ff_step *step);
+bool ff_set_labels(const struct ff_step *step);
 bool ff_filter_labels(const struct ff_step *step);
 bool ff_annotate(const struct ff_step *step);
 bool ff_include(const struct ff_step *step);

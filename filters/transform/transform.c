@@ -4,8 +4,9 @@
 
 /* docs/filters.md states this order. */
 static bool (*const steps[])(const struct ff_step *step) = {
-    ff_filter_time, ff_filter_labels,  ff_annotate, ff_include,  ff_exclude,     ff_focus, ff_hide,
-    ff_replace,     ff_fold_recursion, ff_reverse,  ff_group_by, ff_limit_depth, ff_prune,
+    ff_filter_time, ff_set_labels, ff_filter_labels, ff_annotate, ff_include,
+    ff_exclude,     ff_focus,      ff_hide,          ff_replace,  ff_fold_recursion,
+    ff_reverse,     ff_group_by,   ff_limit_depth,   ff_prune,
 };
 
 unsigned ff_transform_wants(const struct ff_filter_options *options)

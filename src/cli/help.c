@@ -41,23 +41,17 @@ static void add_option(struct ff_buf *out, const struct ff_option *option)
     add_wrapped(out, option->help, HELP_COLUMN);
 }
 
-static void add_group(struct ff_buf *out, const struct ff_option_group *group)
+static void add_groups(struct ff_buf *out, const struct ff_option_group *own, unsigned shared)
 {
-    ff_buf_printf(out, "\n%s:\n", group->title);
-    for (size_t i = 0; i < group->count; i++)
-        if (group->options[i].help)
-            add_option(out, &group->options[i]);
-}
-
-static void add_shared_groups(struct ff_buf *out, unsigned groups)
-{
-    struct ff_settings settings = {0};
-    struct ff_option_binding bindings[FF_GROUP_COUNT];
-    ff_settings_bind(&settings, bindings);
-    for (unsigned i = 0; i < FF_GROUP_COUNT; i++)
-        if (groups & 1U << i)
-            add_group(out, bindings[i].group);
-    add_group(out, &ff_general_option_group);
+    const struct ff_option_group *groups[FF_MAX_OPTION_GROUPS];
+    size_t count = ff_option_groups(own, shared, groups);
+    for (size_t i = 0; i < count; i++) {
+        ff_buf_printf(out, "\n%s:\n", groups[i]->title);
+        for (const struct ff_option *option = groups[i]->options;
+             option < groups[i]->options + groups[i]->count; option++)
+            if (option->help && !ff_option_is_shadowed(own, option, ff_option_name(option)))
+                add_option(out, option);
+    }
 }
 
 void ff_help_command(struct ff_buf *out, const struct ff_command *command)
@@ -77,9 +71,7 @@ void ff_help_command(struct ff_buf *out, const struct ff_command *command)
         struct ff_span line = ff_span_split(&lines, '\n');
         ff_buf_printf(out, "  %.*s\n", FF_SHOW(line));
     }
-    if (command->options)
-        add_group(out, command->options);
-    add_shared_groups(out, command->groups);
+    add_groups(out, command->options, command->groups);
     if (command->groups)
         ff_buf_text(out,
                     "\n`flamefold help options` lists the options of every input and output.\n");
@@ -109,7 +101,7 @@ static int run_help(struct ff_invocation *invocation)
         ff_help_overview(&out);
     } else if (strcmp(topic, "options") == 0) {
         ff_buf_text(&out, "Every command that reads or writes a profile takes these.\n");
-        add_shared_groups(&out, ~0U);
+        add_groups(&out, NULL, FF_ALL_GROUPS);
     } else {
         const struct ff_command *command = ff_command_named(topic, invocation->err);
         if (!command)

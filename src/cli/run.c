@@ -12,7 +12,7 @@ static int parse_and_run(const struct ff_command *command, const char *const *wo
                          struct ff_invocation *invocation, struct ff_console *console)
 {
     struct ff_general_options general = {0};
-    struct ff_option_binding bindings[FF_GROUP_COUNT + 2];
+    struct ff_option_binding bindings[FF_MAX_OPTION_GROUPS];
     size_t bound = 0;
     if (command->options)
         bindings[bound++] = (struct ff_option_binding){command->options, invocation->own};

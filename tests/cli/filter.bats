@@ -102,6 +102,7 @@ timed() {
     timed
     gives --label tid=2 --label tid=3 --label thread=web <<<'web;third 4'
     gives --group-by pid --group-by tid --max-depth 2 <<<$'1;1 1\n1;3 4\n2;2 2'
+    gives --set-label host=h1 --group-by host --max-depth 1 <<<'h1 7'
     run -0 --separate-stderr flamefold fold in --group-by colour
     said "no sample has the label 'colour'"
 }

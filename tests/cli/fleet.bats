@@ -1,0 +1,84 @@
+#!/usr/bin/env bats
+# Recording over ssh and sending to Pyroscope, against servers on loopback.
+load helpers
+
+teardown() {
+    [[ -z ${server:-} ]] || kill "$server"
+}
+
+free_port() {
+    python3 -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])'
+}
+
+# wait_for FILE TEXT
+wait_for() {
+    for _ in {1..300}; do
+        ! grep -qs "$2" "$1" || return 0
+        sleep 0.1
+    done
+    cat "$1"
+    return 1
+}
+
+start_sshd() {
+    [[ -x /usr/sbin/sshd ]] || skip "sshd is not installed"
+    [[ $(id -u) != 0 ]] || mkdir -p /run/sshd
+    ssh-keygen -q -t ed25519 -N '' -f host_key
+    ssh-keygen -q -t ed25519 -N '' -f key
+    port=$(free_port)
+    cat >sshd_config <<END
+ListenAddress 127.0.0.1:$port
+HostKey $PWD/host_key
+AuthorizedKeysFile $PWD/key.pub
+PidFile none
+StrictModes no
+UsePAM yes
+PasswordAuthentication no
+KbdInteractiveAuthentication no
+ForceCommand env PATH=$FF_BUILD:/usr/bin:/bin sh
+END
+    cat >ssh_config <<END
+Host stranger
+    User no-such-user
+Host *
+    HostName 127.0.0.1
+    Port $port
+    IdentityFile $PWD/key
+    BatchMode yes
+    StrictHostKeyChecking no
+    UserKnownHostsFile /dev/null
+    LogLevel ERROR
+END
+    /usr/sbin/sshd -D -f "$PWD/sshd_config" -E "$PWD/sshd.log" 3>&- &
+    server=$!
+    wait_for sshd.log listening
+}
+
+@test "hosts are recorded over ssh and merged with their labels, and those that fail are named" {
+    need parallel ssh python3
+    start_sshd
+    printf '# the web tier\r\nweb1\r\n\r\nweb2\r\nstranger\r\n' >hosts
+    SSH="ssh -F $PWD/ssh_config" run -1 --separate-stderr "$ROOT/packaging/fleet/record-hosts" hosts \
+        "-F 499 -- awk 'BEGIN { print \"noise\"; while (i++ < 5000000) sum += i }'" -o fleet.pb.gz
+    said "stranger failed: no-such-user@127.0.0.1: Permission denied"
+    said "2 of 3 hosts recorded"
+    same "$(flamefold fold fleet.pb.gz --group-by host --max-depth 1 | cut -d' ' -f1)" $'web1\nweb2'
+    contains "$(flamefold fold fleet.pb.gz --label host=web2)" "awk;"
+}
+
+@test "each chunk reaches Pyroscope's ingest API with its time, host and profile" {
+    need curl python3
+    mkdir received
+    python3 "$ROOT/tests/programs/pyroscope_mock.py" received >port 3>&- &
+    server=$!
+    wait_for port '[0-9]'
+    before=$(date +%s)
+    flamefold record -F 199 --loop 500ms -d 1200ms -o chunks/ \
+        --exec "$ROOT/packaging/fleet/send-to-pyroscope http://127.0.0.1:$(cat port) 'shop&co' -H 'X-Scope-OrgID: team'" \
+        -- timeout 1.5 awk 'BEGIN { while (1) sum++ }' || [[ $? == 124 ]]
+    same "$(cat received/*.pb.gz | cksum)" "$(cat chunks/*.pb.gz | cksum)"
+    read -r name from until tenant <received/0.txt
+    same "$name $tenant" "shop&co{host=$(uname -n)} team"
+    between "$from" "$before" "$until"
+    between "$until" $((from + 1)) $(($(date +%s) + 1))
+}
