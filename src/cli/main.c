@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 
@@ -19,8 +20,18 @@ static void survive(int signal)
         sigaction(signal, &(struct sigaction){.sa_handler = ignore, .sa_flags = SA_RESTART}, NULL);
 }
 
+/* A file that we open must not become standard error and receive messages. Opened the wrong way
+ * round, the stand-in fails like a closed descriptor, and programs that we start do not get it. */
+static void hold_standard_descriptors(void)
+{
+    for (int fd = 0; fd < 3; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            (void)open("/dev/null", (fd ? O_RDONLY : O_WRONLY) | O_CLOEXEC);
+}
+
 int main(int argc, char **argv)
 {
+    hold_standard_descriptors();
     survive(SIGPIPE);
     survive(SIGXFSZ);
     struct ff_error err = {0};

@@ -49,7 +49,9 @@ static bool keep_event(struct ff_profile *profile, const char *wanted, struct ff
 {
     ff_column_id id = find_event(profile, wanted);
     if (id != FF_NONE) {
-        ff_profile_keep_column(profile, id);
+        /* The columns of a diff are runs of one event. */
+        if (!ff_profile_is_diff(profile))
+            ff_profile_keep_column(profile, id);
         return true;
     }
     struct ff_buf list = {0};

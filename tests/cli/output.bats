@@ -57,6 +57,11 @@ setup() {
     same "$(cat got)" $'main;read 2\nmain;read 2'
 }
 
+@test "with standard error closed, warnings do not land in the output" {
+    flamefold top in --callers nothing -o out.csv 2>&-
+    same "$(cat out.csv)" "caller,self,self_percent,total,total_percent"
+}
+
 @test "a closed pipe ends the command quietly" {
     seq 300000 | sed 's/.*/main;f& 1/' >large
     run -0 bash -o pipefail -c 'flamefold fold large | head -n 1'
