@@ -3,7 +3,7 @@
 #include "base/clock.h"
 
 /* Summed samples become at most this many events. Weights that are no counts aim lower. */
-enum { MOST_EVENTS = 20000000, ENOUGH_EVENTS = 100000 };
+enum { MOST_EVENTS = 2000000, ENOUGH_EVENTS = 100000 };
 #define BILLIONTH (FF_VALUE_ONE / 1000000000)
 
 bool ff_ticks_open(struct ff_ticks *ticks, const struct ff_write *write)
