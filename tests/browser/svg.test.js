@@ -25,15 +25,13 @@ describe("the SVG in a browser", { skip }, () => {
   const directory = scratch();
   let browser;
   let page;
-  let errors;
+  const errors = [];
+  const pages = new Map();
   let files = 0;
 
   before(async () => (browser = await launch()));
   after(() => browser.close());
-  afterEach(async () => {
-    await page.close();
-    assert.deepEqual(errors, []);
-  });
+  afterEach(() => assert.deepEqual(errors.splice(0), []));
 
   function draw(input, args = []) {
     const path = join(directory, `${files++}.svg`);
@@ -41,10 +39,15 @@ describe("the SVG in a browser", { skip }, () => {
     return pathToFileURL(path).href;
   }
 
-  async function open(url, options = {}) {
-    page = await browser.newPage({ viewport: { width: 1032, height: 600 }, ...options });
-    errors = [];
-    page.on("pageerror", (error) => errors.push(error.message));
+  // Opening a page costs more than most tests do, so they share one.
+  async function open(url, { javaScriptEnabled = true } = {}) {
+    if (!pages.has(javaScriptEnabled)) {
+      const fresh = await browser.newPage({ javaScriptEnabled });
+      fresh.on("pageerror", (error) => errors.push(error.message));
+      pages.set(javaScriptEnabled, fresh);
+    }
+    page = pages.get(javaScriptEnabled);
+    await page.setViewportSize({ width: 1032, height: 600 });
     await page.goto(url);
   }
 
@@ -132,14 +135,12 @@ describe("the SVG in a browser", { skip }, () => {
         .filter(([, text, rect]) => text.x + text.width > rect.x + rect.width)
         .map(([label]) => label);
     for (const javaScriptEnabled of [false, true]) {
-      await open("about:blank", { javaScriptEnabled });
       for (const args of [[], ["--fonttype", "DejaVu Sans"], ["--fonttype", "monospace"]]) {
-        await page.goto(draw(LABELS, args));
+        await open(draw(LABELS, args), { javaScriptEnabled });
         assert.ok((await labels()).length > 40);
         assert.deepEqual(await page.evaluate(overflowing), []);
       }
       assert.equal(await page.locator("input").count(), Number(javaScriptEnabled));
-      await page.close();
     }
   });
 
@@ -148,7 +149,6 @@ describe("the SVG in a browser", { skip }, () => {
     await open(url, { javaScriptEnabled: false });
     const drawn = await labels();
     assert.ok(drawn.includes("TimSort.mergeAt"));
-    await page.close();
     await open(url);
     assert.deepEqual(await labels(), drawn);
   });
