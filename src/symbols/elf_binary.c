@@ -190,6 +190,17 @@ static struct ff_frame_info go_frame_info(const struct ff_go_function *function)
                                   function->frame_size > 0};
 }
 
+struct ff_span ff_binary_code_before(struct ff_binary *binary, uint64_t place, size_t most)
+{
+    if (binary->kind != &ff_elf_binary_kind)
+        return FF_SPAN("");
+    open_binary(binary);
+    const struct ff_elf *code = &((struct elf_binary *)binary)->code;
+    if (!code->bytes || place > code->size)
+        return FF_SPAN("");
+    return ff_span_from((struct ff_span){code->bytes, place}, place - FF_MIN(place, most));
+}
+
 struct ff_frame_info ff_binary_frame_info(struct ff_binary *binary, uint64_t place,
                                           unsigned machine,
                                           void (*read)(void *context, Dwarf_Frame *frame),

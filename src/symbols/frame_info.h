@@ -24,4 +24,7 @@ struct ff_frame_info ff_binary_frame_info(struct ff_binary *binary, uint64_t pla
                                           void (*read)(void *context, Dwarf_Frame *frame),
                                           void *context);
 
+/* Up to `most` bytes of the file that end at `place`; empty for what is not an ELF binary. */
+struct ff_span ff_binary_code_before(struct ff_binary *binary, uint64_t place, size_t most);
+
 #endif

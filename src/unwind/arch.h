@@ -3,7 +3,8 @@
 #define FF_UNWIND_ARCH_H
 
 #include <elf.h>
-#include <stdint.h>
+
+#include "base/span.h"
 
 /* Numbered as in the psABI's DWARF mapping. */
 enum ff_register {
@@ -35,6 +36,7 @@ enum {
     /* A frame pointer points at the caller's, which the return address follows. */
     FF_ARCH_WORD = 8,
     FF_ARCH_FRAME_RECORD = 16,
+    FF_ARCH_LONGEST_CALL = 7,
 };
 
 /* The bits of perf_event_attr.sample_regs_user that are worth asking for: all general registers. */
@@ -49,5 +51,10 @@ static inline enum ff_register ff_register_of_perf_bit(unsigned bit)
         return first[bit];
     return bit >= 16 && bit < 24 ? FF_REG_R8 + (bit - 16) : FF_REG_COUNT;
 }
+
+/* Estimates from machine code, for guess.c. The first is for the last function in `code` that sets
+ * up a frame pointer. */
+uint64_t ff_arch_size_of_locals(struct ff_span code);
+bool ff_arch_ends_in_call(struct ff_span code);
 
 #endif

@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include "unwind/expression.h"
+#include "unwind/guess.h"
 #include "unwind/rules.h"
 
 enum { SP_AND_PC = 1 << FF_REG_SP | 1 << FF_REG_PC };
@@ -147,6 +148,12 @@ static bool step(struct walk *walk, const struct ff_rules *rules, const struct f
     return step_frame_pointer(walk);
 }
 
+static bool needs_frame_pointer(const struct ff_rule *rule)
+{
+    return !rule || rule->kind == FF_RULE_NONE ||
+           (rule->kind == FF_RULE_PLAIN && rule->cfa_register == FF_REG_FP);
+}
+
 static struct ff_unwind_result ended(struct ff_unwind_result result, enum ff_unwind_end end)
 {
     result.end = end;
@@ -181,6 +188,12 @@ struct ff_unwind_result ff_unwind(struct ff_unwinder *unwinder, const struct ff_
         const struct ff_rule *rule = code.binary ? ff_rules_find(&unwinder->rules, code.binary,
                                                                  address - code.start + code.offset)
                                                  : NULL;
+        if (!(walk.registers.known >> FF_REG_FP & 1) && needs_frame_pointer(rule)) {
+            uint64_t fp =
+                ff_guess_frame_pointer(input, &code, address, walk.registers.value[FF_REG_SP]);
+            if (fp)
+                ff_register_set(&walk.registers, FF_REG_FP, fp);
+        }
         walk.stack.overrun = false;
         if (!step(&walk, &unwinder->rules, rule))
             return ended(result, walk.stack.overrun ? FF_UNWIND_TRUNCATED : FF_UNWIND_NO_RULE);

@@ -5,8 +5,8 @@
 #include "symbols/symbols.h"
 #include "unwind/arch.h"
 
-/* SP and PC are required. A blocked thread, of which no more is known, unwinds as far as its rules
- * need no more. */
+/* SP and PC are required. A blocked thread, of which no more is known, has its frame pointer
+ * guessed where a rule needs it. */
 struct ff_registers {
     uint64_t value[FF_REG_COUNT];
     uint32_t known; /* a bit for each register */

@@ -257,14 +257,13 @@ TEST(a_short_copy_is_reported_as_truncated)
     assert_int_equal(result.count, 2);
 }
 
-TEST(sp_and_pc_alone_lead_as_far_as_the_rules_need_no_more)
+TEST(an_unknown_frame_pointer_is_recovered_from_the_stack)
 {
-    build("");
+    build("-O0");
     start("generate");
     child.input.registers.known = 1 << FF_REG_SP | 1 << FF_REG_PC;
-    struct ff_unwind_result result = unwind();
-    assert_int_equal(result.end, FF_UNWIND_NO_RULE);
-    assert_string_equal(names(result.count), "stop ?");
+    assert_int_equal(unwind().end, FF_UNWIND_COMPLETE);
+    assert_string_equal(names(4), "stop ? through_generated_code main");
 }
 
 TEST(the_module_without_rules_is_named)
@@ -345,7 +344,7 @@ int main(void)
         cmocka_unit_test_teardown(generated_code_is_crossed_by_its_frame_pointer, finish),
         cmocka_unit_test_teardown(a_stripped_go_program_unwinds_to_its_goroutine, finish),
         cmocka_unit_test_teardown(a_short_copy_is_reported_as_truncated, finish),
-        cmocka_unit_test_teardown(sp_and_pc_alone_lead_as_far_as_the_rules_need_no_more, finish),
+        cmocka_unit_test_teardown(an_unknown_frame_pointer_is_recovered_from_the_stack, finish),
         cmocka_unit_test_teardown(the_module_without_rules_is_named, finish),
         cmocka_unit_test_teardown(a_scrambled_stack_yields_only_addresses_in_code, finish),
         cmocka_unit_test_teardown(expressions_compute_and_branch, finish),
