@@ -184,7 +184,9 @@ static struct ff_frame_info go_frame_info(const struct ff_go_function *function)
 {
     if (function->is_outermost)
         return (struct ff_frame_info){.kind = FF_FRAME_OUTERMOST};
-    if (function->switches_stack || function->frame_size < 0)
+    if (function->switches_stack)
+        return (struct ff_frame_info){.kind = FF_FRAME_SWITCHING};
+    if (function->frame_size < 0)
         return (struct ff_frame_info){.kind = FF_FRAME_UNKNOWN};
     return (struct ff_frame_info){FF_FRAME_SIZED, (uint32_t)function->frame_size,
                                   function->frame_size > 0};

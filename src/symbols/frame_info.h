@@ -12,6 +12,7 @@ struct ff_frame_info {
         FF_FRAME_DESCRIBED, /* by call frame information */
         FF_FRAME_SIZED,     /* `size` bytes lie on the stack above the return address */
         FF_FRAME_OUTERMOST,
+        FF_FRAME_SWITCHING, /* its caller may be on another stack */
     } kind;
     uint32_t size;
     bool saves_frame_pointer; /* next to the return address */

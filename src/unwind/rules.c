@@ -98,6 +98,8 @@ static void work_out(struct ff_rules *rules, struct ff_binary *binary, uint64_t 
         ff_binary_frame_info(binary, place, FF_ARCH_MACHINE, read_frame, &learner);
     if (info.kind == FF_FRAME_OUTERMOST) {
         rule->kind = FF_RULE_OUTERMOST;
+    } else if (info.kind == FF_FRAME_SWITCHING) {
+        rule->kind = FF_RULE_SWITCH;
     } else if (info.kind == FF_FRAME_SIZED && info.size < INT32_MAX - FF_ARCH_WORD) {
         rule->kind = FF_RULE_PLAIN;
         rule->cfa_register = FF_REG_SP;

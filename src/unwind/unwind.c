@@ -141,11 +141,11 @@ static bool step(struct walk *walk, const struct ff_rules *rules, const struct f
         return step_plain(walk, rule);
     if (rule && rule->kind == FF_RULE_GENERAL)
         return step_general(walk, rules, &rules->general.items[rule->general]);
-    if (rule && rule->kind == FF_RULE_OUTERMOST) {
+    if (!rule || rule->kind == FF_RULE_NONE)
+        return step_frame_pointer(walk);
+    if (rule->kind == FF_RULE_OUTERMOST || !step_frame_pointer(walk))
         walk->registers.value[FF_REG_PC] = 0;
-        return true;
-    }
-    return step_frame_pointer(walk);
+    return true;
 }
 
 static bool needs_frame_pointer(const struct ff_rule *rule)
