@@ -86,7 +86,8 @@ static ff_frame_id make_frame(struct ff_jfr_stacks *s, uint64_t key, uint64_t ki
     /* Our own classes say what JFR has no place for. */
     struct ff_jfr_value code = ff_jfr_get(s->chunk, owner, "frameKind");
     if (code.type) {
-        frame.kind = ff_pprof_kind((uint64_t)ff_jfr_integer(code));
+        uint64_t mark = (uint64_t)ff_jfr_integer(code);
+        frame.kind = mark ? ff_pprof_kind(mark - 1) : frame.kind;
         frame.module = ff_intern(profile, ff_jfr_field_text(s, owner, "library"));
         frame.file = ff_intern(profile, ff_jfr_field_text(s, owner, "sourceFile"));
     }

@@ -74,7 +74,9 @@ static void expected(struct ff_json *json, const char *what)
 
 void ff_json_expect_end(struct ff_json *json)
 {
-    if (ff_json_peek(json))
+    /* The fence is left from copying out of Markdown. */
+    if (ff_json_peek(json) &&
+        !ff_span_is(ff_span_trim(ff_span_between(json->at, end_of(json))), "```"))
         ff_json_fault(json, "more follows the profile; pass each profile as a file of its own");
 }
 
@@ -123,8 +125,11 @@ bool ff_json_more(struct ff_json *json, char closing)
 {
     if (json->read->profile->failure)
         ff_json_fault(json, json->read->profile->failure);
-    if (take(json, ','))
-        return true;
+    if (take(json, ',')) {
+        if (ff_json_peek(json) == closing)
+            ff_json_fault(json, "a comma has nothing after it");
+        return json->at != NULL;
+    }
     if (!take(json, closing))
         expected(json, closing == '}' ? "expected ',' or '}'" : "expected ',' or ']'");
     return false;

@@ -202,15 +202,25 @@ static void read_recording_time(struct ff_pprof_in *in)
     ff_timeline_include(timeline, (int64_t)(start + duration));
 }
 
+/* In a file of ours with no sides, this shows that pprof has subtracted another from it. */
+static bool has_negative_weights(struct ff_pprof_in *in)
+{
+    for (size_t i = 0; i < in->types.count; i++)
+        if (in->negative[i] &&
+            !ff_span_is(ff_pprof_string(in, in->types.items[i].unit), "billionths"))
+            return true;
+    return in->has_base;
+}
+
 bool ff_pprof_add_columns(struct ff_pprof_in *in)
 {
+    bool subtracted = has_negative_weights(in);
     struct ff_span facts;
     for (size_t i = 0; in->ours && i < in->comments.count && !in->profile->failure; i++) {
         if (comment_at(in, i, FF_PPROF_PROFILE_COMMENT, &facts) && !read_profile_comment(in, facts))
             return false;
-        /* A base that is no side of ours comes from pprof's own -diff_base. */
         if (comment_at(in, i, FF_PPROF_COLUMN_COMMENT, &facts) &&
-            (!in->has_base || has_fact(facts, "side")))
+            (!subtracted || has_fact(facts, "side")))
             read_column_comment(in, facts);
     }
     if (!in->ours)

@@ -18,7 +18,7 @@ void ff_pprof_table_add(struct ff_pprof_in *in, struct ff_pprof_table *table, st
                           ff_map_put(&table->sparse, fields[FF_PPROF_ID], 0, place)));
 }
 
-static struct ff_pprof_record *find(const struct ff_pprof_table *table, uint64_t id)
+static inline struct ff_pprof_record *find(const struct ff_pprof_table *table, uint64_t id)
 {
     if (id - 1 < table->records.count - table->sparse.count)
         return &table->records.items[id - 1];
@@ -64,7 +64,7 @@ static ff_str function_name(struct ff_pprof_in *in, struct ff_span name, struct 
     if (name.len && !ff_span_equal(name, system))
         return ff_intern(in->profile, name);
     in->text.len = 0;
-    if (ff_demangle(&in->text, system))
+    if (!in->read->options->symbols.no_demangle && ff_demangle(&in->text, system))
         return ff_intern(in->profile, ff_buf_view(&in->text));
     if (!ff_span_has(system, "::"))
         return ff_intern(in->profile, system);

@@ -61,13 +61,20 @@ static uint32_t package_key(struct ff_jfr_out *w, struct ff_span class_name)
     return key;
 }
 
+/* 0 where the frame's type says it, so that a method is one constant however it was compiled. */
+static uint32_t kind_mark(const struct ff_frame *frame)
+{
+    bool implied = frame->kind != FF_KIND_UNKNOWN && frame->kind < FF_KIND_PROCESS;
+    return implied ? 0 : 1 + ff_pprof_kind_code(frame->kind);
+}
+
 static uint32_t class_key(struct ff_jfr_out *w, struct ff_span name, const struct ff_frame *frame)
 {
     uint32_t symbol = symbol_key(w, name), key;
-    if (!is_new(w, FF_JFR_ID_CLASS, (uint64_t)symbol << 32 | frame->kind,
+    if (!is_new(w, FF_JFR_ID_CLASS, (uint64_t)symbol << 32 | kind_mark(frame),
                 (uint64_t)frame->module << 32 | frame->file, &key))
         return key;
-    uint32_t fields[] = {0, symbol, package_key(w, name), 0, 0, 0, ff_pprof_kind_code(frame->kind)};
+    uint32_t fields[] = {0, symbol, package_key(w, name), 0, 0, 0, kind_mark(frame)};
     fields[4] = string_key(w, frame->module);
     fields[5] = string_key(w, frame->file);
     put_constant(w, FF_JFR_ID_CLASS, key, fields, FF_COUNT(fields));
@@ -110,7 +117,8 @@ static enum frame_type frame_type_of(const struct ff_profile *profile, const str
 static uint32_t method_key(struct ff_jfr_out *w, const struct ff_frame *frame)
 {
     uint32_t key;
-    if (!is_new(w, FF_JFR_ID_METHOD, (uint64_t)frame->name << 32 | frame->kind,
+    bool native = frame->kind == FF_KIND_NATIVE || frame->kind == FF_KIND_KERNEL;
+    if (!is_new(w, FF_JFR_ID_METHOD, (uint64_t)frame->name << 32 | kind_mark(frame) << 1 | native,
                 (uint64_t)frame->module << 32 | frame->file, &key))
         return key;
     struct ff_span name = ff_string(w->profile, frame->name);

@@ -85,6 +85,16 @@ our_top() {
     same "$(flamefold fold ours.pb.gz)" "$(flamefold diff "$BEFORE" "$AFTER")"
 }
 
+@test "what pprof makes of two of our files reads as their sum or their diff" {
+    need go
+    flamefold convert -o a.pb.gz <<<$'main;f 5\nmain;g 2'
+    flamefold convert -o b.pb.gz <<<$'main;f 3\nmain;g 9'
+    go tool pprof -proto -output sum.pb.gz a.pb.gz b.pb.gz
+    same "$(flamefold fold sum.pb.gz)" $'main;f 8\nmain;g 11'
+    go tool pprof -proto -output less.pb.gz -base a.pb.gz b.pb.gz
+    same "$(flamefold fold less.pb.gz)" $'main;f 2 0\nmain;g 0 7'
+}
+
 @test "a recording that pprof has written again loses nothing" {
     need go
     go tool pprof -proto -output again.pb.gz "$DATA/pprof/recording-v1.pb.gz"

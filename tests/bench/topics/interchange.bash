@@ -1,16 +1,11 @@
 # Reading pprof and JFR beside their own tools, and the memory that timed samples take.
 
-# The compiler's profile as eight hosts' worth of samples, written again by pprof itself.
+# The compiler's profile, written again by pprof itself so that it is laid out as Go's are.
 make_large_pprof() {
     workload tsc.txt
-    local host
-    mkdir -p hosts.tmp
-    for host in 1 2 3 4 5 6 7 8; do
-        flamefold convert tsc.txt --no-timestamps -o "hosts.tmp/host$host.pb.gz"
-    done
-    flamefold merge --prefix-source hosts.tmp --no-timestamps -o hosts.tmp/all.pprof
-    go tool pprof -proto -output large.pb.gz hosts.tmp/all.pprof 2>/dev/null
-    rm -r hosts.tmp
+    flamefold convert tsc.txt --no-timestamps -o ours.pb.gz
+    go tool pprof -proto -output large.pb.gz ours.pb.gz 2>/dev/null
+    rm ours.pb.gz
 }
 
 # Without allocation buffers, the JDK records every allocation.
