@@ -102,7 +102,10 @@ static bool load_input(struct ff_profile *profile, const struct ff_input *input,
         if (profile->wants & FF_WANT_LABELS)
             ff_profile_edit_rows(profile, label_with_source, &origin);
     }
-    if (ok && job->settings->merge.normalize)
+    /* A lone diff keeps its counts, which the noise test needs; its writers scale them. */
+    if (ok && job->settings->merge.normalize && job->inputs->files.count == 1 && ff_profile_is_diff(profile))
+        profile->normalized = true;
+    else if (ok && job->settings->merge.normalize)
         normalize(profile);
     return ok && ff_profile_ok(profile, err);
 }
@@ -229,7 +232,7 @@ bool ff_load(struct ff_profile *profile, const char *const *paths, size_t count,
         profile->timeline.start = inputs.span.start;
         profile->timeline.end = inputs.span.end;
     }
-    for (size_t i = 0; ok && settings->merge.normalize && i < profile->columns.count; i++)
+    for (size_t i = 0; ok && settings->merge.normalize && !ff_profile_is_diff(profile) && i < profile->columns.count; i++)
         profile->columns.items[i].unit = 0;
     ff_inputs_free(&inputs);
     return ok;

@@ -117,7 +117,7 @@ struct ff_profile {
     struct ff_timeline timeline;
     ff_column_id primary; /* the column that single-valued outputs show */
     bool one_event;       /* the columns measure the same samples, as pprof's value types do */
-    bool normalized;      /* weights were scaled so that inputs count alike */
+    bool normalized;      /* inputs count alike; a diff keeps raw weights, for writers to scale */
     bool had_labels;      /* the input has labels, whether or not they were wanted */
     uint64_t lost;        /* samples that the producer says it dropped */
     ff_str source;        /* the input's name, or a phrase such as "12 files" */
