@@ -4,6 +4,7 @@
 
 /* Junk above a thread's first function is at most a few words deep. */
 enum { OUTER_STEPS = 4 };
+enum { LOOK_AHEAD = 32 };
 
 static inline const struct ff_perf_site_frames *frames_of(struct ff_perf_names *names,
                                                           uint32_t site)
@@ -111,8 +112,12 @@ struct ff_perf_place ff_perf_build(struct ff_perf_builder *builder, const struct
         return (struct ff_perf_place){0};
     if (item->new_thread)
         take_thread(names, path, &cursor->batch->threads.items[cursor->thread++]);
-    for (size_t i = item->kept; i < depth; i++)
-        path->steps.items[i].site = cursor->batch->path.items[cursor->path++];
+    const uint32_t *sites = cursor->batch->path.items;
+    for (size_t i = item->kept; i < depth; i++, cursor->path++) {
+        path->steps.items[i].site = sites[cursor->path];
+        if (cursor->path + LOOK_AHEAD < cursor->batch->path.count)
+            __builtin_prefetch(&names->frames.items[sites[cursor->path + LOOK_AHEAD]]);
+    }
     path->steps.count = depth;
 
     struct ff_perf_place place = {.labels = path->labels};

@@ -185,91 +185,77 @@ void ff_perf_name_site(struct ff_perf_names *names, uint32_t site)
     set_frames(names, site, found, look_up(&names->sites.items[site], found));
 }
 
-/* The lookups of one module, which a single thread makes in order of address. */
+/* The lookups of one module, which a single thread makes. */
 struct task {
-    size_t start, end;
+    FF_ARRAY(uint32_t) sites;
+    FF_ARRAY(uint8_t) counts; /* of each site's symbols */
     FF_ARRAY(struct ff_symbol) symbols;
-    bool failed;
-};
-
-struct query {
-    struct ff_perf_site site;
-    uint32_t id, count;
 };
 
 struct lookups {
-    struct query *queries;
+    const struct ff_perf_site *sites;
     FF_ARRAY(struct task) tasks;
     atomic_size_t next;
 };
-
-static int by_module_and_place(const void *left, const void *right, void *context)
-{
-    const struct ff_perf_site *a = left, *b = right;
-    (void)context;
-    return a->module != b->module ? FF_ORDER(a->module->id, b->module->id)
-                                  : FF_ORDER(a->place, b->place);
-}
 
 static int largest_first(const void *left, const void *right, void *context)
 {
     const struct task *a = left, *b = right;
     (void)context;
-    return FF_ORDER(b->end - b->start, a->end - a->start);
+    return FF_ORDER(b->sites.count, a->sites.count);
 }
 
+/* Where memory runs out, the remaining sites are left to be named one by one. */
 static void run_tasks(void *context, unsigned index)
 {
     struct lookups *lookups = context;
     (void)index;
     for (size_t next; (next = atomic_fetch_add(&lookups->next, 1)) < lookups->tasks.count;) {
-        struct task *task = &lookups->tasks.items[next];
-        for (size_t i = task->start; i < task->end && !task->failed; i++) {
-            struct query *query = &lookups->queries[i];
-            task->failed = !FF_RESERVE(task->symbols, task->symbols.count + FF_MAX_INLINE_DEPTH);
-            if (!task->failed)
-                query->count =
-                    (uint32_t)look_up(&query->site, task->symbols.items + task->symbols.count);
-            task->symbols.count += query->count;
+        struct task task = lookups->tasks.items[next];
+        while (task.counts.count < task.sites.count && FF_RESERVE(task.counts, task.sites.count) &&
+               FF_RESERVE(task.symbols, task.symbols.count + FF_MAX_INLINE_DEPTH)) {
+            size_t count = look_up(&lookups->sites[task.sites.items[task.counts.count]],
+                                   task.symbols.items + task.symbols.count);
+            task.counts.items[task.counts.count++] = (uint8_t)count;
+            task.symbols.count += count;
         }
+        lookups->tasks.items[next] = task;
     }
 }
 
-static bool plan_tasks(struct lookups *lookups, const struct ff_perf_names *names, size_t first)
+static void plan_tasks(struct lookups *lookups, size_t first, size_t end)
 {
-    size_t count = names->sites.count - first;
-    struct query *queries = lookups->queries = ff_zeroed(count, sizeof *queries);
-    if (!queries)
-        return false;
-    for (size_t i = 0; i < count; i++)
-        queries[i] = (struct query){names->sites.items[first + i], (uint32_t)(first + i), 0};
-    ff_sort(queries, count, sizeof *queries, by_module_and_place, NULL);
-    for (size_t start = 0, end = 0; start < count; start = end) {
-        while (end < count && queries[end].site.module == queries[start].site.module)
-            end++;
-        if (!FF_PUSH(lookups->tasks, (struct task){.start = start, .end = end}))
-            return false;
+    struct ff_map by_module = {0};
+    for (size_t i = first; i < end; i++) {
+        uint32_t module = lookups->sites[i].module->id, task = ff_map_get(&by_module, module, 0);
+        if (task == FF_NONE) {
+            task = (uint32_t)lookups->tasks.count;
+            if (!FF_PUSH(lookups->tasks, (struct task){0}) ||
+                !ff_map_put(&by_module, module, 0, task))
+                break;
+        }
+        if (task >= lookups->tasks.count || !FF_PUSH(lookups->tasks.items[task].sites, (uint32_t)i))
+            break;
     }
+    ff_map_free(&by_module);
     ff_sort(lookups->tasks.items, lookups->tasks.count, sizeof(struct task), largest_first, NULL);
-    return true;
 }
 
 void ff_perf_name_sites(struct ff_perf_names *names, size_t first)
 {
-    struct lookups lookups = {0};
-    if (ff_profile_allocated(names->profile, plan_tasks(&lookups, names, first))) {
-        unsigned threads = ff_thread_count(names->options->threads);
-        ff_parallel((unsigned)FF_MIN(threads, lookups.tasks.count), run_tasks, &lookups);
-    }
+    struct lookups lookups = {.sites = names->sites.items};
+    plan_tasks(&lookups, first, names->sites.count);
+    unsigned threads = ff_thread_count(names->options->threads);
+    ff_parallel((unsigned)FF_MIN(threads, lookups.tasks.count), run_tasks, &lookups);
     for (size_t t = 0; t < lookups.tasks.count; t++) {
         struct task *task = &lookups.tasks.items[t];
         const struct ff_symbol *found = task->symbols.items;
-        if (ff_profile_allocated(names->profile, found && !task->failed))
-            for (size_t i = task->start; i < task->end; found += lookups.queries[i++].count)
-                set_frames(names, lookups.queries[i].id, found, lookups.queries[i].count);
+        for (size_t i = 0; i < task->counts.count; found += task->counts.items[i++])
+            set_frames(names, task->sites.items[i], found, task->counts.items[i]);
+        free(task->sites.items);
+        free(task->counts.items);
         free(task->symbols.items);
     }
-    free(lookups.queries);
     free(lookups.tasks.items);
 }
 

@@ -64,6 +64,14 @@ static void release(struct ff_perf_order *order, struct ff_perf_queued item)
     }
 }
 
+/* The fields and call chain of a sample, or its registers and the top of its stack. */
+static void prefetch(const struct ff_perf_record *record)
+{
+    enum { LINE = 64, LINES = 8 };
+    for (size_t i = 0; i < LINES; i++)
+        __builtin_prefetch((const char *)record + i * LINE);
+}
+
 void ff_perf_order_flush(struct ff_perf_order *order, uint64_t time,
                          void (*take)(void *context, const struct ff_perf_record *record),
                          void *context)
@@ -72,6 +80,8 @@ void ff_perf_order_flush(struct ff_perf_order *order, uint64_t time,
     struct ff_perf_queued *items = order->queue.items;
     size_t done = 0;
     for (; done < order->queue.count && items[done].time <= time; done++) {
+        if (done + 2 < order->queue.count)
+            prefetch(items[done + 2].record);
         take(context, items[done].record);
         release(order, items[done]);
     }

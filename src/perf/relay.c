@@ -4,6 +4,8 @@
 /* A batch goes on growing while the builder is busy, as it is while symbols load. */
 enum { SMALLEST_BATCH = 256 << 10, LARGEST_BATCH = 16 << 20, LARGEST_HELD_BACK = 64 << 20 };
 
+enum { RUN = 32 };
+
 static void build(struct ff_perf_session *session, struct ff_perf_batch *batch)
 {
     struct ff_perf_builder *builder = &session->builder;
@@ -13,11 +15,16 @@ static void build(struct ff_perf_session *session, struct ff_perf_batch *batch)
         session->relay.enabled)
         ff_perf_name_sites(&builder->names, known);
     struct ff_perf_cursor cursor = {.batch = batch};
-    for (size_t i = 0; i < batch->items.count && !profile->failure; i++) {
-        const struct ff_perf_item *item = &batch->items.items[i];
-        struct ff_perf_place place = ff_perf_build(builder, item, &cursor);
-        ff_perf_add(session, place, ff_perf_event_column(session, item->event), item->weight, 1,
-                    item->time);
+    /* Rows are found a run at a time, so that their cache misses overlap. */
+    for (size_t start = 0; start < batch->items.count && !profile->failure; start += RUN) {
+        const struct ff_perf_item *items = batch->items.items + start;
+        size_t count = FF_MIN(batch->items.count - start, RUN);
+        struct ff_perf_place places[RUN];
+        for (size_t i = 0; i < count; i++)
+            places[i] = ff_perf_build(builder, &items[i], &cursor);
+        for (size_t i = 0; i < count; i++)
+            ff_perf_add(session, places[i], ff_perf_event_column(session, items[i].event),
+                        items[i].weight, 1, items[i].time);
     }
     ff_perf_batch_clear(batch);
 }

@@ -92,13 +92,18 @@ static struct ff_perf_site site_at(struct ff_perf_walker *walker,
     return (struct ff_perf_site){walker->modules->all.items[0], walker->addrs ? address : 0, false};
 }
 
+static uint64_t key_of(struct ff_perf_site site)
+{
+    return (uint64_t)site.module->id * 2 + site.returns;
+}
+
 /* FF_NONE if memory ran out. */
 static uint32_t number_site(struct ff_perf_walker *walker, struct ff_perf_site site,
                             struct ff_perf_batch *batch)
 {
     if (!site.module)
         return FF_NONE;
-    uint64_t key = (uint64_t)site.module->id * 2 + site.returns;
+    uint64_t key = key_of(site);
     uint32_t id = ff_map_get(&walker->sites, key, site.place);
     if (id != FF_NONE)
         return id;
@@ -120,6 +125,18 @@ static inline uint32_t site_of(struct ff_perf_walker *walker, const struct ff_pe
         *known = (struct ff_perf_known){
             address, stamp, number_site(walker, site_at(walker, process, address, tag), batch)};
     return known->site;
+}
+
+/* Callers recur, but a leaf's address is seldom a recent one. */
+static void prefetch_leaf(struct ff_perf_walker *walker, const struct ff_perf_process *process,
+                          const struct part *part)
+{
+    if (!part->count || !walker->sites.slots)
+        return;
+    struct ff_perf_site site = site_at(walker, process, part->addresses[0], part->first);
+    if (site.module)
+        __builtin_prefetch(&walker->sites.slots[(ff_hash_pair(key_of(site), site.place) >> 32) &
+                                                walker->sites.mask]);
 }
 
 /* Junk in a user chain can look like a marker, so the chain ends with its first user part. */
@@ -276,6 +293,7 @@ bool ff_perf_walk(struct ff_perf_walker *walker, const struct ff_perf_thread *th
                !unwind(walker, thread->process, stack, &parts.user, &fault)) {
         return false;
     }
+    prefetch_leaf(walker, thread->process, parts.kernel.count ? &parts.kernel : &parts.user);
     struct ff_perf_trace *trace = &walker->trace;
     size_t user_depth = parts.calls.count + parts.user.count;
     if (!FF_RESERVE(trace->addresses, user_depth + parts.kernel.count) ||
