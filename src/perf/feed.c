@@ -162,7 +162,7 @@ static void take_comm(struct ff_perf_session *session, const struct ff_perf_reco
     struct ff_perf_thread *thread = ff_perf_thread(&session->tasks, comm->pid, comm->tid);
     if (thread && (record->misc & PERF_RECORD_MISC_COMM_EXEC)) {
         ff_perf_space_mark_stale(&thread->process->space);
-        thread->process->in_exec = true;
+        thread->process->in_exec = thread->process->seen_exec = true;
         /* A thread that calls exec takes over the id of its leader, which has just exited. */
         thread->exited = false;
     }

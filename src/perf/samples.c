@@ -102,6 +102,7 @@ static void add_sample(struct ff_perf_session *session, const struct ff_perf_rec
     }
     if (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)
         visit.hints.calls = sample.branches;
+    ff_perf_walker_pass_time(&session->walker, sample.time);
     weigh_events(session, &visit, event);
 }
 

@@ -14,6 +14,7 @@ struct ff_perf_process {
     ff_perf_space space;
     uint64_t stamp; /* unique to this process with these mappings */
     bool in_exec;   /* some regions are stale */
+    bool seen_exec; /* its program started during the recording */
     char *root;
     struct ff_perf_module *jit;
     size_t threads;

@@ -4,6 +4,8 @@
 
 enum { KNOWN = 1 << 14, MAX_UNWOUND = 1 << 14 };
 
+#define JIT_EPOCH (UINT64_C(1) << 40)
+
 /* The kernel's chains mix return addresses with interrupted ones and have no inlined frames, so
  * all of theirs are taken as they are. A foreign address is a guest's or the hypervisor's. */
 enum tag { EXACT, RETURN, KERNEL, FOREIGN, TAG_COUNT };
@@ -78,6 +80,16 @@ bool ff_perf_walker_watch(struct ff_perf_walker *walker, struct ff_perf_module *
     return jit->listed;
 }
 
+void ff_perf_walker_pass_time(struct ff_perf_walker *walker, uint64_t time)
+{
+    if (!walker->replays_jit || time < walker->jit_time + FF_JIT_TICK)
+        return;
+    for (size_t i = 0; i < walker->jits.count; i++)
+        if (ff_jit_tick(walker->jits.items[i]->binary))
+            walker->jit_epoch += JIT_EPOCH;
+    walker->jit_time = time;
+}
+
 static struct ff_perf_site site_at(struct ff_perf_walker *walker,
                                    const struct ff_perf_process *process, uint64_t address,
                                    enum tag tag)
@@ -85,16 +97,21 @@ static struct ff_perf_site site_at(struct ff_perf_walker *walker,
     const ff_perf_space *space = tag == KERNEL ? &walker->ksymbols : &process->space;
     const struct ff_perf_region *region =
         tag == FOREIGN ? NULL : ff_perf_space_find(space, address);
+    /* A process that was attached to had written most of its map before, so the last line wins. */
+    if (region && region->module->type == FF_MODULE_JIT && walker->replays_jit &&
+        process->seen_exec) {
+        bool outdated = false;
+        uint64_t within = address - (tag == RETURN);
+        uint64_t place = ff_jit_place(region->module->binary, within, &outdated);
+        walker->jit_epoch += outdated ? JIT_EPOCH : 0;
+        if (place != within)
+            return (struct ff_perf_site){region->module, place, false};
+    }
     if (region)
         return (struct ff_perf_site){region->module, address + region->bias, tag == RETURN};
     if (tag == KERNEL)
         return (struct ff_perf_site){ff_perf_kernel_module(walker->modules), address, false};
     return (struct ff_perf_site){walker->modules->all.items[0], walker->addrs ? address : 0, false};
-}
-
-static uint64_t key_of(struct ff_perf_site site)
-{
-    return (uint64_t)site.module->id * 2 + site.returns;
 }
 
 /* FF_NONE if memory ran out. */
@@ -103,7 +120,7 @@ static uint32_t number_site(struct ff_perf_walker *walker, struct ff_perf_site s
 {
     if (!site.module)
         return FF_NONE;
-    uint64_t key = key_of(site);
+    uint64_t key = (uint64_t)site.module->id * 2 + site.returns;
     uint32_t id = ff_map_get(&walker->sites, key, site.place);
     if (id != FF_NONE)
         return id;
@@ -119,24 +136,13 @@ static uint32_t number_site(struct ff_perf_walker *walker, struct ff_perf_site s
 static inline uint32_t site_of(struct ff_perf_walker *walker, const struct ff_perf_process *process,
                                uint64_t address, enum tag tag, struct ff_perf_batch *batch)
 {
-    uint64_t stamp = (tag == KERNEL ? walker->kernel_stamp : process->stamp) * TAG_COUNT + tag;
+    uint64_t stamp = tag == KERNEL ? walker->kernel_stamp : process->stamp + walker->jit_epoch;
+    stamp = stamp * TAG_COUNT + tag;
     struct ff_perf_known *known = &walker->known[(ff_hash_pair(address, stamp) >> 32) % KNOWN];
     if (known->address != address || known->stamp != stamp)
         *known = (struct ff_perf_known){
             address, stamp, number_site(walker, site_at(walker, process, address, tag), batch)};
     return known->site;
-}
-
-/* Callers recur, but a leaf's address is seldom a recent one. */
-static void prefetch_leaf(struct ff_perf_walker *walker, const struct ff_perf_process *process,
-                          const struct part *part)
-{
-    if (!part->count || !walker->sites.slots)
-        return;
-    struct ff_perf_site site = site_at(walker, process, part->addresses[0], part->first);
-    if (site.module)
-        __builtin_prefetch(&walker->sites.slots[(ff_hash_pair(key_of(site), site.place) >> 32) &
-                                                walker->sites.mask]);
 }
 
 /* Junk in a user chain can look like a marker, so the chain ends with its first user part. */
@@ -241,7 +247,8 @@ static bool send_trace(struct ff_perf_walker *walker, const struct ff_perf_threa
     item.lane = (uint32_t)thread->identity.tid % FF_PERF_LANES;
     struct ff_perf_lane *lane = &walker->lanes[item.lane];
     item.new_thread = lane->thread_stamp != thread->stamp;
-    if (!item.new_thread && lane->space_stamp == process->stamp &&
+    uint64_t space_stamp = process->stamp + walker->jit_epoch;
+    if (!item.new_thread && lane->space_stamp == space_stamp &&
         lane->kernel_stamp == walker->kernel_stamp)
         item.kept = (uint32_t)shared_depth(&trace, &lane->trace);
     item.added = (uint32_t)trace.addresses.count - item.kept;
@@ -260,7 +267,7 @@ static bool send_trace(struct ff_perf_walker *walker, const struct ff_perf_threa
     batch->path.count += item.added;
     batch->items.items[batch->items.count++] = item;
     walker->trace = lane->trace;
-    *lane = (struct ff_perf_lane){thread->stamp, process->stamp, walker->kernel_stamp, trace};
+    *lane = (struct ff_perf_lane){thread->stamp, space_stamp, walker->kernel_stamp, trace};
     return true;
 }
 
@@ -293,7 +300,6 @@ bool ff_perf_walk(struct ff_perf_walker *walker, const struct ff_perf_thread *th
                !unwind(walker, thread->process, stack, &parts.user, &fault)) {
         return false;
     }
-    prefetch_leaf(walker, thread->process, parts.kernel.count ? &parts.kernel : &parts.user);
     struct ff_perf_trace *trace = &walker->trace;
     size_t user_depth = parts.calls.count + parts.user.count;
     if (!FF_RESERVE(trace->addresses, user_depth + parts.kernel.count) ||

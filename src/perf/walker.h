@@ -22,6 +22,10 @@ struct ff_perf_walker {
     struct ff_map sites;
     struct ff_perf_known *known; /* recent addresses and their sites */
     uint64_t kernel_stamp;
+    /* Unless JIT maps are followed live, samples decide between the uses of an address. The epoch
+     * counts the changes, in the high bits, and is added to the stamps of processes. */
+    bool replays_jit;
+    uint64_t jit_epoch, jit_time;
     struct ff_perf_lane {
         uint64_t thread_stamp, space_stamp, kernel_stamp;
         struct ff_perf_trace trace;
@@ -46,6 +50,8 @@ bool ff_perf_walker_add_ksymbol(struct ff_perf_walker *walker, struct ff_span na
                                 uint64_t end);
 /* Watches a JIT map for new lines, from when it is first used until its process is forgotten. */
 bool ff_perf_walker_watch(struct ff_perf_walker *walker, struct ff_perf_module *jit);
+/* Call it with each sample's time, before its walk. */
+void ff_perf_walker_pass_time(struct ff_perf_walker *walker, uint64_t time);
 /* Forgets the sites and lanes, to start with a new builder. */
 void ff_perf_walker_restart(struct ff_perf_walker *walker);
 void ff_perf_walker_free(struct ff_perf_walker *walker);

@@ -17,6 +17,8 @@ enum { MISSES_PER_CHECK = 256 };
  * that one of the next lines overwrites is taken to be gone. Checked against the times in Node's
  * jitdump files, anything from 128 to 512 names over 99% of stacks rightly. */
 enum { LOOKAHEAD = 256 };
+/* A pause in the proof is usual, so drift starts slowly: by 12 lines in a second, 1,200 in ten. */
+enum { DRIFT_DAMPING = 4 };
 
 struct line {
     struct ff_span symbol;
@@ -37,6 +39,8 @@ struct jit_map {
     /* For ff_jit_place(): the last line known to have been written, and the first that overwrites
      * code whose place has been given out (0 if none). */
     uint32_t reached, expiry;
+    /* Since `reached` last moved: the ticks, and the lines taken to have been written in them. */
+    uint32_t idle_ticks, drift;
     uint32_t misses;
 };
 
@@ -194,14 +198,23 @@ static uint32_t surviving_line(struct jit_map *map, uint64_t address, uint32_t l
     return line;
 }
 
+static uint32_t horizon_of(const struct jit_map *map)
+{
+    return map->reached + LOOKAHEAD + map->drift;
+}
+
 static uint32_t running_line(struct jit_map *map, uint64_t address, bool *outdated)
 {
     /* That code ran proves that its line had been written, and so all those above it. */
     uint32_t proven = surviving_line(map, address, map->reached);
     if (proven == FF_NONE)
         return FF_NONE;
-    map->reached = FF_MAX(map->reached, proven);
-    uint32_t horizon = map->reached + LOOKAHEAD;
+    if (proven > map->reached) {
+        *outdated |= map->drift > proven - map->reached;
+        map->reached = proven;
+        map->drift = map->idle_ticks = 0;
+    }
+    uint32_t horizon = horizon_of(map);
     if (map->expiry && map->expiry <= horizon) {
         *outdated = true;
         map->expiry = 0;
@@ -224,6 +237,19 @@ uint64_t ff_jit_place(struct ff_binary *binary, uint64_t address, bool *outdated
         map->has_grown = *outdated = true;
     ff_binary_leave(binary);
     return line == FF_NONE ? address : LINE_PLACE | line;
+}
+
+bool ff_jit_tick(struct ff_binary *binary)
+{
+    struct jit_map *map = (struct jit_map *)binary;
+    ff_binary_enter(binary);
+    if (horizon_of(map) < map->lines.count)
+        map->drift += ++map->idle_ticks / DRIFT_DAMPING;
+    bool outdated = map->expiry && map->expiry <= horizon_of(map);
+    if (outdated)
+        map->expiry = 0;
+    ff_binary_leave(binary);
+    return outdated;
 }
 
 static size_t lookup(struct ff_binary *binary, uint64_t place, struct ff_symbol *found)
