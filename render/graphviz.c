@@ -48,11 +48,12 @@ static int start(pid_t *child, const char *format, const int streams[STREAMS])
 static bool run(const char *format, const int streams[STREAMS], struct ff_error *err)
 {
     pid_t child;
-    int status = 0;
-    if ((errno = start(&child, format, streams)) == ENOENT)
+    int status = 0, failure = start(&child, format, streams);
+    errno = failure;
+    if (failure == ENOENT)
         return ff_fail(err, "drawing a call graph needs Graphviz's `dot` on PATH; install the "
                             "package graphviz, or write the graph as text with -o FILE.dot");
-    if (errno)
+    if (failure)
         return ff_fail_errno(err, "cannot run Graphviz's `dot`");
     while (waitpid(child, &status, 0) < 0 && errno == EINTR)
         continue;

@@ -238,6 +238,8 @@ static void draw(struct heatmap *map)
 static bool write_heatmap(const struct ff_write *write)
 {
     const struct ff_profile *profile = write->profile;
+    if (!profile->rows.count)
+        return ff_fail(write->err, "there are no samples to draw a heatmap of");
     if (!profile->timeline.timed || profile->timeline.clock == FF_CLOCK_ORDER ||
         !profile->log.count)
         return ff_fail(write->err,

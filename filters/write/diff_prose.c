@@ -69,7 +69,7 @@ static void escape_prose(struct ff_buf *buf, struct ff_span text)
 {
     for (size_t i = 0; i < text.len; i++) {
         bool inside = i + 1 < text.len && text.ptr[i + 1] != ' ' && !ff_is_digit(text.ptr[i + 1]);
-        if (memchr("\\`*_[]<>&|@#~$\r\n", text.ptr[i], 17) ||
+        if (strchr("\\`*_[]<>&|@#~$", text.ptr[i]) ||
             (inside && (text.ptr[i] == ':' || text.ptr[i] == '.'))) {
             ff_escape_markdown(buf, text);
             return;
@@ -204,7 +204,7 @@ static void add_url(struct ff_buf *out, struct ff_span path)
 {
     for (size_t i = 0; i < path.len; i++) {
         char c = path.ptr[i];
-        if (ff_is_alpha(c) || ff_is_digit(c) || memchr("/.-_", c, 4))
+        if (ff_is_alpha(c) || ff_is_digit(c) || strchr("/.-_", c))
             ff_buf_byte(out, c);
         else
             ff_buf_printf(out, "%%%02X", (unsigned char)c);

@@ -44,8 +44,8 @@ double ff_corrected_confidence(double p, double tests)
 int ff_change_step_start(int step)
 {
     /* Roughly the same ratios in both directions: halving mirrors doubling. */
-    static const int growth[] = {0, 10, 25, 50, 100}, shrinkage[] = {0, 10, 20, 33, 50};
-    return (step > 0 ? growth : shrinkage)[abs(step) - 1];
+    static const int starts[2][FF_CHANGE_STEPS] = {{0, 10, 20, 33, 50}, {0, 10, 25, 50, 100}};
+    return starts[step > 0][abs(step) - 1];
 }
 
 int ff_change_step(double change, double before)

@@ -93,7 +93,7 @@ static bool load_runs(struct ff_profile *diff, const ff_strings *before, const f
     size_t count = before->count + after->count;
     bool ok = true;
     for (size_t next = 0; ok && next < count;) {
-        unsigned size = (unsigned)FF_MIN(count - next, FF_MIN(threads, MOST_AT_ONCE));
+        unsigned size = threads >= MOST_AT_ONCE && count - next >= MOST_AT_ONCE ? MOST_AT_ONCE : 1;
         for (unsigned i = 0; i < size; i++, next++) {
             bool first = next < before->count;
             batch->runs[i] = (struct run){.path = first ? before->items[next]
