@@ -284,15 +284,18 @@ static void add_caption(struct chart *chart, double y, uint32_t lane, ff_value w
 struct run {
     struct moment *first, *last;
     ff_value weight;
+    size_t changes; /* of stack: by the wall clock, idle threads weigh as much as busy ones */
 };
 
 static int compare_runs(const void *a, const void *b, void *context)
 {
     const struct run *x = a, *y = b;
     const struct ff_span *captions = context;
-    return x->weight != y->weight
-               ? FF_ORDER(y->weight, x->weight)
-               : ff_span_compare(captions[x->first->lane], captions[y->first->lane]);
+    if (x->weight != y->weight)
+        return FF_ORDER(y->weight, x->weight);
+    if (x->changes != y->changes)
+        return FF_ORDER(y->changes, x->changes);
+    return ff_span_compare(captions[x->first->lane], captions[y->first->lane]);
 }
 
 static bool draw_lanes(struct chart *chart, struct run *runs, uint64_t interval)
@@ -303,8 +306,10 @@ static bool draw_lanes(struct chart *chart, struct run *runs, uint64_t interval)
     for (size_t i = 0; i < chart->moments.count; i++) {
         struct moment *moment = &chart->moments.items[i];
         struct run *run = &runs[moment->lane];
-        *run = (struct run){run->first ? run->first : moment, moment + 1,
-                            run->weight + ff_value_from_double(moment->weight)};
+        run->changes += run->first && moment[-1].node != moment->node;
+        run->first = run->first ? run->first : moment;
+        run->last = moment + 1;
+        run->weight += ff_value_from_double(moment->weight);
         span = FF_MAX(span, offset_of(chart, moment) + duration_of(chart, moment, interval));
     }
     ff_sort(runs, lanes, sizeof *runs, compare_runs, chart->lanes.texts.items);

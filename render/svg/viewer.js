@@ -233,9 +233,23 @@ const lengths = all(":is(.marks, .header) :is(rect, line, text)").flatMap((eleme
         .map((name) => ({ element, name, drawn: number(element, name) })),
 );
 
+// In a window too narrow for the header's texts, they shrink rather than run into each other.
+function drawHeader() {
+  const boxes = (/** @type {string} */ side) =>
+    all(`.header > ${side}`).map((element) => /** @type {SVGGraphicsElement} */ (element).getBBox());
+  const ends = boxes(".left").map((box) => box.x + box.width);
+  const [legend] = boxes(".right");
+  const beside = legend ? ends[ends.length - 1] + MARGIN + drawnWidth - legend.x : 0;
+  const scale = Math.min(width / Math.max(...ends, beside), 1);
+  for (const element of all(".header > .left")) set(element, { transform: `scale(${scale})` });
+  for (const element of all(".header > .right"))
+    set(element, { transform: `translate(${width - drawnWidth * scale}) scale(${scale})` });
+}
+
 function draw() {
+  drawHeader();
   for (const { element, name, drawn } of lengths) set(element, { [name]: (drawn * width) / drawnWidth });
-  for (const element of all(".right")) set(element, { transform: `translate(${width - drawnWidth})` });
+  for (const element of all(".marks > .right")) set(element, { transform: `translate(${width - drawnWidth})` });
   const shareOf = (/** @type {Panel} */ panel) => (panel.focus?.weight ?? 0) / panel.span;
   const share = panels.reduce((most, panel) => Math.max(most, shareOf(panel)), 0);
   for (const panel of panels) drawPanel(panel, zoomed && (timed || panel.focus) ? share : 1);
@@ -401,7 +415,7 @@ function describe(box) {
   if (focus && box.depth >= focus.depth) {
     const self = number(box.element, "data-s") / focus.weight;
     const shares = percent(box.weight / focus.weight) + (self ? `, self ${percent(self)}` : "");
-    rows.splice(1, 0, ["Of zoom", shares]);
+    rows.splice(rows.findIndex(([key]) => key === "Self") + 1, 0, ["Of zoom", shares]);
   }
   const isDiff = svg.dataset.flamefold === "diff";
   if (summary) rows.unshift([isDiff ? "" : "Total", heading.slice(box.name.length + 2, -1)]);

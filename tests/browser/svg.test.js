@@ -70,6 +70,15 @@ describe("the SVG in a browser", { skip }, () => {
     near(await widthOf("main"), 400);
   });
 
+  test("keeps the header's texts apart in a narrow window", async () => {
+    await open(draw(APP, ["--countname", "samples of a kind that takes long to name"]));
+    await page.setViewportSize({ width: 400, height: 600 });
+    await page.reload();
+    const total = await page.locator(".header > .left").last().boundingBox();
+    const legend = await page.locator(".header > .right").first().boundingBox();
+    assert.ok(total.x + total.width < legend.x);
+  });
+
   test("zooms on a click, gives shares of the zoom, and resets", async () => {
     await open(draw(APP, ["--nametype", "Function:"]));
     await box("lex").hover();
