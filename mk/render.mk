@@ -3,3 +3,5 @@
 $(call objects,render/svg.c): $(wildcard render/svg/*)
 
 $(eval $(call module,cairo,$(wildcard render/cairo/*.c),pangocairo cairo-pdf cairo-png))
+
+sanitize: export LSAN_OPTIONS = suppressions=$(CURDIR)/tests/leaks.supp:print_suppressions=0
