@@ -11,7 +11,7 @@
 enum ff_rule_kind {
     FF_RULE_NONE,
     FF_RULE_OUTERMOST,
-    FF_RULE_SWITCH, /* the outermost frame of this stack, unless its frame pointer leads on */
+    FF_RULE_SWITCH,  /* the outermost frame of this stack, unless its frame pointer leads on */
     FF_RULE_PLAIN,   /* what compilers emit for nearly all code */
     FF_RULE_GENERAL, /* signal frames, PLT stubs, realigned stacks, assembly */
 };
