@@ -1,7 +1,7 @@
 /* Java Flight Recorder files from the JDK, async-profiler and ourselves: which events count in
  * which column, and by how much. */
 #include "base/clock.h"
-#include "filters/read/jfr_stacks.h"
+#include "filters/read/jfr_queue.h"
 #include "filters/read/reader.h"
 #include "filters/read/units.h"
 
@@ -63,10 +63,9 @@ static const struct rule {
     {"profiler.NativeLock", NATIVE_LOCK, "duration", ""},
 };
 
-/* async-profiler's default intervals, and a little more than the most samples that it batches. */
+/* async-profiler's default intervals. */
 #define CPU_INTERVAL (10 * FF_MILLISECOND)
 #define WALL_INTERVAL (50 * FF_MILLISECOND)
-enum { LARGEST_BATCH = 1024 };
 
 enum state { STATE_OTHER, STATE_DEFAULT, STATE_SLEEPING };
 
@@ -93,6 +92,7 @@ struct reader {
 
     struct ff_jfr_chunk *chunk;
     struct ff_jfr_stacks stacks;
+    struct ff_jfr_queue queue;
     struct plan *plans; /* by the type's place */
     enum state states[16];
     bool has[COLUMNS], all_wall;
@@ -219,29 +219,7 @@ static void survey(struct reader *r)
     }
 }
 
-struct sample {
-    ff_node_id node;
-    ff_labels_id labels;
-    int64_t time, span;
-    uint32_t count;
-};
-
-/* `weight` is that of each of the sample's `count`, which are spread over its span. */
-static void add(struct reader *r, const struct sample *sample, ff_column_id column, ff_value weight)
-{
-    ff_row_id row = ff_row(r->profile, sample->node, sample->labels, column);
-    if (sample->count > 1 && sample->count <= LARGEST_BATCH && (r->profile->wants & FF_WANT_TIME)) {
-        int64_t step = FF_MIN(sample->span, INT64_MAX - sample->time) / (sample->count - 1);
-        for (uint32_t i = 0; i < sample->count; i++)
-            ff_add_at(r->profile, row, weight, 1, sample->time + step * i);
-        return;
-    }
-    if (sample->count > 1)
-        weight = weight > FF_VALUE_MAX / sample->count ? FF_VALUE_MAX + 1 : weight * sample->count;
-    ff_add_at(r->profile, row, weight, sample->count, sample->time);
-}
-
-static void add_to(struct reader *r, const struct sample *sample, enum column column,
+static void add_to(struct reader *r, struct ff_jfr_sample *sample, enum column column,
                    uint64_t weight)
 {
     bool sampled = column <= NATIVE, by_time = r->read->options->weight == FF_WEIGHT_PERIOD;
@@ -252,7 +230,9 @@ static void add_to(struct reader *r, const struct sample *sample, enum column co
     }
     if (sampled && (!by_time || ff_column_unit(r->profile, r->ids[column])[0] == 's'))
         weight = 1;
-    add(r, sample, r->ids[column], ff_value_of(weight));
+    sample->column = r->ids[column];
+    sample->weight = ff_value_of(weight);
+    ff_jfr_enqueue(&r->queue, sample);
 }
 
 /* The JDK records every park, and most are idle workers that wait on a condition. */
@@ -264,7 +244,7 @@ static bool is_lock(struct reader *r, ff_frame_id parked_on)
 }
 
 static void add_event(struct reader *r, const struct plan *plan, const uint64_t *numbers,
-                      struct sample *sample, ff_frame_id leaf)
+                      struct ff_jfr_sample *sample, ff_frame_id leaf)
 {
     enum column column = plan->rule->column;
     enum state state = plan->state != FF_JFR_NO_FIELD && numbers[plan->state] < FF_COUNT(r->states)
@@ -297,20 +277,19 @@ static void add_event(struct reader *r, const struct plan *plan, const uint64_t 
         add_to(r, sample, OFFCPU, weight);
     if (plan->is_park && !is_lock(r, leaf))
         return;
-    if (leaf)
-        sample->node = ff_child(r->profile, sample->node, leaf);
+    sample->leaf = leaf;
     add_to(r, sample, column, weight);
 }
 
 static void add_own_event(struct reader *r, const struct plan *plan, const uint64_t *numbers,
-                          struct sample *sample, ff_frame_id leaf)
+                          struct ff_jfr_sample *sample, ff_frame_id leaf)
 {
-    struct ff_profile *profile = r->profile;
-    uint64_t weight = plan->weight == FF_JFR_NO_FIELD ? plan->period : numbers[plan->weight];
-    ff_row_id row = ff_row(profile, leaf ? ff_child(profile, sample->node, leaf) : sample->node,
-                           sample->labels, plan->column);
-    ff_add_at(profile, row, plan->one * weight, profile->columns.items[plan->column].counted,
-              sample->time);
+    sample->leaf = leaf;
+    sample->column = plan->column;
+    sample->weight =
+        plan->one * (plan->weight == FF_JFR_NO_FIELD ? plan->period : numbers[plan->weight]);
+    sample->count = r->profile->columns.items[plan->column].counted;
+    ff_jfr_enqueue(&r->queue, sample);
 }
 
 static void read_events(struct reader *r)
@@ -323,10 +302,10 @@ static void read_events(struct reader *r)
             continue;
         struct ff_cursor cursor = ff_jfr_cursor(event);
         ff_jfr_numbers(r->chunk, event.type, &cursor, numbers);
-        struct sample sample = {.node = ff_jfr_stack(&r->stacks, numbers[plan->stack]),
-                                .labels = ff_jfr_thread(&r->stacks, numbers[plan->thread]),
-                                .time = ff_jfr_time(r->chunk, numbers[plan->time]),
-                                .count = 1};
+        struct ff_jfr_sample sample = {.stack = numbers[plan->stack],
+                                       .labels = ff_jfr_thread(&r->stacks, numbers[plan->thread]),
+                                       .time = ff_jfr_time(r->chunk, numbers[plan->time]),
+                                       .count = 1};
         uint64_t leaf = numbers[plan->leaf_class];
         (plan->ours ? add_own_event : add_event)(r, plan, numbers, &sample,
                                                  leaf ? ff_jfr_class_frame(&r->stacks, leaf) : 0);
@@ -344,7 +323,9 @@ static bool read_chunk(void *context, struct ff_jfr_chunk *chunk)
         make_plan(&r->plans[i], &chunk->types.items[i]);
     ff_jfr_stacks_open(&r->stacks, chunk, r->profile);
     survey(r);
+    r->queue.stacks = &r->stacks;
     read_events(r);
+    ff_jfr_flush(&r->queue);
     ff_jfr_stacks_close(&r->stacks);
     free(r->plans);
     ff_timeline_include(&r->profile->timeline, chunk->start);

@@ -43,8 +43,26 @@ void ff_jfr_take_string(struct ff_cursor *cursor, struct ff_buf *text)
 
 static void skip_value(const struct ff_jfr_type *type, struct ff_cursor *cursor, unsigned depth);
 
+static bool is_all_varints(const struct ff_jfr_type *type)
+{
+    for (size_t i = 0; i < type->field_count; i++)
+        if (!type->fields[i].varint)
+            return false;
+    return type->field_count && type->encoding == FF_JFR_STRUCT;
+}
+
 static void skip_field(const struct ff_jfr_field *field, struct ff_cursor *cursor, unsigned depth)
 {
+    /* The frames of stack traces, which are most of the constants. */
+    if (field->array && !field->pooled && field->type->field_count < 8 &&
+        is_all_varints(field->type)) {
+        struct ff_cursor own = *cursor;
+        for (uint64_t count = ff_jfr_varint(&own); count && !own.failed; count--)
+            for (size_t i = field->type->field_count; i; i--)
+                ff_jfr_varint(&own);
+        *cursor = own;
+        return;
+    }
     for (uint64_t count = field->array ? ff_jfr_varint(cursor) : 1; count && !cursor->failed;
          count--)
         if (field->pooled)
@@ -188,14 +206,21 @@ unsigned ff_jfr_place(const struct ff_jfr_type *type, const char *name)
 void ff_jfr_numbers(struct ff_jfr_chunk *chunk, const struct ff_jfr_type *type,
                     struct ff_cursor *cursor, uint64_t numbers[FF_JFR_NUMBERS])
 {
-    for (size_t i = 0; i < type->field_count && !cursor->failed; i++) {
+    /* A copy whose address is never passed on stays in registers. */
+    struct ff_cursor own = *cursor;
+    const struct ff_jfr_field *fields = type->fields;
+    for (size_t i = 0, count = type->field_count; i < count && !own.failed; i++) {
         uint64_t number = 0;
-        if (type->fields[i].varint)
-            number = ff_jfr_varint(cursor);
-        else
-            skip_field(&type->fields[i], cursor, 0);
+        if (fields[i].varint) {
+            number = ff_jfr_varint(&own);
+        } else {
+            *cursor = own;
+            skip_field(&fields[i], cursor, 0);
+            own = *cursor;
+        }
         numbers[FF_MIN(i, FF_JFR_NO_FIELD)] = number;
     }
+    *cursor = own;
     numbers[FF_JFR_NO_FIELD] = 0;
     if (cursor->failed)
         memset(numbers, 0, FF_JFR_NUMBERS * sizeof *numbers);

@@ -221,7 +221,7 @@ void ff_pprof_put_header(struct ff_pprof_out *w, bool timed)
         lay_out_diff(&h);
     else
         lay_out_profile(&h);
-    if (!w->failed) {
+    if (!w->failed && h.types.texts.items) {
         w->value_count = h.types.texts.count;
         w->default_type =
             ff_pprof_put_string(w, h.types.texts.items[w->slots[profile->primary].value]);

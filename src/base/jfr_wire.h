@@ -24,13 +24,17 @@ enum {
 static inline uint64_t ff_jfr_varint(struct ff_cursor *cursor)
 {
     uint64_t number = 0;
-    for (unsigned shift = 0; shift < 56; shift += 7) {
-        uint8_t byte = ff_cursor_byte(cursor);
-        number |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80)
-            return number;
+    unsigned shift = 0;
+    for (const char *at = cursor->at; at < cursor->end; shift += 7) {
+        uint64_t byte = (uint8_t)*at++;
+        if (byte < 0x80 || shift == 56) {
+            cursor->at = at;
+            return number | byte << shift;
+        }
+        number |= (byte & 0x7f) << shift;
     }
-    return number | (uint64_t)ff_cursor_byte(cursor) << 56;
+    ff_cursor_fail(cursor);
+    return 0;
 }
 
 static inline unsigned ff_jfr_varint_size(uint64_t number)

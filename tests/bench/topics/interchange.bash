@@ -11,7 +11,7 @@ make_large_pprof() {
 # Without allocation buffers, the JDK records every allocation.
 make_large_jfr() {
     javac -d classes.tmp "$BENCH/programs/Allocate.java"
-    java -cp classes.tmp -XX:-UseTLAB -XX:+UseSerialGC \
+    java -cp classes.tmp -XX:-UseTLAB -XX:+UseG1GC \
         -XX:StartFlightRecording=filename=large.jfr,settings=none,maxsize=0,+jdk.ObjectAllocationOutsideTLAB#enabled=true,+jdk.ObjectAllocationOutsideTLAB#stackTrace=true \
         Allocate 500000 >/dev/null
     rm -r classes.tmp

@@ -1,0 +1,37 @@
+/* JFR samples on their way into the profile. Finding a sample's row takes several lookups that each
+ * miss the cache; taking each step for many samples at once lets those misses overlap. */
+#ifndef FF_READ_JFR_QUEUE_H
+#define FF_READ_JFR_QUEUE_H
+
+#include "filters/read/jfr_stacks.h"
+
+/* `count` samples that each weigh `weight`, spread over `span`. A count of 0 is not known. */
+struct ff_jfr_sample {
+    uint64_t stack;   /* its key */
+    ff_frame_id leaf; /* a frame to add to the stack, or 0 */
+    ff_labels_id labels;
+    ff_column_id column;
+    uint32_t count;
+    ff_value weight;
+    int64_t time, span;
+};
+
+enum { FF_JFR_QUEUE_LENGTH = 64 };
+
+struct ff_jfr_queue {
+    struct ff_jfr_stacks *stacks;
+    size_t count;
+    struct ff_jfr_sample samples[FF_JFR_QUEUE_LENGTH];
+};
+
+/* Call it before the chunk goes away. */
+void ff_jfr_flush(struct ff_jfr_queue *queue);
+
+static inline void ff_jfr_enqueue(struct ff_jfr_queue *queue, const struct ff_jfr_sample *sample)
+{
+    queue->samples[queue->count++] = *sample;
+    if (queue->count == FF_JFR_QUEUE_LENGTH)
+        ff_jfr_flush(queue);
+}
+
+#endif
