@@ -85,8 +85,10 @@ static void add_sample(struct ff_perf_session *session, const struct ff_perf_rec
                           .sample = &sample,
                           .hints = {.chain_limit = attr->sample_max_stack ? attr->sample_max_stack
                                                                           : USUAL_CHAIN_LIMIT}};
-    if (!ff_perf_allocated(session, visit.thread != NULL))
+    if (!visit.thread) {
+        ff_perf_allocated(session, false);
         return;
+    }
     const uint64_t alone[] = {context_of(record), sample.ip};
     /* Until the new program runs, the thread's user stack is still the old program's. */
     struct ff_perf_process *process = visit.thread->process;

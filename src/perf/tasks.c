@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+enum { MOST_INHERITED = 1 << 24 };
+
 static struct ff_perf_task **bucket_of(const struct ff_perf_table *table, int32_t id)
 {
     return &table->buckets[(ff_hash_pair((uint32_t)id, 0) >> 32) & (table->size - 1)];
@@ -99,6 +101,7 @@ static void forget(struct ff_perf_tasks *tasks, struct ff_perf_thread *thread)
     free(thread);
     if (--process->threads)
         return;
+    tasks->inherited -= process->inherited;
     if (process->jit)
         process->jit->watched = false;
     unlink_task(&tasks->processes, &process->task);
@@ -142,6 +145,11 @@ static bool start_process(struct ff_perf_tasks *tasks, struct ff_perf_process *p
 {
     process->stamp = ++tasks->stamps;
     process->space.count = 0;
+    tasks->inherited -= process->inherited;
+    process->inherited = parent ? parent->space.count : 0;
+    tasks->inherited += process->inherited;
+    if (tasks->inherited > MOST_INHERITED)
+        return false;
     free(process->root);
     process->root = parent && parent->root ? strdup(parent->root) : NULL;
     process->in_exec = parent && parent->in_exec;

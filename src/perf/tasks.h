@@ -17,7 +17,7 @@ struct ff_perf_process {
     bool seen_exec; /* its program started during the recording */
     char *root;
     struct ff_perf_module *jit;
-    size_t threads;
+    size_t threads, inherited; /* the latter counts regions */
 };
 
 struct ff_perf_identity {
@@ -47,7 +47,7 @@ struct ff_perf_tasks {
     struct ff_perf_table threads, processes;
     uint64_t stamps;
     int32_t lingering[FF_PERF_LINGERING];
-    size_t exits;
+    size_t exits, inherited;
 };
 
 /* Finds or adds a thread and its process. NULL if memory ran out. The pointer is valid until a
@@ -64,7 +64,8 @@ struct ff_perf_birth {
     int32_t pid, parent_pid, tid, parent_tid;
 };
 
-/* With `inherit`, a new process gets its parent's mappings. False if memory ran out. */
+/* With `inherit`, a new process gets its parent's mappings. False if memory ran out, or if all
+ * processes together inherit more than a real machine's do. */
 bool ff_perf_tasks_fork(struct ff_perf_tasks *tasks, struct ff_perf_birth birth, bool inherit);
 void ff_perf_tasks_exit(struct ff_perf_tasks *tasks, int32_t tid);
 void ff_perf_tasks_free(struct ff_perf_tasks *tasks);
