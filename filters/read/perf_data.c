@@ -178,6 +178,16 @@ static bool take_compressed(struct reader *reader, const struct ff_perf_record *
     return true;
 }
 
+/* Each header says where the next one is, so their cache misses would come one after another. Short
+ * records are fetched whole, and long ones are mostly of one size. */
+static void prefetch_headers(struct ff_span following, size_t size)
+{
+    enum { LINE = 64, DISTANCE = 2048 };
+    size_t from = size < DISTANCE ? DISTANCE : 2 * size, to = from + (size < DISTANCE ? size : 1);
+    for (size_t at = from; at < FF_MIN(to, following.len); at += LINE)
+        __builtin_prefetch(following.ptr + at);
+}
+
 static bool read_records(struct reader *reader)
 {
     struct ff_span rest;
@@ -195,6 +205,7 @@ static bool read_records(struct reader *reader)
             break;
         }
         record = (const void *)rest.ptr;
+        prefetch_headers(ff_span_from(rest, size), size);
         bool packed = record->type == RECORD_COMPRESSED || record->type == RECORD_COMPRESSED_PADDED;
         if (!(packed ? take_compressed(reader, record)
                      : take_record(reader, record, !reader->whole)))

@@ -2,9 +2,7 @@
 
 #include "unwind/unwind.h"
 
-enum { KNOWN = 1 << 14, MAX_UNWOUND = 1 << 14 };
-
-#define JIT_EPOCH (UINT64_C(1) << 40)
+enum { KNOWN = 1 << 15, MAX_UNWOUND = 1 << 14 };
 
 /* The kernel's chains mix return addresses with interrupted ones and have no inlined frames, so
  * all of theirs are taken as they are. A foreign address is a guest's or the hypervisor's. */
@@ -13,6 +11,7 @@ enum tag { EXACT, RETURN, KERNEL, FOREIGN, TAG_COUNT };
 struct ff_perf_known {
     uint64_t address, stamp;
     uint32_t site;
+    uint32_t jit_epoch; /* or 0 outside JIT code */
 };
 
 /* A run of addresses, leaf first. */
@@ -30,7 +29,7 @@ bool ff_perf_walker_init(struct ff_perf_walker *walker, struct ff_perf_modules *
 {
     walker->modules = modules;
     walker->addrs = addrs;
-    walker->kernel_stamp = 1;
+    walker->kernel_stamp = walker->jit_epoch = 1;
     walker->known = ff_zeroed(KNOWN, sizeof *walker->known);
     return walker->known != NULL;
 }
@@ -86,7 +85,7 @@ void ff_perf_walker_pass_time(struct ff_perf_walker *walker, uint64_t time)
         return;
     for (size_t i = 0; i < walker->jits.count; i++)
         if (ff_jit_tick(walker->jits.items[i]->binary))
-            walker->jit_epoch += JIT_EPOCH;
+            walker->jit_epoch++;
     walker->jit_time = time;
 }
 
@@ -103,7 +102,7 @@ static struct ff_perf_site site_at(struct ff_perf_walker *walker,
         bool outdated = false;
         uint64_t within = address - (tag == RETURN);
         uint64_t place = ff_jit_place(region->module->binary, within, &outdated);
-        walker->jit_epoch += outdated ? JIT_EPOCH : 0;
+        walker->jit_epoch += outdated;
         if (place != within)
             return (struct ff_perf_site){region->module, place, false};
     }
@@ -136,12 +135,15 @@ static uint32_t number_site(struct ff_perf_walker *walker, struct ff_perf_site s
 static inline uint32_t site_of(struct ff_perf_walker *walker, const struct ff_perf_process *process,
                                uint64_t address, enum tag tag, struct ff_perf_batch *batch)
 {
-    uint64_t stamp = tag == KERNEL ? walker->kernel_stamp : process->stamp + walker->jit_epoch;
-    stamp = stamp * TAG_COUNT + tag;
+    uint64_t stamp = (tag == KERNEL ? walker->kernel_stamp : process->stamp) * TAG_COUNT + tag;
     struct ff_perf_known *known = &walker->known[(ff_hash_pair(address, stamp) >> 32) % KNOWN];
-    if (known->address != address || known->stamp != stamp)
-        *known = (struct ff_perf_known){
-            address, stamp, number_site(walker, site_at(walker, process, address, tag), batch)};
+    if (known->address != address || known->stamp != stamp ||
+        (known->jit_epoch && known->jit_epoch != walker->jit_epoch)) {
+        struct ff_perf_site site = site_at(walker, process, address, tag);
+        bool jit = site.module && site.module->type == FF_MODULE_JIT;
+        *known = (struct ff_perf_known){address, stamp, number_site(walker, site, batch),
+                                        jit ? walker->jit_epoch : 0};
+    }
     return known->site;
 }
 
@@ -247,8 +249,8 @@ static bool send_trace(struct ff_perf_walker *walker, const struct ff_perf_threa
     item.lane = (uint32_t)thread->identity.tid % FF_PERF_LANES;
     struct ff_perf_lane *lane = &walker->lanes[item.lane];
     item.new_thread = lane->thread_stamp != thread->stamp;
-    uint64_t space_stamp = process->stamp + walker->jit_epoch;
-    if (!item.new_thread && lane->space_stamp == space_stamp &&
+    uint32_t jit_epoch = walker->jit_epoch;
+    if (!item.new_thread && lane->space_stamp == process->stamp && lane->jit_epoch == jit_epoch &&
         lane->kernel_stamp == walker->kernel_stamp)
         item.kept = (uint32_t)shared_depth(&trace, &lane->trace);
     item.added = (uint32_t)trace.addresses.count - item.kept;
@@ -267,7 +269,8 @@ static bool send_trace(struct ff_perf_walker *walker, const struct ff_perf_threa
     batch->path.count += item.added;
     batch->items.items[batch->items.count++] = item;
     walker->trace = lane->trace;
-    *lane = (struct ff_perf_lane){thread->stamp, space_stamp, walker->kernel_stamp, trace};
+    *lane = (struct ff_perf_lane){thread->stamp, process->stamp, walker->kernel_stamp, jit_epoch,
+                                  trace};
     return true;
 }
 

@@ -22,12 +22,13 @@ struct ff_perf_walker {
     struct ff_map sites;
     struct ff_perf_known *known; /* recent addresses and their sites */
     uint64_t kernel_stamp;
-    /* Unless JIT maps are followed live, samples decide between the uses of an address. The epoch
-     * counts the changes, in the high bits, and is added to the stamps of processes. */
+    /* Unless JIT maps are followed live, samples decide between the uses of an address. */
     bool replays_jit;
-    uint64_t jit_epoch, jit_time;
+    uint32_t jit_epoch; /* counts the changes of mind */
+    uint64_t jit_time;
     struct ff_perf_lane {
         uint64_t thread_stamp, space_stamp, kernel_stamp;
+        uint32_t jit_epoch;
         struct ff_perf_trace trace;
     } lanes[FF_PERF_LANES];
 };
