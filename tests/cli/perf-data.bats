@@ -12,7 +12,7 @@ setup_file() {
     for name in apple melon; do
         cc -O1 -g -fno-omit-frame-pointer -fPIC -shared -DPLUGIN=$name -o $name.so "$PROGRAMS/plugin.c"
     done
-    perf record -q -N --no-bpf-event -o probe.data true >/dev/null 2>&1 || rm -f probe.data
+    perf record -q -N --no-bpf-event -m 2M -o probe.data true >/dev/null 2>&1 || rm -f probe.data
 }
 
 setup() {
@@ -34,7 +34,7 @@ record() {
 # agrees [--no-inline]: folds perf.data into `ours`, and compares that with perf script.
 agrees() {
     flamefold fold perf.data "$@" >ours
-    perf script "$@" 2>/dev/null | flamefold fold >theirs
+    perf script -i perf.data "$@" 2>/dev/null | flamefold fold >theirs
     same "$(weight <ours)" "$(weight <theirs)"
     # perf cannot always unwind from the loader or the vDSO, which a short run feels.
     between "$(awk '/_dl_start|vdso|clock_gettime/ { next } { weight = $NF; sub(/ [^ ]*$/, "") }
@@ -103,7 +103,7 @@ has() {
     need node
     record -e cpu-clock:u -g -- node --perf-basic-prof "$PROGRAMS/busy.js"
     local map
-    map=/tmp/perf-$(perf script -F pid -G | awk 'NR == 1 { print $1 }').map
+    map=/tmp/perf-$(perf script -i perf.data -F pid -G | awk 'NR == 1 { print $1 }').map
     agrees --no-inline
     has hotLoop
     rm "$map"
@@ -134,7 +134,7 @@ has() {
 @test "--pid, --tid, --addrs and time ranges work as on perf script text" {
     strip framed
     record -e cpu-clock:u -g -- ./framed threads
-    perf script --no-inline --ns -F +pid >text
+    perf script -i perf.data --no-inline --ns -F +pid >text
     for options in --pid --tid '--since 10ms --until 25ms'; do
         # shellcheck disable=SC2086 # one of them is several words
         same "$(flamefold fold $options -I framed --no-inline perf.data | grep -o '^[^;]*' | uniq)" \
@@ -152,12 +152,13 @@ has() {
 @test "each of several events, and each member of a sampled group, has perf's total" {
     for events in cpu-clock,page-faults '{cpu-clock,page-faults}:S'; do
         record -e "$events" -g -- ./framed calls
-        perf script >text
+        perf script -i perf.data >text
         for event in cpu-clock page-faults; do
             same "$(flamefold fold -e $event perf.data | weight)" "$(flamefold fold -e $event text | weight)"
         done
         run -0 --separate-stderr flamefold fold perf.data
-        said 'counted cpu-clock and left out page-faults'
+        said 'counted cpu-clock'
+        said 'left out page-faults'
     done
 }
 
