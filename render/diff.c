@@ -8,6 +8,7 @@
 #include "render/scene.h"
 
 #define GUTTER 16.0
+enum { HAIRLINE_ROWS = 2 };
 
 struct picture {
     struct ff_scene scene;
@@ -105,9 +106,25 @@ static void measure_removed(struct picture *p, double least)
     }
 }
 
+/* A stray interrupt makes a tower too thin to see, which would only add blank rows to the page. */
+static void trim_hairlines(struct picture *p, double pixel)
+{
+    const struct ff_view *view = &p->frames.view;
+    ff_value visible = ff_value_from_double(pixel);
+    uint32_t deepest = 0;
+    for (size_t i = 0; i < view->nodes.count; i++)
+        if (p->widths[i].total >= (p->frames.total[i].significant ? 1 : visible))
+            deepest = FF_MAX(deepest, view->nodes.items[i].depth);
+    for (size_t i = 0; i < view->nodes.count; i++)
+        if (view->nodes.items[i].depth > deepest + HAIRLINE_ROWS)
+            p->widths[i].total = 0;
+}
+
 static struct ff_panel *draw_panel(struct picture *p, double x, double width, double span,
                                    ff_paint *painter)
 {
+    if (!p->scene.options->minwidth)
+        trim_hairlines(p, span / width);
     struct ff_panel *panel =
         ff_scene_panel(&p->scene, x, 0, width, FF_MAX(ff_value_from_double(span), 1));
     return panel && ff_layout(&p->scene, panel, p->comparison.profile, &p->frames.view, p->widths,

@@ -85,8 +85,13 @@ static void add_sides(struct ff_diff_report *r, const char *const leads[3], esca
     for (int side = 0; side < 2; side++) {
         ff_buf_text(r->out, leads[side]);
         ff_word_side_name(&r->text, &r->comparison, side);
-        if (r->text.len)
-            flush(r, name, ", ");
+        struct ff_span source = ff_side_source(&r->comparison, side);
+        if (source.len) {
+            name(r->out, source);
+            ff_buf_span(r->out, ff_span_from(ff_buf_view(&r->text), source.len));
+            ff_buf_text(r->out, ", ");
+        }
+        r->text.len = 0;
         ff_word_side_total(&r->text, &r->comparison, side);
         flush(r, prose, "\n");
     }

@@ -96,13 +96,19 @@ void ff_word_change(struct ff_buf *buf, const struct ff_comparison *c,
     }
 }
 
-void ff_word_side_name(struct ff_buf *buf, const struct ff_comparison *c, int side)
+struct ff_span ff_side_source(const struct ff_comparison *c, int side)
 {
     const struct ff_column *first = c->profile->columns.items;
     while ((first->side == FF_SIDE_AFTER) != side)
         first++;
-    ff_buf_span(buf, ff_string(c->profile, first->source));
-    if (first->source && c->side[side].runs > 1)
+    return ff_string(c->profile, first->source);
+}
+
+void ff_word_side_name(struct ff_buf *buf, const struct ff_comparison *c, int side)
+{
+    struct ff_span source = ff_side_source(c, side);
+    ff_buf_span(buf, source);
+    if (source.len && c->side[side].runs > 1)
         ff_buf_printf(buf, " and %u more", c->side[side].runs - 1);
 }
 

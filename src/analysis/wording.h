@@ -22,6 +22,8 @@ void ff_word_confidence(struct ff_buf *buf, const struct ff_comparison *comparis
 void ff_word_change(struct ff_buf *buf, const struct ff_comparison *comparison,
                     const struct ff_change *change);
 
+/* The name of the side's first run, which may be empty. */
+struct ff_span ff_side_source(const struct ff_comparison *comparison, int side);
 /* "a.folded" or "a1.folded and 2 more"; nothing if the side's input has no name. */
 void ff_word_side_name(struct ff_buf *buf, const struct ff_comparison *comparison, int side);
 /* "20,000 samples" or "1.2 s a run (mean of 3)", as recorded. */

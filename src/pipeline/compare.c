@@ -221,6 +221,7 @@ static void reduce_to_two_columns(struct ff_profile *diff, const struct ff_diag 
     if (diff->columns.count > 2) {
         ff_profile_edit_rows(diff, join_runs, diff);
         diff->columns.items[1].side = FF_SIDE_AFTER;
+        diff->columns.items[1].source = diff->columns.items[before].source;
         diff->columns.count = 2;
         diff->primary = 1;
     }

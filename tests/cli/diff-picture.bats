@@ -106,3 +106,9 @@ width() {
     flamefold diff --allow-empty empty after --layout side-by-side -o out.svg
     contains "$(box main .)" '(new)'
 }
+
+@test "a stray sample in a deep stack does not make the picture tall" {
+    echo "main;$(seq -s ';' -f 'irq%g' 40) 1" >>after
+    lacks "$(flamefold diff before after --to svg)" irq40
+    contains "$(flamefold diff before after --to svg --minwidth 0.1)" irq40
+}

@@ -212,3 +212,9 @@ main;parse;lex 1159 2000"
             "$(flamefold diff -j 4 -n --counts 0.01 1 2 --to $format | cksum)"
     done
 }
+
+@test "pprof output carries the scaling of -n and the names of the sides" {
+    flamefold diff -n --before before --before before --after after -o diff.pb.gz
+    same "$(flamefold fold diff.pb.gz -I lex)" 'main;parse;lex 1159 2000'
+    contains "$(flamefold top diff.pb.gz)" 'After:   after,'
+}
