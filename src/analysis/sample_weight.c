@@ -1,5 +1,7 @@
 #include "analysis/sample_weight.h"
 
+#include "base/gcd.h"
+
 enum {
     MANY_STACKS = 20,      /* so many have no common divisor by chance */
     LEAST_PERIOD = 10000,  /* a smaller divisor of a few stacks is only a round number */
@@ -13,16 +15,6 @@ struct evidence {
     double sum, largest_total;
     bool fractions;
 };
-
-static uint64_t common_divisor(uint64_t a, uint64_t b)
-{
-    while (b) {
-        uint64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
 
 static bool is_bare(const struct ff_column *column)
 {
@@ -48,7 +40,7 @@ static struct evidence gather(const struct ff_profile *profile, ff_column_id onl
             continue;
         uint64_t whole = (uint64_t)(row->weight / FF_VALUE_ONE);
         found.fractions |= ff_value_of(whole) != row->weight;
-        found.divisor = common_divisor(whole, found.divisor);
+        found.divisor = ff_gcd(whole, found.divisor);
         found.rare += whole <= RARE;
         found.stacks++;
     }
