@@ -2,8 +2,9 @@
 
 #include "base/clock.h"
 
-/* Summed samples become at most this many events. Weights that are no counts aim lower. */
-enum { MOST_EVENTS = 2000000, ENOUGH_EVENTS = 100000 };
+/* Summed samples become at most this many events. Weights that are no counts get only enough
+ * to show their proportions. */
+enum { MOST_EVENTS = 2000000, FEWEST_EVENTS = 1000, EVENTS_A_ROW = 10 };
 #define BILLIONTH (FF_VALUE_ONE / 1000000000)
 
 bool ff_ticks_open(struct ff_ticks *ticks, const struct ff_write *write)
@@ -47,10 +48,10 @@ static void plan_column(struct ff_ticks *ticks, ff_column_id id)
         return;
     uint64_t total = (uint64_t)(source->total / (column->billionths ? BILLIONTH : FF_VALUE_ONE));
     bool counts = !source->unit || strcmp(ff_column_unit(profile, id), "samples") == 0;
+    uint64_t enough = FF_MIN(FEWEST_EVENTS + EVENTS_A_ROW * profile->rows.count, MOST_EVENTS);
     column->quantum = whole && counts && total <= MOST_EVENTS && divisor < 1000 ? 1
-                      : whole && divisor > 1 && total / divisor <= MOST_EVENTS
-                          ? divisor
-                          : total / ENOUGH_EVENTS + 1;
+                      : whole && divisor > 1 && total / divisor <= MOST_EVENTS  ? divisor
+                                                                               : total / enough + 1;
 }
 
 /* Moves on to the next entry that makes events. */
