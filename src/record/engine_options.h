@@ -6,13 +6,16 @@
 
 struct ff_engine_options {
     const char *name;
+    bool live;
 };
 
 /* Rows for a command's option table. AT(field) is the field's offset in the command's struct. */
 // clang-format off
 #define FF_ENGINE_OPTION_ROWS(AT) \
     {"engine", 0, FF_OPTION_TEXT, AT(name), "NAME", \
-     "sample this way; `flamefold doctor` lists the engines"}
+     "sample this way; `flamefold doctor` lists the engines"}, \
+    {"live", 0, FF_OPTION_FLAG, AT(live), NULL, \
+     "with -e alloc, show only what was never freed"}
 // clang-format on
 
 #endif

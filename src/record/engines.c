@@ -1,11 +1,12 @@
 /* The table of engines, and the choice among them. */
 #include "record/engine.h"
 
-extern const struct ff_engine ff_perf_engine, ff_ptrace_engine;
+extern const struct ff_engine ff_async_profiler_engine, ff_jfr_engine, ff_malloc_engine,
+    ff_perf_engine, ff_ptrace_engine, ff_inspector_engine;
 
 const struct ff_engine *const ff_engines[] = {
-    &ff_perf_engine,
-    &ff_ptrace_engine,
+    &ff_async_profiler_engine, &ff_jfr_engine,    &ff_malloc_engine,
+    &ff_perf_engine,           &ff_ptrace_engine, &ff_inspector_engine,
 };
 
 const size_t ff_engine_count = FF_COUNT(ff_engines);

@@ -1,6 +1,11 @@
 #include "record/runtime.h"
 
+extern const struct ff_runtime ff_jvm_runtime, ff_node_runtime, ff_python_runtime;
+
 static const struct ff_runtime *const table[] = {
+    &ff_jvm_runtime,
+    &ff_node_runtime,
+    &ff_python_runtime,
     NULL,
 };
 
