@@ -138,11 +138,12 @@ static int wait_for_command(struct ff_record_run *run)
     sigprocmask(SIG_BLOCK, &run->watched, NULL);
     signalfd(run->signals, &run->watched, 0);
     int status = 0;
-    for (bool said = !run->timed_out; waitpid(run->child, &status, WNOHANG) == 0; said = true) {
-        if (!said)
-            ff_note(run->invocation->diag, "the recording is over; waiting for the command to end");
-        ff_record_run_signals(run, -1);
-    }
+    if (run->timed_out)
+        ff_note(run->invocation->diag, "the recording is over; waiting for the command to end");
+    /* Others may be ours to reap too, such as a process that exited while it was being sampled. */
+    for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG | __WALL)) >= 0 && ended != run->child;)
+        if (!ended)
+            ff_record_run_signals(run, -1);
     return WIFSIGNALED(status) ? SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
 }
 

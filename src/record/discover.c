@@ -135,7 +135,12 @@ bool ff_native_processes(struct ff_native *native, ff_pids *found)
         if (task->pid == task->tid && !task->gone && task->pid != native->recording->pid)
             ok = FF_PUSH(*found, task->pid);
     }
-    return ok && ff_proc_descendants(found);
+    ok = ok && ff_proc_descendants(found);
+    /* The target may be the shell that started us. */
+    for (size_t i = found->count, self = (size_t)getpid(); ok && i-- > 1;)
+        if ((size_t)found->items[i] == self)
+            found->items[i] = found->items[--found->count];
+    return ok;
 }
 
 static bool find_threads(struct ff_native *native)
@@ -147,7 +152,7 @@ static bool find_threads(struct ff_native *native)
         ok = ff_proc_threads(processes.items[i], &threads);
         for (size_t j = 0; ok && j < threads.count; j++) {
             struct ff_task *task = ff_task_find(&native->tasks, threads.items[j]);
-            if (!task || task->pid != processes.items[i])
+            if (!task || task->pid != processes.items[i] || (task->gone && !native->tracked))
                 task = ff_native_add_found(native, processes.items[i], threads.items[j]);
             if (task)
                 task->seen = native->tasks.scan;

@@ -27,7 +27,7 @@ struct ff_native {
     size_t stack_size;
     int64_t last_cost;
     uint64_t rounds;
-    bool no_kernel_stacks, warned_of_files;
+    bool no_kernel_stacks, warned_of_threads;
 
     struct ff_buf text; /* scratch */
 };

@@ -105,6 +105,9 @@ static void on_sample(struct state *state, const struct ff_perf_record *record)
         return;
     struct ff_task *task =
         sample.stack.tid > 0 ? ff_native_task(native, sample.stack.pid, sample.stack.tid) : NULL;
+    /* In the midst of exec or exit, the user stack is gone and only the kernel's is left. */
+    if (!sample.stack.size && sample.stack.depth)
+        sample.stack.registers = NULL;
     struct ff_perf_place place = ff_perf_locate(native->session, &sample.stack);
     if (kind) {
         ff_perf_add(native->session, place, ff_perf_event_column(native->session, kind),

@@ -86,9 +86,12 @@ static void sample(struct ff_native *native, struct ff_task *task, int64_t elaps
     struct state *state = (struct state *)native;
     struct ff_snapshot snapshot = {.stack = {.bytes = native->stack, .size = native->stack_size}};
     enum ff_interruption result = ff_interrupt(task, child_of(native->recording), &snapshot);
-    if (result == FF_INTERRUPT_GONE)
+    if (result == FF_INTERRUPT_GONE) {
         ff_profile_allocated(&native->recording->profile,
                              FF_PUSH(state->held, task->tid) && FF_PUSH(state->held, task->pid));
+        /* An exec waits for traced threads to be reaped, and our next attach for that exec. */
+        let_go(state);
+    }
     if (result == FF_INTERRUPT_DENIED)
         explain_denial(state, task);
     if (result != FF_INTERRUPT_TAKEN)

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -88,6 +89,11 @@ static bool find_target(struct ff_recorder *recorder, struct ff_error *err)
                  options->all ? "all processes" : options->cgroup);
     } else {
         recording->launch = &recorder->launch;
+        struct stat file;
+        if (geteuid() && stat(recorder->launch.program, &file) == 0 && file.st_mode & S_ISUID &&
+            file.st_uid != geteuid())
+            ff_warn(recording->diag, "%s runs as another user, so only root can record it",
+                    recorder->launch.program);
         snprintf(recorder->source, sizeof recorder->source, "%s",
                  ff_span_basename(ff_span_of(recorder->launch.program)).ptr);
     }

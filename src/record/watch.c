@@ -1,6 +1,7 @@
 #include "record/watch.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 
@@ -10,6 +11,7 @@
 /* Over all threads, dormant ones are looked at and logged at most this often. */
 #define DORMANT_LOOK (50 * FF_MICROSECOND)
 #define DORMANT_LOG FF_MILLISECOND
+#define CLOCK_LAG (50 * FF_MILLISECOND)
 enum {
     SLACK_PERIODS = 4,
     /* A look is put off by at most this part of the time that the thread has been still. */
@@ -106,22 +108,29 @@ void ff_watch_forget(struct ff_native *native, struct ff_task *task)
     ff_task_mark_gone(task);
 }
 
-static void lose(struct ff_native *native, struct ff_task *task)
+/* After a thread could not be read. */
+static void explain(struct ff_native *native, const struct ff_task *task)
 {
-    if (errno != EMFILE && errno != ENFILE) {
-        ff_watch_forget(native, task);
-    } else if (!native->warned_of_files) {
-        native->warned_of_files = true;
-        ff_warn(native->recording->diag,
-                "some threads are left out: too many open files; raise `ulimit -Hn`");
-    }
+    bool denied = errno == EACCES || errno == EPERM;
+    struct ff_proc_status status;
+    /* The files of a thread that is exiting are root's. */
+    if (native->warned_of_threads || !(denied || errno == EMFILE) ||
+        (denied && (!ff_proc_status(task->tid, &status) || status.uid == geteuid())))
+        return;
+    native->warned_of_threads = true;
+    ff_warn(native->recording->diag, "thread %d, and perhaps others, cannot be read: %s", task->tid,
+            denied ? "it runs as another user; record as root"
+                   : "too many open files; raise `ulimit -Hn`");
 }
 
 static void look(struct ff_native *native, struct ff_task *task, ff_on_runnable *on_runnable)
 {
     struct ff_thread_clocks before = task->clocks, clocks;
     if (!ff_task_read_clocks(task, &clocks)) {
-        lose(native, task);
+        if (errno == EMFILE)
+            explain(native, task);
+        else
+            ff_watch_forget(native, task);
         return;
     }
     int64_t now = ff_now(CLOCK_MONOTONIC), elapsed = now - task->looked;
@@ -129,6 +138,11 @@ static void look(struct ff_native *native, struct ff_task *task, ff_on_runnable 
         log_blocked(native, task);
         task->has_blocked_place = false;
         task->still_since = now;
+    }
+    /* A thread that calls exec brings its own clocks to the first thread's id. */
+    if (clocks.ran < before.ran || clocks.ran - before.ran > elapsed + CLOCK_LAG) {
+        before = clocks;
+        task->charged = clocks.ran;
     }
     task->clocks = clocks;
     task->looked = now;
@@ -140,8 +154,8 @@ static void look(struct ff_native *native, struct ff_task *task, ff_on_runnable 
     enum ff_task_state state = dormant && (task->has_blocked_place || !off_cpu)
                                    ? FF_TASK_BLOCKED
                                    : ff_task_where(task, &sp, &pc);
-    if (state == FF_TASK_UNKNOWN && task->where_fd < 0 && errno == EMFILE)
-        lose(native, task);
+    if (state == FF_TASK_UNKNOWN)
+        explain(native, task);
     if (state == FF_TASK_RUNNABLE && on_runnable)
         on_runnable(native, task, elapsed);
     if (off_cpu && task->queued_owed >= native->period)

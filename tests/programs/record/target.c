@@ -209,13 +209,46 @@ APART static int fragile(void)
     return 0;
 }
 
-/* Fixed work, which prints how long it took. */
-APART static int timed(void)
+/* Prints the percentage of its time that was taken from it: any microsecond between two readings
+ * of the clock. */
+APART static int stolen(void)
 {
-    double start = now(CLOCK_MONOTONIC);
-    count((long)(seconds * 2e9));
-    printf("%.6f\n", now(CLOCK_MONOTONIC) - start);
+    double start = now(CLOCK_MONOTONIC), last = start, taken = 0;
+    while (last < start + seconds) {
+        double time = now(CLOCK_MONOTONIC);
+        taken += time - last > 1e-6 ? time - last : 0;
+        last = time;
+    }
+    printf("%.3f\n", 100 * taken / (last - start));
     return 0;
+}
+
+static void *brief_main(void *unused)
+{
+    count(300000);
+    return unused;
+}
+
+/* Starts threads without pause, and from one of them execs itself to run `split`. */
+static void *churn_main(void *unused)
+{
+    say_ready();
+    for (double end = now(CLOCK_MONOTONIC) + seconds; now(CLOCK_MONOTONIC) < end;) {
+        pthread_t thread;
+        if (pthread_create(&thread, NULL, brief_main, NULL) == 0)
+            pthread_join(thread, NULL);
+    }
+    execl("/proc/thread-self/exe", "target", "split", "0.1", NULL);
+    abort();
+    return unused;
+}
+
+/* The first thread leaves before the others. */
+APART static int churn(void)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, churn_main, NULL);
+    pthread_exit(NULL);
 }
 
 int main(int argc, char **argv)
@@ -226,7 +259,7 @@ int main(int argc, char **argv)
     } modes[] = {{"split", split},       {"sleeps", sleeps},      {"mixed", mixed},
                  {"syscalls", syscalls}, {"faults", touch_pages}, {"deep", deep},
                  {"family", family},     {"crowd", crowd},        {"fragile", fragile},
-                 {"timed", timed}};
+                 {"stolen", stolen},     {"churn", churn}};
     seconds = argc > 2 ? strtod(argv[2], NULL) : 1;
     for (size_t i = 0; argc > 1 && i < sizeof modes / sizeof *modes; i++)
         if (strcmp(argv[1], modes[i].name) == 0)

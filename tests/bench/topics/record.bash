@@ -1,0 +1,110 @@
+# What recording costs the target, beside perf; how soon the picture comes; and a long run.
+have cc perf || return 0
+cc -D_GNU_SOURCE -O2 -fomit-frame-pointer -pthread -o record-target "$BENCH/../programs/record/target.c"
+python=$(python3 -c 'import sys; print(sys.executable)')
+scratch=$(mktemp -d "$PWD/record.XXXXXX")
+started=()
+trap 'kill "${started[@]}" 2>/dev/null || true; rm -rf "$scratch" record-target' EXIT
+
+median() {
+    sort -g | awk '{ all[NR] = $1 } END { print all[int((NR + 1) / 2)] }'
+}
+
+# The target spins and adds up the moments that are taken from it. That is far steadier than
+# timing a job twice. The runs take turns, so that a change in the machine's mood touches all.
+for _ in 1 2 3 4 5; do
+    ./record-target stolen 1 >>"$scratch/alone"
+    flamefold record -q -o "$scratch/out.svg" -- ./record-target stolen 1 >>"$scratch/ours"
+    perf record -q -N -e cpu-clock -F 999 --call-graph dwarf -o "$scratch/perf.data" -- \
+        ./record-target stolen 1 >>"$scratch/perf"
+    flamefold record -q --engine ptrace -o "$scratch/out.svg" -- \
+        ./record-target stolen 1 >>"$scratch/ptrace"
+    flamefold record -q --loop 1m -o "$scratch/always" -- ./record-target stolen 1 >>"$scratch/loop"
+done
+slowdown() {
+    awk "BEGIN { printf \"%.2f\", $(median <"$scratch/$1") - $(median <"$scratch/alone") }"
+}
+figure 'slowdown at 999 Hz' "$(slowdown ours)" % at-most 2
+figure 'the same, against perf record --call-graph dwarf' "$(slowdown ours)" % at-most "$(slowdown perf)"
+figure 'slowdown with the ptrace engine at 199 Hz' "$(slowdown ptrace)" %
+
+flamefold record -q -e offcpu -o "$scratch/sleeps.folded" -- ./record-target sleeps 3
+figure 'off-CPU time of 20 ms sleeps over 1 ms sleeps' \
+    "$(awk '/long_sleep/ { a += $NF } /short_sleep/ { b += $NF } END { print a / b }' "$scratch/sleeps.folded")" x
+
+# Five seconds of CPython, which perf and we record at once.
+"$python" "$BENCH/programs/parse.py" >/dev/null &
+started+=($!)
+perf record -q -N -e cpu-clock -F 999 --call-graph dwarf -o "$scratch/perf.data" -p $! -- sleep 5 &
+flamefold record -q -p "${started[0]}" -d 5s -o "$scratch/out.pb.gz"
+wait $!
+flamefold record -q -p "${started[0]}" -o "$scratch/out.svg" &
+sleep 3
+end=$EPOCHREALTIME
+kill -TERM $!
+wait $!
+figure 'from the end of a CPython recording to its SVG' "$(awk "BEGIN { print $EPOCHREALTIME - $end }")" s at-most 0.5
+kill "${started[0]}"
+ours=$(stat -c %s "$scratch/out.pb.gz") theirs=$(stat -c %s "$scratch/perf.data")
+figure "size of .pb.gz ($ours bytes) to perf.data ($theirs)" "$(awk "BEGIN { print 100 * $ours / $theirs }")" % at-most 1
+samples() {
+    flamefold fold -q --weight samples "$1" 2>/dev/null | total
+}
+figure 'our samples to those of perf' \
+    "$(awk "BEGIN { print 100 * $(samples "$scratch/out.pb.gz") / $(samples "$scratch/perf.data") }")" % at-least 90
+
+flamefold record -q -e wall --tid -o "$scratch/crowd.folded" -- ./record-target crowd 2 >/dev/null
+agree 'threads started and threads seen' 1000 "$(grep idle_main "$scratch/crowd.folded" | cut -d';' -f1 | sort -u | wc -l)"
+
+# Each of these takes a pid.
+kilobytes() {
+    awk '/^RssAnon/ { print $2 }' "/proc/$1/status"
+}
+descriptors() {
+    find "/proc/$1/fd" -mindepth 1 | wc -l
+}
+cpu_nanoseconds() {
+    cat "/proc/$1"/task/*/schedstat | awk '{ sum += $1 } END { printf "%.0f", sum }'
+}
+
+./record-target split 3600 &
+started=($!)
+
+# 200,000 samples are half an hour at 99 Hz.
+flamefold record -q -p "${started[0]}" -F 20000 --stack-size 16k -o "$scratch/out.svg" &
+sleep 2
+before=$(kilobytes $!)
+sleep 10
+figure 'memory gained over 200,000 samples for an SVG' $(($(kilobytes $!) - before)) KB at-most 1024
+kill -TERM $!
+wait $!
+
+flamefold record -q -p "${started[0]}" --loop 1m -o "$scratch/always" &
+sleep 2
+before=$(cpu_nanoseconds $!)
+sleep 10
+own=$(awk "BEGIN { print ($(cpu_nanoseconds $!) - $before) / 1e8 }")
+kill -TERM $!
+wait $!
+figure "always on at 99 Hz: recorder ($(printf %.2f "$own")%) and target together" \
+    "$(awk "BEGIN { printf \"%.2f\", $own + $(slowdown loop) }")" % at-most 1
+
+flamefold record -q -p "${started[0]}" --loop 10ms --keep 100k -o "$scratch/soak" \
+    --exec "echo >>'$scratch/chunks'" &
+until_chunks() {
+    until [[ -e $scratch/chunks ]] && (($(wc -l <"$scratch/chunks") >= $1)); do
+        kill -0 "$2"
+        sleep 0.2
+    done
+}
+# Between two chunks, it has neither a chunk nor its directory open.
+fewest_descriptors() {
+    for _ in {1..9}; do descriptors "$1"; done | sort -n | sed -n 1p
+}
+until_chunks 200 $!
+before=$(kilobytes $!) open=$(fewest_descriptors $!)
+until_chunks 1200 $!
+figure 'memory gained over 1,000 chunks' $(($(kilobytes $!) - before)) KB at-most 1024
+figure 'descriptors gained over 1,000 chunks' $(($(fewest_descriptors $!) - open)) '' at-most 0
+kill -TERM $!
+wait $!
