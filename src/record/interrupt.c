@@ -96,33 +96,58 @@ static bool detach(pid_t tid, int status)
     return ptrace(PTRACE_DETACH, tid, NULL, (long)(status >> 8 ? 0 : status)) == 0;
 }
 
-bool ff_interrupt_let_go(pid_t tid, pid_t child)
-{
-    int status = 0;
-    enum tracee tracee = check(tid, child, &status);
-    if (tracee != RUNNING)
-        return tracee == NOT_OURS || detach(tid, status);
-    struct ff_proc_status thread;
-    return !ff_proc_status(tid, &thread) || thread.tracer != gettid();
-}
-
-/* A plain wait would never end for a first thread that exits before the others. */
-static enum ff_interruption stop_and_copy(struct ff_task *task, pid_t child,
-                                          struct ff_snapshot *snapshot)
+/* RUNNING if the thread is a zombie that cannot be reaped yet: a first thread that has exited
+ * before the others. A plain wait would not end for that one. */
+static enum tracee stop(pid_t tid, pid_t child, int *status)
 {
     sigset_t stops;
     sigemptyset(&stops);
     sigaddset(&stops, SIGCHLD);
-    ptrace(PTRACE_INTERRUPT, task->tid, NULL, NULL);
-    int status = 0;
+    ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
     enum tracee tracee;
-    while ((tracee = check(task->tid, child, &status)) == RUNNING) {
+    while ((tracee = check(tid, child, status)) == RUNNING) {
         struct ff_proc_status thread;
-        if (sigtimedwait(&stops, NULL, &(struct timespec){0, FF_MILLISECOND}) < 0 &&
-            (!ff_proc_status(task->tid, &thread) || thread.state == 'Z'))
-            return FF_INTERRUPT_GONE;
+        if (sigtimedwait(&stops, NULL, &(struct timespec){0, FF_MILLISECOND}) >= 0)
+            continue;
+        if (!ff_proc_status(tid, &thread) || thread.tracer != gettid())
+            return NOT_OURS;
+        if (thread.state == 'Z')
+            return check(tid, child, status);
     }
-    if (tracee == NOT_OURS)
+    return tracee;
+}
+
+/* Ctrl-Z must not stop us while we hold a thread. */
+static void hold_signals(sigset_t *old)
+{
+    sigset_t held;
+    sigemptyset(&held);
+    sigaddset(&held, SIGCHLD);
+    sigaddset(&held, SIGTSTP);
+    pthread_sigmask(SIG_BLOCK, &held, old);
+}
+
+bool ff_interrupt_let_go(pid_t tid, pid_t child)
+{
+    int status = 0;
+    struct ff_proc_status thread;
+    if (!ff_proc_status(tid, &thread) || thread.tracer != gettid())
+        return true;
+    sigset_t old;
+    hold_signals(&old);
+    enum tracee tracee =
+        thread.state == 'Z' ? check(tid, child, &status) : stop(tid, child, &status);
+    bool gone = tracee == NOT_OURS || (tracee == STOPPED && detach(tid, status));
+    pthread_sigmask(SIG_SETMASK, &old, NULL);
+    return gone;
+}
+
+static enum ff_interruption seize(struct ff_task *task, pid_t child, struct ff_snapshot *snapshot)
+{
+    if (ptrace(PTRACE_SEIZE, task->tid, NULL, NULL) != 0)
+        return errno == EPERM ? FF_INTERRUPT_DENIED : FF_INTERRUPT_MISSED;
+    int status = 0;
+    if (stop(task->tid, child, &status) != STOPPED)
         return FF_INTERRUPT_GONE;
     bool taken = copy_thread(task, snapshot);
     if (!detach(task->tid, status))
@@ -132,17 +157,9 @@ static enum ff_interruption stop_and_copy(struct ff_task *task, pid_t child,
 
 enum ff_interruption ff_interrupt(struct ff_task *task, pid_t child, struct ff_snapshot *snapshot)
 {
-    /* Ctrl-Z must not stop us while we hold the thread. */
-    sigset_t held, old;
-    sigemptyset(&held);
-    sigaddset(&held, SIGCHLD);
-    sigaddset(&held, SIGTSTP);
-    pthread_sigmask(SIG_BLOCK, &held, &old);
-    enum ff_interruption result;
-    if (ptrace(PTRACE_SEIZE, task->tid, NULL, NULL) == 0)
-        result = stop_and_copy(task, child, snapshot);
-    else
-        result = errno == EPERM ? FF_INTERRUPT_DENIED : FF_INTERRUPT_MISSED;
+    sigset_t old;
+    hold_signals(&old);
+    enum ff_interruption result = seize(task, child, snapshot);
     pthread_sigmask(SIG_SETMASK, &old, NULL);
     return result;
 }

@@ -95,7 +95,7 @@ check_node() {
     run --separate-stderr flamefold record -e cpu,offcpu -o out.svg -o out.folded -o out.pb.gz \
         -- target mixed 0.2
     same "$status" 0
-    lacks "$stderr" 'left out'
+    lacks "${stderr-}" 'left out'
     contains "$(<out.svg)" '[cpu]'
     contains "$(<out.svg)" '[offcpu]'
     between "$(milliseconds '^\[cpu\];target;.*;fifty;' <out.folded)" 70 140
@@ -130,7 +130,7 @@ check_node() {
     between "$(share ';main;deep;recurse' <out.folded)" 99 100
     run --separate-stderr flamefold record --stack-size 8k -o out.folded -- target deep 0.1
     between "$(share '\[truncated\]' <out.folded)" 80 100
-    lacks "$stderr" ' 0 truncated'
+    lacks "${stderr-}" ' 0 truncated'
     said --stack-size
 }
 
@@ -205,12 +205,12 @@ check_node() {
 @test "a cgroup is recorded, with those that join it and nobody else" {
     need_root
     allowed '--cgroup'
-    local root
-    root=$(awk '$3 == "cgroup2" && !root || $3 == "cgroup" && $4 ~ /perf_event/ { root = $2 }
+    local mounted
+    mounted=$(awk '$3 == "cgroup2" && !root || $3 == "cgroup" && $4 ~ /perf_event/ { root = $2 }
         END { print root }' /proc/mounts)
-    [[ -n $root ]] || skip "no cgroup hierarchy is mounted"
-    mkdir "$root/flamefold-test-$$" || skip "cgroups cannot be made here"
-    CGROUP=$root/flamefold-test-$$
+    [[ -n $mounted ]] || skip "no cgroup hierarchy is mounted"
+    mkdir "$mounted/flamefold-test-$$" || skip "cgroups cannot be made here"
+    CGROUP=$mounted/flamefold-test-$$
     start target deep 600
     start target split 600
     echo "$PID" >"$CGROUP/cgroup.procs"
@@ -267,6 +267,6 @@ check_node() {
     # shellcheck disable=SC2016 # for the inner shell
     run --separate-stderr flamefold record -o out.folded -- \
         sh -c 'kill -STOP $PPID; target split 0.6; kill -CONT $PPID'
-    lacks "$stderr" '(0 lost'
+    lacks "${stderr-}" '(0 lost'
     said 'faster than they could be read'
 }

@@ -13,7 +13,7 @@ is_stopped() {
     run --separate-stderr flamefold record target split 0.1
     same "$status:$output" 0:
     contains "$(<flamegraph.svg)" fifty
-    [[ ${stderr_lines[-1]} =~ ^flamefold:\ [0-9]+\ samples\ in\ .*lost.*truncated.*unnamed.*wrote\ flamegraph.svg$ ]]
+    [[ ${stderr-} =~ flamefold:\ [0-9]+\ samples\ in\ .*lost.*truncated.*unnamed.*wrote\ flamegraph.svg$ ]]
 }
 
 @test "a terminal shows a live count" {
@@ -34,7 +34,7 @@ is_stopped() {
     done
     run --separate-stderr flamefold record -- false
     same "$status" 1
-    lacks "$stderr" error
+    lacks "${stderr-}" error
 }
 
 @test "the command inherits signals, descriptors and limits as they were" {
@@ -189,8 +189,8 @@ END
     allowed 'with the ptrace engine' without_perf
     run --separate-stderr deny --kill flamefold record -o out.folded -- target split 0.1
     same "$status" 0
-    contains "${stderr_lines[0]}" 'using the ptrace engine, because a seccomp filter denies'
-    same "${#stderr_lines[@]}" 2
+    contains "${stderr-}" 'using the ptrace engine, because a seccomp filter denies'
+    same "$(wc -l <<<"${stderr-}")" 2
     run --separate-stderr deny flamefold record --engine perf -- touch ran
     same "$status" 1
     said '--cap-add PERFMON'

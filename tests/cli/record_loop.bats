@@ -67,7 +67,7 @@ has_chunks() {
     allowed cpu
     run --separate-stderr flamefold record --loop 10ms --keep 2k -o chunks -- target split 0.4
     between "$(cat chunks/* | wc -c)" 1 2048
-    lacks "$stderr" "wrote $(find chunks -type f | wc -l) chunk"
+    lacks "${stderr-}" "wrote $(find chunks -type f | wc -l) chunk"
     flamefold record --loop 10ms --keep 1B -o tiny -- sleep 0.1
     same "$(find tiny -type f | wc -l)" 1
 }
@@ -90,7 +90,7 @@ has_chunks() {
         sh -c 'until [ "$(ls chunks | wc -l)" -ge 4 ]; do sleep 0.02; done; touch go'
     same "$status" 0
     said '--exec ended with status 3 on chunks/flamefold-'
-    lacks "$stderr" 'status 1'
+    lacks "${stderr-}" 'status 1'
 }
 
 @test "a full disk is reported and survived" {
