@@ -21,7 +21,7 @@ import { countBelow } from "./stacks.js";
 const ROWS_BESIDE_OTHERS = 12;
 const MOST_LANES = 200;
 /** A pause of more than this many sampling intervals means that the thread was not running. */
-const LONGEST_PAUSE = 2.5;
+const LONGEST_PAUSE = 2;
 
 /** @param {[string, string][]} labels */
 function threadOf(labels) {
@@ -33,7 +33,7 @@ function threadOf(labels) {
 /** @param {number[]} times */
 function usualInterval(times) {
   const gaps = Float64Array.from(times.slice(1), (time, i) => time - times[i]).sort();
-  return gaps[gaps.length >> 2] ?? 1e6;
+  return gaps[(gaps.length - 1) >> 1] ?? 1e6;
 }
 
 /** @param {View} view */

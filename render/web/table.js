@@ -22,7 +22,7 @@ const SWATCH_WIDTH = 16;
 const MOST_NEIGHBOURS = 100;
 
 /**
- * The names that have weight, the largest cost or growth first.
+ * The names that have weight, the largest cost or change first.
  * @param {Figures} ranked
  * @param {Figures} [present]
  */
@@ -31,7 +31,7 @@ function rankNames({ after, before }, present = { after, before }) {
   for (let name = 1; name < after.length; name++) {
     if (present.after[name] || present.before?.[name]) names.push(name);
   }
-  const size = before ? after.map((weight, name) => weight - before[name]) : after;
+  const size = before ? after.map((weight, name) => Math.abs(weight - before[name])) : after;
   return names.sort((a, b) => size[b] - size[a] || a - b);
 }
 
@@ -48,24 +48,15 @@ function bothSides({ weights, comparison }, compute) {
 }
 
 /**
- * @param {View} view
- * @param {Figures} figures
- * @param {number} name
- * @param {number} whole
+ * @param {string} figure
+ * @param {string} note
+ * @param {string} title
+ * @param {number} share How much of the cell its bar fills.
  */
-function costCell({ unit }, figures, name, whole) {
-  const [after, before] = [figures.after[name], figures.before?.[name]];
-  /** @param {number} value */
-  const show = (value) => amount(before === undefined ? value : roundedMean(value), unit);
-  const change = Math.abs(after - (before ?? 0)) > after * 1e-9 ? after - (before ?? 0) : 0;
-  const cell = element(
-    "span",
-    { class: "cost", role: "gridcell" },
-    element("span", {}, before === undefined ? show(after) : signed(change, show)),
-    element("small", {}, before === undefined ? percent(after, whole) : relativeChange(before, before + change)),
-  );
-  cell.title = before === undefined ? `${grouped(after)} ${unit}` : `${show(before)} → ${show(after)}`;
-  cell.style.setProperty("--share", `${Math.min(100, (100 * Math.abs(change)) / whole)}%`);
+function barCell(figure, note, title, share) {
+  const parts = [element("span", {}, figure), element("small", {}, note)];
+  const cell = element("span", { class: "cost", role: "gridcell", title }, ...parts);
+  cell.style.setProperty("--share", `${Math.min(100, 100 * share)}%`);
   return cell;
 }
 
@@ -188,12 +179,37 @@ export class FunctionTable {
     return element(tag, { class: "line", "data-name": name }, label, ...cells);
   }
 
+  /**
+   * @param {Figures} figures
+   * @param {number} name
+   * @param {number} whole
+   */
+  cell(figures, name, whole) {
+    const { view, theme, total } = /** @type {NonNullable<typeof this.shown>} */ (this.shown);
+    const { unit } = view;
+    const after = figures.after[name];
+    if (!figures.before) {
+      return barCell(amount(after, unit), percent(after, whole), `${grouped(after)} ${unit}`, after / whole);
+    }
+    /** @param {number} value */
+    const show = (value) => amount(roundedMean(value), unit);
+    const before = figures.before[name];
+    const title = `${show(before)} → ${show(after)}`;
+    if (Math.abs(after - before) <= after * 1e-9) return barCell("", "–", title, 0);
+    const partial = total.after[name] > 0 && Boolean(total.before?.[name]);
+    const note = relativeChange(before, after, partial);
+    const cell = barCell(signed(after - before, show), note, title, Math.abs(after - before) / whole);
+    const [color = 0] = view.profile.palettes[theme].changes.at(after > before ? -1 : 0) ?? [];
+    cell.style.setProperty("--bar", `${cssColor(color)}48`);
+    return cell;
+  }
+
   fill() {
     if (!this.shown) return;
     const { view, names, self, total } = this.shown;
     const first = Math.floor(this.list.scrollTop / LINE_HEIGHT);
     const lines = names.slice(first, first + this.list.clientHeight / LINE_HEIGHT + 2).map((name) => {
-      const cells = [self, total].map((figures) => costCell(view, figures, name, view.total));
+      const cells = [self, total].map((figures) => this.cell(figures, name, view.total));
       const line = this.line("div", name, cells);
       line.role = "row";
       line.ariaSelected = String(name === view.chosen);
@@ -215,7 +231,7 @@ export class FunctionTable {
       const names = rankNames(costs(key));
       const lines = names
         .slice(0, MOST_NEIGHBOURS)
-        .map((name) => this.line("button", name, [costCell(view, costs(key), name, whole)]));
+        .map((name) => this.line("button", name, [this.cell(costs(key), name, whole)]));
       const rest = names.length ? `and ${grouped(names.length - lines.length)} more` : "none";
       byId(key).replaceChildren(...lines);
       if (!names.length || names.length > lines.length) byId(key).append(element("p", {}, rest));
