@@ -1,0 +1,208 @@
+#include <spawn.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/module.h"
+#include "cli/command.h"
+#include "cli/console.h"
+#include "filters/transform/transform.h"
+#include "serve/access.h"
+#include "serve/api.h"
+#include "serve/files.h"
+#include "serve/live.h"
+
+#define USUAL_HISTORY (600 * FF_SECOND)
+enum { LIVE_HERTZ = 99, MOST_CONNECTIONS = 64, IDLE_SECONDS = 20 };
+
+struct serve_options {
+    const char *listen, *token_file;
+    bool open;
+    struct ff_live_options live;
+};
+
+#define AT(field) offsetof(struct serve_options, field)
+#define ENGINE_AT(field) AT(live.record.engine.field)
+
+static const struct ff_option options[] = {
+    {"open", 0, FF_OPTION_FLAG, AT(open), NULL, "open the page in a browser"},
+    {"listen", 0, FF_OPTION_TEXT, AT(listen), "[ADDRESS:]PORT",
+     "where to listen (default: 127.0.0.1:7171, or else a free port)"},
+    {"token-file", 0, FF_OPTION_PATH, AT(token_file), "FILE",
+     "require the token in this file; FLAMEFOLD_TOKEN also sets one"},
+    {"pid", 'p', FF_OPTION_COUNT, AT(live.record.pid), "PID", "record this process, live"},
+    {"event", 'e', FF_OPTION_TEXT, AT(live.record.events), "NAME",
+     "the event to show, or with -p to record (default: cpu)"},
+    {"frequency|freq", 'F', FF_OPTION_COUNT, AT(live.record.frequency), "HZ",
+     "with -p, samples a second (default: 99)"},
+    {"history", 0, FF_OPTION_DURATION, AT(live.history), "TIME",
+     "with -p, how much of the past to keep (default: 10m)"},
+    {"paused", 0, FF_OPTION_FLAG, AT(live.paused), NULL,
+     "with -p, record only once the page or a scraper asks"},
+    FF_ENGINE_OPTION_ROWS(ENGINE_AT),
+};
+
+static const struct ff_option_group group = {"Serving", options, FF_COUNT(options)};
+
+struct server {
+    struct ff_api api;
+    struct ff_http_options http;
+    struct ff_buf token, url;
+    sigset_t original_mask;
+    /* `alarms` can be read when one of the other two can. */
+    int signals, wakes, alarms;
+};
+
+static bool check_options(struct ff_invocation *invocation)
+{
+    struct serve_options *own = invocation->own;
+    struct ff_record_options *record = &own->live.record;
+    struct ff_settings *settings = &invocation->settings;
+    struct ff_error *err = invocation->err;
+    if (settings->output.paths.count || settings->output.to)
+        return ff_fail_usage(err,
+                             "serve writes no files; /api/profile?to=FORMAT returns any format");
+    if (!ff_transform_check(&settings->filter, err) || !ff_draw_check(&settings->draw, err) ||
+        !ff_diff_options_check(&settings->diff, err))
+        return false;
+    if (!record->pid) {
+        settings->read.event = record->events;
+        if (record->frequency || own->live.history || own->live.paused || record->engine.name)
+            return ff_fail_usage(err, "-F, --history, --paused and --engine need -p PID");
+        return ff_check_has_input(invocation);
+    }
+    if (invocation->arguments.count || settings->merge.files_from.count)
+        return ff_fail_usage(err, "serve either files or -p PID, not both");
+    record->events = record->events ? record->events : "cpu";
+    record->frequency = record->frequency ? record->frequency : LIVE_HERTZ;
+    record->naming.symbols = settings->read.symbols;
+    record->naming.tid = settings->read.tid;
+    record->naming.addrs = settings->read.addrs;
+    record->naming.threads = settings->read.threads;
+    own->live.history = own->live.history ? own->live.history : USUAL_HISTORY;
+    return true;
+}
+
+static bool watch_signals(struct server *server, struct ff_error *err)
+{
+    sigset_t ending;
+    sigemptyset(&ending);
+    sigaddset(&ending, SIGINT);
+    sigaddset(&ending, SIGTERM);
+    pthread_sigmask(SIG_BLOCK, &ending, &server->original_mask);
+    server->signals = signalfd(-1, &ending, SFD_CLOEXEC | SFD_NONBLOCK);
+    server->wakes = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    server->alarms = epoll_create1(EPOLL_CLOEXEC);
+    struct epoll_event readable = {.events = EPOLLIN};
+    return (epoll_ctl(server->alarms, EPOLL_CTL_ADD, server->signals, &readable) == 0 &&
+            epoll_ctl(server->alarms, EPOLL_CTL_ADD, server->wakes, &readable) == 0) ||
+           ff_fail_errno(err, "cannot watch for signals");
+}
+
+/* Files are read before signals are caught, so that Ctrl-C ends a long read. */
+static bool open_feed(struct server *server, const struct ff_invocation *invocation)
+{
+    const struct serve_options *own = invocation->own;
+    struct ff_api *api = &server->api;
+    if (api->live)
+        return watch_signals(server, invocation->err) &&
+               (api->feed = ff_live_open(&own->live, api->settings, server->wakes, invocation->diag,
+                                         invocation->err));
+    api->feed =
+        ff_files_open(&invocation->arguments, api->settings, invocation->diag, invocation->err);
+    return api->feed && watch_signals(server, invocation->err);
+}
+
+/* The shell leaves the browser to run on its own. */
+static void open_browser(struct server *server, const struct ff_diag *diag)
+{
+    static const char script[] = "set -f; set -- ${BROWSER:-xdg-open} \"$1\"; "
+                                 "command -v \"$1\" >/dev/null || exit; "
+                                 "\"$@\" </dev/null >/dev/null 2>&1 &";
+    const char *words[] = {"sh", "-c", script, "sh", ff_buf_string(&server->url), NULL};
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
+    posix_spawnattr_setsigmask(&attributes, &server->original_mask);
+    pid_t shell = 0;
+    int status = 0;
+    if (posix_spawn(&shell, "/bin/sh", NULL, &attributes, (char *const *)words, environ) != 0 ||
+        waitpid(shell, &status, 0) != shell || status)
+        ff_warn(diag, "cannot open a browser; install xdg-utils or set BROWSER");
+    posix_spawnattr_destroy(&attributes);
+}
+
+static bool serve_until_signalled(struct server *server, const struct ff_http *http,
+                                  const struct ff_invocation *invocation)
+{
+    void *daemon = http->start(&server->http);
+    if (!daemon)
+        return ff_fail(invocation->err, "cannot start the HTTP server");
+    server->http.listener = -1;
+    struct ff_buf line = {0};
+    ff_buf_printf(&line, "%s\n", ff_buf_string(&server->url));
+    bool ok = ff_print(&line, invocation->err) == FF_EXIT_DONE;
+    if (ok && ((const struct serve_options *)invocation->own)->open)
+        open_browser(server, invocation->diag);
+    struct ff_feed *feed = server->api.feed;
+    for (struct signalfd_siginfo caught; ok && read(server->signals, &caught, sizeof caught) < 0;)
+        feed->tend(feed, server->alarms);
+    if (server->api.live)
+        ff_live_close(feed);
+    http->stop(daemon);
+    return ok;
+}
+
+static int run_serve(struct ff_invocation *invocation)
+{
+    const struct serve_options *own = invocation->own;
+    struct ff_error *err = invocation->err;
+    struct server server = {
+        .api = {.live = own->live.record.pid != 0,
+                .settings = &invocation->settings,
+                .working = PTHREAD_MUTEX_INITIALIZER},
+        .http = {-1, MOST_CONNECTIONS, IDLE_SECONDS, ff_api_answer, &server.api},
+        .signals = -1,
+        .wakes = -1,
+        .alarms = -1,
+    };
+    bool ok = check_options(invocation) && ff_read_token(own->token_file, &server.token, err);
+    const struct ff_http *http =
+        ok ? ff_module_load("http", "serve", "libmicrohttpd12", err) : NULL;
+    server.api.token = ff_buf_view(&server.token);
+    if (http)
+        server.http.listener = ff_listen(own->listen, server.api.token, &server.url, err);
+    ok = http && server.http.listener >= 0 && open_feed(&server, invocation) &&
+         serve_until_signalled(&server, http, invocation);
+    if (server.api.feed)
+        server.api.feed->free(server.api.feed);
+    const int fds[] = {server.http.listener, server.signals, server.wakes, server.alarms};
+    for (size_t i = 0; i < FF_COUNT(fds); i++)
+        if (fds[i] >= 0)
+            close(fds[i]);
+    ff_buf_free(&server.token);
+    ff_buf_free(&server.url);
+    return ok ? FF_EXIT_DONE : FF_EXIT_FAILED;
+}
+
+const struct ff_command ff_serve_command = {
+    .name = "serve",
+    .summary = "explore files, a directory or a running process in a browser",
+    .usage = "[OPTION...] [FILE|DIR...]\n"
+             "[OPTION...] -p PID",
+    .about = "Shows profiles in the explorer and follows them as they change. Of a directory that "
+             "`record --loop` fills, it shows a heatmap of all and reads ranges as they are "
+             "selected. With -p it records live, and also answers /debug/pprof/profile. It prints "
+             "its URL and runs until Ctrl-C. It listens on loopback; any other address needs a "
+             "token.",
+    .examples = "flamefold serve perf.data --open\n"
+                "flamefold serve profiles/\n"
+                "flamefold serve -p 1234 --listen 6060\n"
+                "curl 'localhost:6060/api/profile?since=-30s&exclude=idle&to=svg'",
+    .options = &group,
+    .options_size = sizeof(struct serve_options),
+    .groups = FF_SHOW_GROUP(READ) | FF_SHOW_GROUP(FILTER),
+    .run = run_serve,
+};

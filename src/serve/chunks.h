@@ -1,0 +1,53 @@
+/* The chunks of an always-on recording, with just enough of each to draw a heatmap of them all.
+ * Nothing here locks. */
+#ifndef FF_SERVE_CHUNKS_H
+#define FF_SERVE_CHUNKS_H
+
+#include <pthread.h>
+
+#include "pipeline/inputs.h"
+#include "serve/feed.h"
+
+enum { FF_CHUNK_BINS = 240 };
+
+/* A chunk's weights over time, for each of its events. The primary one comes first. */
+struct ff_outline {
+    size_t count;
+    struct ff_outline_event {
+        uint64_t name_hash;
+        float bins[FF_CHUNK_BINS];
+    } events[];
+};
+
+struct ff_chunk {
+    char *path;
+    int64_t start, end, bytes;
+    struct ff_outline *outline; /* NULL until it has been read */
+};
+
+struct ff_chunks {
+    FF_ARRAY(struct ff_chunk) list; /* by start, then path */
+    struct ff_timeline span;
+};
+
+/* Makes the list that of `inputs`, which are all chunks, keeping the outlines it has. */
+bool ff_chunks_update(struct ff_chunks *chunks, const struct ff_inputs *inputs,
+                      struct ff_error *err);
+void ff_chunks_free(struct ff_chunks *chunks);
+
+/* Reads the outlines of a few more chunks, newest first, and takes `lock` only to store them. A
+ * chunk that cannot be read is reported and counts as empty. False if none was left. */
+bool ff_chunks_read_more(struct ff_chunks *chunks, const struct ff_settings *settings,
+                         pthread_mutex_t *lock, const struct ff_diag *diag);
+
+/* Adds the weights of `event`, or of the primary event, to the cells. Chunks that have not been
+ * read are estimated from their size. */
+void ff_chunks_weigh(const struct ff_chunks *chunks, const char *event, struct ff_cells *cells);
+/* The "chunks" field of /api/status. */
+void ff_chunks_describe(const struct ff_chunks *chunks, int64_t origin, struct ff_buf *json);
+
+/* Applies the command line's filters to some of the chunks as it would to all of them. */
+bool ff_chunks_filter(struct ff_profile *profile, struct ff_timeline span,
+                      const struct ff_settings *settings, struct ff_error *err);
+
+#endif

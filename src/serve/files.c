@@ -1,0 +1,255 @@
+#include "serve/files.h"
+
+#include <poll.h>
+#include <sys/stat.h>
+
+#include "base/clock.h"
+#include "filters/transform/transform.h"
+#include "pipeline/load.h"
+#include "profile/merge.h"
+#include "serve/chunks.h"
+
+#define SHORTEST_PAUSE (500 * FF_MILLISECOND)
+enum {
+    /* Looking for changes takes at most one part in this many of the time. */
+    PAUSE_PER_WORK = 3,
+    MOST_TIMED_BYTES = 128 << 20,
+};
+
+struct files {
+    struct ff_feed feed;
+    const ff_strings *paths;
+    const struct ff_settings *settings;
+    const struct ff_diag *diag;
+    uint64_t fingerprint;
+    bool piped; /* the input cannot be read twice */
+    int64_t next_look;
+
+    /* Only the tending thread changes what follows, and it reads without the lock. */
+    pthread_mutex_t lock;
+    uint64_t version;
+    struct ff_error trouble;
+    struct ff_chunks chunks;
+    struct ff_profile whole; /* if there are no chunks */
+};
+
+struct survey {
+    uint64_t fingerprint;
+    bool all_chunks, piped;
+};
+
+static struct survey survey_inputs(const struct ff_inputs *inputs)
+{
+    struct survey survey = {.fingerprint = 1, .all_chunks = inputs->files.count > 0};
+    for (size_t i = 0; i < inputs->files.count; i++) {
+        const struct ff_input *input = &inputs->files.items[i];
+        struct stat file = {0};
+        bool found = stat(input->path, &file) == 0;
+        uint64_t facts[] = {survey.fingerprint,  ff_hash(input->path, strlen(input->path)),
+                            file.st_ino,         file.st_size,
+                            file.st_mtim.tv_sec, file.st_mtim.tv_nsec};
+        survey.fingerprint = ff_hash(facts, sizeof facts);
+        survey.all_chunks &= input->may_be_empty;
+        survey.piped |= strcmp(input->path, "-") == 0 || (found && !S_ISREG(file.st_mode));
+    }
+    return survey;
+}
+
+static bool read_whole(const struct files *files, const struct ff_inputs *inputs,
+                       struct ff_profile *profile, struct ff_error *err)
+{
+    const struct ff_settings *settings = files->settings;
+    unsigned wants =
+        FF_WANT_TIME | FF_WANT_LABELS | FF_WANT_COLUMNS | ff_transform_wants(&settings->filter);
+    if (inputs->files.count)
+        return ff_load(profile, files->paths->items, files->paths->count, settings, wants,
+                       files->diag, err) &&
+               ff_transform(profile, &settings->filter, files->diag, err);
+    if (!ff_profile_init(profile, wants, err))
+        return false;
+    ff_feed_finish(profile, FF_SPAN("no files yet"));
+    return true;
+}
+
+/* After a failure, what was read before is still served. */
+static bool look_for_changes(struct files *files, struct ff_error *err)
+{
+    /* A recorder may be about to write the first chunk. */
+    struct ff_settings patient = *files->settings;
+    patient.read.allow_empty = true;
+    struct ff_inputs inputs;
+    bool ok = ff_inputs_list(&inputs, files->paths->items, files->paths->count, &patient, err);
+    struct survey survey = ok ? survey_inputs(&inputs) : (struct survey){0};
+    if (ok && survey.fingerprint == files->fingerprint) {
+        ff_inputs_free(&inputs);
+        return true;
+    }
+    files->fingerprint = survey.fingerprint;
+    files->piped = survey.piped;
+    struct ff_profile whole = {0};
+    ok = ok && (survey.all_chunks || read_whole(files, &inputs, &whole, err));
+    pthread_mutex_lock(&files->lock);
+    if (ok && survey.all_chunks) {
+        ok = ff_chunks_update(&files->chunks, &inputs, err);
+    } else if (ok) {
+        struct ff_profile old = files->whole;
+        files->whole = whole;
+        whole = old;
+        ff_chunks_free(&files->chunks);
+    }
+    files->version += ok;
+    files->trouble = ok ? (struct ff_error){0} : *err;
+    pthread_mutex_unlock(&files->lock);
+    ff_profile_free(&whole);
+    ff_inputs_free(&inputs);
+    return ok;
+}
+
+static void tend_files(struct ff_feed *feed, int wake_fd)
+{
+    struct files *files = (struct files *)feed;
+    int64_t now = ff_now(CLOCK_MONOTONIC);
+    if (!files->piped && now >= files->next_look) {
+        struct ff_error before = files->trouble, err = {0};
+        if (!look_for_changes(files, &err) && strcmp(err.message, before.message) != 0)
+            ff_warn(files->diag, "%s; still showing what was read before", err.message);
+        int64_t work = ff_now(CLOCK_MONOTONIC) - now;
+        files->next_look = now + FF_MAX(SHORTEST_PAUSE, PAUSE_PER_WORK * work);
+    }
+    if (!ff_chunks_read_more(&files->chunks, files->settings, &files->lock, files->diag))
+        poll(&(struct pollfd){.fd = wake_fd, .events = POLLIN}, 1, SHORTEST_PAUSE / FF_MILLISECOND);
+}
+
+static void describe_files(struct ff_feed *feed, struct ff_buf *json)
+{
+    struct files *files = (struct files *)feed;
+    pthread_mutex_lock(&files->lock);
+    bool chunked = files->chunks.list.count;
+    ff_feed_describe(json, files->version, chunked ? feed->origin : 0, &files->trouble);
+    if (chunked) {
+        ff_buf_byte(json, ',');
+        ff_chunks_describe(&files->chunks, feed->origin, json);
+    }
+    pthread_mutex_unlock(&files->lock);
+}
+
+static bool copy_whole(const struct ff_profile *whole, struct ff_profile *copy,
+                       struct ff_error *err)
+{
+    ff_profile_merge(copy, whole, NULL);
+    copy->primary = whole->primary;
+    copy->one_event = whole->one_event;
+    copy->normalized = whole->normalized;
+    ff_feed_finish(copy, whole->columns.count ? ff_string(whole, whole->source) : FF_SPAN(""));
+    return ff_profile_ok(copy, err);
+}
+
+/* Copies the paths of the chunks that a request touches. */
+static bool choose_chunks(const struct ff_chunks *chunks, struct ff_demand demand,
+                          ff_strings *paths, struct ff_arena *arena, struct ff_error *err)
+{
+    struct ff_time_range filtered;
+    if (!demand.range_count) {
+        if (!ff_time_range(demand.filter, chunks->span, &filtered, err))
+            return false;
+        demand.ranges = &filtered;
+        demand.range_count = 1;
+    }
+    int64_t bytes = 0;
+    for (size_t i = 0; i < chunks->list.count; i++) {
+        const struct ff_chunk *chunk = &chunks->list.items[i];
+        bool touched = false;
+        for (size_t k = 0; k < demand.range_count; k++)
+            touched |= chunk->end >= demand.ranges[k].from && chunk->start < demand.ranges[k].to;
+        if (!touched)
+            continue;
+        const char *path = ff_arena_copy(arena, ff_span_of(chunk->path));
+        if (!path || !FF_PUSH(*paths, path))
+            return ff_fail_memory(err);
+        bytes += chunk->bytes;
+    }
+    return bytes <= MOST_TIMED_BYTES || !(demand.wants & FF_WANT_TIME) ||
+           ff_fail_usage(err, "that range has over %d MiB of chunks; choose a shorter one",
+                         MOST_TIMED_BYTES >> 20);
+}
+
+static bool read_chunks(const struct files *files, const ff_strings *paths, struct ff_timeline span,
+                        struct ff_profile *profile, struct ff_error *err)
+{
+    struct ff_settings settings = *files->settings;
+    settings.filter = (struct ff_filter_options){0};
+    settings.merge.files_from = (ff_strings){0};
+    /* The tending thread has reported the chunks that cannot be read. */
+    settings.merge.keep_going = settings.read.allow_empty = true;
+    unsigned wants = profile->wants | ff_transform_wants(&files->settings->filter);
+    if (paths->count) {
+        ff_profile_free(profile);
+        if (!ff_load(profile, paths->items, paths->count, &settings, wants, NULL, err))
+            return false;
+    }
+    ff_feed_finish(profile,
+                   ff_span_of(files->paths->count == 1 ? files->paths->items[0] : "chunks"));
+    return ff_chunks_filter(profile, span, files->settings, err);
+}
+
+static bool load_files(struct ff_feed *feed, const struct ff_demand *demand,
+                       struct ff_profile *profile, struct ff_error *err)
+{
+    struct files *files = (struct files *)feed;
+    if (!ff_profile_init(profile, demand->wants | FF_WANT_COLUMNS, err))
+        return false;
+    ff_strings paths = {0};
+    struct ff_arena arena = {0};
+    pthread_mutex_lock(&files->lock);
+    bool chunked = files->chunks.list.count;
+    struct ff_timeline span = files->chunks.span;
+    bool ok = chunked ? choose_chunks(&files->chunks, *demand, &paths, &arena, err)
+                      : copy_whole(&files->whole, profile, err);
+    pthread_mutex_unlock(&files->lock);
+    ok = ok && (!chunked || read_chunks(files, &paths, span, profile, err));
+    free(paths.items);
+    ff_arena_free(&arena);
+    return ok;
+}
+
+bool ff_files_weigh(struct ff_feed *feed, const char *event, struct ff_cells *cells)
+{
+    struct files *files = (struct files *)feed;
+    pthread_mutex_lock(&files->lock);
+    bool chunked = files->chunks.list.count;
+    ff_chunks_weigh(&files->chunks, event, cells);
+    pthread_mutex_unlock(&files->lock);
+    return chunked;
+}
+
+static void free_files(struct ff_feed *feed)
+{
+    struct files *files = (struct files *)feed;
+    ff_chunks_free(&files->chunks);
+    ff_profile_free(&files->whole);
+    pthread_mutex_destroy(&files->lock);
+    free(files);
+}
+
+struct ff_feed *ff_files_open(const ff_strings *paths, const struct ff_settings *settings,
+                              const struct ff_diag *diag, struct ff_error *err)
+{
+    struct files *files = malloc(sizeof *files);
+    if (!files) {
+        ff_fail_memory(err);
+        return NULL;
+    }
+    *files = (struct files){
+        .feed = {tend_files, describe_files, load_files, free_files, ff_feed_origin()},
+        .paths = paths,
+        .settings = settings,
+        .diag = diag,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+    };
+    if (!look_for_changes(files, err)) {
+        free_files(&files->feed);
+        return NULL;
+    }
+    ff_chunks_read_more(&files->chunks, settings, &files->lock, diag);
+    return &files->feed;
+}

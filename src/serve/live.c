@@ -1,0 +1,332 @@
+#include "serve/live.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/escape.h"
+#include "filters/transform/transform.h"
+#include "pipeline/events.h"
+#include "pipeline/sum.h"
+#include "profile/rekey.h"
+
+#define SLICE FF_SECOND
+enum { WANTS = FF_WANT_TIME | FF_WANT_LABELS | FF_WANT_COLUMNS, MOST_SCRAPES = 8 };
+
+static const char *const usual_events[] = {"cpu", "wall", "offcpu", "page-faults",
+                                           "context-switches"};
+
+struct live {
+    struct ff_feed feed;
+    struct ff_live_options options;
+    const struct ff_settings *settings;
+    const struct ff_diag *diag;
+    int wake_fd;
+    int process; /* its directory in /proc, which a later process of the same id does not share */
+    struct ff_recorder *recorder;
+    int64_t next_take;
+    const char *events[FF_COUNT(usual_events) + 1];
+    size_t event_count;
+
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    /* What requests have asked for. Each counts up `asked`, and waits for `done` to follow. */
+    bool wanted, closed;
+    const char *wanted_event;
+    unsigned scrapes;
+    uint64_t asked, done;
+    /* What the tending thread has made of it. */
+    bool running;
+    const char *event;
+    uint64_t version;
+    struct ff_error trouble;
+    FF_ARRAY(struct ff_profile) slices; /* oldest first */
+};
+
+static void forget_before(struct live *live, int64_t time)
+{
+    size_t old = 0;
+    for (; old < live->slices.count && live->slices.items[old].timeline.end < time; old++)
+        ff_profile_free(&live->slices.items[old]);
+    live->slices.count -= old;
+    if (old)
+        memmove(live->slices.items, live->slices.items + old,
+                live->slices.count * sizeof *live->slices.items);
+}
+
+static bool take_slice(struct live *live, struct ff_error *err)
+{
+    struct ff_profile slice;
+    bool ok = ff_recorder_take(live->recorder, &slice, err);
+    live->next_take = ff_now(CLOCK_MONOTONIC) + SLICE;
+    pthread_mutex_lock(&live->lock);
+    if (ok && !live->scrapes)
+        forget_before(live, slice.timeline.end - live->options.history);
+    ok = ok && (FF_PUSH(live->slices, slice) || ff_fail_memory(err));
+    live->version += ok;
+    pthread_mutex_unlock(&live->lock);
+    if (!ok)
+        ff_profile_free(&slice);
+    return ok;
+}
+
+static bool stop_recorder(struct live *live, struct ff_error *err)
+{
+    bool ok = !live->recorder || (ff_recorder_stop(live->recorder, err) && take_slice(live, err));
+    ff_recorder_free(live->recorder);
+    live->recorder = NULL;
+    return ok;
+}
+
+static bool start_recorder(struct live *live, const char *event, struct ff_error *err)
+{
+    if (faccessat(live->process, "stat", F_OK, 0) != 0)
+        return ff_fail(err, "process %ld has exited", live->options.record.pid);
+    live->options.record.events = event;
+    live->recorder =
+        ff_recorder_start(&live->options.record,
+                          WANTS | ff_transform_wants(&live->settings->filter), live->diag, err);
+    live->next_take = ff_now(CLOCK_MONOTONIC) + SLICE;
+    if (!live->recorder)
+        return false;
+    pthread_mutex_lock(&live->lock);
+    if (event != live->event)
+        forget_before(live, INT64_MAX);
+    live->event = event;
+    live->trouble.kind = FF_ERROR_NONE;
+    live->version++;
+    pthread_mutex_unlock(&live->lock);
+    return true;
+}
+
+/* Brings the recorder into line with what is asked, and its samples up to the present. */
+static bool obey(struct live *live, bool ok, struct ff_error *err)
+{
+    pthread_mutex_lock(&live->lock);
+    uint64_t asked = live->asked;
+    bool run = ok && (live->wanted || live->scrapes);
+    const char *event = live->wanted_event;
+    pthread_mutex_unlock(&live->lock);
+    if (!run || event != live->event)
+        ok = stop_recorder(live, ok ? err : &(struct ff_error){0}) && ok;
+    else if (live->recorder && (asked != live->done || ff_now(CLOCK_MONOTONIC) >= live->next_take))
+        ok = take_slice(live, err);
+    if (ok && run && !live->recorder && (asked != live->done || !live->version))
+        ok = start_recorder(live, event, err);
+    pthread_mutex_lock(&live->lock);
+    if (!ok) {
+        live->trouble = *err;
+        live->wanted = false;
+        live->wanted_event = live->event;
+    }
+    live->running = live->recorder != NULL;
+    live->done = asked;
+    pthread_cond_broadcast(&live->changed);
+    pthread_mutex_unlock(&live->lock);
+    return ok;
+}
+
+static void tend_live(struct ff_feed *feed, int wake_fd)
+{
+    struct live *live = (struct live *)feed;
+    struct ff_error err = {0};
+    enum ff_record_state state = FF_RECORD_WOKEN;
+    if (live->recorder)
+        state = ff_recorder_run(live->recorder, live->next_take, wake_fd, &err);
+    else
+        poll(&(struct pollfd){.fd = wake_fd, .events = POLLIN}, 1, SLICE / FF_MILLISECOND);
+    eventfd_t wakes;
+    eventfd_read(live->wake_fd, &wakes);
+    if (state == FF_RECORD_ENDED)
+        ff_fail(&err, "process %ld has exited", live->options.record.pid);
+    if (!obey(live, !err.kind, &err))
+        ff_warn(live->diag, "%s; the recording has stopped", err.message);
+}
+
+/* Called with the lock held. */
+static void ask_and_wait(struct live *live)
+{
+    uint64_t asked = ++live->asked;
+    eventfd_write(live->wake_fd, 1);
+    while (live->done < asked && !live->closed)
+        pthread_cond_wait(&live->changed, &live->lock);
+}
+
+static bool explain_stop(const struct live *live, struct ff_error *err)
+{
+    return ff_fail(err, "%s",
+                   live->closed         ? "the server is stopping"
+                   : live->trouble.kind ? live->trouble.message
+                                        : "the recording was changed meanwhile");
+}
+
+bool ff_live_control(struct ff_feed *feed, bool run, const char *event, struct ff_error *err)
+{
+    struct live *live = (struct live *)feed;
+    size_t known = 0;
+    while (event && known < live->event_count && strcmp(live->events[known], event) != 0)
+        known++;
+    if (known == live->event_count)
+        return ff_fail_usage(err, "'%s' is not among the events that /api/status lists", event);
+    pthread_mutex_lock(&live->lock);
+    live->wanted = run;
+    if (run && event)
+        live->wanted_event = live->events[known];
+    ask_and_wait(live);
+    bool ok = !run || (live->running && live->wanted) || explain_stop(live, err);
+    pthread_mutex_unlock(&live->lock);
+    return ok;
+}
+
+/* Called with the lock held. */
+static bool add_slices(const struct live *live, int64_t from, struct ff_profile *profile,
+                       struct ff_error *err)
+{
+    bool ok = true;
+    for (size_t i = 0; ok && i < live->slices.count; i++) {
+        struct ff_merger merger = {.into = profile, .from = &live->slices.items[i]};
+        ok = merger.from->timeline.end < from || !merger.from->columns.count ||
+             ff_sum_add(&merger, err);
+        ff_merger_free(&merger);
+    }
+    return ok;
+}
+
+static bool finish_profile(const struct live *live, struct ff_profile *profile,
+                           struct ff_error *err)
+{
+    char name[32];
+    snprintf(name, sizeof name, "process %ld", live->options.record.pid);
+    ff_feed_finish(profile, ff_span_of(name));
+    struct ff_read_options read = {.weight = live->settings->read.weight};
+    return ff_choose_event(profile, &read, err) &&
+           ff_transform(profile, &live->settings->filter, NULL, err);
+}
+
+bool ff_live_scrape(struct ff_feed *feed, int64_t duration, struct ff_profile *profile,
+                    struct ff_error *err)
+{
+    struct live *live = (struct live *)feed;
+    if (!ff_profile_init(profile, WANTS, err))
+        return false;
+    pthread_mutex_lock(&live->lock);
+    bool ok = ++live->scrapes <= MOST_SCRAPES ||
+              ff_fail(err, "%d profiles are being taken already", MOST_SCRAPES);
+    if (ok)
+        ask_and_wait(live);
+    ok = ok && ((live->running && !live->closed) || explain_stop(live, err));
+    const char *event = live->event;
+    int64_t from = ff_now(CLOCK_REALTIME), end = ff_now(CLOCK_MONOTONIC) + duration;
+    struct timespec deadline = {end / FF_SECOND, end % FF_SECOND};
+    while (ok && live->running && !live->closed && ff_now(CLOCK_MONOTONIC) < end)
+        pthread_cond_timedwait(&live->changed, &live->lock, &deadline);
+    if (ok && live->running)
+        ask_and_wait(live);
+    ok = ok && ((live->event == event && !live->closed) || explain_stop(live, err)) &&
+         add_slices(live, from, profile, err);
+    /* Where scrapes overlap without end, the past is trimmed here. */
+    live->scrapes--;
+    forget_before(live, ff_now(CLOCK_REALTIME) - live->options.history - FF_LONGEST_SCRAPE);
+    pthread_mutex_unlock(&live->lock);
+    eventfd_write(live->wake_fd, 1);
+    if (ok)
+        ff_profile_keep_time(profile, from, from + duration);
+    return ok && finish_profile(live, profile, err);
+}
+
+static bool load_live(struct ff_feed *feed, const struct ff_demand *demand,
+                      struct ff_profile *profile, struct ff_error *err)
+{
+    struct live *live = (struct live *)feed;
+    if (!ff_profile_init(profile, demand->wants | ff_transform_wants(&live->settings->filter), err))
+        return false;
+    pthread_mutex_lock(&live->lock);
+    bool ok = add_slices(live, INT64_MIN, profile, err);
+    pthread_mutex_unlock(&live->lock);
+    return ok && finish_profile(live, profile, err);
+}
+
+static void describe_live(struct ff_feed *feed, struct ff_buf *json)
+{
+    struct live *live = (struct live *)feed;
+    pthread_mutex_lock(&live->lock);
+    ff_feed_describe(json, live->version, feed->origin, &live->trouble);
+    ff_buf_printf(json,
+                  ",\"recorder\":{\"pid\":%ld,\"running\":%s,\"event\":", live->options.record.pid,
+                  live->running && live->wanted ? "true" : "false");
+    ff_escape_json(json, ff_span_of(live->event));
+    pthread_mutex_unlock(&live->lock);
+    for (size_t i = 0; i < live->event_count; i++) {
+        ff_buf_text(json, i ? "," : ",\"events\":[");
+        ff_escape_json(json, ff_span_of(live->events[i]));
+    }
+    ff_buf_text(json, "]}");
+}
+
+void ff_live_close(struct ff_feed *feed)
+{
+    struct live *live = (struct live *)feed;
+    pthread_mutex_lock(&live->lock);
+    live->closed = true;
+    pthread_cond_broadcast(&live->changed);
+    pthread_mutex_unlock(&live->lock);
+}
+
+static void free_live(struct ff_feed *feed)
+{
+    struct live *live = (struct live *)feed;
+    ff_recorder_free(live->recorder);
+    forget_before(live, INT64_MAX);
+    free(live->slices.items);
+    if (live->process >= 0)
+        close(live->process);
+    pthread_cond_destroy(&live->changed);
+    pthread_mutex_destroy(&live->lock);
+    free(live);
+}
+
+struct ff_feed *ff_live_open(const struct ff_live_options *options,
+                             const struct ff_settings *settings, int wake_fd,
+                             const struct ff_diag *diag, struct ff_error *err)
+{
+    struct live *live = malloc(sizeof *live);
+    if (!live) {
+        ff_fail_memory(err);
+        return NULL;
+    }
+    const char *event = options->record.events;
+    char directory[32];
+    snprintf(directory, sizeof directory, "/proc/%ld", options->record.pid);
+    *live = (struct live){
+        .feed = {tend_live, describe_live, load_live, free_live, ff_feed_origin()},
+        .options = *options,
+        .settings = settings,
+        .diag = diag,
+        .wake_fd = wake_fd,
+        .process = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC),
+        .events = {event},
+        .event_count = 1,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .wanted = !options->paused,
+        .wanted_event = event,
+        .event = event,
+    };
+    live->options.record.interval = SLICE;
+    for (size_t i = 0; i < FF_COUNT(usual_events); i++)
+        if (strcmp(usual_events[i], event) != 0)
+            live->events[live->event_count++] = usual_events[i];
+    pthread_condattr_t monotonic;
+    pthread_condattr_init(&monotonic);
+    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+    pthread_cond_init(&live->changed, &monotonic);
+    pthread_condattr_destroy(&monotonic);
+    if ((live->process >= 0 || ff_fail(err, "there is no process %ld", options->record.pid)) &&
+        obey(live, true, err))
+        return &live->feed;
+    free_live(&live->feed);
+    return NULL;
+}

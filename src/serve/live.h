@@ -1,0 +1,36 @@
+/* A feed that records one process and keeps its recent past. The page and any number of scrapers
+ * share one recorder, which runs on the tending thread while any of them wants it. */
+#ifndef FF_SERVE_LIVE_H
+#define FF_SERVE_LIVE_H
+
+#include "base/clock.h"
+#include "record/recorder.h"
+#include "serve/feed.h"
+
+#define FF_LONGEST_SCRAPE (300 * FF_SECOND)
+
+struct ff_live_options {
+    struct ff_record_options record;
+    int64_t history;
+    bool paused;
+};
+
+/* Starts recording unless it is paused, so call it on the thread that will tend the feed. Other
+ * threads write to `wake_fd`, an eventfd, to have it tended. NULL after an error. */
+struct ff_feed *ff_live_open(const struct ff_live_options *options,
+                             const struct ff_settings *settings, int wake_fd,
+                             const struct ff_diag *diag, struct ff_error *err);
+
+/* Starts or stops, and waits until that is done. `event` is NULL or one of those that the status
+ * lists; changing it forgets the past. */
+bool ff_live_control(struct ff_feed *feed, bool run, const char *event, struct ff_error *err);
+
+/* Waits for `duration`, recording even if stopped, and gives the samples of that time. Initialises
+ * `profile`, which the caller frees even after a failure. */
+bool ff_live_scrape(struct ff_feed *feed, int64_t duration, struct ff_profile *profile,
+                    struct ff_error *err);
+
+/* Makes the two functions above return at once, now and from now on. */
+void ff_live_close(struct ff_feed *feed);
+
+#endif
