@@ -305,13 +305,13 @@ bool ff_payload_write(struct ff_buf *out, const struct ff_profile *profile,
                                     (profile->log.count || !profile->rows.count) &&
                                     !ff_profile_is_diff(profile)};
     struct ff_buf streams = {0};
-    bool ok = ff_view_build_all(&p.view, profile, err) &&
-              ((list_frames(&p) && put_frames(&streams, &p)) || ff_fail_memory(err)) &&
-              put_colors(&streams, &p, err) &&
-              ((put_tree(&streams, &p) && translate_rows(&p) && list_samples(&p) &&
-                find_quanta(&p)) ||
-               ff_fail_memory(err)) &&
-              ff_payload_header(out, &p, err);
+    bool ok =
+        ff_view_build_all(&p.view, profile, err) &&
+        ((list_frames(&p) && put_frames(&streams, &p)) || ff_fail_memory(err)) &&
+        put_colors(&streams, &p, err) &&
+        ((put_tree(&streams, &p) && translate_rows(&p) && list_samples(&p) && find_quanta(&p)) ||
+         ff_fail_memory(err)) &&
+        ff_payload_header(out, &p, err);
     if (ok) {
         put_samples(&streams, &p);
         ff_buf_span(out, ff_buf_view(&streams));

@@ -21,7 +21,7 @@ const NOMINAL_SAMPLES = 40000;
 const LEAST_UNCOUNTED_SHARE = 0.01;
 const LEAST_SHARE_FOR_SPREAD = 0.005;
 const LEAST_REMOVED_SHARE = 0.0005;
-const PRIOR_RUNS = 4;
+const FLOOR_WORTH = 3;
 
 /**
  * Gives each run its scale, and each side the weight of its mean sample.
@@ -189,11 +189,11 @@ export class Comparison {
 
   /** @param {Summary} sum */
   betweenRunsP(sum) {
-    const freedom = this.runs.length - 2 + PRIOR_RUNS;
+    const freedom = this.runs.length - 2;
     const { sampling, meanSquare } = this.noiseOf(sum);
-    const variance = (sum.deviations + PRIOR_RUNS * (sampling + this.spread * meanSquare)) / freedom;
+    const variance = Math.max(sum.deviations / freedom, sampling + this.spread * meanSquare);
     const error = Math.sqrt(variance * (1 / this.sides[0].runs + 1 / this.sides[1].runs));
-    return error > 0 ? studentP((sum.mean[1] - sum.mean[0]) / error, freedom) : 0;
+    return error > 0 ? studentP((sum.mean[1] - sum.mean[0]) / error, FLOOR_WORTH * freedom) : 0;
   }
 
   /**

@@ -141,17 +141,23 @@ export class FlameView {
     if (!this.shown) return;
     const { view, scene, theme } = this.shown;
     const surface = this.cleared(this.canvas, theme);
+    this.paintCurrent();
     const first = Math.max(0, Math.floor((this.offset - this.edge) / ROW_HEIGHT));
     paintRows(surface, view, scene.rows.slice(first, first + this.height / ROW_HEIGHT + 2));
     if (scene.ticks) paintRuler(surface, scene.ticks, 0);
   }
 
+  paintCurrent() {
+    if (!this.shown) return;
+    const surface = this.cleared(this.overlay, this.shown.theme);
+    if (this.current) outlineBox(surface, this.current, this.shown.theme.accent, 2);
+  }
+
   /** @param {Box | null} box */
   mark(box) {
-    if (!this.shown || (!box && !this.current)) return;
+    if (box === this.current) return;
     this.current = box;
-    const surface = this.cleared(this.overlay, this.shown.theme);
-    if (box) outlineBox(surface, box, this.shown.theme.accent, 2);
+    this.paintCurrent();
     this.overlay.style.cursor = box ? "pointer" : "";
   }
 
@@ -159,7 +165,7 @@ export class FlameView {
   followPointer(event) {
     this.pointer = event;
     const box = event && this.boxAt(event);
-    if (box !== this.current) this.mark(box);
+    this.mark(box);
     this.listener.point(box, event?.clientX ?? 0, event?.clientY ?? 0);
   }
 

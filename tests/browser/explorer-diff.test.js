@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { describe, test } from "node:test";
-import { boxesOf, directory, lines, open, pageOf, random, recording, save } from "./explorer.js";
+import { ROW, boxesOf, directory, lines, open, pageOf, random, recording, save } from "./explorer.js";
 import { flamefold, skip } from "./support.js";
 
 const next = random(11);
@@ -26,9 +26,8 @@ async function assertSameAsPicture(page, args) {
   const kept = (root.indexOf("#000000", 5) + 1) / across;
   const confidences = new Set();
   for (const box of boxes) {
-    const [x, y] = await page.place(box.depth, (box.start + box.width / 2) * kept);
-    await page.page.dispatchEvent("#pointer", "mousemove", { clientX: x, clientY: y });
-    const card = await page.card();
+    const [x, y] = [left + (box.start + box.width / 2) * kept * across, rootY - box.depth * ROW];
+    const card = await page.cardAt([x, y]);
     const [, name, confidence = ""] = /^(\S+) \(.*?(?:, (?:confidence )?(within noise|>?[\d.]+%))?\)\n/.exec(box.title);
     assert.deepEqual([card.name, card.Confidence[0].replace("unknown", "")], [name, confidence]);
     const colors = await page.colors("#boxes", [x - 2, y - 6], 4);

@@ -6,7 +6,7 @@ import { after, before } from "node:test";
 import { flamefold, launch, scratch, skip } from "./support.js";
 
 export const directory = scratch();
-const ROW = 19;
+export const ROW = 19;
 const MARGIN = 12;
 
 export function random(seed) {
@@ -63,19 +63,35 @@ export function pageOf(...args) {
   return `file://${path}`;
 }
 
-// Any script error or policy violation fails the test.
-export async function open(test, url, options = {}) {
-  const page = await browser.newPage({
-    viewport: { width: 1300, height: 900 },
-    permissions: ["clipboard-read", "clipboard-write"],
-    ...options,
+const WINDOW = { width: 1300, height: 900 };
+let sharedTab;
+
+async function newTab(options) {
+  const tab = await browser.newPage({ viewport: WINDOW, permissions: ["clipboard-read", "clipboard-write"], ...options });
+  // Reading a saved file from the page is far quicker than waiting for its download.
+  await tab.addInitScript(() => {
+    const makeUrl = URL.createObjectURL;
+    URL.createObjectURL = (blob) => makeUrl((window.lastSaved = blob));
+    const { click } = HTMLAnchorElement.prototype;
+    HTMLAnchorElement.prototype.click = function () {
+      if (window.reallySave) click.call(this);
+    };
   });
+  return tab;
+}
+
+// Tests without options of their own share a tab. A script error or policy violation fails the test.
+export async function open(test, url, options) {
+  const page = options ? await newTab(options) : (sharedTab ??= await newTab());
   const driver = new Driver(page);
-  page.on("pageerror", (error) => driver.errors.push(error.stack));
-  page.on("console", (message) => message.type() === "error" && driver.errors.push(message.text()));
-  page.on("request", (request) => driver.requests.push(request.url()));
+  await page.mouse.move(0, 0);
+  page.removeAllListeners("pageerror").on("pageerror", (error) => driver.errors.push(error.stack));
+  page.removeAllListeners("request").on("request", (request) => driver.requests.push(request.url()));
+  page.removeAllListeners("console").on("console", (message) => {
+    if (message.type() === "error") driver.errors.push(message.text());
+  });
   test.after(async () => {
-    await page.close();
+    await (options ? page.close() : page.goto("about:blank"));
     assert.deepEqual(driver.errors, []);
   });
   await page.goto(url);
@@ -92,7 +108,9 @@ class Driver {
   }
 
   idle() {
-    return this.page.waitForFunction(() => document.body.ariaBusy === "false");
+    return this.page.evaluate(async () => {
+      while (document.body.ariaBusy !== "false") await new Promise(requestAnimationFrame);
+    });
   }
 
   async text(selector) {
@@ -123,16 +141,27 @@ class Driver {
     await this.idle();
   }
 
+  bounds(selector) {
+    return this.page.evaluate((one) => document.querySelector(one).getBoundingClientRect().toJSON(), selector);
+  }
+
   // Where the frame at this depth and share of the width is, in a graph that is not scrolled.
   async place(depth, share, inverted = false) {
     await this.idle();
-    const { x, y, width, height } = await this.page.locator("#boxes").boundingBox();
+    const { x, y, width, height } = await this.bounds("#boxes");
     const distance = MARGIN / 2 + (depth + 0.5) * ROW;
     return [x + MARGIN + share * (width - 2 * MARGIN), y + (inverted ? distance : height - distance)];
   }
 
   async hover(depth, share, inverted) {
-    await this.page.mouse.move(...(await this.place(depth, share, inverted)));
+    return this.cardAt(await this.place(depth, share, inverted));
+  }
+
+  // Chromium holds a real mouse move back until the next frame, which adds up over many boxes.
+  async cardAt(point) {
+    await this.page.evaluate(([clientX, clientY]) => {
+      document.elementFromPoint(clientX, clientY).dispatchEvent(new MouseEvent("mousemove", { clientX, clientY }));
+    }, point);
     return this.card();
   }
 
@@ -142,7 +171,8 @@ class Driver {
   }
 
   card() {
-    return this.page.$eval("#card", (card) => {
+    return this.page.evaluate(() => {
+      const card = document.getElementById("card");
       if (card.hidden) return null;
       const rows = [...card.querySelectorAll("tr")].map((row) => [...row.cells].map((cell) => cell.textContent));
       const facts = Object.fromEntries(rows.map(([label, ...values]) => [label, values]));
@@ -152,22 +182,22 @@ class Driver {
 
   // The colours of a run of pixels that starts at a point of the window.
   colors(canvas, [x, y], count = 1) {
-    return this.page.$eval(
-      canvas,
-      (element, [x, y, count]) => {
+    return this.page.evaluate(
+      ([selector, x, y, count]) => {
+        const element = document.querySelector(selector);
         const { left, top } = element.getBoundingClientRect();
         const [column, row] = [x - left, y - top].map((at) => Math.floor(at * devicePixelRatio));
         const { data } = element.getContext("2d").getImageData(column, row, count, 1);
         const hex = (byte) => byte.toString(16).padStart(2, "0");
         return Array.from({ length: count }, (_, i) => `#${[...data.subarray(4 * i, 4 * i + 3)].map(hex).join("")}`);
       },
-      [x, y, count],
+      [canvas, x, y, count],
     );
   }
 
   // A point in the heatmap's cells, or on the axis under them.
   async timePoint(share, onAxis) {
-    const { x, y, width } = await this.page.locator("#heatmap").boundingBox();
+    const { x, y, width } = await this.bounds("#heatmap");
     return [x + 60 + share * (width - 72), y + (onAxis ? 95 : 40)];
   }
 
@@ -196,12 +226,15 @@ class Driver {
   }
 
   async download(key) {
+    await this.page.evaluate(() => (window.reallySave = true));
     const [file] = await Promise.all([this.page.waitForEvent("download"), this.press(key)]);
     return readFileSync(await file.path());
   }
 
   async folded() {
-    return lines(String(await this.download("e")));
+    await this.idle();
+    await this.page.keyboard.press("e");
+    return lines(await this.page.evaluate(() => window.lastSaved.text()));
   }
 
   async clipboard() {

@@ -18,7 +18,7 @@ async function assertFlagsGiveTheView(page) {
 
 describe("the flame graph", { skip }, () => {
   test("states its source, total and unit, and makes no request", async (t) => {
-    const page = await open(t, url);
+    const page = await open(t, url, {});
     assert.match(await page.text("#summary"), /app\.txt.*cpu-clock.*2,400 samples/);
     assert.deepEqual(await page.folded(), lines(fold()));
     assert.deepEqual(page.requests.filter((request) => !request.startsWith("data:")), [url]);
@@ -40,7 +40,7 @@ describe("the flame graph", { skip }, () => {
   ];
   for (const { flags, keys } of pictures) {
     test(`has the boxes, weights and colours of render ${flags.join(" ")}`, async (t) => {
-      const page = await open(t, url, { deviceScaleFactor: 1.5 });
+      const page = await open(t, url, keys.includes("l") ? { deviceScaleFactor: 1.5 } : undefined);
       await page.press(...keys);
       const inverted = flags.includes("--inverted");
       const boxes = boxesOf(flamefold(["render", ...input, ...flags])).filter(({ width }) => width > 0.06);
@@ -108,7 +108,7 @@ describe("the flame graph", { skip }, () => {
   test("fits a narrow window", async (t) => {
     const page = await open(t, `${url}#table=1&range=1~2&hide=walk`, { viewport: { width: 380, height: 760 } });
     for (const selector of ["#search", "#save", "#heatmap", "#boxes", "#functions", "#pattern", "#copy-flags"]) {
-      const { x, y, width, height } = await page.page.locator(selector).boundingBox();
+      const { x, y, width, height } = await page.bounds(selector);
       assert.ok(x >= 0 && x + width <= 380 && y + height <= 760 && width > 20 && height > 20, selector);
     }
   });
@@ -142,7 +142,8 @@ describe("the flame graph", { skip }, () => {
 
   test("keeps fractions, and says so when there are no samples", async (t) => {
     const folded = "a;b 0.1\na;c 0.25\nd 1234567.5\n";
-    assert.deepEqual(await (await open(t, pageOf("render", save("f.folded", folded)))).folded(), lines(folded));
+    const page = await open(t, pageOf("render", save("f.folded", folded)));
+    assert.deepEqual(lines(String(await page.download("e"))), lines(folded));
     const empty = await open(t, pageOf("render", save("empty.folded", ""), "--allow-empty"));
     assert.equal(await empty.page.innerText("#empty"), "There are no samples.");
   });
