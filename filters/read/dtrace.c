@@ -252,12 +252,32 @@ static void parse_number(struct parser *parser, struct ff_span line, struct ff_s
         end_record(parser, line, line);
 }
 
+/* Handles a line of keys or a banner, and returns false for a frame that has no module. */
+static bool parse_keys(struct parser *parser, struct ff_span line, struct ff_span next)
+{
+    struct ff_span text = ff_span_trim(line);
+    size_t indent = ff_indent(line);
+    bool blank_next = !ff_span_trim(next).len;
+    if (ends_in_count(line, next, parser->lines.count)) {
+        struct ff_span number = ff_span_last_word(&text);
+        add_keys(parser, text);
+        end_record(parser, line, number);
+    } else if (!indent && (blank_next || text.ptr[0] == '#')) {
+        drop_cut_stack(parser);
+    } else if (ff_span_has(ff_span_from(line, indent), "   ") ||
+               (is_surely_frame(next) && ff_indent(next) > indent) ||
+               (blank_next && !parser->lines.count)) {
+        add_keys(parser, text);
+    } else {
+        return false;
+    }
+    return true;
+}
+
 /* Handles what is not a frame, and returns false for a frame. */
 static bool parse_other(struct parser *parser, struct ff_span line, struct ff_span rest)
 {
     struct ff_span text = ff_span_trim(line), next = ff_span_split(&rest, '\n');
-    size_t indent = ff_indent(line);
-    bool blank_next = !ff_span_trim(next).len;
     if (!text.len) {
         end_stack(parser);
     } else if (is_number(text)) {
@@ -278,20 +298,8 @@ static bool parse_other(struct parser *parser, struct ff_span line, struct ff_sp
         forget_record(parser);
     } else if (is_distribution_row(text)) {
         return !parser->lines.count;
-    } else if (indent >= FRAME_INDENT) {
-        return false;
-    } else if (ends_in_count(line, next, parser->lines.count)) {
-        struct ff_span number = ff_span_last_word(&text);
-        add_keys(parser, text);
-        end_record(parser, line, number);
-    } else if (!indent && (blank_next || text.ptr[0] == '#')) {
-        drop_cut_stack(parser);
-    } else if (ff_span_has(ff_span_from(line, indent), "   ") ||
-               (is_surely_frame(next) && ff_indent(next) > indent) ||
-               (blank_next && !parser->lines.count)) {
-        add_keys(parser, text);
     } else {
-        return false;
+        return ff_indent(line) < FRAME_INDENT && parse_keys(parser, line, next);
     }
     return true;
 }

@@ -76,6 +76,7 @@ repeated() {
     contains "$(flamefold fold --offsets "$DATA/stap/backtraces.txt")" 'halt_cpu+0xb 24'
 }
 
+# shellcheck disable=SC2016 # DTrace's backquotes
 @test "kernel frames are known as such" {
     contains "$(flamefold fold --kernel "$DATA/dtrace/user-stack-first.txt")" 'tally;unix`sys_syscall_[k];zfs`zfs_write_[k] 3'
     contains "$(flamefold fold --kernel "$DATA/bpftrace/user-stack-first.txt")" ';write;entry_SYSCALL_64_after_hwframe_[k];'
