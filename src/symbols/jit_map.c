@@ -17,7 +17,7 @@ enum { MISSES_PER_CHECK = 256 };
  * that one of the next lines overwrites is taken to be gone. Checked against the times in Node's
  * jitdump files, anything from 128 to 512 names over 99% of stacks rightly. */
 enum { LOOKAHEAD = 256 };
-/* A pause in the proof is usual, so drift starts slowly: by 12 lines in a second, 1,200 in ten. */
+/* A pause in the proof is usual, so drift starts slowly: by 10 lines in a second, 1,200 in ten. */
 enum { DRIFT_DAMPING = 4 };
 
 struct line {

@@ -24,7 +24,7 @@ for data in tsc.data py.data; do
     alike=(--replace '^(JS|Eval|Script|RegExp)[:.].*|^\[perf-.*=jit') inlines=()
     [[ $data == py.data ]] || inlines=(--no-inline)
     flamefold fold "${inlines[@]}" "${alike[@]}" $data >ours.folded 2>/dev/null
-    perf script "${inlines[@]}" --max-stack 10000 -i $data 2>/dev/null | flamefold fold "${alike[@]}" >theirs.folded
+    perf script "${inlines[@]}" --max-stack 10000 -i $data 2>/dev/null | flamefold fold "${alike[@]}" >theirs.folded 2>/dev/null
     agree "totals of $data and its perf script text" "$(total <ours.folded)" "$(total <theirs.folded)"
     figure "weight in the same stacks" "$(common ours.folded theirs.folded)" % at-least 99
     rm ours.folded theirs.folded
