@@ -8,8 +8,6 @@ const struct ff_reader *ff_reader_named(const char *name, struct ff_error *err)
 {
     struct ff_suggestion suggestion = {.typed = ff_span_of(name)};
     for (size_t i = 0; i < ff_reader_count; i++) {
-        if (!ff_readers[i]) /* WEAK */
-            continue;
         if (strcmp(ff_readers[i]->name, name) == 0)
             return ff_readers[i];
         ff_suggestion_offer(&suggestion, ff_span_of(ff_readers[i]->name));
@@ -31,10 +29,8 @@ static const struct ff_reader *detect(struct ff_source *source)
         head = ff_span_head(head, look);
         const struct ff_reader *best = NULL;
         enum ff_match sureness = FF_MATCH_NO;
-        /* From the end, where folded text is: a merge probes thousands of those. */
+        /* From the end, where the formats are that a merge reads by the thousand. */
         for (size_t i = ff_reader_count; i-- > 0 && sureness < FF_MATCH_CERTAIN;) {
-            if (!ff_readers[i]) /* WEAK */
-                continue;
             enum ff_match match = ff_readers[i]->probe(head, whole);
             if (match && match >= sureness) {
                 best = ff_readers[i];

@@ -157,8 +157,8 @@ void ff_buf_quantity(struct ff_buf *buf, ff_value value, const char *unit)
     static const char *const sizes[] = {" B", " KiB", " MiB", " GiB", " TiB", " PiB", NULL};
     static const char *const counts[] = {"", " k", " M", " G", " T", " P", NULL};
     value = take_sign(buf, value);
-    if (strcmp(unit, "nanoseconds") == 0) {
-        add_scaled(buf, value, 1000, times);
+    if (strcmp(unit, "nanoseconds") == 0 || strcmp(unit, "microseconds") == 0) {
+        add_scaled(buf, value, 1000, times + (*unit == 'm'));
     } else if (strcmp(unit, "bytes") == 0) {
         add_scaled(buf, value, 1024, sizes);
     } else {

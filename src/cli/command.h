@@ -2,6 +2,7 @@
 #ifndef FF_CLI_COMMAND_H
 #define FF_CLI_COMMAND_H
 
+#include "base/arguments.h"
 #include "pipeline/settings.h"
 
 enum ff_exit { FF_EXIT_DONE, FF_EXIT_FAILED, FF_EXIT_USAGE, FF_EXIT_GATE };
@@ -12,12 +13,6 @@ struct ff_invocation {
     ff_strings arguments; /* what is not an option; items[count] is NULL */
     const struct ff_diag *diag;
     struct ff_error *err;
-};
-
-enum ff_argument_style {
-    FF_ARGUMENTS_FILES,   /* options and files in any order */
-    FF_ARGUMENTS_COMMAND, /* options end at the first word that is not one */
-    FF_ARGUMENTS_RAW,     /* nothing is parsed */
 };
 
 struct ff_command {

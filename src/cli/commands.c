@@ -2,22 +2,22 @@
 
 #include "base/suggest.h"
 
-extern const struct ff_command ff_fold_command __attribute__((weak));
-extern const struct ff_command ff_filter_command __attribute__((weak));
-extern const struct ff_command ff_merge_command __attribute__((weak));
-extern const struct ff_command ff_diff_command __attribute__((weak));
-extern const struct ff_command ff_render_command __attribute__((weak));
-extern const struct ff_command ff_top_command __attribute__((weak));
-extern const struct ff_command ff_convert_command __attribute__((weak));
-extern const struct ff_command ff_info_command __attribute__((weak));
-extern const struct ff_command ff_record_command __attribute__((weak));
+extern const struct ff_command ff_fold_command;
+extern const struct ff_command ff_filter_command;
+extern const struct ff_command ff_merge_command;
+extern const struct ff_command ff_diff_command;
+extern const struct ff_command ff_render_command;
+extern const struct ff_command ff_top_command;
+extern const struct ff_command ff_convert_command;
+extern const struct ff_command ff_info_command;
+extern const struct ff_command ff_record_command;
 extern const struct ff_command ff_serve_command __attribute__((weak));
-extern const struct ff_command ff_doctor_command __attribute__((weak));
-extern const struct ff_command ff_formats_command __attribute__((weak));
-extern const struct ff_command ff_help_topic_command __attribute__((weak));
-extern const struct ff_command ff_compat_command __attribute__((weak));
-extern const struct ff_command ff_manual_command __attribute__((weak));
-extern const struct ff_command ff_completion_command __attribute__((weak));
+extern const struct ff_command ff_doctor_command;
+extern const struct ff_command ff_formats_command;
+extern const struct ff_command ff_help_topic_command;
+extern const struct ff_command ff_compat_command;
+extern const struct ff_command ff_manual_command;
+extern const struct ff_command ff_completion_command;
 
 const struct ff_command *const ff_commands[] = {
     &ff_fold_command,       &ff_filter_command, &ff_merge_command,   &ff_diff_command,

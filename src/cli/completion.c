@@ -1,6 +1,6 @@
 /* Shell completions, made from the command and option tables. */
-#include "cli/arguments.h"
 #include "cli/console.h"
+#include "cli/groups.h"
 #include "filters/read/readers.h"
 #include "pipeline/formats.h"
 
@@ -152,8 +152,7 @@ static const char *list_values(struct ff_buf *words, const struct ff_option *opt
     for (const char *c = option->argument; option->type == FF_OPTION_CHOICE && *c; c++)
         ff_buf_byte(words, (char)(*c == '|' ? ' ' : *c));
     for (size_t i = 0; strcmp(option->names, "from") == 0 && i < ff_reader_count; i++)
-        if (ff_readers[i]) /* WEAK */
-            ff_buf_printf(words, "%s ", ff_readers[i]->name);
+        ff_buf_printf(words, "%s ", ff_readers[i]->name);
     for (size_t i = 0; strcmp(option->names, "to") == 0 && i < ff_format_count; i++)
         ff_buf_printf(words, "%s ", ff_formats[i].name);
     return ff_buf_string(words);

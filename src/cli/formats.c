@@ -8,8 +8,7 @@ static int run_formats(struct ff_invocation *invocation)
     struct ff_buf out = {0};
     ff_buf_text(&out, "Read, detected from the content or named with --from:\n");
     for (size_t i = 0; i < ff_reader_count; i++)
-        if (ff_readers[i]) /* WEAK */
-            ff_buf_printf(&out, "  %-13s%s\n", ff_readers[i]->name, ff_readers[i]->summary);
+        ff_buf_printf(&out, "  %-13s%s\n", ff_readers[i]->name, ff_readers[i]->summary);
     ff_buf_text(&out, "\nWritten, chosen by the extension of -o or named with --to:\n");
     for (size_t i = 0; i < ff_format_count; i++) {
         struct ff_span extensions = ff_span_of(ff_formats[i].extensions);

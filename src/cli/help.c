@@ -1,7 +1,7 @@
 #include "cli/help.h"
 
-#include "cli/arguments.h"
 #include "cli/console.h"
+#include "cli/groups.h"
 
 enum { WIDTH = 80, HELP_COLUMN = 28 };
 

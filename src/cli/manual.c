@@ -1,7 +1,7 @@
 /* The man pages, made from the command and option tables when flamefold is built. */
 #include "base/version.h"
-#include "cli/arguments.h"
 #include "cli/console.h"
+#include "cli/groups.h"
 
 static void add_roff(struct ff_buf *out, struct ff_span text)
 {

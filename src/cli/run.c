@@ -1,8 +1,8 @@
 /* Running a command: its arguments, its errors, and the pipeline that most commands are. */
 #include <unistd.h>
 
-#include "cli/arguments.h"
 #include "cli/console.h"
+#include "cli/groups.h"
 #include "cli/help.h"
 #include "filters/transform/transform.h"
 #include "pipeline/emit.h"

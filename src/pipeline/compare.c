@@ -26,18 +26,22 @@ struct batch {
     } runs[MOST_AT_ONCE];
 };
 
+/* Each run has a start and an end of its own. */
+static bool select_time(struct ff_profile *run, const struct ff_filter_options *filter,
+                        const struct ff_diag *diag, struct ff_error *err)
+{
+    return ff_transform(run,
+                        &(struct ff_filter_options){.since = filter->since, .until = filter->until},
+                        diag, err);
+}
+
 static void load_run(void *context, unsigned index)
 {
     struct batch *batch = context;
     struct run *run = &batch->runs[index];
-    const struct ff_filter_options *filter = &batch->settings.filter;
     run->ok = ff_load(&run->profile, &run->path, 1, &batch->settings, batch->wants, batch->diag,
-                      &run->err);
-    /* Each run has a start and an end of its own. */
-    if (run->ok && (filter->since || filter->until)) {
-        struct ff_filter_options times = {.since = filter->since, .until = filter->until};
-        run->ok = ff_transform(&run->profile, &times, batch->diag, &run->err);
-    }
+                      &run->err) &&
+              select_time(&run->profile, &batch->settings.filter, batch->diag, &run->err);
 }
 
 static void forget_time(struct ff_profile *profile)
@@ -48,10 +52,9 @@ static void forget_time(struct ff_profile *profile)
 }
 
 /* Until the diff is complete, `primary` and `source` are those of a run whose unit is known. */
-static bool add_run(struct ff_profile *diff, struct run *run, const struct ff_diag *diag,
-                    struct ff_error *err)
+static bool add_run(struct ff_profile *diff, struct ff_profile *from, enum ff_side side,
+                    const struct ff_diag *diag, struct ff_error *err)
 {
-    struct ff_profile *from = &run->profile;
     if (ff_profile_is_diff(from))
         return ff_fail(err,
                        "%s is a diff already: it has two counts a line; draw it with `flamefold "
@@ -60,7 +63,7 @@ static bool add_run(struct ff_profile *diff, struct run *run, const struct ff_di
     ff_warn_of_other_events(from, false, diag);
     ff_profile_keep_column(from, from->primary);
     forget_time(from);
-    from->columns.items[0].side = run->side;
+    from->columns.items[0].side = side;
     from->columns.items[0].source = from->source;
     if (!diff->columns.count) {
         *diff = *from;
@@ -70,18 +73,13 @@ static bool add_run(struct ff_profile *diff, struct run *run, const struct ff_di
     if (!ff_check_units(diff, from, err))
         return false;
     struct ff_merger merger = {.into = diff, .from = from};
-    struct ff_column column = from->columns.items[0];
-    column.name = ff_merger_string(&merger, column.name);
-    column.unit = ff_merger_string(&merger, column.unit);
-    column.source = ff_merger_string(&merger, column.source);
-    column.unfiltered = 0;
-    ff_column_id id = ff_add_column(diff, column);
+    ff_column_id id = ff_merger_column(&merger, 0);
     if (!diff->failure)
         ff_merger_add(&merger, &id);
     ff_merger_free(&merger);
     if (!diff->columns.items[diff->primary].unit) {
         diff->primary = id;
-        diff->source = column.source;
+        diff->source = diff->columns.items[id].source;
     }
     return ff_profile_ok(diff, err);
 }
@@ -105,7 +103,7 @@ static bool load_runs(struct ff_profile *diff, const ff_strings *before, const f
         for (struct run *run = batch->runs; run < batch->runs + size; run++) {
             if (ok && !run->ok)
                 *err = run->err;
-            ok = ok && run->ok && add_run(diff, run, batch->diag, err);
+            ok = ok && run->ok && add_run(diff, &run->profile, run->side, batch->diag, err);
             ff_profile_free(&run->profile);
         }
     }
@@ -156,18 +154,14 @@ static bool count_samples(struct ff_profile *diff, struct ff_diff_options *optio
     return true;
 }
 
-bool ff_load_diff(struct ff_profile *diff, const ff_strings *before, const ff_strings *after,
-                  struct ff_settings *settings, unsigned wants, const struct ff_diag *diag,
-                  struct ff_error *err)
+static bool complete(struct ff_profile *diff, size_t runs_before, struct ff_settings *settings,
+                     const struct ff_diag *diag, struct ff_error *err)
 {
-    *diff = (struct ff_profile){0};
-    struct batch batch = {.settings = *settings, .wants = wants, .diag = diag};
-    batch.settings.merge.normalize = false;
-    if (!load_runs(diff, before, after, &batch, err) || !count_samples(diff, &settings->diff, err))
+    if (!count_samples(diff, &settings->diff, err))
         return false;
     if (!settings->merge.normalize)
         warn_of_unlike_numbers(diff, diag);
-    diff->primary = (ff_column_id)before->count;
+    diff->primary = (ff_column_id)runs_before;
     diff->source = diff->columns.items[diff->primary].source;
     diff->one_event = false;
     struct ff_filter_options filter = settings->filter;
@@ -183,6 +177,28 @@ bool ff_load_diff(struct ff_profile *diff, const ff_strings *before, const ff_st
         diff->normalized = false;
     }
     return true;
+}
+
+bool ff_load_diff(struct ff_profile *diff, const ff_strings *before, const ff_strings *after,
+                  struct ff_settings *settings, unsigned wants, const struct ff_diag *diag,
+                  struct ff_error *err)
+{
+    *diff = (struct ff_profile){0};
+    struct batch batch = {.settings = *settings, .wants = wants, .diag = diag};
+    batch.settings.merge.normalize = false;
+    return load_runs(diff, before, after, &batch, err) &&
+           complete(diff, before->count, settings, diag, err);
+}
+
+bool ff_make_diff(struct ff_profile *diff, struct ff_profile sides[2], struct ff_settings *settings,
+                  const struct ff_diag *diag, struct ff_error *err)
+{
+    *diff = (struct ff_profile){0};
+    for (int i = 0; i < 2; i++)
+        if (!select_time(&sides[i], &settings->filter, diag, err) ||
+            !add_run(diff, &sides[i], i ? FF_SIDE_AFTER : FF_SIDE_BEFORE, diag, err))
+            return false;
+    return complete(diff, 1, settings, diag, err);
 }
 
 struct reduction {

@@ -11,6 +11,10 @@ bool ff_load_diff(struct ff_profile *diff, const ff_strings *before, const ff_st
                   struct ff_settings *settings, unsigned wants, const struct ff_diag *diag,
                   struct ff_error *err);
 
+/* The same for a before and an after profile in memory, which it spoils; the caller frees them. */
+bool ff_make_diff(struct ff_profile *diff, struct ff_profile sides[2], struct ff_settings *settings,
+                  const struct ff_diag *diag, struct ff_error *err);
+
 /* ff_emit() for such a diff. Two-column text has no room for runs, and neither it nor pprof for
  * scales. Those outputs go last, after the profile is reduced to the two columns they show. */
 bool ff_emit_diff(struct ff_profile *diff, const struct ff_plan *plan,

@@ -1,17 +1,17 @@
 #include "pipeline/formats.h"
 
-extern const struct ff_writer ff_folded_writer __attribute__((weak));
-extern const struct ff_writer ff_flame_writer __attribute__((weak));
-extern const struct ff_writer ff_diff_picture_writer __attribute__((weak));
-extern const struct ff_writer ff_heatmap_writer __attribute__((weak));
-extern const struct ff_writer ff_callgraph_writer __attribute__((weak));
-extern const struct ff_writer ff_html_writer __attribute__((weak));
-extern const struct ff_writer ff_pprof_writer __attribute__((weak));
-extern const struct ff_writer ff_jfr_writer __attribute__((weak));
-extern const struct ff_writer ff_speedscope_writer __attribute__((weak));
-extern const struct ff_writer ff_perf_script_writer __attribute__((weak));
-extern const struct ff_writer ff_top_writer __attribute__((weak));
-extern const struct ff_writer ff_diff_report_writer __attribute__((weak));
+extern const struct ff_writer ff_folded_writer;
+extern const struct ff_writer ff_flame_writer;
+extern const struct ff_writer ff_diff_picture_writer;
+extern const struct ff_writer ff_heatmap_writer;
+extern const struct ff_writer ff_callgraph_writer;
+extern const struct ff_writer ff_html_writer;
+extern const struct ff_writer ff_pprof_writer;
+extern const struct ff_writer ff_jfr_writer;
+extern const struct ff_writer ff_speedscope_writer;
+extern const struct ff_writer ff_perf_script_writer;
+extern const struct ff_writer ff_top_writer;
+extern const struct ff_writer ff_diff_report_writer;
 
 #define PICTURES                                                                                   \
     {                                                                                              \

@@ -8,12 +8,6 @@
 #include "pipeline/events.h"
 #include "pipeline/inputs.h"
 #include "pipeline/sum.h"
-#include "profile/labels.h"
-#include "profile/rekey.h"
-
-/* --normalize scales each input to this. A fixed total keeps the result independent of how the
- * inputs are grouped. */
-enum { NORMAL_TOTAL = 1000000 };
 
 struct job {
     const struct ff_inputs *inputs;
@@ -46,45 +40,6 @@ bool ff_load_source(struct ff_profile *profile, struct ff_source *source,
     return false;
 }
 
-struct origin {
-    struct ff_profile *profile;
-    struct ff_span name;
-};
-
-static bool label_with_source(void *context, struct ff_row *row)
-{
-    const struct origin *origin = context;
-    row->labels =
-        ff_labels_with(origin->profile, row->labels, FF_SPAN(FF_LABEL_SOURCE), origin->name);
-    return true;
-}
-
-static ff_frame_id source_frame(void *context, ff_labels_id labels)
-{
-    (void)labels;
-    const struct origin *origin = context;
-    return ff_named_frame(origin->profile, origin->name, FF_KIND_PROCESS);
-}
-
-static bool scale_row(void *context, struct ff_row *row)
-{
-    row->weight = ff_value_scale(row->weight, ff_value_of(NORMAL_TOTAL),
-                                 ((const ff_value *)context)[row->column]);
-    return true;
-}
-
-static void normalize(struct ff_profile *profile)
-{
-    ff_value *totals = ff_zeroed(profile->columns.count, sizeof *totals);
-    if (!ff_profile_allocated(profile, totals))
-        return;
-    for (size_t i = 0; i < profile->columns.count; i++)
-        totals[i] = profile->columns.items[i].total;
-    ff_profile_edit_rows(profile, scale_row, totals);
-    profile->normalized = true;
-    free(totals);
-}
-
 static bool load_input(struct ff_profile *profile, const struct ff_input *input,
                        const struct job *job, const struct ff_diag *diag, struct ff_error *err)
 {
@@ -96,17 +51,8 @@ static bool load_input(struct ff_profile *profile, const struct ff_input *input,
         return false;
     bool ok = ff_load_source(profile, &source, &options, diag, err);
     ff_source_close(&source);
-    if (ok && job->settings->merge.prefix_source) {
-        struct origin origin = {profile, input->name};
-        ff_profile_add_roots(profile, source_frame, &origin);
-        if (profile->wants & FF_WANT_LABELS)
-            ff_profile_edit_rows(profile, label_with_source, &origin);
-    }
-    /* A lone diff keeps its counts, which the noise test needs; its writers scale them. */
-    if (ok && job->settings->merge.normalize && job->inputs->files.count == 1 && ff_profile_is_diff(profile))
-        profile->normalized = true;
-    else if (ok && job->settings->merge.normalize)
-        normalize(profile);
+    if (ok)
+        ff_sum_prepare(profile, input->name, &job->settings->merge);
     return ok && ff_profile_ok(profile, err);
 }
 
@@ -203,11 +149,7 @@ static bool finish_sum(struct ff_profile *profile, const struct job *job, struct
     else if (!profile->rows.count && !job->read.allow_empty && !job->inputs->span.clock)
         return ff_fail(err, "no samples in any of the %zu files; --allow-empty accepts that",
                        files);
-    struct ff_buf name = {0};
-    ff_buf_printf(&name, "%zu file%s", files, ff_plural(files));
-    profile->source = ff_intern(profile, ff_buf_view(&name));
-    ff_buf_free(&name);
-    ff_sum_finish(profile);
+    ff_sum_finish(profile, files, "file");
     return ff_profile_ok(profile, err);
 }
 
@@ -232,8 +174,6 @@ bool ff_load(struct ff_profile *profile, const char *const *paths, size_t count,
         profile->timeline.start = inputs.span.start;
         profile->timeline.end = inputs.span.end;
     }
-    for (size_t i = 0; ok && settings->merge.normalize && !ff_profile_is_diff(profile) && i < profile->columns.count; i++)
-        profile->columns.items[i].unit = 0;
     ff_inputs_free(&inputs);
     return ok;
 }

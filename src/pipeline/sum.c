@@ -1,6 +1,66 @@
 #include "pipeline/sum.h"
 
+#include "profile/labels.h"
 #include "profile/rekey.h"
+
+/* --normalize scales each input to this. A fixed total keeps the result independent of how the
+ * inputs are grouped. */
+enum { NORMAL_TOTAL = 1000000 };
+
+struct origin {
+    struct ff_profile *profile;
+    struct ff_span name;
+};
+
+static bool label_with_source(void *context, struct ff_row *row)
+{
+    const struct origin *origin = context;
+    row->labels =
+        ff_labels_with(origin->profile, row->labels, FF_SPAN(FF_LABEL_SOURCE), origin->name);
+    return true;
+}
+
+static ff_frame_id source_frame(void *context, ff_labels_id labels)
+{
+    (void)labels;
+    const struct origin *origin = context;
+    return ff_named_frame(origin->profile, origin->name, FF_KIND_PROCESS);
+}
+
+static bool scale_row(void *context, struct ff_row *row)
+{
+    row->weight = ff_value_scale(row->weight, ff_value_of(NORMAL_TOTAL),
+                                 ((const ff_value *)context)[row->column]);
+    return true;
+}
+
+static void normalize(struct ff_profile *profile)
+{
+    ff_value *totals = ff_zeroed(profile->columns.count, sizeof *totals);
+    if (!ff_profile_allocated(profile, totals))
+        return;
+    for (size_t i = 0; i < profile->columns.count; i++) {
+        totals[i] = profile->columns.items[i].total;
+        profile->columns.items[i].unit = 0;
+    }
+    ff_profile_edit_rows(profile, scale_row, totals);
+    free(totals);
+}
+
+void ff_sum_prepare(struct ff_profile *input, struct ff_span name,
+                    const struct ff_merge_options *options)
+{
+    if (options->prefix_source) {
+        struct origin origin = {input, name};
+        ff_profile_add_roots(input, source_frame, &origin);
+        if (input->wants & FF_WANT_LABELS)
+            ff_profile_edit_rows(input, label_with_source, &origin);
+    }
+    /* A diff keeps its counts, which the noise test needs; its writers scale them. */
+    if (options->normalize && !ff_profile_is_diff(input))
+        normalize(input);
+    input->normalized |= options->normalize;
+}
 
 static const char *unit_of(const struct ff_profile *profile)
 {
@@ -86,8 +146,12 @@ static int compare_columns(const void *a, const void *b, void *context)
     return order ? order : strcmp(ff_column_unit(sum, x), ff_column_unit(sum, y));
 }
 
-void ff_sum_finish(struct ff_profile *sum)
+void ff_sum_finish(struct ff_profile *sum, size_t inputs, const char *noun)
 {
+    struct ff_buf name = {0};
+    ff_buf_printf(&name, "%zu %s%s", inputs, noun, ff_plural(inputs));
+    sum->source = ff_intern(sum, ff_buf_view(&name));
+    ff_buf_free(&name);
     if (!sum->columns.count)
         ff_add_column(sum, (struct ff_column){.counted = true});
     if (sum->columns.count < 3 || ff_profile_is_diff(sum))

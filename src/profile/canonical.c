@@ -153,24 +153,13 @@ bool ff_profile_canonicalize(struct ff_profile *profile, struct ff_error *err)
     if (!ff_profile_ok(profile, err) || !ff_profile_init(&sorted, profile->wants, err))
         return false;
     struct ff_merger merger = {.into = &sorted, .from = profile};
-    for (size_t i = 0; i < profile->columns.count; i++) {
-        struct ff_column column = profile->columns.items[i];
-        column.name = ff_merger_string(&merger, column.name);
-        column.unit = ff_merger_string(&merger, column.unit);
-        column.source = ff_merger_string(&merger, column.source);
-        ff_column_id id = ff_add_column(&sorted, column);
-        sorted.columns.items[id].unfiltered = column.unfiltered;
+    for (ff_column_id id = 0; id < profile->columns.count; id++) {
+        ff_column_id same = ff_merger_column(&merger, id);
+        sorted.columns.items[same].unfiltered = profile->columns.items[id].unfiltered;
     }
     bool copied = !sorted.failure && copy_nodes(&merger) && copy_rows(&merger, profile);
     ff_profile_allocated(&sorted, copied);
-    sorted.timeline = profile->timeline;
-    sorted.primary = profile->primary;
-    sorted.one_event = profile->one_event;
-    sorted.normalized = profile->normalized;
-    sorted.had_labels = profile->had_labels;
-    sorted.lost = profile->lost;
-    sorted.source = ff_merger_string(&merger, profile->source);
-    sorted.format = profile->format;
+    ff_merger_copy_facts(&merger);
     ff_merger_free(&merger);
     ff_profile_free(profile);
     *profile = sorted;

@@ -72,11 +72,36 @@ ff_labels_id ff_merger_labels(struct ff_merger *merger, ff_labels_id id)
     return merger->labels.items[id];
 }
 
-static ff_column_id matching_column(struct ff_merger *merger, struct ff_column column)
+static struct ff_column translate(struct ff_merger *merger, struct ff_column column)
 {
     column.name = ff_merger_string(merger, column.name);
     column.unit = ff_merger_string(merger, column.unit);
     column.source = ff_merger_string(merger, column.source);
+    return column;
+}
+
+ff_column_id ff_merger_column(struct ff_merger *merger, ff_column_id column)
+{
+    return ff_add_column(merger->into, translate(merger, merger->from->columns.items[column]));
+}
+
+void ff_merger_copy_facts(struct ff_merger *merger)
+{
+    struct ff_profile *into = merger->into;
+    const struct ff_profile *from = merger->from;
+    into->timeline = from->timeline;
+    into->primary = from->primary;
+    into->one_event = from->one_event;
+    into->normalized = from->normalized;
+    into->had_labels = from->had_labels;
+    into->lost = from->lost;
+    into->source = ff_merger_string(merger, from->source);
+    into->format = from->format;
+}
+
+static ff_column_id matching_column(struct ff_merger *merger, struct ff_column column)
+{
+    column = translate(merger, column);
     for (ff_column_id id = 0; id < merger->into->columns.count; id++) {
         const struct ff_column *known = &merger->into->columns.items[id];
         if (known->name == column.name && known->unit == column.unit && known->side == column.side)
@@ -172,4 +197,21 @@ void ff_profile_merge(struct ff_profile *into, const struct ff_profile *from,
     struct ff_merger merger = {.into = into, .from = from};
     ff_merger_add(&merger, columns);
     ff_merger_free(&merger);
+}
+
+bool ff_profile_copy(struct ff_profile *copy, const struct ff_profile *profile,
+                     struct ff_error *err)
+{
+    if (!ff_profile_init(copy, profile->wants, err))
+        return false;
+    struct ff_merger merger = {.into = copy, .from = profile};
+    ff_column_id *columns = ff_unset_ids(profile->columns.count);
+    for (ff_column_id id = 0; columns && id < profile->columns.count; id++)
+        columns[id] = ff_merger_column(&merger, id);
+    if (ff_profile_allocated(copy, columns) && !copy->failure)
+        ff_merger_add(&merger, columns);
+    ff_merger_copy_facts(&merger);
+    ff_merger_free(&merger);
+    free(columns);
+    return ff_profile_ok(copy, err);
 }

@@ -19,6 +19,11 @@ ff_frame_id ff_merger_frame(struct ff_merger *merger, ff_frame_id id);
 ff_node_id ff_merger_node(struct ff_merger *merger, ff_node_id id);
 ff_labels_id ff_merger_labels(struct ff_merger *merger, ff_labels_id id);
 
+/* Adds a column like `column` of `from`, with no samples yet. */
+ff_column_id ff_merger_column(struct ff_merger *merger, ff_column_id column);
+/* Gives `into` what `from` knows of its input: times, source, primary column and the like. */
+void ff_merger_copy_facts(struct ff_merger *merger);
+
 /* Adds all samples. `columns[i]` is the column of `into` that takes column i, or FF_NONE to leave
  * it out; with NULL, columns are matched by name, unit and side, and added as needed. Times are
  * kept only if both profiles have them on the same kind of clock. */
@@ -28,5 +33,9 @@ void ff_merger_free(struct ff_merger *merger);
 /* The same in one call. */
 void ff_profile_merge(struct ff_profile *into, const struct ff_profile *from,
                       const ff_column_id *columns);
+
+/* Initialises `copy` with all that `profile` has. The caller frees it even after a failure. */
+bool ff_profile_copy(struct ff_profile *copy, const struct ff_profile *profile,
+                     struct ff_error *err);
 
 #endif

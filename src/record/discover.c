@@ -4,24 +4,13 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "record/maps.h"
 #include "record/watch.h"
 
 #define MAPS_MAY_BE_STALE (10 * FF_MILLISECOND)
 #define MAPS_ARE_STALE (5 * FF_SECOND)
 /* A scan takes at most one part in this many of the time. */
 enum { SCAN_SHARE = 100 };
-
-static bool parse_mapping(struct ff_span line, struct ff_perf_mapping *mapping)
-{
-    struct ff_span end = ff_span_word(&line), start = ff_span_split(&end, '-');
-    struct ff_span rights = ff_span_word(&line), offset = ff_span_word(&line);
-    ff_span_word(&line);
-    struct ff_span inode = ff_span_word(&line);
-    *mapping = (struct ff_perf_mapping){.path = ff_span_trim(line), .executable = true};
-    return ff_span_has(rights, "x") && ff_span_hex_to_u64(start, &mapping->start) &&
-           ff_span_hex_to_u64(end, &mapping->end) && ff_span_hex_to_u64(offset, &mapping->offset) &&
-           ff_span_to_u64(inode, &mapping->inode);
-}
 
 static ino_t program_of(pid_t tid)
 {
@@ -44,11 +33,7 @@ static void describe(struct ff_native *native, struct ff_task *process, pid_t ti
     process->described = true;
     process->program = program;
     ff_read_small_file(&native->text, "/proc/%d/maps", tid);
-    for (struct ff_span rest = ff_buf_view(&native->text); rest.len;) {
-        struct ff_perf_mapping mapping;
-        if (parse_mapping(ff_span_split(&rest, '\n'), &mapping))
-            ff_perf_add_mapping(native->session, process->pid, &mapping);
-    }
+    ff_add_proc_mappings(native->session, process->pid, ff_buf_view(&native->text));
     process->described_at = ff_now(CLOCK_MONOTONIC);
 }
 
@@ -192,7 +177,7 @@ static void warm_up(struct ff_native *native)
     ff_read_small_file(&native->text, "/proc/self/maps");
     for (struct ff_span rest = ff_buf_view(&native->text); rest.len;) {
         struct ff_perf_mapping mapping;
-        if (!parse_mapping(ff_span_split(&rest, '\n'), &mapping) ||
+        if (!ff_parse_proc_mapping(ff_span_split(&rest, '\n'), &mapping) ||
             !(ff_span_has(mapping.path, "/libc.so") || ff_span_has(mapping.path, "/ld-linux")))
             continue;
         ff_perf_add_mapping(native->session, self, &mapping);

@@ -29,8 +29,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         .read = {.from = reader && strcmp(reader, "auto") != 0 ? reader : NULL, .threads = 1}};
     struct ff_span input = {size ? (const char *)data : "", size};
     for (size_t i = 0; i < ff_reader_count; i++)
-        if (ff_readers[i]) /* WEAK */
-            ff_readers[i]->probe(ff_span_head(input, 4096), size <= 4096);
+        ff_readers[i]->probe(ff_span_head(input, 4096), size <= 4096);
 
     struct ff_error err = {0};
     struct ff_profile profile;

@@ -1,6 +1,6 @@
-/* From words to options. */
-#ifndef FF_CLI_ARGUMENTS_H
-#define FF_CLI_ARGUMENTS_H
+/* The groups of options that a command has. */
+#ifndef FF_CLI_GROUPS_H
+#define FF_CLI_GROUPS_H
 
 #include "cli/command.h"
 
@@ -20,11 +20,5 @@ size_t ff_option_groups(const struct ff_option_group *own, unsigned shared,
 /* Whether `name`, a name or letter of `option`, means another option because `own` has it too. */
 bool ff_option_is_shadowed(const struct ff_option_group *own, const struct ff_option *option,
                            struct ff_span name);
-
-/* Takes --name VALUE, --name=VALUE, -x VALUE, -xVALUE and bundles of letters. What is not an option
- * goes to `rest`, followed by a NULL that `count` leaves out. */
-bool ff_parse_arguments(const char *const *words, size_t count, enum ff_argument_style style,
-                        const struct ff_option_binding *bindings, size_t binding_count,
-                        ff_strings *rest, struct ff_error *err);
 
 #endif
