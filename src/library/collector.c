@@ -1,0 +1,131 @@
+#include "library/collector.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "profile/labels.h"
+#include "record/maps.h"
+#include "record/proc.h"
+#include "unwind/arch.h"
+
+#define MAPS_MAY_BE_STALE (100 * FF_MILLISECOND)
+#define MAPS_ARE_STALE (5 * FF_SECOND)
+/* Each thread's timer is up to a period, and a scheduler tick, away from its clock. */
+enum { PERIODS_OF_NOISE = 4, PC_REGISTER = 8 };
+
+static void begin_profile(struct ff_collector *collector)
+{
+    struct ff_profile *profile = &collector->profile;
+    ff_perf_set_clock(collector->session, FF_CLOCK_WALL, 0);
+    collector->column = ff_column(profile, FF_SPAN("cpu"), "nanoseconds", true);
+    profile->timeline.clock = FF_CLOCK_WALL;
+    profile->timeline.timed = true;
+    profile->source = ff_intern_text(profile, program_invocation_short_name);
+    profile->format = "record";
+}
+
+bool ff_collector_init(struct ff_collector *collector, const struct ff_perf_options *naming,
+                       int64_t period, unsigned wants, struct ff_error *err)
+{
+    *collector = (struct ff_collector){.period = period};
+    if (!ff_profile_init(&collector->profile, wants, err))
+        return false;
+    collector->session = ff_perf_session_new(&collector->profile, naming);
+    if (!collector->session)
+        return ff_fail_memory(err);
+    begin_profile(collector);
+    return true;
+}
+
+static void read_maps(struct ff_collector *collector)
+{
+    ff_read_small_file(&collector->maps, "/proc/thread-self/maps");
+    ff_add_proc_mappings(collector->session, getpid(), ff_buf_view(&collector->maps));
+    collector->maps_read_at = ff_now(CLOCK_MONOTONIC);
+}
+
+static void add_sample(struct ff_collector *collector, const struct ff_capture_slot *slot)
+{
+    struct ff_perf_session *session = collector->session;
+    struct ff_perf_stack stack = {.pid = getpid(),
+                                  .tid = slot->tid,
+                                  .registers = slot->registers,
+                                  .register_mask = FF_ARCH_PERF_REGISTERS,
+                                  .bytes = slot->stack,
+                                  .size = slot->size};
+    ff_perf_name_thread(session, stack.pid, stack.tid,
+                        (struct ff_span){slot->thread, strnlen(slot->thread, sizeof slot->thread)});
+    int64_t age = ff_now(CLOCK_MONOTONIC) - collector->maps_read_at;
+    if (age > MAPS_ARE_STALE ||
+        !ff_perf_is_mapped(session, stack.pid, slot->registers[PC_REGISTER])) {
+        read_maps(collector);
+        age = 0;
+    }
+    struct ff_perf_place place = ff_perf_locate(session, &stack);
+    if (place.broken && age > MAPS_MAY_BE_STALE) {
+        read_maps(collector);
+        place = ff_perf_locate(session, &stack);
+    }
+    int64_t weight = slot->ticks * collector->period;
+    ff_perf_add(session, place, collector->column, (uint64_t)weight, 1, (uint64_t)slot->time);
+    collector->unexplained -= weight;
+}
+
+void ff_collector_drain(struct ff_collector *collector, struct ff_capture *capture)
+{
+    bool refreshed = false;
+    for (size_t i = 0; i < FF_CAPTURE_SLOTS; i++) {
+        if (capture->states[i] != FF_SLOT_FULL)
+            continue;
+        if (!refreshed)
+            ff_perf_refresh(collector->session);
+        refreshed = true;
+        add_sample(collector, &capture->slots[i]);
+        capture->states[i] = FF_SLOT_FREE;
+    }
+    collector->profile.lost += atomic_exchange(&capture->lost, 0);
+}
+
+/* Threads that end before they are found, or that block the signal, leave only their time. */
+static void add_unsampled(struct ff_collector *collector)
+{
+    struct ff_profile *profile = &collector->profile;
+    int64_t sampled = ff_value_round(profile->columns.items[collector->column].total);
+    if (collector->unexplained <
+        PERIODS_OF_NOISE * FF_MAX(collector->period, 10 * FF_MILLISECOND) + sampled / 50)
+        return;
+    struct ff_thread process = {ff_string(profile, profile->source), getpid(), getpid()};
+    ff_node_id root = ff_child(profile, FF_ROOT, ff_thread_frame(profile, process, false, false));
+    ff_node_id node =
+        ff_child(profile, root, ff_named_frame(profile, FF_SPAN("[unsampled]"), FF_KIND_SYNTHETIC));
+    ff_add_at(profile, ff_row(profile, node, ff_thread_labels(profile, process), collector->column),
+              ff_value_of((uint64_t)collector->unexplained), 1, FF_MAX(profile->timeline.end, 0));
+}
+
+bool ff_collector_take(struct ff_collector *collector, struct ff_profile *profile,
+                       const struct ff_diag *diag, struct ff_error *err)
+{
+    struct ff_profile fresh;
+    if (!ff_profile_init(&fresh, collector->profile.wants, err))
+        return false;
+    add_unsampled(collector);
+    collector->unexplained = 0;
+    ff_perf_advise(collector->session, NULL, diag);
+    *profile = collector->profile;
+    collector->profile = fresh;
+    ff_perf_switch_profile(collector->session, &collector->profile);
+    begin_profile(collector);
+    if (profile->lost)
+        ff_warn(diag,
+                "lost %ju sample%s that came faster than they could be unwound; use a lower -F",
+                (uintmax_t)profile->lost, ff_plural(profile->lost));
+    return ff_profile_ok(profile, err);
+}
+
+void ff_collector_release(struct ff_collector *collector)
+{
+    ff_perf_session_free(collector->session);
+    ff_profile_free(&collector->profile);
+    ff_buf_free(&collector->maps);
+}

@@ -1,0 +1,272 @@
+/* The public functions that profile this process, and the thread that does the collecting. */
+#include <errno.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "filters/transform/transform.h"
+#include "library/call.h"
+#include "library/collector.h"
+#include "library/sampler.h"
+#include "library/timers.h"
+#include "pipeline/events.h"
+
+#define ROUND (20 * FF_MILLISECOND)
+enum { USUAL_HERTZ = 99, MOST_HERTZ = 10000, SCAN_SHARE = 100 };
+
+struct flamefold_sampler {
+    pid_t owner;
+    struct ff_arena strings;
+    struct ff_capture *capture;
+
+    pthread_mutex_t control; /* held throughout each start and stop */
+    pthread_t thread;
+
+    pthread_mutex_t lock; /* of all that follows */
+    pthread_cond_t stopping;
+    bool running;
+    struct ff_timers timers;
+    struct ff_collector collector;
+    int64_t process_time; /* on the process's CPU clock, when last settled */
+    int64_t next_scan;
+};
+
+static const struct ff_option options_table[] = {
+    {"frequency|freq", 'F', FF_OPTION_COUNT, offsetof(struct ff_sampler_options, hertz), "HZ",
+     NULL},
+    {"duration", 'd', FF_OPTION_DURATION, offsetof(struct ff_sampler_options, duration), "TIME",
+     NULL},
+};
+
+const struct ff_option_group ff_sampler_option_group = {"Sampling", options_table,
+                                                        FF_COUNT(options_table)};
+
+static const char *keep(struct flamefold_sampler *sampler, const char *text)
+{
+    return text ? ff_arena_copy(&sampler->strings, ff_span_of(text)) : NULL;
+}
+
+struct flamefold_sampler *ff_sampler_new(struct ff_call *call, long hertz, unsigned wants)
+{
+    if (hertz > MOST_HERTZ) {
+        ff_fail_usage(&call->err, "-F takes at most %d", MOST_HERTZ);
+        return NULL;
+    }
+    struct flamefold_sampler *sampler = malloc(sizeof *sampler);
+    if (!sampler) {
+        ff_fail_memory(&call->err);
+        return NULL;
+    }
+    *sampler = (struct flamefold_sampler){.owner = getpid(),
+                                          .capture = calloc(1, sizeof *sampler->capture),
+                                          .control = PTHREAD_MUTEX_INITIALIZER,
+                                          .lock = PTHREAD_MUTEX_INITIALIZER,
+                                          .stopping = PTHREAD_COND_INITIALIZER};
+    sampler->timers = (struct ff_timers){.capture = sampler->capture,
+                                         .period = FF_SECOND / (hertz ? hertz : USUAL_HERTZ)};
+    const struct ff_read_options *read = &call->settings.read;
+    struct ff_perf_options naming = {.symbols = read->symbols,
+                                     .pid = read->pid,
+                                     .tid = read->tid,
+                                     .addrs = read->addrs,
+                                     .srcline = read->srcline,
+                                     .live = true,
+                                     .threads = 1};
+    naming.symbols.symfs = keep(sampler, read->symbols.symfs);
+    naming.symbols.kallsyms = keep(sampler, read->symbols.kallsyms);
+    naming.symbols.build_id_dir = keep(sampler, read->symbols.build_id_dir);
+    ff_strings *directories = &naming.symbols.debug_dirs;
+    directories->items = ff_arena_alloc(&sampler->strings, directories->count * sizeof(char *));
+    for (size_t i = 0; directories->items && i < directories->count; i++)
+        directories->items[i] = keep(sampler, read->symbols.debug_dirs.items[i]);
+    naming.symbols.lines = wants & FF_WANT_LINES;
+    if (((sampler->capture && directories->items) || ff_fail_memory(&call->err)) &&
+        ff_collector_init(&sampler->collector, &naming, sampler->timers.period, wants, &call->err))
+        return sampler;
+    flamefold_sampler_free(sampler);
+    return NULL;
+}
+
+struct flamefold_sampler *flamefold_sampler_new(const struct flamefold_options *options,
+                                                struct flamefold_error *error)
+{
+    struct ff_call call;
+    struct ff_sampler_options own = {0};
+    bool ok =
+        ff_call_begin(&call, options,
+                      &(struct ff_option_binding){&ff_sampler_option_group, &own}) &&
+        (!own.duration ||
+         ff_fail_usage(&call.err, "-d is only for LD_PRELOAD; call flamefold_sampler_stop()"));
+    struct flamefold_sampler *sampler =
+        ok ? ff_sampler_new(&call, own.hertz, ff_call_wants(&call)) : NULL;
+    ff_call_end(&call, sampler != NULL, error);
+    return sampler;
+}
+
+static bool is_ours(const struct flamefold_sampler *sampler, struct ff_error *err)
+{
+    if (!sampler)
+        return ff_fail_usage(err, "the sampler is NULL");
+    return sampler->owner == getpid() ||
+           ff_fail_usage(err,
+                         "the sampler belongs to the parent process; make a new one after fork()");
+}
+
+/* Brings the profile up to now. */
+static void settle(struct flamefold_sampler *sampler)
+{
+    ff_collector_drain(&sampler->collector, sampler->capture);
+    int64_t used = ff_now(CLOCK_PROCESS_CPUTIME_ID);
+    sampler->collector.unexplained += used - sampler->process_time;
+    sampler->process_time = used;
+    ff_timeline_include(&sampler->collector.profile.timeline, ff_now(CLOCK_REALTIME));
+}
+
+/* After pthread_exit() in main(), the process ends with its last thread, which must not be ours. */
+static bool is_last_thread(const struct flamefold_sampler *sampler)
+{
+    struct ff_proc_status status;
+    return sampler->timers.threads.count == 2 && ff_proc_status(sampler->owner, &status) &&
+           status.state == 'Z';
+}
+
+static void *collect(void *argument)
+{
+    struct flamefold_sampler *sampler = argument;
+    pthread_setname_np(pthread_self(), "flamefold");
+    pthread_mutex_lock(&sampler->lock);
+    int64_t own_time = 0;
+    for (unsigned round = 1; sampler->running; round++) {
+        int64_t wake = ff_now(CLOCK_MONOTONIC) + ROUND;
+        pthread_cond_clockwait(&sampler->stopping, &sampler->lock, CLOCK_MONOTONIC,
+                               &(struct timespec){wake / FF_SECOND, wake % FF_SECOND});
+        int64_t before = ff_now(CLOCK_THREAD_CPUTIME_ID);
+        if (sampler->running && wake >= sampler->next_scan) {
+            ff_timers_update(&sampler->timers, gettid());
+            sampler->next_scan = wake + (ff_now(CLOCK_THREAD_CPUTIME_ID) - before) * SCAN_SHARE;
+        }
+        ff_collector_drain(&sampler->collector, sampler->capture);
+        int64_t after = ff_now(CLOCK_THREAD_CPUTIME_ID);
+        sampler->collector.unexplained -= after - own_time;
+        own_time = after;
+        if (round % 16 == 0 && is_last_thread(sampler))
+            break;
+    }
+    pthread_mutex_unlock(&sampler->lock);
+    return NULL;
+}
+
+bool ff_start_quiet_thread(pthread_t *thread, void *(*run)(void *), void *argument,
+                           struct ff_error *err)
+{
+    sigset_t all, old;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &old);
+    errno = pthread_create(thread, NULL, run, argument);
+    bool ok = !errno || ff_fail_errno(err, "cannot start a thread");
+    pthread_sigmask(SIG_SETMASK, &old, NULL);
+    return ok;
+}
+
+static bool start(struct flamefold_sampler *sampler, struct ff_error *err)
+{
+    if (sampler->running)
+        return ff_fail_usage(err, "the sampler is running already");
+    if (!ff_capture_open(sampler->capture, err))
+        return false;
+    sampler->process_time = ff_now(CLOCK_PROCESS_CPUTIME_ID);
+    sampler->next_scan = 0;
+    sampler->running =
+        (ff_timers_update(&sampler->timers, 0) ||
+         ff_fail_errno(err, "cannot set a timer on each thread in /proc/self/task")) &&
+        ff_start_quiet_thread(&sampler->thread, collect, sampler, err);
+    if (sampler->running) {
+        settle(sampler);
+    } else {
+        ff_timers_release(&sampler->timers);
+        ff_capture_close();
+    }
+    return sampler->running;
+}
+
+int flamefold_sampler_start(struct flamefold_sampler *sampler, struct flamefold_error *error)
+{
+    struct ff_call call;
+    bool ok = ff_call_begin(&call, NULL, NULL) && is_ours(sampler, &call.err);
+    if (ok) {
+        pthread_mutex_lock(&sampler->control);
+        pthread_mutex_lock(&sampler->lock);
+        ok = start(sampler, &call.err);
+        pthread_mutex_unlock(&sampler->lock);
+        pthread_mutex_unlock(&sampler->control);
+    }
+    return ff_call_end(&call, ok, error) ? 0 : -1;
+}
+
+static void stop(struct flamefold_sampler *sampler)
+{
+    pthread_mutex_lock(&sampler->control);
+    pthread_mutex_lock(&sampler->lock);
+    bool was_running = sampler->running;
+    if (was_running) {
+        sampler->running = false;
+        ff_timers_release(&sampler->timers);
+        ff_capture_close();
+        int64_t before = ff_now(CLOCK_THREAD_CPUTIME_ID);
+        settle(sampler);
+        sampler->collector.unexplained -= ff_now(CLOCK_THREAD_CPUTIME_ID) - before;
+        pthread_cond_signal(&sampler->stopping);
+    }
+    pthread_mutex_unlock(&sampler->lock);
+    /* Exit handlers run on the collecting thread if it was the last. */
+    if (was_running && !pthread_equal(sampler->thread, pthread_self()))
+        pthread_join(sampler->thread, NULL);
+    pthread_mutex_unlock(&sampler->control);
+}
+
+int flamefold_sampler_stop(struct flamefold_sampler *sampler, struct flamefold_error *error)
+{
+    struct ff_call call;
+    bool ok = ff_call_begin(&call, NULL, NULL) && is_ours(sampler, &call.err);
+    if (ok)
+        stop(sampler);
+    return ff_call_end(&call, ok, error) ? 0 : -1;
+}
+
+bool ff_sampler_take(struct flamefold_sampler *sampler, struct ff_call *call,
+                     struct ff_profile *profile)
+{
+    if (!is_ours(sampler, &call->err))
+        return false;
+    pthread_mutex_lock(&sampler->lock);
+    if (sampler->running)
+        settle(sampler);
+    bool ok = ff_collector_take(&sampler->collector, profile, &call->diag, &call->err);
+    if (ok && sampler->running)
+        ff_timeline_include(&sampler->collector.profile.timeline, profile->timeline.end);
+    pthread_mutex_unlock(&sampler->lock);
+    return ok && ff_choose_event(profile, &call->settings.read, &call->err) &&
+           ff_transform(profile, &call->settings.filter, &call->diag, &call->err);
+}
+
+struct flamefold_profile *flamefold_sampler_dump(struct flamefold_sampler *sampler,
+                                                 const struct flamefold_options *options,
+                                                 struct flamefold_error *error)
+{
+    struct ff_call call;
+    struct ff_profile made = {0};
+    bool ok = ff_call_begin(&call, options, NULL) && ff_sampler_take(sampler, &call, &made);
+    return ff_call_yield(&call, ok, &made, error);
+}
+
+void flamefold_sampler_free(struct flamefold_sampler *sampler)
+{
+    /* In a forked child, the parent's thread may have been half-way through a change. */
+    if (!sampler || sampler->owner != getpid())
+        return;
+    stop(sampler);
+    ff_collector_release(&sampler->collector);
+    ff_arena_free(&sampler->strings);
+    free(sampler->capture);
+    free(sampler);
+}
