@@ -60,7 +60,8 @@ static struct ff_task *introduce(struct ff_native *native, struct ff_task *task)
 struct ff_task *ff_native_add_task(struct ff_native *native, pid_t pid, pid_t tid, int64_t time)
 {
     struct ff_task *task = ff_task_add(&native->tasks, pid, tid);
-    if (ff_profile_allocated(&native->recording->profile, task != NULL))
+    ff_profile_allocated(&native->recording->profile, task != NULL);
+    if (task)
         task->looked = task->still_since = time;
     return task;
 }

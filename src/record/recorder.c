@@ -87,7 +87,7 @@ static bool find_target(struct ff_recorder *recorder, struct ff_error *err)
     } else if (options->cgroup || options->all) {
         snprintf(recorder->source, sizeof recorder->source, "%s",
                  options->all ? "all processes" : options->cgroup);
-    } else {
+    } else if (options->command) {
         recording->launch = &recorder->launch;
         struct stat file;
         if (geteuid() && stat(recorder->launch.program, &file) == 0 && file.st_mode & S_ISUID &&

@@ -190,7 +190,7 @@ int64_t ff_watch(struct ff_native *native, ff_on_runnable *on_runnable)
     int64_t interval = FF_MAX(native->period, (REST + 1) * FF_MIN(cost, native->last_cost));
     native->last_cost = cost;
     /* An uneven beat cannot fall into step with the target's timers. */
-    uint64_t jitter = (ff_hash_pair(native->rounds++, 0) >> 16) % (uint64_t)interval;
+    uint64_t jitter = (ff_hash_pair(native->rounds++, 0) >> 16) % ((uint64_t)interval | 1);
     return start + interval / 2 + (int64_t)jitter;
 }
 

@@ -212,7 +212,8 @@ END
 }
 
 @test "doctor names the filter and the change that lifts it" {
-    run deny --ptrace flamefold doctor
+    # LeakSanitizer needs ptrace.
+    ASAN_OPTIONS=detect_leaks=0 run deny --ptrace flamefold doctor
     same "$status" 1
     contains "$output" 'no   cpu and page-faults'
     contains "$output" 'why: a seccomp filter denies ptrace'

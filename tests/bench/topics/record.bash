@@ -12,7 +12,7 @@ median() {
 
 # The target spins and adds up the moments that are taken from it. That is far steadier than
 # timing a job twice. The runs take turns, so that a change in the machine's mood touches all.
-for _ in 1 2 3 4 5; do
+for _ in {1..7}; do
     ./record-target stolen 1 >>"$scratch/alone"
     flamefold record -q -o "$scratch/out.svg" -- ./record-target stolen 1 >>"$scratch/ours"
     perf record -q -N -e cpu-clock -F 999 --call-graph dwarf -o "$scratch/perf.data" -- \
@@ -35,9 +35,8 @@ figure 'off-CPU time of 20 ms sleeps over 1 ms sleeps' \
 # Five seconds of CPython, which perf and we record at once.
 "$python" "$BENCH/programs/parse.py" >/dev/null &
 started+=($!)
-perf record -q -N -e cpu-clock -F 999 --call-graph dwarf -o "$scratch/perf.data" -p $! -- sleep 5 &
-flamefold record -q -p "${started[0]}" -d 5s -o "$scratch/out.pb.gz"
-wait $!
+perf record -q -N -e cpu-clock -F 999 --call-graph dwarf -o "$scratch/perf.data" -p $! -- \
+    flamefold record -q -p $! -d 5s -o "$scratch/out.pb.gz"
 flamefold record -q -p "${started[0]}" -o "$scratch/out.svg" &
 sleep 3
 end=$EPOCHREALTIME
