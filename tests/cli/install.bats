@@ -35,7 +35,7 @@ build() {
 
 @test "man renders the pages without a warning" {
     need man
-    for command in "" filter record; do
+    for command in "" filter diff; do
         flamefold manual $command >page.1
         run -0 --separate-stderr env MANWIDTH=100 LC_ALL=C.UTF-8 man --warnings -l page.1
         same "${stderr-}" ""
