@@ -5,9 +5,7 @@
 /* Extends `list` with FF_NONE to `count` ids. */
 static bool cover(struct ff_merger *merger, ff_id_list *list, size_t count)
 {
-    if (list->count >= count)
-        return true;
-    if (!ff_profile_allocated(merger->into, FF_RESERVE(*list, count)))
+    if (!ff_profile_allocated(merger->into, FF_RESERVE(*list, count)) || !list->items)
         return false;
     while (list->count < count)
         list->items[list->count++] = FF_NONE;

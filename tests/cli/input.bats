@@ -13,7 +13,8 @@ load helpers
     printf 'main;caf\xc3\xa9 \xf0\x9f\x94\xa5 2\nmain;read 1\n' >plain
     for encode in gzip zstd 'gzip | zstd' 'iconv -f utf8 -t utf16' 'iconv -f utf8 -t utf16be' \
         'iconv -f utf8 -t utf16le | gzip' "tr '\n' '\r'" "sed 's/$/\r/'"; do
-        bash -c "$encode" <plain | flamefold fold --strict | cmp - plain
+        bash -c "$encode" <plain | flamefold fold --strict >decoded
+        cmp decoded plain
     done
     same "$({ gzip <plain && gzip <plain; } | flamefold fold | weight)" 6
 }
