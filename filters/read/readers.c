@@ -110,8 +110,9 @@ static bool check_result(const struct ff_read *read, const struct ff_reader *rea
     if (read->profile->lost)
         ff_warn(read->diag,
                 "%s: the profiler lost %ju sample%s while recording; use a lower "
-                "frequency or a larger buffer (perf record -m)",
-                read->source->name, (uintmax_t)read->profile->lost, ff_plural(read->profile->lost));
+                "frequency or a larger buffer%s",
+                read->source->name, (uintmax_t)read->profile->lost, ff_plural(read->profile->lost),
+                strncmp(reader->name, "perf", 4) == 0 ? " (perf record -m)" : "");
     return true;
 }
 
