@@ -1,0 +1,20 @@
+/* Moves the samples of a JFR file into a recording, under the events that were asked for. */
+#ifndef FF_RECORD_JVM_SAMPLES_H
+#define FF_RECORD_JVM_SAMPLES_H
+
+#include "record/engine.h"
+#include "record/jvm_clocks.h"
+
+struct ff_jvm_sampling {
+    int64_t cpu_period, wall_period;
+    /* For Flight Recorder, whose samples are completed from the threads' clocks. It has no wall
+     * samples, so wall time is put together from running and waiting. Otherwise NULL. */
+    const struct ff_jvm_clocks *clocks;
+};
+
+/* Gives the recording's profile a column for each event, if it has none yet. */
+void ff_jvm_add_columns(struct ff_recording *recording);
+bool ff_jvm_add_samples(struct ff_recording *recording, struct ff_span file,
+                        struct ff_jvm_sampling sampling, struct ff_error *err);
+
+#endif
