@@ -1,0 +1,18 @@
+# The library that `record -e alloc` preloads. It runs inside other programs, so it links only libc
+# and is never built with sanitizers. It needs -O2 for its tail calls, which keep it out of stacks.
+
+PRELOAD_SOURCES := $(wildcard src/record/preload/*.c)
+PRELOAD_CFLAGS := -std=gnu11 -O2 -fPIC -fvisibility=hidden -fno-builtin -fno-lto \
+	-fasynchronous-unwind-tables -foptimize-sibling-calls $(WARNINGS)
+
+ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
+MODULES += $(BUILD)/modules/malloc.so
+all: $(BUILD)/modules/malloc.so
+endif
+
+$(BUILD)/modules/malloc.so: $(PRELOAD_SOURCES) src/record/preload/preload.h \
+		src/record/malloc_wire.h src/base/clock.h
+	$(call say,LINK,$@)
+	$(Q)mkdir -p $(@D) && $(CC) $(FF_CPPFLAGS) $(CPPFLAGS) \
+		$(filter-out -fsanitize%,$(CFLAGS) $(LDFLAGS)) $(PRELOAD_CFLAGS) -shared \
+		-Wl,--as-needed,-z,now,-z,relro,-z,noexecstack -o $@ $(PRELOAD_SOURCES) -ldl -pthread
