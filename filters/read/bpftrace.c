@@ -38,7 +38,7 @@ struct parser {
 /* Removes "@name[" from `line` and returns "@name", or nothing. */
 static struct ff_span take_map_name(struct ff_span *line)
 {
-    struct ff_span rest = *line;
+    struct ff_span rest = ff_span_trim_start(*line);
     ff_span_eat(&rest, "^C");
     size_t len = 1;
     while (len < rest.len && ff_is_word(rest.ptr[len]))
@@ -152,7 +152,11 @@ static void parse_line(struct parser *parser, struct ff_span line)
             ff_read_skip(parser->read, line, "the end of an entry with no start");
         return;
     } else if (text.ptr[0] != ',' && text.ptr[0] != ']') {
-        parse_frame(parser, line);
+        struct ff_span value = ff_span_from(line, end == FF_NOT_FOUND ? line.len : end + 2);
+        bool closes = ff_span_all(ff_span_trim(value), ff_is_digit);
+        parse_frame(parser, closes ? ff_span_head(line, end) : line);
+        if (closes)
+            close_entry(parser, line, value);
         return;
     }
     parse_keys(parser, ff_span_head(rest, end));

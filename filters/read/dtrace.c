@@ -65,7 +65,8 @@ static struct ff_span take_function(struct ff_span *rest)
         name = *rest;
     *rest = ff_span_from(*rest, name.len + 2);
     /* A Java class descriptor: Ljava/util/Map;::get */
-    if (ff_span_index(name, ';') < ff_span_index(name, '('))
+    size_t end = ff_span_index(name, ';');
+    if (end < ff_span_index(name, '(') && end < ff_span_index(name, '['))
         ff_span_eat(&name, "L");
     return name;
 }
@@ -252,6 +253,11 @@ static void parse_number(struct parser *parser, struct ff_span line, struct ff_s
         end_record(parser, line, line);
 }
 
+static bool is_sentence(struct ff_span text)
+{
+    return ff_span_ends(text, "...") || (ff_span_ends(text, ".") && ff_span_has(text, " "));
+}
+
 /* Handles a line of keys or a banner, and returns false for a frame that has no module. */
 static bool parse_keys(struct parser *parser, struct ff_span line, struct ff_span next)
 {
@@ -262,7 +268,7 @@ static bool parse_keys(struct parser *parser, struct ff_span line, struct ff_spa
         struct ff_span number = ff_span_last_word(&text);
         add_keys(parser, text);
         end_record(parser, line, number);
-    } else if (!indent && (blank_next || text.ptr[0] == '#')) {
+    } else if (!indent && (blank_next || text.ptr[0] == '#' || is_sentence(text))) {
         drop_cut_stack(parser);
     } else if (ff_span_has(ff_span_from(line, indent), "   ") ||
                (is_surely_frame(next) && ff_indent(next) > indent) ||
@@ -416,6 +422,8 @@ static enum ff_match looks_like_dtrace(struct ff_span head, bool whole)
         bool counted = is_number(ff_span_last_word(&rest));
         if (is_heading(line))
             return FF_MATCH_LIKELY;
+        if (ff_span_starts(line, "dtrace: "))
+            continue;
         frames += !counted && ff_span_index(line, '`') != FF_NOT_FOUND && ff_indent(line);
         folded += counted && rest.len && !ff_indent(line);
         rest = previous;

@@ -6,6 +6,9 @@
 /* How much text must have two numbers on every line to be taken for a diff. */
 enum { DIFF_EVIDENCE = 256 << 10 };
 
+/* Concatenated files bring theirs along. */
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 struct layout {
     unsigned counts;
     bool ordered;
@@ -97,11 +100,17 @@ static ff_node_id node_for(struct parser *parser, struct ff_profile *profile, st
     return node;
 }
 
+/* A name may start with '#', as JavaScript's private methods do. */
 static bool is_comment(struct ff_span line)
 {
-    /* A name may start with '#', as JavaScript's private methods do. */
-    return line.ptr[0] == '#' &&
-           (line.len == 1 || !ff_is_word(line.ptr[1]) || take_count(&line, &(ff_value){0}));
+    ff_span_eat(&line, BYTE_ORDER_MARK);
+    line = ff_span_trim_start(line);
+    if (!ff_span_eat(&line, "#"))
+        return false;
+    if (!line.len || !ff_is_word(line.ptr[0]) || take_count(&line, &(ff_value){0}))
+        return true;
+    return ff_span_index(line, ';') == FF_NOT_FOUND &&
+           (ff_span_ends(line, ":") || ff_span_ends(line, "="));
 }
 
 static void parse_line(struct ff_chunk_worker *worker, struct ff_span line)
@@ -124,8 +133,11 @@ static void parse_line(struct ff_chunk_worker *worker, struct ff_span line)
         ff_span_starts(ff_span_between(stack.ptr + stack.len, line.ptr + line.len), "  "))
         stack.len++;
     ff_span_eat_end(&stack, ";");
-    /* Concatenated files bring their byte order marks along. */
-    ff_span_eat(&stack, "\xef\xbb\xbf");
+    ff_span_eat(&stack, BYTE_ORDER_MARK);
+    if (ff_span_starts(stack, "#") && ff_span_index(stack, ';') == FF_NOT_FOUND) {
+        ff_chunk_skip(worker, line, "taken for a comment, though it ends in a number");
+        return;
+    }
     ff_node_id node = node_for(parser, profile, stack);
     for (unsigned i = 0; i < layout->counts; i++) {
         ff_row_id row = ff_row(profile, node, 0, i);
@@ -181,11 +193,47 @@ struct census {
     size_t other, counted, paired, nested, indented;
 };
 
+enum role { AS_DIFF_STACK = 1, AS_PLAIN_STACK = 2, AS_CALLER = 4 };
+
+/* Adds a role to those in which `text` has been seen, and returns the earlier ones. */
+static unsigned note_role(struct ff_map *seen, struct ff_span text, enum role role)
+{
+    struct ff_digest key = ff_digest(text.ptr, text.len);
+    uint32_t roles = ff_map_get(seen, key.low, key.high);
+    roles = roles == FF_NONE ? 0 : roles;
+    return ff_map_put(seen, key.low, key.high, roles | role) ? roles : 0;
+}
+
+/* Where every line ends in two numbers: whether the first is part of a name. It is if a stack comes
+ * twice, which it does not in a diff, or if a name with that number also calls something. */
+static bool names_end_in_numbers(struct ff_span head, bool whole)
+{
+    struct ff_map seen = {0};
+    bool found = false;
+    ff_value count;
+    for (struct ff_span line; !found && ff_probe_line(&head, whole, &line);) {
+        if (is_comment(line) || take_count(&line, &count))
+            continue;
+        found = note_role(&seen, line, AS_PLAIN_STACK) & AS_CALLER;
+        take_count(&line, &count);
+        found |= (note_role(&seen, line, AS_DIFF_STACK) & AS_DIFF_STACK) != 0;
+        for (struct ff_span rest = line; rest.len;) {
+            struct ff_span name = ff_span_split(&rest, ';');
+            struct ff_span path = ff_span_between(line.ptr, name.ptr + name.len);
+            if (rest.len && name.len && ff_is_digit(name.ptr[name.len - 1]) &&
+                !take_count(&name, &count))
+                found |= (note_role(&seen, path, AS_CALLER) & AS_PLAIN_STACK) != 0;
+        }
+    }
+    ff_map_free(&seen);
+    return found;
+}
+
 static struct census take_census(struct ff_span head, bool whole)
 {
     struct census census = {0};
     ff_value count;
-    for (struct ff_span line; ff_probe_line(&head, whole, &line);) {
+    for (struct ff_span rest = head, line; ff_probe_line(&rest, whole, &line);) {
         if (!line.len || is_comment(line))
             continue;
         /* A count alone on its line, among other lines, is a tracer's. */
@@ -199,6 +247,8 @@ static struct census take_census(struct ff_span head, bool whole)
         size_t start = ff_span_last_index(line, ';') + 1;
         census.paired += !take_count(&line, &count) && (line.len > start || !start);
     }
+    if (census.paired == census.counted && names_end_in_numbers(head, whole))
+        census.paired = 0;
     return census;
 }
 
@@ -219,7 +269,6 @@ static enum ff_match match_for(struct census census, bool whole)
 static enum ff_match looks_folded(struct ff_span head, bool whole)
 {
     struct census census = take_census(head, whole);
-
     return census.paired == census.counted ? FF_MATCH_NO : match_for(census, whole);
 }
 

@@ -152,6 +152,32 @@ static bool split_header(struct ff_span line, struct ff_span *name, struct ff_sp
     return end != FF_NOT_FOUND;
 }
 
+/* For dumps with no line for the state, and for the "Thread 12: (state = BLOCKED)" of jstack -F. */
+static enum state state_described(struct ff_span fields)
+{
+    static const char *const waits[] = {" waiting on condition", " in Object.wait()", " sleeping",
+                                        "(state = BLOCKED", NULL};
+    if (ff_span_has(fields, " waiting for monitor entry"))
+        return BLOCKED;
+    return has_any(fields, waits) ? WAITING : UNSTATED;
+}
+
+static bool is_forced_header(struct ff_span text)
+{
+    return ff_span_starts(text, "Thread ") && ff_span_has(text, ": (state = ");
+}
+
+/* Whether `text` is a frame. Removes the "at " of most dumps, or the "- " of jstack -F and jhsdb;
+ * Thread.dump_to_file of JDK 21 has neither. */
+static bool eat_frame_mark(struct ff_span *text)
+{
+    if (ff_span_eat(text, "at ") || (ff_span_has(*text, ") @bci=") && ff_span_eat(text, "- ")))
+        return true;
+    size_t open = ff_span_index(*text, '(');
+    return ff_span_ends(*text, ")") && ff_span_index(*text, '.') < open &&
+           open < ff_span_index(*text, ' ');
+}
+
 static void start_thread(struct parser *parser, struct ff_span name, struct ff_span fields)
 {
     /* The report of a deadlock lists its threads a second time. */
@@ -162,6 +188,7 @@ static void start_thread(struct parser *parser, struct ff_span name, struct ff_s
     parser->state = UNSTATED;
     parser->idle = is_jvm_service(name);
     fields = ff_span_head(fields, ff_span_index(fields, '"'));
+    enum state described = state_described(fields);
     for (struct ff_span word; (word = ff_span_word(&fields)).len;) {
         uint64_t id;
         if (ff_span_eat(&word, "nid=")) {
@@ -174,6 +201,8 @@ static void start_thread(struct parser *parser, struct ff_span name, struct ff_s
         if (parser->state == UNSTATED && word.len && word.ptr[0] >= 'A' && word.ptr[0] <= 'Z')
             parser->state = state_named(word) == RUNNING ? RUNNABLE : state_named(word);
     }
+    if (parser->state == UNSTATED)
+        parser->state = described;
 }
 
 /* Removes and returns the "loader/module@version/" before a name. A lambda's class has a slash too.
@@ -225,7 +254,9 @@ static void parse_line(struct parser *parser, struct ff_span line)
     struct ff_span text = ff_span_trim(line), name, fields;
     if (split_header(text, &name, &fields)) {
         start_thread(parser, name, fields);
-    } else if (ff_span_eat(&text, "at ")) {
+    } else if (is_forced_header(text)) {
+        start_thread(parser, FF_SPAN(""), text);
+    } else if (eat_frame_mark(&text)) {
         if (parser->place == IN_THREAD)
             add_frame(parser, text);
         else if (parser->place == OUTSIDE)
@@ -271,9 +302,9 @@ static enum ff_match looks_like_jstack(struct ff_span head, bool whole)
         struct ff_span text = ff_span_trim(line), name, fields;
         if ((ff_span_starts(text, "Full thread dump ") && ff_span_ends(text, ":")) ||
             (in_thread && (ff_span_starts(text, "java.lang.Thread.State:") ||
-                           (ff_span_starts(text, "at ") && ff_span_ends(text, ")")))))
+                           (ff_span_ends(text, ")") && eat_frame_mark(&text)))))
             return FF_MATCH_LIKELY;
-        in_thread |= split_header(text, &name, &fields);
+        in_thread |= split_header(text, &name, &fields) || is_forced_header(text);
     }
     return FF_MATCH_NO;
 }

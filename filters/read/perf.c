@@ -139,7 +139,7 @@ static void finish_sample(struct parser *parser)
         ff_node_id node = parser->run.len ? walk_run(parser, recent) : walk_lines(parser, recent);
         ff_row_id row = ff_row(profile, node, recent->labels, column_of(parser, header));
         ff_value weight = ff_value_of(header->has_period ? header->period : 1);
-        if (parser->layout->anchor == FF_ANCHOR_TIME)
+        if (parser->layout->fields.anchor == FF_ANCHOR_TIME)
             ff_add_at(profile, row, weight, 1, header->time);
         else if (profile->timeline.clock == FF_CLOCK_ORDER)
             ff_add_at(profile, row, weight, 1, (int64_t)profile->log.count);
@@ -167,9 +167,13 @@ static void turn_run_into_list(struct parser *parser)
 
 static void on_frames(struct parser *parser, struct ff_span text)
 {
-    if (!parser->layout->headers && (parser->place == BETWEEN || parser->after_blank)) {
+    /* A header that is only a process name is blank if the name is. */
+    bool blank_header = !parser->layout->fields.anchor && !parser->layout->fields.ids &&
+                        parser->place == IN_SAMPLE && parser->after_blank;
+    if (blank_header ||
+        (!parser->layout->headers && (parser->place == BETWEEN || parser->after_blank))) {
         finish_sample(parser);
-        ff_perf_parse_header(FF_SPAN(""), false, &parser->header);
+        ff_perf_parse_header(FF_SPAN(""), parser->layout->fields, &parser->header);
         parser->place = IN_SAMPLE;
     }
     if (parser->place == BETWEEN) {
@@ -185,15 +189,6 @@ static void on_frames(struct parser *parser, struct ff_span text)
         turn_run_into_list(parser);
         list_lines(parser, text);
     }
-}
-
-static bool is_source_row(struct ff_span line)
-{
-    ff_span_eat_end(&line, " (inlined)");
-    size_t colon = ff_span_last_index(line, ':');
-    return ff_span_starts(line, "  ") && line.len > 2 && line.ptr[2] != ' ' &&
-           (ff_span_ends(line, "]") ||
-            (colon != FF_NOT_FOUND && ff_span_all(ff_span_from(line, colon + 1), ff_is_digit)));
 }
 
 static void on_source_row(struct parser *parser, struct ff_span line)
@@ -219,37 +214,43 @@ static bool is_header(const struct parser *parser, struct ff_span line,
 {
     const struct ff_perf_layout *layout = parser->layout;
     bool within = parser->place == IN_SAMPLE && !parser->after_blank;
-    if (!layout->headers || header->anchor < layout->anchor)
+    if (!layout->headers || header->anchor < layout->fields.anchor)
         return false;
     if (header->anchor == FF_ANCHOR_TIME || !layout->call_graphs)
         return header->anchor || header->frame.len;
     /* A name such as "dd" reads as an address, and a symbol may end in a colon. */
     if (header->anchor == FF_ANCHOR_EVENT)
         return !within || !ff_perf_is_frame(line) || ff_span_ends(line, ":");
-    return !within && (!layout->ids || header->thread.tid != FF_NO_ID);
+    return !within && (!layout->fields.ids || header->thread.tid != FF_NO_ID);
 }
 
 /* `whole` is a line with its newline, and does not start with a tab. */
 static void on_line(struct parser *parser, struct ff_span whole, struct ff_span line)
 {
     struct ff_perf_header header;
-    ff_perf_parse_header(line, parser->layout->ids, &header);
+    struct ff_perf_fields fields = parser->layout->fields;
+    ff_perf_parse_header(line, fields, &header);
+    /* Texts with different fields may have been joined; a time with an event after it is sure. */
+    if (fields.anchor != FF_ANCHOR_TIME && ff_span_index(line, '.') != FF_NOT_FOUND) {
+        struct ff_perf_header timed;
+        ff_perf_parse_header(line, FF_PERF_ANY_FIELDS, &timed);
+        if (timed.anchor == FF_ANCHOR_TIME && timed.event.len && timed.thread.tid != FF_NO_ID)
+            header = timed;
+    }
     bool within = parser->place == IN_SAMPLE && !parser->after_blank;
-    struct ff_span record = ff_span_has(header.event, "PERF_RECORD_") || !header.event.len
-                                ? ff_perf_side_band(line)
-                                : (struct ff_span){0};
+    struct ff_span record = ff_perf_side_band(line, &header);
     if (record.ptr) {
         on_side_band(parser, record);
     } else if (is_header(parser, line, &header) &&
-               (line.ptr[0] != '#' || header.anchor == FF_ANCHOR_TIME)) {
+               (!ff_perf_is_comment(line) || header.anchor == FF_ANCHOR_TIME)) {
         finish_sample(parser);
         parser->header = header;
         parser->place = IN_SAMPLE;
-    } else if (parser->place == IN_SAMPLE && is_source_row(line)) {
+    } else if (parser->place == IN_SAMPLE && ff_perf_is_source_row(line)) {
         on_source_row(parser, line);
     } else if (ff_perf_is_frame(line) && (within || ff_span_ends(line, ")"))) {
         on_frames(parser, whole);
-    } else if (line.ptr[0] != '#' && !(within && (line.ptr[0] == ' ' || line.ptr[0] == '|'))) {
+    } else if (line.ptr[0] != '#' && !ff_perf_is_comment(line) && !(within && line.ptr[0] == ' ')) {
         /* Indented lines after the frames hold registers, branches and the like. After a blank, a
          * bad line may be a damaged header, whose frames must not join the sample before. */
         if (!within)
@@ -266,7 +267,7 @@ static void parse_chunk(struct ff_chunk_worker *worker)
     parser->frames.profile = worker->profile;
     parser->frames.options = worker->options;
     parser->header_source = FF_SPAN("");
-    if (parser->layout->anchor == FF_ANCHOR_TIME)
+    if (parser->layout->fields.anchor == FF_ANCHOR_TIME)
         worker->profile->timeline.clock = FF_CLOCK_RELATIVE;
     for (size_t i = 0; i < RECENT_THREADS; i++)
         parser->recent[i].text.len = 0;
@@ -310,10 +311,10 @@ static bool read_perf(struct ff_read *read)
     for (size_t look = LAYOUT_LOOK;; look *= 4) {
         struct ff_span head = ff_source_peek(read->source, look + 1);
         layout = ff_perf_learn_layout(ff_span_head(head, look), head.len <= look);
-        if (layout.anchor || layout.call_graphs || head.len <= look || look >= LONGEST_LOOK)
+        if (layout.fields.anchor || layout.call_graphs || head.len <= look || look >= LONGEST_LOOK)
             break;
     }
-    bool ordered = layout.anchor != FF_ANCHOR_TIME && (read->profile->wants & FF_WANT_ORDER);
+    bool ordered = layout.fields.anchor != FF_ANCHOR_TIME && (read->profile->wants & FF_WANT_ORDER);
     if (ordered)
         read->profile->timeline.clock = FF_CLOCK_ORDER;
     return ff_read_chunks(read, &parser, &layout, ordered);

@@ -62,16 +62,20 @@ static struct ff_span last_word_of(struct ff_span text)
 
 /* The process name may hold anything, so what precedes the time can only be split from the right.
  * Returns whether any field followed the name. */
-static bool parse_thread(struct ff_span text, bool has_ids, struct ff_thread *thread)
+static bool parse_thread(struct ff_span text, struct ff_perf_fields fields,
+                         struct ff_perf_header *header)
 {
+    struct ff_thread *thread = &header->thread;
     size_t whole = ff_span_trim_end(text).len;
     while (is_date_or_time(last_word_of(text)))
         ff_span_last_word(&text);
     struct ff_span before = text, mode = ff_span_last_word(&before);
     if (mode.len <= 3 && ff_span_all(mode, is_mode_letter) &&
-        (is_cpu(last_word_of(before)) || (has_ids && is_ids(last_word_of(before)))))
+        ((fields.cpu && is_cpu(last_word_of(before))) ||
+         (fields.ids && is_ids(last_word_of(before)))))
         text = before;
-    if (is_cpu(last_word_of(text)))
+    header->has_cpu = fields.cpu && is_cpu(last_word_of(text));
+    if (header->has_cpu)
         ff_span_last_word(&text);
     *thread = (struct ff_thread){.pid = FF_NO_ID, .tid = FF_NO_ID};
     /* Where perf's padding is intact, "pool 7" has no room for an id. */
@@ -79,25 +83,41 @@ static bool parse_thread(struct ff_span text, bool has_ids, struct ff_thread *th
     struct ff_span ids = ff_span_last_word(&before);
     bool cramped = ids.len <= 2 && before.len >= 2 && before.ptr[before.len - 2] != ' ' &&
                    ff_span_starts(ff_span_from(text, before.len + ids.len), "  ");
-    if (has_ids && !cramped && parse_ids(ids, thread))
+    if (fields.ids && !cramped && parse_ids(ids, thread))
         ff_span_last_word(&text);
     thread->name = ff_span_trim(text);
     return ff_span_trim_end(text).len < whole;
 }
 
 /* The same where no time stands between the ids and the period. */
-static bool parse_thread_and_period(struct ff_span text, bool has_ids,
+static bool parse_thread_and_period(struct ff_span text, struct ff_perf_fields fields,
                                     struct ff_perf_header *header)
 {
     text = ff_span_trim_end(text);
     struct ff_span before = text, number = ff_span_last_word(&before),
                    previous = last_word_of(before);
     size_t width = text.len - ff_span_trim_end(before).len + !previous.len;
-    bool follows_ids = is_cpu(previous) || (is_ids(previous) && ff_span_has(previous, "/"));
+    bool follows_ids = (fields.cpu && is_cpu(previous)) ||
+                       (fields.ids && is_ids(previous) && ff_span_has(previous, "/"));
     header->has_period =
         (width >= PERIOD_WIDTH || follows_ids) && ff_span_to_u64(number, &header->period);
-    return parse_thread(header->has_period ? before : text, has_ids, &header->thread) ||
-           header->has_period;
+    return parse_thread(header->has_period ? before : text, fields, header) || header->has_period;
+}
+
+/* Instructions, registers, branches and more may follow a frame. */
+static struct ff_span without_later_fields(struct ff_span frame)
+{
+    static const char *const labels[] = {" ilen: ", " insn: ", " ABI:"};
+    if (ff_span_ends(frame, ")"))
+        return frame;
+    size_t module = FF_MIN(ff_span_find(frame, " (/"), ff_span_find(frame, " (["));
+    struct ff_span tail = ff_span_from(frame, module);
+    size_t close = ff_span_last_index(tail, ')');
+    if (close != FF_NOT_FOUND && ff_span_starts(ff_span_from(tail, close), ") "))
+        return ff_span_head(frame, module + close + 1);
+    for (size_t i = 0; i < FF_COUNT(labels); i++)
+        frame = ff_span_head(frame, ff_span_find(frame, labels[i]));
+    return frame;
 }
 
 /* The last address in `text` starts the frame; an earlier one is the addr field. Tracepoint
@@ -109,7 +129,7 @@ static struct ff_span find_frame(struct ff_span text, bool may_be_narrow)
         struct ff_span from = rest, word = ff_span_word(&rest);
         bool wide = from.len - rest.len >= ADDRESS_WIDTH;
         bool fits = first ? wide || (may_be_narrow && ff_span_ends(rest, ")"))
-                          : wide && (rest.len || may_be_narrow);
+                          : wide && (rest.len || (may_be_narrow && !ff_span_has(frame, ") ")));
         if (fits && word.len <= 16 && ff_span_all(word, ff_is_hex))
             frame = from;
     }
@@ -126,7 +146,7 @@ static void take_event(struct ff_span word, struct ff_span rest, struct ff_perf_
     header->event = ff_span_head(word, word.len - 1);
     size_t colon = ff_span_index(header->event, ':');
     bool tracepoint = colon != FF_NOT_FOUND && header->event.len - colon > 5;
-    header->frame = find_frame(rest, !tracepoint);
+    header->frame = without_later_fields(find_frame(rest, !tracepoint));
 }
 
 static void parse_after_time(struct ff_span text, struct ff_perf_header *header)
@@ -142,26 +162,31 @@ static void parse_after_time(struct ff_span text, struct ff_perf_header *header)
     if (is_event(word))
         take_event(word, rest, header);
     else
-        header->frame = find_frame(text, true);
+        header->frame = without_later_fields(find_frame(text, true));
 }
 
-/* A name such as "v1.5: x" has no ids before its lookalike, so a later time with ids wins. */
-static bool parse_by_time(struct ff_span line, bool has_ids, struct ff_perf_header *header)
+/* A name such as "v1.5: x" holds a lookalike. The real time follows ids and has perf's precision.
+ */
+static bool parse_by_time(struct ff_span line, struct ff_perf_fields fields,
+                          struct ff_perf_header *header)
 {
+    enum { LONGEST_NAME = 15, AFTER_FIELDS = 1, PRECISE = 2 };
     struct ff_span rest = line, after = {0};
+    int best = -1;
     for (struct ff_span word; (word = ff_span_word(&rest)).len;) {
-        struct ff_thread thread;
-        int64_t time;
-        if (word.ptr[word.len - 1] != ':' || !parse_time(word, &time))
+        struct ff_perf_header guess = *header;
+        if (word.ptr[word.len - 1] != ':' || !parse_time(word, &guess.time))
             continue;
-        bool sure = parse_thread(ff_span_between(line.ptr, word.ptr), has_ids, &thread);
-        if (sure || !after.ptr) {
-            header->thread = thread;
-            header->time = time;
+        int signs =
+            (parse_thread(ff_span_between(line.ptr, word.ptr), fields, &guess) ? AFTER_FIELDS : 0) |
+            (word.len - ff_span_index(word, '.') >= sizeof ".000000" ? PRECISE : 0);
+        bool too_long = guess.thread.name.len > LONGEST_NAME;
+        if (signs > best && !(too_long && best > 0)) {
+            *header = guess;
             after = rest;
+            best = signs;
         }
-        /* Names are at most 15 bytes, so by now the real time has been seen. */
-        if (sure || thread.name.len > 15)
+        if (too_long || signs == (AFTER_FIELDS | PRECISE))
             break;
     }
     if (after.ptr)
@@ -169,17 +194,22 @@ static bool parse_by_time(struct ff_span line, bool has_ids, struct ff_perf_head
     return after.ptr != NULL;
 }
 
-static bool parse_by_event(struct ff_span line, bool has_ids, struct ff_perf_header *header)
+static bool parse_by_event(struct ff_span line, struct ff_perf_fields fields,
+                           struct ff_perf_header *header)
 {
     struct ff_span rest = line;
     for (struct ff_span word; (word = ff_span_word(&rest)).len;) {
         if (!is_event(word))
             continue;
         bool after_fields =
-            parse_thread_and_period(ff_span_between(line.ptr, word.ptr), has_ids, header);
+            parse_thread_and_period(ff_span_between(line.ptr, word.ptr), fields, header);
         struct ff_span frame = find_frame(rest, false);
+        /* In "cycles: cpu-clock:" the first word is the name. */
+        if (!after_fields && is_event(ff_span_word(&(struct ff_span){rest.ptr, rest.len})) &&
+            !ff_span_has(ff_span_head(word, word.len - 1), ":"))
+            continue;
         if (after_fields || frame.len == rest.len ||
-            (!has_ids && ff_span_has(ff_span_head(word, word.len - 1), ":"))) {
+            (!fields.ids && ff_span_has(ff_span_head(word, word.len - 1), ":"))) {
             take_event(word, rest, header);
             return true;
         }
@@ -189,16 +219,18 @@ static bool parse_by_event(struct ff_span line, bool has_ids, struct ff_perf_hea
     return false;
 }
 
-void ff_perf_parse_header(struct ff_span line, bool has_ids, struct ff_perf_header *header)
+void ff_perf_parse_header(struct ff_span line, struct ff_perf_fields fields,
+                          struct ff_perf_header *header)
 {
     line = ff_span_trim_end(line);
     *header = (struct ff_perf_header){.event = FF_SPAN(""), .frame = FF_SPAN("")};
-    if (parse_by_time(line, has_ids, header)) {
+    if (fields.anchor == FF_ANCHOR_TIME && parse_by_time(line, fields, header)) {
         header->anchor = FF_ANCHOR_TIME;
-    } else if (parse_by_event(line, has_ids, header)) {
+    } else if (fields.anchor && parse_by_event(line, fields, header)) {
         header->anchor = FF_ANCHOR_EVENT;
     } else {
-        header->frame = find_frame(line, false);
-        parse_thread_and_period(ff_span_head(line, line.len - header->frame.len), has_ids, header);
+        struct ff_span frame = find_frame(line, false);
+        header->frame = without_later_fields(frame);
+        parse_thread_and_period(ff_span_head(line, line.len - frame.len), fields, header);
     }
 }

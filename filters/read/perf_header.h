@@ -14,14 +14,23 @@ struct ff_perf_header {
     enum ff_perf_anchor anchor;
     struct ff_thread thread;
     int64_t time; /* with FF_ANCHOR_TIME */
-    bool has_period;
+    bool has_cpu, has_period;
     uint64_t period;
     struct ff_span event;
     struct ff_span frame; /* of a sample without a call graph; may be empty */
 };
 
-/* Any line gives a header, if only one that is all process name. With `has_ids` false, a number
- * that ends the name is part of it. */
-void ff_perf_parse_header(struct ff_span line, bool has_ids, struct ff_perf_header *header);
+/* The fields that headers may have. What only looks like another one is part of the process name.
+ */
+struct ff_perf_fields {
+    enum ff_perf_anchor anchor;
+    bool ids, cpu;
+};
+
+#define FF_PERF_ANY_FIELDS ((struct ff_perf_fields){FF_ANCHOR_TIME, true, true})
+
+/* Any line gives a header, if only one that is all process name. */
+void ff_perf_parse_header(struct ff_span line, struct ff_perf_fields fields,
+                          struct ff_perf_header *header);
 
 #endif

@@ -3,21 +3,41 @@
 #include "filters/read/chunks.h"
 #include "filters/read/perf_frame.h"
 
-struct ff_span ff_perf_side_band(struct ff_span line)
+struct ff_span ff_perf_side_band(struct ff_span line, const struct ff_perf_header *header)
 {
+    if (header->event.len && !ff_span_has(header->event, "PERF_RECORD_"))
+        return (struct ff_span){0};
     size_t at = ff_span_find(line, "PERF_RECORD_");
     bool word = at != FF_NOT_FOUND && (!at || line.ptr[at - 1] == ' ');
     return word ? ff_span_from(line, at + strlen("PERF_RECORD_")) : (struct ff_span){0};
 }
 
+bool ff_perf_is_source_row(struct ff_span line)
+{
+    if (!ff_span_eat(&line, "  ") || !line.len || line.ptr[0] == ' ')
+        return false;
+    ff_span_eat_end(&line, " (inlined)");
+    line = ff_span_head(line, ff_span_find(line, " (discriminator "));
+    size_t colon = ff_span_last_index(line, ':');
+    return ff_span_ends(line, "]") || ff_span_ends(line, ":?") ||
+           (colon != FF_NOT_FOUND && ff_span_all(ff_span_from(line, colon + 1), ff_is_digit));
+}
+
+bool ff_perf_is_comment(struct ff_span line)
+{
+    if (ff_span_eat(&line, "|"))
+        return ff_span_all(ff_span_split(&line, ' '), ff_is_digit);
+    return line.ptr[0] == '#' && (line.len == 1 || !ff_is_word(line.ptr[1]));
+}
+
 /* Tallies by anchor, so that a banner does not decide anything. */
 struct tally {
-    size_t lines, named, with_ids, with_frame, before_frames, with_event;
+    size_t lines, named, with_ids, with_cpu, with_frame, before_frames, with_event;
 };
 
 struct census {
     struct tally by_anchor[FF_ANCHOR_TIME + 1];
-    size_t lines, frames, padded_frames, side_band;
+    size_t lines, frames, padded_frames, short_padded_frames, side_band;
 };
 
 /* As perf prints a frame of a call graph: a tab, then an address in a field of 16. */
@@ -28,17 +48,19 @@ static bool is_padded_frame(struct ff_span line)
            ff_span_all(ff_span_trim(ff_span_head(line, 17)), ff_is_hex);
 }
 
-static struct census take_census(struct ff_span head, bool whole)
+static struct census take_census(struct ff_span head, bool whole, struct ff_perf_fields fields)
 {
     struct census census = {0};
     struct tally *previous = NULL;
     for (struct ff_span line; ff_probe_line(&head, whole, &line);) {
-        if (!line.len || line.ptr[0] == '#')
+        if (!line.len || ff_perf_is_comment(line))
             continue;
-        census.lines++;
         struct ff_perf_header header = {.anchor = FF_ANCHOR_NONE};
         if (line.ptr[0] != '\t')
-            ff_perf_parse_header(ff_span_head(line, 4096), true, &header);
+            ff_perf_parse_header(ff_span_head(line, 4096), fields, &header);
+        if (!header.anchor && census.lines && ff_perf_is_source_row(line))
+            continue;
+        census.lines++;
         bool loose_frame = header.anchor != FF_ANCHOR_TIME && ff_span_ends(line, ")") &&
                            (!header.frame.len || header.frame.ptr == line.ptr);
         if (line.ptr[0] == '\t' ||
@@ -47,10 +69,11 @@ static struct census take_census(struct ff_span head, bool whole)
             bool frame = ff_perf_is_frame(line);
             census.frames += frame;
             census.padded_frames += is_padded_frame(line);
+            census.short_padded_frames += is_padded_frame(line) && line.ptr[1] == ' ';
             if (previous && frame)
                 previous->before_frames++;
             previous = NULL;
-        } else if (ff_perf_side_band(line).ptr) {
+        } else if (ff_perf_side_band(line, &header).ptr) {
             census.side_band++;
             previous = NULL;
         } else {
@@ -58,6 +81,7 @@ static struct census take_census(struct ff_span head, bool whole)
             previous->lines++;
             previous->named += header.thread.name.len > 0;
             previous->with_ids += header.thread.tid != FF_NO_ID;
+            previous->with_cpu += header.has_cpu;
             previous->with_frame += header.frame.len > 0;
             previous->with_event += header.event.len > 0;
         }
@@ -67,34 +91,47 @@ static struct census take_census(struct ff_span head, bool whole)
 
 struct ff_perf_layout ff_perf_learn_layout(struct ff_span head, bool whole)
 {
-    struct census census = take_census(head, whole);
+    struct census census = take_census(head, whole, FF_PERF_ANY_FIELDS);
     const struct tally *plain = &census.by_anchor[FF_ANCHOR_NONE],
                        *events = &census.by_anchor[FF_ANCHOR_EVENT];
     struct ff_perf_layout layout = {.call_graphs = census.frames > 0};
-    if (census.by_anchor[FF_ANCHOR_TIME].lines)
-        layout.anchor = FF_ANCHOR_TIME;
+    /* One process whose name looks like a time does not give the others a time. */
+    size_t timed = census.by_anchor[FF_ANCHOR_TIME].lines,
+           untimed = layout.call_graphs ? events->before_frames + plain->before_frames
+                                        : events->with_frame + plain->with_frame;
+    if (timed && timed * 2 >= untimed)
+        layout.fields.anchor = FF_ANCHOR_TIME;
     else if (layout.call_graphs ? events->before_frames >= plain->before_frames && events->lines
                                 : events->lines > plain->with_frame)
-        layout.anchor = FF_ANCHOR_EVENT;
-    const struct tally *own = &census.by_anchor[layout.anchor];
-    size_t headers = layout.anchor        ? own->lines
+        layout.fields.anchor = FF_ANCHOR_EVENT;
+    const struct tally *own = &census.by_anchor[layout.fields.anchor];
+    layout.fields.cpu = own->with_cpu * 2 > own->lines;
+    layout.fields.ids = true;
+    /* Names that looked like fields which are not there have spoilt the counts. */
+    if ((!layout.fields.cpu && own->with_cpu) || (timed && layout.fields.anchor != FF_ANCHOR_TIME))
+        census = take_census(head, whole, layout.fields);
+    size_t headers = layout.fields.anchor ? own->lines
                      : layout.call_graphs ? own->before_frames
                                           : own->with_frame;
     layout.headers = headers > 0 || !layout.call_graphs;
     layout.names = own->named > 0;
-    layout.ids = own->with_ids >= headers - headers / 16;
+    layout.fields.ids = own->with_ids >= headers - headers / 16;
 
-    /* Lines that only perf prints, against all but the rows of -F+srcline. */
+    /* Lines that only perf prints. */
     size_t sure = census.side_band + census.frames + headers;
     bool plausible =
-        layout.anchor == FF_ANCHOR_TIME
+        layout.fields.anchor == FF_ANCHOR_TIME
             ? own->with_event || own->with_frame || own->before_frames || own->with_ids == headers
-        : layout.anchor == FF_ANCHOR_EVENT
+        : layout.fields.anchor == FF_ANCHOR_EVENT
             ? own->before_frames || own->with_frame || (own->with_ids && headers == census.lines)
         : layout.call_graphs ? census.padded_frames == census.frames
                              : headers * 2 >= census.lines && headers;
-    if (census.side_band ||
-        (plausible && layout.anchor && (sure * 3 >= census.lines || own->before_frames)))
+    /* With no time or event, only perf's padding tells its text from a tracer's. */
+    bool padded = layout.call_graphs
+                      ? census.short_padded_frames > 0
+                      : headers > 1 && own->named * 2 > headers && headers * 2 > census.lines;
+    if (census.side_band || (plausible && padded && sure * 3 >= census.lines) ||
+        (plausible && layout.fields.anchor && (sure * 3 >= census.lines || own->before_frames)))
         layout.match = FF_MATCH_LIKELY;
     else if (plausible && sure * 3 >= census.lines)
         layout.match = FF_MATCH_WEAK;
@@ -114,7 +151,7 @@ size_t ff_perf_whole_samples(struct ff_span text)
             frames = true;
         } else {
             struct ff_perf_header header;
-            ff_perf_parse_header(line, true, &header);
+            ff_perf_parse_header(line, FF_PERF_ANY_FIELDS, &header);
             if (header.anchor == FF_ANCHOR_TIME ||
                 (header.anchor && (!ff_perf_is_frame(line) || ff_span_ends(line, ":"))))
                 return start;

@@ -15,12 +15,6 @@ struct parser {
     bool in_own_box, named, placed, exact, is_diff;
 };
 
-static void set_text(struct ff_buf *buf, struct ff_span text)
-{
-    buf->len = 0;
-    ff_buf_span(buf, text);
-}
-
 static bool number_of(const struct ff_xml_element *element, const char *name, ff_value *number)
 {
     struct ff_span text = ff_xml_value(element, name);
@@ -97,7 +91,7 @@ static bool parse_label(struct parser *parser, struct ff_span *label, ff_value *
     if (depth || ff_value_parse(ff_buf_view(&parser->name), total) != FF_VALUE_OK)
         return false;
     parser->is_diff |= ff_span_has(facts, "%; ");
-    set_text(&parser->unit, ff_span_trim(ff_span_head(facts, ff_span_last_index(facts, ','))));
+    ff_xml_keep(&parser->unit, ff_span_trim(ff_span_head(facts, ff_span_last_index(facts, ','))));
     bool is_root = ff_span_ends(facts, " 100%)") &&
                    (ff_span_starts(*label, "all (") || ff_span_starts(*label, "all samples ("));
     label->len = is_root || !open ? 0 : open - 1;
@@ -123,7 +117,7 @@ static void take_hover_call(struct parser *parser, const struct ff_xml_element *
 {
     struct ff_span call = ff_xml_value(element, "onmouseover");
     if (ff_span_eat(&call, "s('") && ff_span_eat_end(&call, "')"))
-        set_text(&parser->label, call);
+        ff_xml_keep(&parser->label, call);
 }
 
 static void start_group(struct parser *parser, const struct ff_xml_element *element)
@@ -166,9 +160,9 @@ static void on_start(void *context, const struct ff_xml_element *element)
         start_rect(parser, element);
     } else if (ff_span_is(element->name, "svg") && ff_xml_value(element, "data-flamefold").len) {
         parser->exact = true;
-        set_text(&parser->view, ff_xml_value(element, "data-flamefold"));
-        set_text(&parser->unit, ff_xml_value(element, "data-unit"));
-        set_text(&parser->event, ff_xml_value(element, "data-event"));
+        ff_xml_keep(&parser->view, ff_xml_value(element, "data-flamefold"));
+        ff_xml_keep(&parser->unit, ff_xml_value(element, "data-unit"));
+        ff_xml_keep(&parser->event, ff_xml_value(element, "data-event"));
     }
 }
 
@@ -178,7 +172,7 @@ static void on_end(void *context, struct ff_span name, struct ff_span text)
     if (ff_span_is(name, "title") && parser->in_own_box)
         add_own_box(parser, text);
     else if (ff_span_is(name, "title"))
-        set_text(&parser->label, text);
+        ff_xml_keep(&parser->label, text);
     else if ((ff_span_is(name, "g") || ff_span_is(name, "a")) && parser->placed &&
              parser->label.len)
         add_placed_box(parser);

@@ -54,12 +54,6 @@ static enum tag tag_named(struct ff_span name)
     return tag;
 }
 
-static void set_text(struct ff_buf *buf, struct ff_span text)
-{
-    buf->len = 0;
-    ff_buf_span(buf, text);
-}
-
 static void resolve(struct parser *parser, enum tag tag, struct ff_span reference)
 {
     uint64_t id;
@@ -93,7 +87,7 @@ static void on_start(void *context, const struct ff_xml_element *xml)
         parser->stack.frames.count = 0;
     } else if (tag == FRAME) {
         struct ff_span name = ff_xml_value(xml, "name");
-        set_text(&parser->symbol, name.len ? name : ff_xml_value(xml, "addr"));
+        ff_xml_keep(&parser->symbol, name.len ? name : ff_xml_value(xml, "addr"));
         parser->latest[BINARY] = parser->latest[SOURCE] = parser->latest[PATH] =
             (struct element){0};
     } else if (tag == BINARY) {
@@ -103,7 +97,7 @@ static void on_start(void *context, const struct ff_xml_element *xml)
     } else if (tag == THREAD) {
         /* "main  0x8480c1 (app, pid: 49374)" */
         struct ff_span name = ff_xml_value(xml, "fmt");
-        set_text(&parser->thread, ff_span_trim(ff_span_head(name, ff_span_find(name, " 0x"))));
+        ff_xml_keep(&parser->thread, ff_span_trim(ff_span_head(name, ff_span_find(name, " 0x"))));
     }
 }
 

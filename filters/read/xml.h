@@ -37,4 +37,11 @@ struct ff_span ff_xml_value(const struct ff_xml_element *element, const char *na
 /* For probes: whether `head` is XML whose first element has this name. */
 bool ff_xml_root_is(struct ff_span head, const char *name);
 
+/* Replaces what `buf` holds with `text`, which lasts only as long as the handler's call. */
+static inline void ff_xml_keep(struct ff_buf *buf, struct ff_span text)
+{
+    buf->len = 0;
+    ff_buf_span(buf, text);
+}
+
 #endif

@@ -44,6 +44,15 @@ bool ff_matcher_matches(struct ff_matcher *matcher, ff_frame_id frame)
     return *verdict == YES;
 }
 
+static const char *advice(const char *pattern, bool literal)
+{
+    if (strchr(pattern, ';'))
+        return "; a pattern is matched against each frame, not the whole stack";
+    return !literal && strpbrk(pattern, "*([$+")
+               ? "; it is a regular expression unless you give --fixed-strings"
+               : "";
+}
+
 bool ff_matcher_close(struct ff_matcher *matcher, bool ok)
 {
     const struct ff_step *step = matcher->step;
@@ -53,9 +62,7 @@ bool ff_matcher_close(struct ff_matcher *matcher, bool ok)
         ok = ok && ff_regex_ok(pattern.regex, step->err);
         if (ok && !pattern.matched)
             ff_warn(step->diag, "%s '%s' matches no frame%s", matcher->option, text,
-                    !step->options->fixed_strings && strpbrk(text, "*([$+")
-                        ? "; it is a regular expression unless you give --fixed-strings"
-                        : "");
+                    advice(text, step->options->fixed_strings));
         ff_regex_free(pattern.regex);
     }
     free(matcher->compiled);

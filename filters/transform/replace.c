@@ -28,6 +28,9 @@ static bool rewrite(void *context, struct ff_frame frame, struct ff_buf *name)
     bool matched = ff_regex_replace(rule->regex, ff_string(rule->profile, frame.name),
                                     rule->replacement, name);
     rule->matched |= matched;
+    /* Folded text cannot hold a leaf with no name, and a picture would not show one. */
+    if (matched && !name->len)
+        ff_buf_text(name, "[unnamed]");
     return matched;
 }
 

@@ -38,6 +38,8 @@ static size_t operator_length(struct ff_span symbol, size_t at)
 
 static bool is_java_type(struct ff_span text)
 {
+    if (text.len > 1)
+        ff_span_eat_end(&text, "*"); /* DTrace's mark of a compiled method */
     while (ff_span_eat(&text, "["))
         continue;
     if (ff_span_starts(text, "L"))
@@ -56,7 +58,9 @@ static bool only_qualifies(struct ff_span tail)
         i = ff_span_eat(&tail, qualifiers[i]) ? 0 : i + 1;
     return !tail.len || ff_span_starts(tail, " [clone ") || ff_span_starts(tail, " (.") ||
            ff_span_starts(tail, " throw") || ff_span_starts(tail, " -> ") ||
-           ff_span_starts(tail, " throws ");
+           ff_span_starts(tail, " requires ") || ff_span_starts(tail, ".cold") ||
+           (ff_span_starts(tail, "[") &&
+            ff_span_index(tail, ']') == tail.len - 1); /* .NET's tier */
 }
 
 /* Where the argument list starts, or the length of the symbol if it has none. */
@@ -77,6 +81,8 @@ static size_t find_arguments(struct ff_span symbol)
                 return at;
             if (!step)
                 break;
+        } else if (c == '/' && !depth && at && (before == ' ' || before == ':')) {
+            break; /* the rest is a script's path */
         } else if (c == '<' || c == '{' || c == '[') {
             depth++;
         } else if (depth && ((c == '>' && before != '-') || c == '}' || c == ']')) {

@@ -81,7 +81,7 @@ load helpers
 }
 
 @test "only input whose every line has two counts is a diff" {
-    same "$(printf 'a;b 1 2\na;b 3 4\n' | flamefold fold)" "a;b 4 6"
+    same "$(printf 'a;c 1 2\na;b 3 4\n' | flamefold fold)" $'a;b 3 4\na;c 1 2'
     same "$(printf 'a;b 1 2\na;b 1 4\n' | flamefold fold --from folded)" "a;b 1 6"
     same "$(printf 'a;b 1 2\na;b 1 4\na 1\n' | flamefold fold)" $'a 1\na;b 1 6'
 }
