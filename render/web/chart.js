@@ -76,7 +76,13 @@ export function findLanes({ profile, stacks, selected, unit }) {
  * @param {number} shortest
  * @param {(node: number, from: number, to: number) => void} found
  */
-function findRuns({ time, length, node: leaves, shared }, { parent, depth }, range, shortest, found) {
+function findRuns(
+  { time, length, node: leaves, shared },
+  { parent, depth },
+  range,
+  shortest,
+  found,
+) {
   const open = [{ depth: 0, from: 0 }];
   const last = countBelow(time, range[1]);
   let kept = 0;
@@ -87,9 +93,13 @@ function findRuns({ time, length, node: leaves, shared }, { parent, depth }, ran
     const to = runsOn ? time[i + 1] : time[i] + length[i];
     kept = runsOn ? shared[i + 1] : 0;
     let node = leaves[i];
-    for (let top; (top = open[open.length - 1]).depth > kept; ) {
+    for (let top; (top = open[open.length - 1]).depth > kept;) {
       const below = open[open.length - 2].depth;
-      for (; to - top.from >= shortest && depth[node] > Math.max(below, kept); node = parent[node]) {
+      for (
+        ;
+        to - top.from >= shortest && depth[node] > Math.max(below, kept);
+        node = parent[node]
+      ) {
         if (depth[node] <= top.depth) found(node, top.from, to);
       }
       if (below < kept) top.depth = kept;
@@ -108,13 +118,24 @@ function findRuns({ time, length, node: leaves, shared }, { parent, depth }, ran
 export function layOutChart(view, { lanes, depth }, range, width) {
   const { parent, frame } = view.stacks.tree;
   const scale = width / (range[1] - range[0]);
-  const active = lanes.filter(({ time }) => countBelow(time, range[0]) < countBelow(time, range[1]));
+  const active = lanes.filter(
+    ({ time }) => countBelow(time, range[0]) < countBelow(time, range[1]),
+  );
   const deepest = active.length > 1 ? ROWS_BESIDE_OTHERS : Infinity;
   /** @type {Box[][]} */
   const rows = [];
   /** @type {(text: string, label: string) => void} */
   const heading = (text, label) =>
-    addBox(rows, { node: 0, frame: 0, x: 0, width, row: rows.length, role: "heading", text, label });
+    addBox(rows, {
+      node: 0,
+      frame: 0,
+      x: 0,
+      width,
+      row: rows.length,
+      role: "heading",
+      text,
+      label,
+    });
   for (const lane of active.slice(0, MOST_LANES)) {
     if (rows.length) rows.push([]);
     const top = rows.length;

@@ -22,7 +22,9 @@ const LABEL_ORDER = ["tid", "thread", "pid", "source", "host"];
  */
 function labelPickers({ labelSets, rows, primary }) {
   const weights = new Float64Array(labelSets.length);
-  rows.labels.forEach((set, row) => (weights[set] += rows.column[row] === primary ? rows.weight[row] : 0));
+  rows.labels.forEach(
+    (set, row) => (weights[set] += rows.column[row] === primary ? rows.weight[row] : 0),
+  );
   /** @type {Map<string, Map<string, {weight: number, sets: number, text: string}>>} */
   const keys = new Map();
   labelSets.forEach((set, id) => {
@@ -38,7 +40,9 @@ function labelPickers({ labelSets, rows, primary }) {
     .filter(([, values]) => [...values.values()][0].sets < labelSets.length)
     .sort(([a], [b]) => LABEL_ORDER.indexOf(b) - LABEL_ORDER.indexOf(a))
     .map(([key, values]) => {
-      const heaviest = [...values].sort(([, a], [, b]) => b.weight - a.weight).slice(0, MOST_CHOICES);
+      const heaviest = [...values]
+        .sort(([, a], [, b]) => b.weight - a.weight)
+        .slice(0, MOST_CHOICES);
       /** @type {Picker["options"]} */
       const options = heaviest.map(([value, { text }]) => [`${key}=${value}`, text]);
       return { key, title: key, options: [["", "all"], ...options] };
@@ -50,12 +54,15 @@ function labelPickers({ labelSets, rows, primary }) {
  * @returns {Picker[]}
  */
 function pickersOf(profile) {
-  const events = profile.columns.map(({ name }, column) => /** @type {[string, string]} */ ([
-    column === profile.primary ? "" : name,
-    name || "unnamed",
-  ]));
+  const events = profile.columns.map(
+    ({ name }, column) =>
+      /** @type {[string, string]} */ ([column === profile.primary ? "" : name, name || "unnamed"]),
+  );
   const several = events.length > 1 && !isDiff(profile);
-  return [...(several ? [{ key: "", title: "event", options: events }] : []), ...labelPickers(profile)];
+  return [
+    ...(several ? [{ key: "", title: "event", options: events }] : []),
+    ...labelPickers(profile),
+  ];
 }
 
 /** @param {import("./describe.js").LegendKey} key */
@@ -65,7 +72,13 @@ function legendEntry({ colors, label, from, hatched }) {
     swatch.style.backgroundColor = color;
     return swatch;
   });
-  return element("span", { class: "key" }, from ?? "", element("span", {}, ...swatches), shownName(label));
+  return element(
+    "span",
+    { class: "key" },
+    from ?? "",
+    element("span", {}, ...swatches),
+    shownName(label),
+  );
 }
 
 export class Chrome {
@@ -82,7 +95,11 @@ export class Chrome {
    */
   showHeading(view, partial) {
     const { profile, comparison, state } = view;
-    const kind = comparison ? "Differential Flame Graph" : state.chart ? "Flame Chart" : "Flame Graph";
+    const kind = comparison
+      ? "Differential Flame Graph"
+      : state.chart
+        ? "Flame Chart"
+        : "Flame Graph";
     byId("title").textContent = shownName(profile.title) || kind;
     byId("summary").textContent = byId("summary").title = summaryOf(view, partial);
     document.title = shownName(profile.title || `${profile.source} – flamefold`);
@@ -113,7 +130,9 @@ export class Chrome {
     const selects = this.memo.get("selects", [choices], () => {
       const made = pickers.map((picker) => this.select(picker));
       byId("pickers").replaceChildren(
-        ...made.map((select, i) => element("label", { class: "picker" }, shownName(pickers[i].title), select)),
+        ...made.map((select, i) =>
+          element("label", { class: "picker" }, shownName(pickers[i].title), select),
+        ),
       );
       return made;
     });
@@ -129,7 +148,11 @@ export class Chrome {
     const select = element("select", { name: title }, ...items);
     select.addEventListener("change", () => {
       const others = this.labels?.filter((label) => !label.startsWith(`${key}=`)) ?? [];
-      this.change(key ? { labels: select.value ? [...others, select.value] : others } : { event: select.value });
+      this.change(
+        key
+          ? { labels: select.value ? [...others, select.value] : others }
+          : { event: select.value },
+      );
     });
     return select;
   }
@@ -187,16 +210,21 @@ export class Chrome {
     const progress = reading
       ? `Read ${grouped(chunks.read)} of ${grouped(chunks.count)} chunks; the rest is estimated`
       : "";
-    byId("notice").textContent = shownName(fault || error || (busy && chunks ? "Loading…" : progress));
+    byId("notice").textContent = shownName(
+      fault || error || (busy && chunks ? "Loading…" : progress),
+    );
     byId("notice").classList.toggle("fault", Boolean(fault || error));
     byId("recorder").hidden = !recorder;
     if (!recorder) return;
     byId("record").ariaPressed = String(recorder.running);
     byId("record").textContent = recorder.running ? "Stop" : "Start";
-    byId("record").title = `${recorder.running ? "Stop" : "Start"} recording process ${recorder.pid}`;
+    byId("record").title =
+      `${recorder.running ? "Stop" : "Start"} recording process ${recorder.pid}`;
     this.memo.get("recorder", [recorder.events, recorder.event], () => {
       const select = byId("record-event", HTMLSelectElement);
-      select.replaceChildren(...recorder.events.map((value) => element("option", { value }, value)));
+      select.replaceChildren(
+        ...recorder.events.map((value) => element("option", { value }, value)),
+      );
       select.value = recorder.event;
     });
   }

@@ -46,7 +46,8 @@ export function openBox({ store, view }, box) {
     return;
   }
   const selected = box.frame ? frameName(view, box.frame) : "";
-  if (box.during) store.commit({ selected, range: [Math.floor(box.during[0]), Math.ceil(box.during[1])] });
+  if (box.during)
+    store.commit({ selected, range: [Math.floor(box.during[0]), Math.ceil(box.during[1])] });
   else store.commit({ selected, zoom: zoomPath(view.profile, view.graph, box.node) });
 }
 
@@ -98,7 +99,8 @@ function retreat(app) {
  * @returns {Command["run"]}
  */
 export function toggling(key) {
-  return ({ store }) => store.commit({ [key]: !store.state[key], ...(key === "reverse" && { zoom: "" }) });
+  return ({ store }) =>
+    store.commit({ [key]: !store.state[key], ...(key === "reverse" && { zoom: "" }) });
 }
 
 /** @type {Record<string, Command>} */
@@ -131,7 +133,9 @@ export const COMMANDS = {
     label: "Fit the heatmap to the range, or back",
     run: ({ store, view: { state } }) => {
       const ends = [...(state.range ?? []), ...(state.second ?? [])];
-      store.commit({ span: state.span || !ends.length ? null : [Math.min(...ends), Math.max(...ends)] });
+      store.commit({
+        span: state.span || !ends.length ? null : [Math.min(...ends), Math.max(...ends)],
+      });
     },
   },
   narrow: { key: "+", label: "Narrow the range", run: (app) => moveRange(app, { scale: 0.5 }) },
@@ -148,13 +152,15 @@ export const COMMANDS = {
   theme: {
     key: "d",
     label: "Light or dark",
-    run: ({ store }) => store.commit({ theme: themeName(store.state.theme) === "dark" ? "light" : "dark" }),
+    run: ({ store }) =>
+      store.commit({ theme: themeName(store.state.theme) === "dark" ? "light" : "dark" }),
   },
   picture: {
     key: "p",
     label: "Save as PNG",
     run: ({ flame }) =>
-      flame.shown && savePicture(flame.shown, byId("title").textContent, byId("summary").textContent),
+      flame.shown &&
+      savePicture(flame.shown, byId("title").textContent, byId("summary").textContent),
   },
   folded: { key: "e", label: "Save as folded text", run: ({ view }) => saveFolded(view) },
   flags: {
@@ -162,7 +168,11 @@ export const COMMANDS = {
     label: "Copy the command-line flags",
     run: ({ view, axis }) => copyText(flagsText(flagsOf(view, axis.byClock)), "the flags"),
   },
-  help: { key: "?", label: "Show this help", run: () => byId("help", HTMLDialogElement).showModal() },
+  help: {
+    key: "?",
+    label: "Show this help",
+    run: () => byId("help", HTMLDialogElement).showModal(),
+  },
 };
 
 /**

@@ -67,7 +67,9 @@ export class Comparison {
       runs.map((run, at) => this.tally(run, side, this.sides[side].scales[at])),
     );
     this.judged = countsKnown || this.runs.length > 2;
-    this.leastSize = countsKnown ? profile.diff.leastSamples : NOMINAL_SAMPLES * LEAST_UNCOUNTED_SHARE;
+    this.leastSize = countsKnown
+      ? profile.diff.leastSamples
+      : NOMINAL_SAMPLES * LEAST_UNCOUNTED_SHARE;
     /** By stack: the weight in the mean run of each side. */
     this.weights = { before: this.meanRun(0), after: this.meanRun(1) };
     this.before = graph.costs(this.weights.before);
@@ -141,7 +143,8 @@ export class Comparison {
     };
     const weights = this.runs.map((run) => byFunction(run.weight));
     const squares = this.runs.map((run) => byFunction(run.squares));
-    const least = this.sides.reduce((all, side) => all + side.sum / side.runs, 0) * LEAST_SHARE_FOR_SPREAD;
+    const least =
+      this.sides.reduce((all, side) => all + side.sum / side.runs, 0) * LEAST_SHARE_FOR_SPREAD;
     const spreads = this.profile.names.flatMap((_, name) => {
       const sum = this.summarize(
         (run) => weights[run][name],
@@ -161,7 +164,8 @@ export class Comparison {
    */
   isTested(node, scope) {
     let size = 0;
-    for (const { side, weights } of this.runs) size += weights[scope](node) / this.sides[side].sampleWeight;
+    for (const { side, weights } of this.runs)
+      size += weights[scope](node) / this.sides[side].sampleWeight;
     return size * (1 + 1e-9) >= this.leastSize;
   }
 
@@ -169,7 +173,7 @@ export class Comparison {
   countTests(scope) {
     let tests = 0;
     const pending = [0];
-    for (let node; (node = pending.pop()) !== undefined; ) {
+    for (let node; (node = pending.pop()) !== undefined;) {
       if (!this.isTested(node, "total")) continue;
       if (scope === "total" || this.isTested(node, scope)) tests++;
       for (const child of this.graph.children(node)) pending.push(child);

@@ -45,7 +45,13 @@ function diffSummary({ profile, unit }, { sides, normalized, judged }) {
   });
   const change = relativeChange(sides[0].recorded, sides[1].recorded);
   const scaling = normalized ? "normalised to the after total" : "not normalised";
-  return [before, after, change, scaling, judged ? "" : "sample counts unknown, so any change may be noise"];
+  return [
+    before,
+    after,
+    change,
+    scaling,
+    judged ? "" : "sample counts unknown, so any change may be noise",
+  ];
 }
 
 /**
@@ -61,10 +67,12 @@ export function summaryOf(view, partial) {
   } else {
     const whole = column.unfiltered || column.total;
     const counts = view.counts();
-    const share = !partial && total < whole * (1 - 1e-9) ? ` (${percent(total, whole)} of all)` : "";
+    const share =
+      !partial && total < whole * (1 - 1e-9) ? ` (${percent(total, whole)} of all)` : "";
     parts.push(quantity(total, unit) + share, counts ? quantity(counts.total(0), "samples") : "");
     const [from, to] = state.range ?? profile.span ?? [0, 0];
-    if (to > from) parts.push(`over ${elapsed(Number((to - from).toPrecision(to - from < 120e9 ? 3 : 15)))}`);
+    if (to > from)
+      parts.push(`over ${elapsed(Number((to - from).toPrecision(to - from < 120e9 ? 3 : 15)))}`);
   }
   if (profile.lost) parts.push(`${quantity(profile.lost, "samples")} lost`);
   return [profile.subtitle, ...parts].filter(Boolean).map(shownName).join("  ·  ");
@@ -123,7 +131,9 @@ function changeFacts({ unit }, comparison, node) {
         ? "none"
         : `${signed(after - before, show)} (${relativeChange(before, after, total.before > 0 && total.after > 0)})`,
     ),
-    row("Confidence", (change) => (change.before === change.after ? "" : verdictOf(comparison, change))),
+    row("Confidence", (change) =>
+      change.before === change.after ? "" : verdictOf(comparison, change),
+    ),
   ];
 }
 
@@ -139,7 +149,8 @@ function costFacts(view, node) {
     ["Self", quantity(own, unit), percent(own, total)],
   ];
   if (counts) facts.push(["Samples", grouped(counts.total(node)), ""]);
-  if (zoom && all <= costs.total(zoom)) facts.push(["Of the zoom", "", percent(all, costs.total(zoom))]);
+  if (zoom && all <= costs.total(zoom))
+    facts.push(["Of the zoom", "", percent(all, costs.total(zoom))]);
   return facts;
 }
 
@@ -151,14 +162,24 @@ function costFacts(view, node) {
  */
 export function cardOf(view, box, axis) {
   if (box.role === "heading") return null;
-  if (box.role === "dust") return { title: "Frames too narrow to draw", note: "Zoom in to see them", facts: [] };
+  if (box.role === "dust")
+    return { title: "Frames too narrow to draw", note: "Zoom in to see them", facts: [] };
   const { frames, modules, kinds } = view.profile;
   const title = shownName(frameName(view, box.frame));
-  const origin = [modules[frames.module[box.frame]], frames.kind[box.frame] && kinds[frames.kind[box.frame]]];
-  const note = shownName([...origin, box.removed && "in the strip of removed frames"].filter(Boolean).join(" · "));
+  const origin = [
+    modules[frames.module[box.frame]],
+    frames.kind[box.frame] && kinds[frames.kind[box.frame]],
+  ];
+  const note = shownName(
+    [...origin, box.removed && "in the strip of removed frames"].filter(Boolean).join(" · "),
+  );
   if (!box.during) {
     const { comparison } = view;
-    return { title, note, facts: comparison ? changeFacts(view, comparison, box.node) : costFacts(view, box.node) };
+    return {
+      title,
+      note,
+      facts: comparison ? changeFacts(view, comparison, box.node) : costFacts(view, box.node),
+    };
   }
   const [from, to] = box.during;
   const facts = [

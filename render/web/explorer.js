@@ -12,6 +12,7 @@ import { findMarked } from "./graph.js";
 import { Heatmap } from "./heatmap.js";
 import { layOutGraph } from "./layout.js";
 import { Memo, deriveView, feasibleState, frameName } from "./model.js";
+import { selectHits } from "./stacks.js";
 import { DEFAULT_STATE, Store } from "./state.js";
 import { FunctionTable } from "./table.js";
 import { DARK_SYSTEM, cssColor, readTheme, themeName } from "./theme.js";
@@ -25,18 +26,22 @@ import { TimeAxis, weighCells } from "./timeline.js";
 const WIDE_ENOUGH_FOR_TABLE = 1000;
 const CLOCK_TIMES_FROM = 600e9;
 const NARROWEST_COLUMN = 7;
+const TABLE_PAUSE_MILLISECONDS = 150;
 
 export class Explorer {
   memo = new Memo();
   menu = new Menu();
   scheduled = false;
+  tableTimer = 0;
 
   chrome = new Chrome((change) => this.store.commit(change));
 
   flame = new FlameView({
-    point: (box, x, y) => showCard(box && cardOf(this.flame.shown?.view ?? this.view, box, this.axis), x, y),
+    point: (box, x, y) =>
+      showCard(box && cardOf(this.flame.shown?.view ?? this.view, box, this.axis), x, y),
     open: (box) => openBox(this, box),
-    menu: (box, x, y) => this.menu.open(functionMenu(this, frameName(this.view, box.frame), box), x, y),
+    menu: (box, x, y) =>
+      this.menu.open(functionMenu(this, frameName(this.view, box.frame), box), x, y),
   });
 
   table = new FunctionTable({
@@ -57,7 +62,11 @@ export class Explorer {
       if (cell < 0) return showCard(null, x, y);
       const facts = [["Total", quantity(all[cell], this.view.unit)]];
       if (found) facts.push(["Matched", quantity(found[cell], this.view.unit)]);
-      showCard({ title: this.axis.name(grid.start + cell * grid.cell, grid.cell), note: "", facts }, x, y);
+      showCard(
+        { title: this.axis.name(grid.start + cell * grid.cell, grid.cell), note: "", facts },
+        x,
+        y,
+      );
     },
   });
 
@@ -83,7 +92,9 @@ export class Explorer {
       this.followPixelDensity();
       this.schedule();
     };
-    matchMedia(`(resolution: ${devicePixelRatio}dppx)`).addEventListener("change", changed, { once: true });
+    matchMedia(`(resolution: ${devicePixelRatio}dppx)`).addEventListener("change", changed, {
+      once: true,
+    });
   }
 
   get profile() {
@@ -101,7 +112,8 @@ export class Explorer {
 
   get axis() {
     const [from, to] = this.span ?? [0, 0];
-    const long = to - from >= CLOCK_TIMES_FROM || Boolean(this.chunks ?? this.feed.status?.recorder);
+    const long =
+      to - from >= CLOCK_TIMES_FROM || Boolean(this.chunks ?? this.feed.status?.recorder);
     return new TimeAxis(this.profile.origin, long && Boolean(this.profile.time?.wall));
   }
 
@@ -126,7 +138,9 @@ export class Explorer {
       findMarked(
         graph,
         costs,
-        typeof wanted === "number" ? Uint8Array.from(profile.frames.name, (name) => +(name === wanted)) : wanted,
+        typeof wanted === "number"
+          ? Uint8Array.from(profile.frames.name, (name) => +(name === wanted))
+          : wanted,
       ),
     );
   }
@@ -161,8 +175,19 @@ export class Explorer {
     byId("time").hidden = !view.profile.span;
     if (view.profile.span && this.span) this.drawHeatmap(view, this.span, theme);
     this.drawFlame(view, theme);
-    if (state.table) this.table.show(view, name);
-    document.body.ariaBusy = String(feed.busy || this.scheduled);
+    // The table may need a pass over the whole tree. The graph does not wait for it, nor does a drag.
+    clearTimeout(this.tableTimer);
+    this.tableTimer = setTimeout(
+      () => this.drawTable(),
+      this.heatmap.drag ? TABLE_PAUSE_MILLISECONDS : 0,
+    );
+  }
+
+  drawTable() {
+    if (this.scheduled) return;
+    const { view } = this;
+    if (view.state.table) this.table.show(view, themeName(view.state.theme));
+    document.body.ariaBusy = String(this.feed.busy);
   }
 
   matchPosition() {
@@ -188,7 +213,7 @@ export class Explorer {
     byId("empty").hidden = scene.rows.length > 0 || this.feed.busy;
     byId("empty").textContent = profile.rows.node.length
       ? "No samples are left. Remove a filter, or press u to undo."
-      : "There are no samples.";
+      : `There are no samples${this.feed.status ? " yet" : ""}.`;
     this.flame.show(view, scene, theme);
   }
 
@@ -201,14 +226,28 @@ export class Explorer {
     const { axis, feed, heatmap } = this;
     const { state, selected, hits } = view;
     const span = state.span ?? whole;
-    const columns = Math.min(heatmap.plotWidth / NARROWEST_COLUMN, Math.max(24, view.profile.log.time.length / 10));
+    const columns = Math.min(
+      heatmap.plotWidth / NARROWEST_COLUMN,
+      Math.max(24, view.profile.log.time.length / 10),
+    );
     const grid = axis.grid(span, this.chunks ? heatmap.plotWidth / NARROWEST_COLUMN : columns);
-    const cells = this.memo.get("cells", [selected, hits, Object.values(grid)], () => weighCells(view, grid));
+    const { log } = view.profile;
+    const cells = this.memo.get("cells", [selected, Object.values(grid)], () =>
+      weighCells(log, selected, grid),
+    );
+    const found = this.memo.get(
+      "found",
+      [cells, hits],
+      () => hits && weighCells(log, selectHits(selected, hits), grid),
+    );
     const remote = feed instanceof ServedFeed && !feed.holds(span);
-    const all = remote ? feed.cells(grid, state.event) : cells.all;
+    const all = remote ? feed.cells(grid, state.event) : cells;
     const { range, second } = state;
     const shades = view.profile.palettes[theme.name].heat.map(cssColor);
-    heatmap.show({ grid, axis, span, all, found: hits && cells.found, range, second, theme, shades });
+    const inputs = [all, found, span, range, second, theme, heatmap.plotWidth, devicePixelRatio];
+    this.memo.get("heatmap", inputs, () =>
+      heatmap.show({ grid, axis, span, all, found, range, second, theme, shades }),
+    );
     byId("compare").ariaPressed = String(heatmap.comparing);
     byId("compare").hidden = !range || Boolean(second);
     byId("magnify").hidden = !range && !state.span;

@@ -17,7 +17,9 @@ const POLL_MILLISECONDS = 1000;
 
 /** @param {string} text */
 function bytesOfBase64(text) {
-  const native = /** @type {{fromBase64?: (text: string) => Uint8Array<ArrayBuffer>}} */ (Uint8Array);
+  const native = /** @type {{fromBase64?: (text: string) => Uint8Array<ArrayBuffer>}} */ (
+    Uint8Array
+  );
   if (native.fromBase64) return native.fromBase64(text);
   const binary = atob(text);
   const bytes = new Uint8Array(binary.length);
@@ -153,8 +155,13 @@ export class ServedFeed extends EmbeddedFeed {
     if (key !== overview.key && !overview.pending) {
       Object.assign(overview, { key, pending: true });
       this.attempt(async () => {
-        const response = await this.request(`heatmap?${grid}`).finally(() => (overview.pending = false));
-        Object.assign(overview, { grid, cells: Float64Array.from((await response.json()).weights) });
+        const response = await this.request(`heatmap?${grid}`).finally(
+          () => (overview.pending = false),
+        );
+        Object.assign(overview, {
+          grid,
+          cells: Float64Array.from((await response.json()).weights),
+        });
       });
     }
     return overview.grid === grid ? overview.cells : new Float64Array(rows * columns);

@@ -20,7 +20,8 @@ export const PATTERN_FLAGS = /** @type {const} */ ([
  */
 function rangeFlags({ origin, span }, range, byClock) {
   const [since, until] = range.map((time) => {
-    if (!byClock) return `${(Math.max(0, time - (span?.[0] ?? 0)) / 1e9).toFixed(9).replace(/\.?0+$/, "")}s`;
+    if (!byClock)
+      return `${(Math.max(0, time - (span?.[0] ?? 0)) / 1e9).toFixed(9).replace(/\.?0+$/, "")}s`;
     const instant = origin + BigInt(Math.round(time));
     const fraction = `.${String(instant % 1000000000n).padStart(9, "0")}`.replace(/\.?0+$/, "");
     return `${new Date(Number(instant / 1000000n)).toISOString().slice(0, 19)}${fraction}Z`;
@@ -44,7 +45,11 @@ export function flagsOf({ profile, state, column }, byClock) {
     flags.push({ text: rangeFlags(profile, range, byClock), off, side: second ? "before" : "" });
   }
   if (second) {
-    flags.push({ text: rangeFlags(profile, second, byClock), off: { second: null }, side: "after" });
+    flags.push({
+      text: rangeFlags(profile, second, byClock),
+      off: { second: null },
+      side: "after",
+    });
   }
   for (const [key, flag] of /** @type {const} */ ([["labels", "--label"], ...PATTERN_FLAGS])) {
     for (const value of state[key]) {

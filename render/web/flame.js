@@ -2,7 +2,7 @@
 // The canvas is only as large as the window, however deep the stacks are.
 import { byId, clamp, sizeCanvas } from "./dom.js";
 import { ROW_HEIGHT } from "./layout.js";
-import { RULER_HEIGHT, outlineBox, paintRows, paintRuler } from "./paint.js";
+import { RULER_HEIGHT, paintRows, paintRuler } from "./paint.js";
 
 /**
  * @typedef {import("./layout.js").Box} Box
@@ -19,7 +19,7 @@ const CALLERS_IN_SIGHT = 3;
 export class FlameView {
   scroller = byId("flame");
   canvas = byId("boxes", HTMLCanvasElement);
-  overlay = byId("pointer", HTMLCanvasElement);
+  outline = byId("outline");
   /** @type {{view: import("./model.js").View, scene: import("./layout.js").Scene,
    *   theme: import("./theme.js").Theme} | null} */
   shown = null;
@@ -36,21 +36,22 @@ export class FlameView {
   /** @param {FlameListener} listener */
   constructor(listener) {
     this.listener = listener;
-    const { scroller, overlay } = this;
+    const { scroller, canvas } = this;
     scroller.addEventListener("scroll", () => {
       const offset = this.inverted ? scroller.scrollTop : this.overflow - scroller.scrollTop;
       if (Math.abs(offset - this.offset) < 1) return;
       this.offset = offset;
       this.paint();
-      this.followPointer(this.pointer);
+      if (this.pointer) this.followPointer(this.pointer);
+      else this.mark(this.current);
     });
-    overlay.addEventListener("mousemove", (event) => this.followPointer(event));
-    overlay.addEventListener("mouseleave", () => this.followPointer(null));
-    overlay.addEventListener("click", (event) => {
+    canvas.addEventListener("mousemove", (event) => this.followPointer(event));
+    canvas.addEventListener("mouseleave", () => this.followPointer(null));
+    canvas.addEventListener("click", (event) => {
       const box = this.boxAt(event);
       if (box) listener.open(box);
     });
-    overlay.addEventListener("contextmenu", (event) => {
+    canvas.addEventListener("contextmenu", (event) => {
       const box = this.boxAt(event);
       if (!box?.frame || box.role === "dust") return;
       event.preventDefault();
@@ -82,7 +83,11 @@ export class FlameView {
    * @param {MouseEvent} event
    */
   shareAt(event) {
-    return clamp((event.clientX - this.canvas.getBoundingClientRect().left - MARGIN) / this.width, 0, 1);
+    return clamp(
+      (event.clientX - this.canvas.getBoundingClientRect().left - MARGIN) / this.width,
+      0,
+      1,
+    );
   }
 
   /** @param {MouseEvent} event */
@@ -90,7 +95,9 @@ export class FlameView {
     const bounds = this.canvas.getBoundingClientRect();
     const x = event.clientX - bounds.left - MARGIN;
     const y = event.clientY - bounds.top;
-    const row = Math.floor(((this.inverted ? y : this.height - y) + this.offset - this.edge) / ROW_HEIGHT);
+    const row = Math.floor(
+      ((this.inverted ? y : this.height - y) + this.offset - this.edge) / ROW_HEIGHT,
+    );
     return this.shown?.scene.rows[row]?.find((box) => x >= box.x && x < box.x + box.width) ?? null;
   }
 
@@ -125,40 +132,26 @@ export class FlameView {
     this.paint();
   }
 
-  /**
-   * @param {HTMLCanvasElement} canvas
-   * @param {import("./theme.js").Theme} theme
-   * @returns {import("./paint.js").Surface}
-   */
-  cleared(canvas, theme) {
-    const ratio = devicePixelRatio;
-    const context = sizeCanvas(canvas, this.scroller.clientWidth, this.height, ratio);
-    context.clearRect(0, 0, canvas.width, canvas.height);
-    return { context, ratio, left: MARGIN, top: this.top, theme };
-  }
-
   paint() {
     if (!this.shown) return;
     const { view, scene, theme } = this.shown;
-    const surface = this.cleared(this.canvas, theme);
-    this.paintCurrent();
+    const ratio = devicePixelRatio;
+    const context = sizeCanvas(this.canvas, scene.width + 2 * MARGIN, this.height, ratio);
+    context.clearRect(0, 0, this.canvas.width, this.canvas.height);
+    const surface = { context, ratio, left: MARGIN, top: this.top, theme };
     const first = Math.max(0, Math.floor((this.offset - this.edge) / ROW_HEIGHT));
     paintRows(surface, view, scene.rows.slice(first, first + this.height / ROW_HEIGHT + 2));
     if (scene.ticks) paintRuler(surface, scene.ticks, 0);
   }
 
-  paintCurrent() {
-    if (!this.shown) return;
-    const surface = this.cleared(this.overlay, this.shown.theme);
-    if (this.current) outlineBox(surface, this.current, this.shown.theme.accent, 2);
-  }
-
   /** @param {Box | null} box */
   mark(box) {
-    if (box === this.current) return;
     this.current = box;
-    this.paintCurrent();
-    this.overlay.style.cursor = box ? "pointer" : "";
+    this.outline.hidden = !box;
+    this.canvas.style.cursor = box ? "pointer" : "";
+    if (!box) return;
+    this.outline.style.translate = `${Math.round(MARGIN + box.x)}px ${this.top(box.row)}px`;
+    this.outline.style.width = `${Math.round(box.width) - 1}px`;
   }
 
   /** @param {MouseEvent | null} event */

@@ -86,6 +86,7 @@ export function timeOfDay(origin, offset, step) {
 
 /** @param {string} name */
 export function withoutKindSuffix(name) {
+  if (!name.endsWith("]")) return name;
   return name.replace(/(?<=.)_\[[kji01]\]$/s, "");
 }
 

@@ -29,6 +29,20 @@ export function functionCosts({ tree: { frame, end }, nameOf, first, leaf }, wei
 }
 
 /**
+ * In preorder.
+ * @param {Int32Array} frame By node.
+ * @param {Int32Array} nameOf By frame.
+ * @param {number} name
+ */
+function nodesNamed(frame, nameOf, name) {
+  const nodes = [];
+  for (let own = nameOf.indexOf(name); nameOf[own] === name; own++) {
+    for (let node = 0; (node = frame.indexOf(own, node + 1)) > 0;) nodes.push(node);
+  }
+  return Int32Array.from(nodes).sort();
+}
+
+/**
  * By name: the weight of the stacks on which that function calls `name`, and is called by it.
  * @param {Stacks} stacks
  * @param {Float64Array} weights By stack.
@@ -48,12 +62,12 @@ export function neighbourCosts({ tree, nameOf, first }, weights, names, name) {
     side.cost[other] += sums[first[end[call]]] - sums[first[call]];
     side.countedUntil[other] = end[call];
   };
-  for (let node = 1; node < frame.length; node++) {
-    if (!parent[node]) continue;
-    const callee = nameOf[frame[node]];
-    const caller = nameOf[frame[parent[node]]];
-    if (callee === name) add(callers, caller, node);
-    if (caller === name) add(callees, callee, node);
+  const nodes = nodesNamed(frame, nameOf, name);
+  const calls = [];
+  for (const node of nodes) {
+    if (parent[node]) add(callers, nameOf[frame[parent[node]]], node);
+    for (let child = node + 1; child < end[node]; child = end[child]) calls.push(child);
   }
+  for (const call of Int32Array.from(calls).sort()) add(callees, nameOf[frame[call]], call);
   return { callers: callers.cost, callees: callees.cost };
 }

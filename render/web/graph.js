@@ -10,7 +10,7 @@
 /** @param {Float64Array} values */
 export function runningSums(values) {
   const sums = new Float64Array(values.length + 1);
-  for (let i = 0; i < values.length; i++) sums[i + 1] = sums[i] + values[i];
+  for (let i = 0, sum = 0; i < values.length; i++) sums[i + 1] = sum += values[i];
   return sums;
 }
 
@@ -170,7 +170,7 @@ export function findMarked(graph, costs, marks) {
   const floor = costs.total(0) * graph.floor;
   const found = [];
   const pending = [0];
-  for (let node; (node = pending.pop()) !== undefined; ) {
+  for (let node; (node = pending.pop()) !== undefined;) {
     const total = costs.total(node);
     if (total > 0 && marks[graph.frame[node]]) found.push(node);
     else if (total > floor) for (const child of graph.children(node)) pending.push(child);

@@ -167,7 +167,10 @@ export class Heatmap {
  * @param {HeatPen} pen
  * @param {Heat} heat
  */
-function paintCells({ context, ratio, x, y }, { grid, span, all, found, range, second, theme, shades }) {
+function paintCells(
+  { context, ratio, x, y },
+  { grid, span, all, found, range, second, theme, shades },
+) {
   const gap = Math.max(1, Math.floor(ratio));
   const [most, mostFound] = [hottest(all), found ? hottest(found) : 1];
   for (let cell = 0; cell < all.length; cell++) {
@@ -181,7 +184,12 @@ function paintCells({ context, ratio, x, y }, { grid, span, all, found, range, s
     const fill = (color, alpha) => {
       context.fillStyle = color;
       context.globalAlpha = alpha;
-      context.fillRect(x(column), y(row + 1), x(column + 1) - x(column) - gap, y(row) - y(row + 1) - gap);
+      context.fillRect(
+        x(column),
+        y(row + 1),
+        x(column + 1) - x(column) - gap,
+        y(row) - y(row + 1) - gap,
+      );
     };
     const level = Math.min(1, all[cell] / most);
     if (!level) fill(theme.well, 1);
@@ -220,14 +228,29 @@ function paintHeatAxes({ context, ratio, x, y }, { grid, axis, theme }, width) {
 function paintSelection({ context, ratio, x, y }, { grid, theme }, range, label) {
   const { rows } = grid;
   const first = Math.max(0, Math.floor((range[0] - grid.start) / grid.cell + 1e-6));
-  const last = Math.min(rows * grid.columns, Math.ceil((range[1] - grid.start) / grid.cell - 1e-6)) - 1;
+  const last =
+    Math.min(rows * grid.columns, Math.ceil((range[1] - grid.start) / grid.cell - 1e-6)) - 1;
   if (last < first) return;
   const [left, low] = [Math.floor(first / rows), first % rows];
   const [right, high] = [Math.floor(last / rows), (last % rows) + 1];
-  const corners = left === right
-    ? [[left, low], [left, high], [left + 1, high], [left + 1, low]]
-    : [[left, low], [left, rows], [right, rows], [right, high], [right + 1, high], [right + 1, 0],
-       [left + 1, 0], [left + 1, low]];
+  const corners =
+    left === right
+      ? [
+          [left, low],
+          [left, high],
+          [left + 1, high],
+          [left + 1, low],
+        ]
+      : [
+          [left, low],
+          [left, rows],
+          [right, rows],
+          [right, high],
+          [right + 1, high],
+          [right + 1, 0],
+          [left + 1, 0],
+          [left + 1, low],
+        ];
   context.beginPath();
   for (const [column, row] of corners) context.lineTo(x(column), y(row));
   context.closePath();

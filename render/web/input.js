@@ -1,5 +1,13 @@
 // Connects the keyboard, the buttons and the fields to the commands.
-import { COMMANDS, FUNCTION_COMMANDS, addFilter, moveRange, openBox, stepToMatch, toggling } from "./commands.js";
+import {
+  COMMANDS,
+  FUNCTION_COMMANDS,
+  addFilter,
+  moveRange,
+  openBox,
+  stepToMatch,
+  toggling,
+} from "./commands.js";
 import { byId, element, toast } from "./dom.js";
 import { ServedFeed } from "./feed.js";
 import { frameName } from "./model.js";
@@ -65,13 +73,18 @@ function connectButtons(app) {
       if (toggle) toggling(/** @type {keyof import("./state.js").State} */ (toggle))(app);
       if (command) COMMANDS[command].run(app);
     });
-    if (command && !button.title) button.title = `${COMMANDS[command].label} (${COMMANDS[command].key})`;
+    if (command && !button.title)
+      button.title = `${COMMANDS[command].label} (${COMMANDS[command].key})`;
   }
   byId("unselect").addEventListener("click", () => app.store.commit({ selected: "" }));
   byId("save").addEventListener("click", () => {
     const { left, bottom } = byId("save").getBoundingClientRect();
     const items = [COMMANDS.picture, COMMANDS.folded, COMMANDS.flags];
-    app.menu.open(items.map((item) => ({ ...item, run: () => item.run(app) })), left, bottom + 2);
+    app.menu.open(
+      items.map((item) => ({ ...item, run: () => item.run(app) })),
+      left,
+      bottom + 2,
+    );
   });
 }
 
@@ -94,7 +107,9 @@ function connectFields(app) {
     const fault = patternFault(pattern.value);
     pattern.ariaInvalid = String(Boolean(fault));
     if (fault) return toast(fault);
-    const filter = /** @type {Parameters<typeof addFilter>[1]} */ (byId("filter", HTMLSelectElement).value);
+    const filter = /** @type {Parameters<typeof addFilter>[1]} */ (
+      byId("filter", HTMLSelectElement).value
+    );
     addFilter(app, filter, pattern.value);
     pattern.value = "";
   });
@@ -119,15 +134,20 @@ function connectRecorder(feed) {
   /** @param {string} path */
   const post = (path) => feed.refresh(path, "POST").catch((error) => toast(error.message));
   const start = () => post(`start?event=${encodeURIComponent(choice.value)}`);
-  byId("record").addEventListener("click", () => (feed.status?.recorder?.running ? post("stop") : start()));
+  byId("record").addEventListener("click", () =>
+    feed.status?.recorder?.running ? post("stop") : start(),
+  );
   choice.addEventListener("change", () => feed.status?.recorder?.running && start());
 }
 
 function fillHelp() {
   /** @param {{key: string, label: string}[]} commands */
   const entries = (commands) =>
-    commands.map(({ key, label }) => element("p", {}, label, element("kbd", {}, key.replace("Escape", "Esc"))));
-  const { search, next, previous, out, unzoom, retreat, filter, recursion, undo, ...rest } = COMMANDS;
+    commands.map(({ key, label }) =>
+      element("p", {}, label, element("kbd", {}, key.replace("Escape", "Esc"))),
+    );
+  const { search, next, previous, out, unzoom, retreat, filter, recursion, undo, ...rest } =
+    COMMANDS;
   const { time, compare, magnify, narrow, widen, ...view } = rest;
   byId("help-move").append(...entries([out, unzoom, search, next, previous, retreat]));
   byId("help-function").append(...entries(FUNCTION_COMMANDS.flat()));

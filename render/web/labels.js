@@ -22,7 +22,8 @@ function shorterForms(name) {
   for (let i = 0, depth = 0, skipping = false; i < name.length; i++) {
     if (!skipping && startsAt(LOCATION, i)) break;
     if (!depth) skipping = startsAt(ARGUMENTS, i);
-    if (!depth && startsAt(QUALIFIER_END, i)) starts.push(essence.length + QUALIFIER_END.lastIndex - i);
+    if (!depth && startsAt(QUALIFIER_END, i))
+      starts.push(essence.length + QUALIFIER_END.lastIndex - i);
     if (!skipping) essence += name[i];
     depth = Math.max(0, depth + Number(OPENS.includes(name[i])) - Number(CLOSES.includes(name[i])));
     skipping &&= depth > 0;
@@ -34,7 +35,9 @@ export class Labeller {
   /** @type {Map<string, {text: string, width?: number}[]>} */
   forms = new Map();
   font = "";
-  context = /** @type {OffscreenCanvasRenderingContext2D} */ (new OffscreenCanvas(1, 1).getContext("2d"));
+  context = /** @type {OffscreenCanvasRenderingContext2D} */ (
+    new OffscreenCanvas(1, 1).getContext("2d")
+  );
 
   /** @param {string} font */
   setFont(font) {
@@ -48,9 +51,13 @@ export class Labeller {
    */
   fit(name, room) {
     const { context } = this;
-    const forms = this.forms.get(name) ?? shorterForms(name.slice(0, LONGEST_MEASURED)).map((text) => ({ text, width: undefined }));
+    const forms =
+      this.forms.get(name) ??
+      shorterForms(name.slice(0, LONGEST_MEASURED)).map((text) => ({ text, width: undefined }));
     this.forms.set(name, forms);
-    const whole = forms.find((form) => (form.width ??= context.measureText(form.text).width) <= room);
+    const whole = forms.find(
+      (form) => (form.width ??= context.measureText(form.text).width) <= room,
+    );
     if (whole) return whole.text;
     const { text, width = room } = forms[forms.length - 1];
     const characters = [...text];

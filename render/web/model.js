@@ -60,7 +60,9 @@ function weighRuns(memo, profile, state, { stacks, selected, column }) {
   }
   /** @param {"range" | "second"} key */
   const run = (key) => ({
-    ...memo.get(key, [selected, state[key]], () => weighStacks(profile, stacks, selected, state[key])),
+    ...memo.get(key, [selected, state[key]], () =>
+      weighStacks(profile, stacks, selected, state[key]),
+    ),
     column,
   });
   return state.second
@@ -106,7 +108,11 @@ export function deriveView(memo, profile, state) {
     runs.before.length ? new Comparison(profile, graph, runs, normalize) : null,
   );
   const weights = comparison?.weights.after ?? runs.after[0].weight;
-  const costs = memo.get("costs", [graph, weights], () => comparison?.after ?? graph.costs(weights));
+  const costs = memo.get(
+    "costs",
+    [graph, weights],
+    () => comparison?.after ?? graph.costs(weights),
+  );
   const searching = state.search && !patternFault(state.search);
   const marks = memo.get("marks", [profile, state.search], () =>
     searching ? matchFrames(profile, [state.search]) : null,

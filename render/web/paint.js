@@ -86,7 +86,7 @@ export function hatching(context, color, ratio) {
  * @param {string} color
  * @param {number} thickness In CSS pixels.
  */
-export function outlineBox(surface, box, color, thickness) {
+function outlineBox(surface, box, color, thickness) {
   const { context, ratio } = surface;
   const { x, y, width, height } = rectangleOf(surface, box);
   const line = Math.min(Math.round(thickness * ratio), Math.ceil(width / 2));
@@ -161,7 +161,12 @@ export function paintRuler({ context, ratio, left, theme }, ticks, top) {
   context.fillStyle = theme.muted;
   for (const tick of ticks) {
     const x = Math.round((left + tick.x) * ratio);
-    context.fillRect(x, Math.round((top + 7) * ratio), line, Math.round((RULER_HEIGHT - 7) * ratio));
+    context.fillRect(
+      x,
+      Math.round((top + 7) * ratio),
+      line,
+      Math.round((RULER_HEIGHT - 7) * ratio),
+    );
     context.fillText(tick.text, x + 5 * ratio, (top + 16) * ratio);
   }
 }

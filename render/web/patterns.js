@@ -44,7 +44,9 @@ export function matchFrames({ names, frames }, patterns) {
   for (let frame = 1; regexes.length && frame < marks.length; frame++) {
     const name = names[frames.name[frame]];
     const bare = withoutKindSuffix(name);
-    marks[frame] = Number(regexes.some((regex) => regex.test(name) || regex.test(bare)));
+    marks[frame] = Number(
+      regexes.some((regex) => regex.test(name) || (bare !== name && regex.test(bare))),
+    );
   }
   return marks;
 }

@@ -56,7 +56,7 @@ export function selectRows({ rows, labelSets }, stacks, column, labels) {
  */
 export function countBelow(values, limit) {
   let low = 0;
-  for (let high = values.length; low < high; ) {
+  for (let high = values.length; low < high;) {
     const middle = (low + high) >>> 1;
     if (values[middle] < limit) low = middle + 1;
     else high = middle;
@@ -99,10 +99,25 @@ export function weighStacks({ rows, log }, stacks, selected, range) {
  */
 export function matchStacks({ tree: { frame, end }, first, leaf }, marks) {
   const hits = new Uint8Array(leaf.length);
-  for (let node = 1; node < frame.length; node = marks[frame[node]] ? end[node] : node + 1) {
-    if (marks[frame[node]]) hits.fill(1, first[node], first[end[node]]);
+  for (let node = 1; node < frame.length; node++) {
+    if (!marks[frame[node]]) continue;
+    const last = first[end[node]];
+    for (let stack = first[node]; stack < last; stack++) hits[stack] = 1;
+    node = end[node] - 1;
   }
   return hits;
+}
+
+/**
+ * The selection without the rows whose stack has no hit.
+ * @param {Int32Array} selected From selectRows().
+ * @param {Uint8Array} hits From matchStacks().
+ */
+export function selectHits(selected, hits) {
+  const rows = selected.slice();
+  for (let row = 0; row < rows.length; row++)
+    if (rows[row] >= 0 && !hits[rows[row]]) rows[row] = -1;
+  return rows;
 }
 
 /**

@@ -19,7 +19,7 @@ import { cssColor } from "./theme.js";
 
 const LINE_HEIGHT = 26;
 const SWATCH_WIDTH = 16;
-const MOST_NEIGHBOURS = 100;
+const MOST_NEIGHBOURS = 50;
 
 /**
  * The names that have weight, the largest cost or change first.
@@ -64,6 +64,8 @@ export class FunctionTable {
   memo = new Memo();
   list = byId("functions");
   labeller = new Labeller();
+  /** By name: one of its frames. */
+  frames = new Int32Array(0);
   nameWidth = 0;
   costWidth = 0;
   /** @type {{view: View, theme: string, names: number[], self: Figures, total: Figures} | null} */
@@ -103,7 +105,14 @@ export class FunctionTable {
     if (!this.shown) return;
     const { view, names } = this.shown;
     const page = Math.floor(this.list.clientHeight / LINE_HEIGHT);
-    const moves = { ArrowUp: -1, ArrowDown: 1, PageUp: -page, PageDown: page, Home: -Infinity, End: Infinity };
+    const moves = {
+      ArrowUp: -1,
+      ArrowDown: 1,
+      PageUp: -page,
+      PageDown: page,
+      Home: -Infinity,
+      End: Infinity,
+    };
     const step = moves[/** @type {keyof moves} */ (event.key)];
     if (event.key === "Enter") {
       this.listener.reveal();
@@ -127,12 +136,17 @@ export class FunctionTable {
       bothSides(view, (side) => functionCosts(stacks, side, profile.names.length)),
     );
     const key = state.order.replace("+", "");
-    const names = this.memo.get("names", [costs, state.order, marks], () => {
-      let ranked = rankNames(costs(key === "total" ? "total" : "self"), costs("total"));
-      if (marks) ranked = ranked.filter((name) => marks[this.frameOf(view, name)]);
+    const ordered = this.memo.get("ordered", [costs, state.order], () => {
+      const ranked = rankNames(costs(key === "total" ? "total" : "self"), costs("total"));
       if (key === "name") ranked.sort((a, b) => a - b);
       return key === state.order ? ranked : ranked.reverse();
     });
+    this.frames = this.memo.get("frames", [profile], () => {
+      const frames = new Int32Array(profile.names.length);
+      profile.frames.name.forEach((name, frame) => (frames[name] = frame));
+      return frames;
+    });
+    const names = marks ? ordered.filter((name) => marks[this.frames[name]]) : ordered;
     const moved = view.chosen !== this.shown?.view.chosen;
     this.shown = { view, theme, names, self: costs("self"), total: costs("total") };
     for (const column of ["name", "self", "total"]) {
@@ -145,24 +159,18 @@ export class FunctionTable {
     this.costWidth = byId("by-self").offsetWidth;
     this.labeller.setFont(`12px ${getComputedStyle(this.list).fontFamily}`);
     byId("lines").style.height = `${names.length * LINE_HEIGHT}px`;
-    this.memo.get("neighbours", [costs, view.chosen, theme, this.nameWidth], () => this.showNeighbours());
+    this.memo.get("neighbours", [costs, view.chosen, theme, this.nameWidth], () =>
+      this.showNeighbours(),
+    );
     const top = names.indexOf(view.chosen) * LINE_HEIGHT;
     if (moved && top >= 0) {
-      this.list.scrollTop = clamp(this.list.scrollTop, top + LINE_HEIGHT - this.list.clientHeight, top);
+      this.list.scrollTop = clamp(
+        this.list.scrollTop,
+        top + LINE_HEIGHT - this.list.clientHeight,
+        top,
+      );
     }
     this.fill();
-  }
-
-  /**
-   * @param {View} view
-   * @param {number} name
-   */
-  frameOf({ profile }, name) {
-    return this.memo.get("frames", [profile], () => {
-      const frames = new Int32Array(profile.names.length);
-      profile.frames.name.forEach((own, frame) => (frames[own] = frame));
-      return frames;
-    })[name];
   }
 
   /**
@@ -174,8 +182,12 @@ export class FunctionTable {
     const { view, theme } = /** @type {NonNullable<typeof this.shown>} */ (this.shown);
     const text = shownName(view.profile.names[name]);
     const room = this.nameWidth + (2 - cells.length) * this.costWidth;
-    const label = element("span", { class: "name", role: "gridcell", title: text }, this.labeller.fit(text, room));
-    label.style.setProperty("--fill", cssColor(view.profile.fills[theme][this.frameOf(view, name)]));
+    const label = element(
+      "span",
+      { class: "name", role: "gridcell", title: text },
+      this.labeller.fit(text, room),
+    );
+    label.style.setProperty("--fill", cssColor(view.profile.fills[theme][this.frames[name]]));
     return element(tag, { class: "line", "data-name": name }, label, ...cells);
   }
 
@@ -189,7 +201,12 @@ export class FunctionTable {
     const { unit } = view;
     const after = figures.after[name];
     if (!figures.before) {
-      return barCell(amount(after, unit), percent(after, whole), `${grouped(after)} ${unit}`, after / whole);
+      return barCell(
+        amount(after, unit),
+        percent(after, whole),
+        `${grouped(after)} ${unit}`,
+        after / whole,
+      );
     }
     /** @param {number} value */
     const show = (value) => amount(roundedMean(value), unit);
@@ -198,7 +215,12 @@ export class FunctionTable {
     if (Math.abs(after - before) <= after * 1e-9) return barCell("", "–", title, 0);
     const partial = total.after[name] > 0 && Boolean(total.before?.[name]);
     const note = relativeChange(before, after, partial);
-    const cell = barCell(signed(after - before, show), note, title, Math.abs(after - before) / whole);
+    const cell = barCell(
+      signed(after - before, show),
+      note,
+      title,
+      Math.abs(after - before) / whole,
+    );
     const [color = 0] = view.profile.palettes[theme].changes.at(after > before ? -1 : 0) ?? [];
     cell.style.setProperty("--bar", `${cssColor(color)}48`);
     return cell;
@@ -208,13 +230,15 @@ export class FunctionTable {
     if (!this.shown) return;
     const { view, names, self, total } = this.shown;
     const first = Math.floor(this.list.scrollTop / LINE_HEIGHT);
-    const lines = names.slice(first, first + this.list.clientHeight / LINE_HEIGHT + 2).map((name) => {
-      const cells = [self, total].map((figures) => this.cell(figures, name, view.total));
-      const line = this.line("div", name, cells);
-      line.role = "row";
-      line.ariaSelected = String(name === view.chosen);
-      return line;
-    });
+    const lines = names
+      .slice(first, first + this.list.clientHeight / LINE_HEIGHT + 2)
+      .map((name) => {
+        const cells = [self, total].map((figures) => this.cell(figures, name, view.total));
+        const line = this.line("div", name, cells);
+        line.role = "row";
+        line.ariaSelected = String(name === view.chosen);
+        return line;
+      });
     byId("lines").style.paddingTop = `${first * LINE_HEIGHT}px`;
     byId("lines").replaceChildren(...lines);
   }
@@ -225,7 +249,9 @@ export class FunctionTable {
     byId("neighbours").hidden = chosen < 0;
     if (chosen < 0) return;
     byId("chosen").textContent = byId("chosen").title = shownName(profile.names[chosen]);
-    const costs = bothSides(view, (side) => neighbourCosts(stacks, side, profile.names.length, chosen));
+    const costs = bothSides(view, (side) =>
+      neighbourCosts(stacks, side, profile.names.length, chosen),
+    );
     const whole = Math.max(total.after[chosen], total.before?.[chosen] ?? 0);
     for (const key of /** @type {const} */ (["callers", "callees"])) {
       const names = rankNames(costs(key));

@@ -80,20 +80,19 @@ export class TimeAxis {
 }
 
 /**
- * The weight in each cell, and the part of it that the search found.
- * @param {import("./model.js").View} view
+ * The weight in each cell.
+ * @param {import("./decode.js").Profile["log"]} log
+ * @param {Int32Array} selected By row: negative for one that does not count.
  * @param {Grid} grid
  */
-export function weighCells({ profile: { log }, selected, hits }, { start, cell, rows, columns }) {
-  const all = new Float64Array(rows * columns);
-  const found = new Float64Array(rows * columns);
-  const last = countBelow(log.time, start + all.length * cell);
-  for (let i = countBelow(log.time, start); i < last; i++) {
-    const stack = selected[log.row[i]];
-    if (stack < 0) continue;
-    const at = Math.floor((log.time[i] - start) / cell);
-    all[at] += log.weight[i];
-    if (hits?.[stack]) found[at] += log.weight[i];
+export function weighCells({ time, row, weight }, selected, { start, cell, rows, columns }) {
+  const cells = new Float64Array(rows * columns);
+  for (let at = 0, i = countBelow(time, start); at < cells.length; at++) {
+    let sum = 0;
+    for (const end = start + (at + 1) * cell; i < time.length && time[i] < end; i++) {
+      if (selected[row[i]] >= 0) sum += weight[i];
+    }
+    cells[at] = sum;
   }
-  return { all, found };
+  return cells;
 }

@@ -42,7 +42,9 @@ export function followZoomPath(profile, graph, weigh, path) {
   let node = 0;
   for (let at = 0; at < path.length; at += STEP_LENGTH) {
     const step = path.slice(at, at + STEP_LENGTH);
-    const next = graph.children(node).find((child) => stepFor(profile, graph.frame[child]) === step);
+    const next = graph
+      .children(node)
+      .find((child) => stepFor(profile, graph.frame[child]) === step);
     if (!next || !(weigh(next) > 0)) break;
     node = next;
   }

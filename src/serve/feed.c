@@ -5,9 +5,9 @@
 
 #define DAY (FF_SECOND * 24 * 3600)
 
-int64_t ff_feed_origin(void)
+int64_t ff_feed_origin(int64_t time)
 {
-    return ff_now(CLOCK_REALTIME) / DAY * DAY;
+    return time / DAY * DAY;
 }
 
 void ff_feed_describe(struct ff_buf *json, uint64_t version, int64_t origin,

@@ -32,11 +32,13 @@ struct ff_feed {
     bool (*load)(struct ff_feed *feed, const struct ff_demand *demand, struct ff_profile *profile,
                  struct ff_error *err);
     void (*free)(struct ff_feed *feed);
-    /* The page counts time from this: the midnight, UTC, before the server started. */
-    int64_t origin;
+    /* The page counts time from this, since its numbers cannot hold nanoseconds since 1970. It is
+     * 0 where the profile's start serves, and never changes once it is set. */
+    _Atomic int64_t origin;
 };
 
-int64_t ff_feed_origin(void);
+/* The midnight, UTC, before `time`; so links to a range mostly outlive a restart. */
+int64_t ff_feed_origin(int64_t time);
 /* The fields that every status has. `origin` is 0 where times count from the profile's start. */
 void ff_feed_describe(struct ff_buf *json, uint64_t version, int64_t origin,
                       const struct ff_error *trouble);

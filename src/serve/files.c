@@ -91,6 +91,8 @@ static bool look_for_changes(struct files *files, struct ff_error *err)
     pthread_mutex_lock(&files->lock);
     if (ok && survey.all_chunks) {
         ok = ff_chunks_update(&files->chunks, &inputs, err);
+        if (files->chunks.list.count && !files->feed.origin)
+            files->feed.origin = ff_feed_origin(files->chunks.span.start);
     } else if (ok) {
         struct ff_profile old = files->whole;
         files->whole = whole;
@@ -240,7 +242,7 @@ struct ff_feed *ff_files_open(const ff_strings *paths, const struct ff_settings 
         return NULL;
     }
     *files = (struct files){
-        .feed = {tend_files, describe_files, load_files, free_files, ff_feed_origin()},
+        .feed = {tend_files, describe_files, load_files, free_files, 0},
         .paths = paths,
         .settings = settings,
         .diag = diag,

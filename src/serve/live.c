@@ -302,7 +302,8 @@ struct ff_feed *ff_live_open(const struct ff_live_options *options,
     char directory[32];
     snprintf(directory, sizeof directory, "/proc/%ld", options->record.pid);
     *live = (struct live){
-        .feed = {tend_live, describe_live, load_live, free_live, ff_feed_origin()},
+        .feed = {tend_live, describe_live, load_live, free_live,
+                 ff_feed_origin(ff_now(CLOCK_REALTIME))},
         .options = *options,
         .settings = settings,
         .diag = diag,

@@ -40,14 +40,16 @@ export function recording() {
         ? pick("parse;lex", `parse;${walk}alloc`, "parse;read;sys_read", "log;format")
         : pick("render;paint", "log;format", `render;${walk}visit;walk;alloc`, "render");
     sample("app 10/11", tick, 5000000, "cpu-clock", `main;${work}`);
-    if (tick % 2) sample("worker 10/12", tick, 5000000, "cpu-clock", pick("run;deflate", "run;alloc"));
+    if (tick % 2)
+      sample("worker 10/12", tick, 5000000, "cpu-clock", pick("run;deflate", "run;alloc"));
     if (tick % 40 === 0) sample("app 10/11", tick, 1, "page-faults", "main;parse;alloc");
   }
   return save("app.txt", text);
 }
 
 export const lines = (text) => text.split("\n").filter(Boolean).sort();
-export const weight = (folded) => lines(folded).reduce((sum, line) => sum + Number(line.split(" ").at(-1)), 0);
+export const weight = (folded) =>
+  lines(folded).reduce((sum, line) => sum + Number(line.split(" ").at(-1)), 0);
 export const number = (text) => Number(text.replace(/[^\d.]/g, ""));
 
 let browser;
@@ -67,7 +69,11 @@ const WINDOW = { width: 1300, height: 900 };
 let sharedTab;
 
 async function newTab(options) {
-  const tab = await browser.newPage({ viewport: WINDOW, permissions: ["clipboard-read", "clipboard-write"], ...options });
+  const tab = await browser.newPage({
+    viewport: WINDOW,
+    permissions: ["clipboard-read", "clipboard-write"],
+    ...options,
+  });
   // Reading a saved file from the page is far quicker than waiting for its download.
   await tab.addInitScript(() => {
     const makeUrl = URL.createObjectURL;
@@ -86,7 +92,9 @@ export async function open(test, url, options) {
   const driver = new Driver(page);
   await page.mouse.move(0, 0);
   page.removeAllListeners("pageerror").on("pageerror", (error) => driver.errors.push(error.stack));
-  page.removeAllListeners("request").on("request", (request) => driver.requests.push(request.url()));
+  page
+    .removeAllListeners("request")
+    .on("request", (request) => driver.requests.push(request.url()));
   page.removeAllListeners("console").on("console", (message) => {
     if (message.type() === "error") driver.errors.push(message.text());
   });
@@ -142,7 +150,10 @@ class Driver {
   }
 
   bounds(selector) {
-    return this.page.evaluate((one) => document.querySelector(one).getBoundingClientRect().toJSON(), selector);
+    return this.page.evaluate(
+      (one) => document.querySelector(one).getBoundingClientRect().toJSON(),
+      selector,
+    );
   }
 
   // Where the frame at this depth and share of the width is, in a graph that is not scrolled.
@@ -150,7 +161,10 @@ class Driver {
     await this.idle();
     const { x, y, width, height } = await this.bounds("#boxes");
     const distance = MARGIN / 2 + (depth + 0.5) * ROW;
-    return [x + MARGIN + share * (width - 2 * MARGIN), y + (inverted ? distance : height - distance)];
+    return [
+      x + MARGIN + share * (width - 2 * MARGIN),
+      y + (inverted ? distance : height - distance),
+    ];
   }
 
   async hover(depth, share, inverted) {
@@ -160,7 +174,9 @@ class Driver {
   // Chromium holds a real mouse move back until the next frame, which adds up over many boxes.
   async cardAt(point) {
     await this.page.evaluate(([clientX, clientY]) => {
-      document.elementFromPoint(clientX, clientY).dispatchEvent(new MouseEvent("mousemove", { clientX, clientY }));
+      document
+        .elementFromPoint(clientX, clientY)
+        .dispatchEvent(new MouseEvent("mousemove", { clientX, clientY }));
     }, point);
     return this.card();
   }
@@ -174,7 +190,9 @@ class Driver {
     return this.page.evaluate(() => {
       const card = document.getElementById("card");
       if (card.hidden) return null;
-      const rows = [...card.querySelectorAll("tr")].map((row) => [...row.cells].map((cell) => cell.textContent));
+      const rows = [...card.querySelectorAll("tr")].map((row) =>
+        [...row.cells].map((cell) => cell.textContent),
+      );
       const facts = Object.fromEntries(rows.map(([label, ...values]) => [label, values]));
       return { name: card.querySelector("strong").textContent, ...facts };
     });
@@ -189,7 +207,10 @@ class Driver {
         const [column, row] = [x - left, y - top].map((at) => Math.floor(at * devicePixelRatio));
         const { data } = element.getContext("2d").getImageData(column, row, count, 1);
         const hex = (byte) => byte.toString(16).padStart(2, "0");
-        return Array.from({ length: count }, (_, i) => `#${[...data.subarray(4 * i, 4 * i + 3)].map(hex).join("")}`);
+        return Array.from(
+          { length: count },
+          (_, i) => `#${[...data.subarray(4 * i, 4 * i + 3)].map(hex).join("")}`,
+        );
       },
       [canvas, x, y, count],
     );
@@ -213,7 +234,8 @@ class Driver {
   async flags(index) {
     await this.idle();
     const chips = await this.page.locator("#flags code").allTextContents();
-    const words = (index === undefined ? chips.join(" ") : chips[index]).match(/'[^']*'|\S+/g) ?? [];
+    const words =
+      (index === undefined ? chips.join(" ") : chips[index]).match(/'[^']*'|\S+/g) ?? [];
     return words.map((word) => word.replace(/^'|'$/g, ""));
   }
 
@@ -247,7 +269,8 @@ class Driver {
 export function boxesOf(svg) {
   const panel = svg.split('<g class="panel"')[1];
   const span = Number(/data-span="([^"]+)"/.exec(panel)[1]);
-  const pattern = /<g data-d="(\d+)" data-x="([^"]+)" data-w="([^"]+)"[^>]*><title>([^]*?)<\/title><rect[^>]* fill="(#\w+)"/g;
+  const pattern =
+    /<g data-d="(\d+)" data-x="([^"]+)" data-w="([^"]+)"[^>]*><title>([^]*?)<\/title><rect[^>]* fill="(#\w+)"/g;
   return [...panel.matchAll(pattern)].map(([, depth, x, width, title, fill]) => ({
     depth: Number(depth),
     start: x / span,

@@ -7,10 +7,13 @@ import { flamefold, skip } from "./support.js";
 const input = [recording(), "--weight", "samples"];
 const url = pageOf("render", ...input);
 const fold = (...flags) => flamefold(["fold", ...input, ...flags]);
-const top = (...flags) => JSON.parse(flamefold(["top", ...input, "--to", "json", ...flags])).functions;
+const top = (...flags) =>
+  JSON.parse(flamefold(["top", ...input, "--to", "json", ...flags])).functions;
 const middle = (box) => box.start + box.width / 2;
 const boxNamed = (name, ...flags) =>
-  boxesOf(flamefold(["render", ...input, ...flags])).find(({ title }) => title.startsWith(`${name} (`));
+  boxesOf(flamefold(["render", ...input, ...flags])).find(({ title }) =>
+    title.startsWith(`${name} (`),
+  );
 
 async function assertFlagsGiveTheView(page) {
   assert.deepEqual(await page.folded(), lines(fold(...(await page.flags()))));
@@ -21,12 +24,16 @@ describe("the flame graph", { skip }, () => {
     const page = await open(t, url, {});
     assert.match(await page.text("#summary"), /app\.txt.*cpu-clock.*2,400 samples/);
     assert.deepEqual(await page.folded(), lines(fold()));
-    assert.deepEqual(page.requests.filter((request) => !request.startsWith("data:")), [url]);
-    const blocked = await page.page.evaluate(() =>
-      new Promise((resolve) => {
-        addEventListener("securitypolicyviolation", (event) => resolve(event.effectiveDirective));
-        fetch("data:,x").catch(() => {});
-      }),
+    assert.deepEqual(
+      page.requests.filter((request) => !request.startsWith("data:")),
+      [url],
+    );
+    const blocked = await page.page.evaluate(
+      () =>
+        new Promise((resolve) => {
+          addEventListener("securitypolicyviolation", (event) => resolve(event.effectiveDirective));
+          fetch("data:,x").catch(() => {});
+        }),
     );
     assert.equal(blocked, "connect-src");
     await page.page.close();
@@ -43,11 +50,16 @@ describe("the flame graph", { skip }, () => {
       const page = await open(t, url, keys.includes("l") ? { deviceScaleFactor: 1.5 } : undefined);
       await page.press(...keys);
       const inverted = flags.includes("--inverted");
-      const boxes = boxesOf(flamefold(["render", ...input, ...flags])).filter(({ width }) => width > 0.06);
+      const boxes = boxesOf(flamefold(["render", ...input, ...flags])).filter(
+        ({ width }) => width > 0.06,
+      );
       assert.ok(boxes.length > 10);
       for (const box of boxes) {
         const card = await page.hover(box.depth, middle(box), inverted);
-        assert.ok(box.title.startsWith(`${card.name} (${card.Total[0]}`), `${box.title} is not ${card.name}`);
+        assert.ok(
+          box.title.startsWith(`${card.name} (${card.Total[0]}`),
+          `${box.title} is not ${card.name}`,
+        );
         const [x, y] = await page.place(box.depth, box.start + box.width, inverted);
         assert.deepEqual(await page.colors("#boxes", [x - 4, y]), [box.fill]);
       }
@@ -56,12 +68,18 @@ describe("the flame graph", { skip }, () => {
 
   test("has a canvas pixel for each device pixel", async (t) => {
     const { page } = await open(t, url, { deviceScaleFactor: 2 });
-    const ratio = await page.$eval("#boxes", (canvas) => canvas.width / canvas.getBoundingClientRect().width);
+    const ratio = await page.$eval(
+      "#boxes",
+      (canvas) => canvas.width / canvas.getBoundingClientRect().width,
+    );
     assert.equal(ratio, 2);
   });
 
   test("reveals on zooming a frame that the SVG leaves out", async (t) => {
-    const file = save("narrow.folded", "big 1000000\nsmall;a 9000\nsmall;b;c 50\nsmall;b;needle 50\n");
+    const file = save(
+      "narrow.folded",
+      "big 1000000\nsmall;a 9000\nsmall;b;c 50\nsmall;b;needle 50\n",
+    );
     assert.doesNotMatch(flamefold(["render", file]), /needle/);
     const page = await open(t, pageOf("render", file));
     await page.zoom(1, 0.995);
@@ -93,12 +111,15 @@ describe("the flame graph", { skip }, () => {
     const page = await open(t, pageOf("render", ...input, ...flags));
     assert.equal(await page.text("#title"), "Nightly");
     const run = boxNamed("run", ...flags);
-    assert.deepEqual(await page.colors("#boxes", await page.place(run.depth, middle(run), true)), [run.fill]);
+    assert.deepEqual(await page.colors("#boxes", await page.place(run.depth, middle(run), true)), [
+      run.fill,
+    ]);
   });
 
   test("follows the system's theme", async (t) => {
     const page = await open(t, url, { colorScheme: "dark" });
-    const background = () => page.page.$eval("body", (body) => getComputedStyle(body).backgroundColor);
+    const background = () =>
+      page.page.$eval("body", (body) => getComputedStyle(body).backgroundColor);
     assert.equal(await background(), "rgb(20, 22, 27)");
     await page.page.emulateMedia({ colorScheme: "light" });
     await page.page.waitForSelector("[data-theme=light]");
@@ -106,10 +127,23 @@ describe("the flame graph", { skip }, () => {
   });
 
   test("fits a narrow window", async (t) => {
-    const page = await open(t, `${url}#table=1&range=1~2&hide=walk`, { viewport: { width: 380, height: 760 } });
-    for (const selector of ["#search", "#save", "#heatmap", "#boxes", "#functions", "#pattern", "#copy-flags"]) {
+    const page = await open(t, `${url}#table=1&range=1~2&hide=walk`, {
+      viewport: { width: 380, height: 760 },
+    });
+    for (const selector of [
+      "#search",
+      "#save",
+      "#heatmap",
+      "#boxes",
+      "#functions",
+      "#pattern",
+      "#copy-flags",
+    ]) {
       const { x, y, width, height } = await page.bounds(selector);
-      assert.ok(x >= 0 && x + width <= 380 && y + height <= 760 && width > 20 && height > 20, selector);
+      assert.ok(
+        x >= 0 && x + width <= 380 && y + height <= 760 && width > 20 && height > 20,
+        selector,
+      );
     }
   });
 
@@ -122,17 +156,28 @@ describe("the flame graph", { skip }, () => {
   });
 
   test("shows a stack 100,000 frames deep", async (t) => {
-    const page = await open(t, pageOf("render", save("abyss.folded", `${"f;g;".repeat(50000)}end 3\n`)));
+    const page = await open(
+      t,
+      pageOf("render", save("abyss.folded", `${"f;g;".repeat(50000)}end 3\n`)),
+    );
     await page.search("^end$");
     await page.press("Enter");
     assert.equal(await page.text("#matched"), "1 of 1 · 100%");
   });
 
   test("keeps names as text", async (t) => {
-    const names = ["</script><script>throw 1</script>", "<img src=x onerror=throw(2)>", "<!-- \"a\" & 'b'", "関数"];
+    const names = [
+      "</script><script>throw 1</script>",
+      "<img src=x onerror=throw(2)>",
+      "<!-- \"a\" & 'b'",
+      "関数",
+    ];
     const file = save("names.folded", names.map((name) => `${name} 1\n`).join(""));
     const page = await open(t, pageOf("render", file, "--title", "</title><b>x"));
-    assert.deepEqual((await page.table("#lines")).map(([name]) => name), names.toSorted());
+    assert.deepEqual(
+      (await page.table("#lines")).map(([name]) => name),
+      names.toSorted(),
+    );
     assert.equal((await page.hover(1, 0.3)).name, names[0]);
     await page.press("i");
     assert.deepEqual(await page.folded(), [`${names[0]} 1`]);
@@ -149,7 +194,9 @@ describe("the flame graph", { skip }, () => {
   });
 
   test("is the same bytes at any thread count", () => {
-    const [one, four] = ["1", "4"].map((threads) => pageOf("render", ...input, "--threads", threads));
+    const [one, four] = ["1", "4"].map((threads) =>
+      pageOf("render", ...input, "--threads", threads),
+    );
     assert.ok(readFileSync(new URL(one)).equals(readFileSync(new URL(four))));
   });
 });
@@ -189,7 +236,10 @@ describe("search and filters", { skip }, () => {
     }
     await page.press("r", "l");
     await assertFlagsGiveTheView(page);
-    assert.deepEqual(await page.folded(), [`[hidden] ${weight(fold("-I", "deflate"))}`, `alloc;walk ${weight(fold("-I", "walk"))}`]);
+    assert.deepEqual(await page.folded(), [
+      `[hidden] ${weight(fold("-I", "deflate"))}`,
+      `alloc;walk ${weight(fold("-I", "walk"))}`,
+    ]);
     await page.press("y");
     assert.equal(
       await page.clipboard(),
@@ -205,7 +255,9 @@ describe("search and filters", { skip }, () => {
   test("a frame's menu filters on it, and a flag's button removes the filter", async (t) => {
     const page = await open(t, url);
     const render = boxNamed("render");
-    await page.page.mouse.click(...(await page.place(render.depth, middle(render))), { button: "right" });
+    await page.page.mouse.click(...(await page.place(render.depth, middle(render))), {
+      button: "right",
+    });
     await page.click("#menu >> text=Focus on this function");
     assert.deepEqual(await page.folded(), lines(fold("--focus", "^render$")));
     await page.click("#flags button");
@@ -214,7 +266,12 @@ describe("search and filters", { skip }, () => {
 
   test("the pickers switch event, thread and label", async (t) => {
     const page = await open(t, url);
-    for (const [name, value] of [["thread", "thread=worker"], ["thread", ""], ["tid", "tid=11"], ["event", "page-faults"]]) {
+    for (const [name, value] of [
+      ["thread", "thread=worker"],
+      ["thread", ""],
+      ["tid", "tid=11"],
+      ["event", "page-faults"],
+    ]) {
       await page.page.selectOption(`select[name=${name}]`, value);
       await assertFlagsGiveTheView(page);
     }
@@ -250,10 +307,16 @@ describe("the table", { skip }, () => {
     const expected = top().map(({ name, self, total }) => [name, self, total]);
     const column = async (index) => figures(await page.table("#lines")).map((line) => line[index]);
     assert.deepEqual(figures(await page.table("#lines")).sort(), expected.toSorted());
-    assert.deepEqual(await column(1), expected.map((line) => line[1]));
+    assert.deepEqual(
+      await column(1),
+      expected.map((line) => line[1]),
+    );
     await page.click("#by-total");
     await page.click("#by-total");
-    assert.deepEqual(await column(2), expected.map((line) => line[2]).sort((a, b) => a - b));
+    assert.deepEqual(
+      await column(2),
+      expected.map((line) => line[2]).sort((a, b) => a - b),
+    );
     await page.click("#by-name");
     assert.deepEqual(await column(0), expected.map((line) => line[0]).sort());
   });
@@ -263,7 +326,12 @@ describe("the table", { skip }, () => {
     await page.click('#lines [title="walk"]');
     const callers = top("--callers", "^walk$").map(({ name, total }) => [name, total]);
     assert.deepEqual(figures(await page.table("#callers")).sort(), callers.sort());
-    const through = (callee) => weight(lines(fold()).filter((line) => line.includes(`walk;${callee}`)).join("\n"));
+    const through = (callee) =>
+      weight(
+        lines(fold())
+          .filter((line) => line.includes(`walk;${callee}`))
+          .join("\n"),
+      );
     const callees = ["alloc", "visit", "walk"].map((name) => [name, through(name)]);
     assert.deepEqual(figures(await page.table("#callees")).sort(), callees);
   });
@@ -298,10 +366,14 @@ describe("time", { skip }, () => {
   test("a search lights up when its matches ran", async (t) => {
     const page = await open(t, url);
     await page.search("^render$");
-    const isLit = async (share) => (await page.colors("#heatmap", await page.timePoint(share), 90)).some(
-      (color) => parseInt(color.slice(5), 16) - parseInt(color.slice(3, 5), 16) > 100,
+    const isLit = async (share) =>
+      (await page.colors("#heatmap", await page.timePoint(share), 90)).some(
+        (color) => parseInt(color.slice(5), 16) - parseInt(color.slice(3, 5), 16) > 100,
+      );
+    assert.deepEqual(
+      [await isLit(0.1), await isLit(0.4), await isLit(0.52), await isLit(0.9)],
+      [false, false, true, true],
     );
-    assert.deepEqual([await isLit(0.1), await isLit(0.4), await isLit(0.52), await isLit(0.9)], [false, false, true, true]);
   });
 
   test("the flame chart has a lane for each thread, in real time", async (t) => {
@@ -310,7 +382,10 @@ describe("time", { skip }, () => {
     assert.deepEqual(await at(2, 0.5), { name: "main", From: ["3 s", ""], For: ["2 s", ""] });
     const seen = [];
     for (const share of [0.1, 0.3, 0.45, 0.55, 0.7, 0.9]) seen.push((await at(3, share))?.name);
-    assert.ok(!seen.slice(0, 3).includes("render") && seen.slice(3).includes("render"), String(seen));
+    assert.ok(
+      !seen.slice(0, 3).includes("render") && seen.slice(3).includes("render"),
+      String(seen),
+    );
     assert.equal((await at(6, 0.5)).name, "worker");
     await page.page.mouse.click(...(await page.place(5 + 20 / 19, 0.5, true)));
     assert.ok((await page.flags()).includes("tid=12"));
@@ -318,7 +393,10 @@ describe("time", { skip }, () => {
   });
 
   test("input without time has no heatmap or chart", async (t) => {
-    const page = await open(t, `${pageOf("render", save("plain.folded", "a 1\n"))}#range=1~2&chart=1`);
+    const page = await open(
+      t,
+      `${pageOf("render", save("plain.folded", "a 1\n"))}#range=1~2&chart=1`,
+    );
     assert.ok((await page.page.isHidden("#time")) && (await page.page.isHidden("#modes")));
     assert.deepEqual(await page.folded(), ["a 1"]);
   });

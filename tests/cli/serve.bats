@@ -1,0 +1,252 @@
+#!/usr/bin/env bats
+load helpers
+load record
+
+# serve ARGUMENT...: starts a server on a free loopback port. Sets URL, without a final slash, and
+# SERVER.
+serve() {
+    need curl jq
+    [[ -e $FF_BUILD/modules/http.so ]] || skip "the http module is not built"
+    rm -f url
+    start flamefold serve --listen 0 "$@" >url 2>log
+    SERVER=$PID
+    eventually grep -q / url
+    URL=$(sed 's|/?token=.*||; s|/$||' url)
+}
+
+# Stopping this way lets the sanitizers report.
+stop() {
+    kill -TERM "$SERVER"
+    wait "$SERVER" || { cat log && false; }
+}
+
+get() {
+    curl -fsS --noproxy '*' -g "$URL$1" "${@:2}"
+}
+
+# refused STATUS TEXT PATH [CURL OPTION...]
+refused() {
+    same "$(curl -sS --noproxy '*' -g -o body -w '%{http_code}' "$URL$3" "${@:4}")" "$1"
+    contains "$(cat body)" "$2"
+}
+
+status_is() {
+    get /api/status | jq -e "$1" >/dev/null
+}
+
+serves() {
+    [[ $(get "$1") == "$2" ]]
+}
+
+has_weight() {
+    (($(get "$1" | weight "$2") > 0))
+}
+
+chunks() {
+    need node
+    node "$ROOT/tests/programs/chunks.js" day "$1" "$2" 10 5
+}
+
+@test "serve prints a loopback URL, and opens a browser only with --open" {
+    echo 'a;b 1' >in.folded
+    printf '#!/bin/sh\necho "$@" >>opened\n' >browser
+    chmod +x browser
+    export BROWSER=$PWD/browser
+    serve in.folded
+    [[ $URL == http://127.0.0.1:[1-9]* ]]
+    contains "$(get /)" "connect-src 'self'"
+    stop
+    serve in.folded --open
+    eventually test -s opened
+    same "$(cat opened)" "$URL/"
+    stop
+}
+
+@test "the API gives the command line's bytes for a filter and a format" {
+    printf 'main;parse;lex 5\nmain;parse;parse;read 3\nmain;idle 9\nmain;gc_1 2\n' >in.folded
+    serve in.folded
+    same "$(get /api/profile)" "$(flamefold fold in.folded)"
+    same "$(get '/api/profile?X=idle&focus=parse|gc&fold-recursion&replace=_%5Cd%3D')" \
+        "$(flamefold fold in.folded -X idle --focus 'parse|gc' --fold-recursion --replace '_\d=')"
+    for format in svg json html pprof; do
+        get "/api/profile?to=$format&hide=lex&title=T" |
+            cmp - <(flamefold convert -q in.folded --to $format --hide lex --title T)
+    done
+    contains "$(get '/api/profile?to=svg' -I)" 'Content-Type: image/svg+xml'
+    stop
+}
+
+@test "a file is followed as it changes, and a bad version leaves the last good one" {
+    echo 'a 1' >in.folded
+    serve in.folded -X noise
+    printf 'b 2\nnoise 7\n' >>in.folded
+    eventually serves /api/profile $'a 1\nb 2'
+    mv in.folded moved
+    eventually status_is '.error | contains("in.folded")'
+    serves /api/profile $'a 1\nb 2'
+    echo 'c 3' >in.folded
+    eventually serves /api/profile 'c 3'
+    status_is '.error == ""'
+    stop
+}
+
+@test "a directory of chunks is followed from empty, and ranges read only their chunks" {
+    mkdir day
+    serve day
+    chunks 0 40
+    eventually status_is '.chunks.read == 40 and .chunks.end - .chunks.start == 400e9'
+    for range in '--since 15s --until 42s' '--since -25s --until -5s' \
+        '--since 2025-03-01T00:01:00Z --until 2025-03-01T00:01:30Z'; do
+        read -ra words <<<"$range"
+        same "$(get "/api/profile?since=${words[1]}&until=${words[3]}")" "$(flamefold fold day "${words[@]}")"
+    done
+    same "$(get /api/profile | weight)" 20000000000
+    # Sending the whole recording for one chunk's range would take many times the bytes.
+    start=$(get /api/status | grep -o '"start":[-0-9]*' | cut -d: -f2)
+    (($(get "/api/data?range=$((start + 1000))~$((start + 2000))" | wc -c) * 3 < $(get /api/data | wc -c)))
+    same "$(get "/api/heatmap?start=$start&step=200000000000&cells=3" | jq -c '.weights | map(round)')" \
+        '[10000000000,10000000000,0]'
+    rm day/flamefold-20250301T000000*
+    chunks 40 2
+    eventually status_is '.chunks.read == 41'
+    same "$(get '/api/profile?since=-10s' | weight phase1)" 500000000
+    stop
+}
+
+@test "a damaged chunk is reported once and hides no other" {
+    chunks 0 3
+    truncate -s 100 day/flamefold-20250301T000010*
+    serve day
+    same "$(get /api/profile | weight)" 1000000000
+    stop
+    same "$(grep -c 'skipped.*T000010' log)" 1
+}
+
+@test "a request names no path, and takes only the options that are safe" {
+    echo 'a 1' >in.folded
+    serve in.folded
+    for option in output=made o=made files-from=in.folded nameattr=in.folded symfs=. cp scale=99; do
+        refused 400 'a request cannot set' "/api/profile?$option"
+    done
+    [[ ! -e made && ! -e palette.map ]]
+    refused 404 'no such page' /in.folded
+    refused 400 'did you mean' '/api/profile?exclud=a'
+    refused 400 'needs a value' '/api/profile?exclude'
+    refused 400 'bad regular expression' '/api/profile?exclude=('
+    refused 400 'needs a time' '/api/profile?since=1s'
+    refused 400 'width is at most' '/api/profile?to=png&width=900000'
+    refused 400 'at most 64 parameters' "/api/profile?$(printf 'X=b&%.0s' {1..65})"
+    refused 400 'cells' '/api/heatmap?start=0&step=1&cells=999999999'
+    stop
+}
+
+@test "patterns that are costly on one name, or in their sum, are refused" {
+    { printf 'a%.0s' {1..40} && echo '! 1' && seq -f 'bbbbbbbbbbbbbbbbb!%g 1' 60000; } >in.folded
+    serve in.folded
+    refused 400 '(a+)+' '/api/profile' -G --data-urlencode 'include=^(a+)+$'
+    refused 400 'take too long' '/api/profile' -G --data-urlencode 'include=^(b+)+$'
+    stop
+}
+
+@test "other hosts and origins are refused" {
+    echo 'a 1' >in.folded
+    serve in.folded
+    refused 403 'Host header' /api/profile -H 'Host: rebound.test'
+    refused 403 'Host header' /api/profile -H 'Host: localhost.rebound.test:80'
+    refused 403 'another origin' /api/profile -H 'Origin: http://other.test'
+    refused 403 'another origin' /api/profile -H 'Origin: null'
+    refused 403 'another origin' /api/profile -H 'Sec-Fetch-Site: cross-site'
+    same "$(get /api/profile -H 'Host: localhost:8000' -H 'Origin: http://localhost:8000')" 'a 1'
+    stop
+}
+
+@test "an address other than loopback needs a token, and a token is then required" {
+    echo 'a 1' >in.folded
+    echo 0123456789abcdef >token
+    serve in.folded --token-file token
+    same "$(cat url)" "$URL/?token=0123456789abcdef"
+    refused 401 token /
+    refused 401 token '/api/profile?token=0123456789abcdeX'
+    same "$(get '/api/profile?token=0123456789abcdef')" 'a 1'
+    same "$(get /api/profile -H 'Authorization: Bearer 0123456789abcdef' -H 'Host: web1.test')" 'a 1'
+    run -1 --separate-stderr flamefold serve in.folded --listen "${URL#http://}"
+    said 'cannot listen on'
+    stop
+    run -2 --separate-stderr flamefold serve in.folded --listen 0.0.0.0:0
+    said 'needs a token'
+    FLAMEFOLD_TOKEN=short run -2 --separate-stderr flamefold serve in.folded --listen 0
+    said 'a token is 16 to'
+}
+
+@test "connections are limited, and the server recovers" {
+    echo 'a 1' >in.folded
+    serve in.folded
+    (
+        for _ in {1..64}; do
+            # shellcheck disable=SC2034 # it only has to stay open
+            exec {held}<>"/dev/tcp/127.0.0.1/${URL##*:}"
+        done
+        run ! get /api/profile --max-time 1
+    )
+    eventually serves /api/profile 'a 1'
+    stop
+}
+
+@test "without -p nothing can be recorded" {
+    echo 'a 1' >in.folded
+    serve in.folded
+    refused 403 'does not record' '/debug/pprof/profile?seconds=1'
+    refused 403 'does not record' /api/start -X POST
+    stop
+    run -2 --separate-stderr flamefold serve in.folded -p $$
+    said 'not both'
+}
+
+@test "with -p it starts, stops and changes event, and outlives its target" {
+    allowed 'perf\|ptrace'
+    start target split 300
+    local target=$PID
+    serve -p $target
+    eventually has_weight /api/profile 'main;'
+    refused 405 'takes POST' /api/stop
+    get /api/stop -X POST | jq -e '.recorder.running == false'
+    local stopped
+    stopped=$(get /api/profile)
+    sleep 0.2
+    serves /api/profile "$stopped"
+    refused 400 'not among the events' '/api/start?event=syscalls:sys_enter_write' -X POST
+    refused 400 'cannot name a process' "/api/start?pid=$SERVER" -X POST
+    get '/api/start?event=wall' -X POST | jq -e '.recorder.running and .recorder.event == "wall"'
+    eventually has_weight /api/profile 'main;'
+    same "$(get '/api/profile?to=json' | jq -r .event)" wall
+    kill $target
+    wait $target || true
+    eventually status_is '.recorder.running == false and (.error | contains("has exited"))'
+    refused 409 'has exited' /api/start -X POST
+    has_weight /api/profile 'main;'
+    stop
+}
+
+@test "go tool pprof scrapes a paused server, which then pauses again" {
+    need go
+    allowed 'perf\|ptrace'
+    start target split 300
+    serve -p "$PID" --paused -F 999
+    serves /api/profile ''
+    refused 400 'at most 300' '/debug/pprof/profile?seconds=301'
+    get '/debug/pprof/profile?seconds=1' -o beside.pb.gz &
+    local beside=$!
+    run -0 env PPROF_TMPDIR="$PWD" no_proxy='*' go tool pprof -top "$URL/debug/pprof/profile?seconds=1"
+    contains "$output" 'Type: cpu'
+    contains "$output" 'Duration: 1s'
+    contains "$output" ' main'
+    wait $beside
+    between "$(flamefold fold beside.pb.gz | milliseconds)" 1 4100
+    status_is '.recorder.running == false'
+    # A scrape that is under way does not hold up the end.
+    get '/debug/pprof/profile?seconds=300' -o /dev/null 2>/dev/null &
+    local version
+    version=$(get /api/status | jq .version)
+    eventually status_is ".version > $version + 1"
+    stop
+}
