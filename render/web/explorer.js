@@ -26,6 +26,8 @@ import { TimeAxis, weighCells } from "./timeline.js";
 const WIDE_ENOUGH_FOR_TABLE = 1000;
 const CLOCK_TIMES_FROM = 600e9;
 const NARROWEST_COLUMN = 7;
+/** With fewer, a heatmap is all speckle. */
+const SAMPLES_PER_COLUMN = 25;
 const TABLE_PAUSE_MILLISECONDS = 150;
 
 export class Explorer {
@@ -228,7 +230,7 @@ export class Explorer {
     const span = state.span ?? whole;
     const columns = Math.min(
       heatmap.plotWidth / NARROWEST_COLUMN,
-      Math.max(24, view.profile.log.time.length / 10),
+      Math.max(24, view.profile.log.time.length / SAMPLES_PER_COLUMN),
     );
     const grid = axis.grid(span, this.chunks ? heatmap.plotWidth / NARROWEST_COLUMN : columns);
     const { log } = view.profile;

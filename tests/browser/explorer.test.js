@@ -293,7 +293,7 @@ describe("search and filters", { skip }, () => {
     await page.press("c");
     assert.equal(await page.clipboard(), "deflate");
     await page.press("Escape", "T", "ArrowRight", "Shift+ArrowRight", "ArrowRight");
-    assert.deepEqual(await page.flags(), ["--since", "0.05s", "--until", "0.15s"]);
+    assert.deepEqual(await page.flags(), ["--since", "0.1s", "--until", "0.3s"]);
     await page.press("?");
     assert.match(await page.page.innerText("#help"), /Fold recursion\s+r/);
   });

@@ -206,7 +206,7 @@ chunks() {
     allowed 'perf\|ptrace'
     start target split 300
     local target=$PID
-    serve -p $target
+    serve -p "$target"
     eventually has_weight /api/profile 'main;'
     refused 405 'takes POST' /api/stop
     get /api/stop -X POST | jq -e '.recorder.running == false'
@@ -219,8 +219,8 @@ chunks() {
     get '/api/start?event=wall' -X POST | jq -e '.recorder.running and .recorder.event == "wall"'
     eventually has_weight /api/profile 'main;'
     same "$(get '/api/profile?to=json' | jq -r .event)" wall
-    kill $target
-    wait $target || true
+    kill "$target"
+    wait "$target" || true
     eventually status_is '.recorder.running == false and (.error | contains("has exited"))'
     refused 409 'has exited' /api/start -X POST
     has_weight /api/profile 'main;'
