@@ -38,19 +38,25 @@ struct survey {
     bool all_chunks, piped;
 };
 
+static bool is_pipe(const char *path)
+{
+    struct stat file;
+    return strcmp(path, "-") == 0 || (stat(path, &file) == 0 && !S_ISREG(file.st_mode));
+}
+
 static struct survey survey_inputs(const struct ff_inputs *inputs)
 {
     struct survey survey = {.fingerprint = 1, .all_chunks = inputs->files.count > 0};
     for (size_t i = 0; i < inputs->files.count; i++) {
         const struct ff_input *input = &inputs->files.items[i];
         struct stat file = {0};
-        bool found = stat(input->path, &file) == 0;
+        stat(input->path, &file);
         uint64_t facts[] = {survey.fingerprint,  ff_hash(input->path, strlen(input->path)),
                             file.st_ino,         file.st_size,
                             file.st_mtim.tv_sec, file.st_mtim.tv_nsec};
         survey.fingerprint = ff_hash(facts, sizeof facts);
         survey.all_chunks &= input->may_be_empty;
-        survey.piped |= strcmp(input->path, "-") == 0 || (found && !S_ISREG(file.st_mode));
+        survey.piped |= !S_ISREG(file.st_mode) && is_pipe(input->path);
     }
     return survey;
 }
@@ -58,17 +64,26 @@ static struct survey survey_inputs(const struct ff_inputs *inputs)
 static bool read_whole(const struct files *files, const struct ff_inputs *inputs,
                        struct ff_profile *profile, struct ff_error *err)
 {
-    const struct ff_settings *settings = files->settings;
+    struct ff_settings settings = *files->settings;
+    settings.merge.files_from = (ff_strings){0};
     unsigned wants =
-        FF_WANT_TIME | FF_WANT_LABELS | FF_WANT_COLUMNS | ff_transform_wants(&settings->filter);
-    if (inputs->files.count)
-        return ff_load(profile, files->paths->items, files->paths->count, settings, wants,
-                       files->diag, err) &&
-               ff_transform(profile, &settings->filter, files->diag, err);
-    if (!ff_profile_init(profile, wants, err))
-        return false;
-    ff_feed_finish(profile, FF_SPAN("no files yet"));
-    return true;
+        FF_WANT_TIME | FF_WANT_LABELS | FF_WANT_COLUMNS | ff_transform_wants(&settings.filter);
+    size_t count = inputs->files.count;
+    if (!count) {
+        if (!ff_profile_init(profile, wants, err))
+            return false;
+        ff_feed_finish(profile, FF_SPAN("no files yet"));
+        return true;
+    }
+    const char **paths = ff_zeroed(count, sizeof *paths);
+    if (!paths)
+        return ff_fail_memory(err);
+    for (size_t i = 0; i < count; i++)
+        paths[i] = inputs->files.items[i].path;
+    bool ok = ff_load(profile, paths, count, &settings, wants, files->diag, err) &&
+              ff_transform(profile, &settings.filter, files->diag, err);
+    free(paths);
+    return ok;
 }
 
 /* After a failure, what was read before is still served. */
@@ -86,6 +101,8 @@ static bool look_for_changes(struct files *files, struct ff_error *err)
     }
     files->fingerprint = survey.fingerprint;
     files->piped = survey.piped;
+    for (size_t i = 0; i < patient.merge.files_from.count; i++)
+        files->piped |= is_pipe(patient.merge.files_from.items[i]);
     struct ff_profile whole = {0};
     ok = ok && (survey.all_chunks || read_whole(files, &inputs, &whole, err));
     pthread_mutex_lock(&files->lock);

@@ -90,6 +90,15 @@ chunks() {
     stop
 }
 
+@test "what comes through a pipe is read once, and kept" {
+    echo 'a 1' >in.folded
+    serve <(cat in.folded) --files-from <(echo in.folded)
+    sleep 0.7
+    serves /api/profile 'a 2'
+    status_is '.version == 1 and .error == ""'
+    stop
+}
+
 @test "a directory of chunks is followed from empty, and ranges read only their chunks" {
     mkdir day
     serve day
