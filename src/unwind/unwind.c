@@ -5,11 +5,13 @@
 #include "unwind/expression.h"
 #include "unwind/guess.h"
 #include "unwind/rules.h"
+#include "unwind/trampoline.h"
 
 enum { SP_AND_PC = 1 << FF_REG_SP | 1 << FF_REG_PC };
 
 struct ff_unwinder {
     struct ff_rules rules;
+    struct ff_map trampolines;
 };
 
 struct walk {
@@ -26,8 +28,10 @@ struct ff_unwinder *ff_unwinder_new(void)
 
 void ff_unwinder_free(struct ff_unwinder *unwinder)
 {
-    if (unwinder)
-        ff_rules_free(&unwinder->rules);
+    if (!unwinder)
+        return;
+    ff_rules_free(&unwinder->rules);
+    ff_map_free(&unwinder->trampolines);
     free(unwinder);
 }
 
@@ -188,6 +192,9 @@ struct ff_unwind_result ff_unwind(struct ff_unwinder *unwinder, const struct ff_
         const struct ff_rule *rule = code.binary ? ff_rules_find(&unwinder->rules, code.binary,
                                                                  address - code.start + code.offset)
                                                  : NULL;
+        if (!rule || rule->kind == FF_RULE_NONE)
+            rule =
+                ff_trampoline_rule(&unwinder->trampolines, &code, address, &walk.registers, rule);
         if (!(walk.registers.known >> FF_REG_FP & 1) && needs_frame_pointer(rule)) {
             uint64_t fp =
                 ff_guess_frame_pointer(input, &code, address, walk.registers.value[FF_REG_SP]);
