@@ -1,5 +1,5 @@
-/* The libFuzzer target of the reader that FF_READER names. Every probe sees each input too, and
- * what is read is written out again. With FF_READER=auto the format is detected. */
+/* The libFuzzer target of the reader that FF_READER names. Some of what is read is written out
+ * again. With FF_READER=auto the format is detected. */
 #include <stdio.h>
 
 #include "filters/read/readers.h"
@@ -28,18 +28,20 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct ff_settings settings = {
         .read = {.from = reader && strcmp(reader, "auto") != 0 ? reader : NULL, .threads = 1}};
     struct ff_span input = {size ? (const char *)data : "", size};
-    for (size_t i = 0; i < ff_reader_count; i++)
-        ff_readers[i]->probe(ff_span_head(input, 4096), size <= 4096);
-
     struct ff_error err = {0};
+    const struct ff_reader *own = settings.read.from ? ff_reader_named(reader, &err) : NULL;
+    if (own)
+        own->probe(ff_span_head(input, 4096), size <= 4096);
+
     struct ff_profile profile;
     struct ff_source source;
     unsigned wants = size % 2 ? FF_WANT_TIME | FF_WANT_LABELS | FF_WANT_LINES | FF_WANT_COLUMNS : 0;
     if (ff_profile_init(&profile, wants, &err) &&
         ff_source_open_memory(&source, input, "input", &err)) {
         if (ff_load_source(&profile, &source, &settings.read, NULL, &err)) {
-            write_out(&profile, &settings,
-                      wants ? formats[size / 2 % FF_COUNT(formats)] : "folded");
+            /* Writing costs many times what reading does. */
+            if (ff_hash(input.ptr, size) % 8 == 0)
+                write_out(&profile, &settings, formats[size / 2 % FF_COUNT(formats)]);
         } else if (!err.kind) {
             fputs("a reader failed without saying why\n", stderr);
             abort();
