@@ -78,8 +78,7 @@ static int summon(const struct ff_jvm *jvm, int64_t deadline, struct ff_error *e
         ff_fail_errno(err, "cannot write to the /tmp of JVM %d, which attaching needs", jvm->pid);
         return -1;
     }
-    if (fchown(file, jvm->uid, (gid_t)-1) != 0 ||
-        (ff_jvm_takes_signal(jvm) && kill(jvm->pid, SIGQUIT) != 0)) {
+    if (fchown(file, jvm->uid, (gid_t)-1) != 0 || kill(jvm->pid, SIGQUIT) != 0) {
         ff_fail_errno(err, "cannot ask JVM %d to listen", jvm->pid);
     } else {
         while ((fd = try_connect(jvm)) < 0 && ff_proc_is_running(jvm->pid) &&
@@ -101,8 +100,15 @@ static int reach(const struct ff_jvm *jvm, struct ff_error *err)
         if (fd >= 0)
             return fd;
         enum ff_jvm_state state = ff_jvm_state(jvm, err);
-        if (state == FF_JVM_READY)
+        if (state == FF_JVM_READY && ff_jvm_takes_signal(jvm))
             return summon(jvm, ff_now(CLOCK_MONOTONIC) + jvm->timeout / 4, err);
+        if (state == FF_JVM_READY) {
+            ff_fail(err,
+                    "JVM %d has lost its attach socket, and under -Xrs cannot be asked for "
+                    "another; restart it",
+                    jvm->pid);
+            deadline = FF_MIN(deadline, ff_now(CLOCK_MONOTONIC) + FF_SECOND);
+        }
         if (state == FF_JVM_CLOSED || !pause_before(deadline))
             return -1;
     }

@@ -41,6 +41,8 @@ static bool look_at(struct ff_jvm_clocks *clocks, pid_t pid, pid_t tid, int64_t 
     /* A thread names itself once it runs. */
     if (is_new || (usage.ran > 0 && thread->clocks.ran < 10 * FF_MILLISECOND))
         identify(thread, pid);
+    if (is_new || usage.ran > 0)
+        thread->still_since = now;
     thread->clocks = read;
     thread->seen = clocks->looks;
     return !clocks->looked || usage.ran <= 0 || FF_PUSH(clocks->usage, usage);

@@ -8,7 +8,8 @@ struct ff_jvm_thread {
     pid_t tid, inner_tid;
     char name[16]; /* as the kernel has it */
     struct ff_thread_clocks clocks;
-    unsigned seen; /* in which look */
+    int64_t still_since; /* the first look that found these clocks */
+    unsigned seen;       /* in which look */
 };
 
 /* What a thread used between two looks. */

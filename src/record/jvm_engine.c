@@ -103,10 +103,21 @@ bool ff_jvm_engine_prepare(struct ff_recording *recording, const struct ff_jvm_d
 static bool look(struct ff_jvm_engine *engine, struct ff_error *err)
 {
     const struct ff_recording *recording = engine->recording;
-    if (!engine->sampling.clocks ||
-        (!ff_recording_has_event(recording, "cpu") && !ff_recording_has_event(recording, "wall")))
+    if (!engine->sampling.clocks || !ff_recording_other_event(recording, "alloc|lock"))
         return true;
     return ff_jvm_clocks_look(&engine->clocks, recording->pid) || ff_fail_memory(err);
+}
+
+/* The last look of a part. */
+static bool look_closely(struct ff_jvm_engine *engine, struct ff_error *err)
+{
+    struct ff_buf *dump = &engine->sampling.dump;
+    struct ff_error ignored;
+    if (!engine->sampling.clocks ||
+        !ff_recording_other_event(engine->recording, "cpu|alloc|lock") ||
+        !ff_jvm_ask(&engine->jvm, (const char *const[4]){"threaddump"}, dump, &ignored))
+        dump->len = 0;
+    return look(engine, err);
 }
 
 static bool begin_first_part(struct ff_jvm_engine *engine, struct ff_error *err)
@@ -135,6 +146,7 @@ bool ff_jvm_engine_start(struct ff_recording *recording, struct ff_error *err)
     if (!recording->launch && !begin_first_part(engine, err))
         return false;
     set_part(engine, 1);
+    engine->sampling.since = ff_now(CLOCK_REALTIME);
     return look(engine, err);
 }
 
@@ -205,6 +217,9 @@ static bool collect(struct ff_jvm_engine *engine, unsigned part, struct ff_error
                 "JVM %d did not write out its last samples, of up to a minute: it was killed, "
                 "failed to start, or its /tmp is full",
                 engine->jvm.pid);
+    if (chunks.len)
+        engine->sampling.since =
+            FF_MAX(engine->sampling.since, (int64_t)header_field(chunks, CHUNK_START));
     bool ok = !chunks.len || ff_jvm_add_samples(engine->recording, chunks, engine->sampling, err);
     ff_buf_free(&file);
     return ok && (ff_jvm_clocks_forget(&engine->clocks) || ff_fail_memory(err));
@@ -243,7 +258,7 @@ static bool next_part(struct ff_jvm_engine *engine, struct ff_error *err)
     if (driver->built_in && !end_part(engine, part, err))
         return false;
     set_part(engine, begun ? part + 1 : 0);
-    if (!look(engine, err) || !collect(engine, part, err))
+    if (!look_closely(engine, err) || !collect(engine, part, err))
         return false;
     int64_t deadline = ff_now(CLOCK_MONOTONIC) + EXIT_PATIENCE;
     while (!begun && ff_proc_is_running(engine->jvm.pid) && ff_now(CLOCK_MONOTONIC) < deadline)
@@ -279,7 +294,7 @@ bool ff_jvm_engine_stop(struct ff_recording *recording, struct ff_error *err)
         poll(NULL, 0, 50);
     if (recording->launch && recording->launch->held)
         return true;
-    if (!look(engine, err) || !end_part(engine, part, err))
+    if (!look_closely(engine, err) || !end_part(engine, part, err))
         return false;
     set_part(engine, 0);
     return collect(engine, part, err);
@@ -299,6 +314,7 @@ void ff_jvm_engine_release(struct ff_recording *recording)
     ff_jvm_scratch_remove(&engine->scratch, &engine->jvm);
     ff_jvm_close(&engine->jvm);
     ff_jvm_clocks_free(&engine->clocks);
+    ff_buf_free(&engine->sampling.dump);
     ff_buf_free(&engine->reply);
     ff_buf_free(&engine->library);
 }

@@ -178,8 +178,9 @@ static bool has_thread(pid_t pid, const char *name)
     return found;
 }
 
-static bool catches_quit(pid_t pid)
+bool ff_jvm_takes_signal(const struct ff_jvm *jvm)
 {
+    pid_t pid = jvm->pid;
     struct ff_buf text = {0};
     uint64_t caught = 0;
     bool known = ff_read_small_file(&text, "/proc/%d/status", pid) &&
@@ -199,17 +200,12 @@ enum ff_jvm_state ff_jvm_state(const struct ff_jvm *jvm, struct ff_error *why)
     } else if (ff_jvm_has_option(pid, "-XX:+DisableAttachMechanism") ||
                counters_forbid_attach(jvm)) {
         ff_fail(why, "JVM %d runs with -XX:+DisableAttachMechanism; start it without", pid);
-    } else if (ff_is_jvm(pid) && (catches_quit(pid) ? has_thread(pid, "Signal Dispatch")
-                                                    : has_thread(pid, "Attach Listener"))) {
+    } else if (ff_is_jvm(pid) && (ff_jvm_takes_signal(jvm) ? has_thread(pid, "Signal Dispatch")
+                                                           : has_thread(pid, "Attach Listener"))) {
         return FF_JVM_READY;
     } else {
         ff_fail(why, "process %d is not a JVM that is ready for attach", pid);
         return FF_JVM_STARTING;
     }
     return FF_JVM_CLOSED;
-}
-
-bool ff_jvm_takes_signal(const struct ff_jvm *jvm)
-{
-    return catches_quit(jvm->pid);
 }

@@ -1,8 +1,7 @@
 #include "record/jvm_samples.h"
 
 #include "filters/read/readers.h"
-#include "profile/labels.h"
-#include "profile/merge.h"
+#include "record/jvm_dump.h"
 
 enum event { CPU, WALL, OFFCPU, ALLOC, LOCK, EVENTS };
 static const char *const event_names[EVENTS] = {"cpu", "wall", "offcpu", "alloc", "lock"};
@@ -18,6 +17,7 @@ struct transfer {
     struct ff_jvm_sampling sampling;
     struct ff_profile file;
     struct ff_merger merger;
+    ff_frame_id *frames; /* by the file's, or 0 */
     ff_column_id into[EVENTS], from[EVENTS];
     struct account *accounts; /* by the clocks' threads */
     struct ff_map by_inner_tid;
@@ -77,7 +77,7 @@ static struct account *account_of(const struct transfer *t, ff_labels_id labels)
 /* The part of the usage that lies within the file's time. */
 static double share_within(const struct transfer *t, const struct ff_jvm_usage *usage)
 {
-    int64_t from = FF_MAX(usage->from, t->file.timeline.start);
+    int64_t from = FF_MAX(usage->from, t->sampling.since);
     return from >= usage->to ? 0 : (double)(usage->to - from) / (double)(usage->to - usage->from);
 }
 
@@ -89,12 +89,12 @@ static bool open_accounts(struct transfer *t)
     for (size_t i = 0; i < clocks->usage.count; i++) {
         const struct ff_jvm_usage *usage = &clocks->usage.items[i];
         double share = share_within(t, usage);
-        pid_t tid = clocks->threads.items[usage->thread].inner_tid;
         t->accounts[usage->thread].ran += share * (double)usage->ran;
         t->accounts[usage->thread].runnable += share * (double)(usage->ran + usage->queued);
-        if (share > 0 && !ff_map_put(&t->by_inner_tid, (uint64_t)tid, 0, usage->thread))
-            return false;
     }
+    for (uint32_t id = 0; id < clocks->threads.count; id++)
+        if (!ff_map_put(&t->by_inner_tid, (uint64_t)clocks->threads.items[id].inner_tid, 0, id))
+            return false;
     for (size_t i = 0; i < t->file.rows.count; i++) {
         const struct ff_row *row = &t->file.rows.items[i];
         struct account *account = account_of(t, row->labels);
@@ -125,6 +125,19 @@ struct place {
     const struct account *account;
 };
 
+static ff_frame_id frame_for(struct transfer *t, ff_frame_id id)
+{
+    struct ff_profile *profile = &t->recording->profile;
+    if (!t->frames[id]) {
+        struct ff_frame frame = t->file.frames.items[id];
+        frame.name = ff_jvm_method_name(profile, ff_frame_name(&t->file, id));
+        frame.module = ff_merger_string(&t->merger, frame.module);
+        frame.file = ff_merger_string(&t->merger, frame.file);
+        t->frames[id] = ff_intern_frame(profile, frame);
+    }
+    return t->frames[id];
+}
+
 static struct place place_of(struct transfer *t, const struct ff_row *row)
 {
     struct ff_profile *profile = &t->recording->profile;
@@ -135,7 +148,7 @@ static struct place place_of(struct transfer *t, const struct ff_row *row)
     for (ff_node_id node = row->node; node; node = t->file.nodes.items[node].parent) {
         ff_frame_id frame = t->file.nodes.items[node].frame;
         place.truncated = ff_span_is(ff_frame_name(&t->file, frame), "[truncated]");
-        ff_profile_allocated(profile, FF_PUSH(t->path, ff_merger_frame(&t->merger, frame)));
+        ff_profile_allocated(profile, FF_PUSH(t->path, frame_for(t, frame)));
     }
     place.node = ff_stack_from_leaf(profile, place.node, t->path.items, t->path.count);
     return place;
@@ -157,12 +170,22 @@ static bool add_running(struct transfer *t, const struct place *place, struct ff
 {
     double wall = (double)t->sampling.cpu_period * sample.count, cpu = wall;
     const struct account *account = place->account;
-    if (account) {
+    if (account && account->runnable > 0) {
         wall *= FF_MIN(1, account->runnable / account->sampled);
         cpu = wall * account->ran / account->runnable;
     }
     bool added = add(t, place, CPU, cpu, sample);
     return (t->sampling.clocks && add(t, place, WALL, wall, sample)) || added;
+}
+
+/* What lies before the file's time belongs to an earlier one, or to no recording. */
+static bool add_wait(struct transfer *t, const struct place *place, struct ff_sample sample)
+{
+    if (!t->sampling.clocks)
+        return add(t, place, OFFCPU, sample.weight, sample);
+    double weight = sample.weight - (double)FF_MAX(t->sampling.since - sample.time, 0);
+    bool added = add(t, place, OFFCPU, weight, sample);
+    return add(t, place, WALL, weight, sample) || added;
 }
 
 static bool add_sample(struct transfer *t, const struct place *place, struct ff_sample sample)
@@ -172,10 +195,8 @@ static bool add_sample(struct transfer *t, const struct place *place, struct ff_
         return add_running(t, place, sample);
     if (column == t->from[WALL])
         return add(t, place, WALL, (double)t->sampling.wall_period * sample.count, sample);
-    if (column == t->from[OFFCPU]) {
-        bool added = add(t, place, OFFCPU, sample.weight, sample);
-        return (t->sampling.clocks && add(t, place, WALL, sample.weight, sample)) || added;
-    }
+    if (column == t->from[OFFCPU])
+        return add_wait(t, place, sample);
     return (column == t->from[ALLOC] && add(t, place, ALLOC, sample.weight, sample)) ||
            (column == t->from[LOCK] && add(t, place, LOCK, sample.weight, sample));
 }
@@ -184,9 +205,9 @@ static bool add_samples(struct transfer *t)
 {
     struct ff_record_counts *counts = &t->recording->counts;
     struct place *places = ff_zeroed(t->file.rows.count, sizeof *places);
-    if (!places)
-        return false;
-    for (size_t i = 0; i < t->file.log.count; i++) {
+    t->frames = ff_zeroed(t->file.frames.count, sizeof *t->frames);
+    bool ok = places && t->frames;
+    for (size_t i = 0; ok && i < t->file.log.count; i++) {
         struct ff_sample sample = t->file.log.items[i];
         struct place *place = &places[sample.row];
         if (!place->known)
@@ -198,7 +219,7 @@ static bool add_samples(struct transfer *t)
     }
     counts->lost += t->file.lost;
     free(places);
-    return true;
+    return ok;
 }
 
 static void add_unsampled(struct transfer *t, const struct ff_jvm_usage *usage)
@@ -227,6 +248,26 @@ static void add_unsampled(struct transfer *t, const struct ff_jvm_usage *usage)
         t->recording->counts.samples += sample.count;
 }
 
+static void add_unfinished_waits(struct transfer *t)
+{
+    struct ff_profile *profile = &t->recording->profile;
+    const struct ff_jvm_clocks *clocks = t->sampling.clocks;
+    struct ff_span dump = ff_buf_view(&t->sampling.dump);
+    struct ff_thread thread = {.pid = t->recording->pid};
+    int64_t end = FF_MIN(clocks->looked, t->file.timeline.end);
+    while (ff_jvm_dump_next(&dump, profile, &thread, &t->path)) {
+        uint32_t id = ff_map_get(&t->by_inner_tid, (uint64_t)thread.tid, 0);
+        if (id == FF_NONE)
+            continue;
+        int64_t since = FF_MAX(clocks->threads.items[id].still_since, t->sampling.since);
+        struct place place = {
+            .node = ff_stack_from_leaf(profile, root_of(t, thread), t->path.items, t->path.count),
+            .labels = ff_thread_labels(profile, thread)};
+        struct ff_sample wait = {.time = since, .weight = (double)(end - since), .count = 1};
+        t->recording->counts.samples += add_wait(t, &place, wait);
+    }
+}
+
 static bool read_file(struct transfer *t, struct ff_span bytes, struct ff_error *err)
 {
     /* Naming an event has the reader list async-profiler's waits too. */
@@ -253,6 +294,9 @@ bool ff_jvm_add_samples(struct ff_recording *recording, struct ff_span file,
     }
     for (size_t i = 0; ok && sampling.clocks && i < sampling.clocks->usage.count; i++)
         add_unsampled(&t, &sampling.clocks->usage.items[i]);
+    if (ok && sampling.clocks)
+        add_unfinished_waits(&t);
+    free(t.frames);
     ff_merger_free(&t.merger);
     ff_profile_free(&t.file);
     ff_map_free(&t.by_inner_tid);

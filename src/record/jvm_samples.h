@@ -7,9 +7,13 @@
 
 struct ff_jvm_sampling {
     int64_t cpu_period, wall_period;
+    int64_t since; /* the start of the file's time, on the wall clock */
     /* For Flight Recorder, whose samples are completed from the threads' clocks. It has no wall
      * samples, so wall time is put together from running and waiting. Otherwise NULL. */
     const struct ff_jvm_clocks *clocks;
+    /* It records a wait only when it ends. A thread dump from the end of the file's time, if not
+     * empty, shows those that have not. */
+    struct ff_buf dump;
 };
 
 /* Gives the recording's profile a column for each event, if it has none yet. */
