@@ -1,0 +1,35 @@
+# For the tests of Node and Python, after `load record`.
+
+export PROGRAMS=$ROOT/tests/programs/runtimes
+unset NODE_OPTIONS PYTHONPERFSUPPORT
+
+# record ARGUMENT...: into out.folded, with each stack under NAME-PID/TID.
+record() {
+    run --separate-stderr flamefold record --tid -o out.folded "$@"
+    echo "${stderr-}"
+}
+
+# has REGEX: some stack of out.folded matches.
+has() {
+    grep -Eq -- "$1" out.folded || {
+        echo "no stack matches $1"
+        return 1
+    }
+}
+
+# The perf maps that this test's processes wrote, and any isolate logs under its directory.
+leftovers() {
+    local pid
+    sed -En 's/^[^;]*-([0-9]+)\/[0-9]+[; ].*/\1/p' out.folded | sort -u | while read -r pid; do
+        [[ ! /tmp/perf-$pid.map -nt $RECORD_BIN/deny ]] || echo "/tmp/perf-$pid.map"
+    done
+    find . -name 'isolate-*.log'
+}
+
+# kept MAPS LOGS: so many were left, and are now removed.
+kept() {
+    local files
+    files=$(leftovers)
+    xargs rm -f <<<"$files"
+    same "$(grep -c 'map$' <<<"$files") $(grep -c 'log$' <<<"$files")" "$1 $2"
+}
