@@ -174,8 +174,8 @@ static bool eat_frame_mark(struct ff_span *text)
     if (ff_span_eat(text, "at ") || (ff_span_has(*text, ") @bci=") && ff_span_eat(text, "- ")))
         return true;
     size_t open = ff_span_index(*text, '(');
-    return ff_span_ends(*text, ")") && ff_span_index(*text, '.') < open &&
-           open < ff_span_index(*text, ' ');
+    return ff_span_ends(*text, ")") && ff_is_word(text->ptr[0]) &&
+           ff_span_index(*text, '.') < open && open < ff_span_index(*text, ' ');
 }
 
 static void start_thread(struct parser *parser, struct ff_span name, struct ff_span fields)

@@ -242,7 +242,8 @@ static void on_line(struct parser *parser, struct ff_span whole, struct ff_span 
     if (record.ptr) {
         on_side_band(parser, record);
     } else if (is_header(parser, line, &header) &&
-               (!ff_perf_is_comment(line) || header.anchor == FF_ANCHOR_TIME)) {
+               (!ff_perf_is_comment(line) || (header.anchor == FF_ANCHOR_TIME &&
+                                              header.thread.name.len <= FF_PERF_LONGEST_NAME))) {
         finish_sample(parser);
         parser->header = header;
         parser->place = IN_SAMPLE;

@@ -112,7 +112,7 @@ static ff_frame_id make_frame(struct ff_perf_frames *frames, const struct fields
     struct ff_frame frame = {.module = ff_intern(frames->profile, fields->module),
                              .kind = kind_of(fields)};
     name->len = 0;
-    if (java &&
+    if (java && (frame.kind != FF_KIND_NATIVE || ff_span_has(symbol, ";")) &&
         ff_span_index(ff_span_head(symbol, ff_span_index(symbol, '(')), '/') != FF_NOT_FOUND)
         ff_span_eat(&symbol, "L");
     if (!symbol.len || ff_span_is(symbol, "[unknown]"))

@@ -141,12 +141,33 @@ static bool is_event(struct ff_span word)
     return word.len > 1 && word.ptr[word.len - 1] == ':';
 }
 
+static bool is_modifier(char c)
+{
+    return c && strchr("ukhIGHpPSDWebRX", c);
+}
+
+/* "sched:sched_switch", but not "cycles:ppp". */
+static bool is_tracepoint(struct ff_span event)
+{
+    ff_span_split(&event, ':');
+    return event.len && !ff_span_all(event, is_modifier);
+}
+
+/* Whether `text` has ids or a CPU and then a tracepoint, so that what follows it is arguments. */
+static bool has_tracepoint(struct ff_span text)
+{
+    for (struct ff_span previous = FF_SPAN(""), word; (word = ff_span_word(&text)).len;
+         previous = word)
+        if (is_event(word) && is_tracepoint(ff_span_head(word, word.len - 1)) &&
+            (is_ids(previous) || is_cpu(previous)))
+            return true;
+    return false;
+}
+
 static void take_event(struct ff_span word, struct ff_span rest, struct ff_perf_header *header)
 {
     header->event = ff_span_head(word, word.len - 1);
-    size_t colon = ff_span_index(header->event, ':');
-    bool tracepoint = colon != FF_NOT_FOUND && header->event.len - colon > 5;
-    header->frame = without_later_fields(find_frame(rest, !tracepoint));
+    header->frame = without_later_fields(find_frame(rest, !is_tracepoint(header->event)));
 }
 
 static void parse_after_time(struct ff_span text, struct ff_perf_header *header)
@@ -170,7 +191,7 @@ static void parse_after_time(struct ff_span text, struct ff_perf_header *header)
 static bool parse_by_time(struct ff_span line, struct ff_perf_fields fields,
                           struct ff_perf_header *header)
 {
-    enum { LONGEST_NAME = 15, AFTER_FIELDS = 1, PRECISE = 2 };
+    enum { AFTER_FIELDS = 1, PRECISE = 2 };
     struct ff_span rest = line, after = {0};
     int best = -1;
     for (struct ff_span word; (word = ff_span_word(&rest)).len;) {
@@ -180,8 +201,8 @@ static bool parse_by_time(struct ff_span line, struct ff_perf_fields fields,
         int signs =
             (parse_thread(ff_span_between(line.ptr, word.ptr), fields, &guess) ? AFTER_FIELDS : 0) |
             (word.len - ff_span_index(word, '.') >= sizeof ".000000" ? PRECISE : 0);
-        bool too_long = guess.thread.name.len > LONGEST_NAME;
-        if (signs > best && !(too_long && best > 0)) {
+        bool too_long = guess.thread.name.len > FF_PERF_LONGEST_NAME;
+        if (signs > best && !(too_long && (best > 0 || has_tracepoint(guess.thread.name)))) {
             *header = guess;
             after = rest;
             best = signs;

@@ -7,6 +7,8 @@
 
 #include "profile/labels.h"
 
+enum { FF_PERF_LONGEST_NAME = 15 }; /* in the kernel; other producers print longer ones */
+
 /* The field by which a line was recognised; later ones are surer. */
 enum ff_perf_anchor { FF_ANCHOR_NONE, FF_ANCHOR_EVENT, FF_ANCHOR_TIME };
 

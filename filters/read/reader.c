@@ -5,6 +5,9 @@ bool ff_probe_line(struct ff_span *head, bool whole, struct ff_span *line)
     if (!head->len || (!whole && ff_span_index(*head, '\n') == FF_NOT_FOUND))
         return false;
     *line = ff_span_trim_end(ff_span_split(head, '\n'));
+    /* Binary data ends the text: among its strings, a program has lines of any format. */
+    if (memmem(line->ptr, line->len, "\0\0\0\0", 4))
+        head->len = 0;
     return true;
 }
 

@@ -147,8 +147,6 @@ static bool read_sample(struct ff_read *read)
 
 static enum ff_match looks_like_sample(struct ff_span head, bool whole)
 {
-    /* One line decides, and a program may hold it among its strings. */
-    head = ff_span_head(head, ff_span_index(head, '\0'));
     for (struct ff_span line; ff_probe_line(&head, whole, &line);)
         if (ff_span_is(line, "Call graph:") ||
             (ff_span_starts(line, "Analysis of sampling ") && parse_period(line)))

@@ -224,8 +224,6 @@ static bool read_vtune(struct ff_read *read)
 
 static enum ff_match looks_like_vtune(struct ff_span head, bool whole)
 {
-    /* One line decides, and a program may hold it among its strings. */
-    head = ff_span_head(head, ff_span_index(head, '\0'));
     for (struct ff_span line; ff_probe_line(&head, whole, &line);)
         if (header_delimiter(line))
             return FF_MATCH_CERTAIN;

@@ -38,6 +38,16 @@ FRAME='\t          401130 f\n'
     folds '  app 1 1.000000: 5 cycles:      55d000001130 f ilen: 0\n' 'app;f 5'
 }
 
+@test "perf: tracepoint arguments and comments are not a time or a frame" {
+    folds "a 12 [001] sched:note: at 5.000100: x\n$FRAME\na 12 [001] sched:note: y\n$FRAME" 'a;f 2'
+    folds '  a 12 [001] 5.000100: sdt:abc: 12 x (y)\n' 'a 1'
+    folds "# cmdline : /usr/bin/perf record -- log 1.0: x\na 12 5.000100: cycles:\n$FRAME" 'a;f 1'
+}
+
+@test "perf: a native function of a Java process keeps its L" {
+    folds 'java 1 1.0: c:\n\t1 Link<a/b> (/libjvm.so)\n\t2 La/B;::c (/tmp/perf-1.map)\n' 'java;a/B:::c;Link<a/b> 1'
+}
+
 @test "perf: source rows and source code are not frames" {
     folds "app 1 1.0: 1 c:\n$FRAME  a b.c:12 (discriminator 3)\n$FRAME  bad file.c:?\n\n|6     int x;\n" 'app;f;f 1'
     folds "app 23843 cycles:\n$FRAME  a.c:1\n$FRAME  a.c:2\n$FRAME" 'app;f;f;f 1'
