@@ -8,9 +8,7 @@ enum { FRAME_INDENT = 14, STRING_KEY_WIDTH = 52, INT_KEY_WIDTH = 9, COUNT_WIDTH 
 
 /* A frame's line, parsed once. */
 struct known_line {
-    const char *text;                /* with its newline */
-    uint32_t len;                    /* or FF_NONE, if only the lines around it made it a frame */
-    uint32_t followers[2];           /* the lines that came next, most recent first */
+    bool sure;                       /* false if only the lines around it made it a frame */
     ff_frame_id frame, kernel_frame; /* the latter is made when first needed */
     uint32_t inlined;                /* where its inlined callees start in `callees`, or FF_NONE */
     bool in_kernel;                  /* its module is the kernel itself */
@@ -18,9 +16,9 @@ struct known_line {
 
 struct parser {
     struct ff_chunk_worker *worker;
-    struct ff_printed_stack keys; /* outermost first */
-    struct ff_strtab texts;
-    FF_ARRAY(struct known_line) known; /* by id in `texts` */
+    struct ff_printed_stack keys;      /* outermost first */
+    struct ff_map ids;                 /* of lines, by digest */
+    FF_ARRAY(struct known_line) known; /* by id */
     FF_ARRAY(ff_frame_id) callees;     /* runs that end in FF_NONE */
     FF_ARRAY(uint32_t) lines;          /* of the record being read */
     size_t second_stack;               /* where in `lines` it starts, or 0 */
@@ -101,20 +99,16 @@ static void parse_frame(struct parser *parser, struct ff_span text, struct known
         known->inlined = FF_NONE;
 }
 
-/* `line` is followed by its newline. Returns FF_NONE if memory ran out. */
-static uint32_t learn_frame(struct parser *parser, struct ff_span line)
+/* Returns FF_NONE if memory ran out. */
+static uint32_t learn_frame(struct parser *parser, struct ff_span line, struct ff_digest key)
 {
-    uint32_t id = FF_NONE;
-    if (FF_RESERVE(parser->known, parser->known.count + 1))
-        id = ff_strtab_intern(&parser->texts, (struct ff_span){line.ptr, line.len + 1});
-    if (!ff_profile_allocated(parser->worker->profile, id != FF_NONE))
-        return FF_NONE;
-    struct known_line *known = &parser->known.items[parser->known.count++];
+    uint32_t id = (uint32_t)parser->known.count;
     bool sure = is_surely_frame(line) && !is_distribution_row(ff_span_trim(line));
-    *known = (struct known_line){.text = parser->texts.texts.items[id].ptr,
-                                 .len = sure ? (uint32_t)line.len + 1 : FF_NONE,
-                                 .followers = {id, id}};
-    parse_frame(parser, ff_span_trim(line), known);
+    if (!ff_profile_allocated(parser->worker->profile,
+                              FF_PUSH(parser->known, (struct known_line){.sure = sure}) &&
+                                  ff_map_put(&parser->ids, key.low, key.high, id)))
+        return FF_NONE;
+    parse_frame(parser, ff_span_trim(line), &parser->known.items[id]);
     return id;
 }
 
@@ -201,7 +195,7 @@ static void drop_unfinished(struct parser *parser)
 static void drop_cut_stack(struct parser *parser)
 {
     if (parser->lines.count &&
-        parser->known.items[parser->lines.items[parser->lines.count - 1]].len != FF_NONE)
+        parser->known.items[parser->lines.items[parser->lines.count - 1]].sure)
         drop_unfinished(parser);
     forget_record(parser);
 }
@@ -310,34 +304,42 @@ static bool parse_other(struct parser *parser, struct ff_span line, struct ff_sp
     return true;
 }
 
-/* Stacks repeat runs of lines, so the next line is usually one that followed this one before. */
-static uint32_t predict(struct parser *parser, uint32_t last, struct ff_span rest)
+static void parse_line(struct parser *parser, struct ff_span line, struct ff_digest key)
 {
-    uint32_t *followers = parser->known.items[last].followers;
-    for (int i = 0; i < 2; i++) {
-        const struct known_line *guess = &parser->known.items[followers[i]];
-        if (guess->len <= rest.len && memcmp(guess->text, rest.ptr, guess->len) == 0)
-            return followers[i];
-    }
-    return FF_NONE;
+    struct ff_span chunk = parser->worker->chunk;
+    uint32_t id = ff_map_get(&parser->ids, key.low, key.high);
+    if ((id == FF_NONE || !parser->known.items[id].sure) &&
+        parse_other(parser, line,
+                    ff_span_from(chunk, (size_t)(line.ptr - chunk.ptr) + line.len + 1)))
+        return;
+    if (id == FF_NONE)
+        id = learn_frame(parser, line, key);
+    if (!parser->record)
+        parser->record = line.ptr;
+    if (id != FF_NONE && !FF_PUSH(parser->lines, id))
+        ff_profile_allocated(parser->worker->profile, false);
 }
 
-/* The id of the frame on the first line of `rest`, which it removes; FF_NONE for other lines. */
-static uint32_t look_up(struct parser *parser, uint32_t last, struct ff_span *rest)
+static void prefetch_slot(const struct ff_map *map, uint64_t a, uint64_t b)
 {
-    struct ff_span line = ff_span_split(rest, '\n');
-    uint32_t id = ff_strtab_find(&parser->texts, (struct ff_span){line.ptr, line.len + 1});
-    if ((id == FF_NONE || parser->known.items[id].len == FF_NONE) &&
-        parse_other(parser, line, *rest))
-        return FF_NONE;
-    if (id == FF_NONE)
-        id = learn_frame(parser, line);
-    if (last != FF_NONE && id != FF_NONE) {
-        uint32_t *followers = parser->known.items[last].followers;
-        followers[1] = followers[0];
-        followers[0] = id;
+    if (map->slots)
+        __builtin_prefetch(&map->slots[ff_hash_pair(a, b) >> 32 & map->mask]);
+}
+
+/* Hashes several lines before it looks any up, so that their cache misses overlap. */
+static void parse_batch(struct parser *parser, struct ff_span *rest)
+{
+    enum { BATCH = 32 };
+    struct ff_span lines[BATCH];
+    struct ff_digest keys[BATCH];
+    size_t count = 0;
+    for (; count < BATCH && rest->len; count++) {
+        lines[count] = ff_span_split(rest, '\n');
+        keys[count] = ff_digest(lines[count].ptr, lines[count].len);
+        prefetch_slot(&parser->ids, keys[count].low, keys[count].high);
     }
-    return id;
+    for (size_t i = 0; i < count; i++)
+        parse_line(parser, lines[i], keys[i]);
 }
 
 static void parse_chunk(struct ff_chunk_worker *worker)
@@ -347,22 +349,8 @@ static void parse_chunk(struct ff_chunk_worker *worker)
     parser->keys.profile = worker->profile;
     parser->keys.options = &worker->options->text;
     ff_column(worker->profile, FF_SPAN(""), "", false);
-    uint32_t last = FF_NONE;
-    for (struct ff_span rest = worker->chunk; rest.len && !worker->profile->failure;) {
-        const char *start = rest.ptr;
-        uint32_t id = last == FF_NONE ? FF_NONE : predict(parser, last, rest);
-        if (id != FF_NONE)
-            rest = ff_span_from(rest, parser->known.items[id].len);
-        else
-            id = look_up(parser, last, &rest);
-        last = id;
-        if (id == FF_NONE)
-            continue;
-        if (!parser->record)
-            parser->record = start;
-        if (!FF_PUSH(parser->lines, id))
-            ff_profile_allocated(worker->profile, false);
-    }
+    for (struct ff_span rest = worker->chunk; rest.len && !worker->profile->failure;)
+        parse_batch(parser, &rest);
     drop_unfinished(parser);
 }
 
@@ -370,7 +358,7 @@ static void release(struct ff_chunk_worker *worker)
 {
     struct parser *parser = worker->state;
     ff_printed_free(&parser->keys);
-    ff_strtab_free(&parser->texts);
+    ff_map_free(&parser->ids);
     free(parser->known.items);
     free(parser->callees.items);
     free(parser->lines.items);
