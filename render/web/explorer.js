@@ -246,17 +246,28 @@ export class Explorer {
     const all = remote ? feed.cells(grid, state.event) : cells;
     const { range, second } = state;
     const shades = view.profile.palettes[theme.name].heat.map(cssColor);
-    const inputs = [all, found, span, range, second, theme, heatmap.plotWidth, devicePixelRatio];
+    const chosen = Boolean(this.store.state.range);
+    const inputs = [
+      all,
+      found,
+      span,
+      range,
+      second,
+      chosen,
+      theme,
+      heatmap.plotWidth,
+      devicePixelRatio,
+    ];
     this.memo.get("heatmap", inputs, () =>
-      heatmap.show({ grid, axis, span, all, found, range, second, theme, shades }),
+      heatmap.show({ grid, axis, span, all, found, range, second, chosen, theme, shades }),
     );
     byId("compare").ariaPressed = String(heatmap.comparing);
-    byId("compare").hidden = !range || Boolean(second);
-    byId("magnify").hidden = !range && !state.span;
+    byId("compare").hidden = !chosen || Boolean(second);
+    byId("magnify").hidden = !chosen && !state.span;
     byId("magnify").ariaPressed = String(Boolean(state.span));
     byId("time-hint").textContent = heatmap.comparing
       ? "Drag over the range to compare with"
-      : range
+      : chosen
         ? ""
         : "Drag to select a range";
   }

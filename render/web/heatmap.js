@@ -13,6 +13,7 @@ import { elapsed } from "./format.js";
  * @property {Float64Array | null} found By cell, while there is a search.
  * @property {TimeRange | null} range
  * @property {TimeRange | null} second
+ * @property {boolean} chosen Whether the user selected the range; only then is the rest dimmed.
  * @property {import("./theme.js").Theme} theme
  * @property {string[]} shades From least weight to most.
  *
@@ -169,7 +170,7 @@ export class Heatmap {
  */
 function paintCells(
   { context, ratio, x, y },
-  { grid, span, all, found, range, second, theme, shades },
+  { grid, span, all, found, range, second, chosen, theme, shades },
 ) {
   const gap = Math.max(1, Math.floor(ratio));
   const [most, mostFound] = [hottest(all), found ? hottest(found) : 1];
@@ -179,7 +180,7 @@ function paintCells(
     const touches = (other) => other && from < other[1] && from + grid.cell > other[0];
     if (!touches(span)) continue;
     const [column, row] = [Math.floor(cell / grid.rows), cell % grid.rows];
-    const strength = !range || touches(range) || touches(second) ? 1 : found?.[cell] ? 0.7 : 0.3;
+    const strength = !chosen || touches(range) || touches(second) ? 1 : found?.[cell] ? 0.7 : 0.35;
     /** @type {(color: string, alpha: number) => void} */
     const fill = (color, alpha) => {
       context.fillStyle = color;

@@ -11,6 +11,7 @@
 
 enum {
     BATCH = 32,
+    FIRST_BATCH = 4, /* the server does not answer until it is read */
     /* The page opens on the newest chunks that together are about this large. */
     RECENT_BYTES = 512 << 10,
     RECENT_CHUNKS = 120,
@@ -153,12 +154,15 @@ bool ff_chunks_read_more(struct ff_chunks *chunks, const struct ff_settings *set
     batch.settings.read.threads = 1;
     batch.settings.read.allow_empty = true;
     batch.settings.merge.files_from = (ff_strings){0};
-    for (size_t i = chunks->list.count; i-- > 0 && batch.count < BATCH;)
+    bool first = chunks->list.count && !chunks->list.items[chunks->list.count - 1].outline;
+    for (size_t i = chunks->list.count; i-- > 0 && batch.count < (first ? FIRST_BATCH : BATCH);)
         if (!chunks->list.items[i].outline)
             batch.chunks[batch.count++] = &chunks->list.items[i];
     if (!batch.count)
         return false;
-    ff_parallel(FF_MIN(ff_thread_count(settings->read.threads), batch.count), read_share, &batch);
+    /* One processor is left for requests and the browser. */
+    unsigned threads = FF_MAX(ff_thread_count(settings->read.threads), 2) - 1;
+    ff_parallel(FF_MIN(threads, batch.count), read_share, &batch);
     pthread_mutex_lock(lock);
     for (size_t i = 0; i < batch.count; i++)
         batch.chunks[i]->outline = batch.outlines[i];
