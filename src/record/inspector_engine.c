@@ -161,10 +161,15 @@ static bool collect(struct ff_recording *recording, struct ff_error *err)
     if (!call(state, "Profiler.stop", "", err)) {
         if (client->connected)
             return false;
-        ff_warn(recording->diag,
+        ff_fail(err,
                 "process %d was killed or closed its inspector, and the samples that it held are "
                 "lost; end the recording first, or use --loop",
                 recording->pid);
+        /* A recording in chunks has lost only its last. */
+        if (!recording->options.interval)
+            return false;
+        ff_warn(recording->diag, "%s", err->message);
+        *err = (struct ff_error){0};
         return recording->ended = true;
     }
     struct ff_error ignored; /* if the connection is gone, the next poll ends the recording */

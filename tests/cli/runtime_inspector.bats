@@ -105,3 +105,14 @@ ports() {
     inspect -e page-faults
     said "use -e cpu or -e wall"
 }
+
+@test "the death of the target is reported, not passed off as idleness" {
+    serve --inspect-port=0 "$PROGRAMS/service.js"
+    local node=$PID code=0
+    start flamefold record --engine inspector -p "$node" -o out.folded 2>told
+    eventually grep -q attached errors
+    kill -KILL "$node"
+    wait "$PID" || code=$?
+    same "$code" 1
+    contains "$(cat told)" inspector
+}

@@ -5,12 +5,12 @@ load runtimes
 
 @test "a Node command shows JavaScript among native frames, one frame for all tiers" {
     need node
-    record -- node "$PROGRAMS/app.js" 0.5
+    record -- node "$PROGRAMS/app.js" 0.3
     same "$status" 0
     said "Node: turned on its perf map"
-    has 'node::.*;handleRequest app.js:4;(.*;)?fib app.js:1'
-    has 'serialize app.js:2;.*Json'
-    same "$(grep -oE '[^;]*fib [^; ]*' out.folded | sort -u)" "fib app.js:1"
+    has 'node::.*;handleRequest app.js:11;(.*;)?fib app.js:2'
+    has 'serialize app.js:6;.*Json'
+    same "$(grep -oE '[^;]*fib [^; ]*' out.folded | sort -u)" "fib app.js:2"
     kept 0 0
 }
 
@@ -21,7 +21,7 @@ load runtimes
     echo '{"scripts": {"start": "node family.js"}}' >package.json
     npm_config_update_notifier=false npm_config_cache=$PWD/cache record -- npm start
     same "$status" 0
-    same "$(grep -c Node: <<<"$stderr")" 1
+    same "$(grep -c Node: <<<"${stderr-}")" 1
     has 'inWorker family.js'
     has 'inFork family.js'
     has 'inChild family.js'
