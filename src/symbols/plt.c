@@ -1,64 +1,26 @@
 #include "symbols/plt.h"
 
-#define ENDBR64 "\xf3\x0f\x1e\xfa"
-#define BND "\xf2"
-#define JUMP_THROUGH_SLOT "\xff\x25"
-#define PUSH_SLOT "\xff\x35"
-#define PUSH_INDEX "\x68"
-
-/* A stub jumps through a slot of the global offset table, or pushes the index of a relocation for
- * the dynamic linker, or does one and then the other. The first pushes a slot as well. */
-struct stub {
-    uint64_t slot;       /* or 0 */
-    uint32_t index;      /* or FF_NONE */
-    uint64_t after_push; /* or UINT64_MAX */
-    bool is_first;
-};
+#include "symbols/arch.h"
 
 void ff_plt_init(struct ff_plt *plt, const struct ff_elf *file)
 {
     static const char *const names[] = {".plt", ".plt.sec", ".plt.got", ".iplt"};
     plt->count = 0;
-    for (size_t i = 0; file->header.e_machine == EM_X86_64 && i < FF_COUNT(names); i++) {
+    for (size_t i = 0; file->header.e_machine == FF_ARCH_MACHINE && i < FF_COUNT(names); i++) {
         plt->sections[plt->count] = ff_elf_section(file, names[i]);
         plt->count += plt->sections[plt->count].handle != NULL;
     }
 }
 
-static bool eat_instruction(struct ff_span *code, const char *opcode, int32_t *operand)
-{
-    if (code->len < strlen(opcode) + sizeof *operand || !ff_span_eat(code, opcode))
-        return false;
-    memcpy(operand, code->ptr, sizeof *operand);
-    *code = ff_span_from(*code, sizeof *operand);
-    return true;
-}
-
 static bool decode(const struct ff_plt *plt, const struct ff_elf *file, uint64_t address,
-                   struct stub *stub)
+                   struct ff_stub *stub)
 {
     const struct ff_section *section = plt->sections;
     while (section < plt->sections + plt->count && !ff_section_holds(section, address))
         section++;
     if (section == plt->sections + plt->count)
         return false;
-    struct ff_span all = ff_elf_bytes(file, section);
-    uint64_t base = section->header.sh_addr;
-    /* Stubs that only jump are padded to 8 bytes with a two-byte no-op. */
-    size_t size = ff_span_starts(ff_span_from(all, 6), "\x66\x90") ? 8 : 16;
-    struct ff_span code = ff_span_head(ff_span_from(all, (address - base) / size * size), size);
-    *stub = (struct stub){.index = FF_NONE, .after_push = UINT64_MAX};
-    int32_t operand;
-    ff_span_eat(&code, ENDBR64);
-    ff_span_eat(&code, BND);
-    if (eat_instruction(&code, JUMP_THROUGH_SLOT, &operand))
-        stub->slot = base + (uint64_t)(code.ptr - all.ptr) + (uint64_t)(int64_t)operand;
-    if (eat_instruction(&code, PUSH_INDEX, &operand))
-        stub->index = (uint32_t)operand;
-    else
-        stub->is_first = eat_instruction(&code, PUSH_SLOT, &operand);
-    if (stub->is_first || stub->index != FF_NONE)
-        stub->after_push = base + (uint64_t)(code.ptr - all.ptr);
+    *stub = ff_arch_decode_stub(ff_elf_bytes(file, section), section->header.sh_addr, address);
     return true;
 }
 
@@ -90,7 +52,7 @@ static struct ff_span imported_name(const struct ff_elf *file, const struct ff_s
 struct ff_span ff_plt_name(const struct ff_plt *plt, const struct ff_elf *file,
                            const struct ff_symtab *symtab, struct ff_names *names, uint64_t address)
 {
-    struct stub stub;
+    struct ff_stub stub;
     if (!decode(plt, file, address, &stub))
         return FF_SPAN("");
     struct ff_section section = ff_elf_section(file, ".rela.plt");
@@ -101,7 +63,7 @@ struct ff_span ff_plt_name(const struct ff_plt *plt, const struct ff_elf *file,
             return FF_SPAN("@plt");
     }
     /* A call to an indirect function of the same file names only the function's address. */
-    struct ff_span target = GELF_R_TYPE(relocation.r_info) == R_X86_64_IRELATIVE
+    struct ff_span target = GELF_R_TYPE(relocation.r_info) == FF_ARCH_INDIRECT_RELOCATION
                                 ? ff_symtab_find(symtab, names, (uint64_t)relocation.r_addend)
                                 : imported_name(file, &section, &relocation);
     return ff_names_join(names, ff_span_head(target, ff_span_index(target, '@')), "@plt");
@@ -110,9 +72,9 @@ struct ff_span ff_plt_name(const struct ff_plt *plt, const struct ff_elf *file,
 bool ff_plt_frame_size(const struct ff_plt *plt, const struct ff_elf *file, uint64_t address,
                        uint32_t *size)
 {
-    struct stub stub;
+    struct ff_stub stub;
     if (!decode(plt, file, address, &stub))
         return false;
-    *size = 8 * ((uint32_t)stub.is_first + (address >= stub.after_push));
+    *size = stub.pushed;
     return true;
 }

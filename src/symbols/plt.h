@@ -1,4 +1,4 @@
-/* The stubs through which x86-64 code calls into shared libraries. They have no symbols. */
+/* The stubs through which code calls into shared libraries. They have no symbols. */
 #ifndef FF_SYMBOLS_PLT_H
 #define FF_SYMBOLS_PLT_H
 

@@ -2,8 +2,8 @@
 #ifndef FF_UNWIND_UNWIND_H
 #define FF_UNWIND_UNWIND_H
 
+#include "symbols/arch.h"
 #include "symbols/symbols.h"
-#include "unwind/arch.h"
 
 /* SP and PC are required. A blocked thread, of which no more is known, has its frame pointer
  * guessed where a rule needs it. */
