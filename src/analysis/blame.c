@@ -5,10 +5,14 @@
 
 #include <math.h>
 
+#include "analysis/moved.h"
+
 /* By so many standard deviations a callee must outgrow its caller to be blamed first. */
 #define OUTGROWN_Z 4.0
 #define NEARLY_ALL 0.9
 #define ONLY_NOISE_Z 2.0
+/* A new or removed function is not blamed as a whole if more than this share of it only moved. */
+#define MOSTLY_MOVED 0.5
 /* Where noise cannot be judged, smaller changes are not listed. */
 #define LEAST_UNJUDGED_SHARE 0.001
 enum { SPARE_ROUNDS = 40, MOST_DESCENTS = 8 };
@@ -104,9 +108,13 @@ static bool prepare(struct search *s)
     size_t runs = s->runs;
     uint32_t *suspect_of = ff_unset_ids(s->functions->costs);
     uint32_t *ends = ff_unset_ids(profile->rows.count);
-    bool ok = suspect_of && ends;
+    double *moved = ff_moved_costs(s->functions, s->comparison);
+    bool ok = suspect_of && ends && moved;
     for (size_t cost = 0; ok && cost < s->functions->costs; cost++) {
-        if (!is_listed(s->comparison, &s->functions->changes[cost]))
+        const struct ff_change *change = &s->functions->changes[cost];
+        if (!is_listed(s->comparison, change) ||
+            (cost == FF_TOTAL_OF(cost / 2) &&
+             moved[cost / 2] > MOSTLY_MOVED * fabs(growth(change))))
             continue;
         suspect_of[cost] = (uint32_t)s->suspects.count;
         ok = FF_PUSH(s->suspects, (struct suspect){.cost = cost, .depth = cost % 2 ? FF_NONE : 0});
@@ -127,6 +135,7 @@ static bool prepare(struct search *s)
     }
     free(suspect_of);
     free(ends);
+    free(moved);
     return ok;
 }
 

@@ -1,4 +1,5 @@
 #include "analysis/blame.h"
+#include "analysis/statistics.h"
 #include "analysis/wording.h"
 #include "base/escape.h"
 #include "cli/command.h"
@@ -66,6 +67,34 @@ static void name_offender(struct ff_buf *text, const struct ff_comparison *compa
     ff_word_change(text, comparison, &finding->change);
 }
 
+/* The samples that a new function, the easiest change to see, needs in all runs together. */
+static double least_visible(const struct ff_comparison *c, size_t tests)
+{
+    unsigned samples = FF_LEAST_SAMPLES;
+    while (ff_corrected_confidence(ff_normal_p(ff_sampling_z(0, samples, 0.5)),
+                                   (double)FF_MAX(tests, 1)) < c->confidence)
+        samples++;
+    return samples;
+}
+
+/* A gate that could not have failed must not pass for one that found nothing. */
+static void warn_if_blind(const struct ff_comparison *c, size_t tests, double limit,
+                          const struct ff_diag *diag)
+{
+    double samples = (double)c->side[FF_BEFORE].samples, least = least_visible(c, tests);
+    if (c->counts == FF_COUNTS_UNKNOWN || limit == 0 || samples == 0 ||
+        samples * limit / 100 >= least)
+        return;
+    struct ff_buf text = {0};
+    ff_buf_text(&text, "too few samples for a limit of ");
+    ff_buf_value(&text, ff_value_from_double(limit));
+    ff_buf_text(&text, "%: growth of under ");
+    ff_word_share(&text, least, samples);
+    ff_warn(diag, "%s of the total cannot be told from noise; record for longer, or more runs",
+            ff_buf_string(&text));
+    ff_buf_free(&text);
+}
+
 /* Sets `verdict` to one line for each function that trips the gate. */
 static bool run_gate(const struct ff_profile *diff, const struct ff_invocation *invocation,
                      struct ff_buf *verdict)
@@ -84,6 +113,8 @@ static bool run_gate(const struct ff_profile *diff, const struct ff_invocation *
                 "on noise; give several runs a side, or say what the numbers are with --counts");
     else if (comparison.counts == FF_COUNTS_ASSUMED)
         ff_note(invocation->diag, "%s", ff_buf_string(&method));
+    if (ok && !findings.offenders.count)
+        warn_if_blind(&comparison, findings.tests, settings->fail_above.value, invocation->diag);
     for (size_t i = 0; i < FF_MIN(findings.offenders.count, MOST_NAMED); i++) {
         name_offender(verdict, &comparison, &findings.offenders.items[i],
                       settings->fail_above.value);

@@ -35,6 +35,32 @@ blamed() {
     same "$(blamed "${stacks[@]}" "${stacks[@]/;malloc 6 12/ 50 50}")" 'malloc/total/360'
 }
 
+@test "a function that is put between two others, taken out or renamed is no change" {
+    need jq
+    same "$(blamed 'main;work;x 1000 0' 'main;outer;inner;work;x 0 1003')" ''
+    same "$(blamed 'main;wrap;work 1000 0' 'main;work 0 1003')" ''
+    same "$(blamed 'main;old;work 1000 0' 'main;new;work 0 1003')" ''
+    echo 'main;work 1001' >before
+    echo 'main;wrap;work 1003' >after
+    run -0 flamefold diff before after --fail-above 5%
+}
+
+@test "what a wrapper adds is blamed, and so is new code that calls old code" {
+    need jq
+    same "$(blamed 'main;work 2000 0' 'main;wrap;work 0 2000' 'main;wrap 0 300' \
+        'main;wrap;log 0 400')" 'log/total/400 wrap/self/300'
+    same "$(blamed 'main;work 2000 2000' 'main;audit;work 0 900')" 'audit/total/900'
+}
+
+@test "a gate that has too few samples to see its limit says so" {
+    printf '%s\n' 'main;a 50' 'main;b 51' >before
+    { cat before; echo 'main;c 9'; } >after
+    run -0 --separate-stderr flamefold diff before after --fail-above 5%
+    said 'too few samples for a limit of 5%'
+    run -0 --separate-stderr flamefold diff before after --fail-above 20%
+    lacks "$stderr" 'too few'
+}
+
 @test "new and removed code is named by its entry point" {
     need jq
     same "$(blamed 'main;feature;helper 0 800' 'main;legacy;inner 500 0')" \
