@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "base/escape.h"
+#include "profile/event_unit.h"
 #include "render/heat_color.h"
 #include "render/scene.h"
 
@@ -201,8 +202,11 @@ static void explain(struct heatmap *map)
     ff_escape_plain(summary, ff_string(profile, profile->source));
     ff_buf_text(summary, profile->source ? ": " : "");
     ff_scene_quantity(scene, summary, column->total, map->unit);
-    ff_buf_text(summary, column->name ? " of " : "");
-    ff_escape_plain(summary, ff_string(profile, column->name));
+    struct ff_span event = ff_plain_event(ff_string(profile, column->name));
+    if (event.len && !ff_span_is(event, map->unit)) {
+        ff_buf_text(summary, " of ");
+        ff_escape_plain(summary, event);
+    }
     ff_buf_text(summary, " over ");
     ff_buf_quantity(summary, ff_value_of((uint64_t)map->duration), "nanoseconds");
     ff_buf_text(summary, ". A column is ");

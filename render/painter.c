@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "profile/event_unit.h"
 #include "profile/kind.h"
 
 #define SEPARATOR " \u00b7 "
@@ -12,20 +13,11 @@ static bool counts_samples_apart(const struct ff_painter *painter)
            ff_value_of(painter->column.count) != painter->column.total;
 }
 
-/* Without perf's modifiers, as in cycles:ppp, which say how it was counted. */
-static struct ff_span plain_event(struct ff_span event)
-{
-    size_t colon = ff_span_last_index(event, ':');
-    if (colon == FF_NOT_FOUND || colon + 1 + strspn(event.ptr + colon + 1, "pPGHS") < event.len)
-        return event;
-    return ff_span_head(event, colon);
-}
-
 static void summarize(const struct ff_painter *painter, struct ff_buf *out)
 {
     const struct ff_profile *profile = painter->profile;
     const struct ff_column *column = &painter->column;
-    struct ff_span event = plain_event(ff_string(profile, column->name));
+    struct ff_span event = ff_plain_event(ff_string(profile, column->name));
     ff_scene_quantity(painter->scene, out, column->total, painter->unit);
     if (event.len && !ff_span_is(event, painter->unit) && !ff_span_is(event, "samples")) {
         ff_buf_text(out, " of ");

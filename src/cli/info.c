@@ -30,7 +30,10 @@ static void add_events(struct ff_buf *out, const struct ff_profile *profile)
                            : column->side                 ? "after"
                                                           : "(unnamed)";
         line.len = 0;
-        ff_buf_printf(&line, "%s: ", column->name ? ff_string(profile, column->name).ptr : side);
+        ff_buf_text(&line, column->name ? ff_string(profile, column->name).ptr : side);
+        if (column->name && column->side)
+            ff_buf_printf(&line, ", %s", side);
+        ff_buf_text(&line, ": ");
         ff_buf_quantity(&line, column->total, unit);
         if (column->counted && strcmp(unit, "samples") != 0) {
             ff_buf_text(&line, " in ");
@@ -81,6 +84,11 @@ static void add_times(struct ff_buf *out, struct ff_timeline timeline)
         ff_buf_text(out, "not known\n");
         return;
     }
+    if (timeline.start == timeline.end && !timeline.timed && timeline.clock == FF_CLOCK_WALL) {
+        ff_buf_text(out, "not known\n");
+        add_instant(out, "start", timeline.start);
+        return;
+    }
     ff_buf_quantity(out, ff_value_of((uint64_t)timeline.end - (uint64_t)timeline.start),
                     "nanoseconds");
     ff_buf_text(out, timeline.timed ? ", with a time on each sample\n"
@@ -91,12 +99,22 @@ static void add_times(struct ff_buf *out, struct ff_timeline timeline)
     }
 }
 
+static uint64_t number_or_most(struct ff_span text)
+{
+    uint64_t number;
+    return ff_span_to_u64(text, &number) ? number : UINT64_MAX;
+}
+
 static int compare_labels(const void *a, const void *b, void *context)
 {
     const struct ff_label *x = a, *y = b;
     int order = ff_span_compare(ff_string(context, x->key), ff_string(context, y->key));
-    return order ? order
-                 : ff_span_compare(ff_string(context, x->value), ff_string(context, y->value));
+    if (order)
+        return order;
+    /* Numbers come first, by size. */
+    struct ff_span left = ff_string(context, x->value), right = ff_string(context, y->value);
+    order = FF_ORDER(number_or_most(left), number_or_most(right));
+    return order ? order : ff_span_compare(left, right);
 }
 
 typedef FF_ARRAY(struct ff_label) label_list;

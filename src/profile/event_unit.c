@@ -38,3 +38,11 @@ const char *ff_event_unit(struct ff_span event)
     }
     return "events";
 }
+
+struct ff_span ff_plain_event(struct ff_span event)
+{
+    size_t colon = ff_span_last_index(event, ':');
+    if (colon == FF_NOT_FOUND || colon + 1 + strspn(event.ptr + colon + 1, "pPGHS") < event.len)
+        return event;
+    return ff_span_head(event, colon);
+}
