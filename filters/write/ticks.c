@@ -1,6 +1,7 @@
 #include "filters/write/ticks.h"
 
 #include "base/clock.h"
+#include "base/gcd.h"
 
 /* Summed samples become at most this many events. Weights that are no counts get only enough
  * to show their proportions. */
@@ -15,16 +16,6 @@ bool ff_ticks_open(struct ff_ticks *ticks, const struct ff_write *write)
     return ticks->columns != NULL;
 }
 
-static uint64_t common_divisor(uint64_t a, uint64_t b)
-{
-    while (b) {
-        uint64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
 static void plan_column(struct ff_ticks *ticks, ff_column_id id)
 {
     const struct ff_profile *profile = ticks->write->profile;
@@ -36,7 +27,7 @@ static void plan_column(struct ff_ticks *ticks, ff_column_id id)
         const struct ff_row *row = &profile->rows.items[i];
         if (row->column == id) {
             whole &= row->weight % FF_VALUE_ONE == 0;
-            divisor = common_divisor((uint64_t)(row->weight / FF_VALUE_ONE), divisor);
+            divisor = ff_gcd((uint64_t)(row->weight / FF_VALUE_ONE), divisor);
         }
     }
     column->billionths = column->fractions && !whole && source->total / BILLIONTH < INT64_MAX;
