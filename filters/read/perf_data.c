@@ -1,5 +1,6 @@
 /* perf.data, as perf record writes it to a file or a pipe: the kernel's records, one CPU's buffer
  * after another, among records of perf's own. */
+#include <sys/stat.h>
 #include <zstd.h>
 
 #include "filters/read/perf_data_file.h"
@@ -302,6 +303,9 @@ static bool read_perf_data(struct ff_read *read)
             ff_progress(read->diag, "bytes", read->source->size, read->source->size);
         ok = ff_profile_ok(read->profile, read->err) && report_damage(&reader);
     }
+    struct stat file;
+    if (ok && read->source->file >= 0 && fstat(read->source->file, &file) == 0)
+        ff_perf_doubt_newer_files(reader.session, file.st_mtim, read->source->name, read->diag);
     if (ok)
         ff_perf_advise(reader.session, read->source->name, read->diag);
     ff_perf_order_free(&reader.order);

@@ -1,4 +1,6 @@
 /* Says what is wrong with many stacks, and what fixes it. */
+#include <sys/stat.h>
+
 #include "perf/state.h"
 #include "symbols/debuginfod.h"
 
@@ -183,6 +185,30 @@ static void advise_on_names(struct adviser *adviser)
                           module_name(module));
             say(adviser, cure_for_names(module));
         }
+    }
+}
+
+static bool is_newer(const struct ff_perf_module *module, struct timespec time)
+{
+    struct stat file;
+    return module->type == FF_MODULE_FILE && module->used && !module->has_id &&
+           module->path.ptr[0] == '/' && stat(module->path.ptr, &file) == 0 &&
+           (file.st_mtim.tv_sec != time.tv_sec ? file.st_mtim.tv_sec > time.tv_sec
+                                               : file.st_mtim.tv_nsec > time.tv_nsec);
+}
+
+void ff_perf_doubt_newer_files(const struct ff_perf_session *session, struct timespec recorded,
+                               const char *source, const struct ff_diag *diag)
+{
+    size_t named = 0;
+    for (size_t i = 0; !session->options.symbols.symfs && i < session->modules.all.count; i++) {
+        const struct ff_perf_module *module = session->modules.all.items[i];
+        if (is_newer(module, recorded) && named++ < MOST_MODULES)
+            ff_warn(diag,
+                    "%s: %s is newer than the recording, which has no build id for it; if it was "
+                    "rebuilt, its names are wrong: record again, or give the directory that holds "
+                    "the old file with --symfs",
+                    source, module->path.ptr);
     }
 }
 

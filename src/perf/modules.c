@@ -156,5 +156,9 @@ struct ff_perf_module *ff_perf_mapped_module(struct ff_perf_modules *modules,
                  (uintmax_t)mapping->start, (uintmax_t)mapping->end);
         spec.mapped_file = mapped_file;
     }
-    return module_of(modules, FF_MODULE_FILE, ff_symbols_binary(modules->symbols, &spec));
+    struct ff_perf_module *module =
+        module_of(modules, FF_MODULE_FILE, ff_symbols_binary(modules->symbols, &spec));
+    if (module)
+        module->has_id = spec.build_id.len != 0;
+    return module;
 }

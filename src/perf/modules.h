@@ -34,8 +34,10 @@ struct ff_perf_module {
     struct ff_binary *binary; /* NULL for NOWHERE and KSYMBOL */
     struct ff_span path;
     bool c_library; /* which is where threads start */
+    bool has_id;    /* the recording gives its build id */
     bool used;      /* a stack led through it */
     bool watched;   /* a JIT map whose process may still add to it */
+    bool unloaded;  /* since its sites were named */
     bool listed;    /* among the JIT maps that are read again */
 
     /* The rest belongs to the builder. */

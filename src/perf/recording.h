@@ -2,6 +2,8 @@
 #ifndef FF_PERF_RECORDING_H
 #define FF_PERF_RECORDING_H
 
+#include <time.h>
+
 #include "perf/session.h"
 
 /* From now on samples are named and added in batches, on another thread where there is one. The
@@ -20,5 +22,8 @@ uint32_t ff_perf_event_with_id(const struct ff_perf_session *session, uint64_t i
 /* The file at `path`, or "[kernel.kallsyms]", had this build id. */
 void ff_perf_expect_build_id(struct ff_perf_session *session, struct ff_span path,
                              struct ff_span build_id);
+/* Warns of binaries that have no build id to vouch for them and were written after `recorded`. */
+void ff_perf_doubt_newer_files(const struct ff_perf_session *session, struct timespec recorded,
+                               const char *source, const struct ff_diag *diag);
 
 #endif

@@ -52,7 +52,8 @@ static void read_jit_maps_again(struct ff_perf_session *session)
     bool grown = false;
     for (size_t i = 0; i < walker->jits.count; i++) {
         struct ff_perf_module *jit = walker->jits.items[i];
-        jit->grown = ff_binary_refresh(jit->binary);
+        jit->grown = ff_binary_refresh(jit->binary) || (jit->unloaded && jit->watched);
+        jit->unloaded = !jit->watched && session->options.live;
         grown |= jit->grown;
     }
     if (grown)
@@ -64,14 +65,25 @@ static void read_jit_maps_again(struct ff_perf_session *session)
         jit->listed = jit->watched;
         if (jit->listed)
             walker->jits.items[kept++] = jit;
+        else if (jit->unloaded)
+            ff_jit_unload(jit->binary);
     }
     walker->jits.count = kept;
 }
 
+/* A map that no running process has is unloaded by the refresh after this one, which leaves time
+ * for its last samples to arrive. */
 void ff_perf_refresh(struct ff_perf_session *session)
 {
+    const struct ff_perf_walker *walker = &session->walker;
     ff_perf_relay_wait(session);
     read_jit_maps_again(session);
+    if (!walker->jits.count || session->exits_seen == session->tasks.exits)
+        return;
+    session->exits_seen = session->tasks.exits;
+    for (size_t i = 0; i < walker->jits.count; i++)
+        walker->jits.items[i]->watched = false;
+    ff_perf_tasks_watch_running(&session->tasks);
 }
 
 void ff_perf_relay_drain(struct ff_perf_session *session)

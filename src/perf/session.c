@@ -15,6 +15,7 @@ struct ff_perf_session *ff_perf_session_new(struct ff_profile *profile,
     session->builder.names =
         (struct ff_perf_names){.profile = profile, .options = &session->options};
     session->clock = FF_CLOCK_RELATIVE;
+    session->tasks.live = options->live;
     session->walker.replays_jit = !options->live;
     if (ff_perf_modules_init(&session->modules, &session->options.symbols) &&
         ff_perf_walker_init(&session->walker, &session->modules, options->addrs))

@@ -44,6 +44,7 @@ struct ff_perf_session {
     int64_t clock_offset;
     bool untimed, sampled, failed;
     uint64_t lost_records, lost_samples, lost_reported, malformed;
+    size_t exits_seen; /* by ff_perf_refresh() */
 
     struct ff_perf_modules modules;
     struct ff_perf_tasks tasks;

@@ -102,7 +102,7 @@ static void forget(struct ff_perf_tasks *tasks, struct ff_perf_thread *thread)
     if (--process->threads)
         return;
     tasks->inherited -= process->inherited;
-    if (process->jit)
+    if (process->jit && !tasks->live)
         process->jit->watched = false;
     unlink_task(&tasks->processes, &process->task);
     free_process(process);
@@ -188,6 +188,22 @@ void ff_perf_tasks_exit(struct ff_perf_tasks *tasks, int32_t tid)
     *slot = tid;
     if (gone)
         forget(tasks, oldest);
+}
+
+void ff_perf_tasks_watch_running(struct ff_perf_tasks *tasks)
+{
+    for (size_t i = 0; i < tasks->threads.size; i++) {
+        for (struct ff_perf_task *task = tasks->threads.buckets[i]; task; task = task->next) {
+            const struct ff_perf_thread *thread = (const struct ff_perf_thread *)task;
+            struct ff_perf_process *process = thread->process;
+            if (thread->exited || process->searched_at == tasks->exits)
+                continue;
+            process->searched_at = tasks->exits;
+            for (size_t r = 0; r < process->space.count; r++)
+                if (process->space.items[r].module->type == FF_MODULE_JIT)
+                    process->space.items[r].module->watched = true;
+        }
+    }
 }
 
 void ff_perf_tasks_free(struct ff_perf_tasks *tasks)

@@ -18,6 +18,7 @@ struct ff_perf_process {
     char *root;
     struct ff_perf_module *jit;
     size_t threads, inherited; /* the latter counts regions */
+    size_t searched_at;        /* the set's `exits` when its JIT maps were last sought */
 };
 
 struct ff_perf_identity {
@@ -48,6 +49,7 @@ struct ff_perf_tasks {
     uint64_t stamps;
     int32_t lingering[FF_PERF_LINGERING];
     size_t exits, inherited;
+    bool live; /* ff_perf_tasks_watch_running() decides which JIT maps are watched */
 };
 
 /* Finds or adds a thread and its process. NULL if memory ran out. The pointer is valid until a
@@ -68,6 +70,8 @@ struct ff_perf_birth {
  * processes together inherit more than a real machine's do. */
 bool ff_perf_tasks_fork(struct ff_perf_tasks *tasks, struct ff_perf_birth birth, bool inherit);
 void ff_perf_tasks_exit(struct ff_perf_tasks *tasks, int32_t tid);
+/* Marks as watched the JIT maps of processes that still run, those inherited from a parent too. */
+void ff_perf_tasks_watch_running(struct ff_perf_tasks *tasks);
 void ff_perf_tasks_free(struct ff_perf_tasks *tasks);
 
 #endif

@@ -73,7 +73,7 @@ bool ff_perf_walker_add_ksymbol(struct ff_perf_walker *walker, struct ff_span na
 
 bool ff_perf_walker_watch(struct ff_perf_walker *walker, struct ff_perf_module *jit)
 {
-    if (!jit->used || jit->listed)
+    if (jit->listed || (walker->replays_jit && !jit->used))
         return true;
     jit->listed = FF_PUSH(walker->jits, jit);
     return jit->listed;

@@ -49,7 +49,8 @@ bool ff_perf_walk(struct ff_perf_walker *walker, const struct ff_perf_thread *th
                   struct ff_perf_batch *batch);
 bool ff_perf_walker_add_ksymbol(struct ff_perf_walker *walker, struct ff_span name, uint64_t start,
                                 uint64_t end);
-/* Watches a JIT map for new lines, from when it is first used until its process is forgotten. */
+/* Watches a JIT map for new lines, from when it is first used until its process is forgotten.
+ * A live one is open before it is used, and so is watched from the start. */
 bool ff_perf_walker_watch(struct ff_perf_walker *walker, struct ff_perf_module *jit);
 /* Call it with each sample's time, before its walk. */
 void ff_perf_walker_pass_time(struct ff_perf_walker *walker, uint64_t time);

@@ -271,6 +271,20 @@ static void release(struct ff_binary *binary)
     ff_arena_free(&map->text);
 }
 
+void ff_jit_unload(struct ff_binary *binary)
+{
+    struct jit_map *map = (struct jit_map *)binary;
+    uint32_t pid = map->pid;
+    pthread_mutex_lock(&binary->lock);
+    release(binary);
+    ff_names_free(&binary->names);
+    binary->names = (struct ff_names){.mangled = binary->options->no_demangle};
+    binary->loaded = false;
+    memset(binary + 1, 0, sizeof *map - sizeof *binary);
+    ff_jit_map_init(binary, pid);
+    pthread_mutex_unlock(&binary->lock);
+}
+
 const struct ff_binary_kind ff_jit_map_kind = {
     .size = sizeof(struct jit_map),
     .open = open_map,

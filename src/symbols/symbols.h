@@ -2,7 +2,8 @@
  *
  * Any thread may call any of these but ff_symbols_free(). Nothing is opened before its first
  * lookup. Lookups in one binary take turns and cost about a microsecond, so callers keep the
- * answers. Binaries, and the text in answers, last as long as the store. */
+ * answers. Binaries, and the text in answers, last as long as the store, but see
+ * ff_jit_unload(). */
 #ifndef FF_SYMBOLS_SYMBOLS_H
 #define FF_SYMBOLS_SYMBOLS_H
 
@@ -52,6 +53,10 @@ struct ff_binary *ff_symbols_jit(struct ff_symbols *symbols, uint32_t pid, const
 /* Reads the lines that a JIT map has gained, and says whether there were any: earlier answers may
  * then be out of date, since a later line takes over the addresses that it covers. */
 bool ff_binary_refresh(struct ff_binary *binary);
+
+/* Closes a JIT map and frees its lines, and with them the text of earlier answers. A later lookup
+ * reads the file anew, which may by then be that of another process with the same id. */
+void ff_jit_unload(struct ff_binary *map);
 
 /* A runtime reuses addresses, and its map does not say when. But the lines are in order of time, so
  * the addresses that are sampled show how far down the map the program has got. Pass them here in

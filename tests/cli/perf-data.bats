@@ -215,6 +215,15 @@ has() {
     contains "$(flamefold fold --symfs old perf.data)" ';main;calls;leaf'
 }
 
+@test "a binary that is newer than a recording without build ids draws a warning" {
+    record -e cpu-clock:u -g --no-buildid -- ./framed calls
+    run -0 --separate-stderr flamefold fold perf.data
+    lacks "$stderr" newer
+    touch -d '1 minute' framed
+    run -0 --separate-stderr flamefold fold perf.data
+    said 'framed is newer than the recording'
+}
+
 @test "a recording that was cut off or never finished yields its samples, with a warning" {
     record -e cpu-clock:u -g -- ./framed calls
     local start size all

@@ -1,4 +1,5 @@
 /* Recordings that the perf on a test machine cannot be made to write, and the session's calls. */
+#include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -342,6 +343,54 @@ TEST(a_live_session_follows_a_growing_jit_map_into_a_fresh_profile)
     ff_profile_free(&profile);
 }
 
+static size_t descriptors_in_use(void)
+{
+    size_t count = 0;
+    for (int fd = 0; fd < 256; fd++)
+        count += fcntl(fd, F_GETFD) != -1;
+    return count;
+}
+
+TEST(a_jit_map_is_let_go_when_the_last_process_that_runs_its_code_exits)
+{
+    char path[32];
+    int32_t pid = getpid(), child = pid + 1;
+    snprintf(path, sizeof path, "/tmp/perf-%d.map", pid);
+    size_t usual = descriptors_in_use();
+    struct ff_profile profile;
+    struct ff_error err = {0};
+    assert_true(ff_profile_init(&profile, 0, &err));
+    struct ff_perf_session *session =
+        ff_perf_session_new(&profile, &(struct ff_perf_options){.live = true});
+    /* Three processes have the id in turn, and the first is never sampled. */
+    for (int life = 0; life < 3; life++) {
+        FILE *map = fopen(path, "w");
+        assert_non_null(map);
+        fprintf(map, "1000 100 life%d\n", life);
+        fclose(map);
+        ff_perf_fork(session, 1, 1, pid, pid);
+        ff_perf_name_thread(session, pid, pid, FF_SPAN("vm"));
+        ff_perf_add_mapping(
+            session, pid,
+            &(struct ff_perf_mapping){.start = 0x1000, .end = 0x2000, .executable = true});
+        unlink(path);
+        ff_perf_fork(session, pid, pid, child, child);
+        ff_perf_exit(session, pid, pid);
+        ff_perf_refresh(session);
+        ff_perf_refresh(session);
+        assert_int_equal(descriptors_in_use(), usual + 1);
+        if (life)
+            add_address(session, &profile, child, 0x1010, NULL);
+        ff_perf_exit(session, child, child);
+        ff_perf_refresh(session);
+        ff_perf_refresh(session);
+        assert_int_equal(descriptors_in_use(), usual);
+    }
+    expect_profile(&profile, "vm;life1 1\nvm;life2 1\n");
+    ff_perf_session_free(session);
+    ff_profile_free(&profile);
+}
+
 TEST(a_reused_jit_address_has_the_name_that_it_had_at_the_time)
 {
     char path[32];
@@ -410,6 +459,7 @@ int main(void)
         cmocka_unit_test(an_address_belongs_to_the_last_mapping_over_it),
         cmocka_unit_test(a_live_session_follows_a_growing_jit_map_into_a_fresh_profile),
         cmocka_unit_test(a_reused_jit_address_has_the_name_that_it_had_at_the_time),
+        cmocka_unit_test(a_jit_map_is_let_go_when_the_last_process_that_runs_its_code_exits),
         cmocka_unit_test(exited_processes_are_forgotten),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
