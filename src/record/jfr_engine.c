@@ -80,19 +80,37 @@ static struct parameters parameters_of(const struct ff_jvm_engine *engine, const
     return out;
 }
 
-/* The feature release of the JDK that a launcher belongs to, or 0 if that cannot be told. */
-static long version_of(const char *launcher)
+/* What the `release` file of a launcher's JDK says. Without one, the version is 0. */
+struct release {
+    long version;
+    bool lacks_recorder;
+};
+
+static struct release release_of(const char *launcher)
 {
     char path[PATH_MAX];
     struct ff_buf text = {0};
-    long version = 0;
+    struct release release = {0};
     if (realpath(launcher, path) &&
         ff_read_small_file(&text, "%.*s/../release", (int)(strrchr(path, '/') - path), path)) {
-        ff_buf_string(&text);
-        version = strtol(ff_proc_field(ff_buf_view(&text), "JAVA_VERSION=\"").ptr, NULL, 10);
+        struct ff_span all = ff_span_of(ff_buf_string(&text));
+        struct ff_span modules = ff_proc_field(all, "MODULES=");
+        release.version = strtol(ff_proc_field(all, "JAVA_VERSION=\"").ptr, NULL, 10);
+        release.lacks_recorder = modules.len && !ff_span_has(modules, "jdk.jfr");
     }
     ff_buf_free(&text);
-    return version;
+    return release;
+}
+
+static enum ff_fit fit(const struct ff_recording *recording, struct ff_error *why)
+{
+    enum ff_fit answer = ff_jvm_engine_fit(recording, why);
+    /* A running JVM refuses by itself, but a command would fail to start. */
+    if (answer != FF_FIT_YES || !recording->launch ||
+        !release_of(recording->launch->program).lacks_recorder)
+        return answer;
+    ff_fail(why, "this Java runtime lacks the module jdk.jfr; add it, or install async-profiler");
+    return FF_FIT_DENIED;
 }
 
 static bool prepare_driver(struct ff_jvm_engine *engine, struct ff_error *err)
@@ -108,7 +126,7 @@ static bool prepare_driver(struct ff_jvm_engine *engine, struct ff_error *err)
     if (!launch)
         return true;
     /* It would announce the recording on standard output. Older JVMs reject this option. */
-    if (version_of(launch->program) >= 17 &&
+    if (release_of(launch->program).version >= 17 &&
         !ff_jvm_add_option(launch, "-Xlog:jfr+startup=off", err))
         return false;
     return ff_jvm_add_option(launch, "-XX:FlightRecorderOptions=" STACK_DEPTH, err) &&
@@ -157,7 +175,7 @@ static bool prepare(struct ff_recording *recording, struct ff_error *err)
 const struct ff_engine ff_jfr_engine = {
     .name = "jfr",
     .summary = "a JVM's own Flight Recorder",
-    .fit = ff_jvm_engine_fit,
+    .fit = fit,
     .prepare = prepare,
     FF_JVM_ENGINE_STEPS,
 };

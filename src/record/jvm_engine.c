@@ -174,12 +174,16 @@ static off_t size_of(const struct ff_jvm_engine *engine, unsigned part)
 static bool is_reachable(struct ff_jvm_engine *engine)
 {
     struct ff_error ignored;
-    if (!engine->reachable && size_of(engine, 1) >= 0 &&
-        ff_jvm_state(&engine->jvm, &ignored) == FF_JVM_READY)
-        engine->reachable = !engine->now.driver->built_in || size_of(engine, 1) > 0 ||
-                            (ff_jvm_command(&engine->jvm, &engine->reply, &ignored,
-                                            "JFR.check name=%s-1", engine->scratch.name) &&
-                             ff_span_has(ff_buf_view(&engine->reply), "(running)"));
+    if (engine->reachable || size_of(engine, 1) < 0)
+        return engine->reachable;
+    enum ff_jvm_state state = ff_jvm_state(&engine->jvm, &ignored);
+    /* There is no use in waiting for one that is closed: the next command will say why. */
+    engine->reachable =
+        state == FF_JVM_CLOSED ||
+        (state == FF_JVM_READY && (!engine->now.driver->built_in || size_of(engine, 1) > 0 ||
+                                   (ff_jvm_command(&engine->jvm, &engine->reply, &ignored,
+                                                   "JFR.check name=%s-1", engine->scratch.name) &&
+                                    ff_span_has(ff_buf_view(&engine->reply), "(running)"))));
     return engine->reachable;
 }
 

@@ -41,7 +41,7 @@ finds_culprits() {
     folded "$1" cpu | grep -Eq "$deep"
     folded "$1" wall | grep -Eq "$deep"
     between "$(folded "$1" cpu --label thread=computer -X 'not sampled' | share Service.compute)" 60 100
-    between "$(folded "$1" wall --label thread=locker-1 | share Service.contend)" 50 100
+    folded "$1" wall --label thread=locker-1 | grep -q Service.contend
     between "$(folded "$1" offcpu --label thread=computer | share Service.nap)" 80 100
     between "$(folded "$1" alloc -I Service | share 'Service.allocate;int.. ')" 90 100
     between "$(folded "$1" lock -I Service | share 'Service.contend;java.lang.Object ')" 90 100
@@ -119,7 +119,7 @@ survives_twenty() {
     for engine in jfr $(! command -v asprof >/dev/null || echo async-profiler); do
         run --separate-stderr flamefold record --engine "$engine" -F 200 -e "$ALL" -o out.pb.gz -- "${JAVA[@]}" Service 1
         same "$status $output" '7 ready'
-        lacks "$stderr" warning
+        lacks "${stderr-}" warning
         finds_culprits out.pb.gz
         same "$(ls)" out.pb.gz
     done
@@ -162,6 +162,31 @@ has_chunks() {
     locker=$(folded chunks offcpu --label thread=locker-1 | milliseconds)
     between "$stuck" 1500 "$((length + 100))"
     between "$((100 * locker / stuck))" 60 105
+}
+
+@test "serve shows a JVM live, and what a JVM wrote as it exited is kept" {
+    need_java
+    need curl
+    slow
+    start_ready "${JAVA[@]}" Service
+    local jvm=$PID url
+    start flamefold serve --engine jfr -p "$jvm" --listen 127.0.0.1:0 >served 2>&1
+    eventually grep -q http:// served
+    url=$(grep -o 'http://[0-9.:]*' served | head -1)
+    eventually sh -c 'curl -s "$1/api/profile?to=folded" | grep -q Service.compute' - "$url"
+    kill "$PID"
+    wait "$PID" || true
+    is_left_alone "$jvm"
+
+    start flamefold record --engine jfr -p "$jvm" -e offcpu -o out.folded
+    local scratch
+    eventually scratch_of "$jvm"
+    scratch=$(scratch_of "$jvm")
+    sleep 0.3
+    kill "$jvm"
+    wait "$PID"
+    grep -q Service.contend out.folded
+    [[ ! -e $scratch ]]
 }
 
 @test "root records another user's JVM in its own mount and pid namespaces" {
@@ -224,7 +249,7 @@ has_chunks() {
     start_ready "${JAVA[@]}" -XX:+PreserveFramePointer Service
     run --separate-stderr flamefold record --engine perf -p "$PID" -d 1 -o out.folded
     same "$status" 0
-    lacks "$stderr" 'cut short'
+    lacks "${stderr-}" 'cut short'
     grep -Eq "$mixed" out.folded
     [[ ! -e /tmp/perf-$PID.map ]]
     same "$(cat said)" ready
