@@ -58,7 +58,7 @@ blamed() {
     run -0 --separate-stderr flamefold diff before after --fail-above 5%
     said 'too few samples for a limit of 5%'
     run -0 --separate-stderr flamefold diff before after --fail-above 20%
-    lacks "$stderr" 'too few'
+    lacks "${stderr?}" 'too few'
 }
 
 @test "new and removed code is named by its entry point" {

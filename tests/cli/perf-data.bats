@@ -218,7 +218,7 @@ has() {
 @test "a binary that is newer than a recording without build ids draws a warning" {
     record -e cpu-clock:u -g --no-buildid -- ./framed calls
     run -0 --separate-stderr flamefold fold perf.data
-    lacks "$stderr" newer
+    lacks "${stderr?}" newer
     touch -d '1 minute' framed
     run -0 --separate-stderr flamefold fold perf.data
     said 'framed is newer than the recording'
