@@ -97,6 +97,13 @@ with_allocator() {
     operators_are_right target plugin "$RECORD_BIN/operators.so"
 }
 
+@test "a program's own new and delete stay in charge of every form that builds on them" {
+    c++ -std=c++17 -O1 -o own "$ROOT/tests/programs/alloc/own_operators.cc" -L"$RECORD_BIN" -l:operators.so \
+        -Wl,-rpath,"$RECORD_BIN"
+    alloc -c 1 -- ./own
+    same "$(bytes ';by_array;.*;malloc ')" $((100 * (200 + 16)))
+}
+
 @test "a program keeps jemalloc, and is sampled all the same" {
     with_allocator libjemalloc.so.2
 }
@@ -138,6 +145,18 @@ with_allocator() {
 @test "a coroutine's stack is copied no further than it can be read" {
     alloc -c 1 -- target coroutine
     same "$(bytes ';run_coroutine;in_coroutine')" 1000
+}
+
+@test "a process with thousands of mappings is named" {
+    alloc -c 1 -- target crowded
+    same "$(bytes '^target;_start;.*;main;crowded;among_mappings')" 1000
+}
+
+@test "a program built with AddressSanitizer runs, and is sampled" {
+    cc -D_GNU_SOURCE -fno-builtin -fsanitize=address -pthread -o checked \
+        "$ROOT/tests/programs/alloc/target.c" -ldl || skip "there is no libasan"
+    alloc -c 1 -- ./checked forms
+    same "$(bytes ';by_calloc;calloc ')" 100000
 }
 
 @test "a stack deeper than the copy is marked, and --stack-size gets all of it" {
@@ -211,7 +230,7 @@ with_allocator() {
     run --separate-stderr flamefold record -e alloc -o out.folded -- ./own
     said 'own has a malloc of its own built in'
     run -0 --separate-stderr flamefold record -e alloc -o out.folded -- target forms
-    lacks "$stderr" 'of its own'
+    lacks "${stderr-}" 'of its own'
 }
 
 @test "a pid, a second event and --live in chunks are refused with the way out" {

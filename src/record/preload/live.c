@@ -35,7 +35,7 @@ bool ff_start_tracking(void)
 uint32_t ff_new_ticket(void)
 {
     for (unsigned i = 0; i < TRIES; i++) {
-        uint32_t ticket = ff_shared->tickets += i ? LEAP : 1, unused = 0;
+        uint32_t ticket = atomic_fetch_add(&ff_shared->tickets, i ? LEAP : 1), unused = 0;
         if (ticket && atomic_compare_exchange_strong(&ff_shared->cells[ticket % FF_MALLOC_CELLS],
                                                      &unused, ticket))
             return ticket;

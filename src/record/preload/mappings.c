@@ -2,7 +2,6 @@
  * dl_iterate_phdr() would be simpler, but takes a lock that a fork can leave held for good. */
 #include <fcntl.h>
 #include <link.h>
-#include <string.h>
 #include <sys/auxv.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -30,10 +29,14 @@ void ff_find_loader(void)
             ff_loader_size = segments[i].p_vaddr + segments[i].p_memsz;
 }
 
+/* The line ends in a newline. Loops stand in for <string.h> here, whose functions a sanitizer in
+ * the program would intercept, and then take the reuse of a slot for a race. */
 static bool is_executable(const char *line, size_t length)
 {
-    const char *rights = memchr(line, ' ', length);
-    return rights && rights + 3 < line + length && rights[3] == 'x';
+    size_t space = 0;
+    while (space + 4 < length && line[space] != ' ')
+        space++;
+    return space + 4 < length && line[space + 3] == 'x';
 }
 
 /* Reads until the message is full or the file ends, and returns the offset of the first line that
@@ -41,25 +44,19 @@ static bool is_executable(const char *line, size_t length)
 static off_t fill(struct ff_malloc_message *message, long fd, off_t offset)
 {
     char *text = (char *)(message + 1);
-    size_t kept = 0, partial = 0;
+    size_t kept = 0, end = 0; /* the line being read lies between them */
     long got = 1;
-    while (ff_settings.payload - kept > 2 * LONGEST_LINE &&
-           (got = syscall(SYS_pread64, fd, text + kept + partial,
-                          ff_settings.payload - kept - partial, offset)) > 0) {
+    while (ff_settings.payload - end > LONGEST_LINE &&
+           (got = syscall(SYS_pread64, fd, text + end, ff_settings.payload - end, offset)) > 0) {
         offset += got;
-        char *line = text + kept, *end = line + partial + got;
-        for (char *stop; (stop = memchr(line, '\n', (size_t)(end - line))); line = stop + 1) {
-            size_t length = (size_t)(stop + 1 - line);
-            if (is_executable(line, length)) {
-                memmove(text + kept, line, length);
-                kept += length;
-            }
+        for (const char *from = text + end, *stop = from + got; from < stop; from++) {
+            text[end++] = *from;
+            if (*from == '\n')
+                kept = end = is_executable(text + kept, end - kept) ? end : kept;
         }
-        partial = (size_t)(end - line);
-        memmove(text + kept, line, partial);
     }
     message->length = (uint32_t)kept;
-    return got > 0 ? offset - (off_t)partial : -1;
+    return got > 0 && kept ? offset - (off_t)(end - kept) : -1;
 }
 
 /* Threads may do this at once: none can wait for another, nor send a sample ahead of the maps. */

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "record/preload/preload.h"
 
@@ -49,6 +50,17 @@ static bool is_allocators(const void *function)
            own.dli_fbase == allocator.dli_fbase;
 }
 
+/* The C++ library's commonest forms of delete only jump on, so going straight to where they lead
+ * wins back the time that our own jumps take. */
+static void take_shortcuts(void)
+{
+    Dl_info info;
+    for (unsigned form = 0; form <= SIZED; form += SIZED)
+        if (plain_delete[form] && dladdr(plain_delete[form], &info) &&
+            strstr(info.dli_fname, "/libstdc++.so"))
+            plain_delete[form] = form ? _ZdlPv : (delete_function *)(void (*)(void))free;
+}
+
 /* An allocator may build some forms on its own malloc, where they would be counted twice. */
 static bool calls_malloc(unsigned form)
 {
@@ -78,6 +90,7 @@ __attribute__((constructor)) static void find_operators(void)
     }
     for (unsigned form = 0; first && form < NEW_FORMS; form++)
         next_new[form] = dlsym(RTLD_NEXT, new_names[form]);
+    take_shortcuts();
     found = true;
     for (unsigned form = 0; form < NEW_FORMS; form++)
         if (!own || !is_allocators(next_new[form]) || calls_malloc(form))

@@ -30,8 +30,10 @@ static double uniform(void)
 static double minus_log(double x)
 {
     double halvings = 0, sum = 0;
-    for (; x < 0.5; x *= 2)
+    while (x < 0.5) {
+        x *= 2;
         halvings++;
+    }
     double z = (1 - x) / (1 + x), power = z;
     for (int odd = 1; odd <= 13; odd += 2, power *= z * z)
         sum += power / odd;

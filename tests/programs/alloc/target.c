@@ -17,6 +17,8 @@
 #define MB 1000000L
 #define CHECK(condition) ((condition) ? (void)0 : fail(#condition))
 
+static void *volatile last_kept;
+
 static _Noreturn void fail(const char *condition)
 {
     fprintf(stderr, "target: not true: %s\n", condition);
@@ -30,14 +32,29 @@ static inline void *used(void *block)
     return block;
 }
 
-/* The pauses let the recorder keep up on a loaded machine. */
+/* Waits for our parent to be idle. A recorder that falls behind on a loaded machine takes fewer
+ * samples, which would widen the error. */
+static void let_recorder_catch_up(void)
+{
+    char path[40], text[64];
+    snprintf(path, sizeof path, "/proc/%d/stat", getppid());
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    for (int tries = 0; tries < 1000; tries++) {
+        usleep(1000);
+        ssize_t size = pread(fd, text, sizeof text, 0);
+        if (size <= 0 || memmem(text, (size_t)size, ") S ", 4))
+            break;
+    }
+    close(fd);
+}
+
 #define SPENDER(name, size, call)                                                                  \
     static NAMED void name(long total)                                                             \
     {                                                                                              \
         for (long i = 0; i < total / (size); i++) {                                                \
             free(used(call));                                                                      \
             if (i % (4 * MB / (size)) == 0)                                                        \
-                usleep(1000);                                                                      \
+                let_recorder_catch_up();                                                           \
         }                                                                                          \
     }
 
@@ -97,6 +114,7 @@ TAKER(after_closing)
 TAKER(in_coroutine)
 TAKER(at_bottom)
 TAKER(in_flood)
+TAKER(among_mappings)
 
 static void wait_for(pid_t child)
 {
@@ -134,8 +152,11 @@ static void leak(void)
 static void *allocate_in_thread(void *name)
 {
     pthread_setname_np(pthread_self(), name);
-    for (int i = 0; i < 1000000; i++)
+    for (int i = 0; i < 1000000; i++) {
         free(in_thread(NULL, 100));
+        if (i % 10000 == 0)
+            let_recorder_catch_up();
+    }
     return NULL;
 }
 
@@ -167,7 +188,7 @@ static void close_all(void)
     for (int fd = 0; fd < 1024; fd++)
         close(fd);
     errno = EDOM;
-    after_closing(NULL, 1000);
+    last_kept = after_closing(NULL, 1000);
     CHECK(errno == EDOM);
     for (int fd = 0; fd < 10; fd++)
         CHECK(open("/dev/null", O_RDONLY) == fd);
@@ -175,7 +196,7 @@ static void close_all(void)
 
 static void run_coroutine(void)
 {
-    used(in_coroutine(NULL, 1000));
+    last_kept = in_coroutine(NULL, 1000);
 }
 
 /* Nothing above its stack can be read. */
@@ -195,7 +216,7 @@ static NAMED void deep(void)
 {
     char locals[100 << 10];
     used(locals);
-    used(at_bottom(NULL, 1000));
+    last_kept = at_bottom(NULL, 1000);
 }
 
 static void plugin(const char *path)
@@ -205,6 +226,15 @@ static void plugin(const char *path)
     CHECK(library);
     int (*run)(void) = dlsym(library, "run_operators");
     CHECK(run && run() == 0);
+}
+
+/* Its list of mappings takes several messages, and the C library's line is in the last. */
+static void crowded(void)
+{
+    char *pages = mmap(NULL, 4000 * 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    for (int i = 0; i < 4000; i += 2)
+        CHECK(mprotect(pages + i * 4096, 4096, PROT_READ | PROT_EXEC) == 0);
+    last_kept = among_mappings(NULL, 1000);
 }
 
 /* Waits for the file `go`, and then allocates far faster than samples can be read. */
@@ -225,8 +255,9 @@ int main(int count, char **arguments)
     static const struct {
         const char *name;
         void (*run)(void);
-    } modes[] = {{"split", split}, {"forms", forms},         {"leak", leak},  {"close", close_all},
-                 {"deep", deep},   {"coroutine", coroutine}, {"flood", flood}};
+    } modes[] = {{"split", split},     {"forms", forms},    {"leak", leak},
+                 {"close", close_all}, {"deep", deep},      {"coroutine", coroutine},
+                 {"flood", flood},     {"crowded", crowded}};
     CHECK(count > 1);
     for (size_t i = 0; i < sizeof modes / sizeof *modes; i++)
         if (strcmp(arguments[1], modes[i].name) == 0)
@@ -234,7 +265,7 @@ int main(int count, char **arguments)
     if (strcmp(arguments[1], "family") == 0)
         family(arguments[0]);
     if (strcmp(arguments[1], "execed") == 0)
-        after_exec(NULL, 3 * MB);
+        last_kept = after_exec(NULL, 3 * MB);
     if (strcmp(arguments[1], "plugin") == 0)
         plugin(arguments[2]);
     return 0;
