@@ -11,7 +11,7 @@ extern const struct ff_command ff_top_command;
 extern const struct ff_command ff_convert_command;
 extern const struct ff_command ff_info_command;
 extern const struct ff_command ff_record_command;
-extern const struct ff_command ff_serve_command __attribute__((weak));
+extern const struct ff_command ff_serve_command;
 extern const struct ff_command ff_doctor_command;
 extern const struct ff_command ff_formats_command;
 extern const struct ff_command ff_help_topic_command;
@@ -32,8 +32,6 @@ const struct ff_command *ff_command_named(const char *name, struct ff_error *err
 {
     struct ff_suggestion suggestion = {.typed = ff_span_of(name)};
     for (size_t i = 0; i < ff_command_count; i++) {
-        if (!ff_commands[i]) /* WEAK */
-            continue;
         if (strcmp(ff_commands[i]->name, name) == 0)
             return ff_commands[i];
         if (ff_commands[i]->summary)

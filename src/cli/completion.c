@@ -196,11 +196,11 @@ static int run_completion(struct ff_invocation *invocation)
     struct ff_buf out = {0};
     ff_buf_text(&out, shell->head);
     for (size_t i = 0; i < ff_command_count; i++)
-        if (ff_commands[i] /* WEAK */ && ff_commands[i]->summary)
+        if (ff_commands[i]->summary)
             shell->list_command(&out, ff_commands[i]);
     ff_buf_text(&out, shell->after_commands);
     for (size_t i = 0; i < ff_command_count; i++) {
-        if (!ff_commands[i] /* WEAK */ || !ff_commands[i]->summary)
+        if (!ff_commands[i]->summary)
             continue;
         if (shell->open_command)
             ff_buf_printf(&out, "%s%s)\n", shell->open_command, ff_commands[i]->name);

@@ -82,7 +82,7 @@ void ff_help_overview(struct ff_buf *out)
     ff_buf_text(out, "Usage: flamefold COMMAND [OPTION...] [FILE...]\n\n"
                      "Record, fold, filter, compare and draw stack profiles.\n\nCommands:\n");
     for (size_t i = 0; i < ff_command_count; i++)
-        if (ff_commands[i] /* WEAK */ && ff_commands[i]->summary)
+        if (ff_commands[i]->summary)
             ff_buf_printf(out, "  %-12s%s\n", ff_commands[i]->name, ff_commands[i]->summary);
     ff_buf_text(out,
                 "\nExamples:\n"

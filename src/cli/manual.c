@@ -97,7 +97,7 @@ static void add_main_page(struct ff_buf *out)
              "and the extension of each -o FILE picks an output format.");
     ff_buf_text(out, ".SH COMMANDS\n");
     for (size_t i = 0; i < ff_command_count; i++) {
-        if (ff_commands[i] /* WEAK */ && ff_commands[i]->summary) {
+        if (ff_commands[i]->summary) {
             ff_buf_printf(out, ".TP\n.BR flamefold\\-%s (1)\n", ff_commands[i]->name);
             add_line(out, ff_commands[i]->summary);
         }

@@ -17,7 +17,7 @@ struct job {
     struct ff_diag without_progress;
     struct lane *lanes;
     atomic_size_t next, skipped;
-    atomic_bool failed;
+    atomic_bool failed, any_timed;
 };
 
 /* One thread's share. Each file is read into `one`, which keeps its frames and nodes from file to
@@ -67,6 +67,8 @@ static void load_share(void *context, unsigned index)
         ff_progress(job->diag, "files", i, count);
         ff_profile_clear_samples(&lane->one);
         bool read = load_input(&lane->one, input, job, &job->without_progress, &lane->err);
+        if (read && lane->one.log.count)
+            job->any_timed = true;
         bool expired = !read && input->may_be_empty && access(input->path, F_OK) != 0;
         if (!read && (job->settings->merge.keep_going || expired)) {
             ff_warn(job->diag, "skipped: %s", lane->err.message);
@@ -149,6 +151,9 @@ static bool finish_sum(struct ff_profile *profile, const struct job *job, struct
     else if (!profile->rows.count && !job->read.allow_empty && !job->inputs->span.clock)
         return ff_fail(err, "no samples in any of the %zu files; --allow-empty accepts that",
                        files);
+    if (job->any_timed && !profile->timeline.timed)
+        ff_warn(job->diag,
+                "the sum has no sample times, since not all inputs have them on one kind of clock");
     ff_sum_finish(profile, files, "file");
     return ff_profile_ok(profile, err);
 }

@@ -44,6 +44,14 @@ perf_text() {
     same "$(flamefold merge one two --weight samples)" "main;read 2"
 }
 
+@test "times that a sum cannot keep are not dropped without a word" {
+    perf_text 10 cycles >timed && echo 'a 1' >plain
+    run -0 --separate-stderr flamefold merge timed plain -o sum.pb.gz
+    said "the sum has no sample times"
+    run -0 --separate-stderr flamefold merge timed timed -o sum.pb.gz
+    same "${stderr-}" ""
+}
+
 @test "a bad file fails the merge, or with --keep-going adds nothing and is counted" {
     echo 'a 1' >good
     seq 200000 | sed 's/.*/a;f& 1/' | gzip | head -c 200000 >half.gz
