@@ -1,6 +1,6 @@
 // Brings everything around the canvases into line with the view: heading, switches, flags, legend.
 import { legendOf, summaryOf } from "./describe.js";
-import { byId, element } from "./dom.js";
+import { byId, element, setText } from "./dom.js";
 import { flagsOf } from "./flags.js";
 import { grouped, percent, quantity, shownName } from "./format.js";
 import { Memo, isDiff } from "./model.js";
@@ -100,9 +100,10 @@ export class Chrome {
       : state.chart
         ? "Flame Chart"
         : "Flame Graph";
-    byId("title").textContent = shownName(profile.title) || kind;
-    byId("summary").textContent = byId("summary").title = summaryOf(view, partial);
-    document.title = shownName(profile.title || `${profile.source} – flamefold`);
+    setText("title", shownName(profile.title) || kind);
+    setText("summary", (byId("summary").title = summaryOf(view, partial)));
+    const name = shownName(profile.title || `${profile.source} – flamefold`);
+    this.memo.get("title", [name], () => (document.title = name));
   }
 
   /** @param {View} view */
@@ -185,7 +186,7 @@ export class Chrome {
     const fault = patternFault(state.search);
     field.ariaInvalid = String(Boolean(fault));
     const share = hits ? [position, percent(matched, total)].filter(Boolean).join(" · ") : "";
-    byId("matched").textContent = fault ? "invalid" : share;
+    setText("matched", fault ? "invalid" : share);
     byId("matched").title = fault || `${quantity(matched, unit)} in stacks with a match`;
     byId("steps").hidden = !hits;
   }
@@ -199,8 +200,10 @@ export class Chrome {
     this.memo.get("legend", [keys], () => byId("legend").replaceChildren(...keys.map(legendEntry)));
     const { zoom, costs, total, unit } = view;
     byId("zoomed").hidden = !zoom;
-    byId("zoom-share").textContent =
-      `Zoomed to ${quantity(costs.total(zoom), unit)}, ${percent(costs.total(zoom), total)}`;
+    setText(
+      "zoom-share",
+      `Zoomed to ${quantity(costs.total(zoom), unit)}, ${percent(costs.total(zoom), total)}`,
+    );
   }
 
   /** @param {import("./feed.js").EmbeddedFeed} feed */
@@ -210,14 +213,12 @@ export class Chrome {
     const progress = reading
       ? `Read ${grouped(chunks.read)} of ${grouped(chunks.count)} chunks; the rest is estimated`
       : "";
-    byId("notice").textContent = shownName(
-      fault || error || (busy && chunks ? "Loading…" : progress),
-    );
+    setText("notice", shownName(fault || error || (busy && chunks ? "Loading…" : progress)));
     byId("notice").classList.toggle("fault", Boolean(fault || error));
     byId("recorder").hidden = !recorder;
     if (!recorder) return;
     byId("record").ariaPressed = String(recorder.running);
-    byId("record").textContent = recorder.running ? "Stop" : "Start";
+    setText("record", recorder.running ? "Stop" : "Start");
     byId("record").title =
       `${recorder.running ? "Stop" : "Start"} recording process ${recorder.pid}`;
     this.memo.get("recorder", [recorder.events, recorder.event], () => {

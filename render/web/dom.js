@@ -26,6 +26,15 @@ export function byId(id, type) {
 }
 
 /**
+ * Writing the same text again would still cost a layout.
+ * @param {string} id
+ * @param {string} text
+ */
+export function setText(id, text) {
+  if (byId(id).textContent !== text) byId(id).textContent = text;
+}
+
+/**
  * Sizes a canvas in device pixels, and returns a context that draws in them.
  * @param {HTMLCanvasElement} canvas
  * @param {number} width In CSS pixels.

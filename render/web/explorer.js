@@ -4,7 +4,7 @@ import { findLanes, layOutChart } from "./chart.js";
 import { Chrome } from "./chrome.js";
 import { functionMenu, openBox, stepToMatch } from "./commands.js";
 import { cardOf } from "./describe.js";
-import { byId } from "./dom.js";
+import { byId, setText } from "./dom.js";
 import { ServedFeed } from "./feed.js";
 import { FlameView } from "./flame.js";
 import { quantity } from "./format.js";
@@ -213,9 +213,12 @@ export class Explorer {
       return { ...layOutChart(view, lanes, range, width), ticks: this.axis.ticks(range, width) };
     });
     byId("empty").hidden = scene.rows.length > 0 || this.feed.busy;
-    byId("empty").textContent = profile.rows.node.length
-      ? "No samples are left. Remove a filter, or press u to undo."
-      : `There are no samples${this.feed.status ? " yet" : ""}.`;
+    setText(
+      "empty",
+      profile.rows.node.length
+        ? "No samples are left. Remove a filter, or press u to undo."
+        : `There are no samples${this.feed.status ? " yet" : ""}.`,
+    );
     this.flame.show(view, scene, theme);
   }
 
@@ -265,10 +268,13 @@ export class Explorer {
     byId("compare").hidden = !chosen || Boolean(second);
     byId("magnify").hidden = !chosen && !state.span;
     byId("magnify").ariaPressed = String(Boolean(state.span));
-    byId("time-hint").textContent = heatmap.comparing
-      ? "Drag over the range to compare with"
-      : chosen
-        ? ""
-        : "Drag to select a range";
+    setText(
+      "time-hint",
+      heatmap.comparing
+        ? "Drag over the range to compare with"
+        : chosen
+          ? ""
+          : "Drag to select a range",
+    );
   }
 }
