@@ -24,10 +24,9 @@ $(eval $(call installs,src/include/flamefold.h,include,644))
 $(eval $(call installs,$(wildcard examples/*.*),share/doc/flamefold/examples,644))
 
 install::
-	$(Q)install -d "$(DESTDIR)$(PREFIX)/lib/pkgconfig"
 	$(Q)ln -sf $(SONAME) "$(DESTDIR)$(PREFIX)/lib/libflamefold.so"
 	$(Q)sed 's|@PREFIX@|$(PREFIX)|; s|@VERSION@|$(VERSION)|; s|@LIBS@|$(filter-out -liberty,$(LIBS))|' \
-		packaging/flamefold.pc.in >"$(DESTDIR)$(PREFIX)/lib/pkgconfig/flamefold.pc"
+		packaging/flamefold.pc.in | install -D -m 644 /dev/stdin "$(DESTDIR)$(PREFIX)/lib/pkgconfig/flamefold.pc"
 	$(Q)$(if $(DESTDIR),,$(if $(filter /usr /usr/local,$(PREFIX)),ldconfig || true))
 uninstall::
 	$(Q)rm -f "$(DESTDIR)$(PREFIX)/lib/libflamefold.so" "$(DESTDIR)$(PREFIX)/lib/pkgconfig/flamefold.pc"

@@ -3,6 +3,9 @@
 GENERATED := $(BUILD)/share
 COMPLETIONS := $(addprefix $(GENERATED)/,bash/flamefold zsh/_flamefold fish/flamefold.fish)
 
+# Made with the rest, so that `sudo make install` leaves nothing of root's in the build.
+all: $(COMPLETIONS) $(GENERATED)/man/flamefold.1
+
 $(COMPLETIONS): $(BUILD)/flamefold
 	$(Q)mkdir -p $(@D) && $< completion $(notdir $(@D)) >$@
 

@@ -1,5 +1,7 @@
 #include "cli/record.h"
 
+#include <sys/stat.h>
+
 #include "pipeline/emit.h"
 #include "record/side_by_side.h"
 
@@ -68,6 +70,22 @@ static void summarize(const struct ff_record_run *run, const struct ff_plan *pla
     ff_buf_free(&paths);
 }
 
+/* Nobody means to replace the program with its profile. */
+static bool spares_program(const struct ff_plan *plan, const char *const *command,
+                           struct ff_error *err)
+{
+    struct stat program, output;
+    if (!command || !strchr(command[0], '/') || stat(command[0], &program) != 0)
+        return true;
+    for (size_t i = 0; i < plan->targets.count; i++) {
+        const char *path = plan->targets.items[i].path;
+        if (stat(path, &output) == 0 && output.st_dev == program.st_dev &&
+            output.st_ino == program.st_ino)
+            return ff_fail_usage(err, "-o %s would overwrite the program to be recorded", path);
+    }
+    return true;
+}
+
 static int record_once(struct ff_invocation *invocation)
 {
     const struct ff_record_settings *own = invocation->own;
@@ -80,9 +98,10 @@ static int record_once(struct ff_invocation *invocation)
     bool is_svg = !settings->output.to || strcmp(settings->output.to, "svg") == 0;
     if (!ff_plan_outputs(&plan, settings, "svg", is_svg ? "flamegraph.svg" : "-", invocation->err))
         return FF_EXIT_FAILED;
-    struct ff_record_run run;
+    struct ff_record_run run = {0};
     struct ff_profile profile = {0};
-    bool ok = ff_record_run_start(&run, invocation, plan.wants) &&
+    bool ok = spares_program(&plan, own->record.command, invocation->err) &&
+              ff_record_run_start(&run, invocation, plan.wants) &&
               ff_record_run_until(&run, INT64_MAX) && ff_record_run_take(&run, &profile) &&
               emit(&profile, &plan, invocation);
     if (ok)

@@ -21,6 +21,7 @@ struct ff_record_run {
     int64_t started, end, stopped; /* on CLOCK_MONOTONIC */
     bool over;                     /* -d, a signal or the target's exit has ended the recording */
     bool timed_out;
+    bool interrupted; /* the command died of SIGINT */
 };
 
 bool ff_record_run_start(struct ff_record_run *run, struct ff_invocation *invocation,

@@ -33,13 +33,23 @@ void ff_exec_add(struct ff_exec_queue *queue, const char *path)
     }
 }
 
+static bool mentions_path(const char *command)
+{
+    for (const char *at = command; (at = strchr(at, '$'));) {
+        at += at[1] == '{' ? 2 : 1;
+        if (*at && strchr("1@*", *at))
+            return true;
+    }
+    return false;
+}
+
 /* The path is an argument and never part of the script. The run has a process group of its own, so
  * that Ctrl-C does not cut an upload short. Returns an errno, or 0. */
 static int spawn(struct ff_exec_queue *queue)
 {
     struct ff_buf script = {0};
     ff_buf_span(&script, ff_span_trim_end(ff_span_of(queue->command)));
-    if (!strstr(queue->command, "$1") && !strstr(queue->command, "${1"))
+    if (!mentions_path(queue->command))
         ff_buf_text(&script, " \"$1\"");
     const char *words[] = {"sh", "-c", ff_buf_string(&script), "sh", queue->paths.items[0], NULL};
     posix_spawnattr_t attributes;

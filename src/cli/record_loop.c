@@ -65,6 +65,8 @@ static bool check_options(struct loop *loop, struct ff_error *err)
                                   "draw it with `flamefold render DIR`");
     if (own->record.interval < SHORTEST_CHUNK || own->record.interval > LONGEST_CHUNK)
         return ff_fail_usage(err, "--loop must lie between 10ms and 7d");
+    if (own->exec && !ff_span_trim(ff_span_of(own->exec)).len)
+        return ff_fail_usage(err, "--exec needs a command");
     for (size_t i = 0; i < own->keep.count; i++)
         if (!ff_retention_add(&loop->retention, own->keep.items[i], err))
             return false;

@@ -43,7 +43,7 @@ bool ff_record_run_start(struct ff_record_run *run, struct ff_invocation *invoca
     if (!(run->recorder = ff_recorder_start(&options, wants, invocation->diag, invocation->err)))
         return false;
     run->child = ff_recorder_child(run->recorder);
-    /* If it were ignored, the exit status of a child would be thrown away. */
+    /* If it were ignored, the exit status of an --exec would be thrown away. */
     signal(SIGCHLD, SIG_DFL);
     run->started = ff_now(CLOCK_MONOTONIC);
     if (!options.duration || __builtin_add_overflow(run->started, options.duration, &run->end))
@@ -144,6 +144,7 @@ static int wait_for_command(struct ff_record_run *run)
     for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG | __WALL)) >= 0 && ended != run->child;)
         if (!ended)
             ff_record_run_signals(run, -1);
+    run->interrupted = WIFSIGNALED(status) && WTERMSIG(status) == SIGINT;
     return WIFSIGNALED(status) ? SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
@@ -159,5 +160,12 @@ int ff_record_run_finish(struct ff_record_run *run, bool ok)
         ff_warn(run->invocation->diag, "the recording failed: %s", err->message);
     err->kind = FF_ERROR_NONE;
     int status = wait_for_command(run);
+    /* A shell gives up its loop or script at Ctrl-C only if its child died of that signal. */
+    if (run->interrupted && raise(SIGINT) == 0) {
+        sigset_t interrupt;
+        sigemptyset(&interrupt);
+        sigaddset(&interrupt, SIGINT);
+        sigprocmask(SIG_UNBLOCK, &interrupt, NULL);
+    }
     return status || ok ? status : FF_EXIT_FAILED;
 }

@@ -105,6 +105,23 @@ static void watch_forks(void)
     pthread_atfork(NULL, NULL, forget_in_child);
 }
 
+enum ff_signal_state ff_capture_keep_signal(void)
+{
+    struct sigaction old,
+        ours = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
+    sigaction(FF_CAPTURE_SIGNAL, NULL, &old);
+    if (old.sa_handler != SIG_DFL && old.sa_handler != SIG_IGN)
+        return old.sa_sigaction == on_signal ? FF_SIGNAL_KEPT : FF_SIGNAL_TAKEN;
+    /* A handler that never returns, as with longjmp, must not start inside ours. */
+    sigfillset(&ours.sa_mask);
+    sigaction(FF_CAPTURE_SIGNAL, &ours, &old);
+    if (old.sa_handler == SIG_DFL || old.sa_handler == SIG_IGN || old.sa_sigaction == on_signal)
+        return FF_SIGNAL_RESTORED;
+    /* The program set one at that very moment. */
+    sigaction(FF_CAPTURE_SIGNAL, &old, NULL);
+    return FF_SIGNAL_TAKEN;
+}
+
 bool ff_capture_open(struct ff_capture *capture, struct ff_error *err)
 {
 #ifndef __x86_64__
@@ -112,20 +129,13 @@ bool ff_capture_open(struct ff_capture *capture, struct ff_error *err)
 #endif
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, watch_forks);
-    struct sigaction old,
-        ours = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
-    sigaction(FF_CAPTURE_SIGNAL, NULL, &old);
-    if (old.sa_handler != SIG_DFL && old.sa_handler != SIG_IGN && old.sa_sigaction != on_signal)
-        return ff_fail(err,
-                       "this program handles SIGPROF itself; use `flamefold record` from outside");
+    if (ff_capture_keep_signal() == FF_SIGNAL_TAKEN)
+        return ff_fail(err, FF_CAPTURE_SIGNAL_TAKEN);
     struct ff_capture *none = NULL;
     bool filtered = prctl(PR_GET_SECCOMP) != 0;
     if (!atomic_compare_exchange_strong(&open_capture, &none, capture))
         return ff_fail(err, "another sampler is running in this process; stop it first");
     capture->read_by_syscall = !filtered;
-    /* A handler that never returns, as with longjmp, must not start inside ours. */
-    sigfillset(&ours.sa_mask);
-    sigaction(FF_CAPTURE_SIGNAL, &ours, NULL);
     return true;
 }
 

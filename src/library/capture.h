@@ -8,7 +8,11 @@
 
 #include "base/error.h"
 
-#define FF_CAPTURE_SIGNAL SIGPROF
+/* Not SIGPROF: that one ends a program that resets its signals, and programs such as sort catch it
+ * in order to clean up and die. This one is ignored by default. */
+#define FF_CAPTURE_SIGNAL SIGURG
+#define FF_CAPTURE_SIGNAL_TAKEN                                                                    \
+    "this program handles SIGURG itself; use `flamefold record` from outside"
 enum { FF_CAPTURE_SLOTS = 256, FF_CAPTURE_STACK = 64 << 10, FF_CAPTURE_REGISTERS = 17 };
 enum ff_slot_state { FF_SLOT_FREE, FF_SLOT_FILLING, FF_SLOT_FULL };
 
@@ -33,6 +37,9 @@ struct ff_capture {
 /* From now on, the signals of timers whose sigev_value points at `capture` fill it. Fails if
  * another capture is open or the program uses the signal itself. */
 bool ff_capture_open(struct ff_capture *capture, struct ff_error *err);
+/* Puts the handler back if the program has reset it, unless the program has set its own. */
+enum ff_signal_state { FF_SIGNAL_KEPT, FF_SIGNAL_RESTORED, FF_SIGNAL_TAKEN };
+enum ff_signal_state ff_capture_keep_signal(void);
 /* Returns once no handler can touch the capture any more. The handler stays installed, since a
  * signal may still be on its way. */
 void ff_capture_close(void);

@@ -1,6 +1,7 @@
 /* The public functions that profile this process, and the thread that does the collecting. */
 #include <errno.h>
 #include <pthread.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -10,6 +11,14 @@
 #include "library/sampler.h"
 #include "library/timers.h"
 #include "pipeline/events.h"
+
+/* Older headers lack these. */
+#ifndef SYS_close_range
+#define SYS_close_range 436
+#endif
+#ifndef CLOSE_RANGE_UNSHARE
+#define CLOSE_RANGE_UNSHARE 2
+#endif
 
 #define ROUND (20 * FF_MILLISECOND)
 enum { USUAL_HERTZ = 99, MOST_HERTZ = 10000, SCAN_SHARE = 100 };
@@ -25,6 +34,7 @@ struct flamefold_sampler {
     pthread_mutex_t lock; /* of all that follows */
     pthread_cond_t stopping;
     bool running;
+    bool signal_taken; /* by the program, since the last start */
     struct ff_timers timers;
     struct ff_collector collector;
     int64_t process_time; /* on the process's CPU clock, when last settled */
@@ -123,17 +133,18 @@ static void settle(struct flamefold_sampler *sampler)
 }
 
 /* After pthread_exit() in main(), the process ends with its last thread, which must not be ours. */
-static bool is_last_thread(const struct flamefold_sampler *sampler)
+static bool is_last_thread(const struct flamefold_sampler *sampler, size_t own_threads)
 {
     struct ff_proc_status status;
-    return sampler->timers.threads.count == 2 && ff_proc_status(sampler->owner, &status) &&
-           status.state == 'Z';
+    ff_pids threads = {0};
+    bool last = ff_proc_status(sampler->owner, &status) && status.state == 'Z' &&
+                ff_proc_threads(sampler->owner, &threads) && threads.count == 1 + own_threads;
+    free(threads.items);
+    return last;
 }
 
-static void *collect(void *argument)
+static void collect(struct flamefold_sampler *sampler, size_t own_threads)
 {
-    struct flamefold_sampler *sampler = argument;
-    pthread_setname_np(pthread_self(), "flamefold");
     pthread_mutex_lock(&sampler->lock);
     int64_t own_time = 0;
     for (unsigned round = 1; sampler->running; round++) {
@@ -141,7 +152,14 @@ static void *collect(void *argument)
         pthread_cond_clockwait(&sampler->stopping, &sampler->lock, CLOCK_MONOTONIC,
                                &(struct timespec){wake / FF_SECOND, wake % FF_SECOND});
         int64_t before = ff_now(CLOCK_THREAD_CPUTIME_ID);
-        if (sampler->running && wake >= sampler->next_scan) {
+        enum ff_signal_state signal = sampler->running ? ff_capture_keep_signal() : FF_SIGNAL_KEPT;
+        /* The kernel stops a timer whose signal was once ignored, so they are all made anew. */
+        if (signal != FF_SIGNAL_KEPT) {
+            ff_timers_release(&sampler->timers);
+            sampler->next_scan = 0;
+            sampler->signal_taken |= signal == FF_SIGNAL_TAKEN;
+        }
+        if (sampler->running && signal != FF_SIGNAL_TAKEN && wake >= sampler->next_scan) {
             ff_timers_update(&sampler->timers, gettid());
             sampler->next_scan = wake + (ff_now(CLOCK_THREAD_CPUTIME_ID) - before) * SCAN_SHARE;
         }
@@ -149,10 +167,31 @@ static void *collect(void *argument)
         int64_t after = ff_now(CLOCK_THREAD_CPUTIME_ID);
         sampler->collector.unexplained -= after - own_time;
         own_time = after;
-        if (round % 16 == 0 && is_last_thread(sampler))
+        if (round % 16 == 0 && is_last_thread(sampler, own_threads))
             break;
     }
     pthread_mutex_unlock(&sampler->lock);
+}
+
+/* A program that believes it has one thread may close, or dup2() onto, any descriptor at any time.
+ * So the files that we read are opened in a table of our own, which starts empty. */
+static void *collect_apart(void *sampler)
+{
+    syscall(SYS_close_range, 0, ~0U, CLOSE_RANGE_UNSHARE);
+    collect(sampler, 2);
+    return NULL;
+}
+
+/* If ours are the last threads, the exit handlers run on this one, which has the program's files.
+ */
+static void *oversee(void *sampler)
+{
+    pthread_setname_np(pthread_self(), "flamefold");
+    pthread_t collector;
+    if (pthread_create(&collector, NULL, collect_apart, sampler) == 0)
+        pthread_join(collector, NULL);
+    else
+        collect(sampler, 1);
     return NULL;
 }
 
@@ -176,10 +215,11 @@ static bool start(struct flamefold_sampler *sampler, struct ff_error *err)
         return false;
     sampler->process_time = ff_now(CLOCK_PROCESS_CPUTIME_ID);
     sampler->next_scan = 0;
+    sampler->signal_taken = false;
     sampler->running =
         (ff_timers_update(&sampler->timers, 0) ||
          ff_fail_errno(err, "cannot set a timer on each thread in /proc/self/task")) &&
-        ff_start_quiet_thread(&sampler->thread, collect, sampler, err);
+        ff_start_quiet_thread(&sampler->thread, oversee, sampler, err);
     if (sampler->running) {
         settle(sampler);
     } else {
@@ -218,7 +258,7 @@ static void stop(struct flamefold_sampler *sampler)
         pthread_cond_signal(&sampler->stopping);
     }
     pthread_mutex_unlock(&sampler->lock);
-    /* Exit handlers run on the collecting thread if it was the last. */
+    /* Exit handlers run on our thread if it was the last. */
     if (was_running && !pthread_equal(sampler->thread, pthread_self()))
         pthread_join(sampler->thread, NULL);
     pthread_mutex_unlock(&sampler->control);
@@ -244,7 +284,10 @@ bool ff_sampler_take(struct flamefold_sampler *sampler, struct ff_call *call,
     bool ok = ff_collector_take(&sampler->collector, profile, &call->diag, &call->err);
     if (ok && sampler->running)
         ff_timeline_include(&sampler->collector.profile.timeline, profile->timeline.end);
+    bool signal_taken = sampler->signal_taken;
     pthread_mutex_unlock(&sampler->lock);
+    if (signal_taken)
+        ff_warn(&call->diag, "sampling stopped early: " FF_CAPTURE_SIGNAL_TAKEN);
     return ok && ff_choose_event(profile, &call->settings.read, &call->err) &&
            ff_transform(profile, &call->settings.filter, &call->diag, &call->err);
 }

@@ -34,6 +34,26 @@ static int compare_entries(const FTSENT **a, const FTSENT **b)
     return strcmp((*a)->fts_name, (*b)->fts_name);
 }
 
+static bool is_picture(struct ff_span path)
+{
+    return ff_span_ends(path, ".svg") || ff_span_ends(path, ".html") ||
+           ff_span_ends(path, ".png") || ff_span_ends(path, ".pdf");
+}
+
+/* A picture among chunks was drawn from them, and would count their samples again. */
+static void drop_pictures_of_chunks(struct ff_inputs *inputs, size_t first)
+{
+    struct ff_chunk_name chunk;
+    size_t kept = first;
+    bool has_chunks = false;
+    for (size_t i = first; !has_chunks && i < inputs->files.count; i++)
+        has_chunks = ff_chunk_name_parse(ff_span_of(inputs->files.items[i].path), &chunk);
+    for (size_t i = first; i < inputs->files.count; i++)
+        if (!has_chunks || !is_picture(ff_span_of(inputs->files.items[i].path)))
+            inputs->files.items[kept++] = inputs->files.items[i];
+    inputs->files.count = kept;
+}
+
 static bool add_directory(struct lister *lister, const char *path)
 {
     FTS *tree =
@@ -41,6 +61,7 @@ static bool add_directory(struct lister *lister, const char *path)
     if (!tree)
         return ff_fail_errno(lister->err, "cannot list %s", path);
     bool ok = true;
+    size_t first = lister->inputs->files.count;
     for (FTSENT *entry; ok && (entry = fts_read(tree));) {
         int kind = entry->fts_info;
         /* A recorder may delete an old chunk at any time. */
@@ -54,6 +75,7 @@ static bool add_directory(struct lister *lister, const char *path)
             ok = add_file(lister, entry->fts_path);
     }
     fts_close(tree);
+    drop_pictures_of_chunks(lister->inputs, first);
     return ok;
 }
 

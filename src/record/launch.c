@@ -131,6 +131,10 @@ bool ff_launch_hold(struct ff_launch *launch, const sigset_t *mask, struct ff_er
         ff_fail_errno(err, "cannot start %s", launch->program);
         close(ends[0]);
     } else {
+        /* The command inherited this as it was, but we must not lose its exit status. */
+        struct sigaction children;
+        if (sigaction(SIGCHLD, NULL, &children) == 0 && children.sa_handler == SIG_IGN)
+            signal(SIGCHLD, SIG_DFL);
         launch->pid = pid;
         launch->gate = ends[0];
         launch->held = true;

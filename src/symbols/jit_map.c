@@ -92,10 +92,16 @@ static void find_file(struct jit_map *map)
     try_open(map, "", map->pid);
 }
 
+/* Our own map is read from threads that do not share their descriptors. */
+static bool stays_open(const struct jit_map *map)
+{
+    return map->binary.root && map->pid != (uint32_t)getpid();
+}
+
 static void open_map(struct ff_binary *binary)
 {
     pthread_mutex_lock(&binary->lock);
-    if (binary->root)
+    if (stays_open((struct jit_map *)binary))
         find_file((struct jit_map *)binary);
     pthread_mutex_unlock(&binary->lock);
 }
@@ -150,7 +156,7 @@ static bool catch_up(struct jit_map *map)
         return false;
     map->binary.state = FF_BINARY_NAMED;
     bool changed = read_new_lines(map);
-    if (!map->binary.root || access(map->binary.root, F_OK) != 0) {
+    if (!stays_open(map) || access(map->binary.root, F_OK) != 0) {
         close(map->fd);
         map->inner_pid = 0;
         map->fd = -1;

@@ -57,7 +57,7 @@ END
 @test "hosts are recorded over ssh and merged with their labels, and those that fail are named" {
     need parallel ssh python3
     start_sshd
-    printf '# the web tier\r\nweb1\r\n\r\nweb2\r\nstranger\r\n' >hosts
+    printf '# the web tier\r\nweb1\r\n\r\nweb2 stranger\r\n' >hosts
     SSH="ssh -F $PWD/ssh_config" run -1 --separate-stderr "$ROOT/packaging/fleet/record-hosts" hosts \
         "-F 499 -- awk 'BEGIN { print \"noise\"; while (i++ < 5000000) sum += i }'" -o fleet.pb.gz
     said "stranger failed: no-such-user@127.0.0.1: Permission denied"

@@ -49,7 +49,7 @@ BUSY='BEGIN { while (i++ < 10000000) sum += i; print "finished"; exit 7 }'
 @test "mistakes come back as errors" {
     run -0 --separate-stderr "$CLIENT" mistakes
     for message in "cannot open missing" "did you mean --include?" "the profile is NULL" "set the options' size" \
-        "another sampler is running" "belongs to the parent" "handles SIGPROF itself"; do
+        "another sampler is running" "belongs to the parent" "handles SIGURG itself"; do
         contains "$output" "$message"
     done
 }
@@ -69,6 +69,27 @@ BUSY='BEGIN { while (i++ < 10000000) sum += i; print "finished"; exit 7 }'
 @test "a thousand starts and stops under busy threads do no harm" {
     "$CLIENT" cycle >out
     contains "$(cat out)" ";churn"
+}
+
+@test "sampling outlives a reset of all signals, and gives way to the program's own handler" {
+    timeout 60 "$CLIENT" signals >out
+    contains "$(<out)" ";smaller"
+    contains "$(<out)" "warned: sampling stopped early"
+}
+
+@test "a process whose own threads have all ended exits, with its files" {
+    plain_only
+    same "$(timeout 60 "$CLIENT" last-thread)" "flushed at exit"
+}
+
+@test "LD_PRELOAD harms neither a program that dies of SIGPROF nor a shell's descriptors" {
+    plain_only
+    seq 30000 >numbers
+    export FLAMEFOLD_OUTPUT=out.folded FLAMEFOLD_OPTIONS='-F 999'
+    LD_PRELOAD=libflamefold.so.1 sort -R numbers >shuffled
+    contains "$(<out.folded)" "sort;"
+    LD_PRELOAD=libflamefold.so.1 bash -ec 'exec 3>&-
+        for ((i = 0; i < 20000; i++)); do exec 3>/dev/null; echo >&3; exec 3>&-; done'
 }
 
 @test "LD_PRELOAD profiles an unmodified program where perf events and ptrace are denied" {

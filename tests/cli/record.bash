@@ -54,7 +54,9 @@ need_root() {
 
 # allowed TEXT [PREFIX...]: skips the test unless `doctor` says yes to the line with this text.
 allowed() {
-    "${@:2}" flamefold doctor | grep -q "^  yes .*$1" || skip "this machine does not allow: $1"
+    local report=$RECORD_BIN/doctor-${2-}
+    [[ -e $report ]] || "${@:2}" flamefold doctor >"$report" || true
+    grep -q "^  yes .*$1" "$report" || skip "this machine does not allow: $1"
 }
 
 # eventually COMMAND...: waits up to 30 seconds for it to succeed.

@@ -37,6 +37,17 @@ is_stopped() {
     lacks "${stderr-}" error
 }
 
+@test "a command's death by SIGINT is passed on as that, and its status even if SIGCHLD is ignored" {
+    need python3
+    allowed cpu
+    local status_of='import subprocess, sys; print(subprocess.call(sys.argv[1:]))'
+    same "$(python3 -c "$status_of" env --default-signal=INT \
+        flamefold record -o out.folded -- sh -c 'kill -INT $$')" -2
+    [[ -e out.folded ]]
+    run env --ignore-signal=CHLD flamefold record -- sh -c 'exit 7'
+    same "$status" 7
+}
+
 @test "the command inherits signals, descriptors and limits as they were" {
     allowed cpu
     local show='grep -E "^Sig(Blk|Ign)" /proc/self/status; ls /proc/self/fd; ulimit -Sn'
@@ -95,7 +106,7 @@ is_stopped() {
         flamefold record -q --no-inline --engine "${engines[i % 2]}" -F 5000 -e wall -p "$PID" \
             -d 5ms -o out.folded
     done
-    flamefold record --engine ptrace -F 20000 -p "$PID" -d 500ms -o out.folded
+    flamefold record --engine ptrace -F 20000 -p "$PID" -d 300ms -o out.folded
     contains "$(<out.folded)" ';main;fragile'
     kill -TERM "$PID"
     wait "$PID"
@@ -144,6 +155,9 @@ is_stopped() {
     same "$status" 2
     said 'did you mean page-faults?'
     [[ ! -e ran && ! -e flamegraph.svg ]]
+    cp /bin/true program
+    run -2 flamefold record --to folded -o program -- ./program
+    cmp program /bin/true
 }
 
 @test "wrong usage says what to do" {

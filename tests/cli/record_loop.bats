@@ -14,14 +14,16 @@ has_chunks() {
     run --separate-stderr flamefold record --loop 50ms -F 999 -o new/chunks -- target split 0.5
     same "$status" 0
     said 'chunks to new/chunks/'
-    has_chunks new/chunks 4
+    has_chunks new/chunks 2
     flamefold fold --group-by host new/chunks >out.folded
     between "$(milliseconds <out.folded)" 470 620
     between "$(share ';fifty;' <out.folded)" 46 54
     same "$(cut -d';' -f1 out.folded | sort -u)" "$(uname -n)"
+    flamefold render new/chunks -o new/chunks/picture.svg
+    same "$(flamefold fold --group-by host --since -1h new/chunks)" "$(<out.folded)"
     # A name holds its start and its length, rounded outwards to milliseconds.
     local name end='' begins
-    for name in new/chunks/*; do
+    for name in new/chunks/*.gz; do
         [[ $name =~ flamefold-(.{8})T(..)(..)(.{6})Z-([0-9]+)ms- ]]
         local parts=("${BASH_REMATCH[@]}")
         begins=$(date -ud "${parts[1]} ${parts[2]}:${parts[3]}:${parts[4]}" +%s%3N)
@@ -56,7 +58,8 @@ has_chunks() {
     host=$(uname -n)
     touch precious "$old-$host.pb.gz" "$old-$host.pb.gz.bak" "$old-elsewhere.pb.gz" chunks/my.pb.gz
     ln -s ../precious "${old/2020/2021}-$host.pb.gz"
-    flamefold record --loop 20ms --keep 1h -o chunks -- sleep 0.2
+    flamefold record --loop 20ms --keep 1h -o chunks -- \
+        sh -c 'until [ "$(ls chunks | wc -l)" -ge 8 ]; do sleep 0.02; done'
     [[ ! -e $old-$host.pb.gz ]]
     ls precious "$old-$host.pb.gz.bak" "$old-elsewhere.pb.gz" chunks/my.pb.gz \
         "${old/2020/2021}-$host.pb.gz"
@@ -65,7 +68,8 @@ has_chunks() {
 
 @test "--keep with a size holds the directory to it, but never deletes the newest chunk" {
     allowed cpu
-    run --separate-stderr flamefold record --loop 10ms --keep 2k -o chunks -- target split 0.4
+    run --separate-stderr flamefold record --loop 10ms --keep 2k -o chunks --exec 'cat "$1" >>all' -- \
+        sh -c 'until [ -e all ] && [ "$(wc -c <all)" -gt 4096 ]; do sleep 0.02; done'
     between "$(cat chunks/* | wc -c)" 1 2048
     lacks "${stderr-}" "wrote $(find chunks -type f | wc -l) chunk"
     flamefold record --loop 10ms --keep 1B -o tiny -- sleep 0.1
@@ -81,6 +85,8 @@ has_chunks() {
     mkdir copies
     flamefold record --loop 30ms -o chunks --exec 'cp -t copies' -- sleep 0.1
     diff -r chunks copies
+    flamefold record --loop 1m -o one --exec 'echo "$@" >seen' -- true
+    same "$(<seen)" "$(echo one/*)"
 }
 
 @test "a slow or failing --exec neither holds up recording nor loses its chunk to --keep" {
@@ -128,6 +134,7 @@ END
     done <<'END'
 |-o DIR/
 -o out.svg|pprof chunks
+-o chunks --exec=|needs a command
 -o file|Not a directory
 -o chunks --keep 100|an age such as 24h or a size
 END

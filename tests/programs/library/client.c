@@ -84,7 +84,7 @@ static void mistakes(void)
     }
     wait(NULL);
     flamefold_sampler_free(one);
-    signal(SIGPROF, _exit);
+    signal(SIGURG, _exit);
     refused(flamefold_sampler_start(two, &error) == 0);
     flamefold_sampler_free(two);
 }
@@ -186,15 +186,51 @@ static void cycle(void)
     flamefold_sampler_free(sampler);
 }
 
+static void warn_and_finish(void *context, const char *message)
+{
+    warn(context, message);
+    done = done || strstr(message, "stopped early");
+}
+
+static void ignore(int number)
+{
+    (void)number;
+}
+
+/* A daemon resets every signal, and a program may later want ours. */
+static void signals(void)
+{
+    struct flamefold_sampler *sampler = flamefold_sampler_new(NULL, &error);
+    CHECK(flamefold_sampler_start(sampler, &error) == 0);
+    for (int number = 1; number < NSIG; number++)
+        signal(number, SIG_DFL);
+    for (struct sigaction now = {0}; now.sa_handler == SIG_DFL; burn(1))
+        sigaction(SIGURG, NULL, &now);
+    smaller();
+    print_and_free(flamefold_sampler_dump(sampler, NULL, &error));
+    signal(SIGURG, ignore);
+    struct flamefold_options options = {.size = sizeof options, .warn = warn_and_finish};
+    for (; !done; usleep(10000))
+        flamefold_profile_free(flamefold_sampler_dump(sampler, &options, &error));
+    flamefold_sampler_free(sampler);
+}
+
+static void last_thread(void)
+{
+    static struct flamefold_sampler *sampler;
+    CHECK(sampler = flamefold_sampler_new(NULL, &error));
+    CHECK(flamefold_sampler_start(sampler, &error) == 0);
+    printf("flushed at exit");
+    pthread_exit(NULL);
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
         const char *name;
         void (*run)(void);
-    } modes[] = {{"pipeline", pipeline},
-                 {"mistakes", mistakes},
-                 {"share", share},
-                 {"split", split},
+    } modes[] = {{"pipeline", pipeline}, {"mistakes", mistakes}, {"share", share},
+                 {"split", split},       {"signals", signals},   {"last-thread", last_thread},
                  {"cycle", cycle}};
     for (size_t i = 0; argc == 2 && i < sizeof modes / sizeof *modes; i++) {
         if (strcmp(argv[1], modes[i].name) == 0) {
