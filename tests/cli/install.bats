@@ -46,7 +46,7 @@ build() {
 @test "bash completes commands, options and their values" {
     flamefold completion bash >script
     offers() {
-        bash -c 'source script; COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)); _flamefold; echo "${COMPREPLY[*]}"' - flamefold "$@"
+        bash -c 'source ./script; COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)); _flamefold; echo "${COMPREPLY[*]}"' - flamefold "$@"
     }
     same "$(offers ren)" render
     same "$(offers top --fold)" --fold-recursion
