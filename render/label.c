@@ -90,7 +90,8 @@ static int nesting(char c)
 static bool starts_location(struct ff_span rest)
 {
     return ff_span_starts(rest, " /") || ff_span_starts(rest, " (") ||
-           ff_span_starts(rest, " file:") || ff_span_starts(rest, " node:") ||
+           ((ff_span_starts(rest, " file:") || ff_span_starts(rest, " node:")) &&
+            !ff_span_starts(ff_span_from(rest, 6), ":")) ||
            (ff_span_starts(rest, ":/") && !ff_span_starts(rest, "://"));
 }
 

@@ -42,7 +42,7 @@ export function fittingLength(text, room) {
 
 const nesting = (/** @type {string} */ c) => Number("(<[{".includes(c)) - Number(")>]}".includes(c));
 const WORD_END = /[\w>\u0080-\uffff]/;
-const LOCATION = /^( \/| \(| file:| node:|:\/(?!\/))/;
+const LOCATION = /^( \/| \(| (?:file|node):(?!:)|:\/(?!\/))/;
 const NAME_START = /^[a-z_(<~$#\u0080-\uffff]/i;
 const APPENDAGE =
   /^(c|cc|cold|constprop|cpp|dll|exe|func|go|h|isra|java|js|llvm|mjs|part|php|py|rb|rs|so|ts)(?![a-zA-Z_])/;

@@ -3,7 +3,7 @@
 
 const OPENS = "(<[{";
 const CLOSES = ")>]}";
-const LOCATION = /(?<=[\w>\P{ASCII}])(?: \/| \(| file:| node:|:\/(?!\/))/uy;
+const LOCATION = /(?<=[\w>\P{ASCII}])(?: \/| \(| (?:file|node):(?!:)|:\/(?!\/))/uy;
 const ARGUMENTS = /(?<=[\w>\P{ASCII}])(?<!operator)[(<]/uy;
 /** A dot before an extension or a compiler's suffix ends no qualifier; V8 puts a tier after its. */
 const QUALIFIER_END =

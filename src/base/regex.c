@@ -5,7 +5,7 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
-/* Steps for one name; ordinary patterns take a few per byte. */
+/* Steps from one starting point in a name; ordinary patterns take a few per byte. */
 enum { MATCH_LIMIT = 2000000, JIT_STACK = 4 << 20 };
 
 struct ff_regex {
@@ -106,6 +106,11 @@ void ff_regex_free(struct ff_regex *regex)
     pcre2_code_free(regex->code);
     ff_buf_free(&regex->pattern);
     free(regex);
+}
+
+void ff_regex_limit(struct ff_regex *regex, size_t steps)
+{
+    pcre2_set_match_limit(regex->limits, (uint32_t)FF_MIN(steps, MATCH_LIMIT));
 }
 
 bool ff_regex_matches(struct ff_regex *regex, struct ff_span text)

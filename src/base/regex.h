@@ -11,6 +11,9 @@ struct ff_regex;
 struct ff_regex *ff_regex_new(struct ff_span pattern, bool literal, struct ff_error *err);
 void ff_regex_free(struct ff_regex *regex);
 
+/* Lowers the steps that a match may take from each starting point in a text. */
+void ff_regex_limit(struct ff_regex *regex, size_t steps);
+
 bool ff_regex_matches(struct ff_regex *regex, struct ff_span text);
 /* Sets `out` to `text` with every match replaced, and says whether there was one. Unless the
  * pattern is literal, $1 and ${name} in `replacement` stand for groups. */

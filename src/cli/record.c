@@ -20,7 +20,7 @@ static const struct ff_option options[] = {
     {"frequency|freq", 'F', FF_OPTION_COUNT, AT(record.frequency), "HZ",
      "samples a second (default: 999; ptrace: 199; --loop: 99)"},
     {"period", 'c', FF_OPTION_COUNT, AT(record.period), "N",
-     "for counted events, take a sample every N"},
+     "for counted events, take a sample every N; for native alloc, every N bytes"},
     {"stack-size", 0, FF_OPTION_SIZE, AT(record.stack_size), "SIZE",
      "copy this much stack for each sample (default: 64k)"},
     FF_ENGINE_OPTION_ROWS(ENGINE_AT),
@@ -142,7 +142,8 @@ const struct ff_command ff_record_command = {
              "target's exit ends the recording, and a command's exit status is passed on. The "
              "events are cpu, wall and offcpu, which measure time; page-faults, major-faults, "
              "context-switches and cpu-migrations; hardware counters such as cycles, instructions, "
-             "cache-misses and branch-misses; and tracepoints such as syscalls:sys_enter_write. "
+             "cache-misses and branch-misses; tracepoints such as syscalls:sys_enter_write; "
+             "alloc, for allocated bytes; and lock, for a JVM. "
              "`flamefold doctor` says what this machine allows.",
     .examples = "flamefold record -- ./app --its-option\n"
                 "flamefold record -p 1234 -d 30s -e wall -o app.svg -o app.pb.gz\n"

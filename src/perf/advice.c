@@ -81,7 +81,8 @@ static const char *cure_for_walk(const struct ff_perf_module *module, enum ff_pe
 {
     switch (fault) {
     case FF_FAULT_SHORT_COPY:
-        return live ? "raise --stack-size; past 64k, that needs --engine ptrace"
+        return live ? "raise --stack-size; past 64k, the perf engine must give way to --engine "
+                      "ptrace"
                     : "copy more with `perf record --call-graph dwarf,65528`, or build with "
                       "-fno-omit-frame-pointer and record with -g";
     case FF_FAULT_CUT:

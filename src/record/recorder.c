@@ -34,7 +34,9 @@ struct ff_recorder {
 static bool split_events(struct ff_recorder *recorder, struct ff_error *err)
 {
     struct ff_recording *recording = &recorder->recording;
-    const char *all = recording->options.events ? recording->options.events : "cpu";
+    const char *all = recording->options.events        ? recording->options.events
+                      : recording->options.engine.live ? "alloc"
+                                                       : "cpu";
     char *rest = recorder->event_names = strdup(all);
     if (!rest)
         return ff_fail_memory(err);
@@ -65,6 +67,12 @@ static bool check_options(const struct ff_record_options *options, struct ff_err
         (options->stack_size < LEAST_STACK || options->stack_size > MOST_STACK))
         return ff_fail_usage(err, "--stack-size must lie between 512 and 8M");
     return true;
+}
+
+static bool check_live(const struct ff_recording *recording, struct ff_error *err)
+{
+    return !recording->options.engine.live || ff_recording_has_event(recording, "alloc") ||
+           ff_fail_usage(err, "--live is for -e alloc");
 }
 
 static bool find_target(struct ff_recorder *recorder, struct ff_error *err)
@@ -131,8 +139,8 @@ static bool start_engine(struct ff_recorder *recorder, struct ff_error *err)
         recorder->exit_fd = (int)syscall(SYS_pidfd_open, recorder->watched, 0);
     recorder->taken_until = ff_now(CLOCK_REALTIME);
     recorder->started = engine->start(recording, err);
-    if (recording->launch)
-        recorder->taken_until = ff_now(CLOCK_REALTIME);
+    /* Flight Recorder takes seconds to start, which are no idle time of the target. */
+    recorder->taken_until = ff_now(CLOCK_REALTIME);
     return recorder->started && (!options->command || ff_launch_release(&recorder->launch, err));
 }
 
@@ -146,7 +154,8 @@ struct ff_recorder *ff_recorder_start(const struct ff_record_options *options, u
     }
     *recorder = (struct ff_recorder){
         .recording = {.options = *options, .diag = diag}, .wants = wants, .exit_fd = -1};
-    if (check_options(options, err) && split_events(recorder, err) && find_target(recorder, err) &&
+    if (check_options(options, err) && split_events(recorder, err) &&
+        check_live(&recorder->recording, err) && find_target(recorder, err) &&
         new_profile(recorder, err) && start_engine(recorder, err))
         return recorder;
     ff_recorder_free(recorder);

@@ -6,6 +6,8 @@
 #define PATTERN_TIME (2 * FF_SECOND)
 enum { LONGEST_VALUE = 1024, LONGEST_REPLACEMENT = 256, WIDEST = 8000, MOST_GROUPS = 8 };
 
+enum { STEPS_A_NAME = 20000000, LEAST_STEPS = 100 };
+
 static bool is_allowed(struct ff_span name)
 {
     static const char allowed[] =
@@ -67,6 +69,7 @@ struct trial {
     const struct ff_profile *profile;
     bool literal;
     int64_t deadline;
+    struct ff_error *err;
 };
 
 /* A pattern that does not compile costs nothing, and the filter reports it. */
@@ -76,11 +79,15 @@ static bool try_pattern(const struct trial *trial, struct ff_span pattern, bool 
     struct ff_buf scratch = {0};
     bool in_time = true;
     for (ff_str id = 0; regex && in_time && id < trial->profile->strings.texts.count; id++) {
+        /* The clock cannot stop a match, so each gets a bounded number of steps in all. */
+        ff_regex_limit(regex, LEAST_STEPS + STEPS_A_NAME / (ff_string(trial->profile, id).len + 1));
         if (everywhere)
             ff_regex_replace(regex, ff_string(trial->profile, id), FF_SPAN(""), &scratch);
         else
             ff_regex_matches(regex, ff_string(trial->profile, id));
-        in_time = id % 16 || ff_now(CLOCK_THREAD_CPUTIME_ID) < trial->deadline;
+        in_time = ff_regex_ok(regex, trial->err) &&
+                  (ff_now(CLOCK_THREAD_CPUTIME_ID) < trial->deadline ||
+                   ff_fail_usage(trial->err, "the patterns take too long to match; simplify them"));
     }
     ff_buf_free(&scratch);
     ff_regex_free(regex);
@@ -92,7 +99,7 @@ bool ff_query_is_affordable(const struct ff_settings *settings, const struct ff_
 {
     const struct ff_filter_options *filter = &settings->filter;
     struct trial trial = {profile, filter->fixed_strings,
-                          ff_now(CLOCK_THREAD_CPUTIME_ID) + PATTERN_TIME};
+                          ff_now(CLOCK_THREAD_CPUTIME_ID) + PATTERN_TIME, err};
     const ff_strings *lists[] = {&filter->include, &filter->exclude, &filter->focus, &filter->hide};
     const char *callers = settings->export.callers;
     bool ok = !callers || try_pattern(&trial, ff_span_of(callers), false);
@@ -103,5 +110,5 @@ bool ff_query_is_affordable(const struct ff_settings *settings, const struct ff_
     struct ff_span rule = ff_span_of(filter->replace.count ? filter->replace.items[0] : "");
     for (size_t end = 1; ok && end < rule.len; end++)
         ok = rule.ptr[end] != '=' || try_pattern(&trial, ff_span_head(rule, end), true);
-    return ok || ff_fail_usage(err, "the patterns take too long to match; simplify them");
+    return ok;
 }

@@ -239,6 +239,8 @@ with_allocator() {
     said 'flamefold record -e alloc -- COMMAND'
     run -2 --separate-stderr alloc -e cpu -- target forms
     said 'cannot be recorded with cpu'
+    run -2 --separate-stderr flamefold record -e cpu --live -- target forms
+    said "--live is for -e alloc"
     run -2 --separate-stderr flamefold record -e alloc --live --loop 1s -o chunks -- target forms
     said 'with -d or Ctrl-C'
 }

@@ -157,6 +157,13 @@ chunks() {
     stop
 }
 
+@test "a pattern that is costly at every place in a long name is refused" {
+    printf 'x%.0s' {1..900} | sed 's/$/ 1/' >in.folded
+    serve in.folded
+    refused 400 'backtracks too much' '/api/profile' -G --data-urlencode 'include=(?:|){18}(?!)'
+    stop
+}
+
 @test "other hosts and origins are refused" {
     echo 'a 1' >in.folded
     serve in.folded
