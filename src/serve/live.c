@@ -13,12 +13,15 @@
 #include "pipeline/events.h"
 #include "pipeline/sum.h"
 #include "profile/rekey.h"
+#include "record/jvm_attach.h"
 
 #define SLICE FF_SECOND
 enum { WANTS = FF_WANT_TIME | FF_WANT_LABELS | FF_WANT_COLUMNS, MOST_SCRAPES = 8 };
 
-static const char *const usual_events[] = {"cpu", "wall", "offcpu", "page-faults",
-                                           "context-switches"};
+enum { USUAL_EVENTS = 5 };
+static const char *const native_events[USUAL_EVENTS] = {"cpu", "wall", "offcpu", "page-faults",
+                                                        "context-switches"};
+static const char *const jvm_events[USUAL_EVENTS] = {"cpu", "wall", "offcpu", "alloc", "lock"};
 
 struct live {
     struct ff_feed feed;
@@ -29,7 +32,7 @@ struct live {
     int process; /* its directory in /proc, which a later process of the same id does not share */
     struct ff_recorder *recorder;
     int64_t next_take;
-    const char *events[FF_COUNT(usual_events) + 1];
+    const char *events[USUAL_EVENTS + 1];
     size_t event_count;
 
     pthread_mutex_t lock;
@@ -317,7 +320,9 @@ struct ff_feed *ff_live_open(const struct ff_live_options *options,
         .event = event,
     };
     live->options.record.interval = SLICE;
-    for (size_t i = 0; i < FF_COUNT(usual_events); i++)
+    const char *const *usual_events =
+        ff_is_jvm((pid_t)options->record.pid) ? jvm_events : native_events;
+    for (size_t i = 0; i < USUAL_EVENTS; i++)
         if (strcmp(usual_events[i], event) != 0)
             live->events[live->event_count++] = usual_events[i];
     pthread_condattr_t monotonic;

@@ -167,6 +167,7 @@ chunks() {
 @test "other hosts and origins are refused" {
     echo 'a 1' >in.folded
     serve in.folded
+    refused 400 'no body' /api/start -d event=cpu
     refused 403 'Host header' /api/profile -H 'Host: rebound.test'
     refused 403 'Host header' /api/profile -H 'Host: localhost.rebound.test:80'
     refused 403 'another origin' /api/profile -H 'Origin: http://other.test'

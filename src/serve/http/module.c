@@ -52,6 +52,15 @@ static enum MHD_Result handle(void *context, struct MHD_Connection *connection, 
     (void)version, (void)body;
     const struct ff_http_options *options = context;
     if (!*state) {
+        const char *length =
+            MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Content-Length");
+        if ((length && strcmp(length, "0") != 0) ||
+            MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Transfer-Encoding")) {
+            struct ff_response refusal = {.status = FF_HTTP_BAD_REQUEST,
+                                          .media_type = "text/plain"};
+            ff_buf_text(&refusal.body, "a request has no body; put its parameters in the URL\n");
+            return send_response(connection, &refusal);
+        }
         *state = connection;
         return MHD_YES;
     }
