@@ -23,11 +23,15 @@ static void add_percent(struct ff_buf *out, const struct report *r, ff_value val
     ff_buf_fixed(out, r->column->total ? 100 * (double)value / (double)r->column->total : 0, 2);
 }
 
+static bool is_scaled(const char *unit)
+{
+    return strcmp(unit, "nanoseconds") == 0 || strcmp(unit, "bytes") == 0;
+}
+
 /* Time and bytes in their own scale; anything else as the number, since the title has the unit. */
 static void add_amount(struct ff_buf *out, const struct report *r, ff_value value)
 {
-    bool scaled = strcmp(r->unit, "nanoseconds") == 0 || strcmp(r->unit, "bytes") == 0;
-    ff_buf_quantity(out, value, scaled && value ? r->unit : "");
+    ff_buf_quantity(out, value, is_scaled(r->unit) && value ? r->unit : "");
 }
 
 static void add_title(const struct report *r, void (*escape)(struct ff_buf *, struct ff_span))
@@ -71,8 +75,7 @@ static void add_cell(struct report *r, size_t width)
 static void write_text(struct report *r)
 {
     ff_buf_quantity(&r->cell, r->column->total, "");
-    size_t width =
-        FF_MAX(8, strcmp(r->unit, "nanoseconds") && strcmp(r->unit, "bytes") ? r->cell.len : 0);
+    size_t width = FF_MAX(8, is_scaled(r->unit) ? 0 : r->cell.len);
     r->cell.len = 0;
     add_title(r, ff_escape_plain);
     ff_buf_printf(r->out, "%*s  %7s  %*s  %7s  %s\n", (int)width, "self", "self%", (int)width,

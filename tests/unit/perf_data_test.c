@@ -308,7 +308,7 @@ static bool drop_mark(void *context, struct ff_span symbol, struct ff_buf *name,
 TEST(a_live_session_follows_a_growing_jit_map_into_a_fresh_profile)
 {
     char path[32];
-    int32_t pid = getpid();
+    int32_t pid = getppid(); /* a living process, and not our own, whose map is not held open */
     snprintf(path, sizeof path, "/tmp/perf-%d.map", pid);
     FILE *map = fopen(path, "w");
     assert_non_null(map);
@@ -354,7 +354,7 @@ static size_t descriptors_in_use(void)
 TEST(a_jit_map_is_let_go_when_the_last_process_that_runs_its_code_exits)
 {
     char path[32];
-    int32_t pid = getpid(), child = pid + 1;
+    int32_t pid = getppid(), child = pid + 1;
     snprintf(path, sizeof path, "/tmp/perf-%d.map", pid);
     size_t usual = descriptors_in_use();
     struct ff_profile profile;
