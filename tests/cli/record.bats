@@ -77,9 +77,10 @@ check_node() {
     for level in -O0 -O2; do
         cc -D_GNU_SOURCE "$level" -fno-omit-frame-pointer -pthread -o framed \
             "$ROOT/tests/programs/record/target.c"
-        flamefold record -e offcpu -o out.folded -- ./framed sleeps 0.2
+        flamefold record -e offcpu -o out.folded -- ./framed sleeps 0.5
         grep nanosleep out.folded >asleep
-        same "$(share ';main;sleeps;(short|long)_sleep;[_A-Z]*usleep;' <asleep)" 100.00
+        # The first sleep can be seen before the program's mappings are.
+        between "$(share ';main;sleeps;(short|long)_sleep;[_A-Z]*usleep;' <asleep)" 90 100
     done
 }
 
