@@ -66,26 +66,38 @@ cpu_nanoseconds() {
     cat "/proc/$1"/task/*/schedstat | awk '{ sum += $1 } END { printf "%.0f", sum }'
 }
 
+# gains MEASURE PID: what it gains in each of five spans of two seconds. Their median leaves out
+# what happens once, such as loading a library's symbols when a sample first falls in it.
+gains() {
+    local before after
+    sleep 2
+    before=$("$@")
+    for _ in {1..5}; do
+        sleep 2
+        after=$("$@")
+        echo $((after - before))
+        before=$after
+    done
+}
+
 ./record-target split 3600 &
 started=($!)
 
 # 200,000 samples are half an hour at 99 Hz.
 flamefold record -q -p "${started[0]}" -F 20000 --stack-size 16k -o "$scratch/out.svg" &
-sleep 2
-before=$(kilobytes $!)
-sleep 10
-figure 'memory gained over 200,000 samples for an SVG' $(($(kilobytes $!) - before)) KB at-most 1024
+gains kilobytes $! >"$scratch/gains"
+figure 'memory gained over 200,000 samples for an SVG' "$(total <"$scratch/gains")" KB
+figure 'the same at the steady rate' $((5 * $(median <"$scratch/gains"))) KB at-most 1024
 kill -TERM $!
 wait $!
 
 flamefold record -q -p "${started[0]}" --loop 1m -o "$scratch/always" &
-sleep 2
-before=$(cpu_nanoseconds $!)
-sleep 10
-own=$(awk "BEGIN { print ($(cpu_nanoseconds $!) - $before) / 1e8 }")
+gains cpu_nanoseconds $! >"$scratch/gains"
+figure 'always on at 99 Hz: recorder, over ten early seconds' "$(awk "BEGIN { print $(total <"$scratch/gains") / 1e8 }")" %
+own=$(awk "BEGIN { print $(median <"$scratch/gains") / 2e7 }")
 kill -TERM $!
 wait $!
-figure "always on at 99 Hz: recorder ($(printf %.2f "$own")%) and target together" \
+figure "always on at 99 Hz: steady recorder ($(printf %.2f "$own")%) and target together" \
     "$(awk "BEGIN { printf \"%.2f\", $own + $(slowdown loop) }")" % at-most 1
 
 flamefold record -q -p "${started[0]}" --loop 10ms --keep 100k -o "$scratch/soak" \
