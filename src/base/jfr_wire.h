@@ -2,6 +2,8 @@
 #ifndef FF_BASE_JFR_WIRE_H
 #define FF_BASE_JFR_WIRE_H
 
+#include <endian.h>
+
 #include "base/buf.h"
 #include "base/cursor.h"
 
@@ -24,6 +26,20 @@ enum {
 static inline uint64_t ff_jfr_varint(struct ff_cursor *cursor)
 {
     uint64_t number = 0;
+    /* Lengths vary from event to event, so up to eight bytes are decoded without a branch. */
+    if (cursor->end - cursor->at >= 8) {
+        uint64_t word;
+        memcpy(&word, cursor->at, sizeof word);
+        word = le64toh(word);
+        uint64_t ends = ~word & 0x8080808080808080U;
+        if (ends) {
+            cursor->at += __builtin_ctzll(ends) / 8 + 1;
+            word &= ends ^ (ends - 1);
+            word = (word & 0x007f007f007f007fU) | (word & 0x7f007f007f007f00U) >> 1;
+            word = (word & 0x00003fff00003fffU) | (word & 0x3fff00003fff0000U) >> 2;
+            return (word & 0x000000000fffffffU) | (word & 0x0fffffff00000000U) >> 4;
+        }
+    }
     unsigned shift = 0;
     for (const char *at = cursor->at; at < cursor->end; shift += 7) {
         uint64_t byte = (uint8_t)*at++;
