@@ -1,361 +1,117 @@
-/* Java Flight Recorder files from the JDK, async-profiler and ourselves: which events count in
- * which column, and by how much. */
-#include "base/clock.h"
-#include "filters/read/jfr_queue.h"
+/* Java Flight Recorder files from the JDK, async-profiler and ourselves. Several chunks are read at
+ * once, each into a profile of its own, and added up in the order of the file. */
+#include "base/parallel.h"
+#include "filters/read/jfr_events.h"
 #include "filters/read/reader.h"
-#include "filters/read/units.h"
+#include "profile/merge.h"
 
-/* The first that a file has is its default. */
-enum column {
-    CPU,
-    CPU_TIME,
-    WALL,
-    NATIVE,
-    ALLOC,
-    ALLOC_TLAB,
-    LOCK,
-    OFFCPU,
-    LIVE,
-    MALLOC,
-    NATIVE_LOCK,
-    COLUMNS
-};
-
-static const struct {
-    const char *name, *unit;
-} columns[COLUMNS] = {
-    {"cpu", "samples"},
-    {"cpu-time", "samples"},
-    {"wall", "samples"},
-    {"native", "samples"},
-    {"alloc", "bytes"},
-    {"alloc-tlab", "bytes"},
-    {"lock", "nanoseconds"},
-    {"offcpu", "nanoseconds"},
-    {"live", "bytes"},
-    {"malloc", "bytes"},
-    {"nativelock", "nanoseconds"},
-};
-
-static const struct rule {
-    const char *event;
-    enum column column;
-    const char *weight, *leaf_class;
-} rules[] = {
-    {"jdk.ExecutionSample", CPU, "", ""},
-    {"jdk.CPUTimeSample", CPU_TIME, "samplingPeriod", ""},
-    {"profiler.WallClockSample", WALL, "", ""},
-    {"jdk.NativeMethodSample", NATIVE, "", ""},
-    {"jdk.ObjectAllocationSample", ALLOC, "weight", "objectClass"},
-    {"jdk.ObjectAllocationInNewTLAB", ALLOC_TLAB, "tlabSize", "objectClass"},
-    {"jdk.ObjectAllocationOutsideTLAB", ALLOC_TLAB, "allocationSize", "objectClass"},
-    {"jdk.JavaMonitorEnter", LOCK, "duration", "monitorClass"},
-    {"jdk.ThreadPark", LOCK, "duration", "parkedClass"},
-    {"jdk.JavaMonitorWait", OFFCPU, "duration", ""},
-    {"jdk.ThreadSleep", OFFCPU, "duration", ""},
-    {"jdk.SocketRead", OFFCPU, "duration", ""},
-    {"jdk.SocketWrite", OFFCPU, "duration", ""},
-    {"jdk.FileRead", OFFCPU, "duration", ""},
-    {"jdk.FileWrite", OFFCPU, "duration", ""},
-    {"jdk.FileForce", OFFCPU, "duration", ""},
-    {"profiler.LiveObject", LIVE, "allocationSize", "objectClass"},
-    {"profiler.Malloc", MALLOC, "size", ""},
-    {"profiler.NativeLock", NATIVE_LOCK, "duration", ""},
-};
-
-/* async-profiler's default intervals. */
-#define CPU_INTERVAL (10 * FF_MILLISECOND)
-#define WALL_INTERVAL (50 * FF_MILLISECOND)
-
-enum state { STATE_OTHER, STATE_DEFAULT, STATE_SLEEPING };
-
-/* How to read the events of one type in the chunk at hand. */
-struct plan {
-    const struct rule *rule;
-    bool is_setting, is_loss, is_description, is_park;
-    unsigned time, thread, stack, state, batch, batch_span, weight, size, leaf_class;
-    bool weight_is_span;
-    int64_t weight_unit;
-    /* In our own files: the column, the weight of an event with none, and what a weight of 1 is. */
-    bool ours;
-    ff_column_id column;
-    uint64_t period;
-    ff_value one;
+/* The first lane fills the caller's profile, and has no other. */
+struct lane {
+    struct ff_jfr_events events;
+    struct ff_profile own;
+    struct ff_merger merger;
 };
 
 struct reader {
     struct ff_read *read;
-    struct ff_profile *profile;
-    ff_column_id ids[COLUMNS], own_primary;
-    int64_t periods[COLUMNS]; /* of the sampled columns, in nanoseconds; 0 if unknown */
-    bool untimed, relative, clockless, period_unknown;
-
-    struct ff_jfr_chunk *chunk;
-    struct ff_jfr_stacks stacks;
-    struct ff_jfr_queue queue;
-    struct plan *plans; /* by the type's place */
-    enum state states[16];
-    bool has[COLUMNS], all_wall;
+    struct ff_jfr_settings settings;
+    struct lane *lanes;
 };
 
-static struct plan *plan_for(struct reader *r, const struct ff_jfr_type *type)
+static bool prepare(struct reader *r, struct lane *lane)
 {
-    return &r->plans[type - r->chunk->types.items];
+    struct ff_profile *profile = r->read->profile;
+    if (!lane->merger.into && !ff_profile_init(&lane->own, profile->wants, r->read->err))
+        return false;
+    lane->merger.into = profile;
+    lane->merger.from = &lane->own;
+    ff_profile_clear_samples(&lane->own);
+    lane->own.timeline.clock = profile->timeline.clock;
+    ff_jfr_events_init(&lane->events, &lane->own, r->read->options);
+    return true;
 }
 
-static unsigned either_place(const struct ff_jfr_type *type, const char *first, const char *second)
+static void add_events(void *context, unsigned index)
 {
-    unsigned place = ff_jfr_place(type, first);
-    return place != FF_JFR_NO_FIELD ? place : ff_jfr_place(type, second);
+    ff_jfr_add_events(&((struct lane *)context)[index].events);
 }
 
-static void make_plan(struct plan *plan, const struct ff_jfr_type *type)
+static void adopt_column(struct lane *lane, ff_column_id id, ff_column_id *into)
 {
-    for (size_t i = 0; i < FF_COUNT(rules); i++)
-        if (ff_span_is(type->name, rules[i].event))
-            plan->rule = &rules[i];
-    plan->is_setting = ff_span_is(type->name, "jdk.ActiveSetting");
-    plan->is_loss = ff_span_is(type->name, "jdk.CPUTimeSamplesLost");
-    plan->is_description = ff_span_is(type->name, "flamefold.Column");
-    plan->is_park = ff_span_is(type->name, "jdk.ThreadPark");
-    plan->time = ff_jfr_place(type, "startTime");
-    plan->thread = either_place(type, "sampledThread", "eventThread");
-    plan->stack = ff_jfr_place(type, "stackTrace");
-    plan->state = ff_jfr_place(type, "state");
-    plan->batch = ff_jfr_place(type, "samples");
-    plan->batch_span = ff_jfr_place(type, "timeSpan");
-    plan->size = ff_jfr_place(type, "allocationSize");
-    plan->weight = either_place(type, plan->rule ? plan->rule->weight : "", "weight");
-    plan->leaf_class = ff_jfr_place(type, plan->rule ? plan->rule->leaf_class : "");
-    if (plan->rule && plan->weight != FF_JFR_NO_FIELD) {
-        plan->weight_is_span = strcmp(columns[plan->rule->column].unit, "bytes") != 0;
-        plan->weight_unit = type->fields[plan->weight].unit;
-    }
-}
-
-static int64_t integer(struct reader *r, struct ff_jfr_value event, const char *field)
-{
-    return ff_jfr_integer(ff_jfr_get(r->chunk, event, field));
-}
-
-/* "20 ms", or a bare number of nanoseconds; 0 for anything else. */
-static int64_t period_in(struct ff_span text)
-{
-    int64_t number;
-    if (!ff_span_to_i64(ff_span_word(&text), &number) || number < 0 ||
-        __builtin_mul_overflow(number, ff_base_unit(ff_span_trim(text)).scale, &number))
-        return 0;
-    return number;
-}
-
-static void read_setting(struct reader *r, struct ff_jfr_value event)
-{
-    struct ff_span name = ff_jfr_field_text(&r->stacks, event, "name");
-    bool is_event = ff_span_is(name, "event"), is_interval = ff_span_is(name, "interval");
-    bool is_wall = ff_span_is(name, "wall"), is_period = ff_span_is(name, "period");
-    struct ff_span value = ff_jfr_field_text(&r->stacks, event, "value");
-    int64_t period = period_in(value);
-    const struct ff_jfr_type *type = ff_jfr_type_of(r->chunk, (uint64_t)integer(r, event, "id"));
-    const struct rule *rule = type ? plan_for(r, type)->rule : NULL;
-    if (is_period && rule && period) {
-        r->periods[rule->column] = period;
-    } else if (is_event && r->stacks.has_native_code) {
-        /* The interval of a hardware counter is not a time. */
-        r->all_wall = ff_span_is(value, "wall");
-        bool timer = ff_span_is(value, "cpu") || ff_span_is(value, "cpu-clock") ||
-                     ff_span_ends(value, "timer");
-        r->periods[CPU] = timer ? CPU_INTERVAL : 0;
-        r->periods[WALL] = WALL_INTERVAL;
-    } else if (period && (is_wall || (is_interval && (r->all_wall || r->periods[CPU])))) {
-        r->periods[is_wall || r->all_wall ? WALL : CPU] = period;
-    }
-}
-
-/* Our own files say which event type holds each column. */
-static void read_description(struct reader *r, struct ff_jfr_value event)
-{
-    struct ff_profile *profile = r->profile;
-    const struct ff_jfr_type *type = ff_jfr_type_of(r->chunk, (uint64_t)integer(r, event, "id"));
-    if (!type || profile->failure)
+    if (id == FF_NONE || lane->own.failure)
         return;
-    struct plan *plan = plan_for(r, type);
-    ff_str unit = ff_intern(profile, ff_jfr_field_text(&r->stacks, event, "unit"));
-    plan->column = ff_column(profile, ff_jfr_field_text(&r->stacks, event, "name"),
-                             ff_string(profile, unit).ptr, integer(r, event, "counted"));
-    plan->ours = true;
-    plan->period = (uint64_t)integer(r, event, "period");
-    plan->one = integer(r, event, "billionths") ? FF_VALUE_ONE / 1000000000 : FF_VALUE_ONE;
-    if (integer(r, event, "primary"))
-        r->own_primary = plan->column;
-    profile->one_event |= integer(r, event, "oneEvent") != 0;
-    r->untimed |= !integer(r, event, "timed");
-    struct ff_span clock = ff_jfr_field_text(&r->stacks, event, "clock");
-    r->relative |= !ff_span_is(clock, "wall");
-    r->clockless |= !clock.len;
+    struct ff_column column = lane->own.columns.items[id];
+    *into = ff_column(lane->merger.into, ff_string(&lane->own, column.name),
+                      ff_column_unit(&lane->own, id), column.counted);
 }
 
-/* Settings may come after the samples that they govern. */
-static void survey(struct reader *r)
+static void gather(struct lane *lane, struct ff_jfr_events *first)
 {
-    const struct ff_jfr_type *states = ff_jfr_type_named(r->chunk, "jdk.types.ThreadState");
-    for (size_t key = 0; key < FF_COUNT(r->states); key++) {
-        struct ff_span name =
-            ff_jfr_field_text(&r->stacks, ff_jfr_constant(r->chunk, states, key), "name");
-        r->states[key] = ff_span_is(name, "STATE_DEFAULT")    ? STATE_DEFAULT
-                         : ff_span_is(name, "STATE_SLEEPING") ? STATE_SLEEPING
-                                                              : STATE_OTHER;
-    }
-    r->all_wall = false;
-    for (struct ff_jfr_value event = {0}; ff_jfr_next_event(r->chunk, &event);) {
-        const struct plan *plan = plan_for(r, event.type);
-        if (plan->rule)
-            r->has[plan->rule->column] = true;
-        else if (plan->is_setting)
-            read_setting(r, event);
-        else if (plan->is_description)
-            read_description(r, event);
-        else if (plan->is_loss)
-            r->profile->lost += (uint32_t)integer(r, event, "lostSamples");
-    }
+    ff_merger_add(&lane->merger, NULL);
+    for (size_t i = 0; i < FF_JFR_COLUMNS; i++)
+        adopt_column(lane, lane->events.ids[i], &first->ids[i]);
+    adopt_column(lane, lane->events.own_primary, &first->own_primary);
 }
 
-static void add_to(struct reader *r, struct ff_jfr_sample *sample, enum column column,
-                   uint64_t weight)
-{
-    bool sampled = column <= NATIVE, by_time = r->read->options->weight == FF_WEIGHT_PERIOD;
-    if (r->ids[column] == FF_NONE) {
-        r->period_unknown |= sampled && by_time && !weight;
-        const char *unit = sampled && by_time && weight ? "nanoseconds" : columns[column].unit;
-        r->ids[column] = ff_column(r->profile, ff_span_of(columns[column].name), unit, true);
-    }
-    if (sampled && (!by_time || ff_column_unit(r->profile, r->ids[column])[0] == 's'))
-        weight = 1;
-    sample->column = r->ids[column];
-    sample->weight = ff_value_of(weight);
-    ff_jfr_enqueue(&r->queue, sample);
-}
-
-/* The JDK records every park, and most are idle workers that wait on a condition. */
-static bool is_lock(struct reader *r, ff_frame_id parked_on)
-{
-    struct ff_span name = ff_frame_name(r->profile, parked_on);
-    return r->stacks.has_native_code || ff_span_has(name, "Lock") ||
-           ff_span_starts(name, "java.util.concurrent.Semaphore");
-}
-
-static void add_event(struct reader *r, const struct plan *plan, const uint64_t *numbers,
-                      struct ff_jfr_sample *sample, ff_frame_id leaf)
-{
-    enum column column = plan->rule->column;
-    enum state state = plan->state != FF_JFR_NO_FIELD && numbers[plan->state] < FF_COUNT(r->states)
-                           ? r->states[numbers[plan->state]]
-                           : STATE_OTHER;
-    /* async-profiler gives a state only to wall samples. */
-    if (column == CPU && r->stacks.has_native_code &&
-        (r->all_wall || (r->states[0] == STATE_DEFAULT && state != STATE_DEFAULT)))
-        column = WALL;
-    if (column == ALLOC_TLAB && !r->has[ALLOC])
-        column = ALLOC;
-    uint64_t weight = numbers[plan->weight] ? numbers[plan->weight] : numbers[plan->size];
-    if (plan->weight_is_span)
-        weight = (uint64_t)ff_jfr_span(r->chunk, weight, plan->weight_unit);
-    else if (column <= NATIVE)
-        weight = (uint64_t)r->periods[column];
-    if (plan->batch != FF_JFR_NO_FIELD) {
-        sample->count = (uint32_t)numbers[plan->batch];
-        sample->span = plan->batch_span != FF_JFR_NO_FIELD
-                           ? ff_jfr_span(r->chunk, numbers[plan->batch_span], 0)
-                           : ff_jfr_span(r->chunk, sample->count - 1, (int64_t)weight);
-    }
-    if (!sample->count)
-        return;
-    /* async-profiler's waits are all in other columns too, so they are listed only on request. */
-    bool waits = !r->stacks.has_native_code || r->read->options->event;
-    if (waits && column == WALL && state == STATE_SLEEPING)
-        add_to(r, sample, OFFCPU, weight ? weight : WALL_INTERVAL);
-    if (waits && column == LOCK && !r->has[WALL] && !r->all_wall)
-        add_to(r, sample, OFFCPU, weight);
-    if (plan->is_park && !is_lock(r, leaf))
-        return;
-    sample->leaf = leaf;
-    add_to(r, sample, column, weight);
-}
-
-static void add_own_event(struct reader *r, const struct plan *plan, const uint64_t *numbers,
-                          struct ff_jfr_sample *sample, ff_frame_id leaf)
-{
-    sample->leaf = leaf;
-    sample->column = plan->column;
-    sample->weight =
-        plan->one * (plan->weight == FF_JFR_NO_FIELD ? plan->period : numbers[plan->weight]);
-    sample->count = r->profile->columns.items[plan->column].counted;
-    ff_jfr_enqueue(&r->queue, sample);
-}
-
-static void read_events(struct reader *r)
-{
-    uint64_t numbers[FF_JFR_NUMBERS];
-    for (struct ff_jfr_value event = {0};
-         !r->profile->failure && ff_jfr_next_event(r->chunk, &event);) {
-        const struct plan *plan = plan_for(r, event.type);
-        if (!plan->rule && !plan->ours)
-            continue;
-        struct ff_cursor cursor = ff_jfr_cursor(event);
-        ff_jfr_numbers(r->chunk, event.type, &cursor, numbers);
-        struct ff_jfr_sample sample = {.stack = numbers[plan->stack],
-                                       .labels = ff_jfr_thread(&r->stacks, numbers[plan->thread]),
-                                       .time = ff_jfr_time(r->chunk, numbers[plan->time]),
-                                       .count = 1};
-        uint64_t leaf = numbers[plan->leaf_class];
-        (plan->ours ? add_own_event : add_event)(r, plan, numbers, &sample,
-                                                 leaf ? ff_jfr_class_frame(&r->stacks, leaf) : 0);
-    }
-}
-
-static bool read_chunk(void *context, struct ff_jfr_chunk *chunk)
+static bool read_chunks(void *context, struct ff_jfr_chunk *chunks, unsigned count)
 {
     struct reader *r = context;
-    r->chunk = chunk;
-    r->plans = ff_zeroed(chunk->types.count, sizeof *r->plans);
-    if (!r->plans)
-        return ff_fail_memory(r->read->err);
-    for (size_t i = 0; i < chunk->types.count; i++)
-        make_plan(&r->plans[i], &chunk->types.items[i]);
-    ff_jfr_stacks_open(&r->stacks, chunk, r->profile);
-    survey(r);
-    r->queue.stacks = &r->stacks;
-    read_events(r);
-    ff_jfr_flush(&r->queue);
-    ff_jfr_stacks_close(&r->stacks);
-    free(r->plans);
-    ff_timeline_include(&r->profile->timeline, chunk->start);
-    ff_timeline_include(&r->profile->timeline, chunk->end);
-    return ff_profile_ok(r->profile, r->read->err);
+    struct ff_profile *profile = r->read->profile;
+    for (unsigned i = 1; i < count; i++)
+        if (!prepare(r, &r->lanes[i]))
+            return false;
+    for (unsigned i = 0; i < count; i++)
+        ff_jfr_survey(&r->lanes[i].events, &chunks[i], &r->settings);
+    ff_parallel(count, add_events, r->lanes);
+    for (unsigned i = 0; i < count; i++) {
+        if (i)
+            gather(&r->lanes[i], &r->lanes[0].events);
+        ff_timeline_include(&profile->timeline, chunks[i].start);
+        ff_timeline_include(&profile->timeline, chunks[i].end);
+    }
+    return ff_profile_ok(profile, r->read->err);
+}
+
+static void finish(struct reader *r)
+{
+    struct ff_profile *profile = r->read->profile;
+    const struct ff_jfr_events *first = &r->lanes[0].events;
+    for (size_t i = FF_JFR_COLUMNS; i-- > 0;)
+        if (first->ids[i] != FF_NONE)
+            profile->primary = first->ids[i];
+    if (first->own_primary != FF_NONE)
+        profile->primary = first->own_primary;
+    profile->one_event = r->settings.one_event;
+    profile->timeline.clock = r->settings.relative ? FF_CLOCK_RELATIVE : FF_CLOCK_WALL;
+    profile->timeline.timed = !r->settings.untimed;
+    if (r->settings.untimed)
+        profile->log.count = 0;
+    if (r->settings.clockless)
+        profile->timeline = (struct ff_timeline){.start = INT64_MAX, .end = INT64_MIN};
+    if (first->period_unknown)
+        ff_warn(r->read->diag, "%s: counted samples, since the file does not give their period",
+                r->read->source->name);
 }
 
 static bool read_jfr(struct ff_read *read)
 {
-    struct ff_profile *profile = read->profile;
-    struct reader r = {.read = read, .profile = profile, .own_primary = FF_NONE};
-    for (size_t i = 0; i < COLUMNS; i++)
-        r.ids[i] = FF_NONE;
-    if (!ff_jfr_parse(read->source, read_chunk, &r, read->diag, read->err))
-        return false;
-    for (size_t i = COLUMNS; i-- > 0;)
-        if (r.ids[i] != FF_NONE)
-            profile->primary = r.ids[i];
-    if (r.own_primary != FF_NONE)
-        profile->primary = r.own_primary;
-    profile->timeline.clock = r.relative ? FF_CLOCK_RELATIVE : FF_CLOCK_WALL;
-    profile->timeline.timed = !r.untimed;
-    if (r.untimed)
-        profile->log.count = 0;
-    if (r.clockless)
-        profile->timeline = (struct ff_timeline){.start = INT64_MAX, .end = INT64_MIN};
-    if (r.period_unknown)
-        ff_warn(read->diag, "%s: counted samples, since the file does not give their period",
-                read->source->name);
-    return true;
+    /* A column's first sample settles whether it can be weighed by period. */
+    unsigned threads =
+        read->options->weight == FF_WEIGHT_PERIOD ? 1 : ff_thread_count(read->options->threads);
+    struct reader r = {.read = read, .lanes = ff_zeroed(threads, sizeof *r.lanes)};
+    if (!r.lanes)
+        return ff_fail_memory(read->err);
+    ff_jfr_events_init(&r.lanes[0].events, read->profile, read->options);
+    read->profile->timeline.clock = FF_CLOCK_WALL;
+    bool ok = ff_jfr_parse(read->source, threads, read_chunks, &r, read->diag, read->err);
+    if (ok)
+        finish(&r);
+    for (unsigned i = 1; i < threads; i++) {
+        ff_merger_free(&r.lanes[i].merger);
+        ff_profile_free(&r.lanes[i].own);
+    }
+    free(r.lanes);
+    return ok;
 }
 
 static enum ff_match looks_like_jfr(struct ff_span head, bool whole)

@@ -78,7 +78,8 @@ static enum element take_element(struct metadata *m, enum element parent)
     struct ff_span element = take_string(m);
     struct attributes found = take_attributes(m);
     if (ff_span_is(element, "class")) {
-        struct ff_jfr_type type = {found.id, found.name, encoding_of(found.name), NULL, 0};
+        struct ff_jfr_type type = {
+            .id = found.id, .name = found.name, .encoding = encoding_of(found.name)};
         if (chunk->types.count == MOST_TYPES)
             ff_jfr_fault(chunk, "it has more types than the limit of 65,536");
         allocated(chunk,
@@ -139,6 +140,13 @@ static void link_types(struct ff_jfr_chunk *chunk)
             field->varint =
                 !field->array && (field->pooled || field->type->encoding == FF_JFR_INT ||
                                   field->type->encoding == FF_JFR_LONG);
+    }
+    for (size_t i = 0; i < chunk->types.count; i++) {
+        struct ff_jfr_type *type = &chunk->types.items[i];
+        type->only_varints = type->encoding == FF_JFR_STRUCT && type->field_count &&
+                             type->field_count < FF_JFR_NO_FIELD;
+        for (size_t place = 0; type->only_varints && place < type->field_count; place++)
+            type->only_varints = type->fields[place].varint;
     }
 }
 

@@ -1,10 +1,10 @@
-/* JFR chunks: their headers, constant pools and events. One chunk is in memory at a time. */
+/* JFR chunks: their headers, constant pools and events. */
 #include "filters/read/jfr_parser.h"
 
-struct header {
-    uint64_t size, last_checkpoint, metadata;
-    bool finished;
-};
+#include "base/parallel.h"
+
+/* Chunks are in memory together only up to this size. */
+enum { LARGEST_GROUP = 256 << 20 };
 
 /* The body of the event at `offset`, after its type id. */
 static inline struct ff_cursor event_at(const struct ff_jfr_chunk *chunk, uint64_t offset,
@@ -79,53 +79,79 @@ static void read_checkpoints(struct ff_jfr_chunk *chunk, uint64_t offset)
     }
 }
 
-static struct header read_header(struct ff_jfr_chunk *chunk, struct ff_span bytes)
+static void read_header(struct ff_jfr_chunk *chunk, struct ff_span bytes)
 {
     struct ff_cursor cursor = ff_cursor_over(bytes);
-    struct header header;
     if (!ff_span_equal(ff_cursor_bytes(&cursor, 4), FF_SPAN(FF_JFR_MAGIC)))
         ff_jfr_fault(chunk, "it does not start with \"FLR\"");
     uint64_t major = ff_cursor_big_endian(&cursor, 4) >> 16;
-    header.size = ff_cursor_big_endian(&cursor, 8);
-    header.last_checkpoint = ff_cursor_big_endian(&cursor, 8);
-    header.metadata = ff_cursor_big_endian(&cursor, 8);
+    chunk->size = ff_cursor_big_endian(&cursor, 8);
+    chunk->last_checkpoint = ff_cursor_big_endian(&cursor, 8);
+    chunk->metadata = ff_cursor_big_endian(&cursor, 8);
     uint64_t start = ff_cursor_big_endian(&cursor, 8), duration = ff_cursor_big_endian(&cursor, 8);
     chunk->start = (int64_t)start;
     chunk->end = (int64_t)(start + duration);
     chunk->start_ticks = ff_cursor_big_endian(&cursor, 8);
     chunk->ticks_per_second = ff_cursor_big_endian(&cursor, 8);
-    header.finished = ff_cursor_big_endian(&cursor, 4) >> 24 == 0;
+    chunk->finished = ff_cursor_big_endian(&cursor, 4) >> 24 == 0;
     if (cursor.failed)
         ff_jfr_fault(chunk, "it is cut off");
     if (major != 1 && major != 2)
         ff_jfr_fault(chunk,
                      "only versions 1 and 2 are read, as JDK 9 and later and OpenJDK 8 write");
-    if (!header.metadata || !header.last_checkpoint)
+    if (!chunk->metadata || !chunk->last_checkpoint)
         ff_jfr_fault(chunk, "it was never finished; stop or dump the recording first");
-    if (header.size > FF_MAX_WHOLE_INPUT)
+    if (chunk->size > FF_MAX_WHOLE_INPUT)
         ff_jfr_fault(chunk, "it is larger than the limit of 1 GiB for a chunk");
-    if (header.size < FF_JFR_HEADER_SIZE || !chunk->ticks_per_second || start > INT64_MAX ||
+    if (chunk->size < FF_JFR_HEADER_SIZE || !chunk->ticks_per_second || start > INT64_MAX ||
         duration > INT64_MAX - start)
         ff_jfr_fault(chunk, "its header is malformed");
-    return header;
 }
 
-static struct header load_chunk(struct ff_jfr_chunk *chunk, struct ff_source *source)
+/* Peeks at the next chunks and returns how many. A bad or unfinished one is the last. */
+static unsigned find_group(struct ff_source *source, struct ff_jfr_chunk *chunks, unsigned most)
 {
-    struct header header = read_header(chunk, ff_source_peek(source, FF_JFR_HEADER_SIZE));
+    unsigned count = 0;
+    size_t end = 0;
+    for (bool more = true; more && count < most && ff_source_peek(source, end + 1).len > end;) {
+        struct ff_jfr_chunk *chunk = &chunks[count];
+        *chunk = (struct ff_jfr_chunk){.offset = source->offset + end};
+        read_header(chunk, ff_span_from(ff_source_peek(source, end + FF_JFR_HEADER_SIZE), end));
+        if (count && end + chunk->size > LARGEST_GROUP)
+            break;
+        if (!chunk->fault && ff_source_peek(source, end + chunk->size).len < end + chunk->size)
+            ff_jfr_fault(chunk, "it is cut off");
+        count++;
+        end += chunk->size;
+        more = !chunk->fault && chunk->finished;
+    }
+    struct ff_span bytes = ff_source_peek(source, 0);
+    for (unsigned i = 0; i < count && !chunks[i].fault; i++)
+        chunks[i].bytes =
+            ff_span_head(ff_span_from(bytes, chunks[i].offset - source->offset), chunks[i].size);
+    return count;
+}
+
+static void index_chunk(void *context, unsigned index)
+{
+    struct ff_jfr_chunk *chunk = (struct ff_jfr_chunk *)context + index;
     if (chunk->fault)
-        return header;
-    chunk->bytes = ff_span_head(ff_source_peek(source, header.size), header.size);
+        return;
     uint64_t id;
-    struct ff_cursor metadata = event_at(chunk, header.metadata, &id);
-    if (chunk->bytes.len < header.size)
-        ff_jfr_fault(chunk, "it is cut off");
-    else if (metadata.failed || id != FF_JFR_METADATA_EVENT)
+    struct ff_cursor metadata = event_at(chunk, chunk->metadata, &id);
+    if (metadata.failed || id != FF_JFR_METADATA_EVENT)
         ff_jfr_fault(chunk, "its metadata is not where its header says");
     else
         ff_jfr_read_metadata(chunk, &metadata);
-    read_checkpoints(chunk, header.last_checkpoint);
-    return header;
+    read_checkpoints(chunk, chunk->last_checkpoint);
+}
+
+static unsigned count_sound(const struct ff_jfr_chunk *chunks, unsigned count)
+{
+    unsigned sound = 0;
+    while (sound < count && !chunks[sound].fault)
+        sound++;
+    return sound;
 }
 
 static void free_chunk(struct ff_jfr_chunk *chunk)
@@ -146,25 +172,29 @@ static bool refuse(const struct ff_jfr_chunk *chunk, struct ff_error *err)
                    offset, chunk->fault, offset);
 }
 
-bool ff_jfr_parse(struct ff_source *source,
-                  bool (*visit)(void *context, struct ff_jfr_chunk *chunk), void *context,
-                  const struct ff_diag *diag, struct ff_error *err)
+bool ff_jfr_parse(struct ff_source *source, unsigned at_once,
+                  bool (*visit)(void *context, struct ff_jfr_chunk *chunks, unsigned count),
+                  void *context, const struct ff_diag *diag, struct ff_error *err)
 {
-    while (ff_source_peek(source, 1).len) {
-        struct ff_jfr_chunk chunk = {.offset = source->offset};
-        struct header header = load_chunk(&chunk, source);
-        bool ok = chunk.fault || visit(context, &chunk);
-        free_chunk(&chunk);
-        if (chunk.fault)
-            return refuse(&chunk, err);
+    struct ff_jfr_chunk chunks[FF_MAX_THREADS];
+    for (unsigned count; (count = find_group(source, chunks, at_once));) {
+        ff_parallel(count, index_chunk, chunks);
+        unsigned sound = count_sound(chunks, count);
+        bool ok = !sound || visit(context, chunks, sound);
+        for (unsigned i = 0; i < count; i++)
+            free_chunk(&chunks[i]);
+        sound = count_sound(chunks, count);
+        if (sound < count)
+            return refuse(&chunks[sound], err);
         if (!ok)
             return false;
-        ff_source_skip(source, header.size);
-        if (header.finished)
+        const struct ff_jfr_chunk *last = &chunks[count - 1];
+        ff_source_skip(source, last->offset + last->size - source->offset);
+        if (last->finished)
             continue;
         /* A JVM that is running or was killed leaves events that no checkpoint covers yet. */
         ff_warn(diag, "%s: the chunk at byte %ju was not finished; read it up to its last flush",
-                source->name, (uintmax_t)chunk.offset);
+                source->name, (uintmax_t)last->offset);
         if (!ff_span_equal(ff_span_head(ff_source_peek(source, 4), 4), FF_SPAN(FF_JFR_MAGIC)))
             break;
     }

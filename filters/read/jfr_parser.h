@@ -39,6 +39,7 @@ struct ff_jfr_type {
     enum ff_jfr_encoding encoding;
     const struct ff_jfr_field *fields;
     size_t field_count;
+    bool only_varints; /* in fewer than FF_JFR_NO_FIELD fields, as most events and frames are */
 };
 
 struct ff_jfr_chunk {
@@ -46,9 +47,11 @@ struct ff_jfr_chunk {
     uint64_t offset;    /* in the file */
     int64_t start, end; /* nanoseconds from 1970 */
     uint64_t start_ticks, ticks_per_second;
+    bool finished;
     FF_ARRAY(struct ff_jfr_type) types;
     const char *fault;
 
+    uint64_t size, last_checkpoint, metadata; /* as its header gives them */
     FF_ARRAY(struct ff_jfr_field) fields;
     struct ff_buf names;
     struct ff_map type_places; /* by id */
@@ -62,10 +65,11 @@ struct ff_jfr_value {
     bool array;
 };
 
-/* Calls `visit` for each chunk of the source, until it returns false with `err` set. */
-bool ff_jfr_parse(struct ff_source *source,
-                  bool (*visit)(void *context, struct ff_jfr_chunk *chunk), void *context,
-                  const struct ff_diag *diag, struct ff_error *err);
+/* Calls `visit` with the chunks of the source, in order and at most `at_once` (up to
+ * FF_MAX_THREADS) in a call, until it returns false with `err` set. */
+bool ff_jfr_parse(struct ff_source *source, unsigned at_once,
+                  bool (*visit)(void *context, struct ff_jfr_chunk *chunks, unsigned count),
+                  void *context, const struct ff_diag *diag, struct ff_error *err);
 /* Moves to the next event in the order of the file, which is not that of time. Start with zeros. */
 bool ff_jfr_next_event(struct ff_jfr_chunk *chunk, struct ff_jfr_value *event);
 
@@ -87,8 +91,21 @@ int64_t ff_jfr_span(const struct ff_jfr_chunk *chunk, uint64_t span, int64_t uni
  * the integers and keys of each value in one pass. numbers[FF_JFR_NO_FIELD] is 0. */
 enum { FF_JFR_NO_FIELD = 31, FF_JFR_NUMBERS };
 unsigned ff_jfr_place(const struct ff_jfr_type *type, const char *name);
-void ff_jfr_numbers(struct ff_jfr_chunk *chunk, const struct ff_jfr_type *type,
-                    struct ff_cursor *cursor, uint64_t numbers[FF_JFR_NUMBERS]);
+void ff_jfr_any_numbers(struct ff_jfr_chunk *chunk, const struct ff_jfr_type *type,
+                        struct ff_cursor *cursor, uint64_t numbers[FF_JFR_NUMBERS]);
+
+static inline void ff_jfr_numbers(struct ff_jfr_chunk *chunk, const struct ff_jfr_type *type,
+                                  struct ff_cursor *cursor, uint64_t numbers[FF_JFR_NUMBERS])
+{
+    struct ff_cursor own = *cursor;
+    for (size_t i = 0, count = type->only_varints ? type->field_count : 0; i < count; i++)
+        numbers[i] = ff_jfr_varint(&own);
+    numbers[FF_JFR_NO_FIELD] = 0;
+    if (type->only_varints && !own.failed)
+        *cursor = own;
+    else
+        ff_jfr_any_numbers(chunk, type, cursor, numbers);
+}
 
 static inline struct ff_cursor ff_jfr_cursor(struct ff_jfr_value value)
 {

@@ -17,39 +17,57 @@ static void add(struct ff_profile *profile, ff_row_id row, const struct ff_jfr_s
     ff_add_at(profile, row, weight, sample->count, sample->time);
 }
 
-static void prefetch(const struct ff_index *index, uint64_t hash)
+/* Keys of stacks are serial numbers, which leave room for a column's id. */
+static bool has_key(const struct ff_jfr_sample *sample)
 {
-    if (index->slots)
-        __builtin_prefetch(&index->slots[ff_index_probe(hash).at & index->mask]);
+    return sample->stack <= UINT32_MAX;
 }
 
-/* The prefetches guess the tables' hashes; a wrong guess costs only time. */
+static uint64_t first_key(const struct ff_jfr_sample *sample)
+{
+    return (uint64_t)sample->column << 32 | sample->stack;
+}
+
+static uint64_t second_key(const struct ff_jfr_sample *sample)
+{
+    return (uint64_t)sample->labels << 32 | sample->leaf;
+}
+
+static ff_row_id row_of(struct ff_jfr_queue *queue, const struct ff_jfr_sample *sample)
+{
+    ff_row_id row = ff_map_get(&queue->rows, first_key(sample), second_key(sample));
+    if (row != FF_NONE && has_key(sample))
+        return row;
+    struct ff_profile *profile = queue->stacks->profile;
+    ff_node_id node = ff_jfr_stack(queue->stacks, sample->stack);
+    row = ff_row(profile, sample->leaf ? ff_child(profile, node, sample->leaf) : node,
+                 sample->labels, sample->column);
+    if (row != FF_NONE && has_key(sample))
+        ff_profile_allocated(profile,
+                             ff_map_put(&queue->rows, first_key(sample), second_key(sample), row));
+    return row;
+}
+
 void ff_jfr_flush(struct ff_jfr_queue *queue)
 {
     struct ff_profile *profile = queue->stacks->profile;
-    const struct ff_map *known = &queue->stacks->nodes;
     const struct ff_jfr_sample *samples = queue->samples;
     size_t count = queue->count;
-    ff_node_id nodes[FF_JFR_QUEUE_LENGTH];
     ff_row_id rows[FF_JFR_QUEUE_LENGTH];
-    for (size_t i = 0; known->slots && i < count; i++)
-        __builtin_prefetch(&known->slots[(ff_hash_pair(samples[i].stack, 0) >> 32) & known->mask]);
-    for (size_t i = 0; i < count; i++) {
-        nodes[i] = ff_jfr_stack(queue->stacks, samples[i].stack);
-        if (samples[i].leaf) {
-            __builtin_prefetch(&profile->nodes.items[nodes[i]]);
-            prefetch(&profile->node_index, ff_hash_pair(nodes[i], samples[i].leaf));
-        }
-    }
-    for (size_t i = 0; i < count; i++) {
-        if (samples[i].leaf)
-            nodes[i] = ff_child(profile, nodes[i], samples[i].leaf);
-        prefetch(&profile->row_index,
-                 ff_hash_pair(nodes[i], (uint64_t)samples[i].labels << 32 | samples[i].column));
-    }
     for (size_t i = 0; i < count; i++)
-        rows[i] = ff_row(profile, nodes[i], samples[i].labels, samples[i].column);
+        ff_map_prefetch(&queue->rows, first_key(&samples[i]), second_key(&samples[i]));
+    for (size_t i = 0; i < count; i++) {
+        rows[i] = row_of(queue, &samples[i]);
+        if (rows[i] != FF_NONE)
+            __builtin_prefetch(&profile->rows.items[rows[i]]);
+    }
     for (size_t i = 0; i < count; i++)
         add(profile, rows[i], &samples[i]);
     queue->count = 0;
+}
+
+void ff_jfr_queue_close(struct ff_jfr_queue *queue)
+{
+    ff_jfr_flush(queue);
+    ff_map_free(&queue->rows);
 }

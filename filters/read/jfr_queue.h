@@ -1,4 +1,4 @@
-/* JFR samples on their way into the profile. Finding a sample's row takes several lookups that each
+/* JFR samples on their way into the profile. Finding a sample's row and adding to it each
  * miss the cache; taking each step for many samples at once lets those misses overlap. */
 #ifndef FF_READ_JFR_QUEUE_H
 #define FF_READ_JFR_QUEUE_H
@@ -20,12 +20,14 @@ enum { FF_JFR_QUEUE_LENGTH = 64 };
 
 struct ff_jfr_queue {
     struct ff_jfr_stacks *stacks;
+    struct ff_map rows;
     size_t count;
     struct ff_jfr_sample samples[FF_JFR_QUEUE_LENGTH];
 };
 
-/* Call it before the chunk goes away. */
 void ff_jfr_flush(struct ff_jfr_queue *queue);
+/* Call it before the chunk goes away. */
+void ff_jfr_queue_close(struct ff_jfr_queue *queue);
 
 static inline void ff_jfr_enqueue(struct ff_jfr_queue *queue, const struct ff_jfr_sample *sample)
 {

@@ -43,24 +43,32 @@ void ff_jfr_take_string(struct ff_cursor *cursor, struct ff_buf *text)
 
 static void skip_value(const struct ff_jfr_type *type, struct ff_cursor *cursor, unsigned depth);
 
-static bool is_all_varints(const struct ff_jfr_type *type)
+/* Counts their ends a word at a time. Only a ninth byte is an end with its high bit set. */
+static void skip_varints(struct ff_cursor *cursor, uint64_t count)
 {
-    for (size_t i = 0; i < type->field_count; i++)
-        if (!type->fields[i].varint)
-            return false;
-    return type->field_count && type->encoding == FF_JFR_STRUCT;
+    struct ff_cursor own = *cursor;
+    while (count && !own.failed) {
+        uint64_t word = UINT64_MAX;
+        if (count >= sizeof word && ff_cursor_left(&own) >= sizeof word)
+            memcpy(&word, own.at, sizeof word);
+        uint64_t ends = ~le64toh(word) & 0x8080808080808080U;
+        if (ends) {
+            own.at += sizeof word - __builtin_clzll(ends) / 8;
+            count -= (ends >> 7) * 0x0101010101010101U >> 56;
+        } else {
+            ff_jfr_varint(&own);
+            count--;
+        }
+    }
+    *cursor = own;
 }
 
 static void skip_field(const struct ff_jfr_field *field, struct ff_cursor *cursor, unsigned depth)
 {
     /* The frames of stack traces, which are most of the constants. */
-    if (field->array && !field->pooled && field->type->field_count < 8 &&
-        is_all_varints(field->type)) {
-        struct ff_cursor own = *cursor;
-        for (uint64_t count = ff_jfr_varint(&own); count && !own.failed; count--)
-            for (size_t i = field->type->field_count; i; i--)
-                ff_jfr_varint(&own);
-        *cursor = own;
+    if (field->array && !field->pooled && field->type->only_varints) {
+        uint64_t count = ff_jfr_varint(cursor);
+        skip_varints(cursor, FF_MIN(count, UINT32_MAX) * field->type->field_count);
         return;
     }
     for (uint64_t count = field->array ? ff_jfr_varint(cursor) : 1; count && !cursor->failed;
@@ -203,24 +211,15 @@ unsigned ff_jfr_place(const struct ff_jfr_type *type, const char *name)
     return FF_JFR_NO_FIELD;
 }
 
-void ff_jfr_numbers(struct ff_jfr_chunk *chunk, const struct ff_jfr_type *type,
-                    struct ff_cursor *cursor, uint64_t numbers[FF_JFR_NUMBERS])
+void ff_jfr_any_numbers(struct ff_jfr_chunk *chunk, const struct ff_jfr_type *type,
+                        struct ff_cursor *cursor, uint64_t numbers[FF_JFR_NUMBERS])
 {
-    /* A copy whose address is never passed on stays in registers. */
-    struct ff_cursor own = *cursor;
-    const struct ff_jfr_field *fields = type->fields;
-    for (size_t i = 0, count = type->field_count; i < count && !own.failed; i++) {
-        uint64_t number = 0;
-        if (fields[i].varint) {
-            number = ff_jfr_varint(&own);
-        } else {
-            *cursor = own;
-            skip_field(&fields[i], cursor, 0);
-            own = *cursor;
-        }
-        numbers[FF_MIN(i, FF_JFR_NO_FIELD)] = number;
+    for (size_t i = 0; i < type->field_count && !cursor->failed; i++) {
+        const struct ff_jfr_field *field = &type->fields[i];
+        numbers[FF_MIN(i, FF_JFR_NO_FIELD)] = field->varint ? ff_jfr_varint(cursor) : 0;
+        if (!field->varint)
+            skip_field(field, cursor, 0);
     }
-    *cursor = own;
     numbers[FF_JFR_NO_FIELD] = 0;
     if (cursor->failed)
         memset(numbers, 0, FF_JFR_NUMBERS * sizeof *numbers);

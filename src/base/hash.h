@@ -83,6 +83,13 @@ static inline uint32_t ff_map_get(const struct ff_map *map, uint64_t a, uint64_t
     return map->slots ? ff_map_slot(map, a, b)->id_plus_one - 1 : FF_NONE;
 }
 
+/* Starts to load what ff_map_get() will need. */
+static inline void ff_map_prefetch(const struct ff_map *map, uint64_t a, uint64_t b)
+{
+    if (map->slots)
+        __builtin_prefetch(&map->slots[(ff_hash_pair(a, b) >> 32) & map->mask]);
+}
+
 /* Adds or replaces; false if memory ran out. */
 bool ff_map_put(struct ff_map *map, uint64_t a, uint64_t b, uint32_t id);
 void ff_map_free(struct ff_map *map);

@@ -62,6 +62,19 @@ events() {
     same "$(cat "$MIXED.jfr" "$JDK.jfr" "$MIXED.jfr" | gzip | flamefold fold -e cpu | weight)" 430
 }
 
+@test "chunks that are read at once give the same bytes as chunks read in turn" {
+    flamefold convert -q "$WALL.jfr" -o ours.jfr
+    cat "$JDK.jfr" "$WALL.jfr" "$MIXED.jfr" ours.jfr "$JDK.jfr" "$MIXED.jfr" "$WALL.jfr" >all.jfr
+    for threads in 1 2 3 8; do
+        flamefold convert -q --threads "$threads" all.jfr --to pprof >"$threads.pb.gz"
+        flamefold info --threads "$threads" all.jfr >"$threads.txt"
+        cmp 1.pb.gz "$threads.pb.gz"
+        cmp 1.txt "$threads.txt"
+    done
+    same "$(flamefold fold --threads 3 -e cpu all.jfr | weight)" \
+        $((2 * $(flamefold fold -e cpu "$JDK.jfr" | weight) + 2 * $(flamefold fold -e cpu "$MIXED.jfr" | weight)))
+}
+
 @test "a new recording gives the JDK's own count, with deep stacks marked as truncated" {
     need java jfr
     cat >Deep.java <<'JAVA'

@@ -43,7 +43,8 @@ if have java javac jfr; then
     if have jfrconv; then
         race "JFR to folded, against jfrconv" "flamefold fold large.jfr -o large.folded" \
             "jfrconv --alloc --total -o collapsed large.jfr large.collapsed" 3
-        agree "JFR bytes" "$(total <large.folded)" "$(total <large.collapsed)"
+        # jfrconv leaves out events that have no stack.
+        agree "JFR bytes" "$(grep -v '^\[no stack\]' large.folded | total)" "$(total <large.collapsed)"
         rm large.folded large.collapsed
     else
         race "JFR to folded, against jfr print" "flamefold fold large.jfr" \
