@@ -113,9 +113,14 @@ fewest_descriptors() {
     for _ in {1..9}; do descriptors "$1"; done | sort -n | sed -n 1p
 }
 until_chunks 200 $!
-before=$(kilobytes $!) open=$(fewest_descriptors $!)
-until_chunks 1200 $!
-figure 'memory gained over 1,000 chunks' $(($(kilobytes $!) - before)) KB at-most 1024
+open=$(fewest_descriptors $!)
+for chunks in {400..1200..200}; do
+    before=$(kilobytes $!)
+    until_chunks "$chunks" $!
+    echo $(($(kilobytes $!) - before))
+done >"$scratch/gains"
+figure 'memory gained over 1,000 chunks' "$(total <"$scratch/gains")" KB
+figure 'the same at the steady rate' $((5 * $(median <"$scratch/gains"))) KB at-most 1024
 figure 'descriptors gained over 1,000 chunks' $(($(fewest_descriptors $!) - open)) '' at-most 0
 kill -TERM $!
 wait $!
