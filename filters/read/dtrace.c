@@ -320,12 +320,6 @@ static void parse_line(struct parser *parser, struct ff_span line, struct ff_dig
         ff_profile_allocated(parser->worker->profile, false);
 }
 
-static void prefetch_slot(const struct ff_map *map, uint64_t a, uint64_t b)
-{
-    if (map->slots)
-        __builtin_prefetch(&map->slots[ff_hash_pair(a, b) >> 32 & map->mask]);
-}
-
 /* Hashes several lines before it looks any up, so that their cache misses overlap. */
 static void parse_batch(struct parser *parser, struct ff_span *rest)
 {
@@ -336,7 +330,7 @@ static void parse_batch(struct parser *parser, struct ff_span *rest)
     for (; count < BATCH && rest->len; count++) {
         lines[count] = ff_span_split(rest, '\n');
         keys[count] = ff_digest(lines[count].ptr, lines[count].len);
-        prefetch_slot(&parser->ids, keys[count].low, keys[count].high);
+        ff_map_prefetch(&parser->ids, keys[count].low, keys[count].high);
     }
     for (size_t i = 0; i < count; i++)
         parse_line(parser, lines[i], keys[i]);

@@ -59,7 +59,7 @@ void ff_jfr_flush(struct ff_jfr_queue *queue)
     for (size_t i = 0; i < count; i++) {
         rows[i] = row_of(queue, &samples[i]);
         if (rows[i] != FF_NONE)
-            __builtin_prefetch(&profile->rows.items[rows[i]]);
+            ff_prefetch(&profile->rows.items[rows[i]]);
     }
     for (size_t i = 0; i < count; i++)
         add(profile, rows[i], &samples[i]);

@@ -5,7 +5,7 @@
 #include "filters/read/perf_layout.h"
 #include "profile/event_unit.h"
 
-enum { LAYOUT_LOOK = 64 << 10, LONGEST_LOOK = 4 << 20, RECENT_THREADS = 32 };
+enum { LAYOUT_LOOK = 64 << 10, LONGEST_LOOK = 4 << 20, RECENT_THREADS = 32, LINES_AHEAD = 32 };
 
 /* A line of a thread's previous sample: how far it starts from the end of the frames' text. */
 struct step {
@@ -66,13 +66,27 @@ static struct recent *thread_of(struct parser *parser, struct ff_thread thread)
     return recent;
 }
 
-static ff_node_id add_line(struct parser *parser, ff_node_id node, struct frame_line line,
-                           bool java)
+static ff_node_id add_line(struct parser *parser, ff_node_id node, const struct ff_perf_line *line)
 {
-    ff_node_id callee = ff_perf_add_frame(&parser->frames, node, line.text, line.source, java);
-    if (callee == FF_NONE && ff_span_trim(line.text).len)
-        ff_chunk_skip(parser->worker, line.text, "not a frame");
+    ff_node_id callee = ff_perf_add_frame(&parser->frames, node, line);
+    if (callee == FF_NONE && ff_span_trim(line->text).len)
+        ff_chunk_skip(parser->worker, line->text, "not a frame");
     return callee;
+}
+
+/* Prepares lines from the end of `rest`, and removes them from it. */
+static size_t take_last_lines(struct parser *parser, struct ff_span *rest, bool java,
+                              struct ff_perf_line lines[LINES_AHEAD])
+{
+    size_t count = 0;
+    for (; count < LINES_AHEAD && rest->len; count++) {
+        size_t end = rest->len - 1;
+        rest->len = ff_whole_lines(ff_span_head(*rest, end));
+        lines[count] = (struct ff_perf_line){
+            .text = {rest->ptr + rest->len, end - rest->len}, .source = FF_SPAN(""), .java = java};
+        ff_perf_prepare_line(&parser->frames, &lines[count]);
+    }
+    return count;
 }
 
 static ff_node_id walk_run(struct parser *parser, struct recent *recent)
@@ -92,16 +106,17 @@ static ff_node_id walk_run(struct parser *parser, struct recent *recent)
     recent->steps.count = low;
     recent->text = text;
     ff_node_id node = low ? recent->steps.items[low - 1].node : recent->root;
-    for (size_t end = text.len - (low ? recent->steps.items[low - 1].from_end : 0), start; end;
-         end = start) {
-        start = ff_whole_lines(ff_span_head(text, end - 1));
-        struct frame_line line = {{text.ptr + start, end - 1 - start}, FF_SPAN("")};
-        ff_node_id callee = add_line(parser, node, line, recent->java);
-        /* A bad line is not remembered, so that it is counted each time. */
-        if (callee == FF_NONE ||
-            !FF_PUSH(recent->steps, (struct step){(uint32_t)(text.len - start), callee}))
-            recent->text.len = 0;
-        node = callee == FF_NONE ? node : callee;
+    struct ff_span rest = {text.ptr, text.len - (low ? recent->steps.items[low - 1].from_end : 0)};
+    struct ff_perf_line lines[LINES_AHEAD];
+    for (size_t count; (count = take_last_lines(parser, &rest, recent->java, lines));) {
+        for (const struct ff_perf_line *line = lines; line < lines + count; line++) {
+            ff_node_id callee = add_line(parser, node, line);
+            struct step step = {(uint32_t)(text.ptr + text.len - line->text.ptr), callee};
+            /* A bad line is not remembered, so that it is counted each time. */
+            if (callee == FF_NONE || !FF_PUSH(recent->steps, step))
+                recent->text.len = 0;
+            node = callee == FF_NONE ? node : callee;
+        }
     }
     return node;
 }
@@ -112,7 +127,10 @@ static ff_node_id walk_lines(struct parser *parser, const struct recent *recent)
     struct frame_line own = {parser->header.frame, parser->header_source};
     const struct frame_line *lines = parser->lines.count ? parser->lines.items : &own;
     for (size_t i = parser->lines.count ? parser->lines.count : own.text.len > 0; i-- > 0;) {
-        ff_node_id callee = add_line(parser, node, lines[i], recent->java);
+        struct ff_perf_line line = {
+            .text = lines[i].text, .source = lines[i].source, .java = recent->java};
+        ff_perf_prepare_line(&parser->frames, &line);
+        ff_node_id callee = add_line(parser, node, &line);
         node = callee == FF_NONE ? node : callee;
     }
     return node;

@@ -186,7 +186,7 @@ static void prefetch_headers(struct ff_span following, size_t size)
     enum { LINE = 64, DISTANCE = 2048 };
     size_t from = size < DISTANCE ? DISTANCE : 2 * size, to = from + (size < DISTANCE ? size : 1);
     for (size_t at = from; at < FF_MIN(to, following.len); at += LINE)
-        __builtin_prefetch(following.ptr + at);
+        ff_prefetch(following.ptr + at);
 }
 
 static bool read_records(struct reader *reader)

@@ -131,23 +131,21 @@ static ff_frame_id make_frame(struct ff_perf_frames *frames, const struct fields
 }
 
 /* Returns a frame, or CHAIN and the start of a list. */
-static uint32_t parse(struct ff_perf_frames *frames, struct ff_span line, struct ff_span source,
-                      bool java)
+static uint32_t make_frames(struct ff_perf_frames *frames, const struct fields *fields, bool java)
 {
-    struct fields fields = split(line, source);
-    struct ff_span rest = fields.symbol;
+    struct ff_span rest = fields->symbol;
     /* perf-map-agent joins inlined methods with arrows; in C++ and Rust an arrow is in a name. */
-    bool chain = kind_of(&fields) != FF_KIND_NATIVE && ff_span_has(rest, "->") &&
+    bool chain = kind_of(fields) != FF_KIND_NATIVE && ff_span_has(rest, "->") &&
                  !ff_span_has(rest, " ->") && !ff_span_has(rest, "operator->") &&
                  (java || ff_span_has(rest, "->L"));
     if (!chain)
-        return make_frame(frames, &fields, rest, java, false);
+        return make_frame(frames, fields, rest, java, false);
     size_t start = frames->chains.count;
     bool ok = start < CHAIN / 2;
     while (ok && rest.len) {
         struct ff_span symbol = ff_span_head(rest, ff_span_find(rest, "->"));
         rest = ff_span_from(rest, symbol.len + 2);
-        ff_frame_id frame = make_frame(frames, &fields, symbol, java, frames->chains.count > start);
+        ff_frame_id frame = make_frame(frames, fields, symbol, java, frames->chains.count > start);
         ok = FF_PUSH(frames->chains, frame);
     }
     return ff_profile_allocated(frames->profile, ok && FF_PUSH(frames->chains, FF_NONE))
@@ -155,20 +153,46 @@ static uint32_t parse(struct ff_perf_frames *frames, struct ff_span line, struct
                : 0;
 }
 
-ff_node_id ff_perf_add_frame(struct ff_perf_frames *frames, ff_node_id parent, struct ff_span line,
-                             struct ff_span source, bool java)
+/* The many addresses within a function share the work of naming it. */
+static uint32_t parse(struct ff_perf_frames *frames, const struct ff_perf_line *line)
 {
-    struct ff_digest key = ff_digest(line.ptr, line.len);
-    key.low += java + (source.len ? ff_hash(source.ptr, source.len) : 0);
+    struct fields fields = split(line->text, line->source);
+    if (frames->options->addrs || fields.source.len)
+        return make_frames(frames, &fields, line->java);
+    struct ff_digest key = ff_digest(fields.symbol.ptr, fields.symbol.len);
+    key.low += ff_hash(fields.module.ptr, fields.module.len);
+    key.high += 2 * kind_of(&fields) + line->java;
+    uint32_t found = ff_map_get(&frames->symbols, key.low, key.high);
+    if (found == FF_NONE) {
+        found = make_frames(frames, &fields, line->java);
+        ff_profile_allocated(frames->profile,
+                             ff_map_put(&frames->symbols, key.low, key.high, found));
+    }
+    return found;
+}
+
+void ff_perf_prepare_line(const struct ff_perf_frames *frames, struct ff_perf_line *line)
+{
+    line->key = ff_digest(line->text.ptr, line->text.len);
+    line->key.low +=
+        line->java + (line->source.len ? ff_hash(line->source.ptr, line->source.len) : 0);
+    ff_map_prefetch(&frames->known, line->key.low, line->key.high);
+}
+
+ff_node_id ff_perf_add_frame(struct ff_perf_frames *frames, ff_node_id parent,
+                             const struct ff_perf_line *line)
+{
+    struct ff_digest key = line->key;
     uint32_t found = ff_map_get(&frames->known, key.low, key.high);
     if (found == FF_NONE) {
-        if (!ff_perf_is_frame(line))
+        if (!ff_perf_is_frame(line->text))
             return FF_NONE;
         if (frames->known.count == MAX_KNOWN) {
             ff_map_free(&frames->known);
+            ff_map_free(&frames->symbols);
             frames->chains.count = 0;
         }
-        found = parse(frames, line, source, java);
+        found = parse(frames, line);
         ff_profile_allocated(frames->profile, ff_map_put(&frames->known, key.low, key.high, found));
     }
     if (!(found & CHAIN))
@@ -182,6 +206,7 @@ ff_node_id ff_perf_add_frame(struct ff_perf_frames *frames, ff_node_id parent, s
 void ff_perf_frames_free(struct ff_perf_frames *frames)
 {
     ff_map_free(&frames->known);
+    ff_map_free(&frames->symbols);
     free(frames->chains.items);
     ff_buf_free(&frames->name);
 }

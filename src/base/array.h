@@ -41,4 +41,12 @@ void ff_sort(void *items, size_t count, size_t item_size,
 uint32_t *ff_ranks(size_t count, int (*compare)(const void *a, const void *b, void *context),
                    const void *context);
 
+/* Starts to load `address`, which need not be valid. GCC takes a function that only prefetches to
+ * have no effect and drops its calls, which the empty statement prevents. */
+static inline void ff_prefetch(const void *address)
+{
+    __builtin_prefetch(address);
+    __asm__ volatile("");
+}
+
 #endif

@@ -87,7 +87,7 @@ static inline uint32_t ff_map_get(const struct ff_map *map, uint64_t a, uint64_t
 static inline void ff_map_prefetch(const struct ff_map *map, uint64_t a, uint64_t b)
 {
     if (map->slots)
-        __builtin_prefetch(&map->slots[(ff_hash_pair(a, b) >> 32) & map->mask]);
+        ff_prefetch(&map->slots[(ff_hash_pair(a, b) >> 32) & map->mask]);
 }
 
 /* Adds or replaces; false if memory ran out. */

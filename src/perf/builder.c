@@ -116,7 +116,7 @@ struct ff_perf_place ff_perf_build(struct ff_perf_builder *builder, const struct
     for (size_t i = item->kept; i < depth; i++, cursor->path++) {
         path->steps.items[i].site = sites[cursor->path];
         if (cursor->path + LOOK_AHEAD < cursor->batch->path.count)
-            __builtin_prefetch(&names->frames.items[sites[cursor->path + LOOK_AHEAD]]);
+            ff_prefetch(&names->frames.items[sites[cursor->path + LOOK_AHEAD]]);
     }
     path->steps.count = depth;
 

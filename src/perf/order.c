@@ -69,7 +69,7 @@ static void prefetch(const struct ff_perf_record *record)
 {
     enum { LINE = 64, LINES = 8 };
     for (size_t i = 0; i < LINES; i++)
-        __builtin_prefetch((const char *)record + i * LINE);
+        ff_prefetch((const char *)record + i * LINE);
 }
 
 void ff_perf_order_flush(struct ff_perf_order *order, uint64_t time,
