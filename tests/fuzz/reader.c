@@ -26,7 +26,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                                           "speedscope", "json", "html",  "dot"};
     const char *reader = getenv("FF_READER");
     struct ff_settings settings = {
-        .read = {.from = reader && strcmp(reader, "auto") != 0 ? reader : NULL, .threads = 1}};
+        .read = {.from = reader && strcmp(reader, "auto") != 0 ? reader : NULL,
+                 .threads = size % 3 ? 1 : 2}};
     struct ff_span input = {size ? (const char *)data : "", size};
     struct ff_error err = {0};
     const struct ff_reader *own = settings.read.from ? ff_reader_named(reader, &err) : NULL;
