@@ -1,6 +1,6 @@
 # Pictures: the SVG's script and style are embedded, and PNG and PDF come from a module.
 
-$(call objects,render/svg.c): $(wildcard render/svg/*)
+$(call objects,render/svg.c): $(wildcard render/svg/*) render/web/names.js
 
 $(eval $(call module,cairo,$(wildcard render/cairo/*.c),pangocairo cairo-pdf cairo-png))
 

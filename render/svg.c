@@ -8,6 +8,7 @@
 #include "render/backend.h"
 #include "render/nameattr.h"
 
+FF_EMBED(name_script, "render/web/names.js")
 FF_EMBED(label_script, "render/svg/labels.js")
 FF_EMBED(viewer_script, "render/svg/viewer.js")
 FF_EMBED(viewer_style, "render/svg/viewer.css")
@@ -382,6 +383,7 @@ static void add_viewer(struct ff_buf *out)
     ff_buf_text(out, "<style><![CDATA[\n");
     add_source(out, viewer_style());
     ff_buf_text(out, "]]></style>\n<script><![CDATA[\n(() => {\n\"use strict\";\n");
+    add_source(out, name_script());
     add_source(out, label_script());
     add_source(out, viewer_script());
     ff_buf_text(out, "})();\n]]></script>\n");
