@@ -19,23 +19,31 @@ bool ff_perf_is_frame(struct ff_span line)
     return address.len <= 16 && ff_span_all(address, ff_is_hex);
 }
 
-/* Where the parenthesised module starts. Both the symbol and the path may hold parentheses. */
+/* Where the parenthesised module starts. Both the symbol and the path may hold parentheses, and
+ * those of a path need not be balanced. */
 static size_t find_module(struct ff_span text)
 {
     if (!ff_span_ends(text, ")"))
         return FF_NOT_FOUND;
-    size_t depth = 0, path = FF_NOT_FOUND;
+    ptrdiff_t depth = 0;
+    size_t path = FF_NOT_FOUND, other = FF_NOT_FOUND;
+    bool closed = false;
     for (size_t at = text.len - 1; at > 0; at--) {
         depth += text.ptr[at] == ')';
         if (text.ptr[at] != '(')
             continue;
+        depth--;
         bool field = text.ptr[at - 1] == ' ';
-        if (field && path == FF_NOT_FOUND && (text.ptr[at + 1] == '/' || text.ptr[at + 1] == '['))
-            path = at;
-        if (--depth == 0)
-            return field ? at : path;
+        if (field && (text.ptr[at + 1] == '/' || text.ptr[at + 1] == '[')) {
+            if (closed ? depth < 0 : depth == 0)
+                return at;
+            path = closed || path != FF_NOT_FOUND ? path : at;
+        } else if (field && !closed && depth == 0) {
+            other = at;
+        }
+        closed |= depth == 0;
     }
-    return path;
+    return other != FF_NOT_FOUND ? other : path;
 }
 
 static struct fields split(struct ff_span line, struct ff_span source)

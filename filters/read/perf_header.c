@@ -3,8 +3,9 @@
 #include "base/clock.h"
 
 /* A field's width is its padding, its text and the space before it. Where numbers could be several
- * things, the widths that perf gives them tell which: ids get 5 or 7, periods 10, addresses 16. */
-enum { PERIOD_WIDTH = 11, ADDRESS_WIDTH = 17 };
+ * things, the widths that perf gives them tell which: ids get 5 or 7, periods 10, and addresses
+ * and padded names 16. */
+enum { PERIOD_WIDTH = 11, NAME_WIDTH = 17, ADDRESS_WIDTH = 17 };
 
 static bool parse_time(struct ff_span word, int64_t *time)
 {
@@ -99,8 +100,9 @@ static bool parse_thread_and_period(struct ff_span text, struct ff_perf_fields f
     size_t width = text.len - ff_span_trim_end(before).len + !previous.len;
     bool follows_ids = (fields.cpu && is_cpu(previous)) ||
                        (fields.ids && is_ids(previous) && ff_span_has(previous, "/"));
-    header->has_period =
-        (width >= PERIOD_WIDTH || follows_ids) && ff_span_to_u64(number, &header->period);
+    bool is_name = !previous.len && width == NAME_WIDTH;
+    header->has_period = !is_name && (width >= PERIOD_WIDTH || follows_ids) &&
+                         ff_span_to_u64(number, &header->period);
     return parse_thread(header->has_period ? before : text, fields, header) || header->has_period;
 }
 

@@ -1,5 +1,6 @@
 /* The table of engines, and the choice among them. */
 #include "record/engine.h"
+#include "record/event_names.h"
 
 extern const struct ff_engine ff_async_profiler_engine, ff_jfr_engine, ff_malloc_engine,
     ff_perf_engine, ff_ptrace_engine, ff_inspector_engine;
@@ -79,6 +80,9 @@ static const struct ff_engine *first_that_fits(const struct ff_recording *record
 const struct ff_engine *ff_choose_engine(const struct ff_recording *recording, struct ff_error *err)
 {
     const char *name = recording->options.engine.name;
+    if (recording->options.period && !ff_recording_other_event(recording, FF_TIME_EVENTS))
+        ff_warn(recording->diag,
+                "-c has no effect on events of time; -F sets how often they are sampled");
     if (!name || strcmp(name, "auto") == 0)
         return first_that_fits(recording, err);
     const struct ff_engine *engine = engine_named(name, err);

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/clock.h"
+#include "record/event_names.h"
 #include "record/jvm_engine.h"
 
 #define STACK_DEPTH "stackdepth=2048"
@@ -119,6 +120,10 @@ static bool prepare_driver(struct ff_jvm_engine *engine, struct ff_error *err)
     int64_t *period = &engine->sampling.cpu_period;
     if (*period < FF_MILLISECOND)
         ff_note(engine->recording->diag, "Flight Recorder samples at most 1,000 times a second");
+    if (engine->recording->options.period &&
+        ff_recording_other_event(engine->recording, FF_TIME_EVENTS))
+        ff_warn(engine->recording->diag,
+                "-c has no effect on Flight Recorder, which picks its own samples");
     *period = FF_MAX((*period + FF_MILLISECOND / 2) / FF_MILLISECOND, 1) * FF_MILLISECOND;
     engine->sampling.clocks = &engine->clocks;
     if (!write_settings(engine, err))

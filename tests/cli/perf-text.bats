@@ -96,6 +96,17 @@ sample() {
     said "it has cycles"
 }
 
+@test "parentheses in a module's path need not be balanced" {
+    for module in '/opt/a (b/app' '/opt/a(b/app' '/opt/a)b/app' '/opt/a (1)/app' '/opt/((a/app' app; do
+        same "$(sample 'app 1 5.1: 3 cycles:' 1 "f(int)+0x1 ($module)" | flamefold fold)" "app;f 3"
+    done
+}
+
+@test "with no time, a number as wide as a name is not a period" {
+    printf '%16s cpu-clock:  %16s spin\n' 1234 55c7a232c8a4 app 55c7a232c8a4 >in
+    same "$(flamefold fold in)" $'1234;spin 1\napp;spin 1'
+}
+
 @test "lost samples are reported" {
     run -0 --separate-stderr flamefold fold "$DATA/perf/lost-event-lines.txt"
     said "lost 42 samples"

@@ -235,6 +235,11 @@ END
     contains "$output" 'fix: allow that call (Docker: --cap-add SYS_PTRACE'
 }
 
+@test "-c is said to have no effect on an event of time" {
+    run -0 --separate-stderr flamefold record -c 1000 -o out.folded -- true
+    said "-c has no effect"
+}
+
 @test "doctor -p tells of that process" {
     need_root
     start sleep 600
