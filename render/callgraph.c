@@ -372,4 +372,5 @@ static bool write_callgraph(const struct ff_write *write)
     return ok;
 }
 
-const struct ff_writer ff_callgraph_writer = {.view = FF_VIEW_CALLGRAPH, .write = write_callgraph};
+const struct ff_writer ff_callgraph_writer = {
+    .view = FF_VIEW_CALLGRAPH, .by_function = true, .write = write_callgraph};

@@ -303,5 +303,7 @@ static bool write_diff_picture(const struct ff_write *write)
     return ok;
 }
 
-const struct ff_writer ff_diff_picture_writer = {
-    .view = FF_VIEW_FLAME, .shows = FF_SHOWS_DIFF, .write = write_diff_picture};
+const struct ff_writer ff_diff_picture_writer = {.view = FF_VIEW_FLAME,
+                                                 .shows = FF_SHOWS_DIFF,
+                                                 .by_function = true,
+                                                 .write = write_diff_picture};

@@ -96,5 +96,6 @@ static bool write_html(const struct ff_write *write)
 
 const struct ff_writer ff_html_writer = {
     .wants = FF_WANT_TIME | FF_WANT_LABELS | FF_WANT_COLUMNS,
+    .by_function = true,
     .write = write_html,
 };

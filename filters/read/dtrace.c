@@ -307,6 +307,7 @@ static bool parse_other(struct parser *parser, struct ff_span line, struct ff_sp
 static void parse_line(struct parser *parser, struct ff_span line, struct ff_digest key)
 {
     struct ff_span chunk = parser->worker->chunk;
+    ff_span_eat(&line, FF_BYTE_ORDER_MARK);
     uint32_t id = ff_map_get(&parser->ids, key.low, key.high);
     if ((id == FF_NONE || !parser->known.items[id].sure) &&
         parse_other(parser, line,

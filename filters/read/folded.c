@@ -6,9 +6,6 @@
 /* How much text must have two numbers on every line to be taken for a diff. */
 enum { DIFF_EVIDENCE = 256 << 10 };
 
-/* Concatenated files bring theirs along. */
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 struct layout {
     unsigned counts;
     bool ordered;
@@ -103,7 +100,7 @@ static ff_node_id node_for(struct parser *parser, struct ff_profile *profile, st
 /* A name may start with '#', as JavaScript's private methods do. */
 static bool is_comment(struct ff_span line)
 {
-    ff_span_eat(&line, BYTE_ORDER_MARK);
+    ff_span_eat(&line, FF_BYTE_ORDER_MARK);
     line = ff_span_trim_start(line);
     if (!ff_span_eat(&line, "#"))
         return false;
@@ -133,7 +130,7 @@ static void parse_line(struct ff_chunk_worker *worker, struct ff_span line)
         ff_span_starts(ff_span_between(stack.ptr + stack.len, line.ptr + line.len), "  "))
         stack.len++;
     ff_span_eat_end(&stack, ";");
-    ff_span_eat(&stack, BYTE_ORDER_MARK);
+    ff_span_eat(&stack, FF_BYTE_ORDER_MARK);
     if (ff_span_starts(stack, "#") && ff_span_index(stack, ';') == FF_NOT_FOUND) {
         ff_chunk_skip(worker, line, "taken for a comment, though it ends in a number");
         return;

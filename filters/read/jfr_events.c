@@ -316,6 +316,10 @@ void ff_jfr_survey(struct ff_jfr_events *r, struct ff_jfr_chunk *chunk,
     for (size_t i = 0; i < chunk->types.count; i++)
         make_plan(&r->plans[i], &chunk->types.items[i]);
     r->settings = *settings;
+    /* After a gap comes another recording, with events of its own. */
+    if (llabs(chunk->start - settings->end) > FF_SECOND / 10)
+        memset(r->settings.has, 0, sizeof r->settings.has);
+    r->settings.end = chunk->end;
     survey(r);
     *settings = r->settings;
 }

@@ -11,6 +11,7 @@ enum { FF_JFR_COLUMNS = 11 };
 struct ff_jfr_settings {
     int64_t periods[FF_JFR_COLUMNS]; /* of the sampled columns, in nanoseconds; 0 if unknown */
     bool has[FF_JFR_COLUMNS];
+    int64_t end;                                  /* of the latest chunk */
     bool untimed, relative, clockless, one_event; /* in our own files */
 };
 

@@ -70,11 +70,20 @@ static bool is_jvm_service(struct ff_span name)
     return has_any(name, names);
 }
 
-static bool waits_for_network(struct ff_span method)
+static bool is_known_to_wait(struct ff_span method)
 {
-    static const char *const ends[] = {
-        ".epollWait", "EPoll.wait", ".socketAccept", ".accept0",     ".socketRead0",
-        ".Net.poll",  ".kevent0",   ".Net.accept",   ".KQueue.poll", "$SubSelector.poll0"};
+    static const char *const ends[] = {".epollWait",
+                                       "EPoll.wait",
+                                       ".socketAccept",
+                                       ".accept0",
+                                       ".socketRead0",
+                                       ".Net.poll",
+                                       ".kevent0",
+                                       ".Net.accept",
+                                       ".KQueue.poll",
+                                       "$SubSelector.poll0",
+                                       ".waitForReferencePendingList",
+                                       ".takeVirtualThreadListToUnblock"};
     for (size_t i = 0; i < FF_COUNT(ends); i++)
         if (ff_span_ends(method, ends[i]))
             return true;
@@ -242,7 +251,7 @@ static void add_frame(struct parser *parser, struct ff_span text)
     ff_split_place(&frame, place);
     if (parser->stack.frames.count == parser->mounted_frames) {
         parser->implied = state_in(frame.symbol);
-        parser->idle |= waits_for_network(frame.symbol);
+        parser->idle |= is_known_to_wait(frame.symbol);
     }
     if (parser->stack.options->short_packages)
         frame.symbol = shorten_packages(&parser->method, frame.symbol);

@@ -245,6 +245,8 @@ static bool is_header(const struct parser *parser, struct ff_span line,
 /* `whole` is a line with its newline, and does not start with a tab. */
 static void on_line(struct parser *parser, struct ff_span whole, struct ff_span line)
 {
+    if (ff_span_eat(&line, FF_BYTE_ORDER_MARK) && !line.len)
+        return;
     struct ff_perf_header header;
     struct ff_perf_fields fields = parser->layout->fields;
     ff_perf_parse_header(line, fields, &header);
@@ -256,12 +258,14 @@ static void on_line(struct parser *parser, struct ff_span whole, struct ff_span 
             header = timed;
     }
     bool within = parser->place == IN_SAMPLE && !parser->after_blank;
+    /* A process name may start as a comment does. */
+    bool despite_comment =
+        header.thread.name.len <= FF_PERF_LONGEST_NAME &&
+        (header.anchor == FF_ANCHOR_TIME || (!within && whole.ptr[whole.len] == '\t'));
     struct ff_span record = ff_perf_side_band(line, &header);
     if (record.ptr) {
         on_side_band(parser, record);
-    } else if (is_header(parser, line, &header) &&
-               (!ff_perf_is_comment(line) || (header.anchor == FF_ANCHOR_TIME &&
-                                              header.thread.name.len <= FF_PERF_LONGEST_NAME))) {
+    } else if (is_header(parser, line, &header) && (!ff_perf_is_comment(line) || despite_comment)) {
         finish_sample(parser);
         parser->header = header;
         parser->place = IN_SAMPLE;

@@ -98,8 +98,11 @@ static bool parse_thread_and_period(struct ff_span text, struct ff_perf_fields f
     struct ff_span before = text, number = ff_span_last_word(&before),
                    previous = last_word_of(before);
     size_t width = text.len - ff_span_trim_end(before).len + !previous.len;
-    bool follows_ids = (fields.cpu && is_cpu(previous)) ||
-                       (fields.ids && is_ids(previous) && ff_span_has(previous, "/"));
+    /* Where the padding was squeezed out. A short "1/4" is more likely the end of a name. */
+    bool follows_ids =
+        width <= number.len + 1 &&
+        ((fields.cpu && is_cpu(previous)) ||
+         (fields.ids && is_ids(previous) && ff_span_has(previous, "/") && previous.len > 5));
     bool is_name = !previous.len && width == NAME_WIDTH;
     header->has_period = !is_name && (width >= PERIOD_WIDTH || follows_ids) &&
                          ff_span_to_u64(number, &header->period);

@@ -49,7 +49,7 @@ static void read_label(struct ff_pprof_in *in, struct ff_span bytes, struct ff_p
         sample->base = true;
     } else if (ff_span_is(key, FF_PPROF_RUN_LABEL)) {
         sample->run = number;
-    } else {
+    } else if (text || numeric || in->ours) {
         in->profile->had_labels = true;
         if (!keep || in->fault)
             return;

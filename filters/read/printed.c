@@ -13,7 +13,7 @@ void ff_printed_free(struct ff_printed_stack *stack)
 
 struct ff_span ff_plain_line(struct ff_buf *room, struct ff_span line)
 {
-    ff_span_eat(&line, "\xef\xbb\xbf");
+    ff_span_eat(&line, FF_BYTE_ORDER_MARK);
     if (ff_span_index(line, '\033') == FF_NOT_FOUND && ff_span_index(line, '\xa0') == FF_NOT_FOUND)
         return line;
     room->len = 0;

@@ -6,6 +6,9 @@
 #include "filters/read/options.h"
 #include "profile/profile.h"
 
+/* The source drops the first, but joined files bring theirs along. */
+#define FF_BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 /* Unreadable lines, counted for one warning that shows the first. */
 struct ff_skips {
     uint64_t count, line;

@@ -20,8 +20,19 @@ const struct ff_reader *ff_reader_named(const char *name, struct ff_error *err)
     return NULL;
 }
 
+/* Go's ?debug=1 profiles, whose lines would pass for perf's or for folded stacks. */
+static bool is_go_text(struct ff_span head)
+{
+    struct ff_span first = ff_span_head(ff_span_split(&head, '\n'), 256);
+    return (ff_span_starts(first, "heap profile: ") && ff_span_has(first, "] @ heap")) ||
+           (ff_span_has(first, " profile: total ") && ff_span_has(ff_span_head(head, 32), " @")) ||
+           (ff_span_starts(first, "--- ") && ff_span_starts(head, "cycles/second="));
+}
+
 static const struct ff_reader *detect(struct ff_source *source)
 {
+    if (is_go_text(ff_span_head(ff_source_peek(source, FIRST_LOOK), FIRST_LOOK)))
+        return NULL;
     for (size_t look = FIRST_LOOK;; look *= 4) {
         struct ff_span head = ff_source_peek(source, look + 1);
         /* Showing no more than was asked for keeps the result the same for files and pipes. */
@@ -64,6 +75,9 @@ static bool refuse_unknown(struct ff_span head, struct ff_error *err)
     for (size_t i = 0; i < FF_COUNT(known); i++)
         if (ff_span_starts(head, known[i].magic))
             return ff_fail(err, "not a profile: it looks like %s", known[i].what);
+    if (is_go_text(head))
+        return ff_fail(err, "Go's text profiles are not read; fetch the profile without ?debug=1, "
+                            "or convert it with `go tool pprof -proto`");
     if (head.len >= FF_MAX_LINE && ff_span_index(head, '\n') == FF_NOT_FOUND)
         return ff_fail(err, "line 1 is longer than the limit of %zu MiB", FF_MAX_LINE >> 20);
     head = ff_span_trim_start(head);

@@ -198,4 +198,5 @@ static bool write_report(const struct ff_write *write)
     return ok;
 }
 
-const struct ff_writer ff_diff_report_writer = {.shows = FF_SHOWS_DIFF, .write = write_report};
+const struct ff_writer ff_diff_report_writer = {
+    .shows = FF_SHOWS_DIFF, .by_function = true, .write = write_report};

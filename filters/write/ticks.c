@@ -31,6 +31,9 @@ static void plan_column(struct ff_ticks *ticks, ff_column_id id)
         }
     }
     column->billionths = column->fractions && !whole && source->total / BILLIONTH < INT64_MAX;
+    if (!whole && !column->billionths)
+        ff_note(ticks->write->diag, "%s output rounds weights to whole numbers",
+                ticks->write->format);
     column->counted = source->counted && source->count <= MOST_EVENTS + profile->log.count;
     if (source->counted && !column->counted)
         ff_note(ticks->write->diag, "%s output keeps the weights but not the number of %ju samples",

@@ -201,4 +201,5 @@ static bool write_top(const struct ff_write *write)
     return ok;
 }
 
-const struct ff_writer ff_top_writer = {.shows = FF_SHOWS_PROFILE, .write = write_top};
+const struct ff_writer ff_top_writer = {
+    .shows = FF_SHOWS_PROFILE, .by_function = true, .write = write_top};

@@ -169,7 +169,11 @@ void ff_buf_quantity(struct ff_buf *buf, ff_value value, const char *unit)
             ff_buf_grouped(buf, value);
         if (*unit) {
             ff_buf_byte(buf, ' ');
-            ff_buf_text(buf, samples && value == FF_VALUE_ONE ? "sample" : unit);
+            struct ff_span word = ff_span_of(unit);
+            if (value == FF_VALUE_ONE &&
+                (samples || ff_span_is(word, "goroutines") || ff_span_is(word, "objects")))
+                word.len--;
+            ff_buf_span(buf, word);
         }
     }
 }

@@ -3,6 +3,7 @@
 #include "analysis/wording.h"
 #include "base/escape.h"
 #include "cli/command.h"
+#include "filters/transform/function_names.h"
 #include "pipeline/compare.h"
 
 enum { MOST_NAMED = 10 };
@@ -96,8 +97,8 @@ static void warn_if_blind(const struct ff_comparison *c, size_t tests, double li
 }
 
 /* Sets `verdict` to one line for each function that trips the gate. */
-static bool run_gate(const struct ff_profile *diff, const struct ff_invocation *invocation,
-                     struct ff_buf *verdict)
+static bool judge(const struct ff_profile *diff, const struct ff_invocation *invocation,
+                  struct ff_buf *verdict)
 {
     const struct ff_diff_options *settings = &invocation->settings.diff;
     struct ff_comparison comparison;
@@ -124,6 +125,16 @@ static bool run_gate(const struct ff_profile *diff, const struct ff_invocation *
     ff_findings_free(&findings);
     ff_comparison_free(&comparison);
     return ok && (!verdict->failed || ff_fail_memory(invocation->err));
+}
+
+static bool run_gate(const struct ff_profile *diff, const struct ff_invocation *invocation,
+                     struct ff_buf *verdict)
+{
+    struct ff_profile copy = {0};
+    diff = ff_with_function_names(diff, &copy, &invocation->settings.filter, invocation->err);
+    bool ok = diff && judge(diff, invocation, verdict);
+    ff_profile_free(&copy);
+    return ok;
 }
 
 static int run_diff(struct ff_invocation *invocation)

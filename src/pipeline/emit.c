@@ -1,5 +1,6 @@
 #include "pipeline/emit.h"
 
+#include "filters/transform/function_names.h"
 #include "pipeline/events.h"
 #include "profile/canonical.h"
 
@@ -61,7 +62,7 @@ static bool write_target(const struct ff_target *target, const struct ff_writer 
 bool ff_emit(struct ff_profile *profile, const struct ff_plan *plan,
              const struct ff_settings *settings, const struct ff_diag *diag, struct ff_error *err)
 {
-    bool diff = ff_profile_is_diff(profile), canonical = false;
+    bool diff = ff_profile_is_diff(profile), canonical = false, by_function = false;
     for (size_t i = 0; i < plan->targets.count; i++) {
         const struct ff_format *format = plan->targets.items[i].format;
         const struct ff_writer *writer = ff_writer_for(format, settings->output.view, diff);
@@ -70,24 +71,28 @@ bool ff_emit(struct ff_profile *profile, const struct ff_plan *plan,
                                  settings->output.view ? " in this view" : "",
                                  diff ? "a diff" : "this profile");
         canonical |= writer->canonical;
+        by_function |= writer->by_function;
     }
     if (!ff_profile_ok(profile, err) || (canonical && !ff_profile_canonicalize(profile, err)))
         return false;
     say_what_is_lost(profile, plan, settings, diag);
-    struct ff_write write = {.profile = profile,
-                             .picture = first_picture(plan),
+    struct ff_profile copy = {0};
+    const struct ff_profile *renamed =
+        by_function ? ff_with_function_names(profile, &copy, &settings->filter, err) : profile;
+    struct ff_write write = {.picture = first_picture(plan),
                              .options = ff_settings_for_writers(settings),
                              .diag = diag,
                              .err = err};
-    /* A reader that closes its pipe early does not keep the files from being written. */
+    bool ok = renamed && (renamed == profile || !canonical || ff_profile_canonicalize(&copy, err));
     bool pipe_closed = false;
-    for (size_t i = 0; i < plan->targets.count; i++) {
+    for (size_t i = 0; ok && i < plan->targets.count; i++) {
         const struct ff_target *target = &plan->targets.items[i];
-        if (write_target(target, ff_writer_for(target->format, settings->output.view, diff), write))
-            continue;
-        if (err->kind != FF_ERROR_CLOSED_PIPE)
-            return false;
-        pipe_closed = true;
+        const struct ff_writer *writer = ff_writer_for(target->format, settings->output.view, diff);
+        write.profile = writer->by_function ? renamed : profile;
+        /* A reader that closes its pipe early does not keep the files from being written. */
+        if (!write_target(target, writer, write))
+            ok = pipe_closed = err->kind == FF_ERROR_CLOSED_PIPE;
     }
-    return !pipe_closed;
+    ff_profile_free(&copy);
+    return ok && !pipe_closed;
 }

@@ -37,7 +37,8 @@ struct ff_writer {
     /* What it can carry, as ff_want bits. `wants_with`, if set, replaces it. */
     unsigned wants;
     unsigned (*wants_with)(const struct ff_write_options *options);
-    bool canonical; /* needs ff_profile_canonicalize() first */
+    bool canonical;   /* needs ff_profile_canonicalize() first */
+    bool by_function; /* one function must have one name, whatever its kind of frame */
     bool (*write)(const struct ff_write *write);
 };
 

@@ -59,6 +59,8 @@ static bool only_qualifies(struct ff_span tail)
     return !tail.len || ff_span_starts(tail, " [clone ") || ff_span_starts(tail, " (.") ||
            ff_span_starts(tail, " throw") || ff_span_starts(tail, " -> ") ||
            ff_span_starts(tail, " requires ") || ff_span_starts(tail, ".cold") ||
+           ff_span_starts(tail, ".part.") || ff_span_starts(tail, ".isra.") ||
+           ff_span_starts(tail, ".constprop.") ||
            (ff_span_starts(tail, "[") &&
             ff_span_index(tail, ']') == tail.len - 1); /* .NET's tier */
 }

@@ -97,5 +97,6 @@ END
     flamefold fold --strict dumps >running
     same "$(weight '^pricer;java.lang.Thread.run;.*Shop.price ' <running)" 2
     lacks "$(<running)" waiter
+    lacks "$(<running)" "Reference Handler"
     same "$(flamefold fold --strict --state blocked dumps | weight '^waiter;')" 2
 }

@@ -75,6 +75,13 @@ events() {
         $((2 * $(flamefold fold -e cpu "$JDK.jfr" | weight) + 2 * $(flamefold fold -e cpu "$MIXED.jfr" | weight)))
 }
 
+@test "joined recordings add up to the same in either order" {
+    for event in alloc offcpu; do
+        same "$(cat "$WALL.jfr" "$JDK.jfr" "$MIXED.jfr" | flamefold fold -e $event)" \
+            "$(cat "$MIXED.jfr" "$JDK.jfr" "$WALL.jfr" | flamefold fold -e $event)"
+    done
+}
+
 @test "a new recording gives the JDK's own count, with deep stacks marked as truncated" {
     need java jfr
     cat >Deep.java <<'JAVA'

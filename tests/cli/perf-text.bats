@@ -107,6 +107,20 @@ sample() {
     same "$(flamefold fold in)" $'1234;spin 1\napp;spin 1'
 }
 
+@test "with no time, a name may end like a pair of ids or start like a comment" {
+    for name in app 'shard 1/4' '# c' app; do
+        sample "$(printf '%s %5d ' "$name" 5061)" 1 'f (/app)'
+    done >in
+    same "$(flamefold fold in)" $'#_c;f 1\napp;f 2\nshard_1/4;f 1'
+}
+
+@test "joined texts may each start with a byte order mark" {
+    { printf '\xef\xbb\xbf' && sample 'app 1 5.1: 3 cycles:' 1 'f (/app)'; } >one
+    same "$(cat one one | flamefold fold)" "app;f 6"
+    printf '\xef\xbb\xbf  app`f+0x1\n  app`main+0x2\n    3\n\n' >one
+    same "$(cat one one | flamefold fold)" 'app`main;app`f 6'
+}
+
 @test "lost samples are reported" {
     run -0 --separate-stderr flamefold fold "$DATA/perf/lost-event-lines.txt"
     said "lost 42 samples"
