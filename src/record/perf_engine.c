@@ -2,10 +2,10 @@
 #include "base/clock.h"
 #include "record/access.h"
 #include "record/event_names.h"
+#include "record/perf_accounts.h"
 #include "record/perf_events.h"
 #include "record/watch.h"
 
-#define KERNEL_TIME "[kernel]"
 #define SOONEST_READ (25 * FF_MILLISECOND)
 #define LATEST_READ (250 * FF_MILLISECOND)
 #define SCAN_FOR_BLOCKED (100 * FF_MILLISECOND)
@@ -22,7 +22,7 @@ struct state {
     struct ff_buf batch;
     struct ff_map first_ids;  /* (tid, cpu and kind) to the low half of an event's id */
     uint64_t lost, told_lost; /* since the start: in all, and by records */
-    int64_t lost_time; /* the part of the threads' unsampled time that lost samples explain */
+    struct ff_perf_accounts accounts;
     int64_t next_clocks;
 };
 
@@ -67,6 +67,7 @@ static bool prepare(struct ff_recording *recording, struct ff_error *err)
 {
     struct state *state = recording->state;
     state->native.tracked = true;
+    state->accounts.native = &state->native;
     return ff_native_prepare(&state->native, recording, USUAL_HERTZ, err);
 }
 
@@ -83,7 +84,7 @@ static bool start(struct ff_recording *recording, struct ff_error *err)
 /* Of the events of one kind that a thread has on a CPU, only the first to speak is heard. */
 static bool is_repeat(struct state *state, const struct ff_perf_sample *sample, uint32_t kind)
 {
-    if (!state->events.may_repeat)
+    if (!state->events.latecomers.count)
         return false;
     uint64_t tid = (uint32_t)sample->stack.tid, where = (uint64_t)sample->cpu << 32 | kind;
     uint32_t id = sample->id & INT32_MAX, first = ff_map_get(&state->first_ids, tid, where);
@@ -128,7 +129,7 @@ static void count_losses(struct state *state, uint64_t total)
 {
     uint64_t count = FF_MAX(total, state->lost) - state->lost;
     state->lost += count;
-    state->lost_time += (int64_t)count * state->native.period;
+    state->accounts.lost += (int64_t)count * state->native.period;
     state->native.recording->counts.lost += count;
 }
 
@@ -138,33 +139,37 @@ static void ask_for_losses(struct state *state)
     count_losses(state, ff_perf_events_lost(&state->events));
 }
 
-/* Where only user space may be sampled, the CPU time that no sample stands for was the kernel's. A
- * period or so is just the distance to the next sample. */
-static void charge_kernel(struct state *state, struct ff_task *task, int64_t ran, int64_t time)
+/* Otherwise the samples and the reports of exiting threads account for all the time. */
+static bool needs_clocks(const struct state *state)
 {
-    struct ff_native *native = &state->native;
-    int64_t missing = ran - task->charged;
-    if (missing < 2 * native->period)
-        return;
-    int64_t lost = FF_MIN(missing, state->lost_time);
-    state->lost_time -= lost;
-    task->charged = ran;
-    ff_native_add_time(native, native->cpu, ff_native_unseen(native, task, KERNEL_TIME),
-                       missing - lost, time);
+    return state->events.kinds[0].attr.inherit_stat &&
+           (!state->native.samples_kernel || !ff_perf_events_keep_apart(&state->events));
 }
 
-/* A thread that exits reports its time on each CPU. */
+static void check_clock(struct state *state, struct ff_task *task, int64_t ran, int64_t time)
+{
+    /* A thread has a timer on each CPU, and any of them may be nearly due. */
+    int64_t periods =
+        2 + (state->native.samples_kernel ? (int64_t)state->events.rings.all.count : 0);
+    if (!task->counted_at_exit)
+        ff_account_running(&state->accounts, task, ran, periods * state->native.period, time);
+}
+
 static void on_read(struct state *state, const struct ff_perf_record *record)
 {
     struct read_record read;
     memcpy(&read, record + 1, sizeof read);
     struct ff_task *task = ff_task_find(&state->native.tasks, read.tid);
-    if (!task || !task->counts_from_birth)
-        return;
-    task->counted_at_exit += (int64_t)read.value;
-    if (!state->events.may_repeat)
-        charge_kernel(state, task, task->counted_at_exit,
-                      (int64_t)ff_perf_record_time(&state->events.kinds[0].attr, record));
+    if (task && task->counts_from_birth)
+        ff_account_exit(&state->accounts, task, (int64_t)read.value,
+                        (int64_t)ff_perf_record_time(&state->events.kinds[0].attr, record));
+}
+
+static bool may_count_twice(const struct state *state, pid_t tid)
+{
+    const struct ff_task *task = ff_task_find(&state->native.tasks, tid);
+    return ff_map_get(&state->events.latecomers, (uint64_t)tid, 0) != FF_NONE ||
+           (task && task->may_count_twice);
 }
 
 static void on_fork(struct state *state, const struct ff_perf_record *record)
@@ -182,7 +187,9 @@ static void on_fork(struct state *state, const struct ff_perf_record *record)
         int64_t time = (int64_t)ff_perf_record_time(&state->events.kinds[0].attr, record);
         if (!(task = ff_native_add_task(native, fork.pid, fork.tid, time)))
             return;
-        task->counts_from_birth = true;
+        task->may_count_twice =
+            may_count_twice(state, fork.tid) || may_count_twice(state, fork.parent_tid);
+        task->counts_from_birth = !task->may_count_twice;
     }
     task->named = task->described = true;
     if (fork.pid == fork.tid)
@@ -195,11 +202,11 @@ static void on_exit_record(struct state *state, const struct ff_perf_record *rec
     memcpy(&exit, record + 1, sizeof exit);
     struct ff_task *task = ff_task_find(&state->native.tasks, exit.tid);
     struct ff_thread_clocks clocks;
-    if (task && state->events.kinds[0].attr.inherit_stat && ff_task_read_clocks(task, &clocks)) {
+    if (task && needs_clocks(state) && ff_task_read_clocks(task, &clocks)) {
         if (task->tid == state->native.recording->pid)
             ask_for_losses(state);
-        charge_kernel(state, task, clocks.ran,
-                      (int64_t)ff_perf_record_time(&state->events.kinds[0].attr, record));
+        check_clock(state, task, clocks.ran,
+                    (int64_t)ff_perf_record_time(&state->events.kinds[0].attr, record));
     }
     if (task) {
         ff_watch_forget(&state->native, task);
@@ -271,7 +278,7 @@ static void read_clocks_and_records(struct state *state)
     if (state->native.recording->stopped)
         ask_for_losses(state);
     for (size_t i = 0; i < tasks->all.count; i++)
-        charge_kernel(state, &tasks->all.items[i], tasks->all.items[i].ran, now);
+        check_clock(state, &tasks->all.items[i], tasks->all.items[i].ran, now);
 }
 
 static bool poll_events(struct ff_recording *recording, int64_t *next, struct ff_error *err)
@@ -280,7 +287,7 @@ static bool poll_events(struct ff_recording *recording, int64_t *next, struct ff
     struct state *state = recording->state;
     struct ff_native *native = &state->native;
     int64_t now = ff_now(CLOCK_MONOTONIC);
-    if (state->events.kinds[0].attr.inherit_stat && now >= state->next_clocks)
+    if (needs_clocks(state) && now >= state->next_clocks)
         read_clocks_and_records(state);
     else
         read_records(state);
@@ -297,13 +304,14 @@ static bool stop(struct ff_recording *recording, struct ff_error *err)
 {
     (void)err;
     struct state *state = recording->state;
-    if (state->events.kinds[0].attr.inherit_stat)
+    if (needs_clocks(state))
         read_clocks_and_records(state);
     ff_perf_events_disable(&state->events);
     read_records(state);
     ask_for_losses(state);
     if (ff_native_wants_off_cpu(&state->native))
         ff_watch(&state->native, NULL);
+    ff_account_advise(&state->accounts);
     return true;
 }
 

@@ -34,7 +34,7 @@ static bool choose_kinds(struct ff_perf_events *events, const struct ff_native *
         .comm_exec = 1,
         .task = 1,
         /* An exiting thread then reports its CPU time. */
-        .inherit_stat = !native->samples_kernel && ff_native_wants_on_cpu(native),
+        .inherit_stat = recording->pid && ff_native_wants_on_cpu(native),
     };
     for (size_t i = 0; i < recording->event_count; i++) {
         if (ff_is_time_event(recording->events[i]))
@@ -71,6 +71,8 @@ static void complete(struct perf_event_attr *attr, const struct ff_perf_events *
     /* Asked for the period, the kernel samples every software event, whatever the period is. */
     if (!attr->freq && attr->sample_period > 1)
         attr->sample_type ^= PERF_SAMPLE_PERIOD | PERF_SAMPLE_ADDR;
+    if (attr->inherit_stat)
+        attr->sample_type |= PERF_SAMPLE_READ; /* see ff_perf_events_keep_apart() */
     attr->sample_regs_user = FF_ARCH_PERF_REGISTERS;
     attr->sample_stack_user = (uint32_t)FF_MIN(stack, MOST_STACK) & ~7U;
     attr->read_format = FORMAT_LOST;
@@ -114,6 +116,11 @@ static bool open_one(struct ff_perf_events *events, struct ff_native *native, ui
     struct ff_perf_event *kind = &events->kinds[number];
     unsigned long flags = native->cgroup.len ? PERF_FLAG_PID_CGROUP : 0;
     int fd = ff_perf_event_open(&kind->attr, target, ring->cpu, flags);
+    if (fd < 0 && errno == EINVAL && (kind->attr.sample_type & PERF_SAMPLE_READ) &&
+        !events->fds.count) {
+        kind->attr.sample_type ^= PERF_SAMPLE_READ;
+        fd = ff_perf_event_open(&kind->attr, target, ring->cpu, flags);
+    }
     if (fd < 0 && errno == EINVAL && kind->attr.read_format) {
         kind->attr.read_format = 0;
         fd = ff_perf_event_open(&kind->attr, target, ring->cpu, flags);
@@ -168,9 +175,9 @@ static bool open_threads(struct ff_perf_events *events, struct ff_native *native
             if (ff_map_get(&opened, (uint64_t)tid, 0) != FF_NONE)
                 continue;
             found = true;
-            events->may_repeat = round > 0;
-            ok = (ff_map_put(&opened, (uint64_t)tid, 0, 0) || ff_fail_memory(err)) &&
-                 open_all(events, native, tid, err);
+            ok = ff_map_put(&opened, (uint64_t)tid, 0, 0) &&
+                 (!round || ff_map_put(&events->latecomers, (uint64_t)tid, 0, 0));
+            ok = ok ? open_all(events, native, tid, err) : ff_fail_memory(err);
         }
     }
     ff_map_free(&opened);
@@ -228,4 +235,5 @@ void ff_perf_events_close(struct ff_perf_events *events)
     free(events->fds.items);
     ff_rings_close(&events->rings);
     ff_map_free(&events->kind_of_id);
+    ff_map_free(&events->latecomers);
 }

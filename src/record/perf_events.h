@@ -14,8 +14,9 @@ struct ff_perf_event {
 struct ff_perf_events {
     struct ff_perf_event kinds[FF_MAX_EVENTS + 1]; /* numbered as in the session */
     uint32_t count;
-    /* A thread that started while we attached may have both inherited events and its own. */
-    bool may_repeat;
+    /* By id: threads that started while we attached, and may have inherited events and their own.
+     */
+    struct ff_map latecomers;
 
     struct ff_rings rings;
     FF_ARRAY(int) fds;
@@ -25,6 +26,13 @@ struct ff_perf_events {
 /* Sampling begins at once, or when a command calls exec. */
 bool ff_perf_events_open(struct ff_perf_events *events, struct ff_native *native,
                          struct ff_error *err);
+/* The kernel may switch between a thread and one that it started by swapping their events. The time
+ * towards the next sample then dies with the brief one. Linux 6.12 can be told not to. */
+static inline bool ff_perf_events_keep_apart(const struct ff_perf_events *events)
+{
+    return events->kinds[0].attr.sample_type & PERF_SAMPLE_READ;
+}
+
 void ff_perf_events_disable(struct ff_perf_events *events);
 /* Records dropped since the start, those that no record has told of yet included; 0 before Linux
  * 6.0. */

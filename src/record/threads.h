@@ -24,7 +24,8 @@ struct ff_task {
     /* CPU time up to `charged` is in the profile, or was used before the recording. */
     int64_t charged, ran;
     bool counts_from_birth; /* so does `counted_at_exit`, which the perf clock reports */
-    int64_t counted_at_exit;
+    bool may_count_twice;   /* it may have two such clocks on a CPU */
+    int64_t counted_at_exit, pooled;
     bool has_running_place;
     struct ff_perf_place running_place; /* its last sample on a CPU since it last blocked */
 
@@ -32,7 +33,7 @@ struct ff_task {
     struct ff_thread_clocks clocks;
     int64_t looked, still_since;
     int64_t blocked_owed, queued_owed, blocked_unlogged;
-    bool has_blocked_place;
+    bool has_blocked_place, place_is_sure;
     struct ff_perf_place blocked_place;
 
     /* For a first thread, where no records tell of changes. */

@@ -11,6 +11,9 @@
 /* Over all threads, dormant ones are looked at and logged at most this often. */
 #define DORMANT_LOOK (50 * FF_MICROSECOND)
 #define DORMANT_LOG FF_MILLISECOND
+/* A thread may block just after an exec, a dlopen or a compilation that the session has yet to hear
+ * of. So a wait that lasts this long is located a second time, and is not logged before. */
+#define SECOND_LOOK (10 * FF_MILLISECOND)
 #define CLOCK_LAG (50 * FF_MILLISECOND)
 enum {
     SLACK_PERIODS = 4,
@@ -151,9 +154,10 @@ static void look(struct ff_native *native, struct ff_task *task, ff_on_runnable 
 
     bool off_cpu = ff_native_wants_off_cpu(native), dormant = now - task->still_since > DORMANT;
     uint64_t sp = 0, pc = 0;
-    enum ff_task_state state = dormant && (task->has_blocked_place || !off_cpu)
-                                   ? FF_TASK_BLOCKED
-                                   : ff_task_where(task, &sp, &pc);
+    enum ff_task_state state =
+        dormant && ((task->has_blocked_place && task->place_is_sure) || !off_cpu)
+            ? FF_TASK_BLOCKED
+            : ff_task_where(task, &sp, &pc);
     if (state == FF_TASK_UNKNOWN)
         explain(native, task);
     if (state == FF_TASK_RUNNABLE && on_runnable)
@@ -163,15 +167,18 @@ static void look(struct ff_native *native, struct ff_task *task, ff_on_runnable 
     if (!off_cpu || state != FF_TASK_BLOCKED)
         return;
     task->has_running_place = false;
-    if (!task->has_blocked_place)
+    if (!task->has_blocked_place ||
+        (!task->place_is_sure && now - task->still_since >= SECOND_LOOK)) {
+        task->place_is_sure = task->has_blocked_place || dormant;
         locate_blocked(native, task, sp, pc);
+    }
     if (!task->has_blocked_place)
         return;
     int64_t weight = ff_watch_weight(native, elapsed, task->blocked_owed);
     task->blocked_owed -= weight;
     task->blocked_unlogged += weight;
     int64_t enough = FF_MIN((int64_t)native->tasks.all.count * DORMANT_LOG, FF_SECOND);
-    if (!dormant || task->blocked_unlogged >= enough)
+    if (task->place_is_sure && (!dormant || task->blocked_unlogged >= enough))
         log_blocked(native, task);
 }
 

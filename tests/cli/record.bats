@@ -118,6 +118,22 @@ check_node() {
     between "$(milliseconds '^target;\[kernel\]' <out.folded)" 160 260
 }
 
+@test "threads that end before their first sample still count, and are explained" {
+    local user
+    for user in env as_nobody; do
+        allowed "$PERF" "$user"
+        run -0 --separate-stderr "$user" flamefold record -F 99 -o "$user.folded" -- target requests 0.5
+        between "$(milliseconds <"$user.folded")" 400 1000
+        said 'shown as [unsampled]'
+    done
+}
+
+@test "a wait that begins just after exec belongs to the new program" {
+    allowed "$PERF"
+    flamefold record -e offcpu -o out.folded -- sh -c 'for i in 1 2 3 4 5 6 7 8; do sleep 0.05; done'
+    between "$(milliseconds '^sleep;.*nanosleep' <out.folded)" 340 1000
+}
+
 @test "children that end between two looks still count, where perf events are denied" {
     allowed "$PTRACE" without_perf
     without_perf flamefold record -F 5 -o out.folded -- \

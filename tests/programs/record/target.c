@@ -243,6 +243,24 @@ static void *churn_main(void *unused)
     return unused;
 }
 
+static void *request_main(void *unused)
+{
+    for (double end = now(CLOCK_THREAD_CPUTIME_ID) + 0.003; now(CLOCK_THREAD_CPUTIME_ID) < end;)
+        count(10000);
+    return unused;
+}
+
+/* A thread for each request of 3 ms. */
+APART static int requests(void)
+{
+    while (now(CLOCK_PROCESS_CPUTIME_ID) < seconds) {
+        pthread_t thread;
+        if (pthread_create(&thread, NULL, request_main, NULL) == 0)
+            pthread_join(thread, NULL);
+    }
+    return 0;
+}
+
 /* The first thread leaves before the others. */
 APART static int churn(void)
 {
@@ -259,7 +277,7 @@ int main(int argc, char **argv)
     } modes[] = {{"split", split},       {"sleeps", sleeps},      {"mixed", mixed},
                  {"syscalls", syscalls}, {"faults", touch_pages}, {"deep", deep},
                  {"family", family},     {"crowd", crowd},        {"fragile", fragile},
-                 {"stolen", stolen},     {"churn", churn}};
+                 {"stolen", stolen},     {"churn", churn},        {"requests", requests}};
     seconds = argc > 2 ? strtod(argv[2], NULL) : 1;
     for (size_t i = 0; argc > 1 && i < sizeof modes / sizeof *modes; i++)
         if (strcmp(argv[1], modes[i].name) == 0)
