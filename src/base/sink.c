@@ -116,7 +116,7 @@ static int open_beside(struct ff_sink *sink, const char *path)
     char directory[PATH_MAX + 2];
     snprintf(directory, sizeof directory, "%.*s.", directory_length(sink->target), sink->target);
     /* A file without a name leaves nothing behind if we are killed; /proc gives it one later. */
-    int fd = access("/proc/self/fd", X_OK) == 0
+    int fd = access("/proc/thread-self/fd", X_OK) == 0
                  ? open(directory, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666)
                  : -1;
     if (fd < 0 && name_temporary(sink))
@@ -177,7 +177,7 @@ static bool publish(struct ff_sink *sink)
 {
     if (!sink->temporary) {
         char self[32];
-        snprintf(self, sizeof self, "/proc/self/fd/%d", sink->fd);
+        snprintf(self, sizeof self, "/proc/thread-self/fd/%d", sink->fd);
         if (!name_temporary(sink) ||
             linkat(AT_FDCWD, self, AT_FDCWD, sink->temporary, AT_SYMLINK_FOLLOW) != 0)
             return fail(sink);

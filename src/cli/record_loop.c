@@ -94,7 +94,9 @@ struct host_label {
 static bool add_host(void *context, struct ff_row *row)
 {
     const struct host_label *label = context;
-    row->labels = ff_labels_with(label->profile, row->labels, FF_SPAN(FF_LABEL_HOST), label->host);
+    if (ff_label_value(label->profile, row->labels, FF_SPAN(FF_LABEL_HOST)) == FF_NONE)
+        row->labels =
+            ff_labels_with(label->profile, row->labels, FF_SPAN(FF_LABEL_HOST), label->host);
     return true;
 }
 

@@ -154,6 +154,12 @@ static bool finish_sum(struct ff_profile *profile, const struct job *job, struct
     if (job->any_timed && !profile->timeline.timed)
         ff_warn(job->diag,
                 "the sum has no sample times, since not all inputs have them on one kind of clock");
+    if (profile->unlike_event)
+        ff_warn(job->diag,
+                "added up unlike events, %s and %s; --event NAME with --keep-going counts only the "
+                "files that have one",
+                ff_string(profile, profile->columns.items[profile->primary].name).ptr,
+                ff_string(profile, profile->unlike_event).ptr);
     ff_sum_finish(profile, files, "file");
     return ff_profile_ok(profile, err);
 }

@@ -86,6 +86,27 @@ static ff_str agreed(struct ff_merger *merger, ff_str ours, ff_str theirs)
     return take ? ff_merger_string(merger, theirs) : ours;
 }
 
+/* "cpu" and "cpu-clock" mean the same, as do "cycles:u" and "cycles:ppp". */
+static bool are_alike(struct ff_span a, struct ff_span b)
+{
+    size_t len = 0;
+    while (len < a.len && len < b.len && ff_is_word(a.ptr[len]) && a.ptr[len] == b.ptr[len])
+        len++;
+    return !a.len || !b.len ||
+           ((len == a.len || !ff_is_word(a.ptr[len])) && (len == b.len || !ff_is_word(b.ptr[len])));
+}
+
+static void agree_on_event(struct ff_merger *merger, struct ff_column *ours, ff_str theirs)
+{
+    struct ff_profile *into = merger->into;
+    ff_str one = ours->name, other = ff_merger_string(merger, theirs);
+    ours->name = agreed(merger, one, theirs);
+    if (!are_alike(ff_string(into, one), ff_string(into, other)))
+        into->unlike_event = ours->name == one ? other : one;
+    else if (merger->from->unlike_event)
+        into->unlike_event = ff_merger_string(merger, merger->from->unlike_event);
+}
+
 bool ff_sum_add(struct ff_merger *merger, struct ff_error *err)
 {
     struct ff_profile *into = merger->into;
@@ -123,7 +144,7 @@ bool ff_sum_add(struct ff_merger *merger, struct ff_error *err)
     if (!into->columns.count)
         ff_add_column(into, (struct ff_column){.counted = true});
     struct ff_column *ours = &into->columns.items[into->primary];
-    ours->name = agreed(merger, ours->name, from->columns.items[from->primary].name);
+    agree_on_event(merger, ours, from->columns.items[from->primary].name);
     ours->unit = agreed(merger, ours->unit, from->columns.items[from->primary].unit);
     for (ff_column_id id = 0; id < from->columns.count; id++)
         targets[id] = id == from->primary

@@ -59,7 +59,7 @@ void ff_profile_clear_samples(struct ff_profile *profile)
     ff_index_clear(&profile->row_index);
     profile->columns.count = profile->rows.count = profile->log.count = 0;
     profile->timeline = (struct ff_timeline){.start = INT64_MAX, .end = INT64_MIN};
-    profile->primary = profile->source = 0;
+    profile->primary = profile->source = profile->unlike_event = 0;
     profile->one_event = profile->normalized = profile->had_labels = false;
     profile->lost = 0;
     profile->format = profile->failure = NULL;

@@ -124,7 +124,8 @@ static void announce(struct ff_recording *recording, int version, struct flags f
     else if (flags.users)
         text = "naming Python functions from the perf map that your flags ask for, which is kept";
     else if (flags.ours)
-        text = "turned on its perf map, to show Python functions";
+        text = "turned on its perf map, to show Python functions; " VARIABLE
+               "=0 leaves it off, if deep recursion fails";
     else
         text = "Python functions will not show, as " VARIABLE " is off or ignored; give it -X perf";
     ff_note(recording->diag, "%s: %s%s", name, text,

@@ -66,6 +66,16 @@ END
     contains "$(flamefold fold fleet.pb.gz --label host=web2)" "awk;"
 }
 
+@test "an idle host has not failed, and its warning is passed on" {
+    need parallel
+    printf '#!/bin/sh\nexec sh\n' >local-ssh
+    chmod +x local-ssh
+    echo idle >hosts
+    SSH=$PWD/local-ssh run -0 --separate-stderr "$ROOT/packaging/fleet/record-hosts" hosts '-F 1 -- true'
+    said "idle: no samples"
+    said "1 of 1 hosts recorded"
+}
+
 @test "each chunk reaches Pyroscope's ingest API with its time, host and profile" {
     need curl python3
     mkdir received

@@ -82,6 +82,18 @@ BUSY='BEGIN { while (i++ < 10000000) sum += i; print "finished"; exit 7 }'
     same "$(timeout 60 "$CLIENT" last-thread)" "flushed at exit"
 }
 
+@test "LD_PRELOAD writes its file when the first thread leaves before the others" {
+    plain_only
+    cc -pthread -x c -o leave - <<'END'
+#include <pthread.h>
+#include <time.h>
+static void *spin(void *unused) { while (clock() < CLOCKS_PER_SEC / 5) continue; return unused; }
+int main(void) { pthread_t thread; pthread_create(&thread, 0, spin, 0); pthread_exit(0); }
+END
+    FLAMEFOLD_OUTPUT=out.folded LD_PRELOAD=libflamefold.so.1 ./leave
+    contains "$(<out.folded)" ";spin"
+}
+
 @test "LD_PRELOAD harms neither a program that dies of SIGPROF nor a shell's descriptors" {
     plain_only
     seq 30000 >numbers

@@ -73,3 +73,13 @@ perf_text() {
     find fleet -type f | sort -r | flamefold merge --files-from - -j1 | cmp - expected
     flamefold merge <(flamefold merge fleet/*[0-4]) <(flamefold merge fleet/*[5-9]) | cmp - expected
 }
+
+@test "adding unlike events gives a warning, and adding like ones none" {
+    for event in cpu-clock cpu-clock:u task-clock; do
+        printf 'app 1 5.1: 3 %s:\n\t1 f (/app)\n' "$event" >"$event"
+    done
+    run -0 --separate-stderr flamefold merge cpu-clock cpu-clock:u
+    same "$output${stderr-}" 'app;f 6'
+    run -0 --separate-stderr flamefold merge task-clock cpu-clock cpu-clock:u
+    said 'unlike events, cpu-clock and task-clock'
+}

@@ -32,6 +32,12 @@ has_chunks() {
     done
 }
 
+@test "a host label of the user's own stands" {
+    allowed cpu
+    flamefold record --loop 1s --set-label host=web7 -o chunks -- target split 0.1
+    same "$(flamefold fold --group-by host chunks | cut -d';' -f1 | sort -u)" web7
+}
+
 @test "a thread that stays blocked is in every chunk" {
     allowed 'with -p'
     start_ready sh -c 'echo ready; exec sleep 600'
