@@ -1,75 +1,98 @@
-/* Java Flight Recorder files from the JDK, async-profiler and ourselves. Several chunks are read at
- * once, each into a profile of its own, and added up in the order of the file. */
+/* Java Flight Recorder files from the JDK, async-profiler and ourselves. Threads read whole chunks
+ * into profiles of their own, which are added up at the end. */
 #include "base/parallel.h"
 #include "filters/read/jfr_events.h"
+#include "filters/read/jfr_file.h"
 #include "filters/read/reader.h"
 #include "profile/merge.h"
+#include "profile/rekey.h"
 
 /* The first lane fills the caller's profile, and has no other. */
 struct lane {
     struct ff_jfr_events events;
     struct ff_profile own;
-    struct ff_merger merger;
 };
 
 struct reader {
     struct ff_read *read;
     struct ff_jfr_settings settings;
+    struct ff_timeline span;
     struct lane *lanes;
+    size_t first_columns; /* how many the first chunk gave */
+    bool no_memory;
 };
 
-static bool prepare(struct reader *r, struct lane *lane)
+static void survey_chunk(void *context, unsigned index, struct ff_jfr_chunk *chunk)
 {
-    struct ff_profile *profile = r->read->profile;
-    if (!lane->merger.into && !ff_profile_init(&lane->own, profile->wants, r->read->err))
+    struct reader *r = context;
+    struct lane *lane = &r->lanes[index];
+    if (!lane->events.profile && ff_profile_init(&lane->own, r->read->profile->wants, r->read->err))
+        ff_jfr_events_init(&lane->events, &lane->own, r->read->options);
+    r->no_memory |= !lane->events.profile;
+    if (lane->events.profile)
+        ff_jfr_survey(&lane->events, chunk, &r->settings);
+    ff_timeline_include(&r->span, chunk->start);
+    ff_timeline_include(&r->span, chunk->end);
+}
+
+static bool read_chunk(void *context, unsigned index, struct ff_jfr_chunk *chunk)
+{
+    struct reader *r = context;
+    struct ff_jfr_events *events = &r->lanes[index].events;
+    if (!events->profile)
         return false;
-    lane->merger.into = profile;
-    lane->merger.from = &lane->own;
-    ff_profile_clear_samples(&lane->own);
-    lane->own.timeline.clock = profile->timeline.clock;
-    ff_jfr_events_init(&lane->events, &lane->own, r->read->options);
-    return true;
+    ff_jfr_add_events(events);
+    if (!chunk->offset)
+        r->first_columns = events->profile->columns.count;
+    return !events->profile->failure;
 }
 
-static void add_events(void *context, unsigned index)
-{
-    ff_jfr_add_events(&((struct lane *)context)[index].events);
-}
-
-static void adopt_column(struct lane *lane, ff_column_id id, ff_column_id *into)
+static void adopt_column(struct ff_profile *into, const struct lane *lane, ff_column_id id,
+                         ff_column_id *adopted)
 {
     if (id == FF_NONE || lane->own.failure)
         return;
     struct ff_column column = lane->own.columns.items[id];
-    *into = ff_column(lane->merger.into, ff_string(&lane->own, column.name),
-                      ff_column_unit(&lane->own, id), column.counted);
+    *adopted = ff_column(into, ff_string(&lane->own, column.name), ff_column_unit(&lane->own, id),
+                         column.counted);
 }
 
-static void gather(struct lane *lane, struct ff_jfr_events *first)
+static void gather(struct ff_jfr_events *first, struct lane *lane)
 {
-    ff_merger_add(&lane->merger, NULL);
+    lane->own.timeline.clock = first->profile->timeline.clock;
+    ff_profile_merge(first->profile, &lane->own, NULL);
     for (size_t i = 0; i < FF_JFR_COLUMNS; i++)
-        adopt_column(lane, lane->events.ids[i], &first->ids[i]);
-    adopt_column(lane, lane->events.own_primary, &first->own_primary);
+        adopt_column(first->profile, lane, lane->events.ids[i], &first->ids[i]);
+    if (lane->events.own_primary_offset > first->own_primary_offset) {
+        adopt_column(first->profile, lane, lane->events.own_primary, &first->own_primary);
+        first->own_primary_offset = lane->events.own_primary_offset;
+    }
 }
 
-static bool read_chunks(void *context, struct ff_jfr_chunk *chunks, unsigned count)
+/* Which lane meets a later column first depends on timing, so those go by name. */
+static int compare_columns(const void *a, const void *b, void *context)
 {
-    struct reader *r = context;
+    const struct reader *r = context;
+    const struct ff_profile *profile = r->read->profile;
+    ff_column_id x = *(const ff_column_id *)a, y = *(const ff_column_id *)b;
+    if (x < r->first_columns || y < r->first_columns)
+        return FF_ORDER(x, y);
+    int order = ff_span_compare(ff_string(profile, profile->columns.items[x].name),
+                                ff_string(profile, profile->columns.items[y].name));
+    return order ? order : strcmp(ff_column_unit(profile, x), ff_column_unit(profile, y));
+}
+
+static void order_columns(struct reader *r)
+{
     struct ff_profile *profile = r->read->profile;
-    for (unsigned i = 1; i < count; i++)
-        if (!prepare(r, &r->lanes[i]))
-            return false;
-    for (unsigned i = 0; i < count; i++)
-        ff_jfr_survey(&r->lanes[i].events, &chunks[i], &r->settings);
-    ff_parallel(count, add_events, r->lanes);
-    for (unsigned i = 0; i < count; i++) {
-        if (i)
-            gather(&r->lanes[i], &r->lanes[0].events);
-        ff_timeline_include(&profile->timeline, chunks[i].start);
-        ff_timeline_include(&profile->timeline, chunks[i].end);
+    if (profile->columns.count <= r->first_columns + 1 || profile->failure)
+        return;
+    ff_column_id *places = ff_ranks(profile->columns.count, compare_columns, r);
+    if (ff_profile_allocated(profile, places)) {
+        ff_profile_order_columns(profile, places);
+        profile->primary = places[profile->primary];
     }
-    return ff_profile_ok(profile, r->read->err);
+    free(places);
 }
 
 static void finish(struct reader *r)
@@ -81,6 +104,11 @@ static void finish(struct reader *r)
             profile->primary = first->ids[i];
     if (first->own_primary != FF_NONE)
         profile->primary = first->own_primary;
+    order_columns(r);
+    if (r->span.start <= r->span.end) {
+        ff_timeline_include(&profile->timeline, r->span.start);
+        ff_timeline_include(&profile->timeline, r->span.end);
+    }
     profile->one_event = r->settings.one_event;
     profile->timeline.clock = r->settings.relative ? FF_CLOCK_RELATIVE : FF_CLOCK_WALL;
     profile->timeline.timed = !r->settings.untimed;
@@ -95,21 +123,28 @@ static void finish(struct reader *r)
 
 static bool read_jfr(struct ff_read *read)
 {
-    /* A column's first sample settles whether it can be weighed by period. */
-    unsigned threads =
-        read->options->weight == FF_WEIGHT_PERIOD ? 1 : ff_thread_count(read->options->threads);
-    struct reader r = {.read = read, .lanes = ff_zeroed(threads, sizeof *r.lanes)};
+    /* A column's first sample settles whether it can be weighed by period, and adding up logs of
+     * samples would need half as much memory again. */
+    bool alone = read->options->weight == FF_WEIGHT_PERIOD || (read->profile->wants & FF_WANT_TIME);
+    unsigned lanes = alone ? 1 : ff_thread_count(read->options->threads);
+    struct reader r = {.read = read,
+                       .span = {.start = INT64_MAX, .end = INT64_MIN},
+                       .lanes = ff_zeroed(lanes, sizeof *r.lanes)};
     if (!r.lanes)
         return ff_fail_memory(read->err);
     ff_jfr_events_init(&r.lanes[0].events, read->profile, read->options);
     read->profile->timeline.clock = FF_CLOCK_WALL;
-    bool ok = ff_jfr_parse(read->source, threads, read_chunks, &r, read->diag, read->err);
-    if (ok)
-        finish(&r);
-    for (unsigned i = 1; i < threads; i++) {
-        ff_merger_free(&r.lanes[i].merger);
+    bool ok = ff_jfr_read_file(read->source, lanes,
+                               &(struct ff_jfr_visitor){survey_chunk, read_chunk, &r}, read->diag,
+                               read->err) &&
+              !r.no_memory;
+    for (unsigned i = 1; i < lanes; i++) {
+        if (ok && r.lanes[i].events.profile)
+            gather(&r.lanes[0].events, &r.lanes[i]);
         ff_profile_free(&r.lanes[i].own);
     }
+    if (ok)
+        finish(&r);
     free(r.lanes);
     return ok;
 }

@@ -169,8 +169,10 @@ static void read_description(struct ff_jfr_events *r, struct ff_jfr_value event)
     plan->ours = true;
     plan->period = (uint64_t)integer(r, event, "period");
     plan->one = integer(r, event, "billionths") ? FF_VALUE_ONE / 1000000000 : FF_VALUE_ONE;
-    if (integer(r, event, "primary"))
+    if (integer(r, event, "primary")) {
         r->own_primary = plan->column;
+        r->own_primary_offset = r->chunk->offset;
+    }
     r->settings.one_event |= integer(r, event, "oneEvent") != 0;
     r->settings.untimed |= !integer(r, event, "timed");
     struct ff_span clock = ff_jfr_field_text(&r->stacks, event, "clock");
@@ -214,9 +216,7 @@ static void add_to(struct ff_jfr_events *r, struct ff_jfr_sample *sample, enum c
     }
     if (sampled && (!by_time || ff_column_unit(r->profile, r->ids[column])[0] == 's'))
         weight = 1;
-    sample->column = r->ids[column];
-    sample->weight = ff_value_of(weight);
-    ff_jfr_enqueue(&r->queue, sample);
+    ff_jfr_enqueue(&r->queue, sample, r->ids[column], ff_value_of(weight));
 }
 
 /* The JDK records every park, and most are idle workers that wait on a condition. */
@@ -269,16 +269,16 @@ static void add_own_event(struct ff_jfr_events *r, const struct ff_jfr_plan *pla
                           const uint64_t *numbers, struct ff_jfr_sample *sample, ff_frame_id leaf)
 {
     sample->leaf = leaf;
-    sample->column = plan->column;
-    sample->weight =
+    ff_value weight =
         plan->one * (plan->weight == FF_JFR_NO_FIELD ? plan->period : numbers[plan->weight]);
     sample->count = r->profile->columns.items[plan->column].counted;
-    ff_jfr_enqueue(&r->queue, sample);
+    ff_jfr_enqueue(&r->queue, sample, plan->column, weight);
 }
 
 static void read_events(struct ff_jfr_events *r)
 {
-    uint64_t numbers[FF_JFR_NUMBERS];
+    uint64_t numbers[FF_JFR_NUMBERS], thread = 0;
+    ff_labels_id labels = FF_NONE;
     for (struct ff_jfr_value event = {0};
          !r->profile->failure && ff_jfr_next_event(r->chunk, &event);) {
         const struct ff_jfr_plan *plan = plan_for(r, event.type);
@@ -286,8 +286,13 @@ static void read_events(struct ff_jfr_events *r)
             continue;
         struct ff_cursor cursor = ff_jfr_cursor(event);
         ff_jfr_numbers(r->chunk, event.type, &cursor, numbers);
+        /* A thread writes its events in runs. */
+        if (labels == FF_NONE || thread != numbers[plan->thread]) {
+            thread = numbers[plan->thread];
+            labels = ff_jfr_thread(&r->stacks, thread);
+        }
         struct ff_jfr_sample sample = {.stack = numbers[plan->stack],
-                                       .labels = ff_jfr_thread(&r->stacks, numbers[plan->thread]),
+                                       .labels = labels,
                                        .time = ff_jfr_time(r->chunk, numbers[plan->time]),
                                        .count = 1};
         uint64_t leaf = numbers[plan->leaf_class];

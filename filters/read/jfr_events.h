@@ -22,6 +22,7 @@ struct ff_jfr_events {
     /* Columns of `profile`, or FF_NONE. The default is `own_primary`, or else the first of `ids`.
      */
     ff_column_id ids[FF_JFR_COLUMNS], own_primary;
+    uint64_t own_primary_offset; /* of the latest chunk that named it */
     bool period_unknown;
 
     struct ff_jfr_chunk *chunk;

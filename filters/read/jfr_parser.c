@@ -1,11 +1,6 @@
 /* JFR chunks: their headers, constant pools and events. */
 #include "filters/read/jfr_parser.h"
 
-#include "base/parallel.h"
-
-/* Chunks are in memory together only up to this size. */
-enum { LARGEST_GROUP = 256 << 20 };
-
 /* The body of the event at `offset`, after its type id. */
 static inline struct ff_cursor event_at(const struct ff_jfr_chunk *chunk, uint64_t offset,
                                         uint64_t *type_id)
@@ -79,7 +74,7 @@ static void read_checkpoints(struct ff_jfr_chunk *chunk, uint64_t offset)
     }
 }
 
-static void read_header(struct ff_jfr_chunk *chunk, struct ff_span bytes)
+void ff_jfr_read_header(struct ff_jfr_chunk *chunk, struct ff_span bytes)
 {
     struct ff_cursor cursor = ff_cursor_over(bytes);
     if (!ff_span_equal(ff_cursor_bytes(&cursor, 4), FF_SPAN(FF_JFR_MAGIC)))
@@ -108,35 +103,8 @@ static void read_header(struct ff_jfr_chunk *chunk, struct ff_span bytes)
         ff_jfr_fault(chunk, "its header is malformed");
 }
 
-/* Peeks at the next chunks and returns how many. A bad or unfinished one is the last. */
-static unsigned find_group(struct ff_source *source, struct ff_jfr_chunk *chunks, unsigned most)
+void ff_jfr_index_chunk(struct ff_jfr_chunk *chunk)
 {
-    unsigned count = 0;
-    size_t end = 0;
-    for (bool more = true; more && count < most && ff_source_peek(source, end + 1).len > end;) {
-        struct ff_jfr_chunk *chunk = &chunks[count];
-        *chunk = (struct ff_jfr_chunk){.offset = source->offset + end};
-        read_header(chunk, ff_span_from(ff_source_peek(source, end + FF_JFR_HEADER_SIZE), end));
-        if (count && end + chunk->size > LARGEST_GROUP)
-            break;
-        if (!chunk->fault && ff_source_peek(source, end + chunk->size).len < end + chunk->size)
-            ff_jfr_fault(chunk, "it is cut off");
-        count++;
-        end += chunk->size;
-        more = !chunk->fault && chunk->finished;
-    }
-    struct ff_span bytes = ff_source_peek(source, 0);
-    for (unsigned i = 0; i < count && !chunks[i].fault; i++)
-        chunks[i].bytes =
-            ff_span_head(ff_span_from(bytes, chunks[i].offset - source->offset), chunks[i].size);
-    return count;
-}
-
-static void index_chunk(void *context, unsigned index)
-{
-    struct ff_jfr_chunk *chunk = (struct ff_jfr_chunk *)context + index;
-    if (chunk->fault)
-        return;
     uint64_t id;
     struct ff_cursor metadata = event_at(chunk, chunk->metadata, &id);
     if (metadata.failed || id != FF_JFR_METADATA_EVENT)
@@ -146,57 +114,11 @@ static void index_chunk(void *context, unsigned index)
     read_checkpoints(chunk, chunk->last_checkpoint);
 }
 
-static unsigned count_sound(const struct ff_jfr_chunk *chunks, unsigned count)
-{
-    unsigned sound = 0;
-    while (sound < count && !chunks[sound].fault)
-        sound++;
-    return sound;
-}
-
-static void free_chunk(struct ff_jfr_chunk *chunk)
+void ff_jfr_free_chunk(struct ff_jfr_chunk *chunk)
 {
     free(chunk->types.items);
     free(chunk->fields.items);
     ff_buf_free(&chunk->names);
     ff_map_free(&chunk->type_places);
     ff_map_free(&chunk->constants);
-}
-
-static bool refuse(const struct ff_jfr_chunk *chunk, struct ff_error *err)
-{
-    uintmax_t offset = chunk->offset;
-    if (!offset)
-        return ff_fail(err, "unreadable JFR chunk at byte 0: %s", chunk->fault);
-    return ff_fail(err, "unreadable JFR chunk at byte %ju: %s; `head -c %ju` keeps those before it",
-                   offset, chunk->fault, offset);
-}
-
-bool ff_jfr_parse(struct ff_source *source, unsigned at_once,
-                  bool (*visit)(void *context, struct ff_jfr_chunk *chunks, unsigned count),
-                  void *context, const struct ff_diag *diag, struct ff_error *err)
-{
-    struct ff_jfr_chunk chunks[FF_MAX_THREADS];
-    for (unsigned count; (count = find_group(source, chunks, at_once));) {
-        ff_parallel(count, index_chunk, chunks);
-        unsigned sound = count_sound(chunks, count);
-        bool ok = !sound || visit(context, chunks, sound);
-        for (unsigned i = 0; i < count; i++)
-            free_chunk(&chunks[i]);
-        sound = count_sound(chunks, count);
-        if (sound < count)
-            return refuse(&chunks[sound], err);
-        if (!ok)
-            return false;
-        const struct ff_jfr_chunk *last = &chunks[count - 1];
-        ff_source_skip(source, last->offset + last->size - source->offset);
-        if (last->finished)
-            continue;
-        /* A JVM that is running or was killed leaves events that no checkpoint covers yet. */
-        ff_warn(diag, "%s: the chunk at byte %ju was not finished; read it up to its last flush",
-                source->name, (uintmax_t)last->offset);
-        if (!ff_span_equal(ff_span_head(ff_source_peek(source, 4), 4), FF_SPAN(FF_JFR_MAGIC)))
-            break;
-    }
-    return true;
 }

@@ -65,11 +65,12 @@ struct ff_jfr_value {
     bool array;
 };
 
-/* Calls `visit` with the chunks of the source, in order and at most `at_once` (up to
- * FF_MAX_THREADS) in a call, until it returns false with `err` set. */
-bool ff_jfr_parse(struct ff_source *source, unsigned at_once,
-                  bool (*visit)(void *context, struct ff_jfr_chunk *chunks, unsigned count),
-                  void *context, const struct ff_diag *diag, struct ff_error *err);
+/* jfr_file.h does these for each chunk: it reads the header, sets `bytes`, and finds the types and
+ * constants. */
+void ff_jfr_read_header(struct ff_jfr_chunk *chunk, struct ff_span bytes);
+void ff_jfr_index_chunk(struct ff_jfr_chunk *chunk);
+void ff_jfr_free_chunk(struct ff_jfr_chunk *chunk);
+
 /* Moves to the next event in the order of the file, which is not that of time. Start with zeros. */
 bool ff_jfr_next_event(struct ff_jfr_chunk *chunk, struct ff_jfr_value *event);
 

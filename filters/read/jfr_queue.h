@@ -29,9 +29,13 @@ void ff_jfr_flush(struct ff_jfr_queue *queue);
 /* Call it before the chunk goes away. */
 void ff_jfr_queue_close(struct ff_jfr_queue *queue);
 
-static inline void ff_jfr_enqueue(struct ff_jfr_queue *queue, const struct ff_jfr_sample *sample)
+static inline void ff_jfr_enqueue(struct ff_jfr_queue *queue, const struct ff_jfr_sample *sample,
+                                  ff_column_id column, ff_value weight)
 {
-    queue->samples[queue->count++] = *sample;
+    /* Copying the struct whole would stall on the narrow stores that have just filled it. */
+    queue->samples[queue->count++] =
+        (struct ff_jfr_sample){sample->stack, sample->leaf, sample->labels, column,
+                               sample->count, weight,       sample->time,   sample->span};
     if (queue->count == FF_JFR_QUEUE_LENGTH)
         ff_jfr_flush(queue);
 }

@@ -119,6 +119,19 @@ static ff_node_id marked_root(struct ff_profile *profile, const char *name)
     return ff_child(profile, FF_ROOT, ff_named_frame(profile, ff_span_of(name), FF_KIND_SYNTHETIC));
 }
 
+/* Each chunk lists its stacks anew, and one lookup is cheaper than a walk down the tree. */
+static ff_node_id node_for_path(struct ff_jfr_stacks *s, ff_node_id root)
+{
+    struct ff_profile *profile = s->profile;
+    struct ff_digest key = ff_digest(s->path.items, s->path.count * sizeof *s->path.items);
+    key.low += root + 1; /* no text's digest, which the cache also holds */
+    ff_node_id node = ff_map_get(&profile->stack_cache, key.low, key.high);
+    if (node != FF_NONE)
+        return node;
+    node = ff_stack_from_leaf(profile, root, s->path.items, s->path.count);
+    return profile->failure ? node : remember(s, &profile->stack_cache, key.low, key.high, node);
+}
+
 ff_node_id ff_jfr_stack(struct ff_jfr_stacks *s, uint64_t key)
 {
     ff_node_id node = ff_map_get(&s->nodes, key, 0);
@@ -133,8 +146,7 @@ ff_node_id ff_jfr_stack(struct ff_jfr_stacks *s, uint64_t key)
            : ff_jfr_integer(ff_jfr_get(s->chunk, trace, "truncated"))
                ? marked_root(s->profile, "[truncated]")
                : FF_ROOT;
-    return remember(s, &s->nodes, key, 0,
-                    ff_stack_from_leaf(s->profile, node, s->path.items, s->path.count));
+    return remember(s, &s->nodes, key, 0, node_for_path(s, node));
 }
 
 /* "[[Ljava/lang/String;" becomes "java.lang.String[][]". */

@@ -129,8 +129,8 @@ struct ff_profile {
 
     struct ff_index frame_index, node_index, row_index;
     struct ff_map named_frames;
-    /* A reader's cache from the digest of a stack's text to its node. It lives as long as the
-     * nodes do, which in a merge is many files. */
+    /* A reader's cache from the digest of a stack's text or frames to its node. It lives as long as
+     * the nodes do, which in a merge is many files. */
     struct ff_map stack_cache;
 };
 

@@ -66,8 +66,8 @@ events() {
     flamefold convert -q "$WALL.jfr" -o ours.jfr
     cat "$JDK.jfr" "$WALL.jfr" "$MIXED.jfr" ours.jfr "$JDK.jfr" "$MIXED.jfr" "$WALL.jfr" >all.jfr
     for threads in 1 2 3 8; do
-        flamefold convert -q --threads "$threads" all.jfr --to pprof >"$threads.pb.gz"
-        flamefold info --threads "$threads" all.jfr >"$threads.txt"
+        flamefold convert -q --threads "$threads" all.jfr --no-timestamps --to pprof >"$threads.pb.gz"
+        flamefold fold --threads "$threads" --group-by thread all.jfr >"$threads.txt" 2>&1
         cmp 1.pb.gz "$threads.pb.gz"
         cmp 1.txt "$threads.txt"
     done

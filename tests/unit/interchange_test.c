@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "base/clock.h"
-#include "filters/read/jfr_parser.h"
+#include "filters/read/jfr_file.h"
 #include "filters/read/readers.h"
 #include "profile/canonical.h"
 #include "profile/labels.h"
@@ -338,10 +338,10 @@ struct loads {
     double lowest, highest;
 };
 
-static bool gather_loads(void *context, struct ff_jfr_chunk *chunk, unsigned count)
+static bool gather_loads(void *context, unsigned lane, struct ff_jfr_chunk *chunk)
 {
+    (void)lane;
     struct loads *loads = context;
-    assert_int_equal(count, 1);
     for (struct ff_jfr_value event = {0}; ff_jfr_next_event(chunk, &event);) {
         if (!ff_span_is(event.type->name, "jdk.CPULoad"))
             continue;
@@ -359,7 +359,8 @@ TEST(the_jfr_parser_reads_events_that_no_column_uses)
     struct ff_error err;
     struct loads loads = {.lowest = 1};
     assert_true(ff_source_open(&source, "tests/data/jfr/asprof-cpu-alloc-lock.jfr", NULL, &err));
-    assert_true(ff_jfr_parse(&source, 1, gather_loads, &loads, NULL, &err));
+    assert_true(ff_jfr_read_file(
+        &source, 1, &(struct ff_jfr_visitor){.read = gather_loads, .context = &loads}, NULL, &err));
     ff_source_close(&source);
     /* As `jfr print` shows them. */
     assert_int_equal(loads.count, 4);
