@@ -114,6 +114,7 @@ sample() {
     same "$(flamefold fold in)" $'#_c;f 1\napp;f 2\nshard_1/4;f 1'
 }
 
+# shellcheck disable=SC2016 # backquotes are in DTrace names
 @test "joined texts may each start with a byte order mark" {
     { printf '\xef\xbb\xbf' && sample 'app 1 5.1: 3 cycles:' 1 'f (/app)'; } >one
     same "$(cat one one | flamefold fold)" "app;f 6"
