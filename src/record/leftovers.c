@@ -13,6 +13,9 @@
 #include "base/clock.h"
 
 #define ROUND (250 * FF_MILLISECOND)
+/* A brief program can change its directory, run a worker and exit between two usual rounds. */
+#define EARLY_ROUND (10 * FF_MILLISECOND)
+#define EARLY (10 * FF_SECOND)
 /* Samples are named a moment after they are taken, so a map must outlast its process. */
 #define GRACE (30 * FF_SECOND)
 /* The times of files come from a coarse clock. */
@@ -34,6 +37,7 @@ struct directory {
 struct ff_leftovers {
     ff_leftover_judge *judge;
     int64_t since; /* on the wall clock */
+    int64_t early_until;
     int events, stop, tmp_watch;
     bool watched;
     pthread_t thread;
@@ -224,13 +228,14 @@ static void *watch(void *context)
     struct ff_leftovers *all = context;
     struct pollfd fds[] = {{all->stop, POLLIN, 0}, {all->events, POLLIN, 0}};
     for (int64_t next_round = 0; !fds[0].revents;) {
-        poll(fds, 2, ROUND / FF_MILLISECOND);
+        int64_t round = next_round < all->early_until ? EARLY_ROUND : ROUND;
+        poll(fds, 2, (int)(round / FF_MILLISECOND));
         pthread_mutex_lock(&all->lock);
         read_events(all);
         int64_t now = ff_now(CLOCK_MONOTONIC);
         if (now >= next_round || fds[0].revents) {
             make_round(all, now);
-            next_round = now + ROUND;
+            next_round = now + round;
         }
         pthread_mutex_unlock(&all->lock);
     }
@@ -252,8 +257,10 @@ struct ff_leftovers *ff_leftovers_new(ff_leftover_judge *judge, unsigned unseen)
     all->tmp_watch = inotify_add_watch(all->events, "/tmp", IN_OPEN);
     if (all->tmp_watch < 0 || all->stop < 0)
         return all;
-    if (unseen & FF_LEFTOVER_LOGS)
+    if (unseen & FF_LEFTOVER_LOGS) {
+        all->early_until = ff_now(CLOCK_MONOTONIC) + EARLY;
         follow_directory(all, getpid(), false);
+    }
     sigset_t every, before;
     sigfillset(&every);
     pthread_sigmask(SIG_SETMASK, &every, &before);
