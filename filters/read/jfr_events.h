@@ -19,8 +19,7 @@ struct ff_jfr_events {
     const struct ff_read_options *options;
     struct ff_profile *profile;
     struct ff_jfr_settings settings;
-    /* Columns of `profile`, or FF_NONE. The default is `own_primary`, or else the first of `ids`.
-     */
+    /* Columns of `profile`, or FF_NONE. The default is `own_primary`, or else the first id. */
     ff_column_id ids[FF_JFR_COLUMNS], own_primary;
     uint64_t own_primary_offset; /* of the latest chunk that named it */
     bool period_unknown;

@@ -83,8 +83,7 @@ bool ff_emit(struct ff_profile *profile, const struct ff_plan *plan,
                              .options = ff_settings_for_writers(settings),
                              .diag = diag,
                              .err = err};
-    bool ok = renamed && (renamed == profile || !canonical || ff_profile_canonicalize(&copy, err));
-    bool pipe_closed = false;
+    bool ok = renamed != NULL, pipe_closed = false;
     for (size_t i = 0; ok && i < plan->targets.count; i++) {
         const struct ff_target *target = &plan->targets.items[i];
         const struct ff_writer *writer = ff_writer_for(target->format, settings->output.view, diff);

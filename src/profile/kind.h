@@ -9,8 +9,7 @@ const char *ff_kind_name(enum ff_kind kind);
 
 /* Folded text marks kinds with a suffix such as `_[k]`. Names keep it, so that folding loses
  * nothing; pictures and tables drop it. Removes such a suffix from `name` and returns the kind it
- * stands for.
- */
+ * stands for. */
 enum ff_kind ff_take_kind_suffix(struct ff_span *name);
 
 #endif

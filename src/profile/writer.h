@@ -37,6 +37,7 @@ struct ff_writer {
     /* What it can carry, as ff_want bits. `wants_with`, if set, replaces it. */
     unsigned wants;
     unsigned (*wants_with)(const struct ff_write_options *options);
+    /* At most one of these two is set. */
     bool canonical;   /* needs ff_profile_canonicalize() first */
     bool by_function; /* one function must have one name, whatever its kind of frame */
     bool (*write)(const struct ff_write *write);
