@@ -33,11 +33,13 @@ LINK = $(CC) $(FF_LDFLAGS) $(CFLAGS) $(SANITIZE) $(LDFLAGS)
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
-# The core is every source file directly in these directories. Modules live one level down.
-CORE_DIRS := $(addprefix src/,base profile symbols unwind perf analysis pipeline record) \
-	$(addprefix filters/,read transform write) render
-CORE_OBJECTS := $(call objects,$(wildcard $(addsuffix /*.c,$(CORE_DIRS))))
-CLI_OBJECTS := $(call objects,$(wildcard src/cli/*.c src/serve/*.c))
+# The core is every source file but those of the commands, the library and the modules. A new
+# module's sources go in a folder named module.
+NOT_CORE := src/cli/% src/serve/% src/library/% src/record/alloc/preload/% render/cairo/%
+CORE_SOURCES := $(filter-out $(NOT_CORE), \
+	$(sort $(shell find src filters render -name '*.c' -not -path '*/module/*')))
+CORE_OBJECTS := $(call objects,$(CORE_SOURCES))
+CLI_OBJECTS := $(call objects,$(wildcard src/cli/*.c src/cli/*/*.c src/serve/*.c))
 
 .PHONY: all clean demo install uninstall
 all: $(BUILD)/flamefold

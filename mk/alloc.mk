@@ -1,7 +1,7 @@
 # The library that `record -e alloc` preloads. It runs inside other programs, so it links only libc
 # and is never built with sanitizers. It needs -O2 for its tail calls, which keep it out of stacks.
 
-PRELOAD_SOURCES := $(wildcard src/record/preload/*.c)
+PRELOAD_SOURCES := $(wildcard src/record/alloc/preload/*.c)
 PRELOAD_CFLAGS := -std=gnu11 -O2 -fPIC -fvisibility=hidden -fno-builtin -fno-lto \
 	-fasynchronous-unwind-tables -foptimize-sibling-calls $(WARNINGS)
 
@@ -10,8 +10,8 @@ MODULES += $(BUILD)/modules/malloc.so
 all: $(BUILD)/modules/malloc.so
 endif
 
-$(BUILD)/modules/malloc.so: $(PRELOAD_SOURCES) src/record/preload/preload.h \
-		src/record/malloc_wire.h src/base/clock.h
+$(BUILD)/modules/malloc.so: $(PRELOAD_SOURCES) src/record/alloc/preload/preload.h \
+		src/record/alloc/wire.h src/base/clock.h
 	$(call say,LINK,$@)
 	$(Q)mkdir -p $(@D) && $(CC) $(FF_CPPFLAGS) $(CPPFLAGS) \
 		$(filter-out -fsanitize%,$(CFLAGS) $(LDFLAGS)) $(PRELOAD_CFLAGS) -shared \

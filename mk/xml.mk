@@ -1,2 +1,2 @@
 # The module behind the xctrace and SVG readers.
-$(eval $(call module,xml,$(wildcard filters/read/xml/*.c),libxml-2.0))
+$(eval $(call module,xml,$(wildcard filters/read/xml/module/*.c),libxml-2.0))

@@ -3,7 +3,7 @@
 #include <strings.h>
 
 #include "base/value.h"
-#include "render/theme.h"
+#include "render/color/theme.h"
 
 #define AT(field) offsetof(struct ff_draw_options, field)
 

@@ -2,7 +2,7 @@
 #ifndef FF_READ_OPTIONS_H
 #define FF_READ_OPTIONS_H
 
-#include "filters/read/text_options.h"
+#include "filters/read/text/options.h"
 #include "symbols/options.h"
 
 enum ff_weight { FF_WEIGHT_DEFAULT, FF_WEIGHT_SAMPLES, FF_WEIGHT_PERIOD };

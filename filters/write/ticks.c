@@ -5,7 +5,7 @@
 
 /* Summed samples become at most this many events. Weights that are no counts get only enough
  * to show their proportions. */
-enum { MOST_EVENTS = 2000000, FEWEST_EVENTS = 1000, EVENTS_A_ROW = 10 };
+enum { MAX_EVENTS = 2000000, FEWEST_EVENTS = 1000, EVENTS_A_ROW = 10 };
 #define BILLIONTH (FF_VALUE_ONE / 1000000000)
 
 bool ff_ticks_open(struct ff_ticks *ticks, const struct ff_write *write)
@@ -34,7 +34,7 @@ static void plan_column(struct ff_ticks *ticks, ff_column_id id)
     if (!whole && !column->billionths)
         ff_note(ticks->write->diag, "%s output rounds weights to whole numbers",
                 ticks->write->format);
-    column->counted = source->counted && source->count <= MOST_EVENTS + profile->log.count;
+    column->counted = source->counted && source->count <= MAX_EVENTS + profile->log.count;
     if (source->counted && !column->counted)
         ff_note(ticks->write->diag, "%s output keeps the weights but not the number of %ju samples",
                 ticks->write->format, (uintmax_t)source->count);
@@ -42,9 +42,9 @@ static void plan_column(struct ff_ticks *ticks, ff_column_id id)
         return;
     uint64_t total = (uint64_t)(source->total / (column->billionths ? BILLIONTH : FF_VALUE_ONE));
     bool counts = !source->unit || strcmp(ff_column_unit(profile, id), "samples") == 0;
-    uint64_t enough = FF_MIN(FEWEST_EVENTS + EVENTS_A_ROW * profile->rows.count, MOST_EVENTS);
-    column->quantum = whole && counts && total <= MOST_EVENTS && divisor < 1000 ? 1
-                      : whole && divisor > 1 && total / divisor <= MOST_EVENTS  ? divisor
+    uint64_t enough = FF_MIN(FEWEST_EVENTS + EVENTS_A_ROW * profile->rows.count, MAX_EVENTS);
+    column->quantum = whole && counts && total <= MAX_EVENTS && divisor < 1000 ? 1
+                      : whole && divisor > 1 && total / divisor <= MAX_EVENTS  ? divisor
                                                                                : total / enough + 1;
 }
 

@@ -4,7 +4,7 @@
 
 #include <cairo.h>
 
-#include "render/backend.h"
+#include "render/scene/backend.h"
 
 struct ff_fit {
     double scale;   /* the surface's units for each pixel of the page */

@@ -1,5 +1,5 @@
 // Brings a flame graph SVG to life: width, hover, zoom, search, and a URL that keeps the view.
-// render/svg.c joins these modules into one script, in CDATA under any encoding: they must stay
+// render/svg/writer.c joins these modules into one script, in CDATA under any encoding: they must stay
 // ASCII, and each import must stay on one line.
 import { fitLabel, fittingLength, useFont } from "./labels.js";
 
@@ -27,7 +27,7 @@ import { fitLabel, fittingLength, useFont } from "./labels.js";
  * @property {Box | undefined} focus its counterpart of the zoomed box
  */
 
-// These match render/backend.h.
+// These match render/scene/backend.h.
 const MARGIN = 16;
 const LABEL_INSET = 4;
 const THIN_BOX = 3;
@@ -202,7 +202,7 @@ function drawPanel(panel, share) {
   }
 }
 
-// As render/axis.c does.
+// As render/scene/axis.c does.
 function drawTimeAxis() {
   const [from, to] = viewOf(panels[0]).map((offset) => offset + number(svg, "data-origin"));
   const size = Math.max(fontSize, 11);

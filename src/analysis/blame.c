@@ -15,7 +15,7 @@
 #define MOSTLY_MOVED 0.5
 /* Where noise cannot be judged, smaller changes are not listed. */
 #define LEAST_UNJUDGED_SHARE 0.001
-enum { SPARE_ROUNDS = 40, MOST_DESCENTS = 8 };
+enum { SPARE_ROUNDS = 40, MAX_DESCENTS = 8 };
 
 /* A function's total or self cost that changed. */
 struct suspect {
@@ -251,7 +251,7 @@ static uint32_t descend(struct search *s, uint32_t suspect)
         uint32_t callee = outgrowing_callee(s, suspect);
         if (callee == FF_NONE)
             callee = explaining_callee(s, suspect);
-        if (callee == FF_NONE || descents == MOST_DESCENTS)
+        if (callee == FF_NONE || descents == MAX_DESCENTS)
             return suspect;
         suspect = callee;
     }

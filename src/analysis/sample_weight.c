@@ -7,7 +7,7 @@ enum {
     LEAST_PERIOD = 10000,  /* a smaller divisor of a few stacks is only a round number */
     SMALL_TOTAL = 1000000, /* a millisecond of cycles, a megabyte, a second of microseconds */
     RARE = 10,             /* sampling leaves a long tail of stacks with counts up to this */
-    MOST_PER_STACK = 10000,
+    MAX_PER_STACK = 10000,
 };
 
 struct evidence {
@@ -57,8 +57,8 @@ static double conclude(struct evidence found)
         return 0;
     if (divisor >= LEAST_PERIOD || (many && divisor > 1))
         return found.stacks > 1 ? (double)divisor : 0;
-    bool long_tail = many && found.rare * 4 >= found.stacks &&
-                     found.sum <= (double)found.stacks * MOST_PER_STACK;
+    bool long_tail =
+        many && found.rare * 4 >= found.stacks && found.sum <= (double)found.stacks * MAX_PER_STACK;
     return found.largest_total <= SMALL_TOTAL || long_tail;
 }
 

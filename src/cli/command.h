@@ -35,7 +35,7 @@ struct ff_command {
 
 #define FF_SHOW_GROUP(name) (1U << FF_GROUP_##name)
 #define FF_ALL_GROUPS (~0U)
-#define FF_USUAL_GROUPS (FF_SHOW_GROUP(OUTPUT) | FF_SHOW_GROUP(READ) | FF_SHOW_GROUP(FILTER))
+#define FF_DEFAULT_GROUPS (FF_SHOW_GROUP(OUTPUT) | FF_SHOW_GROUP(READ) | FF_SHOW_GROUP(FILTER))
 
 extern const struct ff_command *const ff_commands[];
 extern const size_t ff_command_count;

@@ -9,7 +9,7 @@
 struct request {
     const struct ff_script *script;
     size_t flag_count;
-    const char *values[FF_MOST_SCRIPT_FLAGS];
+    const char *values[FF_MAX_SCRIPT_FLAGS];
     ff_strings files;
     bool help;
     struct ff_error *err;

@@ -4,7 +4,7 @@
 
 #include "cli/command.h"
 
-enum { FF_MOST_SCRIPT_FLAGS = 32 };
+enum { FF_MAX_SCRIPT_FLAGS = 32 };
 
 struct ff_script_flag {
     const char *name;

@@ -38,7 +38,7 @@ static const struct ff_script_flag drawing_flags[] = {
     SWITCH("negate", "swap the colours of a differential graph"),
     {0},
 };
-_Static_assert(FF_COUNT(drawing_flags) <= FF_MOST_SCRIPT_FLAGS, "a request has room for each flag");
+_Static_assert(FF_COUNT(drawing_flags) <= FF_MAX_SCRIPT_FLAGS, "a request has room for each flag");
 
 /* Tools that automate flamegraph.pl show its output whatever happens, and know its status 2. */
 static int draw_nothing(struct ff_invocation *invocation)

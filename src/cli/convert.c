@@ -13,6 +13,6 @@ const struct ff_command ff_convert_command = {
     .examples = "flamefold convert perf.data -o app.pb.gz\n"
                 "flamefold convert app.cpuprofile -o app.jfr -o app.speedscope.json\n"
                 "flamefold convert recording.jfr --to perf-script > stacks.txt",
-    .groups = FF_USUAL_GROUPS | FF_SHOW_GROUP(EXPORT),
+    .groups = FF_DEFAULT_GROUPS | FF_SHOW_GROUP(EXPORT),
     .run = run_convert,
 };

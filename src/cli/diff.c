@@ -6,7 +6,7 @@
 #include "filters/transform/function_names.h"
 #include "pipeline/compare.h"
 
-enum { MOST_NAMED = 10 };
+enum { MAX_NAMED = 10 };
 
 struct diff_arguments {
     ff_strings before, after;
@@ -105,7 +105,7 @@ static bool judge(const struct ff_profile *diff, const struct ff_invocation *inv
     struct ff_findings findings;
     if (!ff_comparison_init(&comparison, diff, settings, invocation->err))
         return false;
-    bool ok = ff_blame(&findings, &comparison, MOST_NAMED, settings->fail_above, invocation->err);
+    bool ok = ff_blame(&findings, &comparison, MAX_NAMED, settings->fail_above, invocation->err);
     struct ff_buf method = {0};
     ff_word_method(&method, &comparison);
     if (!comparison.judged)
@@ -116,7 +116,7 @@ static bool judge(const struct ff_profile *diff, const struct ff_invocation *inv
         ff_note(invocation->diag, "%s", ff_buf_string(&method));
     if (ok && !findings.offenders.count)
         warn_if_blind(&comparison, findings.tests, settings->fail_above.value, invocation->diag);
-    for (size_t i = 0; i < FF_MIN(findings.offenders.count, MOST_NAMED); i++) {
+    for (size_t i = 0; i < FF_MIN(findings.offenders.count, MAX_NAMED); i++) {
         name_offender(verdict, &comparison, &findings.offenders.items[i],
                       settings->fail_above.value);
         ff_buf_byte(verdict, '\n');
@@ -181,6 +181,6 @@ const struct ff_command ff_diff_command = {
                 "flamefold diff --before={a1,a2,a3} --after={b1,b2,b3} --fail-above 5% -o diff.md",
     .options = &option_group,
     .options_size = sizeof(struct diff_arguments),
-    .groups = FF_USUAL_GROUPS | FF_SHOW_GROUP(DIFF),
+    .groups = FF_DEFAULT_GROUPS | FF_SHOW_GROUP(DIFF),
     .run = run_diff,
 };

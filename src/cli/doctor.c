@@ -5,11 +5,11 @@
 #include "base/escape.h"
 #include "cli/command.h"
 #include "cli/console.h"
+#include "os/proc.h"
 #include "record/access.h"
 #include "record/engine.h"
 #include "record/event_names.h"
-#include "record/proc.h"
-#include "record/rings.h"
+#include "record/native/rings.h"
 
 enum { WANTED_RING = 4 << 20 };
 
@@ -89,7 +89,7 @@ static bool has_room(struct ff_error *why)
     bool ok = ff_rings_open(&rings, WANTED_RING, why);
     size_t size = rings.size, cpus = rings.all.count;
     ff_rings_close(&rings);
-    size_t wanted = FF_MIN(WANTED_RING, FF_MOST_IN_ALL_RINGS / FF_MAX(cpus, 1) / 2);
+    size_t wanted = FF_MIN(WANTED_RING, FF_MAX_IN_ALL_RINGS / FF_MAX(cpus, 1) / 2);
     return ok && (size >= wanted ||
                   ff_fail(why,
                           "only %zu KiB a CPU may be locked, so bursts can be lost; run `sudo "

@@ -15,6 +15,6 @@ const struct ff_command ff_filter_command = {
     .examples = "flamefold filter -I parse -X 'Unsafe\\.park' app.folded\n"
                 "flamefold filter --focus handle_request --fold-recursion perf.data\n"
                 "flamefold filter --replace 'worker-\\d+=worker' app.folded",
-    .groups = FF_USUAL_GROUPS,
+    .groups = FF_DEFAULT_GROUPS,
     .run = run_filter,
 };

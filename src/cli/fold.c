@@ -14,6 +14,6 @@ const struct ff_command ff_fold_command = {
     .examples = "perf script | flamefold fold > app.folded\n"
                 "flamefold fold --tid --kernel perf.data\n"
                 "flamefold fold recording.jfr --event alloc -o alloc.folded.zst",
-    .groups = FF_USUAL_GROUPS | FF_SHOW_GROUP(TEXT) | FF_SHOW_GROUP(SYMBOLS),
+    .groups = FF_DEFAULT_GROUPS | FF_SHOW_GROUP(TEXT) | FF_SHOW_GROUP(SYMBOLS),
     .run = run_fold,
 };

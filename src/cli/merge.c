@@ -14,6 +14,6 @@ const struct ff_command ff_merge_command = {
     .examples = "flamefold merge profiles/ -o fleet.folded\n"
                 "flamefold merge --prefix-source --normalize web*.pb.gz -o fleet.svg\n"
                 "find archive -name '*.zst' | flamefold merge --files-from - --keep-going",
-    .groups = FF_USUAL_GROUPS | FF_SHOW_GROUP(MERGE),
+    .groups = FF_DEFAULT_GROUPS | FF_SHOW_GROUP(MERGE),
     .run = run_merge,
 };

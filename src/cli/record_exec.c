@@ -8,7 +8,7 @@
 #include "base/buf.h"
 
 /* --keep spares the chunks that wait, so a command that hangs must not hold them all. */
-enum { MOST_WAITING = 60 };
+enum { MAX_WAITING = 60 };
 
 static void drop(struct ff_exec_queue *queue, size_t at)
 {
@@ -21,8 +21,8 @@ void ff_exec_add(struct ff_exec_queue *queue, const char *path)
 {
     if (!queue->command)
         return;
-    if (queue->paths.count > MOST_WAITING) {
-        ff_warn(queue->diag, "--exec is %d chunks behind, and will not run on %s", MOST_WAITING,
+    if (queue->paths.count > MAX_WAITING) {
+        ff_warn(queue->diag, "--exec is %d chunks behind, and will not run on %s", MAX_WAITING,
                 queue->paths.items[1]);
         drop(queue, 1);
     }

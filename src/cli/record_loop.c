@@ -9,7 +9,7 @@
 #include "pipeline/emit.h"
 #include "profile/labels.h"
 #include "profile/rekey.h"
-#include "record/retention.h"
+#include "record/loop/retention.h"
 
 #define SHORTEST_CHUNK (10 * FF_MILLISECOND)
 #define LONGEST_CHUNK (FF_SECOND * 3600 * 24 * 7)

@@ -14,6 +14,6 @@ const struct ff_command ff_render_command = {
     .examples = "perf script | flamefold render -o app.svg -o app.png\n"
                 "flamefold render perf.data --theme dark --inverted -o app.html\n"
                 "flamefold render cpu.pb.gz --view callgraph -o calls.pdf",
-    .groups = FF_USUAL_GROUPS | FF_SHOW_GROUP(DRAW),
+    .groups = FF_DEFAULT_GROUPS | FF_SHOW_GROUP(DRAW),
     .run = run_render,
 };

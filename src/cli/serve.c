@@ -14,8 +14,8 @@
 #include "serve/files.h"
 #include "serve/live.h"
 
-#define USUAL_HISTORY (600 * FF_SECOND)
-enum { LIVE_HERTZ = 99, MOST_CONNECTIONS = 64, IDLE_SECONDS = 20 };
+#define DEFAULT_HISTORY (600 * FF_SECOND)
+enum { LIVE_HERTZ = 99, MAX_CONNECTIONS = 64, IDLE_SECONDS = 20 };
 
 struct serve_options {
     const char *listen, *token_file;
@@ -81,7 +81,7 @@ static bool check_options(struct ff_invocation *invocation)
     record->naming.tid = settings->read.tid;
     record->naming.addrs = settings->read.addrs;
     record->naming.threads = settings->read.threads;
-    own->live.history = own->live.history ? own->live.history : USUAL_HISTORY;
+    own->live.history = own->live.history ? own->live.history : DEFAULT_HISTORY;
     return true;
 }
 
@@ -163,7 +163,7 @@ static int run_serve(struct ff_invocation *invocation)
         .api = {.live = own->live.record.pid != 0,
                 .settings = &invocation->settings,
                 .working = PTHREAD_MUTEX_INITIALIZER},
-        .http = {-1, MOST_CONNECTIONS, IDLE_SECONDS, ff_api_answer, &server.api},
+        .http = {-1, MAX_CONNECTIONS, IDLE_SECONDS, ff_api_answer, &server.api},
         .signals = -1,
         .wakes = -1,
         .alarms = -1,

@@ -14,6 +14,6 @@ const struct ff_command ff_top_command = {
     .examples = "flamefold top perf.data --limit 20\n"
                 "flamefold top app.folded --callers '^malloc$'\n"
                 "flamefold top cpu.pb.gz --cum -o top.csv",
-    .groups = FF_USUAL_GROUPS | FF_SHOW_GROUP(EXPORT),
+    .groups = FF_DEFAULT_GROUPS | FF_SHOW_GROUP(EXPORT),
     .run = run_top,
 };

@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "os/proc.h"
 #include "profile/labels.h"
 #include "record/maps.h"
-#include "record/proc.h"
 #include "unwind/arch.h"
 
 #define MAPS_MAY_BE_STALE (100 * FF_MILLISECOND)

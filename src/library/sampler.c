@@ -21,7 +21,7 @@
 #endif
 
 #define ROUND (20 * FF_MILLISECOND)
-enum { USUAL_HERTZ = 99, MOST_HERTZ = 10000, SCAN_SHARE = 100 };
+enum { DEFAULT_HERTZ = 99, MAX_HERTZ = 10000, SCAN_SHARE = 100 };
 
 struct flamefold_sampler {
     pid_t owner;
@@ -58,8 +58,8 @@ static const char *keep(struct flamefold_sampler *sampler, const char *text)
 
 struct flamefold_sampler *ff_sampler_new(struct ff_call *call, long hertz, unsigned wants)
 {
-    if (hertz > MOST_HERTZ) {
-        ff_fail_usage(&call->err, "-F takes at most %d", MOST_HERTZ);
+    if (hertz > MAX_HERTZ) {
+        ff_fail_usage(&call->err, "-F takes at most %d", MAX_HERTZ);
         return NULL;
     }
     struct flamefold_sampler *sampler = malloc(sizeof *sampler);
@@ -73,7 +73,7 @@ struct flamefold_sampler *ff_sampler_new(struct ff_call *call, long hertz, unsig
                                           .lock = PTHREAD_MUTEX_INITIALIZER,
                                           .stopping = PTHREAD_COND_INITIALIZER};
     sampler->timers = (struct ff_timers){.capture = sampler->capture,
-                                         .period = FF_SECOND / (hertz ? hertz : USUAL_HERTZ)};
+                                         .period = FF_SECOND / (hertz ? hertz : DEFAULT_HERTZ)};
     const struct ff_read_options *read = &call->settings.read;
     struct ff_perf_options naming = {.symbols = read->symbols,
                                      .pid = read->pid,

@@ -6,7 +6,7 @@
 #include <time.h>
 
 #include "library/capture.h"
-#include "record/proc.h"
+#include "os/proc.h"
 
 struct ff_timer {
     pid_t tid;

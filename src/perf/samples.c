@@ -2,8 +2,8 @@
 #include "perf/state.h"
 
 /* What the kernel stops at unless kernel.perf_event_max_stack was raised. */
-enum { USUAL_CHAIN_LIMIT = 127 };
-enum { MOST_WAITING = 1024 };
+enum { DEFAULT_CHAIN_LIMIT = 127 };
+enum { MAX_WAITING = 1024 };
 
 static uint64_t context_of(const struct ff_perf_record *record)
 {
@@ -84,7 +84,7 @@ static void add_sample(struct ff_perf_session *session, const struct ff_perf_rec
                               ff_perf_thread(&session->tasks, sample.stack.pid, sample.stack.tid),
                           .sample = &sample,
                           .hints = {.chain_limit = attr->sample_max_stack ? attr->sample_max_stack
-                                                                          : USUAL_CHAIN_LIMIT}};
+                                                                          : DEFAULT_CHAIN_LIMIT}};
     if (!visit.thread) {
         ff_perf_allocated(session, false);
         return;
@@ -150,7 +150,7 @@ void ff_perf_stop_waiting(struct ff_perf_session *session)
 
 static void defer(struct ff_perf_session *session, const struct ff_perf_record *record, int32_t tid)
 {
-    if (session->waiting.count == MOST_WAITING) {
+    if (session->waiting.count == MAX_WAITING) {
         struct ff_perf_waiting *all = session->waiting.items;
         resume(session, all[0].record, 0, FF_SPAN(""));
         memmove(all, all + 1, --session->waiting.count * sizeof *all);

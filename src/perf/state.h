@@ -5,9 +5,9 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "perf/builder.h"
 #include "perf/recording.h"
-#include "perf/walker.h"
+#include "stacks/builder.h"
+#include "stacks/walker.h"
 
 struct ff_perf_event {
     struct perf_event_attr attr;

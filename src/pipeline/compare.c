@@ -10,7 +10,7 @@
 #include "profile/rekey.h"
 
 /* Each run that is being read takes a whole tree's memory. */
-enum { MOST_AT_ONCE = 2 };
+enum { MAX_AT_ONCE = 2 };
 enum { UNLIKE_TOTALS = 100 };
 
 struct batch {
@@ -23,7 +23,7 @@ struct batch {
         struct ff_profile profile;
         struct ff_error err;
         bool ok;
-    } runs[MOST_AT_ONCE];
+    } runs[MAX_AT_ONCE];
 };
 
 /* Each run has a start and an end of its own. */
@@ -91,7 +91,7 @@ static bool load_runs(struct ff_profile *diff, const ff_strings *before, const f
     size_t count = before->count + after->count;
     bool ok = true;
     for (size_t next = 0; ok && next < count;) {
-        unsigned size = threads >= MOST_AT_ONCE && count - next >= MOST_AT_ONCE ? MOST_AT_ONCE : 1;
+        unsigned size = threads >= MAX_AT_ONCE && count - next >= MAX_AT_ONCE ? MAX_AT_ONCE : 1;
         for (unsigned i = 0; i < size; i++, next++) {
             bool first = next < before->count;
             batch->runs[i] = (struct run){.path = first ? before->items[next]

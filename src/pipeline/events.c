@@ -2,7 +2,7 @@
 
 #include "profile/rekey.h"
 
-enum { MOST_LISTED = 12 };
+enum { MAX_LISTED = 12 };
 
 static void list_events(struct ff_buf *list, const struct ff_profile *profile, ff_column_id except)
 {
@@ -12,7 +12,7 @@ static void list_events(struct ff_buf *list, const struct ff_profile *profile, f
         if (id == except || !column->name)
             continue;
         ff_buf_text(list, listed ? ", " : "");
-        if (listed++ == MOST_LISTED) {
+        if (listed++ == MAX_LISTED) {
             ff_buf_text(list, "and more");
             break;
         }

@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "record/proc.h"
+#include "os/proc.h"
 
 #define PARANOID "/proc/sys/kernel/perf_event_paranoid"
 #define PTRACE_SCOPE "/proc/sys/kernel/yama/ptrace_scope"

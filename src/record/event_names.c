@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/suggest.h"
-#include "record/proc.h"
+#include "os/proc.h"
 
 #define SOFTWARE(name) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##name
 #define HARDWARE(name) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##name

@@ -2,8 +2,8 @@
 #ifndef FF_RECORD_PROGRAM_H
 #define FF_RECORD_PROGRAM_H
 
+#include "os/proc.h"
 #include "record/launch.h"
-#include "record/proc.h"
 
 /* Both lists hold texts that each end in NUL, as in /proc. A zeroed program can be freed. */
 struct ff_program {

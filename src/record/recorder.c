@@ -8,12 +8,12 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "os/proc.h"
 #include "record/engine.h"
-#include "record/proc.h"
 
-#define USUAL_POLL (250 * FF_MILLISECOND)
+#define DEFAULT_POLL (250 * FF_MILLISECOND)
 #define EXIT_POLL (20 * FF_MILLISECOND)
-enum { MOST_HERTZ = 100000, LEAST_STACK = 512, MOST_STACK = 8 << 20 };
+enum { MAX_HERTZ = 100000, LEAST_STACK = 512, MAX_STACK = 8 << 20 };
 
 struct ff_recorder {
     struct ff_recording recording;
@@ -61,10 +61,10 @@ static bool check_options(const struct ff_record_options *options, struct ff_err
         return ff_fail_usage(err, "give only one of -p, --cgroup and -a");
     if (!targets && !options->command)
         return ff_fail_usage(err, "nothing to record: give `-- COMMAND`, -p PID, --cgroup or -a");
-    if (options->frequency > MOST_HERTZ)
-        return ff_fail_usage(err, "-F is at most %d", MOST_HERTZ);
+    if (options->frequency > MAX_HERTZ)
+        return ff_fail_usage(err, "-F is at most %d", MAX_HERTZ);
     if (options->stack_size &&
-        (options->stack_size < LEAST_STACK || options->stack_size > MOST_STACK))
+        (options->stack_size < LEAST_STACK || options->stack_size > MAX_STACK))
         return ff_fail_usage(err, "--stack-size must lie between 512 and 8M");
     return true;
 }
@@ -171,7 +171,7 @@ static bool poll_engine(struct ff_recorder *recorder, int64_t now, struct ff_err
     }
     if (now < recorder->next_poll)
         return true;
-    recorder->next_poll = now + USUAL_POLL;
+    recorder->next_poll = now + DEFAULT_POLL;
     return (!recorder->engine->poll ||
             recorder->engine->poll(recording, &recorder->next_poll, err)) &&
            ff_profile_ok(&recording->profile, err);

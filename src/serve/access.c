@@ -10,7 +10,7 @@
 
 #include "base/source.h"
 
-#define USUAL_PORT "7171"
+#define DEFAULT_PORT "7171"
 enum { SHORTEST_TOKEN = 16, LONGEST_TOKEN = 512, BACKLOG = 64, LOOPBACK_NET = 127 };
 
 /* These need no escaping in a URL or a header. */
@@ -75,7 +75,7 @@ static struct addrinfo *resolve(const char *where, struct ff_error *err)
     }
     struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV}, *found = NULL;
     int cause =
-        getaddrinfo(*host ? host : "127.0.0.1", port.len ? port.ptr : USUAL_PORT, &hints, &found);
+        getaddrinfo(*host ? host : "127.0.0.1", port.len ? port.ptr : DEFAULT_PORT, &hints, &found);
     if (cause)
         ff_fail_usage(err, "--listen %s: %s", where, gai_strerror(cause));
     return cause ? NULL : found;
@@ -112,7 +112,7 @@ static void describe_listener(int fd, const char *host, struct ff_span token, st
 
 int ff_listen(const char *where, struct ff_span token, struct ff_buf *url, struct ff_error *err)
 {
-    struct addrinfo *address = resolve(where ? where : USUAL_PORT, err);
+    struct addrinfo *address = resolve(where ? where : DEFAULT_PORT, err);
     if (!address)
         return -1;
     char host[NI_MAXHOST] = "";
@@ -199,7 +199,7 @@ enum ff_http_status ff_admit(const struct ff_request *request, struct ff_span to
         return FF_HTTP_UNAUTHORIZED;
     }
     if (request->malformed) {
-        ff_fail(err, "a request has at most %d parameters, and no NUL in them", FF_MOST_PARAMETERS);
+        ff_fail(err, "a request has at most %d parameters, and no NUL in them", FF_MAX_PARAMETERS);
         return FF_HTTP_BAD_REQUEST;
     }
     return FF_HTTP_OK;

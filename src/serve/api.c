@@ -4,15 +4,15 @@
 #include "filters/transform/transform.h"
 #include "pipeline/emit.h"
 #include "pipeline/events.h"
-#include "render/html.h"
-#include "render/payload.h"
+#include "render/explorer/html.h"
+#include "render/explorer/payload.h"
 #include "serve/access.h"
 #include "serve/files.h"
 #include "serve/live.h"
 #include "serve/query.h"
 
 #define PLAIN_TEXT "text/plain; charset=utf-8"
-enum { MOST_RANGES = 2, MOST_CELLS = 100000, USUAL_SCRAPE_SECONDS = 30 };
+enum { MAX_RANGES = 2, MAX_CELLS = 100000, DEFAULT_SCRAPE_SECONDS = 30 };
 
 struct call {
     struct ff_api *api;
@@ -53,9 +53,9 @@ static bool parse_ranges(const struct call *call, struct ff_time_range *ranges, 
             continue;
         struct ff_span to = ff_span_of(given.value ? given.value : "");
         struct ff_span from = ff_span_split(&to, '~');
-        if (*count == MOST_RANGES || !parse_time(call, from, &ranges[*count].from) ||
+        if (*count == MAX_RANGES || !parse_time(call, from, &ranges[*count].from) ||
             !parse_time(call, to, &ranges[*count].to))
-            return ff_fail_usage(call->err, "give at most %d of range=FROM~TO", MOST_RANGES);
+            return ff_fail_usage(call->err, "give at most %d of range=FROM~TO", MAX_RANGES);
         ++*count;
     }
     return true;
@@ -64,7 +64,7 @@ static bool parse_ranges(const struct call *call, struct ff_time_range *ranges, 
 static bool get_data(const struct call *call)
 {
     struct ff_api *api = call->api;
-    struct ff_time_range ranges[MOST_RANGES];
+    struct ff_time_range ranges[MAX_RANGES];
     struct ff_demand demand = {FF_WANT_TIME | FF_WANT_LABELS | FF_WANT_COLUMNS, ranges, 0,
                                &(struct ff_filter_options){0}};
     if (!parse_ranges(call, ranges, &demand.range_count))
@@ -92,9 +92,9 @@ static bool get_heatmap(const struct call *call)
     uint64_t count = 0;
     if (!parse_time(call, parameter_text(call, "start"), &cells.start) ||
         !ff_span_to_i64(parameter_text(call, "step"), &cells.step) || cells.step <= 0 ||
-        !ff_span_to_u64(parameter_text(call, "cells"), &count) || count > MOST_CELLS)
+        !ff_span_to_u64(parameter_text(call, "cells"), &count) || count > MAX_CELLS)
         return ff_fail_usage(call->err, "give start and step in nanoseconds, and up to %d cells",
-                             MOST_CELLS);
+                             MAX_CELLS);
     cells.count = count;
     cells.weights = ff_zeroed(cells.count, sizeof *cells.weights);
     if (!cells.weights)
@@ -167,7 +167,7 @@ static bool post_stop(const struct call *call)
 static bool get_scrape(const struct call *call)
 {
     const char *seconds = ff_parameter(call->request, "seconds");
-    int64_t duration = USUAL_SCRAPE_SECONDS * FF_SECOND;
+    int64_t duration = DEFAULT_SCRAPE_SECONDS * FF_SECOND;
     if (seconds && (!ff_parse_duration(ff_span_of(seconds), &duration) || duration <= 0 ||
                     duration > FF_LONGEST_SCRAPE))
         return ff_fail_usage(call->err, "seconds must be above 0 and at most %d",

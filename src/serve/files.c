@@ -13,7 +13,7 @@
 enum {
     /* Looking for changes takes at most one part in this many of the time. */
     PAUSE_PER_WORK = 3,
-    MOST_TIMED_BYTES = 128 << 20,
+    MAX_TIMED_BYTES = 128 << 20,
 };
 
 struct files {
@@ -187,9 +187,9 @@ static bool choose_chunks(const struct ff_chunks *chunks, struct ff_demand deman
             return ff_fail_memory(err);
         bytes += chunk->bytes;
     }
-    return bytes <= MOST_TIMED_BYTES || !(demand.wants & FF_WANT_TIME) ||
+    return bytes <= MAX_TIMED_BYTES || !(demand.wants & FF_WANT_TIME) ||
            ff_fail_usage(err, "that range has over %d MiB of chunks; choose a shorter one",
-                         MOST_TIMED_BYTES >> 20);
+                         MAX_TIMED_BYTES >> 20);
 }
 
 static bool read_chunks(const struct files *files, const ff_strings *paths, struct ff_timeline span,

@@ -4,7 +4,7 @@
 
 #include "base/buf.h"
 
-enum { FF_MOST_PARAMETERS = 64 };
+enum { FF_MAX_PARAMETERS = 64 };
 
 enum ff_http_status {
     FF_HTTP_OK = 200,
@@ -23,7 +23,7 @@ struct ff_request {
     const char *host, *origin, *fetch_site, *authorization;
     struct ff_parameter {
         const char *name, *value;
-    } parameters[FF_MOST_PARAMETERS];
+    } parameters[FF_MAX_PARAMETERS];
     size_t parameter_count;
     bool malformed; /* it has too many parameters, or a NUL in one */
 };

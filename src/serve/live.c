@@ -13,15 +13,15 @@
 #include "pipeline/events.h"
 #include "pipeline/sum.h"
 #include "profile/rekey.h"
-#include "record/jvm_attach.h"
+#include "record/jvm/attach.h"
 
 #define SLICE FF_SECOND
-enum { WANTS = FF_WANT_TIME | FF_WANT_LABELS | FF_WANT_COLUMNS, MOST_SCRAPES = 8 };
+enum { WANTS = FF_WANT_TIME | FF_WANT_LABELS | FF_WANT_COLUMNS, MAX_SCRAPES = 8 };
 
-enum { USUAL_EVENTS = 5 };
-static const char *const native_events[USUAL_EVENTS] = {"cpu", "wall", "offcpu", "page-faults",
-                                                        "context-switches"};
-static const char *const jvm_events[USUAL_EVENTS] = {"cpu", "wall", "offcpu", "alloc", "lock"};
+enum { DEFAULT_EVENTS = 5 };
+static const char *const native_events[DEFAULT_EVENTS] = {"cpu", "wall", "offcpu", "page-faults",
+                                                          "context-switches"};
+static const char *const jvm_events[DEFAULT_EVENTS] = {"cpu", "wall", "offcpu", "alloc", "lock"};
 
 struct live {
     struct ff_feed feed;
@@ -32,7 +32,7 @@ struct live {
     int process; /* its directory in /proc, which a later process of the same id does not share */
     struct ff_recorder *recorder;
     int64_t next_take;
-    const char *events[USUAL_EVENTS + 1];
+    const char *events[DEFAULT_EVENTS + 1];
     size_t event_count;
 
     pthread_mutex_t lock;
@@ -217,8 +217,8 @@ bool ff_live_scrape(struct ff_feed *feed, int64_t duration, struct ff_profile *p
     if (!ff_profile_init(profile, WANTS, err))
         return false;
     pthread_mutex_lock(&live->lock);
-    bool ok = ++live->scrapes <= MOST_SCRAPES ||
-              ff_fail(err, "%d profiles are being taken already", MOST_SCRAPES);
+    bool ok = ++live->scrapes <= MAX_SCRAPES ||
+              ff_fail(err, "%d profiles are being taken already", MAX_SCRAPES);
     if (ok)
         ask_and_wait(live);
     ok = ok && ((live->running && !live->closed) || explain_stop(live, err));
@@ -322,7 +322,7 @@ struct ff_feed *ff_live_open(const struct ff_live_options *options,
     live->options.record.interval = SLICE;
     const char *const *usual_events =
         ff_is_jvm((pid_t)options->record.pid) ? jvm_events : native_events;
-    for (size_t i = 0; i < USUAL_EVENTS; i++)
+    for (size_t i = 0; i < DEFAULT_EVENTS; i++)
         if (strcmp(usual_events[i], event) != 0)
             live->events[live->event_count++] = usual_events[i];
     pthread_condattr_t monotonic;

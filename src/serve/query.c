@@ -4,7 +4,7 @@
 #include "base/regex.h"
 
 #define PATTERN_TIME (2 * FF_SECOND)
-enum { LONGEST_VALUE = 1024, LONGEST_REPLACEMENT = 256, WIDEST = 8000, MOST_GROUPS = 8 };
+enum { LONGEST_VALUE = 1024, LONGEST_REPLACEMENT = 256, WIDEST = 8000, MAX_GROUPS = 8 };
 
 enum { STEPS_A_NAME = 20000000, LEAST_STEPS = 100 };
 
@@ -31,8 +31,8 @@ static bool check_limits(const struct ff_settings *settings, struct ff_error *er
                              LONGEST_REPLACEMENT);
     if (filter->replace.count && settings->export.callers)
         return ff_fail_usage(err, "a request cannot have both replace and callers");
-    if (filter->group_by.count > MOST_GROUPS)
-        return ff_fail_usage(err, "a request may group by at most %d labels", MOST_GROUPS);
+    if (filter->group_by.count > MAX_GROUPS)
+        return ff_fail_usage(err, "a request may group by at most %d labels", MAX_GROUPS);
     return settings->draw.width <= WIDEST || ff_fail_usage(err, "width is at most %d", WIDEST);
 }
 

@@ -5,13 +5,13 @@
 #include <zlib.h>
 #include <zstd.h>
 
-enum { COMPRESSED_ZSTD = 2, MOST_SECTIONS = 24, LONGEST_NAME = 32, HIGHEST_RATIO = 1032 };
+enum { COMPRESSED_ZSTD = 2, MAX_SECTIONS = 24, LONGEST_NAME = 32, HIGHEST_RATIO = 1032 };
 
 /* The start of an ELF file that holds nothing but debug sections. Section 1 is `names`. */
 struct image {
     Elf64_Ehdr header;
-    Elf64_Shdr sections[MOST_SECTIONS];
-    char names[MOST_SECTIONS][LONGEST_NAME];
+    Elf64_Shdr sections[MAX_SECTIONS];
+    char names[MAX_SECTIONS][LONGEST_NAME];
 };
 
 struct content {
@@ -83,7 +83,7 @@ static size_t lay_out(const struct ff_elf *file, struct image *image, struct con
     size_t count = 2, total = sizeof *image;
     bool any = false;
     for (struct ff_section section = {0};
-         count < MOST_SECTIONS && ff_elf_next_section(file, &section);) {
+         count < MAX_SECTIONS && ff_elf_next_section(file, &section);) {
         struct ff_span name = ff_span_of(section.name), bytes = ff_elf_bytes(file, &section);
         if (!ff_span_starts(name, ".debug_") || name.len >= LONGEST_NAME || !bytes.len)
             continue;
@@ -118,7 +118,7 @@ static bool inflate_sections(const struct ff_elf *file, struct ff_elf *inflated)
     if (file->header.e_ident[EI_CLASS] != ELFCLASS64 || file->header.e_ident[EI_DATA] != order)
         return false;
     struct image image;
-    struct content contents[MOST_SECTIONS];
+    struct content contents[MAX_SECTIONS];
     size_t size = lay_out(file, &image, contents);
     char *bytes = size ? ff_elf_allocate(size) : NULL;
     if (!bytes)

@@ -2,7 +2,7 @@
 
 #include <dwarf.h>
 
-#include "symbols/files.h"
+#include "os/files.h"
 #include "symbols/ranges.h"
 
 enum { DEEPEST_ENTRY = 256 };

@@ -3,8 +3,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "os/files.h"
 #include "symbols/binary.h"
-#include "symbols/files.h"
 #include "symbols/ranges.h"
 
 /* Marks a place that is the number of a line. No user address has this bit. */

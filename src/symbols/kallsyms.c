@@ -1,9 +1,9 @@
 /* The kernel's symbols, from lines of "ADDRESS TYPE NAME", with "\t[MODULE]" after some. */
 #include <errno.h>
 
+#include "os/files.h"
 #include "symbols/binary.h"
 #include "symbols/build_id.h"
-#include "symbols/files.h"
 #include "symbols/ranges.h"
 
 /* A symbol has no size. The last of a module runs to the end of the page after its own, and none

@@ -8,9 +8,9 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "os/files.h"
 #include "symbols/build_id.h"
 #include "symbols/debuginfod.h"
-#include "symbols/files.h"
 
 #define SYSTEM_DEBUG_DIRECTORY "/usr/lib/debug"
 

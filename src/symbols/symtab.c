@@ -1,7 +1,7 @@
 #include "symbols/symtab.h"
 
 /* How many labels inside a function may stand between its start and an address. */
-enum { MOST_INNER_LABELS = 64 };
+enum { MAX_INNER_LABELS = 64 };
 
 /* Hand-written assembly often leaves its functions without a type. */
 static bool is_code(const struct ff_elf *file, const GElf_Sym *symbol)
@@ -96,7 +96,7 @@ static struct ff_span find_sized(const struct ff_symtab *table, struct ff_names 
 {
     const struct ff_range *items = table->ranges.items;
     for (size_t tries = 0; !ff_range_holds(items[end - 1], address); tries++)
-        if (!--end || tries == MOST_INNER_LABELS)
+        if (!--end || tries == MAX_INNER_LABELS)
             return FF_SPAN("");
     size_t first = end - 1;
     while (first && items[first - 1].start == items[end - 1].start)

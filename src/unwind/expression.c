@@ -2,7 +2,7 @@
 
 #include <dwarf.h>
 
-enum { DEPTH = 32, MOST_STEPS = 256, BRANCH_SIZE = 3 };
+enum { DEPTH = 32, MAX_STEPS = 256, BRANCH_SIZE = 3 };
 
 struct machine {
     const struct ff_expression_context *context;
@@ -170,7 +170,7 @@ bool ff_evaluate(const Dwarf_Op *ops, size_t count, bool is_location,
     struct machine machine = {.context = context, .is_location = is_location};
     for (size_t at = 0, steps = 0; at < count && !machine.failed; steps++) {
         const Dwarf_Op *op = &ops[at++];
-        if (steps == MOST_STEPS)
+        if (steps == MAX_STEPS)
             return false;
         if (op->atom != DW_OP_skip && op->atom != DW_OP_bra)
             execute(&machine, op);

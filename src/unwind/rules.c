@@ -50,7 +50,7 @@ static bool make_plain(const struct ff_rules *rules, const struct ff_general_rul
         if (which == FF_REG_PC || which == FF_REG_SP || !general->registers[which].count)
             continue;
         uint16_t below = distance_below(rules, general->registers[which]);
-        if (below < FF_ARCH_WORD || rule->saved_count == FF_MOST_SAVED)
+        if (below < FF_ARCH_WORD || rule->saved_count == FF_MAX_SAVED)
             return false;
         rule->saved[rule->saved_count] = (uint8_t)which;
         rule->saved_below[rule->saved_count++] = below;

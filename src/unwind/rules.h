@@ -16,15 +16,15 @@ enum ff_rule_kind {
     FF_RULE_GENERAL, /* signal frames, PLT stubs, realigned stacks, assembly */
 };
 
-enum { FF_MOST_SAVED = 6 };
+enum { FF_MAX_SAVED = 6 };
 
 struct ff_rule {
     uint8_t kind;
     /* A plain rule: the CFA is a register plus an offset, the return address lies just below it,
      * and some registers are saved further below. */
     uint8_t cfa_register, saved_count;
-    uint8_t saved[FF_MOST_SAVED];
-    uint16_t saved_below[FF_MOST_SAVED];
+    uint8_t saved[FF_MAX_SAVED];
+    uint16_t saved_below[FF_MAX_SAVED];
     int32_t cfa_offset;
     uint32_t general; /* a general rule: its index */
 };

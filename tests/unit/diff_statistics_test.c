@@ -1,7 +1,7 @@
 #include <math.h>
 
 #include "analysis/statistics.h"
-#include "render/diff_colors.h"
+#include "render/color/diff_colors.h"
 #include "tests/unit/support.h"
 
 static void assert_near(double actual, double expected, double relative)

@@ -1,7 +1,7 @@
 #include "support.h"
 
-#include "render/label.h"
-#include "render/palette.h"
+#include "render/color/palette.h"
+#include "render/scene/label.h"
 
 /* With every character one em wide, `room` is a number of characters. */
 static void assert_label(const char *name, double room, const char *expected)

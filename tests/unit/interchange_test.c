@@ -2,11 +2,11 @@
 #include <stdio.h>
 
 #include "base/clock.h"
-#include "filters/read/jfr_file.h"
+#include "codec/pprof_format.h"
+#include "filters/read/jfr/file.h"
 #include "filters/read/readers.h"
 #include "profile/canonical.h"
 #include "profile/labels.h"
-#include "profile/pprof_format.h"
 #include "support.h"
 
 enum { EVERYTHING = FF_WANT_TIME | FF_WANT_LABELS | FF_WANT_LINES | FF_WANT_COLUMNS };

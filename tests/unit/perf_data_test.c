@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "perf/order.h"
-#include "perf/space.h"
 #include "perf/state.h"
 #include "pipeline/load.h"
+#include "stacks/space.h"
 #include "tests/unit/support.h"
 
 #define WORDS(...)                                                                                 \
@@ -17,7 +17,7 @@
 #define KERNEL_CODE 0xffffffffc0000000U
 
 enum { ATTR = 64, ROUND = 68, TRACE_INFO = 70, FEATURE = 80, ARCH = 6 };
-enum { USUAL = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN };
+enum { DEFAULT = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN };
 
 /* A record of fields, optional text, and the trailer of a thread at a time. */
 static void put(struct ff_buf *data, uint32_t type, uint16_t misc, struct ff_span fields,
@@ -45,7 +45,7 @@ static void begin(struct ff_buf *data, struct perf_event_attr attr)
     ff_buf_span(data, WORDS(16));
     attr.size = sizeof attr;
     attr.sample_id_all = 1;
-    attr.sample_type |= USUAL;
+    attr.sample_type |= DEFAULT;
     put(data, ATTR, 0, (struct ff_span){(const char *)&attr, sizeof attr}, NULL, WORDS(1));
 }
 

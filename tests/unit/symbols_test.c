@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "base/parallel.h"
+#include "os/files.h"
 #include "symbols/build_id.h"
-#include "symbols/files.h"
 #include "symbols/frame_info.h"
 #include "symbols/ranges.h"
 #include "tests/unit/workshop.h"

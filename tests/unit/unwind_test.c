@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "symbols/files.h"
+#include "os/files.h"
 #include "tests/unit/workshop.h"
 #include "unwind/expression.h"
 

@@ -9,7 +9,7 @@ static enum MHD_Result add_parameter(void *context, enum MHD_ValueKind kind, con
 {
     (void)kind;
     struct ff_request *request = context;
-    if (request->parameter_count == FF_MOST_PARAMETERS || strlen(name) != name_len ||
+    if (request->parameter_count == FF_MAX_PARAMETERS || strlen(name) != name_len ||
         (value && strlen(value) != value_len))
         request->malformed = true;
     else if (name_len)

@@ -1,0 +1,280 @@
+#include "filters/read/blocks.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include "base/parallel.h"
+#include "base/scan.h"
+#include "profile/merge.h"
+#include "profile/rekey.h"
+
+enum { BLOCK_SIZE = 256 << 10, SMALL_INPUT = 4 * BLOCK_SIZE };
+/* A lane's buffer has room for the end of the block before, so that its own need not move. */
+enum { CARRY_ROOM = 64 << 10, BLOCK_START = FF_BLOCK_PADDING + CARRY_ROOM };
+
+struct lane {
+    struct ff_block_worker worker;
+    struct ff_profile own;
+    struct ff_buf buffer;
+    size_t sequence;               /* of its block */
+    size_t skip_sequence;          /* of the block with its first skipped line */
+    FF_ARRAY(uint64_t) first_seen; /* by column: the offset of the block that first had it */
+};
+
+struct job {
+    struct ff_read *read;
+    const struct ff_block_parser *parser;
+    struct lane *lanes;
+
+    pthread_mutex_t lock;
+    pthread_cond_t turn;
+    size_t cut;                     /* blocks that have been cut into a block and a carry */
+    uint64_t offset;                /* of the carry */
+    size_t searched;                /* how much of the carry is known to hold no whole record */
+    struct ff_buf carry;            /* the start of a record, left by the last block */
+    FF_ARRAY(uint32_t) line_counts; /* by block */
+    bool by_offset, done, too_long;
+};
+
+size_t ff_whole_lines(struct ff_span text)
+{
+    return ff_span_last_index(text, '\n') + 1;
+}
+
+void ff_block_skip(struct ff_block_worker *worker, struct ff_span line, const char *reason)
+{
+    uint64_t number =
+        worker->skips.count ? 0 : 1 + ff_count_lines(ff_span_between(worker->block.ptr, line.ptr));
+    ff_skips_add(&worker->skips, number, line, reason);
+}
+
+static size_t read_at(struct job *job, char *into, uint64_t offset, int *errnum)
+{
+    size_t got = 0;
+    while (got < BLOCK_SIZE) {
+        ssize_t part =
+            pread(job->read->source->file, into + got, BLOCK_SIZE - got, (off_t)(offset + got));
+        if (part < 0 && errno == EINTR)
+            continue;
+        *errnum = part < 0 ? errno : 0;
+        if (part <= 0)
+            break;
+        got += (size_t)part;
+    }
+    return got;
+}
+
+/* Reads the next block, and returns once all blocks before it have been cut. Copying a file out of
+ * the page cache costs as much as parsing it, so that is done without the lock. */
+static size_t read_block(struct job *job, struct lane *lane, char *into)
+{
+    struct ff_source *source = job->read->source;
+    if (!job->by_offset)
+        return ff_source_read(source, into, BLOCK_SIZE);
+    uint64_t offset = source->offset + lane->sequence * BLOCK_SIZE;
+    int errnum = 0;
+    pthread_mutex_unlock(&job->lock);
+    size_t got = read_at(job, into, offset, &errnum);
+    pthread_mutex_lock(&job->lock);
+    while (job->cut < lane->sequence)
+        pthread_cond_wait(&job->turn, &job->lock);
+    if (errnum) {
+        ff_error_set(&source->error, FF_ERROR_FAILED, errnum, "cannot read");
+        source->failed = true;
+    }
+    ff_progress(job->read->diag, "bytes", offset + got,
+                got < BLOCK_SIZE ? offset + got : source->size);
+    return got;
+}
+
+/* Puts the carry before the block of `len` bytes, and returns where the text starts; NULL if the
+ * block joined a long record that is not yet worth searching again. */
+static char *join_carry(struct job *job, struct lane *lane, size_t *len)
+{
+    struct ff_buf *carry = &job->carry;
+    char *block = lane->buffer.data + BLOCK_START;
+    if (carry->len <= CARRY_ROOM) {
+        *len += carry->len;
+        return memcpy(block - carry->len, ff_buf_view(carry).ptr, carry->len);
+    }
+    ff_buf_add(carry, block, *len);
+    if (!job->done && carry->len < FF_MIN(2 * job->searched, FF_MAX_LINE))
+        return NULL;
+    *len = carry->len;
+    if (!ff_buf_reserve(&lane->buffer, BLOCK_START + *len + 1 + FF_BLOCK_PADDING))
+        return NULL;
+    return memcpy(lane->buffer.data + BLOCK_START, carry->data, *len);
+}
+
+/* Sets the lane's block to the whole records that end in its block, and carries the rest over. */
+static void cut_block(struct job *job, struct lane *lane, size_t len)
+{
+    job->done = len < BLOCK_SIZE;
+    char *text = join_carry(job, lane, &len);
+    if (!text)
+        return;
+    memset(text - FF_BLOCK_PADDING, '\n', FF_BLOCK_PADDING);
+    if (job->done && *(text + len - 1) != '\n')
+        text[len++] = '\n';
+    memset(text + len, 0, FF_BLOCK_PADDING);
+    size_t whole = job->done ? len : job->parser->whole_records((struct ff_span){text, len});
+    job->carry.len = 0;
+    ff_buf_add(&job->carry, text + whole, len - whole);
+    job->searched = job->carry.len;
+    job->done |= job->too_long = job->carry.len >= FF_MAX_LINE;
+    lane->worker.block = (struct ff_span){text, whole};
+    lane->worker.offset = job->offset;
+    job->offset += whole;
+}
+
+static void parse_block(struct job *job, struct lane *lane)
+{
+    struct ff_block_worker *worker = &lane->worker;
+    pthread_mutex_unlock(&job->lock);
+    if (!worker->skips.count)
+        lane->skip_sequence = lane->sequence;
+    job->parser->parse(worker);
+    size_t lines = ff_count_lines(worker->block);
+    while (lane->first_seen.count < worker->profile->columns.count &&
+           ff_profile_allocated(worker->profile, FF_PUSH(lane->first_seen, worker->offset)))
+        continue;
+    pthread_mutex_lock(&job->lock);
+    job->line_counts.items[lane->sequence] = (uint32_t)lines;
+}
+
+static void work(void *context, unsigned index)
+{
+    struct job *job = context;
+    struct lane *lane = &job->lanes[index];
+    struct ff_block_worker *worker = &lane->worker;
+    bool ok = ff_buf_reserve(&lane->buffer, BLOCK_START + BLOCK_SIZE + 1 + FF_BLOCK_PADDING);
+    pthread_mutex_lock(&job->lock);
+    while (ok && !job->done) {
+        lane->sequence = job->line_counts.count;
+        if (!(ok = FF_PUSH(job->line_counts, 0)))
+            break;
+        size_t len = read_block(job, lane, lane->buffer.data + BLOCK_START);
+        worker->block.len = 0;
+        if (!job->done)
+            cut_block(job, lane, len);
+        job->cut++;
+        pthread_cond_broadcast(&job->turn);
+        if (worker->block.len)
+            parse_block(job, lane);
+        ok = !lane->buffer.failed && !job->carry.failed;
+        job->done |= worker->profile->failure || (worker->skips.count && worker->options->strict);
+    }
+    job->done = true;
+    ff_profile_allocated(worker->profile, ok);
+    pthread_mutex_unlock(&job->lock);
+}
+
+static uint64_t lines_before(const struct job *job, size_t sequence)
+{
+    uint64_t lines = job->read->source->line;
+    for (size_t i = 0; i < sequence; i++)
+        lines += job->line_counts.items[i];
+    return lines;
+}
+
+static void gather_skips(struct job *job, struct lane *lane)
+{
+    struct ff_skips *all = &job->read->skips, own = lane->worker.skips;
+    if (!own.count)
+        return;
+    own.line += lines_before(job, lane->skip_sequence);
+    uint64_t count = all->count + own.count;
+    if (!all->count || own.line < all->line)
+        *all = own;
+    all->count = count;
+}
+
+/* Where the input first has a column: the block, then the order of arrival within it. */
+struct arrival {
+    uint64_t offset;
+    size_t order;
+};
+
+static int compare_arrivals(const void *a, const void *b, void *context)
+{
+    const struct arrival *x = (const struct arrival *)context + *(const uint32_t *)a;
+    const struct arrival *y = (const struct arrival *)context + *(const uint32_t *)b;
+    return x->offset != y->offset ? FF_ORDER(x->offset, y->offset) : FF_ORDER(x->order, y->order);
+}
+
+static void order_columns(struct job *job, unsigned count)
+{
+    struct ff_profile *profile = job->read->profile;
+    struct arrival *arrivals = ff_zeroed(profile->columns.count, sizeof *arrivals);
+    for (size_t id = 0; arrivals && id < profile->columns.count; id++)
+        arrivals[id].offset = UINT64_MAX;
+    for (struct lane *lane = job->lanes; arrivals && lane < job->lanes + count; lane++) {
+        const struct ff_profile *own = lane->worker.profile;
+        for (ff_column_id i = 0; i < lane->first_seen.count; i++) {
+            ff_column_id id = ff_column(profile, ff_string(own, own->columns.items[i].name),
+                                        ff_column_unit(own, i), true);
+            if (lane->first_seen.items[i] < arrivals[id].offset)
+                arrivals[id] = (struct arrival){lane->first_seen.items[i], i};
+        }
+    }
+    ff_column_id *places =
+        arrivals ? ff_ranks(profile->columns.count, compare_arrivals, arrivals) : NULL;
+    if (ff_profile_allocated(profile, places))
+        ff_profile_order_columns(profile, places);
+    free(places);
+    free(arrivals);
+}
+
+bool ff_read_blocks(struct ff_read *read, const struct ff_block_parser *parser, const void *shared,
+                    bool in_order)
+{
+    struct ff_profile *profile = read->profile;
+    bool small =
+        read->source->ended || (read->source->file >= 0 && read->source->size < SMALL_INPUT);
+    unsigned count = in_order || small ? 1 : ff_thread_count(read->options->threads), ready = 0;
+    struct job job = {.read = read,
+                      .parser = parser,
+                      .lock = PTHREAD_MUTEX_INITIALIZER,
+                      .turn = PTHREAD_COND_INITIALIZER,
+                      .offset = read->source->offset,
+                      .by_offset = !small && read->source->file >= 0,
+                      .lanes = calloc(count, sizeof *job.lanes)};
+    for (; job.lanes && ready < count; ready++) {
+        struct lane *lane = &job.lanes[ready];
+        if (ready && !ff_profile_init(&lane->own, profile->wants, read->err))
+            break;
+        lane->worker = (struct ff_block_worker){.profile = ready ? &lane->own : profile,
+                                                .options = read->options,
+                                                .shared = shared,
+                                                .state = calloc(1, parser->state_size)};
+        if (!lane->worker.state) {
+            ff_profile_free(&lane->own);
+            break;
+        }
+    }
+    if (ff_profile_allocated(profile, ready > 0))
+        ff_parallel(ready, work, &job);
+    for (unsigned i = 0; i < ready; i++) {
+        parser->release(&job.lanes[i].worker);
+        gather_skips(&job, &job.lanes[i]);
+        if (i)
+            ff_profile_merge(profile, &job.lanes[i].own, NULL);
+    }
+    if (ready > 1 && profile->columns.count > 1 && !profile->failure &&
+        !ff_profile_is_diff(profile))
+        order_columns(&job, ready);
+    if (job.too_long)
+        ff_fail(read->err, "the line or sample at line %ju is longer than the limit of %zu MiB",
+                (uintmax_t)lines_before(&job, job.line_counts.count) + 1, FF_MAX_LINE >> 20);
+    for (unsigned i = 0; i < ready; i++) {
+        free(job.lanes[i].worker.state);
+        free(job.lanes[i].first_seen.items);
+        ff_buf_free(&job.lanes[i].buffer);
+        ff_profile_free(&job.lanes[i].own);
+    }
+    free(job.lanes);
+    free(job.line_counts.items);
+    ff_buf_free(&job.carry);
+    return !job.too_long;
+}

@@ -1,0 +1,124 @@
+#include "filters/read/jfr/file.h"
+
+#include <pthread.h>
+
+#include "base/parallel.h"
+
+/* No further chunk is taken while those in memory are this large. */
+enum { MAX_HELD = 256 << 20, READ_STEP = 1 << 20 };
+
+struct job {
+    struct ff_source *source;
+    const struct ff_jfr_visitor *visitor;
+    const struct ff_diag *diag;
+
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    unsigned lanes;
+    size_t taken, surveyed; /* chunks */
+    size_t held;            /* bytes */
+    bool done;
+    const char *fault; /* the first in the file */
+    uint64_t fault_offset;
+};
+
+/* The buffer grows with what arrives, since the header's size may be a lie. */
+static void copy_chunk(struct ff_source *source, struct ff_jfr_chunk *chunk, struct ff_buf *buffer)
+{
+    buffer->len = 0;
+    for (size_t got = 1; got && buffer->len < chunk->size; buffer->len += got) {
+        size_t step = FF_MIN(chunk->size - buffer->len, READ_STEP);
+        got = ff_buf_reserve(buffer, step)
+                  ? ff_source_read(source, buffer->data + buffer->len, step)
+                  : 0;
+    }
+    if (buffer->len < chunk->size)
+        ff_jfr_fault(chunk, buffer->failed ? "out of memory" : "it is cut off");
+    chunk->bytes = ff_buf_view(buffer);
+}
+
+static bool take_chunk(struct job *job, struct ff_jfr_chunk *chunk, struct ff_buf *buffer)
+{
+    struct ff_source *source = job->source;
+    while (!job->done && job->held >= MAX_HELD)
+        pthread_cond_wait(&job->changed, &job->lock);
+    if (job->done || !ff_source_peek(source, 1).len)
+        return false;
+    *chunk = (struct ff_jfr_chunk){.offset = source->offset};
+    ff_jfr_read_header(chunk, ff_source_peek(source, FF_JFR_HEADER_SIZE));
+    if (!chunk->fault)
+        copy_chunk(source, chunk, buffer);
+    job->held += chunk->bytes.len;
+    /* A JVM that is running or was killed leaves events that no checkpoint covers yet. */
+    job->done = chunk->fault ||
+                (!chunk->finished &&
+                 !ff_span_equal(ff_span_head(ff_source_peek(source, 4), 4), FF_SPAN(FF_JFR_MAGIC)));
+    return true;
+}
+
+static void survey_in_turn(struct job *job, unsigned lane, struct ff_jfr_chunk *chunk, size_t turn,
+                           bool sound)
+{
+    pthread_mutex_lock(&job->lock);
+    while (job->surveyed < turn)
+        pthread_cond_wait(&job->changed, &job->lock);
+    pthread_mutex_unlock(&job->lock);
+    if (sound && job->visitor->survey)
+        job->visitor->survey(job->visitor->context, lane, chunk);
+    if (sound && !chunk->finished)
+        ff_warn(job->diag,
+                "%s: the chunk at byte %ju was not finished; read it up to its last flush",
+                job->source->name, (uintmax_t)chunk->offset);
+    pthread_mutex_lock(&job->lock);
+    job->surveyed++;
+    pthread_cond_broadcast(&job->changed);
+    pthread_mutex_unlock(&job->lock);
+}
+
+static void work(void *context, unsigned index)
+{
+    (void)index;
+    struct job *job = context;
+    struct ff_buf buffer = {0};
+    struct ff_jfr_chunk chunk;
+    pthread_mutex_lock(&job->lock);
+    for (unsigned lane = FF_MAX_THREADS; take_chunk(job, &chunk, &buffer);) {
+        lane = lane == FF_MAX_THREADS ? job->lanes++ : lane;
+        size_t turn = job->taken++;
+        pthread_mutex_unlock(&job->lock);
+        if (!chunk.fault)
+            ff_jfr_index_chunk(&chunk);
+        bool sound = !chunk.fault;
+        survey_in_turn(job, lane, &chunk, turn, sound);
+        bool ok = sound && job->visitor->read(job->visitor->context, lane, &chunk);
+        ff_jfr_free_chunk(&chunk);
+        pthread_mutex_lock(&job->lock);
+        if (chunk.fault && (!job->fault || chunk.offset < job->fault_offset)) {
+            job->fault = chunk.fault;
+            job->fault_offset = chunk.offset;
+        }
+        job->done |= !ok || chunk.fault;
+        job->held -= chunk.bytes.len;
+        pthread_cond_broadcast(&job->changed);
+    }
+    pthread_mutex_unlock(&job->lock);
+    ff_buf_free(&buffer);
+}
+
+bool ff_jfr_read_file(struct ff_source *source, unsigned lanes,
+                      const struct ff_jfr_visitor *visitor, const struct ff_diag *diag,
+                      struct ff_error *err)
+{
+    struct job job = {.source = source,
+                      .visitor = visitor,
+                      .diag = diag,
+                      .lock = PTHREAD_MUTEX_INITIALIZER,
+                      .changed = PTHREAD_COND_INITIALIZER};
+    ff_parallel(lanes, work, &job);
+    uintmax_t offset = job.fault_offset;
+    if (job.fault && !offset)
+        return ff_fail(err, "unreadable JFR chunk at byte 0: %s", job.fault);
+    return !job.fault ||
+           ff_fail(err, "unreadable JFR chunk at byte %ju: %s; `head -c %ju` keeps those before it",
+                   offset, job.fault, offset);
+}

@@ -1,0 +1,21 @@
+/* The chunks of a JFR file, read on several threads. */
+#ifndef FF_READ_JFR_FILE_H
+#define FF_READ_JFR_FILE_H
+
+#include "filters/read/jfr/parser.h"
+
+/* `lane` is the same for all chunks of one thread, and is 0 for the first chunk. */
+struct ff_jfr_visitor {
+    /* Sees one chunk at a time, in the order of the file. May be NULL. */
+    void (*survey)(void *context, unsigned lane, struct ff_jfr_chunk *chunk);
+    /* Follows for the same chunk, while other lanes see theirs. False ends the reading. */
+    bool (*read)(void *context, unsigned lane, struct ff_jfr_chunk *chunk);
+    void *context;
+};
+
+/* `lanes` is at most FF_MAX_THREADS. False, with `err` set, if a chunk is unreadable. */
+bool ff_jfr_read_file(struct ff_source *source, unsigned lanes,
+                      const struct ff_jfr_visitor *visitor, const struct ff_diag *diag,
+                      struct ff_error *err);
+
+#endif

@@ -1,0 +1,216 @@
+#include "filters/read/jfr/stacks.h"
+
+#include "codec/pprof_format.h"
+#include "profile/labels.h"
+
+enum { MAX_LABELS = 256 };
+
+static struct ff_span text_of(struct ff_jfr_stacks *s, struct ff_jfr_value value,
+                              struct ff_buf *buf)
+{
+    buf->len = 0;
+    ff_jfr_text(s->chunk, value, buf);
+    return ff_buf_view(buf);
+}
+
+struct ff_span ff_jfr_field_text(struct ff_jfr_stacks *s, struct ff_jfr_value value,
+                                 const char *field)
+{
+    return text_of(s, ff_jfr_get(s->chunk, value, field), &s->text);
+}
+
+static enum ff_kind kind_of(struct ff_jfr_stacks *s, uint64_t key)
+{
+    struct ff_span name = text_of(s, ff_jfr_constant(s->chunk, s->frame_kind_type, key), &s->text);
+    return ff_span_is(name, "Interpreted")                         ? FF_KIND_INTERPRETED
+           : ff_span_ends(name, " compiled")                       ? FF_KIND_JIT
+           : ff_span_is(name, "Inlined")                           ? FF_KIND_INLINED
+           : ff_span_is(name, "Kernel")                            ? FF_KIND_KERNEL
+           : ff_span_is(name, "Native") || ff_span_is(name, "C++") ? FF_KIND_NATIVE
+                                                                   : FF_KIND_UNKNOWN;
+}
+
+void ff_jfr_stacks_open(struct ff_jfr_stacks *s, struct ff_jfr_chunk *chunk,
+                        struct ff_profile *profile)
+{
+    *s = (struct ff_jfr_stacks){
+        .chunk = chunk,
+        .profile = profile,
+        .trace_type = ff_jfr_type_named(chunk, "jdk.types.StackTrace"),
+        .method_type = ff_jfr_type_named(chunk, "jdk.types.Method"),
+        .frame_kind_type = ff_jfr_type_named(chunk, "jdk.types.FrameType"),
+        .class_type = ff_jfr_type_named(chunk, "java.lang.Class"),
+        .thread_type = ff_jfr_type_named(chunk, "java.lang.Thread"),
+    };
+    for (uint64_t key = 0; key < 8; key++)
+        s->has_native_code |= kind_of(s, key) == FF_KIND_KERNEL;
+}
+
+void ff_jfr_stacks_close(struct ff_jfr_stacks *s)
+{
+    ff_profile_allocated(s->profile, !s->text.failed && !s->other.failed);
+    ff_map_free(&s->nodes);
+    ff_map_free(&s->frames);
+    ff_map_free(&s->classes);
+    ff_map_free(&s->threads);
+    free(s->path.items);
+    ff_buf_free(&s->text);
+    ff_buf_free(&s->other);
+}
+
+static uint32_t remember(struct ff_jfr_stacks *s, struct ff_map *map, uint64_t a, uint64_t b,
+                         uint32_t id)
+{
+    ff_profile_allocated(s->profile, ff_map_put(map, a, b, id));
+    return id;
+}
+
+static ff_frame_id make_frame(struct ff_jfr_stacks *s, uint64_t key, uint64_t kind, uint32_t line)
+{
+    struct ff_profile *profile = s->profile;
+    struct ff_frame frame = {.kind = kind_of(s, kind), .line = line};
+    struct ff_jfr_value method = ff_jfr_constant(s->chunk, s->method_type, key);
+    struct ff_jfr_value owner = ff_jfr_get(s->chunk, method, "type");
+    if (!method.type)
+        return ff_named_frame(profile, FF_SPAN("[unknown]"), FF_KIND_UNKNOWN);
+    struct ff_span name = text_of(s, ff_jfr_get(s->chunk, method, "name"), &s->other);
+    struct ff_span class_name = ff_jfr_field_text(s, owner, "name");
+    if (s->has_native_code && (frame.kind == FF_KIND_NATIVE || frame.kind == FF_KIND_KERNEL)) {
+        frame.module = ff_intern(profile, class_name);
+        s->text.len = 0;
+    } else if (class_name.len && name.len) {
+        ff_buf_byte(&s->text, '.');
+    }
+    ff_buf_span(&s->text, name);
+    frame.name = ff_intern(profile, ff_buf_view(&s->text));
+    /* Our own classes say what JFR has no place for. */
+    struct ff_jfr_value code = ff_jfr_get(s->chunk, owner, "frameKind");
+    if (code.type) {
+        uint64_t mark = (uint64_t)ff_jfr_integer(code);
+        frame.kind = mark ? ff_pprof_kind(mark - 1) : frame.kind;
+        frame.module = ff_intern(profile, ff_jfr_field_text(s, owner, "library"));
+        frame.file = ff_intern(profile, ff_jfr_field_text(s, owner, "sourceFile"));
+    }
+    return ff_intern_frame(profile, frame);
+}
+
+static void take_frames(struct ff_jfr_stacks *s, struct ff_jfr_value frames)
+{
+    unsigned method = ff_jfr_place(frames.type, "method"), kind = ff_jfr_place(frames.type, "type");
+    unsigned line = s->profile->wants & FF_WANT_LINES ? ff_jfr_place(frames.type, "lineNumber")
+                                                      : FF_JFR_NO_FIELD;
+    struct ff_cursor cursor = ff_jfr_cursor(frames);
+    uint64_t numbers[FF_JFR_NUMBERS];
+    for (uint64_t count = ff_jfr_varint(&cursor);
+         count && method != FF_JFR_NO_FIELD && !s->chunk->fault && !s->profile->failure; count--) {
+        ff_jfr_numbers(s->chunk, frames.type, &cursor, numbers);
+        uint32_t number = numbers[line] <= INT32_MAX ? (uint32_t)numbers[line] : 0;
+        uint64_t rest = numbers[kind] << 32 | number;
+        ff_frame_id frame = ff_map_get(&s->frames, numbers[method], rest);
+        if (frame == FF_NONE)
+            frame = remember(s, &s->frames, numbers[method], rest,
+                             make_frame(s, numbers[method], numbers[kind], number));
+        ff_profile_allocated(s->profile, FF_PUSH(s->path, frame));
+    }
+}
+
+static ff_node_id marked_root(struct ff_profile *profile, const char *name)
+{
+    return ff_child(profile, FF_ROOT, ff_named_frame(profile, ff_span_of(name), FF_KIND_SYNTHETIC));
+}
+
+/* Each chunk lists its stacks anew, and one lookup is cheaper than a walk down the tree. */
+static ff_node_id node_for_path(struct ff_jfr_stacks *s, ff_node_id root)
+{
+    struct ff_profile *profile = s->profile;
+    struct ff_digest key = ff_digest(s->path.items, s->path.count * sizeof *s->path.items);
+    key.low += root + 1; /* no text's digest, which the cache also holds */
+    ff_node_id node = ff_map_get(&profile->stack_cache, key.low, key.high);
+    if (node != FF_NONE)
+        return node;
+    node = ff_stack_from_leaf(profile, root, s->path.items, s->path.count);
+    return profile->failure ? node : remember(s, &profile->stack_cache, key.low, key.high, node);
+}
+
+ff_node_id ff_jfr_stack(struct ff_jfr_stacks *s, uint64_t key)
+{
+    ff_node_id node = ff_map_get(&s->nodes, key, 0);
+    if (node != FF_NONE)
+        return node;
+    struct ff_jfr_value trace = ff_jfr_constant(s->chunk, s->trace_type, key);
+    struct ff_jfr_value frames = ff_jfr_get(s->chunk, trace, "frames");
+    s->path.count = 0;
+    if (frames.array)
+        take_frames(s, frames);
+    node = !frames.array ? marked_root(s->profile, "[no stack]")
+           : ff_jfr_integer(ff_jfr_get(s->chunk, trace, "truncated"))
+               ? marked_root(s->profile, "[truncated]")
+               : FF_ROOT;
+    return remember(s, &s->nodes, key, 0, node_for_path(s, node));
+}
+
+/* "[[Ljava/lang/String;" becomes "java.lang.String[][]". */
+static void add_source_name(struct ff_buf *out, struct ff_span name)
+{
+    static const char *const primitives[] = {"Bbyte", "Cchar", "Ddouble", "Ffloat",
+                                             "Iint",  "Jlong", "Sshort",  "Zboolean"};
+    size_t dimensions = 0;
+    while (ff_span_eat(&name, "["))
+        dimensions++;
+    if (dimensions && ff_span_eat(&name, "L"))
+        ff_span_eat_end(&name, ";");
+    else
+        for (size_t i = 0; dimensions && name.len == 1 && i < FF_COUNT(primitives); i++)
+            if (name.ptr[0] == primitives[i][0])
+                name = ff_span_of(primitives[i] + 1);
+    for (size_t i = 0; i < name.len; i++)
+        ff_buf_byte(out, (char)(name.ptr[i] == '/' ? '.' : name.ptr[i]));
+    while (dimensions--)
+        ff_buf_text(out, "[]");
+}
+
+ff_frame_id ff_jfr_class_frame(struct ff_jfr_stacks *s, uint64_t key)
+{
+    ff_frame_id frame = ff_map_get(&s->classes, key, 0);
+    if (frame != FF_NONE)
+        return frame;
+    s->other.len = 0;
+    add_source_name(&s->other,
+                    ff_jfr_field_text(s, ff_jfr_constant(s->chunk, s->class_type, key), "name"));
+    frame =
+        s->other.len ? ff_named_frame(s->profile, ff_buf_view(&s->other), FF_KIND_SYNTHETIC) : 0;
+    return remember(s, &s->classes, key, 0, frame);
+}
+
+/* Our own threads hold all the labels of their samples, as a chain. */
+static ff_labels_id chained_labels(struct ff_jfr_stacks *s, struct ff_jfr_value label)
+{
+    ff_labels_id set = 0;
+    s->profile->had_labels |= label.type != NULL;
+    for (int i = 0; label.type && i < MAX_LABELS && (s->profile->wants & FF_WANT_LABELS); i++) {
+        struct ff_span key = text_of(s, ff_jfr_get(s->chunk, label, "key"), &s->other);
+        set = ff_labels_with(s->profile, set, key, ff_jfr_field_text(s, label, "value"));
+        label = ff_jfr_get(s->chunk, label, "next");
+    }
+    return set;
+}
+
+ff_labels_id ff_jfr_thread(struct ff_jfr_stacks *s, uint64_t key)
+{
+    ff_labels_id set = ff_map_get(&s->threads, key, 0);
+    if (set != FF_NONE)
+        return set;
+    struct ff_jfr_value value = ff_jfr_constant(s->chunk, s->thread_type, key);
+    if (!value.type || ff_jfr_place(value.type, "labels") != FF_JFR_NO_FIELD)
+        return remember(s, &s->threads, key, 0,
+                        chained_labels(s, ff_jfr_get(s->chunk, value, "labels")));
+    /* A virtual thread has only a Java id. */
+    int64_t tid = ff_jfr_integer(ff_jfr_get(s->chunk, value, "osThreadId"));
+    if (tid <= 0)
+        tid = ff_jfr_integer(ff_jfr_get(s->chunk, value, "javaThreadId"));
+    struct ff_thread thread = {ff_jfr_field_text(s, value, "javaName"), FF_NO_ID,
+                               tid > 0 ? tid : FF_NO_ID};
+    if (!thread.name.len)
+        thread.name = ff_jfr_field_text(s, value, "osName");
+    return remember(s, &s->threads, key, 0, ff_thread_labels(s->profile, thread));
+}

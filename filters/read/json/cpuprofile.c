@@ -1,0 +1,236 @@
+/* V8's .cpuprofile: a call tree, then for each sample a node and the time since the one before. */
+#include "base/clock.h"
+#include "filters/read/json/v8.h"
+
+struct node {
+    int64_t id, hits;
+    ff_frame_id frame;
+    ff_node_id stack; /* FF_NONE until it is found */
+    ff_row_id row;
+    const char *place;
+};
+
+struct reader {
+    struct ff_json json;
+    struct ff_profile *profile;
+    FF_ARRAY(struct node) nodes;
+    FF_ARRAY(int64_t) ids;
+    FF_ARRAY(uint32_t) path;
+    struct ff_map places;  /* by id */
+    struct ff_map parents; /* by id: a place in `ids` */
+    int64_t start, end;
+    const char *samples, *deltas;
+    ff_column_id column;
+};
+
+/* Gives `child` the parent whose id is, or will be, at `slot` in `ids`. */
+static void set_parent(struct reader *r, int64_t child, size_t slot)
+{
+    ff_profile_allocated(r->profile, ff_map_put(&r->parents, (uint64_t)child, 0, (uint32_t)slot));
+}
+
+/* A node lists its children, or in profiles cut from a trace names its parent. */
+static void read_node(struct reader *r)
+{
+    struct ff_json *json = &r->json;
+    struct node node = {.stack = FF_NONE, .row = FF_NONE, .place = json->at};
+    size_t slot = r->ids.count;
+    int64_t parent = -1;
+    for (bool more = ff_json_enter(json, '{'); more; more = ff_json_more(json, '}')) {
+        struct ff_span key = ff_json_key(json);
+        if (ff_span_is(key, "id"))
+            node.id = ff_json_integer(json);
+        else if (ff_span_is(key, "callFrame"))
+            node.frame = ff_v8_frame(json);
+        else if (ff_span_is(key, "hitCount"))
+            node.hits = ff_json_integer(json);
+        else if (ff_span_is(key, "parent"))
+            parent = ff_json_integer(json);
+        else if (!ff_span_is(key, "children"))
+            ff_json_skip(json);
+        else
+            for (bool next = ff_json_enter(json, '['); next; next = ff_json_more(json, ']'))
+                set_parent(r, ff_json_integer(json), slot);
+    }
+    if (!node.frame)
+        ff_json_fault(json, "a node has no callFrame");
+    if (parent >= 0)
+        set_parent(r, node.id, slot + 1);
+    ff_profile_allocated(
+        r->profile, FF_PUSH(r->ids, node.id) && FF_PUSH(r->ids, parent) &&
+                        ff_map_put(&r->places, (uint64_t)node.id, 0, (uint32_t)r->nodes.count) &&
+                        FF_PUSH(r->nodes, node));
+}
+
+static void read_member(void *context, struct ff_span key)
+{
+    struct reader *r = context;
+    struct ff_json *json = &r->json;
+    if (ff_span_is(key, "startTime"))
+        r->start = ff_json_scaled(json, FF_MICROSECOND);
+    else if (ff_span_is(key, "endTime"))
+        r->end = ff_json_scaled(json, FF_MICROSECOND);
+    else if (ff_span_is(key, "samples"))
+        r->samples = ff_json_skip(json);
+    else if (ff_span_is(key, "timeDeltas"))
+        r->deltas = ff_json_skip(json);
+    else if (!ff_span_is(key, "nodes"))
+        ff_json_skip(json);
+    else
+        for (bool more = ff_json_enter(json, '['); more; more = ff_json_more(json, ']'))
+            read_node(r);
+}
+
+static ff_node_id stack_of(struct reader *r, uint32_t place)
+{
+    struct node *nodes = r->nodes.items;
+    while (place != FF_NONE && nodes[place].stack == FF_NONE) {
+        if (r->path.count == r->nodes.count) {
+            r->json.at = nodes[place].place;
+            ff_json_fault(&r->json, "this node is among its own callers");
+        }
+        if (!r->json.at || !ff_profile_allocated(r->profile, FF_PUSH(r->path, place)))
+            return FF_ROOT;
+        uint32_t slot = ff_map_get(&r->parents, (uint64_t)nodes[place].id, 0);
+        place = slot == FF_NONE ? FF_NONE : ff_map_get(&r->places, (uint64_t)r->ids.items[slot], 0);
+    }
+    ff_node_id stack = place == FF_NONE ? FF_ROOT : nodes[place].stack;
+    while (r->path.count) {
+        struct node *node = &nodes[r->path.items[--r->path.count]];
+        stack = node->stack =
+            node->frame == FF_NONE ? stack : ff_child(r->profile, stack, node->frame);
+    }
+    return stack;
+}
+
+static ff_row_id row_of(struct reader *r, uint32_t place)
+{
+    if (place == FF_NONE) {
+        ff_json_fault(&r->json, "a sample names a node that is not there");
+        return FF_NONE;
+    }
+    struct node *node = &r->nodes.items[place];
+    if (node->row == FF_NONE)
+        node->row = ff_row(r->profile, stack_of(r, place), 0, r->column);
+    return node->row;
+}
+
+/* One of two arrays that are read side by side. */
+struct list {
+    const char *at;
+    bool started;
+};
+
+static bool next_in(struct ff_json *json, struct list *list, int64_t scale, int64_t *number)
+{
+    if (!json->at || !list->at)
+        return false;
+    json->at = list->at;
+    bool more = list->started ? ff_json_more(json, ']') : ff_json_enter(json, '[');
+    *number = more ? ff_json_scaled(json, scale) : 0;
+    *list = (struct list){more ? json->at : NULL, true};
+    return more && json->at;
+}
+
+/* As in Chrome's DevTools, a sample lasts until the next, and the last as long as the average. V8
+ * can put a sample slightly before the one ahead of it; it then lasts no time. */
+static void add_samples(struct reader *r)
+{
+    struct list samples = {r->samples, false}, deltas = {r->deltas, false};
+    int64_t id, delta, clock = r->start, time = r->start, first = 0, count = 0;
+    ff_row_id row = FF_NONE;
+    for (; next_in(&r->json, &samples, 1, &id); count++) {
+        ff_row_id next_row = row_of(r, ff_map_get(&r->places, (uint64_t)id, 0));
+        if (!next_in(&r->json, &deltas, FF_MICROSECOND, &delta))
+            ff_json_fault(&r->json, "there are fewer timeDeltas than samples");
+        else if (__builtin_add_overflow(clock, delta, &clock))
+            ff_json_fault(&r->json, "a time passes the limit of 2^63 - 1 nanoseconds");
+        int64_t next = FF_MAX(clock, time);
+        if (count)
+            ff_add_at(r->profile, row, ff_value_of((uint64_t)(next - time)), 1, time);
+        else
+            first = next;
+        row = next_row;
+        time = next;
+    }
+    int64_t last = count > 1 ? (time - first) / (count - 1) : FF_MAX(r->end - time, 0);
+    if (count)
+        ff_add_at(r->profile, row, ff_value_of((uint64_t)last), 1, time);
+}
+
+/* Without times, each sample gets an equal share of the duration, if that is known. */
+static void add_untimed(struct reader *r)
+{
+    struct list samples = {r->samples, false};
+    uint64_t total = 0;
+    for (int64_t id; next_in(&r->json, &samples, 1, &id);) {
+        for (size_t i = 0; !total && i < r->nodes.count; i++)
+            r->nodes.items[i].hits = 0;
+        uint32_t place = ff_map_get(&r->places, (uint64_t)id, 0);
+        if (row_of(r, place) != FF_NONE)
+            r->nodes.items[place].hits++;
+        total++;
+    }
+    unsigned __int128 hits = 0;
+    for (size_t i = 0; i < r->nodes.count; i++)
+        hits += (uint64_t)FF_MAX(r->nodes.items[i].hits, 0);
+    uint64_t period = hits ? (uint64_t)((uint64_t)(r->end - r->start) / hits) : 0;
+    if (!period)
+        r->profile->columns.items[r->column].unit = ff_intern_text(r->profile, "samples");
+    for (uint32_t i = 0; i < r->nodes.count; i++) {
+        uint64_t count = (uint64_t)FF_MAX(r->nodes.items[i].hits, 0);
+        if (count)
+            ff_add(r->profile, row_of(r, i), ff_value_of(count * FF_MAX(period, 1)), count);
+    }
+}
+
+static bool has_elements(struct ff_json *json, const char *array)
+{
+    int64_t ignored;
+    return next_in(json, &(struct list){array, false}, 1, &ignored);
+}
+
+static bool read_cpuprofile(struct ff_read *read)
+{
+    struct ff_profile *profile = read->profile;
+    struct reader r = {.profile = profile,
+                       .column = ff_column(profile, FF_SPAN("cpu"), "nanoseconds", true)};
+    if (ff_json_open(&r.json, read))
+        ff_v8_each_member(&r.json, read_member, &r);
+    r.start = FF_MAX(r.start, 0);
+    r.end = FF_MAX(r.end, r.start);
+    /* Node counts from boot; some other producers count from 1970. */
+    profile->timeline.clock = r.start > 1000000000 * FF_SECOND ? FF_CLOCK_WALL : FF_CLOCK_RELATIVE;
+    ff_timeline_include(&profile->timeline, r.start);
+    ff_timeline_include(&profile->timeline, r.end);
+    if (has_elements(&r.json, r.deltas))
+        add_samples(&r);
+    else if (r.json.at && !profile->failure)
+        add_untimed(&r);
+    free(r.nodes.items);
+    free(r.ids.items);
+    free(r.path.items);
+    ff_map_free(&r.places);
+    ff_map_free(&r.parents);
+    return ff_json_close(&r.json);
+}
+
+static enum ff_match looks_like_cpuprofile(struct ff_span head, bool whole)
+{
+    (void)whole;
+    if (!ff_json_starts_object(head) || ff_json_has_key(head, "traceEvents"))
+        return FF_MATCH_NO;
+    return (ff_json_has_key(head, "nodes") && ff_json_has_key(head, "callFrame")) ||
+                   ff_json_has_key(head, "timeDeltas") ||
+                   (ff_json_has_key(head, "startTime") && ff_json_has_key(head, "endTime") &&
+                    ff_json_has_key(head, "samples"))
+               ? FF_MATCH_CERTAIN
+               : FF_MATCH_NO;
+}
+
+const struct ff_reader ff_cpuprofile_reader = {
+    .name = "cpuprofile",
+    .summary = "V8 CPU profiles, from node --cpu-prof and Chrome",
+    .probe = looks_like_cpuprofile,
+    .read = read_cpuprofile,
+};

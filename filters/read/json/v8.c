@@ -1,0 +1,69 @@
+#include "filters/read/json/v8.h"
+
+/* Anonymous functions are told apart by where they start. */
+static ff_str anonymous_name(struct ff_profile *profile, const struct ff_frame *frame)
+{
+    struct ff_span url = ff_string(profile, frame->file);
+    struct ff_buf name = {0};
+    ff_buf_text(&name, "(anonymous");
+    if (url.len) {
+        ff_buf_byte(&name, ' ');
+        ff_buf_span(&name, ff_span_head(ff_span_basename(ff_span_split(&url, '?')), 100));
+        if (frame->line)
+            ff_buf_printf(&name, ":%u", frame->line);
+    }
+    ff_buf_byte(&name, ')');
+    ff_profile_allocated(profile, !name.failed);
+    ff_str id = ff_intern(profile, ff_buf_view(&name));
+    ff_buf_free(&name);
+    return id;
+}
+
+ff_frame_id ff_v8_frame(struct ff_json *json)
+{
+    struct ff_profile *profile = json->read->profile;
+    struct ff_frame frame = {0};
+    for (bool more = ff_json_enter(json, '{'); more; more = ff_json_more(json, '}')) {
+        struct ff_span key = ff_json_key(json);
+        if (ff_span_is(key, "functionName")) {
+            frame.name = ff_intern(profile, ff_json_string(json));
+        } else if (ff_span_is(key, "url")) {
+            struct ff_span url = ff_json_string(json);
+            ff_span_eat(&url, "file://");
+            frame.file = ff_intern(profile, url);
+        } else if (ff_span_is(key, "lineNumber")) {
+            int64_t from_zero = ff_json_integer(json);
+            frame.line = from_zero >= 0 && from_zero < UINT32_MAX ? (uint32_t)from_zero + 1 : 0;
+        } else {
+            ff_json_skip(json);
+        }
+    }
+    struct ff_span name = ff_string(profile, frame.name);
+    if (!frame.file && ff_span_is(name, "(root)"))
+        return FF_NONE;
+    frame.kind = frame.file || !name.len ? FF_KIND_JIT
+                 : name.ptr[0] == '('    ? FF_KIND_SYNTHETIC
+                                         : FF_KIND_NATIVE;
+    if (!name.len)
+        frame.name = anonymous_name(profile, &frame);
+    return ff_intern_frame(profile, frame);
+}
+
+void ff_v8_each_member(struct ff_json *json, void (*member)(void *context, struct ff_span key),
+                       void *context)
+{
+    for (size_t depth = ff_json_enter(json, '{'); depth;) {
+        struct ff_span key = ff_json_key(json);
+        if (!ff_span_is(key, "result") && !ff_span_is(key, "profile")) {
+            member(context, key);
+        } else if (ff_json_peek(json) != '{') {
+            ff_json_skip(json);
+        } else if (ff_json_enter(json, '{')) {
+            depth++;
+            continue;
+        }
+        while (depth && !ff_json_more(json, '}'))
+            depth--;
+    }
+    ff_json_expect_end(json);
+}

@@ -1,0 +1,15 @@
+/* What V8's CPU and heap profiles share: call frames, and the inspector's wrappers. */
+#ifndef FF_READ_JSON_V8_H
+#define FF_READ_JSON_V8_H
+
+#include "codec/json_reader.h"
+
+/* Takes a Runtime.CallFrame. FF_NONE for "(root)", which is no frame. */
+ff_frame_id ff_v8_frame(struct ff_json *json);
+
+/* Takes the whole text, and calls `member` to take the value of each key of the profile. That may
+ * be the top object, or lie within {"result": {"profile": ...}} as the inspector sends it. */
+void ff_v8_each_member(struct ff_json *json, void (*member)(void *context, struct ff_span key),
+                       void *context);
+
+#endif

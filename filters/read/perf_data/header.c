@@ -1,0 +1,277 @@
+#include "filters/read/perf_data/header.h"
+
+#include <stdio.h>
+#include <sys/utsname.h>
+
+enum { RECORD_ATTR = 64, RECORD_BUILD_ID = 67, RECORD_UPDATE = 78, RECORD_FEATURE = 80 };
+enum { UPDATE_NAME = 2 };
+
+enum feature {
+    FEATURE_BUILD_IDS = 2,
+    FEATURE_RELEASE = 4,
+    FEATURE_ARCH = 6,
+    FEATURE_EVENTS = 12,
+    FEATURE_STAT = 19,
+    FEATURE_DIRECTORY = 24,
+    FEATURE_CLOCK = 29,
+};
+
+struct section {
+    uint64_t offset, size;
+};
+
+struct file_header {
+    uint64_t magic, size, attr_size;
+    struct section attrs, data, unused;
+    uint64_t features[4];
+};
+
+/* Past the end of `bytes`, these give zeros and empty text. */
+static uint64_t take_number(struct ff_span *bytes, size_t size)
+{
+    uint64_t wide = 0;
+    uint32_t narrow = 0;
+    if (bytes->len >= size)
+        memcpy(size == sizeof wide ? (void *)&wide : &narrow, bytes->ptr, size);
+    *bytes = ff_span_from(*bytes, size);
+    return wide | narrow;
+}
+
+static struct ff_span take_bytes(struct ff_span *bytes, uint64_t count)
+{
+    struct ff_span head = ff_span_head(*bytes, count);
+    *bytes = ff_span_from(*bytes, count);
+    return head;
+}
+
+static struct ff_span up_to_nul(struct ff_span text)
+{
+    return ff_span_head(text, ff_span_index(text, '\0'));
+}
+
+static struct ff_span take_text(struct ff_span *bytes)
+{
+    return up_to_nul(take_bytes(bytes, take_number(bytes, 4)));
+}
+
+static bool slice(struct ff_span file, struct section section, struct ff_span *bytes)
+{
+    *bytes = ff_span_head(ff_span_from(file, section.offset), section.size);
+    return bytes->len == section.size;
+}
+
+static bool take_section(struct ff_span file, struct ff_span *table, struct ff_span *bytes)
+{
+    bool listed = table->len >= sizeof(struct section);
+    struct section section = {.offset = take_number(table, 8)};
+    section.size = take_number(table, 8);
+    return slice(file, section, bytes) && listed;
+}
+
+/* The name to go by if the recording stops before it gives perf's own. */
+static void guess_name(const struct perf_event_attr *attr, char *name, size_t size)
+{
+    static const char *const hardware[] = {"cycles",
+                                           "instructions",
+                                           "cache-references",
+                                           "cache-misses",
+                                           "branches",
+                                           "branch-misses",
+                                           "bus-cycles",
+                                           "stalled-cycles-frontend",
+                                           "stalled-cycles-backend",
+                                           "ref-cycles"};
+    static const char *const software[] = {
+        "cpu-clock",    "task-clock",   "page-faults",      "context-switches", "cpu-migrations",
+        "minor-faults", "major-faults", "alignment-faults", "emulation-faults"};
+    uint32_t generic = (uint32_t)attr->config; /* the upper half names the kind of core */
+    if (attr->type == PERF_TYPE_HARDWARE && generic < FF_COUNT(hardware))
+        snprintf(name, size, "%s", hardware[generic]);
+    else if (attr->type == PERF_TYPE_SOFTWARE && attr->config < FF_COUNT(software))
+        snprintf(name, size, "%s", software[attr->config]);
+    else if (attr->type == PERF_TYPE_TRACEPOINT)
+        snprintf(name, size, "tracepoint-%ju", (uintmax_t)attr->config);
+    else
+        snprintf(name, size, "event-%u-%#jx", attr->type, (uintmax_t)attr->config);
+}
+
+static bool check_arch(const struct ff_perf_data_header *header)
+{
+    return !header->unwinds || !header->arch[0] ||
+           ff_fail(header->err,
+                   "its stacks must be unwound from %s registers, and only x86_64 is supported; "
+                   "on a machine of that kind, " FF_PERF_DATA_WAY_ROUND,
+                   header->arch);
+}
+
+static bool add_event(struct ff_perf_data_header *header, struct ff_span bytes, struct ff_span ids)
+{
+    struct perf_event_attr attr = {0};
+    char name[48];
+    memcpy(&attr, bytes.ptr, FF_MIN(bytes.len, sizeof attr));
+    guess_name(&attr, name, sizeof name);
+    bool dummy = attr.type == PERF_TYPE_SOFTWARE && attr.config == PERF_COUNT_SW_DUMMY;
+    uint32_t event = ff_perf_add_event(header->session, &attr, dummy ? NULL : name);
+    if (event == FF_NONE)
+        return ff_fail(header->err, "more events than the limit of 4,096; record fewer at a time");
+    while (ids.len >= sizeof(uint64_t))
+        ff_perf_add_event_id(header->session, event, take_number(&ids, 8));
+    header->unwinds |= !dummy && (attr.sample_type & PERF_SAMPLE_STACK_USER);
+    return check_arch(header);
+}
+
+static void take_event_names(struct ff_perf_data_header *header, struct ff_span bytes)
+{
+    uint64_t count = take_number(&bytes, 4), attr_size = take_number(&bytes, 4);
+    for (uint32_t i = 0; i < count && bytes.len; i++) {
+        take_bytes(&bytes, attr_size);
+        uint64_t id_count = take_number(&bytes, 4);
+        struct ff_span name = take_text(&bytes), ids = take_bytes(&bytes, id_count * 8);
+        uint32_t event = ids.len ? ff_perf_event_with_id(header->session, take_number(&ids, 8)) : i;
+        ff_perf_rename_event(header->session, event == FF_NONE ? i : event, name);
+    }
+}
+
+/* Each is a record with a pid, 20 bytes of id, their number if `misc` says so, and a path. */
+static void take_build_ids(struct ff_perf_data_header *header, struct ff_span bytes)
+{
+    enum { ID_AT = 12, ID_SIZE = 20, PATH_AT = 36, MISC_HAS_SIZE = 1 << 15 };
+    while (bytes.len >= PATH_AT) {
+        const struct ff_perf_record *record = (const void *)bytes.ptr;
+        if (record->size < PATH_AT)
+            break;
+        struct ff_span entry = take_bytes(&bytes, record->size);
+        struct ff_span id = {entry.ptr + ID_AT, ID_SIZE};
+        struct ff_span path = up_to_nul(ff_span_from(entry, PATH_AT));
+        if (record->misc & MISC_HAS_SIZE)
+            id = ff_span_head(id, (uint8_t)id.ptr[ID_SIZE]);
+        unsigned mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+        if (mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER)
+            continue;
+        ff_perf_expect_build_id(header->session, path, id);
+        header->knows_kernel |= ff_span_is(path, "[kernel.kallsyms]");
+    }
+}
+
+/* Without a build id, the release still shows that the running kernel's names would be wrong. */
+static void take_release(struct ff_perf_data_header *header, struct ff_span release)
+{
+    struct utsname here;
+    if (!header->knows_kernel && release.len && uname(&here) == 0 &&
+        !ff_span_is(release, here.release))
+        ff_perf_expect_build_id(header->session, FF_SPAN("[kernel.kallsyms]"),
+                                FF_SPAN("some other kernel"));
+}
+
+/* One moment on the wall clock and on the samples' clock, which `perf record -k` notes. */
+static void take_clock(struct ff_perf_data_header *header, struct ff_span bytes)
+{
+    bool known = bytes.len >= 24 && take_number(&bytes, 4) == 1;
+    take_number(&bytes, 4);
+    uint64_t wall = take_number(&bytes, 8), own = take_number(&bytes, 8);
+    if (known)
+        ff_perf_set_clock(header->session, FF_CLOCK_WALL, (int64_t)(wall - own));
+}
+
+static bool take_feature(struct ff_perf_data_header *header, uint64_t feature, struct ff_span bytes)
+{
+    switch (feature) {
+    case FEATURE_BUILD_IDS:
+        take_build_ids(header, bytes);
+        return true;
+    case FEATURE_RELEASE:
+        take_release(header, take_text(&bytes));
+        return true;
+    case FEATURE_ARCH:
+        bytes = take_text(&bytes);
+        if (!ff_span_is(bytes, "x86_64"))
+            snprintf(header->arch, sizeof header->arch, "%.*s", FF_SHOW(bytes));
+        return check_arch(header);
+    case FEATURE_EVENTS:
+        take_event_names(header, bytes);
+        return true;
+    case FEATURE_STAT:
+        return ff_fail(header->err, "it holds the counts of `perf stat record`, not samples; "
+                                    "record with `perf record -g`");
+    case FEATURE_DIRECTORY:
+        return ff_fail(header->err, "it is part of a directory from `perf record --threads`, which "
+                                    "is not supported; " FF_PERF_DATA_WAY_ROUND);
+    case FEATURE_CLOCK:
+        take_clock(header, bytes);
+        return true;
+    default:
+        return true;
+    }
+}
+
+bool ff_perf_data_read_description(struct ff_perf_data_header *header,
+                                   const struct ff_perf_record *record)
+{
+    struct ff_span whole = {(const char *)record, record->size};
+    struct ff_span bytes = ff_span_from(whole, sizeof *record);
+    if (record->type == RECORD_ATTR) {
+        struct ff_span size_field = ff_span_from(bytes, offsetof(struct perf_event_attr, size));
+        uint64_t size = take_number(&size_field, 4);
+        struct ff_span attr = take_bytes(&bytes, size ? size : PERF_ATTR_SIZE_VER0);
+        return add_event(header, attr, bytes);
+    }
+    if (record->type == RECORD_BUILD_ID)
+        take_build_ids(header, whole);
+    uint64_t kind = take_number(&bytes, 8);
+    if (record->type == RECORD_UPDATE && kind == UPDATE_NAME) {
+        uint32_t event = ff_perf_event_with_id(header->session, take_number(&bytes, 8));
+        ff_perf_rename_event(header->session, event, up_to_nul(bytes));
+    }
+    return record->type != RECORD_FEATURE || take_feature(header, kind, bytes);
+}
+
+static bool read_events(struct ff_perf_data_header *header, struct ff_span file,
+                        const struct file_header *fields)
+{
+    struct ff_span table, ids;
+    if (fields->attr_size < PERF_ATTR_SIZE_VER0 + sizeof(struct section) ||
+        !slice(file, fields->attrs, &table) || table.len < fields->attr_size)
+        return ff_fail(header->err,
+                       "offset %ju: the list of events is damaged or cut off, so no sample can be "
+                       "read; copy or record the file again",
+                       (uintmax_t)fields->attrs.offset);
+    /* Lists of ids do not overlap, which bounds the work on a damaged file. */
+    for (size_t room = file.len; table.len >= fields->attr_size; room -= ids.len) {
+        struct ff_span attr = take_bytes(&table, fields->attr_size - sizeof(struct section));
+        take_section(file, &table, &ids);
+        ids = ff_span_head(ids, room);
+        if (!add_event(header, attr, ids))
+            return false;
+    }
+    return true;
+}
+
+bool ff_perf_data_read_sections(struct ff_perf_data_header *header, struct ff_span file)
+{
+    struct file_header fields = {0};
+    if (file.len < sizeof fields)
+        return ff_fail(header->err,
+                       "cut off within its header, at offset %zu; copy or record the file again",
+                       file.len);
+    memcpy(&fields, file.ptr, sizeof fields);
+    if (!read_events(header, file, &fields))
+        return false;
+    struct ff_span data, bytes;
+    header->unfinished = !fields.data.size;
+    header->cut = !slice(file, fields.data, &data);
+    header->start = (uint64_t)(data.ptr - file.ptr);
+    header->end = header->unfinished ? file.len : header->start + data.len;
+    /* A table of sections follows the records, with an entry for each feature. */
+    struct ff_span table = ff_span_from(file, header->end);
+    for (unsigned bit = 0; bit < 256 && fields.size >= sizeof fields; bit++) {
+        if (!(fields.features[bit / 64] >> (bit % 64) & 1))
+            continue;
+        if (!take_section(file, &table, &bytes)) {
+            header->cut |= !header->unfinished;
+            bytes.len = 0;
+        }
+        if (!take_feature(header, bit, bytes))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,38 @@
+/* The first line of a sample in perf script text. perf prints the chosen fields in one order:
+ *
+ *     comm pid/tid [cpu] misc date time-of-day seconds: period event: arguments ip symbol (dso)
+ */
+#ifndef FF_READ_PERF_SCRIPT_HEADER_H
+#define FF_READ_PERF_SCRIPT_HEADER_H
+
+#include "profile/labels.h"
+
+enum { FF_PERF_LONGEST_NAME = 15 }; /* in the kernel; other producers print longer ones */
+
+/* The field by which a line was recognised; later ones are surer. */
+enum ff_perf_anchor { FF_ANCHOR_NONE, FF_ANCHOR_EVENT, FF_ANCHOR_TIME };
+
+struct ff_perf_header {
+    enum ff_perf_anchor anchor;
+    struct ff_thread thread;
+    int64_t time; /* with FF_ANCHOR_TIME */
+    bool has_cpu, has_period;
+    uint64_t period;
+    struct ff_span event;
+    struct ff_span frame; /* of a sample without a call graph; may be empty */
+};
+
+/* The fields that headers may have. What only looks like another one is part of the process name.
+ */
+struct ff_perf_fields {
+    enum ff_perf_anchor anchor;
+    bool ids, cpu;
+};
+
+#define FF_PERF_ANY_FIELDS ((struct ff_perf_fields){FF_ANCHOR_TIME, true, true})
+
+/* Any line gives a header, if only one that is all process name. */
+void ff_perf_parse_header(struct ff_span line, struct ff_perf_fields fields,
+                          struct ff_perf_header *header);
+
+#endif

@@ -1,0 +1,351 @@
+/* perf script text. A sample is a header and then its frames, leaf first, up to the next header. */
+#include "base/scan.h"
+#include "filters/read/blocks.h"
+#include "filters/read/perf_script/frame.h"
+#include "filters/read/perf_script/layout.h"
+#include "profile/event_unit.h"
+
+enum { LAYOUT_LOOK = 64 << 10, LONGEST_LOOK = 4 << 20, RECENT_THREADS = 32, LINES_AHEAD = 32 };
+
+/* A line of a thread's previous sample: how far it starts from the end of the frames' text. */
+struct step {
+    uint32_t from_end;
+    ff_node_id node;
+};
+
+/* Consecutive samples of a thread share most callers, which then need no parsing at all. */
+struct recent {
+    bool used, java;
+    int64_t pid, tid;
+    struct ff_buf name;
+    ff_node_id root;
+    ff_labels_id labels;
+    struct ff_span text; /* valid within one block */
+    FF_ARRAY(struct step) steps;
+};
+
+struct frame_line {
+    struct ff_span text, source;
+};
+
+struct parser {
+    struct ff_block_worker *worker;
+    const struct ff_perf_layout *layout;
+    struct ff_perf_frames frames;
+    struct recent recent[RECENT_THREADS];
+    ff_column_id column; /* of the previous sample */
+
+    enum { BETWEEN, IN_SAMPLE, IN_SIDE_BAND } place;
+    bool after_blank;
+    struct ff_perf_header header;
+    /* The frames: normally one run of lines that start with a tab, otherwise a list. */
+    struct ff_span run, header_source;
+    FF_ARRAY(struct frame_line) lines;
+};
+
+static struct recent *thread_of(struct parser *parser, struct ff_thread thread)
+{
+    struct recent *recent = &parser->recent[(uint64_t)thread.tid % RECENT_THREADS];
+    if (recent->used && recent->tid == thread.tid && recent->pid == thread.pid &&
+        ff_span_equal(ff_buf_view(&recent->name), thread.name))
+        return recent;
+    struct ff_profile *profile = parser->worker->profile;
+    const struct ff_read_options *options = parser->worker->options;
+    recent->used = true;
+    recent->java = ff_span_starts(thread.name, "java");
+    recent->pid = thread.pid;
+    recent->tid = thread.tid;
+    recent->name.len = recent->text.len = recent->steps.count = 0;
+    ff_buf_span(&recent->name, thread.name);
+    recent->labels =
+        thread.name.len || thread.tid != FF_NO_ID ? ff_thread_labels(profile, thread) : 0;
+    recent->root = parser->layout->names || options->pid || options->tid
+                       ? ff_child(profile, FF_ROOT,
+                                  ff_thread_frame(profile, thread, options->pid, options->tid))
+                       : FF_ROOT;
+    return recent;
+}
+
+static ff_node_id add_line(struct parser *parser, ff_node_id node, const struct ff_perf_line *line)
+{
+    ff_node_id callee = ff_perf_add_frame(&parser->frames, node, line);
+    if (callee == FF_NONE && ff_span_trim(line->text).len)
+        ff_block_skip(parser->worker, line->text, "not a frame");
+    return callee;
+}
+
+/* Prepares lines from the end of `rest`, and removes them from it. */
+static size_t take_last_lines(struct parser *parser, struct ff_span *rest, bool java,
+                              struct ff_perf_line lines[LINES_AHEAD])
+{
+    size_t count = 0;
+    for (; count < LINES_AHEAD && rest->len; count++) {
+        size_t end = rest->len - 1;
+        rest->len = ff_whole_lines(ff_span_head(*rest, end));
+        lines[count] = (struct ff_perf_line){
+            .text = {rest->ptr + rest->len, end - rest->len}, .source = FF_SPAN(""), .java = java};
+        ff_perf_prepare_line(&parser->frames, &lines[count]);
+    }
+    return count;
+}
+
+static ff_node_id walk_run(struct parser *parser, struct recent *recent)
+{
+    struct ff_span text = parser->run;
+    size_t shared = recent->text.len ? ff_common_suffix(text, recent->text) : 0;
+    /* The newline before a line must be shared too, unless both texts start there. */
+    shared += shared == text.len;
+    size_t low = 0, high = recent->steps.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (recent->steps.items[middle].from_end < shared)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    recent->steps.count = low;
+    recent->text = text;
+    ff_node_id node = low ? recent->steps.items[low - 1].node : recent->root;
+    struct ff_span rest = {text.ptr, text.len - (low ? recent->steps.items[low - 1].from_end : 0)};
+    struct ff_perf_line lines[LINES_AHEAD];
+    for (size_t count; (count = take_last_lines(parser, &rest, recent->java, lines));) {
+        for (const struct ff_perf_line *line = lines; line < lines + count; line++) {
+            ff_node_id callee = add_line(parser, node, line);
+            struct step step = {(uint32_t)(text.ptr + text.len - line->text.ptr), callee};
+            /* A bad line is not remembered, so that it is counted each time. */
+            if (callee == FF_NONE || !FF_PUSH(recent->steps, step))
+                recent->text.len = 0;
+            node = callee == FF_NONE ? node : callee;
+        }
+    }
+    return node;
+}
+
+static ff_node_id walk_lines(struct parser *parser, const struct recent *recent)
+{
+    ff_node_id node = recent->root;
+    struct frame_line own = {parser->header.frame, parser->header_source};
+    const struct frame_line *lines = parser->lines.count ? parser->lines.items : &own;
+    for (size_t i = parser->lines.count ? parser->lines.count : own.text.len > 0; i-- > 0;) {
+        struct ff_perf_line line = {
+            .text = lines[i].text, .source = lines[i].source, .java = recent->java};
+        ff_perf_prepare_line(&parser->frames, &line);
+        ff_node_id callee = add_line(parser, node, &line);
+        node = callee == FF_NONE ? node : callee;
+    }
+    return node;
+}
+
+static ff_column_id column_of(struct parser *parser, const struct ff_perf_header *header)
+{
+    struct ff_profile *profile = parser->worker->profile;
+    if (!profile->columns.count ||
+        !ff_span_equal(ff_string(profile, profile->columns.items[parser->column].name),
+                       header->event))
+        parser->column =
+            ff_column(profile, header->event,
+                      header->has_period ? ff_event_unit(header->event) : "samples", true);
+    return parser->column;
+}
+
+static void finish_sample(struct parser *parser)
+{
+    if (parser->place == IN_SAMPLE) {
+        const struct ff_perf_header *header = &parser->header;
+        struct ff_profile *profile = parser->worker->profile;
+        struct recent *recent = thread_of(parser, header->thread);
+        ff_node_id node = parser->run.len ? walk_run(parser, recent) : walk_lines(parser, recent);
+        ff_row_id row = ff_row(profile, node, recent->labels, column_of(parser, header));
+        ff_value weight = ff_value_of(header->has_period ? header->period : 1);
+        if (parser->layout->fields.anchor == FF_ANCHOR_TIME)
+            ff_add_at(profile, row, weight, 1, header->time);
+        else if (profile->timeline.clock == FF_CLOCK_ORDER)
+            ff_add_at(profile, row, weight, 1, (int64_t)profile->log.count);
+        else
+            ff_add(profile, row, weight, 1);
+    }
+    parser->place = BETWEEN;
+    parser->run.len = parser->lines.count = 0;
+    parser->header_source = FF_SPAN("");
+}
+
+static void list_lines(struct parser *parser, struct ff_span text)
+{
+    while (text.len) {
+        struct frame_line line = {ff_span_split(&text, '\n'), FF_SPAN("")};
+        ff_profile_allocated(parser->worker->profile, FF_PUSH(parser->lines, line));
+    }
+}
+
+static void turn_run_into_list(struct parser *parser)
+{
+    list_lines(parser, parser->run);
+    parser->run.len = 0;
+}
+
+static void on_frames(struct parser *parser, struct ff_span text)
+{
+    /* A header that is only a process name is blank if the name is. */
+    bool blank_header = !parser->layout->fields.anchor && !parser->layout->fields.ids &&
+                        parser->place == IN_SAMPLE && parser->after_blank;
+    if (blank_header ||
+        (!parser->layout->headers && (parser->place == BETWEEN || parser->after_blank))) {
+        finish_sample(parser);
+        ff_perf_parse_header(FF_SPAN(""), parser->layout->fields, &parser->header);
+        parser->place = IN_SAMPLE;
+    }
+    if (parser->place == BETWEEN) {
+        while (text.len) {
+            struct ff_span line = ff_span_split(&text, '\n');
+            if (ff_span_trim(line).len)
+                ff_block_skip(parser->worker, line, "a frame with no sample header before it");
+        }
+    } else if (parser->place == IN_SAMPLE && text.ptr[0] == '\t' && !parser->run.len &&
+               !parser->lines.count) {
+        parser->run = text;
+    } else if (parser->place == IN_SAMPLE) {
+        turn_run_into_list(parser);
+        list_lines(parser, text);
+    }
+}
+
+static void on_source_row(struct parser *parser, struct ff_span line)
+{
+    turn_run_into_list(parser);
+    if (parser->lines.count)
+        parser->lines.items[parser->lines.count - 1].source = line;
+    else
+        parser->header_source = line;
+}
+
+static void on_side_band(struct parser *parser, struct ff_span record)
+{
+    uint64_t lost;
+    finish_sample(parser);
+    parser->place = IN_SIDE_BAND;
+    if (ff_span_starts(record, "LOST") && ff_span_to_u64(ff_span_last_word(&record), &lost))
+        parser->worker->profile->lost += lost;
+}
+
+static bool is_header(const struct parser *parser, struct ff_span line,
+                      const struct ff_perf_header *header)
+{
+    const struct ff_perf_layout *layout = parser->layout;
+    bool within = parser->place == IN_SAMPLE && !parser->after_blank;
+    if (!layout->headers || header->anchor < layout->fields.anchor)
+        return false;
+    if (header->anchor == FF_ANCHOR_TIME || !layout->call_graphs)
+        return header->anchor || header->frame.len;
+    /* A name such as "dd" reads as an address, and a symbol may end in a colon. */
+    if (header->anchor == FF_ANCHOR_EVENT)
+        return !within || !ff_perf_is_frame(line) || ff_span_ends(line, ":");
+    return !within && (!layout->fields.ids || header->thread.tid != FF_NO_ID);
+}
+
+/* `whole` is a line with its newline, and does not start with a tab. */
+static void on_line(struct parser *parser, struct ff_span whole, struct ff_span line)
+{
+    if (ff_span_eat(&line, FF_BYTE_ORDER_MARK) && !line.len)
+        return;
+    struct ff_perf_header header;
+    struct ff_perf_fields fields = parser->layout->fields;
+    ff_perf_parse_header(line, fields, &header);
+    /* Texts with different fields may have been joined; a time with an event after it is sure. */
+    if (fields.anchor != FF_ANCHOR_TIME && ff_span_index(line, '.') != FF_NOT_FOUND) {
+        struct ff_perf_header timed;
+        ff_perf_parse_header(line, FF_PERF_ANY_FIELDS, &timed);
+        if (timed.anchor == FF_ANCHOR_TIME && timed.event.len && timed.thread.tid != FF_NO_ID)
+            header = timed;
+    }
+    bool within = parser->place == IN_SAMPLE && !parser->after_blank;
+    /* A process name may start as a comment does. */
+    bool despite_comment =
+        header.thread.name.len <= FF_PERF_LONGEST_NAME &&
+        (header.anchor == FF_ANCHOR_TIME || (!within && whole.ptr[whole.len] == '\t'));
+    struct ff_span record = ff_perf_side_band(line, &header);
+    if (record.ptr) {
+        on_side_band(parser, record);
+    } else if (is_header(parser, line, &header) && (!ff_perf_is_comment(line) || despite_comment)) {
+        finish_sample(parser);
+        parser->header = header;
+        parser->place = IN_SAMPLE;
+    } else if (parser->place == IN_SAMPLE && ff_perf_is_source_row(line)) {
+        on_source_row(parser, line);
+    } else if (ff_perf_is_frame(line) && (within || ff_span_ends(line, ")"))) {
+        on_frames(parser, whole);
+    } else if (line.ptr[0] != '#' && !ff_perf_is_comment(line) && !(within && line.ptr[0] == ' ')) {
+        /* Indented lines after the frames hold registers, branches and the like. After a blank, a
+         * bad line may be a damaged header, whose frames must not join the sample before. */
+        if (!within)
+            finish_sample(parser);
+        ff_block_skip(parser->worker, line, "not a sample header or frame");
+    }
+}
+
+static void parse_block(struct ff_block_worker *worker)
+{
+    struct parser *parser = worker->state;
+    parser->worker = worker;
+    parser->layout = worker->shared;
+    parser->frames.profile = worker->profile;
+    parser->frames.options = worker->options;
+    parser->header_source = FF_SPAN("");
+    if (parser->layout->fields.anchor == FF_ANCHOR_TIME)
+        worker->profile->timeline.clock = FF_CLOCK_RELATIVE;
+    for (size_t i = 0; i < RECENT_THREADS; i++)
+        parser->recent[i].text.len = 0;
+    for (struct ff_span rest = worker->block, piece; rest.len;
+         rest = ff_span_from(rest, piece.len)) {
+        bool tabbed = rest.ptr[0] == '\t';
+        piece =
+            ff_span_head(rest, tabbed ? ff_skip_tabbed_lines(rest) : ff_span_index(rest, '\n') + 1);
+        struct ff_span line = ff_span_trim_end(piece);
+        if (line.len && tabbed)
+            on_frames(parser, piece);
+        else if (line.len)
+            on_line(parser, piece, line);
+        parser->after_blank = !line.len;
+    }
+    finish_sample(parser);
+}
+
+static void release(struct ff_block_worker *worker)
+{
+    struct parser *parser = worker->state;
+    for (size_t i = 0; i < RECENT_THREADS; i++) {
+        ff_buf_free(&parser->recent[i].name);
+        free(parser->recent[i].steps.items);
+    }
+    ff_perf_frames_free(&parser->frames);
+    free(parser->lines.items);
+}
+
+static enum ff_match looks_like_perf(struct ff_span head, bool whole)
+{
+    return ff_perf_learn_layout(head, whole).match;
+}
+
+static bool read_perf(struct ff_read *read)
+{
+    static const struct ff_block_parser parser = {sizeof(struct parser), ff_perf_whole_samples,
+                                                  parse_block, release};
+    struct ff_perf_layout layout;
+    /* A banner and side-band lines can fill the start. */
+    for (size_t look = LAYOUT_LOOK;; look *= 4) {
+        struct ff_span head = ff_source_peek(read->source, look + 1);
+        layout = ff_perf_learn_layout(ff_span_head(head, look), head.len <= look);
+        if (layout.fields.anchor || layout.call_graphs || head.len <= look || look >= LONGEST_LOOK)
+            break;
+    }
+    bool ordered = layout.fields.anchor != FF_ANCHOR_TIME && (read->profile->wants & FF_WANT_ORDER);
+    if (ordered)
+        read->profile->timeline.clock = FF_CLOCK_ORDER;
+    return ff_read_blocks(read, &parser, &layout, ordered);
+}
+
+const struct ff_reader ff_perf_reader = {
+    .name = "perf",
+    .summary = "perf script text, with any set of fields",
+    .probe = looks_like_perf,
+    .read = read_perf,
+};

@@ -1,0 +1,301 @@
+/* Folded stacks: "main;parse;read 42", with one count a line or, for a diff, two. */
+#include "base/scan.h"
+#include "filters/read/blocks.h"
+#include "profile/kind.h"
+
+/* How much text must have two numbers on every line to be taken for a diff. */
+enum { DIFF_EVIDENCE = 256 << 10 };
+
+struct layout {
+    unsigned counts;
+    bool ordered;
+};
+
+/* A frame of the previous stack, and the offset of the byte after its name. */
+struct step {
+    uint32_t end;
+    ff_node_id node;
+};
+
+struct parser {
+    struct ff_span previous;
+    FF_ARRAY(struct step) steps;
+    bool expect_repeats;
+    int64_t position;
+};
+
+/* Removes a count from the end of `line`. Returns NULL, or why it cannot. */
+static const char *take_count(struct ff_span *line, ff_value *count)
+{
+    size_t start = line->len;
+    while (start && !ff_is_space(line->ptr[start - 1]) && line->ptr[start - 1] != ';')
+        start--;
+    struct ff_span number = ff_span_from(*line, start);
+    *line = ff_span_trim_end(ff_span_head(*line, start));
+    switch (ff_value_parse(number, count)) {
+    case FF_VALUE_OK:
+        return start ? NULL : "a count with no stack";
+    case FF_VALUE_NEGATIVE:
+        return "a negative count";
+    case FF_VALUE_TOO_LARGE:
+        *count = FF_VALUE_MAX + 1;
+        return NULL;
+    default:
+        return "no count at the end";
+    }
+}
+
+static ff_frame_id frame_for(struct ff_profile *profile, struct ff_span name)
+{
+    struct ff_span bare = name;
+    return ff_named_frame(profile, name, ff_take_kind_suffix(&bare));
+}
+
+/* Sorted lines share most of their frames with the line before, which then need no lookup. */
+static ff_node_id walk(struct parser *parser, struct ff_profile *profile, struct ff_span stack,
+                       size_t shared)
+{
+    while (parser->steps.count) {
+        size_t end = parser->steps.items[parser->steps.count - 1].end;
+        if (end < shared || (end == shared && (end == stack.len || stack.ptr[end] == ';')))
+            break;
+        parser->steps.count--;
+    }
+    ff_node_id node = FF_ROOT;
+    size_t at = 0;
+    if (parser->steps.count) {
+        node = parser->steps.items[parser->steps.count - 1].node;
+        at = parser->steps.items[parser->steps.count - 1].end + 1;
+    }
+    for (; at <= stack.len && stack.len; at++) {
+        struct ff_span rest = ff_span_from(stack, at), name = ff_span_split(&rest, ';');
+        at += name.len;
+        node = ff_child(profile, node, frame_for(profile, name));
+        if (!ff_profile_allocated(profile,
+                                  FF_PUSH(parser->steps, (struct step){(uint32_t)at, node})))
+            break;
+    }
+    parser->previous = stack;
+    return node;
+}
+
+/* In unsorted text, and across the files of a merge, whole lines come again instead. */
+static ff_node_id node_for(struct parser *parser, struct ff_profile *profile, struct ff_span stack)
+{
+    size_t shared = ff_common_prefix(stack, parser->previous);
+    if (!parser->expect_repeats && shared >= stack.len / 2)
+        return walk(parser, profile, stack, shared);
+    struct ff_digest key = ff_digest(stack.ptr, stack.len);
+    ff_node_id node = ff_map_get(&profile->stack_cache, key.low, key.high);
+    parser->expect_repeats |= node != FF_NONE;
+    if (node == FF_NONE) {
+        node = walk(parser, profile, stack, shared);
+        if (!profile->failure)
+            ff_profile_allocated(profile,
+                                 ff_map_put(&profile->stack_cache, key.low, key.high, node));
+    }
+    return node;
+}
+
+/* A name may start with '#', as JavaScript's private methods do. */
+static bool is_comment(struct ff_span line)
+{
+    ff_span_eat(&line, FF_BYTE_ORDER_MARK);
+    line = ff_span_trim_start(line);
+    if (!ff_span_eat(&line, "#"))
+        return false;
+    if (!line.len || !ff_is_word(line.ptr[0]) || take_count(&line, &(ff_value){0}))
+        return true;
+    return ff_span_index(line, ';') == FF_NOT_FOUND &&
+           (ff_span_ends(line, ":") || ff_span_ends(line, "="));
+}
+
+static void parse_line(struct ff_block_worker *worker, struct ff_span line)
+{
+    const struct layout *layout = worker->shared;
+    struct parser *parser = worker->state;
+    struct ff_profile *profile = worker->profile;
+    struct ff_span stack = line;
+    ff_value counts[2];
+    for (unsigned i = layout->counts; i-- > 0;) {
+        const char *fault = take_count(&stack, &counts[i]);
+        if (fault) {
+            ff_block_skip(worker, line, fault);
+            return;
+        }
+    }
+    stack = ff_span_trim_start(stack);
+    /* A last frame whose name is one blank is not a stray separator. */
+    if (ff_span_ends(stack, ";") &&
+        ff_span_starts(ff_span_between(stack.ptr + stack.len, line.ptr + line.len), "  "))
+        stack.len++;
+    ff_span_eat_end(&stack, ";");
+    ff_span_eat(&stack, FF_BYTE_ORDER_MARK);
+    if (ff_span_starts(stack, "#") && ff_span_index(stack, ';') == FF_NOT_FOUND) {
+        ff_block_skip(worker, line, "taken for a comment, though it ends in a number");
+        return;
+    }
+    ff_node_id node = node_for(parser, profile, stack);
+    for (unsigned i = 0; i < layout->counts; i++) {
+        ff_row_id row = ff_row(profile, node, 0, i);
+        if (layout->ordered)
+            ff_add_at(profile, row, counts[i], 0, parser->position++);
+        else
+            ff_add(profile, row, counts[i], 0);
+    }
+}
+
+static void add_columns(struct ff_profile *profile, const struct layout *layout)
+{
+    if (layout->counts == 1) {
+        ff_column(profile, FF_SPAN(""), "", false);
+        return;
+    }
+    ff_add_column(profile, (struct ff_column){.side = FF_SIDE_BEFORE});
+    profile->primary = ff_add_column(profile, (struct ff_column){.side = FF_SIDE_AFTER});
+}
+
+static void parse_block(struct ff_block_worker *worker)
+{
+    struct parser *parser = worker->state;
+    parser->previous = FF_SPAN("");
+    parser->steps.count = 0;
+    if (!worker->profile->columns.count) {
+        add_columns(worker->profile, worker->shared);
+        parser->expect_repeats = worker->profile->nodes.count > 1;
+    }
+    for (struct ff_span rest = worker->block; rest.len && !worker->profile->failure;) {
+        struct ff_span line = ff_span_trim_end(ff_span_split(&rest, '\n'));
+        if (line.len && !is_comment(line))
+            parse_line(worker, line);
+    }
+}
+
+static void release(struct ff_block_worker *worker)
+{
+    free(((struct parser *)worker->state)->steps.items);
+}
+
+static bool read_lines(struct ff_read *read, unsigned counts)
+{
+    static const struct ff_block_parser parser = {sizeof(struct parser), ff_whole_lines,
+                                                  parse_block, release};
+    struct layout layout = {counts, counts == 1 && (read->profile->wants & FF_WANT_ORDER)};
+    if (layout.ordered)
+        read->profile->timeline.clock = FF_CLOCK_ORDER;
+    return ff_read_blocks(read, &parser, &layout, layout.ordered);
+}
+
+struct census {
+    size_t other, counted, paired, nested, indented;
+};
+
+enum role { AS_DIFF_STACK = 1, AS_PLAIN_STACK = 2, AS_CALLER = 4 };
+
+/* Adds a role to those in which `text` has been seen, and returns the earlier ones. */
+static unsigned note_role(struct ff_map *seen, struct ff_span text, enum role role)
+{
+    struct ff_digest key = ff_digest(text.ptr, text.len);
+    uint32_t roles = ff_map_get(seen, key.low, key.high);
+    roles = roles == FF_NONE ? 0 : roles;
+    return ff_map_put(seen, key.low, key.high, roles | role) ? roles : 0;
+}
+
+/* Where every line ends in two numbers: whether the first is part of a name. It is if a stack comes
+ * twice, which it does not in a diff, or if a name with that number also calls something. */
+static bool names_end_in_numbers(struct ff_span head, bool whole)
+{
+    struct ff_map seen = {0};
+    bool found = false;
+    ff_value count;
+    for (struct ff_span line; !found && ff_probe_line(&head, whole, &line);) {
+        if (is_comment(line) || take_count(&line, &count))
+            continue;
+        found = note_role(&seen, line, AS_PLAIN_STACK) & AS_CALLER;
+        take_count(&line, &count);
+        found |= (note_role(&seen, line, AS_DIFF_STACK) & AS_DIFF_STACK) != 0;
+        for (struct ff_span rest = line; rest.len;) {
+            struct ff_span name = ff_span_split(&rest, ';');
+            struct ff_span path = ff_span_between(line.ptr, name.ptr + name.len);
+            if (rest.len && name.len && ff_is_digit(name.ptr[name.len - 1]) &&
+                !take_count(&name, &count))
+                found |= (note_role(&seen, path, AS_CALLER) & AS_PLAIN_STACK) != 0;
+        }
+    }
+    ff_map_free(&seen);
+    return found;
+}
+
+static struct census take_census(struct ff_span head, bool whole)
+{
+    struct census census = {0};
+    ff_value count;
+    for (struct ff_span rest = head, line; ff_probe_line(&rest, whole, &line);) {
+        if (!line.len || is_comment(line))
+            continue;
+        /* A count alone on its line, among other lines, is a tracer's. */
+        if (take_count(&line, &count) || (!line.len && census.other)) {
+            census.other++;
+            continue;
+        }
+        census.counted++;
+        census.indented += ff_is_space(line.ptr[0]);
+        census.nested += ff_span_index(line, ';') != FF_NOT_FOUND;
+        size_t start = ff_span_last_index(line, ';') + 1;
+        census.paired += !take_count(&line, &count) && (line.len > start || !start);
+    }
+    if (census.paired == census.counted && names_end_in_numbers(head, whole))
+        census.paired = 0;
+    return census;
+}
+
+static enum ff_match match_for(struct census census, bool whole)
+{
+    if (!census.counted ||
+        (census.counted < census.other && census.nested * 4 < census.other && census.other > 8))
+        return FF_MATCH_NO;
+    if (!census.other && !census.indented && census.nested * 2 > census.counted &&
+        (whole || census.counted > census.paired || census.counted >= 32))
+        return FF_MATCH_CERTAIN;
+    bool clean =
+        !census.other || (census.nested > census.other && census.counted > 4 * census.other);
+    return clean && (whole || census.counted >= 32) ? FF_MATCH_LIKELY : FF_MATCH_WEAK;
+}
+
+/* A name may end in a number, so only input whose every line has two numbers is a diff. */
+static enum ff_match looks_folded(struct ff_span head, bool whole)
+{
+    struct census census = take_census(head, whole);
+    return census.paired == census.counted ? FF_MATCH_NO : match_for(census, whole);
+}
+
+static enum ff_match looks_like_diff(struct ff_span head, bool whole)
+{
+    struct census census = take_census(head, whole);
+    enum ff_match match = census.paired == census.counted ? match_for(census, whole) : FF_MATCH_NO;
+    return whole || head.len >= DIFF_EVIDENCE ? match : FF_MIN(match, FF_MATCH_WEAK);
+}
+
+static bool read_folded(struct ff_read *read)
+{
+    return read_lines(read, 1);
+}
+
+static bool read_diff(struct ff_read *read)
+{
+    return read_lines(read, 2);
+}
+
+const struct ff_reader ff_folded_reader = {
+    .name = "folded",
+    .summary = "folded stacks, as the stackcollapse scripts, BCC -f and py-spy write them",
+    .probe = looks_folded,
+    .read = read_folded,
+};
+
+const struct ff_reader ff_diff_reader = {
+    .name = "diff",
+    .summary = "folded stacks with a before and an after count",
+    .probe = looks_like_diff,
+    .read = read_diff,
+};

@@ -1,0 +1,233 @@
+#include "filters/read/text/printed.h"
+
+#include "symbols/demangle.h"
+#include "symbols/tidy.h"
+
+void ff_printed_free(struct ff_printed_stack *stack)
+{
+    free(stack->frames.items);
+    ff_buf_free(&stack->name);
+    ff_buf_free(&stack->scratch);
+    ff_buf_free(&stack->line);
+}
+
+struct ff_span ff_plain_line(struct ff_buf *room, struct ff_span line)
+{
+    ff_span_eat(&line, FF_BYTE_ORDER_MARK);
+    if (ff_span_index(line, '\033') == FF_NOT_FOUND && ff_span_index(line, '\xa0') == FF_NOT_FOUND)
+        return line;
+    room->len = 0;
+    while (line.len) {
+        if (ff_span_eat(&line, "\xc2\xa0")) {
+            ff_buf_byte(room, ' ');
+            continue;
+        }
+        if (!ff_span_eat(&line, "\033["))
+            ff_buf_byte(room, line.ptr[0]);
+        else
+            while (line.len && line.ptr[0] >= '0' && line.ptr[0] <= '?')
+                line = ff_span_from(line, 1);
+        line = ff_span_from(line, 1);
+    }
+    return ff_buf_view(room);
+}
+
+bool ff_printed_line(struct ff_read *read, struct ff_printed_stack *stack, struct ff_span *line)
+{
+    if (!ff_read_line(read, line))
+        return false;
+    *line = ff_plain_line(&stack->line, *line);
+    return ff_profile_allocated(read->profile, !stack->line.failed);
+}
+
+size_t ff_find_last(struct ff_span text, const char *needle)
+{
+    struct ff_span head = text;
+    for (size_t at; (at = ff_span_last_index(head, needle[0])) != FF_NOT_FOUND; head.len = at)
+        if (ff_span_starts(ff_span_from(text, at), needle))
+            return at;
+    return FF_NOT_FOUND;
+}
+
+/* Removes the hash that a C++ demangler leaves on a Rust name, and says whether there was one. */
+static bool cut_rust_hash(struct ff_span *symbol)
+{
+    enum { DIGITS = 16 };
+    struct ff_span name = ff_span_head(*symbol, ff_span_find(*symbol, " (.llvm."));
+    if (name.len <= DIGITS + 3 || !ff_span_all(ff_span_from(name, name.len - DIGITS), ff_is_hex))
+        return false;
+    name.len -= DIGITS;
+    if (!ff_span_eat_end(&name, "::h"))
+        return false;
+    *symbol = name;
+    return true;
+}
+
+/* Undoes one of the $..$ escapes of Rust's older mangling, if `rest` starts with one. */
+static bool take_rust_escape(struct ff_buf *name, struct ff_span *rest)
+{
+    static const char *const escapes[][2] = {
+        {"$SP$", "@"}, {"$BP$", "*"}, {"$RF$", "&"}, {"$LT$", "<"}, {"$GT$", ">"},
+        {"$LP$", "("}, {"$RP$", ")"}, {"$C$", ","},  {"..", "::"},
+    };
+    for (size_t i = 0; i < FF_COUNT(escapes); i++) {
+        if (ff_span_eat(rest, escapes[i][0])) {
+            ff_buf_text(name, escapes[i][1]);
+            return true;
+        }
+    }
+    uint64_t code;
+    if (rest->len < 5 || !ff_span_starts(*rest, "$u") || rest->ptr[4] != '$' ||
+        !ff_span_hex_to_u64((struct ff_span){rest->ptr + 2, 2}, &code) || code < ' ' || code > '~')
+        return false;
+    ff_buf_byte(name, (char)code);
+    *rest = ff_span_from(*rest, 5);
+    return true;
+}
+
+static void unescape_rust(struct ff_buf *name, struct ff_span rest)
+{
+    for (bool at_start = true; rest.len;) {
+        /* A path element cannot start with an escape, so the compiler puts '_' first. */
+        if (at_start && ff_span_starts(rest, "_$"))
+            rest = ff_span_from(rest, 1);
+        at_start = rest.ptr[0] == ':';
+        if (!take_rust_escape(name, &rest)) {
+            ff_buf_byte(name, rest.ptr[0]);
+            rest = ff_span_from(rest, 1);
+        }
+    }
+}
+
+/* Folded text keeps the semicolon for itself. */
+static void add_plain(struct ff_buf *name, struct ff_span text)
+{
+    for (size_t i = 0; i < text.len; i++)
+        ff_buf_byte(name, (char)(text.ptr[i] == ';' ? ':' : text.ptr[i]));
+}
+
+static ff_str intern_part(struct ff_profile *profile, struct ff_span part)
+{
+    return part.len ? ff_intern(profile, part) : 0;
+}
+
+ff_frame_id ff_printed_frame(struct ff_printed_stack *stack, struct ff_printed_frame frame)
+{
+    struct ff_profile *profile = stack->profile;
+    struct ff_span symbol = frame.symbol.len ? frame.symbol : FF_SPAN("[unknown]");
+    stack->name.len = stack->scratch.len = 0;
+    if (cut_rust_hash(&symbol))
+        unescape_rust(&stack->scratch, symbol);
+    else
+        ff_demangle(&stack->scratch, symbol);
+    if (stack->scratch.len)
+        symbol = ff_buf_view(&stack->scratch);
+    add_plain(&stack->name, frame.prefix);
+    if (stack->options->keep_arguments)
+        add_plain(&stack->name, symbol);
+    else
+        ff_tidy_name(&stack->name, symbol);
+    if (stack->options->offsets)
+        add_plain(&stack->name, frame.offset);
+    ff_profile_allocated(profile, !stack->name.failed && !stack->scratch.failed);
+    struct ff_frame result = {.name = ff_intern(profile, ff_buf_view(&stack->name)),
+                              .module = intern_part(profile, frame.module),
+                              .kind = frame.kind};
+    if (profile->wants & FF_WANT_LINES) {
+        result.file = intern_part(profile, frame.file);
+        result.line = frame.line <= UINT32_MAX ? (uint32_t)frame.line : 0;
+    }
+    return ff_intern_frame(profile, result);
+}
+
+ff_frame_id ff_printed_word(struct ff_printed_stack *stack, struct ff_span text, enum ff_kind kind)
+{
+    stack->name.len = 0;
+    add_plain(&stack->name, text);
+    ff_profile_allocated(stack->profile, !stack->name.failed);
+    return ff_named_frame(stack->profile, ff_buf_view(&stack->name), kind);
+}
+
+void ff_printed_push(struct ff_printed_stack *stack, ff_frame_id frame)
+{
+    ff_profile_allocated(stack->profile, FF_PUSH(stack->frames, frame));
+}
+
+ff_node_id ff_printed_take(struct ff_printed_stack *stack, ff_node_id parent)
+{
+    size_t count = stack->frames.count;
+    stack->frames.count = 0;
+    return ff_stack_from_leaf(stack->profile, parent, stack->frames.items, count);
+}
+
+void ff_printed_snapshot(struct ff_printed_stack *stack, ff_node_id node, ff_labels_id labels)
+{
+    struct ff_profile *profile = stack->profile;
+    ff_row_id row = ff_row(profile, node, labels, ff_column(profile, FF_SPAN(""), "samples", true));
+    if (profile->wants & FF_WANT_ORDER) {
+        profile->timeline.clock = FF_CLOCK_ORDER;
+        ff_add_at(profile, row, FF_VALUE_ONE, 1, stack->snapshots++);
+    } else {
+        ff_add(profile, row, FF_VALUE_ONE, 1);
+    }
+}
+
+void ff_split_offset(struct ff_printed_frame *frame)
+{
+    struct ff_span name = ff_cut_offset(frame->symbol, false);
+    frame->offset = ff_span_from(frame->symbol, name.len);
+    frame->symbol = name;
+}
+
+bool ff_split_place(struct ff_printed_frame *frame, struct ff_span place)
+{
+    bool found = false;
+    for (int numbers = 0; numbers < 2; numbers++) {
+        size_t colon = ff_span_last_index(place, ':');
+        uint64_t number;
+        if (colon == FF_NOT_FOUND || !ff_span_to_u64(ff_span_from(place, colon + 1), &number))
+            break;
+        place.len = colon;
+        frame->file = place;
+        frame->line = number;
+        found = true;
+    }
+    return found;
+}
+
+ff_frame_id ff_frame_as_kind(struct ff_profile *profile, ff_frame_id frame, enum ff_kind kind)
+{
+    struct ff_frame copy = profile->frames.items[frame];
+    copy.kind = kind;
+    return ff_intern_frame(profile, copy);
+}
+
+bool ff_is_kernel_entry(struct ff_span name)
+{
+    static const char *const starts[] = {
+        "entry_SYS",     "entry_INT80",       "asm_exc_",        "asm_sysvec_",
+        "asm_common_",   "ret_from_",         "do_syscall_64",   "system_call_fastpath",
+        "el0t_",         "el0_sync",          "el0_svc",         "secondary_start",
+        "__secondary_s", "cpu_startup_entry", "common_startup_", "0xffff",
+    };
+    for (size_t i = 0; i < FF_COUNT(starts); i++)
+        if (ff_span_starts(name, starts[i]))
+            return starts[i][0] != '0' || name.len == sizeof "0xffffffffffffffff" - 1;
+    return false;
+}
+
+bool ff_is_count(struct ff_span text, ff_value *count, const char **fault)
+{
+    *fault = NULL;
+    text = ff_span_trim(text);
+    /* Digits only: an address such as 4005e6 would pass for a number with an exponent. */
+    bool negative = ff_span_eat(&text, "-");
+    struct ff_span fraction = text, whole = ff_span_split(&fraction, '.');
+    if (!ff_span_all(whole, ff_is_digit) || (fraction.len && !ff_span_all(fraction, ff_is_digit)))
+        return false;
+    if (negative)
+        *fault = "a negative count";
+    else if (ff_value_parse(text, count) != FF_VALUE_OK)
+        *fault = "a count above the limit of 2^63";
+    return true;
+}

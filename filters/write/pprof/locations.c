@@ -1,0 +1,135 @@
+/* Frames as pprof's mappings, functions and locations. */
+#include "filters/write/pprof/writer.h"
+
+/* A location lists all its lines, so an endless run of inlined frames would take quadratic room. */
+enum { MAX_LINES = 64 };
+
+struct tables {
+    struct ff_pprof_out *w;
+    struct ff_map mappings, functions, locations;
+};
+
+static uint32_t put_name(struct ff_pprof_out *w, ff_str id)
+{
+    return ff_pprof_put_string(w, ff_string(w->profile, id));
+}
+
+/* Numbers a key from 1, and says whether it is new. */
+static bool number(struct tables *t, struct ff_map *map, uint64_t a, uint64_t b, uint32_t *id)
+{
+    *id = ff_map_get(map, a, b);
+    if (*id != FF_NONE)
+        return false;
+    *id = (uint32_t)map->count + 1;
+    t->w->failed |= !ff_map_put(map, a, b, *id);
+    return true;
+}
+
+static uint32_t mapping_for(struct tables *t, const struct ff_frame *frame)
+{
+    struct ff_pprof_out *w = t->w;
+    uint32_t id;
+    if (!number(t, &t->mappings, frame->module, frame->kind, &id))
+        return id;
+    ff_pb_put_number(&w->message, FF_PPROF_ID, id);
+    ff_pb_put_number(&w->message, FF_PPROF_MAPPING_LIMIT, FF_PPROF_KIND_MAPPING_LIMIT);
+    ff_pb_put_number(&w->message, FF_PPROF_MAPPING_OFFSET, ff_pprof_kind_code(frame->kind));
+    ff_pb_put_number(&w->message, FF_PPROF_MAPPING_FILE, put_name(w, frame->module));
+    /* These keep pprof from looking for the binary. */
+    for (unsigned has = FF_PPROF_MAPPING_HAS_FUNCTIONS; has <= FF_PPROF_MAPPING_HAS_INLINES; has++)
+        ff_pb_put_number(&w->message, has, 1);
+    ff_pb_put_message(w->out, FF_PPROF_MAPPING, &w->message);
+    return id;
+}
+
+/* With no system name, pprof shows the name as it is instead of simplifying it. */
+static uint32_t function_for(struct tables *t, const struct ff_frame *frame)
+{
+    struct ff_pprof_out *w = t->w;
+    uint32_t id;
+    if (!number(t, &t->functions, frame->name, frame->file, &id))
+        return id;
+    ff_pb_put_number(&w->message, FF_PPROF_ID, id);
+    ff_pb_put_number(&w->message, FF_PPROF_FUNCTION_NAME, put_name(w, frame->name));
+    ff_pb_put_number(&w->message, FF_PPROF_FUNCTION_FILE, put_name(w, frame->file));
+    ff_pb_put_message(w->out, FF_PPROF_FUNCTION, &w->message);
+    return id;
+}
+
+static const struct ff_frame *frame_of(const struct ff_profile *profile, ff_node_id node)
+{
+    return &profile->frames.items[profile->nodes.items[node].frame];
+}
+
+static void put_location(struct tables *t, ff_node_id leaf)
+{
+    struct ff_pprof_out *w = t->w;
+    const struct ff_profile *profile = w->profile;
+    uint32_t functions[MAX_LINES], lines[MAX_LINES];
+    size_t count = 0;
+    const struct ff_frame *frame = frame_of(profile, leaf);
+    for (ff_node_id node = leaf; node != w->steps[leaf].caller;
+         node = profile->nodes.items[node].parent) {
+        frame = frame_of(profile, node);
+        functions[count] = function_for(t, frame);
+        lines[count++] = frame->line;
+    }
+    uint32_t mapping = mapping_for(t, frame);
+    ff_pb_put_number(&w->message, FF_PPROF_ID, w->steps[leaf].location);
+    ff_pb_put_number(&w->message, FF_PPROF_LOCATION_MAPPING, mapping);
+    for (size_t i = 0; i < count; i++) {
+        ff_pb_put_number(&w->inner, FF_PPROF_LINE_FUNCTION, functions[i]);
+        ff_pb_put_number(&w->inner, FF_PPROF_LINE_NUMBER, lines[i]);
+        ff_pb_put_message(&w->message, FF_PPROF_LOCATION_LINE, &w->inner);
+    }
+    ff_pb_put_message(w->out, FF_PPROF_LOCATION, &w->message);
+}
+
+static bool joins_caller(const struct ff_pprof_out *w, ff_node_id node)
+{
+    const struct ff_profile *profile = w->profile;
+    const struct ff_frame *frame = frame_of(profile, node);
+    ff_node_id parent = profile->nodes.items[node].parent;
+    if (frame->kind != FF_KIND_INLINED || !parent ||
+        frame->module != frame_of(profile, parent)->module ||
+        frame_of(profile, parent)->kind >= FF_KIND_PROCESS)
+        return false;
+    size_t lines = 0;
+    for (ff_node_id up = parent; up != w->steps[parent].caller;
+         up = profile->nodes.items[up].parent)
+        lines++;
+    return lines < MAX_LINES;
+}
+
+/* pprof takes the first mapping for the program. */
+static void put_program_first(struct tables *t)
+{
+    const struct ff_profile *profile = t->w->profile;
+    for (size_t i = 0; i < profile->frames.count; i++) {
+        const struct ff_frame *frame = &profile->frames.items[i];
+        struct ff_span module = ff_span_basename(ff_string(profile, frame->module));
+        if (frame->kind == FF_KIND_NATIVE && module.len && module.ptr[0] != '[' &&
+            !ff_span_has(module, ".so")) {
+            mapping_for(t, frame);
+            return;
+        }
+    }
+}
+
+void ff_pprof_put_locations(struct ff_pprof_out *w)
+{
+    const struct ff_profile *profile = w->profile;
+    struct tables t = {.w = w};
+    put_program_first(&t);
+    for (ff_node_id id = 1; id < profile->nodes.count && !w->failed; id++) {
+        const struct ff_node *node = &profile->nodes.items[id];
+        struct ff_pprof_step outer =
+            joins_caller(w, id) ? w->steps[node->parent] : (struct ff_pprof_step){0, node->parent};
+        w->steps[id].caller = outer.caller;
+        if (number(&t, &t.locations, outer.location, node->frame, &w->steps[id].location))
+            put_location(&t, id);
+    }
+    ff_map_free(&t.mappings);
+    ff_map_free(&t.functions);
+    ff_map_free(&t.locations);
+}

@@ -1,0 +1,202 @@
+/* The report of a diff, and its forms for programs. */
+#include "filters/write/report/diff_report.h"
+
+#include <math.h>
+
+#include "base/escape.h"
+#include "filters/write/options.h"
+
+enum { DEFAULT_LIMIT = 10 };
+
+const char *ff_scope_name(enum ff_scope scope)
+{
+    return scope == FF_SCOPE_TOTAL ? "total" : scope == FF_SCOPE_SELF ? "self" : "rest";
+}
+
+static void add_number(struct ff_buf *out, double number)
+{
+    ff_value size = ff_value_from_double(fabs(number) < 1e9 ? round(fabs(number) * 1e6) / 1e6
+                                                            : round(fabs(number)));
+    ff_buf_value(out, number < 0 ? -size : size);
+}
+
+struct figure {
+    const char *name;
+    double value; /* NAN if there is none */
+};
+
+enum { FIGURES = 6 };
+
+static void list_figures(struct figure figures[FIGURES], const struct ff_comparison *c,
+                         const struct ff_change *change)
+{
+    double growth = change->after - change->before, whole = c->side[FF_BEFORE].total;
+    const struct figure all[FIGURES] = {
+        {"before", change->before},
+        {"after", change->after},
+        {"change", growth},
+        {"change_percent", change->before > 0 ? 100 * growth / change->before : NAN},
+        {"percent_of_before_total", whole > 0 ? 100 * growth / whole : NAN},
+        {"confidence", c->judged ? change->confidence : NAN},
+    };
+    memcpy(figures, all, sizeof all);
+}
+
+static void add_member(struct ff_buf *out, const char *lead, struct figure figure)
+{
+    ff_buf_printf(out, "%s\"%s\": ", lead, figure.name);
+    if (isnan(figure.value))
+        ff_buf_text(out, "null");
+    else
+        add_number(out, figure.value);
+}
+
+static void add_pair(struct ff_buf *out, const char *name, const struct ff_change *change)
+{
+    ff_buf_printf(out, ", \"%s\": {", name);
+    add_member(out, "", (struct figure){"before", change->before});
+    add_member(out, ", ", (struct figure){"after", change->after});
+    ff_buf_byte(out, '}');
+}
+
+static void add_json_finding(struct ff_diff_report *r, const struct ff_finding *finding, bool first)
+{
+    struct figure figures[FIGURES];
+    list_figures(figures, &r->comparison, &finding->change);
+    ff_buf_text(r->out, first ? "\n    {\"function\": " : ",\n    {\"function\": ");
+    ff_escape_json(r->out, finding->name);
+    ff_buf_printf(r->out, ", \"cost\": \"%s\"", ff_scope_name(finding->scope));
+    for (size_t i = 0; i < FIGURES; i++)
+        add_member(r->out, ", ", figures[i]);
+    add_pair(r->out, "total", &finding->total);
+    add_pair(r->out, "self", &finding->self);
+    ff_buf_byte(r->out, '}');
+}
+
+static void add_json_side(struct ff_diff_report *r, int side)
+{
+    const struct ff_profile *profile = r->comparison.profile;
+    const struct ff_diff_side *facts = &r->comparison.side[side];
+    ff_buf_printf(r->out, "  \"%s\": {\"runs\": [", side ? "after" : "before");
+    for (size_t id = 0, listed = 0; id < profile->columns.count; id++) {
+        if ((profile->columns.items[id].side == FF_SIDE_AFTER) != side)
+            continue;
+        ff_buf_text(r->out, listed++ ? ", " : "");
+        ff_escape_json(r->out, ff_string(profile, profile->columns.items[id].source));
+    }
+    bool counted = r->comparison.counts != FF_COUNTS_UNKNOWN;
+    add_member(r->out, "], ", (struct figure){"total", facts->recorded});
+    add_member(r->out, ", ", (struct figure){"samples", counted ? (double)facts->samples : NAN});
+    ff_buf_text(r->out, "},\n");
+}
+
+static void add_json_gate(struct ff_diff_report *r)
+{
+    struct ff_number gate = r->write->options.diff->fail_above;
+    ff_buf_text(r->out, "  \"gate\": ");
+    if (!gate.given) {
+        ff_buf_text(r->out, "null");
+        return;
+    }
+    size_t count = r->findings.offenders.count;
+    add_member(r->out, "{", (struct figure){"fail_above_percent", gate.value});
+    ff_buf_printf(r->out, ", \"passed\": %s, \"offenders\": [", count ? "false" : "true");
+    for (size_t i = 0; i < count; i++)
+        add_json_finding(r, &r->findings.offenders.items[i], i == 0);
+    ff_buf_text(r->out, count ? "\n  ]}" : "]}");
+}
+
+void ff_diff_report_json(struct ff_diff_report *r)
+{
+    static const char *const counts[] = {[FF_COUNTS_RECORDED] = "recorded",
+                                         [FF_COUNTS_STATED] = "stated",
+                                         [FF_COUNTS_ASSUMED] = "assumed",
+                                         [FF_COUNTS_UNKNOWN] = "unknown"};
+    const struct ff_comparison *c = &r->comparison;
+    ff_buf_text(r->out, "{\n");
+    add_json_side(r, FF_BEFORE);
+    add_json_side(r, FF_AFTER);
+    ff_buf_text(r->out, "  \"unit\": ");
+    ff_escape_json(r->out, ff_span_of(c->unit));
+    ff_buf_printf(r->out, ",\n  \"normalized\": %s,\n", c->profile->normalized ? "true" : "false");
+    ff_buf_printf(r->out, "  \"noise\": {\"judged\": %s, \"counts\": \"%s\"",
+                  c->judged ? "true" : "false", counts[c->counts]);
+    add_member(r->out, ", ", (struct figure){"period", c->period > 0 ? c->period : NAN});
+    add_member(r->out, ", ", (struct figure){"confidence", c->judged ? c->confidence : NAN});
+    add_member(r->out, ", ", (struct figure){"tests", c->judged ? (double)r->findings.tests : 0});
+    ff_buf_text(r->out, "},\n");
+    for (int list = 0; list < 2; list++) {
+        ff_buf_printf(r->out, "  \"%s\": [", list ? "improvements" : "regressions");
+        for (size_t i = 0; i < r->lists[list].count; i++)
+            add_json_finding(r, r->lists[list].items[i], i == 0);
+        ff_buf_text(r->out, r->lists[list].count ? "\n  ],\n" : "],\n");
+    }
+    add_json_gate(r);
+    ff_buf_text(r->out, "\n}\n");
+}
+
+void ff_diff_report_csv(struct ff_diff_report *r)
+{
+    struct figure figures[FIGURES];
+    list_figures(figures, &r->comparison, &(struct ff_change){0});
+    ff_buf_text(r->out, "function,cost");
+    for (size_t k = 0; k < FIGURES; k++)
+        ff_buf_printf(r->out, ",%s", figures[k].name);
+    ff_buf_byte(r->out, '\n');
+    for (int list = 0; list < 2; list++) {
+        for (size_t i = 0; i < r->lists[list].count; i++) {
+            const struct ff_finding *finding = r->lists[list].items[i];
+            ff_escape_csv(r->out, finding->name);
+            ff_buf_printf(r->out, ",%s", ff_scope_name(finding->scope));
+            list_figures(figures, &r->comparison, &finding->change);
+            for (size_t k = 0; k < FIGURES; k++) {
+                ff_buf_byte(r->out, ',');
+                if (!isnan(figures[k].value))
+                    add_number(r->out, figures[k].value);
+            }
+            ff_buf_byte(r->out, '\n');
+        }
+    }
+}
+
+static bool sort_into_lists(struct ff_diff_report *r, size_t limit)
+{
+    for (size_t i = 0; i < r->findings.list.count; i++) {
+        const struct ff_finding *finding = &r->findings.list.items[i];
+        int list = finding->change.after < finding->change.before;
+        if (r->lists[list].count == limit)
+            r->unlisted[list]++;
+        else if (!FF_PUSH(r->lists[list], finding))
+            return ff_fail_memory(r->write->err);
+    }
+    return true;
+}
+
+static bool write_report(const struct ff_write *write)
+{
+    struct ff_diff_report r = {.write = write, .out = &write->sink->buf};
+    size_t limit =
+        write->options.export->limit ? (size_t)write->options.export->limit : DEFAULT_LIMIT;
+    bool ok =
+        ff_comparison_init(&r.comparison, write->profile, write->options.diff, write->err) &&
+        ff_blame(&r.findings, &r.comparison, limit, write->options.diff->fail_above, write->err) &&
+        sort_into_lists(&r, limit);
+    if (ok && strcmp(write->format, "json") == 0)
+        ff_diff_report_json(&r);
+    else if (ok && strcmp(write->format, "csv") == 0)
+        ff_diff_report_csv(&r);
+    else if (ok && strcmp(write->format, "markdown") == 0)
+        ff_diff_report_markdown(&r);
+    else if (ok)
+        ff_diff_report_text(&r);
+    ok = ok && (!r.text.failed || ff_fail_memory(write->err));
+    free(r.lists[0].items);
+    free(r.lists[1].items);
+    ff_buf_free(&r.text);
+    ff_findings_free(&r.findings);
+    ff_comparison_free(&r.comparison);
+    return ok;
+}
+
+const struct ff_writer ff_diff_report_writer = {
+    .shows = FF_SHOWS_DIFF, .by_function = true, .write = write_report};

@@ -1,0 +1,341 @@
+#include "render/color/palette.h"
+
+#include <unistd.h>
+
+#include "profile/kind.h"
+
+/* A run of colours between two ends, as lightness, chroma and hue on the light theme. */
+struct family {
+    double from[3], to[3];
+};
+
+static const struct family flame = {{0.735, 0.155, 27}, {0.885, 0.135, 90}};
+static const struct family ember = {{0.755, 0.145, 33}, {0.860, 0.130, 78}};
+static const struct family memory = {{0.860, 0.150, 135}, {0.760, 0.115, 200}};
+static const struct family waiting = {{0.820, 0.080, 245}, {0.725, 0.125, 285}};
+static const struct family red = {{0.705, 0.170, 20}, {0.800, 0.115, 30}};
+static const struct family green = {{0.775, 0.120, 156}, {0.875, 0.110, 134}};
+static const struct family blue = {{0.725, 0.125, 264}, {0.825, 0.085, 248}};
+static const struct family aqua = {{0.800, 0.080, 212}, {0.880, 0.062, 196}};
+static const struct family yellow = {{0.835, 0.145, 90}, {0.915, 0.130, 101}};
+static const struct family purple = {{0.760, 0.105, 298}, {0.840, 0.080, 312}};
+static const struct family orange = {{0.750, 0.160, 54}, {0.835, 0.130, 68}};
+static const struct family pink = {{0.765, 0.135, 350}, {0.850, 0.085, 358}};
+static const struct family slate = {{0.810, 0.025, 260}, {0.860, 0.020, 260}};
+static const struct family stone = {{0.830, 0.010, 70}, {0.885, 0.008, 80}};
+
+static ff_color shade(const struct ff_palette *palette, const struct family *family, double along,
+                      double lift)
+{
+    double c[3];
+    for (int i = 0; i < 3; i++)
+        c[i] = family->from[i] + (family->to[i] - family->from[i]) * along;
+    /* On a dark page pale fills glare, and grey ones most of all. */
+    if (palette->theme.dark)
+        c[0] -= c[1] < 0.04 ? 0.37 : 0.055;
+    return ff_oklch(c[0] + lift, c[1], c[2]);
+}
+
+enum ff_kind ff_frame_kind(const struct ff_profile *profile, ff_frame_id frame)
+{
+    struct ff_span name = ff_frame_name(profile, frame);
+    enum ff_kind marked = ff_take_kind_suffix(&name);
+    return marked ? marked : profile->frames.items[frame].kind;
+}
+
+static struct ff_span package_of(const struct ff_profile *profile, ff_frame_id frame)
+{
+    const struct ff_frame *known = &profile->frames.items[frame];
+    if (known->kind == FF_KIND_PROCESS || known->kind == FF_KIND_SYNTHETIC)
+        return FF_SPAN("");
+    if (ff_frame_kind(profile, frame) == FF_KIND_KERNEL)
+        return FF_SPAN("kernel");
+    struct ff_span name = ff_frame_name(profile, frame);
+    /* A package ends before a capital, as in Java, or else at the first dot after its path. */
+    size_t end = 0;
+    for (size_t i = 0; i + 1 < name.len; i++) {
+        char c = name.ptr[i], next = name.ptr[i + 1];
+        bool divides = c == '/' || c == '.';
+        if (c == '`' || c == '!' || (!end && c == ':' && next == ':') ||
+            (divides && next >= 'A' && next <= 'Z'))
+            return ff_span_head(name, i);
+        if (c == '/' || (c == '.' && (!end || name.ptr[end] == '/')))
+            end = i;
+        else if (!ff_is_word(c) && c != '-' && !divides)
+            break;
+    }
+    return ff_span_head(name, end);
+}
+
+struct ff_span ff_frame_module(const struct ff_profile *profile, ff_frame_id frame)
+{
+    ff_str module = profile->frames.items[frame].module;
+    return module ? ff_span_basename(ff_string(profile, module)) : package_of(profile, frame);
+}
+
+static struct ff_span group_of(const struct ff_palette *palette, ff_frame_id frame)
+{
+    return (palette->by_package ? package_of : ff_frame_module)(palette->profile, frame);
+}
+
+static const struct family *kind_family(const struct ff_palette *palette, enum ff_kind kind)
+{
+    static const struct family *const families[FF_KIND_COUNT] = {
+        [FF_KIND_UNKNOWN] = &stone, [FF_KIND_NATIVE] = &ember,       [FF_KIND_KERNEL] = &blue,
+        [FF_KIND_JIT] = &green,     [FF_KIND_INTERPRETED] = &purple, [FF_KIND_INLINED] = &aqua,
+        [FF_KIND_PROCESS] = &slate, [FF_KIND_SYNTHETIC] = &stone,
+    };
+    /* Folded text marks every kind but native. */
+    return !kind && !palette->has_native ? &ember : families[kind];
+}
+
+static const struct family *const module_families[FF_PALETTE_KEYS - 1] = {
+    &orange, &blue, &green, &purple, &yellow, &aqua, &red, &pink, &slate,
+};
+
+static const struct family *module_family(const struct ff_palette *palette, ff_frame_id frame)
+{
+    struct ff_span module = group_of(palette, frame);
+    for (size_t i = 0; i < FF_MIN(palette->key_count, FF_COUNT(module_families)); i++)
+        if (palette->keys[i].label.len && ff_span_equal(palette->keys[i].label, module))
+            return module_families[i];
+    return &stone;
+}
+
+static bool is_java(struct ff_span name)
+{
+    static const char *const roots[] = {"java", "javax", "jdk", "net", "org", "com", "io", "sun"};
+    if (ff_span_has(name, ":::"))
+        return true;
+    ff_span_eat(&name, "L");
+    size_t end = FF_MIN(ff_span_index(name, '/'), ff_span_index(name, '.'));
+    for (size_t i = 0; end != FF_NOT_FOUND && i < FF_COUNT(roots); i++)
+        if (ff_span_is(ff_span_head(name, end), roots[i]))
+            return true;
+    return false;
+}
+
+enum language_class { OWN, OWN_MINOR, CXX, KERNEL, SYSTEM, CLASS_COUNT };
+
+/* The palettes java, js and perl guess from the name what the kind does not tell. */
+static enum language_class classify(enum ff_colors colors, struct ff_span name, enum ff_kind kind)
+{
+    bool managed = kind == FF_KIND_JIT || kind == FF_KIND_INTERPRETED;
+    bool cxx = ff_span_has(name, "::");
+    if (kind == FF_KIND_KERNEL)
+        return KERNEL;
+    if (colors == FF_COLORS_JAVA && kind == FF_KIND_INLINED)
+        return OWN_MINOR;
+    if (colors == FF_COLORS_JAVA && (managed || is_java(name)))
+        return OWN;
+    if (colors == FF_COLORS_JS && managed)
+        return ff_span_has(name, "/") ? OWN : OWN_MINOR;
+    if (cxx)
+        return CXX;
+    if (colors == FF_COLORS_JS && ff_span_has(name, "/") && ff_span_has(name, ".js"))
+        return OWN;
+    if (colors == FF_COLORS_JS && ff_span_has(name, ":"))
+        return OWN_MINOR;
+    if (colors == FF_COLORS_PERL && (ff_span_has(name, "Perl") || ff_span_has(name, ".pl")))
+        return OWN;
+    return SYSTEM;
+}
+
+static const struct family *const class_families[CLASS_COUNT] = {&green, &aqua, &yellow, &orange,
+                                                                 &red};
+
+static bool is_language(enum ff_colors colors)
+{
+    return colors == FF_COLORS_JAVA || colors == FF_COLORS_JS || colors == FF_COLORS_PERL;
+}
+
+static const struct family *name_family(enum ff_colors colors, struct ff_span name,
+                                        enum ff_kind kind)
+{
+    static const struct family *const families[] = {
+        [FF_COLORS_DEFAULT] = &flame, [FF_COLORS_HOT] = &flame,     [FF_COLORS_MEM] = &memory,
+        [FF_COLORS_IO] = &waiting,    [FF_COLORS_WAKEUP] = &aqua,   [FF_COLORS_CHAIN] = &blue,
+        [FF_COLORS_RED] = &red,       [FF_COLORS_GREEN] = &green,   [FF_COLORS_BLUE] = &blue,
+        [FF_COLORS_AQUA] = &aqua,     [FF_COLORS_YELLOW] = &yellow, [FF_COLORS_PURPLE] = &purple,
+        [FF_COLORS_ORANGE] = &orange,
+    };
+    if (colors == FF_COLORS_CHAIN && ff_span_ends(name, "_[w]"))
+        return &aqua;
+    return is_language(colors) ? class_families[classify(colors, name, kind)] : families[colors];
+}
+
+ff_color ff_palette_color(const struct ff_palette *palette, ff_frame_id frame)
+{
+    struct ff_span name = ff_frame_name(palette->profile, frame);
+    /* The root, and the lines that BCC puts between kernel and user stacks. */
+    if (!frame || ff_span_is(name, "-") || ff_span_is(name, "--"))
+        return palette->theme.neutral;
+    enum ff_kind kind = ff_frame_kind(palette->profile, frame);
+    ff_take_kind_suffix(&name);
+    const struct family *family = palette->by == FF_COLOR_BY_KIND ? kind_family(palette, kind)
+                                  : palette->by == FF_COLOR_BY_MODULE
+                                      ? module_family(palette, frame)
+                                      : name_family(palette->colors, name, kind);
+    uint64_t hash = ff_hash_pair(ff_hash(name.ptr, name.len), palette->seed);
+    return shade(palette, family, (double)(hash >> 56) / 255,
+                 ((double)(hash >> 48 & 0xff) / 255 - 0.5) * 0.03);
+}
+
+static void add_key(struct ff_palette *palette, struct ff_span label, const struct family *family,
+                    double share)
+{
+    palette->keys[palette->key_count++] =
+        (struct ff_palette_key){label, shade(palette, family, 0.45, 0), share};
+}
+
+struct frame_use {
+    ff_value self;
+    bool present;
+};
+
+/* Filters leave frames behind that no stack uses, and those must not reach the legend. */
+static struct frame_use *frame_uses(const struct ff_profile *profile)
+{
+    struct frame_use *uses = ff_zeroed(profile->frames.count, sizeof *uses);
+    bool *live = ff_zeroed(profile->nodes.count, sizeof *live);
+    for (size_t i = 0; uses && live && i < profile->rows.count; i++) {
+        const struct ff_row *row = &profile->rows.items[i];
+        if (row->column == profile->primary)
+            uses[profile->nodes.items[row->node].frame].self += row->weight;
+        live[row->node] |= row->column == profile->primary || ff_profile_is_diff(profile);
+    }
+    for (size_t node = profile->nodes.count; uses && live && node-- > 1;)
+        if (live[node])
+            live[profile->nodes.items[node].parent] =
+                uses[profile->nodes.items[node].frame].present = true;
+    if (!live) {
+        free(uses);
+        return NULL;
+    }
+    free(live);
+    return uses;
+}
+
+static double share_of(const struct ff_profile *profile, ff_value weight)
+{
+    ff_value total = profile->columns.count ? profile->columns.items[profile->primary].total : 0;
+    return total ? ff_value_to_double(weight) / ff_value_to_double(total) : 0;
+}
+
+static void add_use(struct frame_use *sum, struct frame_use use)
+{
+    sum->self += use.self;
+    sum->present |= use.present;
+}
+
+static void explain_kinds(struct ff_palette *palette, const struct frame_use *uses)
+{
+    static const enum ff_kind order[] = {FF_KIND_NATIVE,      FF_KIND_INLINED, FF_KIND_JIT,
+                                         FF_KIND_INTERPRETED, FF_KIND_KERNEL,  FF_KIND_UNKNOWN};
+    const struct ff_profile *profile = palette->profile;
+    struct frame_use kinds[FF_KIND_COUNT] = {0};
+    for (ff_frame_id frame = 1; frame < profile->frames.count; frame++)
+        add_use(&kinds[ff_frame_kind(profile, frame)], uses[frame]);
+    palette->has_native = kinds[FF_KIND_NATIVE].present;
+    if (palette->has_native)
+        add_use(&kinds[FF_KIND_UNKNOWN], kinds[FF_KIND_SYNTHETIC]);
+    for (size_t i = 0; i < FF_COUNT(order); i++)
+        if (kinds[order[i]].present)
+            add_key(palette, ff_span_of(ff_kind_name(order[i])), kind_family(palette, order[i]),
+                    share_of(profile, kinds[order[i]].self));
+    if (palette->key_count == kinds[FF_KIND_UNKNOWN].present)
+        palette->key_count = 0;
+}
+
+static void explain_language(struct ff_palette *palette, const struct frame_use *uses)
+{
+    bool java = palette->colors == FF_COLORS_JAVA, js = palette->colors == FF_COLORS_JS;
+    const char *own = java ? "Java" : js ? "JavaScript" : "Perl";
+    const char *labels[CLASS_COUNT] = {own, js ? "built-in" : "inlined", "C++", "kernel", "system"};
+    const struct ff_profile *profile = palette->profile;
+    struct frame_use classes[CLASS_COUNT] = {0};
+    for (ff_frame_id frame = 1; frame < profile->frames.count; frame++)
+        add_use(&classes[classify(palette->colors, ff_frame_name(profile, frame),
+                                  ff_frame_kind(profile, frame))],
+                uses[frame]);
+    for (int i = 0; i < CLASS_COUNT; i++)
+        if (classes[i].present)
+            add_key(palette, ff_span_of(labels[i]), class_families[i],
+                    share_of(profile, classes[i].self));
+}
+
+struct module_use {
+    struct ff_span name;
+    ff_value self;
+};
+
+static int compare_modules(const void *a, const void *b, void *context)
+{
+    (void)context;
+    const struct module_use *x = a, *y = b;
+    return x->self != y->self ? FF_ORDER(y->self, x->self) : ff_span_compare(x->name, y->name);
+}
+
+/* The heaviest modules get a colour each: by hash, two of them would often share one. */
+static bool explain_modules(struct ff_palette *palette, const struct frame_use *uses)
+{
+    const struct ff_profile *profile = palette->profile;
+    struct ff_strtab names = {0};
+    struct module_use *modules = ff_zeroed(profile->frames.count, sizeof *modules);
+    ff_value rest = 0;
+    bool ok = modules != NULL;
+    for (ff_frame_id frame = 1; ok && frame < profile->frames.count; frame++) {
+        struct ff_span name = group_of(palette, frame);
+        rest += uses[frame].self;
+        if (!uses[frame].present || !name.len)
+            continue;
+        uint32_t id = ff_strtab_intern(&names, name);
+        ok = id != FF_NONE;
+        if (ok)
+            modules[id] = (struct module_use){name, modules[id].self + uses[frame].self};
+    }
+    size_t count = ok ? names.texts.count : 0;
+    ff_sort(modules, count, sizeof *modules, compare_modules, NULL);
+    for (size_t i = 0; i < FF_MIN(count, FF_COUNT(module_families)); i++) {
+        add_key(palette, modules[i].name, module_families[i], share_of(profile, modules[i].self));
+        rest -= modules[i].self;
+    }
+    if (count && (rest || count > FF_COUNT(module_families)))
+        add_key(palette, FF_SPAN("(other)"), &stone, share_of(profile, rest));
+    ff_strtab_free(&names);
+    free(modules);
+    return ok;
+}
+
+bool ff_palette_init(struct ff_palette *palette, const struct ff_profile *profile,
+                     const struct ff_draw_options *options, struct ff_error *err)
+{
+    /* Seeded by process, so that all pictures of one command agree. */
+    *palette = (struct ff_palette){.by = options->color_by,
+                                   .profile = profile,
+                                   .colors = options->colors,
+                                   .seed = options->random ? (uint64_t)getpid() : 0};
+    ff_theme_init(&palette->theme, options);
+    if (!palette->by)
+        palette->by = options->colors || options->hash || options->random || options->cp
+                          ? FF_COLOR_BY_NAME
+                          : FF_COLOR_BY_KIND;
+    struct frame_use *uses = frame_uses(profile);
+    bool ok = uses != NULL;
+    if (ok && palette->by == FF_COLOR_BY_KIND)
+        explain_kinds(palette, uses);
+    else if (ok && palette->by == FF_COLOR_BY_MODULE)
+        ok = explain_modules(palette, uses);
+    /* In one static binary, as Go and Rust make them, packages tell more. */
+    if (ok && palette->by == FF_COLOR_BY_MODULE && palette->key_count == 1) {
+        palette->by_package = true;
+        palette->key_count = 0;
+        ok = explain_modules(palette, uses);
+    }
+    if (!palette->key_count)
+        palette->by = FF_COLOR_BY_NAME;
+    if (ok && palette->by == FF_COLOR_BY_NAME && is_language(palette->colors))
+        explain_language(palette, uses);
+    free(uses);
+    return ok || ff_fail_memory(err);
+}

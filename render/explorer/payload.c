@@ -1,0 +1,323 @@
+#include "render/explorer/payload.h"
+
+#include "base/escape.h"
+#include "profile/labels.h"
+
+static void put(struct ff_buf *out, unsigned __int128 number)
+{
+    for (; number > 127; number >>= 7)
+        ff_buf_byte(out, (char)(number | 128));
+    ff_buf_byte(out, (char)number);
+}
+
+static int compare_frames(const void *a, const void *b, void *context)
+{
+    (void)context;
+    const struct ff_payload_frame *x = a, *y = b;
+    int order = ff_span_compare(x->name, y->name);
+    order = order ? order : ff_span_compare(x->module, y->module);
+    return order ? order : FF_ORDER(x->kind, y->kind);
+}
+
+static bool list_frames(struct ff_payload *p)
+{
+    const struct ff_profile *profile = p->profile;
+    struct ff_payload_frame root = {FF_SPAN(""), FF_SPAN(""), FF_KIND_UNKNOWN, FF_NONE};
+    struct ff_payload_frame hidden = {FF_SPAN("[hidden]"), FF_SPAN(""), FF_KIND_SYNTHETIC, FF_NONE};
+    p->frame_places = ff_zeroed(profile->frames.count, sizeof *p->frame_places);
+    if (!p->frame_places || !FF_PUSH(p->frames, root) || !FF_PUSH(p->frames, hidden))
+        return false;
+    for (size_t node = 1; node < p->view.nodes.count; node++) {
+        ff_frame_id id = p->view.nodes.items[node].frame;
+        if (p->frame_places[id])
+            continue;
+        p->frame_places[id] = 1;
+        struct ff_span module = ff_string(profile, profile->frames.items[id].module);
+        if (!FF_PUSH(p->frames,
+                     (struct ff_payload_frame){ff_frame_name(profile, id), ff_span_basename(module),
+                                               ff_frame_kind(profile, id), id}))
+            return false;
+    }
+    struct ff_payload_frame *frames = p->frames.items;
+    ff_sort(frames + 1, p->frames.count - 1, sizeof *frames, compare_frames, NULL);
+    uint32_t last = 0;
+    for (size_t i = 1; i < p->frames.count; i++) {
+        struct ff_payload_frame frame = frames[i];
+        if (!last || compare_frames(&frames[last], &frame, NULL) != 0)
+            frames[++last] = frame;
+        if (frame.id == FF_NONE) {
+            p->hidden_frame = last;
+        } else {
+            p->frame_places[frame.id] = last;
+            frames[last].id = frame.id;
+        }
+    }
+    p->frames.count = last + 1;
+    return true;
+}
+
+static bool put_frames(struct ff_buf *out, struct ff_payload *p)
+{
+    const struct ff_payload_frame *frames = p->frames.items;
+    for (size_t i = 0; i < p->frames.count; i++)
+        put(out, i == 1 || (i && !ff_span_equal(frames[i].name, frames[i - 1].name)));
+    for (size_t i = 0; i < p->frames.count; i++) {
+        uint32_t module = ff_strtab_intern(&p->modules, frames[i].module);
+        if (module == FF_NONE)
+            return false;
+        put(out, module);
+    }
+    for (size_t i = 0; i < p->frames.count; i++)
+        put(out, frames[i].kind);
+    return true;
+}
+
+/* The fills of the light theme, the inks on them, and the same for the dark one. */
+static bool put_colors(struct ff_buf *out, struct ff_payload *p, struct ff_error *err)
+{
+    ff_color *fills = ff_zeroed(p->frames.count, sizeof *fills);
+    bool ok = fills || ff_fail_memory(err);
+    struct ff_draw_options options = *p->options->draw;
+    for (options.theme = FF_THEME_LIGHT; ok && options.theme <= FF_THEME_DARK; options.theme++) {
+        struct ff_palette *palette = &p->palettes[options.theme - FF_THEME_LIGHT];
+        ok = ff_palette_init(palette, p->profile, &options, err);
+        for (size_t i = 0; ok && i < p->frames.count; i++) {
+            ff_frame_id id = p->frames.items[i].id;
+            put(out, fills[i] = ff_palette_color(palette, id == FF_NONE ? 0 : id));
+        }
+        for (size_t i = 0; ok && i < p->frames.count; i++)
+            put(out, ff_ink_on(fills[i]));
+    }
+    free(fills);
+    return ok;
+}
+
+/* A function calls few others, so a place among those is small and compresses well. */
+static bool put_tree(struct ff_buf *out, const struct ff_payload *p)
+{
+    const struct ff_view_node *nodes = p->view.nodes.items;
+    for (size_t node = 1; node < p->view.nodes.count; node++)
+        put(out, nodes[node - 1].depth + 1 - nodes[node].depth);
+    struct ff_map places = {0};
+    uint32_t *callees = ff_zeroed(p->frames.count, sizeof *callees);
+    bool ok = callees != NULL;
+    for (size_t node = 1; ok && node < p->view.nodes.count; node++) {
+        uint32_t parent = nodes[node].parent, callee = p->frame_places[nodes[node].frame];
+        uint32_t caller = parent ? p->frame_places[nodes[parent].frame] : 0;
+        uint32_t place = ff_map_get(&places, caller, callee);
+        put(out, place == FF_NONE ? 0 : place);
+        if (place == FF_NONE) {
+            put(out, callee);
+            ok = ff_map_put(&places, caller, callee, ++callees[caller]);
+        }
+    }
+    ff_map_free(&places);
+    free(callees);
+    return ok;
+}
+
+static uint32_t intern_labels(struct ff_payload *p, ff_labels_id set, struct ff_buf *text)
+{
+    struct ff_labels labels = ff_labels(p->profile, set);
+    text->len = 0;
+    ff_buf_byte(text, '[');
+    for (size_t i = 0; i < labels.count; i++) {
+        ff_buf_text(text, i ? ",[" : "[");
+        ff_escape_json(text, ff_string(p->profile, labels.items[i].key));
+        ff_buf_byte(text, ',');
+        ff_escape_json(text, ff_string(p->profile, labels.items[i].value));
+        ff_buf_byte(text, ']');
+    }
+    ff_buf_byte(text, ']');
+    return text->failed ? FF_NONE : ff_strtab_intern(&p->label_sets, ff_buf_view(text));
+}
+
+/* Copies the rows in their order, with ids that depend on content alone. */
+static bool translate_rows(struct ff_payload *p)
+{
+    const struct ff_profile *profile = p->profile;
+    struct ff_map sets = {0};
+    struct ff_buf text = {0};
+    bool ok = FF_RESERVE(p->rows, profile->rows.count);
+    for (size_t i = 0; ok && i < profile->rows.count; i++) {
+        struct ff_row row = profile->rows.items[i];
+        uint32_t set = ff_map_get(&sets, row.labels, 0);
+        if (set == FF_NONE) {
+            set = intern_labels(p, row.labels, &text);
+            ok = set != FF_NONE && ff_map_put(&sets, row.labels, 0, set);
+        }
+        row.node = p->view.index[row.node];
+        row.labels = set;
+        p->rows.items[p->rows.count++] = row;
+    }
+    ff_map_free(&sets);
+    ff_buf_free(&text);
+    if (!ok || !(p->label_ranks = ff_strtab_ranks(&p->label_sets)))
+        return false;
+    for (size_t i = 0; i < p->rows.count; i++)
+        p->rows.items[i].labels = p->label_ranks[p->rows.items[i].labels];
+    return true;
+}
+
+static int compare_rows(const void *a, const void *b, void *context)
+{
+    (void)context;
+    const struct ff_row *x = a, *y = b;
+    return x->node != y->node       ? FF_ORDER(x->node, y->node)
+           : x->labels != y->labels ? FF_ORDER(x->labels, y->labels)
+                                    : FF_ORDER(x->column, y->column);
+}
+
+static int compare_row_ids(const void *a, const void *b, void *context)
+{
+    const struct ff_row *rows = context;
+    return compare_rows(&rows[*(const uint32_t *)a], &rows[*(const uint32_t *)b], NULL);
+}
+
+static int compare_samples(const void *a, const void *b, void *context)
+{
+    (void)context;
+    const struct ff_sample *x = a, *y = b;
+    return x->time != y->time     ? FF_ORDER(x->time, y->time)
+           : x->row != y->row     ? FF_ORDER(x->row, y->row)
+           : x->count != y->count ? FF_ORDER(x->count, y->count)
+                                  : FF_ORDER(x->weight, y->weight);
+}
+
+/* Sorts the rows, adds up those that the view made alike, and points the log at them. */
+static bool list_samples(struct ff_payload *p)
+{
+    size_t count = p->rows.count, samples = p->timed ? p->profile->log.count : 0;
+    uint32_t *ranks = ff_ranks(count, compare_row_ids, p->rows.items);
+    uint32_t *merged = ff_zeroed(count, sizeof *merged);
+    bool ok = ranks && merged && FF_RESERVE(p->log, samples);
+    struct ff_row *rows = p->rows.items;
+    ff_sort(rows, count, sizeof *rows, compare_rows, NULL);
+    p->rows.count = 0;
+    for (size_t i = 0; ok && i < count; i++) {
+        if (i && compare_rows(&rows[p->rows.count - 1], &rows[i], NULL) == 0) {
+            rows[p->rows.count - 1].weight += rows[i].weight;
+            rows[p->rows.count - 1].count += rows[i].count;
+        } else {
+            rows[p->rows.count++] = rows[i];
+        }
+        merged[i] = (uint32_t)p->rows.count - 1;
+    }
+    bool sorted = true;
+    for (size_t i = 0; ok && i < samples; i++) {
+        struct ff_sample *sample = &p->log.items[p->log.count++];
+        *sample = p->profile->log.items[i];
+        sample->row = merged[ranks[sample->row]];
+        sorted = sorted && (!i || compare_samples(sample - 1, sample, NULL) <= 0);
+    }
+    if (!sorted)
+        ff_sort(p->log.items, p->log.count, sizeof *p->log.items, compare_samples, NULL);
+    free(ranks);
+    free(merged);
+    return ok;
+}
+
+static ff_value common_divisor(ff_value a, ff_value b)
+{
+    while (b) {
+        ff_value rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
+static uint64_t time_step(const struct ff_payload *p, size_t sample)
+{
+    int64_t before = sample ? p->log.items[sample - 1].time : p->profile->timeline.start;
+    return p->log.items[sample].time > before
+               ? (uint64_t)p->log.items[sample].time - (uint64_t)before
+               : 0;
+}
+
+/* Weights are mostly multiples of a sampling period, and times of a microsecond. */
+static bool find_quanta(struct ff_payload *p)
+{
+    p->quanta = ff_zeroed(p->profile->columns.count, sizeof *p->quanta);
+    if (!p->quanta)
+        return false;
+    for (size_t i = 0; i < p->rows.count; i++) {
+        ff_value *quantum = &p->quanta[p->rows.items[i].column];
+        *quantum = common_divisor(p->rows.items[i].weight, *quantum);
+    }
+    ff_value tick = 0;
+    for (size_t i = 0; i < p->log.count; i++) {
+        ff_value *quantum = &p->quanta[p->rows.items[p->log.items[i].row].column];
+        *quantum = common_divisor(ff_value_from_double(p->log.items[i].weight), *quantum);
+        tick = tick == 1 ? 1 : common_divisor(time_step(p, i), tick);
+    }
+    for (size_t i = 0; i < p->profile->columns.count; i++)
+        p->quanta[i] = p->quanta[i] ? p->quanta[i] : FF_VALUE_ONE;
+    p->tick = tick ? (uint64_t)tick : 1;
+    return true;
+}
+
+static void put_samples(struct ff_buf *out, const struct ff_payload *p)
+{
+    const struct ff_row *rows = p->rows.items;
+    const struct ff_sample *log = p->log.items;
+    for (size_t i = 0; i < p->rows.count; i++)
+        put(out, rows[i].node - (i ? rows[i - 1].node : 0));
+    for (size_t i = 0; i < p->rows.count; i++)
+        put(out, rows[i].labels);
+    for (size_t i = 0; i < p->rows.count; i++)
+        put(out, rows[i].column);
+    for (size_t i = 0; i < p->rows.count; i++)
+        put(out, rows[i].count);
+    for (size_t i = 0; i < p->rows.count; i++)
+        put(out, rows[i].weight / p->quanta[rows[i].column]);
+    for (size_t i = 0; i < p->log.count; i++)
+        put(out, time_step(p, i) / p->tick);
+    for (size_t i = 0; i < p->log.count; i++)
+        put(out, log[i].row);
+    for (size_t i = 0; i < p->log.count; i++)
+        put(out, log[i].count);
+    for (size_t i = 0; i < p->log.count; i++)
+        put(out, ff_value_from_double(log[i].weight) / p->quanta[rows[log[i].row].column]);
+}
+
+static void free_payload(struct ff_payload *p)
+{
+    ff_view_free(&p->view);
+    free(p->frames.items);
+    free(p->frame_places);
+    ff_strtab_free(&p->modules);
+    ff_strtab_free(&p->label_sets);
+    free(p->label_ranks);
+    free(p->rows.items);
+    free(p->log.items);
+    free(p->quanta);
+}
+
+bool ff_payload_write(struct ff_buf *out, const struct ff_profile *profile,
+                      const struct ff_write_options *options, struct ff_error *err)
+{
+    const struct ff_timeline *timeline = &profile->timeline;
+    struct ff_payload p = {.profile = profile,
+                           .options = options,
+                           .timed = timeline->timed && timeline->clock >= FF_CLOCK_RELATIVE &&
+                                    timeline->start <= timeline->end &&
+                                    (profile->log.count || !profile->rows.count) &&
+                                    !ff_profile_is_diff(profile)};
+    struct ff_buf streams = {0};
+    bool ok =
+        ff_view_build_all(&p.view, profile, err) &&
+        ((list_frames(&p) && put_frames(&streams, &p)) || ff_fail_memory(err)) &&
+        put_colors(&streams, &p, err) &&
+        ((put_tree(&streams, &p) && translate_rows(&p) && list_samples(&p) && find_quanta(&p)) ||
+         ff_fail_memory(err)) &&
+        ff_payload_header(out, &p, err);
+    if (ok) {
+        put_samples(&streams, &p);
+        ff_buf_span(out, ff_buf_view(&streams));
+        ok = (!streams.failed && !out->failed) || ff_fail_memory(err);
+    }
+    ff_buf_free(&streams);
+    free_payload(&p);
+    return ok;
+}

@@ -1,0 +1,45 @@
+/* A profile as the explorer reads it (web/decode.js): a line of JSON, then streams of varints. Page
+ * and reader always come from the same build, so the layout is free to change. */
+#ifndef FF_RENDER_EXPLORER_PAYLOAD_H
+#define FF_RENDER_EXPLORER_PAYLOAD_H
+
+#include "profile/view.h"
+#include "profile/writer.h"
+#include "render/color/palette.h"
+
+bool ff_payload_write(struct ff_buf *out, const struct ff_profile *profile,
+                      const struct ff_write_options *options, struct ff_error *err);
+
+/* The rest is shared by the files that write it. */
+
+/* Frames that differ only in file or line are one. */
+struct ff_payload_frame {
+    struct ff_span name, module;
+    enum ff_kind kind;
+    ff_frame_id id;
+};
+
+struct ff_payload {
+    const struct ff_profile *profile;
+    const struct ff_write_options *options;
+    struct ff_view view;
+    struct ff_palette palettes[2]; /* light and dark */
+    /* Sorted by content, after the root's. */
+    FF_ARRAY(struct ff_payload_frame) frames;
+    uint32_t *frame_places; /* by profile frame */
+    uint32_t hidden_frame;
+    struct ff_strtab modules;
+    struct ff_strtab label_sets; /* as JSON */
+    uint32_t *label_ranks;
+    /* With view nodes and ranks of label sets for ids, sorted. */
+    FF_ARRAY(struct ff_row) rows;
+    FF_ARRAY(struct ff_sample) log;
+    bool timed;
+    ff_value *quanta; /* by column: the greatest divisor of its weights */
+    uint64_t tick;    /* the same for times */
+};
+
+/* The line of JSON. */
+bool ff_payload_header(struct ff_buf *out, const struct ff_payload *payload, struct ff_error *err);
+
+#endif

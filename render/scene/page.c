@@ -1,0 +1,207 @@
+/* Puts the header around a scene, and hands the whole to the writer of its format. */
+#include <math.h>
+
+#include "base/module.h"
+#include "render/scene/backend.h"
+
+enum { SWATCH = 11, RAMP_WIDTH = 132, LABEL_GAP = 6, ITEM_GAP = 12 };
+
+struct ff_rect ff_box_rect(const struct ff_scene *scene, const struct ff_panel *panel,
+                           const struct ff_box *box, double density)
+{
+    double scale = panel->span ? panel->width / (double)panel->span : 0;
+    uint32_t row = panel->inverted ? box->depth : panel->rows - 1 - box->depth;
+    struct ff_rect rect = {panel->x + (double)box->offset * scale,
+                           panel->y + row * scene->row_height, (double)box->weight * scale,
+                           scene->row_height - (scene->row_height >= 4)};
+    if (rect.width >= FF_THIN_BOX) {
+        double right = round((rect.x + rect.width) * density) / density;
+        rect.x = round(rect.x * density) / density;
+        rect.width = right - rect.x - 1;
+    }
+    return rect;
+}
+
+double ff_label_room(struct ff_rect rect, double font_size)
+{
+    double room = (rect.width - 1.5 * FF_LABEL_INSET) / font_size;
+    return room >= 0.6 && rect.height >= 0.75 * font_size ? room : 0;
+}
+
+static double body_height(const struct ff_scene *scene)
+{
+    double bottom = 0;
+    for (const struct ff_panel *panel = scene->panels; panel; panel = panel->next)
+        bottom = fmax(bottom, panel->y + ff_panel_height(scene, panel));
+    for (size_t i = 0; i < scene->marks.count; i++) {
+        const struct ff_mark *mark = &scene->marks.items[i];
+        double reach = mark->type == FF_MARK_TEXT ? mark->size * 0.6 : fmax(mark->height, 0);
+        bottom = fmax(bottom, mark->y + reach);
+    }
+    return ceil(bottom);
+}
+
+/* Fills the header from the top down. */
+struct pen {
+    struct ff_scene *scene;
+    double y, size, line;
+};
+
+static void add_line(struct pen *pen, const char *text, double size, ff_color color, unsigned style)
+{
+    double height = ceil(size * 1.5);
+    ff_scene_mark(pen->scene,
+                  (struct ff_mark){FF_MARK_TEXT, 0, pen->y + height / 2, pen->scene->width, 0,
+                                   color, style, text, .size = size, .pin = FF_PIN_LEFT});
+    pen->y += height;
+}
+
+/* Wraps at spaces, and returns the width of the last line. */
+static double add_paragraph(struct pen *pen, struct ff_span text, double size, ff_color color)
+{
+    struct ff_font font;
+    ff_font_estimate(&font, pen->scene->options);
+    double width = 0;
+    while (text.len) {
+        struct ff_span rest = text, line = ff_span_head(text, 0);
+        for (width = 0; rest.len;) {
+            ff_span_split(&rest, ' ');
+            struct ff_span longer = ff_span_trim_end(ff_span_head(text, text.len - rest.len));
+            double needed = ff_text_width(&font, longer) * size;
+            if (line.len && needed > pen->scene->width)
+                break;
+            line = longer;
+            width = needed;
+        }
+        add_line(pen, ff_scene_keep(pen->scene, line), size, color, 0);
+        text = ff_span_trim_start(ff_span_from(text, line.len));
+    }
+    return width;
+}
+
+static double label_width(const struct pen *pen, const char *label)
+{
+    return ceil(fmin(ff_scene_text_width(pen->scene, label, pen->size), pen->scene->width / 2));
+}
+
+static double item_width(const struct pen *pen, const struct ff_legend_item *item)
+{
+    double width = label_width(pen, item->label) + LABEL_GAP;
+    return item->color_count == 1
+               ? width + SWATCH
+               : width + RAMP_WIDTH + LABEL_GAP + label_width(pen, item->end_label);
+}
+
+static void add_item(struct pen *pen, const struct ff_legend_item *item, double x, bool right)
+{
+    struct ff_scene *scene = pen->scene;
+    double middle = pen->y + pen->line / 2;
+    struct ff_mark patch = {FF_MARK_RECT,
+                            x,
+                            round(middle - SWATCH / 2.0),
+                            SWATCH,
+                            SWATCH,
+                            .style = item->style,
+                            .pin = right ? FF_PIN_RIGHT : FF_PIN_LEFT};
+    struct ff_mark label = {FF_MARK_TEXT,
+                            x + SWATCH + LABEL_GAP,
+                            middle,
+                            scene->width / 2,
+                            0,
+                            scene->theme.muted,
+                            .text = item->label,
+                            .size = pen->size,
+                            .pin = patch.pin};
+    if (item->color_count == 1) {
+        patch.color = item->colors[0];
+        patch.radius = 3;
+        ff_scene_mark(scene, patch);
+        ff_scene_mark(scene, label);
+        return;
+    }
+    label.x = x + label_width(pen, item->label);
+    label.align = FF_ALIGN_RIGHT;
+    ff_scene_mark(scene, label);
+    double left = label.x + LABEL_GAP, step = RAMP_WIDTH / (double)item->color_count;
+    for (size_t i = 0; i < item->color_count; i++) {
+        /* Each step runs on under the next, so that no seam shows at any scale. */
+        patch.x = left + round((double)i * step);
+        patch.width = fmin(2 * step + 1, left + RAMP_WIDTH - patch.x);
+        patch.color = item->colors[i];
+        ff_scene_mark(scene, patch);
+    }
+    label.x = left + RAMP_WIDTH + LABEL_GAP;
+    label.align = FF_ALIGN_LEFT;
+    label.text = item->end_label;
+    ff_scene_mark(scene, label);
+}
+
+/* To the right of the last line, which takes `taken`, or else on lines of its own. */
+static void add_legend(struct pen *pen, double taken)
+{
+    struct ff_scene *scene = pen->scene;
+    double title = scene->legend_title ? label_width(pen, scene->legend_title) + ITEM_GAP : 0;
+    double needed = title - ITEM_GAP;
+    for (size_t i = 0; i < scene->legend.count; i++)
+        needed += item_width(pen, &scene->legend.items[i]) + ITEM_GAP;
+    bool beside = taken && taken + 2 * ITEM_GAP + needed <= scene->width;
+    double x = beside ? scene->width - needed : 0;
+    pen->y += beside ? -pen->line : 3;
+    x += title;
+    ff_scene_mark(scene,
+                  (struct ff_mark){FF_MARK_TEXT, beside ? x - ITEM_GAP : 0, pen->y + pen->line / 2,
+                                   .color = scene->theme.muted, .text = scene->legend_title,
+                                   .align = beside ? FF_ALIGN_RIGHT : FF_ALIGN_LEFT,
+                                   .size = pen->size, .pin = beside ? FF_PIN_RIGHT : FF_PIN_LEFT});
+    for (size_t i = 0; i < scene->legend.count; i++) {
+        double width = item_width(pen, &scene->legend.items[i]);
+        if (x && x + width > scene->width) {
+            x = 0;
+            pen->y += pen->line;
+        }
+        add_item(pen, &scene->legend.items[i], x, beside);
+        x += width + ITEM_GAP;
+    }
+    pen->y += pen->line;
+}
+
+struct ff_page ff_page_compose(struct ff_scene *scene)
+{
+    double body = body_height(scene), size = fmax(scene->font_size, 11), taken = 0;
+    if (scene->timed)
+        ff_add_time_axis(scene, body, true);
+    struct ff_page page = {scene, scene->width + 2 * FF_MARGIN, .header = scene->marks.count};
+    struct pen pen = {scene, 12, size, ceil(size * 1.5)};
+    add_line(&pen, scene->title ? scene->title : "", size * 1.5, scene->theme.text, FF_BOLD);
+    if (scene->subtitle)
+        add_paragraph(&pen, ff_span_of(scene->subtitle), size * 1.125, scene->theme.text);
+    pen.y += 5;
+    for (struct ff_span rest = ff_buf_view(&scene->summary); rest.len;)
+        taken = add_paragraph(&pen, ff_span_split(&rest, '\n'), size, scene->theme.muted);
+    if (scene->legend.count)
+        add_legend(&pen, taken);
+    pen.y += 9;
+    if (scene->timed) {
+        pen.y += pen.line;
+        ff_add_time_axis(scene, pen.y, false);
+    }
+    ff_scene_mark(scene, (struct ff_mark){FF_MARK_LINE, 0, pen.y + 0.5, scene->width, 0,
+                                          .color = scene->theme.rule});
+    page.top = pen.y + (scene->timed ? 1 : 12);
+    page.height = page.top + body + FF_MARGIN;
+    return page;
+}
+
+bool ff_scene_write(struct ff_scene *scene, const struct ff_write *write)
+{
+    struct ff_page page = ff_page_compose(scene);
+    if (scene->failed || scene->summary.failed)
+        return ff_fail_memory(write->err);
+    if (strcmp(write->format, "svg") == 0)
+        return ff_write_svg(&page, write);
+    bool png = strcmp(write->format, "png") == 0;
+    const struct ff_cairo_api *cairo =
+        ff_module_load("cairo", png ? "PNG output" : "PDF output",
+                       "libcairo2 and libpangocairo-1.0-0", write->err);
+    return cairo && (png ? cairo->write_png : cairo->write_pdf)(&page, write);
+}

@@ -1,0 +1,448 @@
+/* Writes a page as SVG. The markup alone is the whole picture; the script adds the controls. */
+#include <math.h>
+#include <strings.h>
+
+#include "base/embed.h"
+#include "base/escape.h"
+#include "profile/kind.h"
+#include "render/scene/backend.h"
+#include "render/svg/nameattr.h"
+
+FF_EMBED(name_script, "render/explorer/web/names.js")
+FF_EMBED(label_script, "render/svg/labels.js")
+FF_EMBED(viewer_script, "render/svg/viewer.js")
+FF_EMBED(viewer_style, "render/svg/viewer.css")
+
+struct svg {
+    struct ff_buf *out;
+    const struct ff_page *page;
+    const struct ff_scene *scene;
+    struct ff_font font;
+    struct ff_nameattr nameattr;
+    struct ff_buf label, scratch;
+    ff_color usual_ink;
+    /* Fills recur, and finding an ink is not cheap. A fill is kept plus one, so 0 is none. */
+    struct {
+        ff_color fill, ink;
+    } inks[2039];
+};
+
+static ff_color ink_on(struct svg *svg, ff_color fill)
+{
+    size_t slot = fill % FF_COUNT(svg->inks);
+    if (svg->inks[slot].fill != fill + 1) {
+        svg->inks[slot].fill = fill + 1;
+        svg->inks[slot].ink = ff_ink_on(fill);
+    }
+    return svg->inks[slot].ink;
+}
+
+static void open_attribute(struct ff_buf *out, const char *name)
+{
+    ff_buf_byte(out, ' ');
+    ff_buf_text(out, name);
+    ff_buf_text(out, "=\"");
+}
+
+static void add_number(struct ff_buf *out, double number)
+{
+    long long hundredths = llround(number * 100);
+    ff_buf_fixed(out, number, hundredths % 10 ? 2 : hundredths % 100 ? 1 : 0);
+}
+
+static void number_attribute(struct ff_buf *out, const char *name, double number)
+{
+    open_attribute(out, name);
+    add_number(out, number);
+    ff_buf_byte(out, '"');
+}
+
+static void value_attribute(struct ff_buf *out, const char *name, ff_value value)
+{
+    open_attribute(out, name);
+    ff_buf_value(out, value);
+    ff_buf_byte(out, '"');
+}
+
+static void color_attribute(struct ff_buf *out, const char *name, ff_color color)
+{
+    open_attribute(out, name);
+    ff_buf_color(out, color);
+    ff_buf_byte(out, '"');
+}
+
+static void text_attribute(struct ff_buf *out, const char *name, const char *text)
+{
+    if (!text || !*text)
+        return;
+    open_attribute(out, name);
+    ff_escape_xml(out, ff_span_of(text));
+    ff_buf_byte(out, '"');
+}
+
+static void add_lines(struct ff_buf *out, struct ff_span text)
+{
+    while (text.len) {
+        ff_escape_xml(out, ff_span_split(&text, '\n'));
+        if (text.len)
+            ff_buf_byte(out, '\n');
+    }
+}
+
+static void open_rect(struct ff_buf *out, struct ff_rect rect, double radius)
+{
+    ff_buf_text(out, "<rect");
+    number_attribute(out, "x", rect.x);
+    number_attribute(out, "y", rect.y);
+    number_attribute(out, "width", rect.width);
+    number_attribute(out, "height", rect.height);
+    if (radius)
+        number_attribute(out, "rx", radius);
+}
+
+static void add_patch(struct svg *svg, struct ff_rect rect, double radius, ff_color fill,
+                      unsigned style)
+{
+    struct ff_buf *out = svg->out;
+    open_rect(out, rect, radius);
+    color_attribute(out, "fill", fill);
+    if (style & FF_OUTLINED) {
+        color_attribute(out, "stroke", ink_on(svg, fill));
+        number_attribute(out, "stroke-width", fmin(rect.width / 4, 1));
+    }
+    ff_buf_text(out, "/>");
+    if (style & FF_HATCHED) {
+        open_rect(out, rect, radius);
+        ff_buf_printf(out, " fill=\"url(#hatch-%s)\"/>",
+                      ink_on(svg, fill) == 0xffffff ? "white" : "black");
+    }
+}
+
+static void add_mark(struct svg *svg, const struct ff_mark *mark)
+{
+    static const char *const pins[] = {NULL, "left", "right", "time"};
+    static const char *const anchors[] = {NULL, "middle", "end"};
+    struct ff_buf *out = svg->out;
+    if (mark->type == FF_MARK_RECT) {
+        bool grouped = mark->pin || mark->text;
+        if (grouped) {
+            ff_buf_text(out, "<g");
+            text_attribute(out, "class", pins[mark->pin]);
+            ff_buf_byte(out, '>');
+        }
+        if (mark->text) {
+            ff_buf_text(out, "<title>");
+            add_lines(out, ff_span_of(mark->text));
+            ff_buf_text(out, "</title>");
+        }
+        add_patch(svg, (struct ff_rect){mark->x, mark->y, mark->width, mark->height}, mark->radius,
+                  mark->color, mark->style);
+        ff_buf_text(out, grouped ? "</g>\n" : "\n");
+        return;
+    }
+    ff_buf_text(out, mark->type == FF_MARK_LINE ? "<line" : "<text");
+    text_attribute(out, "class", pins[mark->pin]);
+    if (mark->type == FF_MARK_LINE) {
+        number_attribute(out, "x1", mark->x);
+        number_attribute(out, "y1", mark->y);
+        number_attribute(out, "x2", mark->x + mark->width);
+        number_attribute(out, "y2", mark->y + mark->height);
+        color_attribute(out, "stroke", mark->color);
+        ff_buf_text(out, "/>\n");
+        return;
+    }
+    number_attribute(out, "x", mark->x);
+    number_attribute(out, "y", round(mark->y + ff_baseline(mark->size)));
+    color_attribute(out, "fill", mark->color);
+    if (mark->size != svg->scene->font_size)
+        number_attribute(out, "font-size", mark->size);
+    text_attribute(out, "font-weight", mark->style & FF_BOLD ? "600" : NULL);
+    text_attribute(out, "text-anchor", anchors[mark->align]);
+    ff_buf_byte(out, '>');
+    ff_escape_xml(out, ff_span_of(mark->text));
+    ff_buf_text(out, "</text>\n");
+}
+
+static bool is_printable(char c)
+{
+    return c >= ' ' && c < 0x7f;
+}
+
+/* Says whether the name can be had back from the title, as what stands before its last " (". */
+static bool title_tells_name(struct svg *svg, const struct ff_box *box, struct ff_span shown)
+{
+    struct ff_span hover = ff_span_of(box->hover ? box->hover : "");
+    if (shown.len != box->name.len || !hover.len || ff_span_has(ff_span_split(&hover, '\n'), " ("))
+        return false;
+    if (ff_span_all(shown, is_printable))
+        return true;
+    svg->scratch.len = 0;
+    ff_escape_plain(&svg->scratch, shown);
+    return ff_span_equal(ff_buf_view(&svg->scratch), shown);
+}
+
+static void exact_name_attribute(struct ff_buf *out, struct ff_span name)
+{
+    open_attribute(out, "data-n");
+    for (size_t i = 0; i < name.len; i++) {
+        if (is_printable(name.ptr[i]) && !strchr("%<>&\"", name.ptr[i]))
+            ff_buf_byte(out, name.ptr[i]);
+        else
+            ff_buf_printf(out, "%%%02X", (unsigned char)name.ptr[i]);
+    }
+    ff_buf_byte(out, '"');
+}
+
+static void add_title(struct ff_buf *out, struct ff_span name, const char *hover)
+{
+    struct ff_span rest = ff_span_of(hover ? hover : "");
+    ff_escape_xml(out, name);
+    if (!rest.len)
+        return;
+    ff_buf_text(out, " (");
+    ff_escape_xml(out, ff_span_split(&rest, '\n'));
+    ff_buf_text(out, rest.len ? ")\n" : ")");
+    add_lines(out, rest);
+}
+
+static void add_label(struct svg *svg, const struct ff_box *box, struct ff_rect rect)
+{
+    double size = svg->scene->font_size, room = ff_label_room(rect, size);
+    if (!room)
+        return;
+    ff_fit_label(&svg->font, box->name, room, &svg->label);
+    if (!svg->label.len)
+        return;
+    ff_buf_text(svg->out, "<text");
+    number_attribute(svg->out, "x", rect.x + FF_LABEL_INSET);
+    number_attribute(svg->out, "y", round(rect.y + rect.height / 2 + ff_baseline(size)));
+    ff_buf_byte(svg->out, '>');
+    ff_escape_xml(svg->out, ff_buf_view(&svg->label));
+    ff_buf_text(svg->out, "</text>");
+}
+
+static void add_box(struct svg *svg, const struct ff_panel *panel, const struct ff_box *box)
+{
+    struct ff_buf *out = svg->out;
+    const struct ff_name_attributes *own = ff_nameattr_find(&svg->nameattr, box->name);
+    bool is_link = own && own->is_link, has_own_title = own && own->title.len;
+    struct ff_span shown = box->name;
+    if (!ff_take_kind_suffix(&shown))
+        ff_span_eat_end(&shown, "_[w]");
+
+    ff_buf_text(out, is_link ? "<a" : "<g");
+    number_attribute(out, "data-d", box->depth);
+    value_attribute(out, "data-x", box->offset);
+    value_attribute(out, "data-w", box->weight);
+    if (box->self)
+        value_attribute(out, "data-s", box->self);
+    if (has_own_title || !title_tells_name(svg, box, shown))
+        exact_name_attribute(out, box->name);
+    if (ink_on(svg, box->fill) != svg->usual_ink)
+        color_attribute(out, "fill", ink_on(svg, box->fill));
+    if (own)
+        ff_buf_span(out, own->xml);
+    ff_buf_text(out, "><title>");
+    add_title(out, has_own_title ? own->title : shown, has_own_title ? NULL : box->hover);
+    ff_buf_text(out, "</title>");
+
+    struct ff_rect rect = ff_box_rect(svg->scene, panel, box, 1);
+    add_patch(svg, rect, rect.width >= FF_THIN_BOX ? 2 : 0, box->fill, box->style);
+    add_label(svg, box, rect);
+    ff_buf_text(out, is_link ? "</a>\n" : "</g>\n");
+}
+
+static void add_panel(struct svg *svg, const struct ff_panel *panel)
+{
+    struct ff_buf *out = svg->out;
+    ff_buf_text(out, "<g class=\"panel\"");
+    value_attribute(out, "data-span", panel->span);
+    number_attribute(out, "data-left", panel->x);
+    number_attribute(out, "data-width", panel->width);
+    color_attribute(out, "fill", svg->usual_ink);
+    ff_buf_text(out, ">\n");
+    for (size_t i = 0; i < panel->boxes.count && !out->failed; i++)
+        add_box(svg, panel, &panel->boxes.items[i]);
+    ff_buf_text(out, "</g>\n");
+}
+
+static void font_attributes(struct ff_buf *out, const struct ff_scene *scene)
+{
+    open_attribute(out, "font-family");
+    const char *family = scene->options->fonttype;
+    if (family && *family) {
+        /* CSS needs quotes around "Source Sans 3", and must have none around "monospace". */
+        bool quoted = strchr(family, ' ') && !strpbrk(family, ",'\"");
+        ff_buf_text(out, quoted ? "'" : "");
+        ff_escape_xml(out, ff_span_of(family));
+        ff_buf_text(out, quoted ? "'," : ",");
+    }
+    ff_buf_text(out, FF_FONTS "\"");
+    number_attribute(out, "font-size", scene->font_size);
+}
+
+/* For the style sheet and the page around the picture. */
+static void theme_attribute(struct ff_buf *out, const struct ff_theme *theme)
+{
+    const char *const names[] = {"background", "--page", "--text", "--muted", "--rule"};
+    const ff_color colors[] = {theme->background_bottom, theme->background, theme->text,
+                               theme->muted, theme->rule};
+    open_attribute(out, "style");
+    for (size_t i = 0; i < FF_COUNT(names); i++) {
+        ff_buf_printf(out, "%s:", names[i]);
+        ff_buf_color(out, colors[i]);
+        ff_buf_byte(out, ';');
+    }
+    ff_buf_printf(out, "color-scheme:%s\"", theme->dark ? "dark" : "light");
+}
+
+static void open_document(struct ff_buf *out, const struct ff_page *page)
+{
+    const struct ff_scene *scene = page->scene;
+    const struct ff_draw_options *options = scene->options;
+    ff_buf_printf(out,
+                  "<?xml version=\"1.0\" encoding=\"%s\"?>\n"
+                  "<svg xmlns=\"http://www.w3.org/2000/svg\" "
+                  "xmlns:xlink=\"http://www.w3.org/1999/xlink\" class=\"flamefold\"",
+                  options->encoding ? options->encoding : "UTF-8");
+    text_attribute(out, "data-flamefold", scene->content ? scene->content : "picture");
+    text_attribute(out, "data-event", scene->event);
+    text_attribute(out, "data-unit", scene->unit);
+    number_attribute(out, "width", page->width);
+    number_attribute(out, "height", page->height);
+    ff_buf_printf(out, " viewBox=\"0 0 %.0f %.0f\"", page->width, page->height);
+    font_attributes(out, scene);
+    theme_attribute(out, &scene->theme);
+    text_attribute(out, "data-fixed", options->width ? "true" : NULL);
+    if (scene->timed)
+        value_attribute(out, "data-origin", scene->origin);
+    text_attribute(out, "data-nametype", options->nametype);
+    if (options->fontwidth.given)
+        number_attribute(out, "data-fontwidth", options->fontwidth.value);
+    ff_buf_text(out, ">\n");
+}
+
+static void add_notes(struct svg *svg, const char *notes)
+{
+    svg->scratch.len = 0;
+    ff_escape_plain(&svg->scratch, ff_span_of(notes));
+    ff_buf_text(svg->out, "<!-- NOTES: ");
+    for (const char *at = ff_buf_string(&svg->scratch); *at; at++) {
+        ff_buf_byte(svg->out, *at);
+        if (at[0] == '-' && at[1] == '-')
+            ff_buf_byte(svg->out, ' ');
+    }
+    ff_buf_text(svg->out, " -->\n");
+}
+
+static void add_backdrop(struct ff_buf *out, const struct ff_theme *theme)
+{
+    ff_buf_text(out, "<defs>\n");
+    for (int white = 0; white < 2; white++) {
+        const char *ink = white ? "white" : "black";
+        ff_buf_printf(out,
+                      "<pattern id=\"hatch-%s\" width=\"%d\" height=\"%d\" "
+                      "patternUnits=\"userSpaceOnUse\"><path d=\"M-1 1l2-2M0 6l6-6M5 7l2-2\" "
+                      "stroke=\"%s\"",
+                      ink, FF_HATCH_PERIOD, FF_HATCH_PERIOD, ink);
+        number_attribute(out, "opacity", FF_HATCH_OPACITY);
+        ff_buf_text(out, "/></pattern>\n");
+    }
+    bool flat = theme->background == theme->background_bottom;
+    if (!flat) {
+        ff_buf_text(out, "<linearGradient id=\"backdrop\" x2=\"0\" y2=\"1\"><stop");
+        color_attribute(out, "stop-color", theme->background);
+        ff_buf_text(out, "/><stop offset=\"1\"");
+        color_attribute(out, "stop-color", theme->background_bottom);
+        ff_buf_text(out, "/></linearGradient>\n");
+    }
+    ff_buf_text(out, "</defs>\n<rect width=\"100%\" height=\"100%\"");
+    if (flat)
+        color_attribute(out, "fill", theme->background);
+    ff_buf_text(out, flat ? "/>\n" : " fill=\"url(#backdrop)\"/>\n");
+}
+
+/* Without indentation, lines of comment, and what makes a script a module. */
+static void add_source(struct ff_buf *out, struct ff_span source)
+{
+    while (source.len) {
+        struct ff_span line = ff_span_trim(ff_span_split(&source, '\n'));
+        bool comment = ff_span_starts(line, "//") || ff_span_starts(line, "*") ||
+                       ff_span_is(line, "/**") ||
+                       (ff_span_starts(line, "/*") && ff_span_find(line, "*/") == line.len - 2);
+        if (!line.len || comment || ff_span_starts(line, "import "))
+            continue;
+        ff_span_eat(&line, "export ");
+        ff_buf_span(out, line);
+        ff_buf_byte(out, '\n');
+    }
+}
+
+static void add_viewer(struct ff_buf *out)
+{
+    ff_buf_text(out, "<style><![CDATA[\n");
+    add_source(out, viewer_style());
+    ff_buf_text(out, "]]></style>\n<script><![CDATA[\n(() => {\n\"use strict\";\n");
+    add_source(out, name_script());
+    add_source(out, label_script());
+    add_source(out, viewer_script());
+    ff_buf_text(out, "})();\n]]></script>\n");
+}
+
+static void add_document(struct svg *svg)
+{
+    struct ff_buf *out = svg->out;
+    const struct ff_page *page = svg->page;
+    const struct ff_scene *scene = svg->scene;
+    open_document(out, page);
+    if (scene->options->notes)
+        add_notes(svg, scene->options->notes);
+    add_backdrop(out, &scene->theme);
+    ff_buf_printf(out, "<g class=\"body\" transform=\"translate(%d %.0f)\">\n<g class=\"marks\">\n",
+                  FF_MARGIN, page->top);
+    for (size_t i = 0; i < page->header; i++)
+        add_mark(svg, &scene->marks.items[i]);
+    ff_buf_text(out, "</g>\n");
+    for (const struct ff_panel *panel = scene->panels; panel; panel = panel->next)
+        add_panel(svg, panel);
+    ff_buf_printf(out, "</g>\n<g class=\"header\" transform=\"translate(%d 0)\">\n", FF_MARGIN);
+    for (size_t i = page->header; i < scene->marks.count; i++)
+        add_mark(svg, &scene->marks.items[i]);
+    ff_buf_text(out, "</g>\n");
+    if (scene->panels)
+        add_viewer(out);
+    ff_buf_text(out, "</svg>\n");
+}
+
+/* Character references read alike in every encoding that extends ASCII. */
+static void add_as_ascii(struct ff_buf *out, struct ff_span text)
+{
+    while (text.len) {
+        uint32_t c = ff_utf8_next(&text);
+        if (c < 0x80)
+            ff_buf_byte(out, (char)c);
+        else
+            ff_buf_printf(out, "&#%u;", c);
+    }
+}
+
+bool ff_write_svg(const struct ff_page *page, const struct ff_write *write)
+{
+    const struct ff_draw_options *options = page->scene->options;
+    bool utf8 = !options->encoding || strcasecmp(options->encoding, "UTF-8") == 0;
+    struct ff_buf whole = {0};
+    struct svg svg = {utf8 ? &write->sink->buf : &whole, page, page->scene,
+                      .usual_ink = ff_ink_on(0xffffff)};
+    ff_font_estimate(&svg.font, options);
+    bool ok = !options->nameattr || ff_nameattr_read(&svg.nameattr, options->nameattr, write->err);
+    if (ok)
+        add_document(&svg);
+    add_as_ascii(&write->sink->buf, ff_buf_view(&whole));
+    if (ok && (whole.failed || svg.label.failed || svg.scratch.failed))
+        ok = ff_fail_memory(write->err);
+    ff_nameattr_free(&svg.nameattr);
+    ff_buf_free(&svg.label);
+    ff_buf_free(&svg.scratch);
+    ff_buf_free(&whole);
+    return ok;
+}

@@ -1,0 +1,419 @@
+/* The flame chart: samples stay in order, and only neighbours merge. Timed samples lie on a time
+ * axis with a lane for each thread; others lie end to end, as wide as they weigh. */
+#include "base/clock.h"
+#include "profile/labels.h"
+#include "render/views/painter.h"
+
+/* In pixels, but for the least pause, which is in slots. */
+#define LANE_GAP 10
+#define DEFAULT_SLOT 0.5
+#define LEAST_PAUSE 3
+
+/* A sample of the column shown. */
+struct moment {
+    int64_t time;
+    double weight;
+    uint32_t count, node, lane; /* `node` is of the view */
+};
+
+/* A frame that is still on the stack. */
+struct open_frame {
+    uint32_t node;
+    ff_value start;
+    struct ff_cost cost;
+};
+
+struct chart {
+    struct ff_painter *painter;
+    struct ff_scene *scene;
+    FF_ARRAY(struct moment) moments;
+    struct ff_strtab lanes; /* their captions */
+    int64_t start, end;
+
+    struct ff_panel *panel;
+    ff_value least;
+    FF_ARRAY(struct open_frame) stack;
+    struct ff_buf text;
+};
+
+static void describe(struct chart *chart, const struct open_frame *frame, ff_value end)
+{
+    struct ff_buf *hover = &chart->text;
+    hover->len = 0;
+    ff_painter_amount(chart->painter, hover, frame->cost.total);
+    if (chart->scene->timed) {
+        ff_buf_text(hover, "\nAt: ");
+        ff_buf_fixed(hover, ff_value_to_double(chart->scene->origin + frame->start) / FF_SECOND, 3);
+        ff_buf_text(hover, " s, for ");
+        ff_buf_quantity(hover, end - frame->start, "nanoseconds");
+    }
+    ff_painter_details(chart->painter, hover, frame->node, &frame->cost);
+}
+
+static void close_frame(struct chart *chart, ff_value end)
+{
+    struct open_frame frame = chart->stack.items[--chart->stack.count];
+    const struct ff_view_node *node = &chart->painter->view.nodes.items[frame.node];
+    bool timed = chart->scene->timed;
+    if (chart->stack.count) {
+        struct ff_cost *caller = &chart->stack.items[chart->stack.count - 1].cost;
+        caller->total += frame.cost.total;
+        caller->total_count += frame.cost.total_count;
+    }
+    /* A lane's caption stands for its root. */
+    if (timed ? !frame.node : frame.node && end - frame.start < chart->least)
+        return;
+    describe(chart, &frame, end);
+    struct ff_box box = {
+        .name = frame.node ? ff_frame_name(chart->painter->profile, node->frame) : FF_SPAN("all"),
+        .offset = frame.start,
+        .weight = end - frame.start,
+        .self = timed ? 0 : frame.cost.self,
+        .depth = node->depth - timed,
+        .fill = ff_painter_color(chart->painter, frame.node),
+        .hover = ff_scene_keep(chart->scene, ff_buf_view(&chart->text)),
+    };
+    ff_panel_add(chart->scene, chart->panel, box);
+}
+
+static void close_all(struct chart *chart, ff_value end)
+{
+    while (chart->stack.count)
+        close_frame(chart, end);
+}
+
+static bool is_under(const struct chart *chart, uint32_t node, uint32_t caller)
+{
+    return caller <= node && node < chart->painter->view.nodes.items[caller].end;
+}
+
+/* Makes the stack of `leaf` the open one from `start` on. */
+static bool enter(struct chart *chart, uint32_t leaf, ff_value start)
+{
+    const struct ff_view_node *nodes = chart->painter->view.nodes.items;
+    while (chart->stack.count &&
+           !is_under(chart, leaf, chart->stack.items[chart->stack.count - 1].node))
+        close_frame(chart, start);
+    size_t depth = nodes[leaf].depth + 1;
+    if (!FF_RESERVE(chart->stack, depth))
+        return false;
+    uint32_t node = leaf;
+    for (size_t at = depth; at > chart->stack.count; node = nodes[node].parent)
+        chart->stack.items[--at] = (struct open_frame){.node = node, .start = start};
+    chart->stack.count = depth;
+    return true;
+}
+
+/* Counts a sample under those of the open frames that are on its own stack. */
+static void credit(struct chart *chart, const struct moment *moment)
+{
+    struct open_frame *frame = &chart->stack.items[chart->stack.count - 1];
+    while (!is_under(chart, moment->node, frame->node))
+        frame--;
+    ff_value weight = ff_value_from_double(moment->weight);
+    frame->cost.self += frame->node == moment->node ? weight : 0;
+    frame->cost.total += weight;
+    frame->cost.total_count += moment->count;
+}
+
+static int compare_boxes(const void *a, const void *b, void *context)
+{
+    (void)context;
+    const struct ff_box *x = a, *y = b;
+    return x->offset != y->offset ? FF_ORDER(x->offset, y->offset) : FF_ORDER(x->depth, y->depth);
+}
+
+static bool open_panel(struct chart *chart, double y, ff_value span)
+{
+    struct ff_scene *scene = chart->scene;
+    chart->panel = ff_scene_panel(scene, 0, y, scene->width, span);
+    if (!chart->panel)
+        return false;
+    double least = scene->timed && !scene->options->minwidth
+                       ? ff_value_to_double(span) * DEFAULT_SLOT / scene->width
+                       : ff_panel_min_size(scene, chart->panel);
+    chart->least = FF_MAX(ff_value_from_double(least), 1);
+    return true;
+}
+
+static void close_panel(struct chart *chart, ff_value end)
+{
+    close_all(chart, end);
+    ff_sort(chart->panel->boxes.items, chart->panel->boxes.count, sizeof(struct ff_box),
+            compare_boxes, NULL);
+}
+
+static bool draw_in_order(struct chart *chart)
+{
+    ff_value end = 0;
+    bool ok = open_panel(chart, 0, chart->painter->whole);
+    for (size_t i = 0; ok && i < chart->moments.count; i++) {
+        ok = enter(chart, chart->moments.items[i].node, end);
+        if (ok)
+            credit(chart, &chart->moments.items[i]);
+        end += ff_value_from_double(chart->moments.items[i].weight);
+    }
+    if (ok)
+        close_panel(chart, end);
+    return ok;
+}
+
+static int compare_gaps(const void *a, const void *b, void *context)
+{
+    (void)context;
+    return FF_ORDER(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+/* The median time between one sample of a thread and its next; 0 if memory ran out. */
+static uint64_t usual_interval(const struct chart *chart)
+{
+    const struct moment *moments = chart->moments.items;
+    uint64_t *gaps = ff_zeroed(chart->moments.count, sizeof *gaps);
+    size_t count = 0;
+    for (size_t i = 1; gaps && i < chart->moments.count; i++)
+        if (moments[i].lane == moments[i - 1].lane && moments[i].time != moments[i - 1].time)
+            gaps[count++] = (uint64_t)moments[i].time - (uint64_t)moments[i - 1].time;
+    ff_sort(gaps, count, sizeof *gaps, compare_gaps, NULL);
+    uint64_t median = count ? gaps[(count - 1) / 2] : gaps ? FF_MILLISECOND : 0;
+    free(gaps);
+    return median;
+}
+
+static ff_value offset_of(const struct chart *chart, const struct moment *moment)
+{
+    return ff_value_of((uint64_t)moment->time - (uint64_t)chart->start);
+}
+
+/* How long a sample is taken to last, unless the next comes sooner. */
+static ff_value duration_of(const struct chart *chart, const struct moment *moment,
+                            uint64_t interval)
+{
+    return strcmp(chart->painter->unit, "nanoseconds") == 0 ? ff_value_from_double(moment->weight)
+                                                            : ff_value_of(interval);
+}
+
+static int compare_nodes(const void *a, const void *b, void *context)
+{
+    (void)context;
+    const struct moment *x = a, *y = b;
+    return x->node != y->node ? FF_ORDER(x->node, y->node) : FF_ORDER(x->weight, y->weight);
+}
+
+/* The deepest frame that half of the samples' weight is under. The view is in preorder, so once
+ * the samples are sorted such a frame is on the stack of their median. */
+static uint32_t prevailing_node(const struct chart *chart, struct moment *slot, size_t count)
+{
+    ff_sort(slot, count, sizeof *slot, compare_nodes, NULL);
+    double half = 0, sum = slot[0].weight;
+    for (size_t i = 0; i < count; i++)
+        half += slot[i].weight / 2;
+    size_t low = 0;
+    while (sum < half && low + 1 < count)
+        sum += slot[++low].weight;
+    uint32_t node = slot[low].node;
+    size_t high = low + 1;
+    for (sum = slot[low].weight; node; node = chart->painter->view.nodes.items[node].parent) {
+        while (low && is_under(chart, slot[low - 1].node, node))
+            sum += slot[--low].weight;
+        while (high < count && is_under(chart, slot[high].node, node))
+            sum += slot[high++].weight;
+        if (sum >= half)
+            break;
+    }
+    return node;
+}
+
+/* Samples that lie closer than the least width share a slot, which shows the stack that prevails:
+ * drawn one by one, each stray sample would cut a hairline through all the frames around it. */
+static bool draw_lane(struct chart *chart, struct moment *first, const struct moment *last,
+                      uint64_t interval)
+{
+    ff_value end = 0;
+    for (struct moment *slot = first, *next = first; slot < last; slot = next) {
+        ff_value start = offset_of(chart, slot), slack = 0;
+        if (start > end)
+            close_all(chart, end);
+        end = start + chart->least;
+        for (; next < last && offset_of(chart, next) - start < chart->least; next++) {
+            slack = duration_of(chart, next, interval);
+            end = FF_MAX(end, offset_of(chart, next) + slack);
+        }
+        /* Sampling jitters: a thread is idle only once a whole sample is missing, and visibly. */
+        if (next < last && offset_of(chart, next) < end + FF_MAX(slack, LEAST_PAUSE * chart->least))
+            end = offset_of(chart, next);
+        end = FF_MIN(end, chart->panel->span);
+        if (!enter(chart, prevailing_node(chart, slot, (size_t)(next - slot)), start))
+            return false;
+        for (const struct moment *moment = slot; moment < next; moment++)
+            credit(chart, moment);
+    }
+    close_panel(chart, end);
+    return true;
+}
+
+static void add_caption(struct chart *chart, double y, uint32_t lane, ff_value weight)
+{
+    struct ff_scene *scene = chart->scene;
+    struct ff_mark band = {FF_MARK_RECT,
+                           0,
+                           y,
+                           scene->width,
+                           scene->row_height + 2,
+                           ff_color_mix(scene->theme.background, scene->theme.rule, 0.55),
+                           .radius = 2};
+    struct ff_mark text = {FF_MARK_TEXT,
+                           6,
+                           y + band.height / 2,
+                           scene->width * 0.6,
+                           0,
+                           scene->theme.text,
+                           FF_BOLD,
+                           chart->lanes.texts.items[lane].ptr,
+                           .pin = FF_PIN_LEFT};
+    ff_scene_mark(scene, band);
+    ff_scene_mark(scene, text);
+    chart->text.len = 0;
+    ff_painter_amount(chart->painter, &chart->text, weight);
+    ff_scene_mark(scene,
+                  (struct ff_mark){FF_MARK_TEXT, scene->width - 6, text.y, scene->width / 3,
+                                   .color = scene->theme.muted, .text = ff_buf_string(&chart->text),
+                                   .align = FF_ALIGN_RIGHT, .pin = FF_PIN_RIGHT});
+}
+
+/* A lane's samples, which lie together once sorted. */
+struct run {
+    struct moment *first, *last;
+    ff_value weight;
+    size_t changes; /* of stack: by the wall clock, idle threads weigh as much as busy ones */
+};
+
+static int compare_runs(const void *a, const void *b, void *context)
+{
+    const struct run *x = a, *y = b;
+    const struct ff_span *captions = context;
+    if (x->weight != y->weight)
+        return FF_ORDER(y->weight, x->weight);
+    if (x->changes != y->changes)
+        return FF_ORDER(y->changes, x->changes);
+    return ff_span_compare(captions[x->first->lane], captions[y->first->lane]);
+}
+
+static bool draw_lanes(struct chart *chart, struct run *runs, uint64_t interval)
+{
+    struct ff_scene *scene = chart->scene;
+    size_t lanes = chart->lanes.texts.count;
+    ff_value span = 1;
+    for (size_t i = 0; i < chart->moments.count; i++) {
+        struct moment *moment = &chart->moments.items[i];
+        struct run *run = &runs[moment->lane];
+        run->changes += run->first && moment[-1].node != moment->node;
+        run->first = run->first ? run->first : moment;
+        run->last = moment + 1;
+        run->weight += ff_value_from_double(moment->weight);
+        span = FF_MAX(span, offset_of(chart, moment) + duration_of(chart, moment, interval));
+    }
+    ff_sort(runs, lanes, sizeof *runs, compare_runs, chart->lanes.texts.items);
+    double y = LANE_GAP, caption = scene->row_height + 3;
+    bool inverted = scene->options->inverted;
+    for (const struct run *run = runs; run < runs + lanes && run->first; run++) {
+        if (!open_panel(chart, inverted ? y + caption : y, span) ||
+            !draw_lane(chart, run->first, run->last, interval))
+            return false;
+        double height = ff_panel_height(scene, chart->panel);
+        add_caption(chart, inverted ? y : y + height, run->first->lane, run->weight);
+        y += height + caption + LANE_GAP;
+    }
+    ff_buf_printf(&scene->summary, " \u00b7 %zu thread%s over ", lanes, ff_plural(lanes));
+    ff_buf_quantity(&scene->summary, span, "nanoseconds");
+    return true;
+}
+
+static bool draw_in_time(struct chart *chart)
+{
+    /* The axis counts from the start of the recording or of --since, but it skips a long wait
+     * for the first sample. */
+    const struct ff_timeline *timeline = &chart->painter->profile->timeline;
+    uint64_t wait = (uint64_t)chart->start - (uint64_t)FF_MIN(timeline->start, chart->start);
+    if (wait < ((uint64_t)chart->end - (uint64_t)chart->start) / 20)
+        chart->start -= (int64_t)wait;
+    else
+        chart->scene->origin = ff_value_of(wait);
+    uint64_t interval = usual_interval(chart);
+    struct run *runs = ff_zeroed(chart->lanes.texts.count, sizeof *runs);
+    bool ok = interval && runs && draw_lanes(chart, runs, interval);
+    free(runs);
+    return ok;
+}
+
+/* Threads of different files or hosts may share an id, so those are part of the caption. */
+static uint32_t lane_for(struct chart *chart, ff_labels_id labels)
+{
+    static const char *const parts[][2] = {
+        {FF_LABEL_SOURCE, ""}, {FF_LABEL_HOST, ""}, {FF_LABEL_THREAD, ""}, {FF_LABEL_TID, "tid "}};
+    const struct ff_profile *profile = chart->painter->profile;
+    struct ff_buf *caption = &chart->text;
+    caption->len = 0;
+    for (size_t i = 0; chart->scene->timed && i < FF_COUNT(parts); i++) {
+        ff_str value = ff_label_value(profile, labels, ff_span_of(parts[i][0]));
+        if (value == FF_NONE || !value)
+            continue;
+        ff_buf_printf(caption, "%s%s", caption->len ? " \u00b7 " : "", parts[i][1]);
+        ff_buf_span(caption, ff_string(profile, value));
+    }
+    return ff_strtab_intern(&chart->lanes, caption->len ? ff_buf_view(caption) : FF_SPAN("all"));
+}
+
+static int compare_moments(const void *a, const void *b, void *context)
+{
+    const struct moment *x = a, *y = b;
+    return x->lane != y->lane   ? FF_ORDER(x->lane, y->lane)
+           : x->time != y->time ? FF_ORDER(x->time, y->time)
+                                : compare_nodes(a, b, context);
+}
+
+static bool gather_moments(struct chart *chart)
+{
+    const struct ff_profile *profile = chart->painter->profile;
+    uint32_t *lanes = ff_unset_ids(profile->label_sets.texts.count + 1);
+    bool ok = lanes != NULL;
+    for (size_t i = 0; ok && i < profile->log.count; i++) {
+        const struct ff_sample *sample = &profile->log.items[i];
+        const struct ff_row *row = &profile->rows.items[sample->row];
+        uint32_t node = chart->painter->view.index[row->node];
+        if (row->column != profile->primary || node == FF_NONE || !(sample->weight > 0))
+            continue;
+        if (lanes[row->labels] == FF_NONE)
+            lanes[row->labels] = lane_for(chart, row->labels);
+        struct moment moment = {sample->time, sample->weight, sample->count, node,
+                                lanes[row->labels]};
+        chart->start = FF_MIN(chart->start, moment.time);
+        chart->end = FF_MAX(chart->end, moment.time);
+        ok = moment.lane != FF_NONE && FF_PUSH(chart->moments, moment);
+    }
+    free(lanes);
+    ff_sort(chart->moments.items, chart->moments.count, sizeof(struct moment), compare_moments,
+            NULL);
+    return ok;
+}
+
+bool ff_draw_chart(struct ff_painter *painter)
+{
+    const struct ff_profile *profile = painter->profile;
+    struct ff_scene *scene = painter->scene;
+    if (!profile->timeline.timed || !profile->log.count)
+        return ff_fail(scene->err,
+                       "--flamechart needs the time or order of each sample, which %s lacks; leave "
+                       "the option out for a flame graph",
+                       profile->source ? ff_string(profile, profile->source).ptr : "the input");
+    if (!ff_painter_build_view(painter, 0))
+        return false;
+    struct chart chart = {painter, scene, .start = INT64_MAX, .end = INT64_MIN};
+    scene->timed = profile->timeline.clock != FF_CLOCK_ORDER;
+    bool ok = gather_moments(&chart) &&
+              (scene->timed ? draw_in_time(&chart) : draw_in_order(&chart)) && !chart.text.failed;
+    free(chart.moments.items);
+    free(chart.stack.items);
+    ff_strtab_free(&chart.lanes);
+    ff_buf_free(&chart.text);
+    return ok || ff_fail_memory(scene->err);
+}

@@ -1,0 +1,309 @@
+/* The differential flame graph. */
+#include <math.h>
+
+#include "analysis/statistics.h"
+#include "analysis/wording.h"
+#include "base/escape.h"
+#include "render/color/diff_colors.h"
+#include "render/scene/scene.h"
+
+#define GUTTER 16.0
+enum { HAIRLINE_ROWS = 2 };
+
+struct picture {
+    struct ff_scene scene;
+    const struct ff_diff_options *options;
+    struct ff_comparison comparison;
+    struct ff_frame_changes frames;
+    struct ff_cost *widths; /* by view node, for the panel being laid out */
+    ff_color colors[2 * FF_CHANGE_STEPS + 1];
+    bool has_new, has_removed;
+};
+
+static ff_color color_of(const struct picture *p, int step)
+{
+    return p->colors[step + FF_CHANGE_STEPS];
+}
+
+static void add_side(struct ff_buf *hover, const struct picture *p, const char *key, int side,
+                     double amount)
+{
+    ff_buf_text(hover, key);
+    ff_word_amount(hover, p->comparison.unit, amount);
+    ff_buf_text(hover, " (");
+    ff_word_share(hover, amount, p->comparison.side[side].total);
+    ff_buf_byte(hover, ')');
+}
+
+static void describe(struct ff_buf *hover, const struct picture *p, uint32_t node)
+{
+    const struct ff_change *total = &p->frames.total[node], *self = &p->frames.self[node];
+    ff_word_change(hover, &p->comparison, total);
+    add_side(hover, p, "\nBefore: ", FF_BEFORE, total->before);
+    add_side(hover, p, "\nAfter: ", FF_AFTER, total->after);
+    bool is_leaf = self->before == total->before && self->after == total->after;
+    if (!is_leaf && (self->before > 0 || self->after > 0)) {
+        ff_buf_text(hover, "\nSelf: ");
+        ff_word_change(hover, &p->comparison, self);
+    }
+}
+
+static void paint(void *context, uint32_t node, struct ff_box *box, struct ff_buf *hover)
+{
+    struct picture *p = context;
+    const struct ff_change *total = &p->frames.total[node];
+    const struct ff_change *shown =
+        p->options->delta == FF_DELTA_SELF ? &p->frames.self[node] : total;
+    bool changed = ff_change_is_shown(&p->comparison, shown);
+    box->fill =
+        color_of(p, changed ? ff_change_step(shown->after - shown->before, total->before) : 0);
+    if (total->before == 0 || total->after == 0)
+        box->style = FF_HATCHED;
+    p->has_new |= total->before == 0;
+    p->has_removed |= total->after == 0;
+    describe(hover, p, node);
+}
+
+/* The callers in the strip only say where the removed frames were. */
+static void paint_removed(void *context, uint32_t node, struct ff_box *box, struct ff_buf *hover)
+{
+    struct picture *p = context;
+    if (p->frames.total[node].after == 0) {
+        paint(context, node, box, hover);
+        return;
+    }
+    box->fill = ff_color_mix(p->scene.theme.neutral, p->scene.theme.background, 0.55);
+    ff_word_amount(hover, p->comparison.unit, ff_value_to_double(box->weight));
+    ff_buf_text(hover, " removed from its callees\nWhole frame: ");
+    ff_word_change(hover, &p->comparison, &p->frames.total[node]);
+}
+
+static double amount_on(const struct ff_change *change, int side)
+{
+    return side == FF_AFTER ? change->after : change->before;
+}
+
+static void measure_side(struct picture *p, int side)
+{
+    for (size_t i = 0; i < p->frames.view.nodes.count; i++)
+        p->widths[i] =
+            (struct ff_cost){.total = ff_value_from_double(amount_on(&p->frames.total[i], side)),
+                             .self = ff_value_from_double(amount_on(&p->frames.self[i], side))};
+}
+
+/* Gives each caller the width of the frames beneath it that are gone and wide enough to draw. */
+static void measure_removed(struct picture *p, double least)
+{
+    const struct ff_change *changes = p->frames.total;
+    measure_side(p, FF_BEFORE);
+    for (size_t i = 0; i < p->frames.view.nodes.count; i++)
+        if (changes[i].after > 0 || changes[i].before < least)
+            p->widths[i] = (struct ff_cost){0};
+    for (size_t i = p->frames.view.nodes.count; i-- > 1;) {
+        uint32_t parent = p->frames.view.nodes.items[i].parent;
+        if (changes[parent].after > 0)
+            p->widths[parent].total += p->widths[i].total;
+    }
+}
+
+/* A stray interrupt makes a tower too thin to see, which would only add blank rows to the page. */
+static void trim_hairlines(struct picture *p, double pixel)
+{
+    const struct ff_view *view = &p->frames.view;
+    ff_value visible = ff_value_from_double(pixel);
+    uint32_t deepest = 0;
+    for (size_t i = 0; i < view->nodes.count; i++)
+        if (p->widths[i].total >= (p->frames.total[i].significant ? 1 : visible))
+            deepest = FF_MAX(deepest, view->nodes.items[i].depth);
+    for (size_t i = 0; i < view->nodes.count; i++)
+        if (view->nodes.items[i].depth > deepest + HAIRLINE_ROWS)
+            p->widths[i].total = 0;
+}
+
+static struct ff_panel *draw_panel(struct picture *p, double x, double width, double span,
+                                   ff_paint *painter)
+{
+    if (!p->scene.options->minwidth)
+        trim_hairlines(p, span / width);
+    struct ff_panel *panel =
+        ff_scene_panel(&p->scene, x, 0, width, FF_MAX(ff_value_from_double(span), 1));
+    return panel && ff_layout(&p->scene, panel, p->comparison.profile, &p->frames.view, p->widths,
+                              painter, p)
+               ? panel
+               : NULL;
+}
+
+/* Returns the height that it takes. */
+static double add_heading(struct ff_scene *scene, double x, double y, double width,
+                          const char *text)
+{
+    double height = ceil(scene->font_size * 2.2);
+    ff_scene_mark(scene, (struct ff_mark){FF_MARK_TEXT, x, y + height / 2, width, 0,
+                                          scene->theme.text, FF_BOLD, .text = text});
+    return height;
+}
+
+static double least_span(const struct picture *p, double span)
+{
+    const struct ff_draw_options *draw = p->scene.options;
+    double factor = draw->factor.given ? draw->factor.value : 1;
+    return draw->total.given ? fmax(span, draw->total.value * factor) : span;
+}
+
+static bool draw_after_and_removed(struct picture *p)
+{
+    struct ff_scene *scene = &p->scene;
+    double span = least_span(p, p->frames.total[0].after);
+    measure_removed(p, span * ff_draw_min_share(scene->options, scene->width));
+    double removed = ff_value_to_double(p->widths[0].total);
+    span = fmax(span, removed);
+    measure_side(p, FF_AFTER);
+    struct ff_panel *after = draw_panel(p, 0, scene->width, span, paint);
+    if (!after || removed == 0)
+        return after;
+    measure_removed(p, ff_panel_min_size(scene, after));
+    if (!p->widths[0].total)
+        return true;
+    struct ff_panel *strip = draw_panel(p, 0, scene->width, span, paint_removed);
+    if (!strip)
+        return false;
+    struct ff_buf text = {0};
+    ff_buf_text(&text, "Removed: ");
+    ff_word_amount(&text, p->comparison.unit, ff_value_to_double(p->widths[0].total));
+    ff_buf_text(&text, " in frames that only the before side has, to the same scale");
+    strip->y = ff_panel_height(scene, after) + GUTTER;
+    ff_scene_mark(scene, (struct ff_mark){FF_MARK_LINE, 0, strip->y + 0.5, scene->width,
+                                          .color = scene->theme.rule});
+    strip->y += add_heading(scene, 0, strip->y, scene->width, ff_buf_string(&text));
+    /* Hanging from its heading, its ragged edge is at the end of the page. */
+    strip->inverted = true;
+    scene->failed |= text.failed;
+    ff_buf_free(&text);
+    return true;
+}
+
+static bool draw_side_by_side(struct picture *p)
+{
+    struct ff_scene *scene = &p->scene;
+    double width = fmax(scene->width - GUTTER, 2) / 2, tallest = 0;
+    double span = least_span(p, fmax(p->frames.total[0].before, p->frames.total[0].after));
+    struct ff_panel *panels[2];
+    for (int side = 0; side < 2; side++) {
+        measure_side(p, side);
+        if (!(panels[side] = draw_panel(p, side * (width + GUTTER), width, span, paint)))
+            return false;
+        tallest = fmax(tallest, ff_panel_height(scene, panels[side]));
+    }
+    for (int side = 0; side < 2; side++) {
+        struct ff_panel *panel = panels[side];
+        panel->y = add_heading(scene, panel->x, 0, width, side ? "After" : "Before");
+        panel->y += panel->inverted ? 0 : tallest - ff_panel_height(scene, panel);
+    }
+    return true;
+}
+
+static void add_summary(struct picture *p)
+{
+    struct ff_buf *summary = &p->scene.summary, name = {0};
+    for (int side = 0; side < 2; side++) {
+        /* A long name on the left must not push the other side off the page. */
+        double taken = ff_scene_text_width(&p->scene, ff_buf_string(summary), p->scene.font_size);
+        ff_buf_text(summary, !side                          ? "Before: "
+                             : taken < p->scene.width * 0.4 ? "  \u2192  After: "
+                                                            : "\nAfter: ");
+        name.len = 0;
+        ff_word_side_name(&name, &p->comparison, side);
+        ff_escape_plain(summary, ff_buf_view(&name));
+        ff_buf_text(summary, name.len ? ", " : "");
+        ff_word_side_total(summary, &p->comparison, side);
+    }
+    ff_buf_text(summary, "\nOverall: ");
+    ff_word_overall(summary, &p->comparison);
+    ff_buf_text(summary, ".\n");
+    ff_word_method(summary, &p->comparison);
+    p->scene.failed |= name.failed;
+    ff_buf_free(&name);
+}
+
+static void add_legend(struct picture *p)
+{
+    struct ff_scene *scene = &p->scene;
+    bool self = p->options->delta == FF_DELTA_SELF;
+    struct ff_buf low = {0}, high = {0};
+    ff_buf_printf(&low, "%s cost: -%d%%", self ? "Self" : "Total",
+                  ff_change_step_start(-FF_CHANGE_STEPS));
+    ff_buf_printf(&high, "+%d%%%s", ff_change_step_start(FF_CHANGE_STEPS),
+                  self ? " of the frame" : "");
+    ff_scene_ramp(scene, p->colors, FF_COUNT(p->colors), ff_buf_string(&low), ff_buf_string(&high));
+    ff_scene_swatch(scene, color_of(p, 0), 0, p->comparison.judged ? "within noise" : "no change");
+    if (p->has_new)
+        ff_scene_swatch(scene, color_of(p, FF_CHANGE_STEPS), FF_HATCHED, "new");
+    if (p->has_removed)
+        ff_scene_swatch(scene, color_of(p, -FF_CHANGE_STEPS), FF_HATCHED, "removed");
+    ff_buf_free(&low);
+    ff_buf_free(&high);
+}
+
+static void apply_factor(struct picture *p, double factor)
+{
+    for (size_t i = 0; i < p->frames.view.nodes.count; i++) {
+        struct ff_change *changes[] = {&p->frames.total[i], &p->frames.self[i]};
+        for (size_t k = 0; k < FF_COUNT(changes); k++) {
+            changes[k]->before *= factor;
+            changes[k]->after *= factor;
+        }
+    }
+    for (int side = 0; side < 2; side++) {
+        p->comparison.side[side].recorded *= factor;
+        p->comparison.side[side].total *= factor;
+    }
+}
+
+static bool compare(struct picture *p, const struct ff_write *write)
+{
+    const struct ff_draw_options *draw = write->options.draw;
+    struct ff_comparison *c = &p->comparison;
+    if (!ff_comparison_init(c, write->profile, p->options, write->err))
+        return false;
+    /* The panel may span no more than the after total. */
+    double before = c->side[FF_BEFORE].total, after = c->side[FF_AFTER].total;
+    double least = ff_draw_min_share(draw, p->scene.width) *
+                   (after > 0 && after < before ? after / before : 1);
+    if (!ff_compare_frames(&p->frames, c, least, write->err))
+        return false;
+    if (draw->factor.given)
+        apply_factor(p, draw->factor.value);
+    if (draw->countname)
+        c->unit = draw->countname;
+    p->widths = ff_zeroed(p->frames.view.nodes.count, sizeof *p->widths);
+    return p->widths || ff_fail_memory(write->err);
+}
+
+static bool write_diff_picture(const struct ff_write *write)
+{
+    if (write->options.draw->flamechart)
+        return ff_fail_usage(write->err, "a diff has no order in time; leave out --flamechart");
+    struct picture p = {.options = write->options.diff};
+    bool ok = ff_scene_init(&p.scene, write, "Differential Flame Graph") && compare(&p, write);
+    for (int step = -FF_CHANGE_STEPS; step <= FF_CHANGE_STEPS; step++)
+        p.colors[step + FF_CHANGE_STEPS] = ff_change_color(&p.scene.theme, step, p.options->negate);
+    ok = ok && (p.options->layout == FF_DIFF_LAYOUT_SIDE_BY_SIDE ? draw_side_by_side(&p)
+                                                                 : draw_after_and_removed(&p));
+    if (ok) {
+        p.scene.content = "diff";
+        p.scene.unit = p.comparison.unit;
+        add_summary(&p);
+        add_legend(&p);
+        ok = ff_scene_write(&p.scene, write);
+    }
+    free(p.widths);
+    ff_frame_changes_free(&p.frames);
+    ff_comparison_free(&p.comparison);
+    ff_scene_free(&p.scene);
+    return ok;
+}
+
+const struct ff_writer ff_diff_picture_writer = {.view = FF_VIEW_FLAME,
+                                                 .shows = FF_SHOWS_DIFF,
+                                                 .by_function = true,
+                                                 .write = write_diff_picture};

@@ -1,0 +1,69 @@
+/* The flame graph of one profile. */
+#include "render/views/painter.h"
+
+struct graph {
+    struct ff_painter *painter;
+    const struct ff_cost *costs;
+};
+
+static void paint(void *context, uint32_t node, struct ff_box *box, struct ff_buf *hover)
+{
+    struct graph *graph = context;
+    box->fill = ff_painter_color(graph->painter, node);
+    ff_painter_amount(graph->painter, hover, box->weight);
+    ff_painter_details(graph->painter, hover, node, &graph->costs[node]);
+}
+
+static bool draw_graph(struct ff_painter *painter)
+{
+    struct ff_scene *scene = painter->scene;
+    const struct ff_profile *profile = painter->profile;
+    struct ff_panel *panel = ff_scene_panel(scene, 0, 0, scene->width, painter->whole);
+    if (!panel || !ff_painter_build_view(painter, ff_panel_min_size(scene, panel)))
+        return false;
+    struct ff_cost *costs = ff_view_costs(&painter->view, profile, profile->primary);
+    bool ok = costs ? ff_layout(scene, panel, profile, &painter->view, costs, paint,
+                                &(struct graph){painter, costs})
+                    : ff_fail_memory(scene->err);
+    free(costs);
+    return ok;
+}
+
+static bool draw(struct ff_painter *painter)
+{
+    struct ff_scene *scene = painter->scene;
+    scene->content = scene->options->flamechart ? "chart" : "flame";
+    if (painter->column.total)
+        return scene->options->flamechart ? ff_draw_chart(painter) : draw_graph(painter);
+    ff_scene_mark(scene, (struct ff_mark){FF_MARK_TEXT, scene->width / 2, 2 * scene->row_height,
+                                          .color = scene->theme.muted, .text = "No samples",
+                                          .align = FF_ALIGN_CENTER});
+    return true;
+}
+
+static bool write_flame(const struct ff_write *write)
+{
+    const struct ff_draw_options *options = write->options.draw;
+    const char *title = options->flamechart ? "Flame Chart"
+                        : options->inverted ? "Icicle Graph"
+                                            : "Flame Graph";
+    struct ff_scene scene;
+    struct ff_painter painter = {0};
+    bool ok = ff_scene_init(&scene, write, title) && ff_painter_init(&painter, &scene, write) &&
+              draw(&painter) && ff_scene_write(&scene, write) && ff_painter_finish(&painter);
+    ff_painter_free(&painter);
+    ff_scene_free(&scene);
+    return ok;
+}
+
+static unsigned wants(const struct ff_write_options *options)
+{
+    return options->draw->flamechart ? FF_WANT_TIME | FF_WANT_ORDER | FF_WANT_LABELS : 0;
+}
+
+const struct ff_writer ff_flame_writer = {
+    .view = FF_VIEW_FLAME,
+    .shows = FF_SHOWS_PROFILE,
+    .wants_with = wants,
+    .write = write_flame,
+};

@@ -1,0 +1,268 @@
+/* The subsecond-offset heatmap: time runs up each column, and then on to the next. */
+#include <math.h>
+
+#include "base/escape.h"
+#include "profile/event_unit.h"
+#include "render/color/heat_color.h"
+#include "render/scene/scene.h"
+
+#define MILLISECOND ((int64_t)1000000)
+#define SECOND (1000 * MILLISECOND)
+enum { FEWEST_COLUMNS = 8, MAX_COLUMNS = 240, SAMPLES_A_CELL = 3, SHADES = 9, ROW_TICKS = 5 };
+
+struct cell {
+    ff_value weight;
+    uint64_t samples;
+};
+
+struct heatmap {
+    struct ff_scene scene;
+    const struct ff_profile *profile;
+    const char *unit;
+    int64_t duration, column_time;
+    size_t columns, rows;
+    struct cell *cells;      /* in the order of time */
+    ff_value full, heaviest; /* the weight of the strongest shade, and of the heaviest cell */
+    ff_color shades[SHADES];
+    double left, cell_width, cell_height;
+    struct ff_buf text;
+};
+
+/* The next of 1, 2, 5, 10, 20... */
+static int64_t next_round(int64_t number)
+{
+    int64_t digit = number;
+    while (digit >= 10)
+        digit /= 10;
+    return digit == 2 ? number / 2 * 5 : number * 2;
+}
+
+static bool is_drawn(const struct ff_profile *profile, const struct ff_sample *sample)
+{
+    return profile->rows.items[sample->row].column == profile->primary;
+}
+
+/* A column is a second where that gives a useful number of them. Rows are made coarser for sparse
+ * samples, which would otherwise show the sampling rate and nothing else. */
+static void fit_grid(struct heatmap *map)
+{
+    const struct ff_profile *profile = map->profile;
+    map->duration = FF_MAX(profile->timeline.end - profile->timeline.start, 1);
+    int64_t time = SECOND;
+    while (time > MILLISECOND && map->duration / time < FEWEST_COLUMNS)
+        time /= 10;
+    while (map->duration / time >= MAX_COLUMNS)
+        time = next_round(time);
+    map->column_time = time;
+    map->columns = (size_t)((map->duration - 1) / time) + 1;
+    size_t samples = 0;
+    for (size_t i = 0; i < profile->log.count; i++)
+        samples += is_drawn(profile, &profile->log.items[i]);
+    size_t room = samples / map->columns / SAMPLES_A_CELL;
+    map->rows = room >= 50 ? 50 : room >= 20 ? 20 : 10;
+}
+
+static int compare_weights(const void *a, const void *b, void *context)
+{
+    (void)context;
+    return FF_ORDER(*(const ff_value *)a, *(const ff_value *)b);
+}
+
+static bool fill_cells(struct heatmap *map)
+{
+    const struct ff_profile *profile = map->profile;
+    size_t count = map->columns * map->rows, used = 0;
+    int64_t cell_time = map->column_time / (int64_t)map->rows;
+    map->cells = ff_zeroed(count, sizeof *map->cells);
+    ff_value *weights = ff_zeroed(count, sizeof *weights);
+    bool ok = map->cells && weights;
+    for (size_t i = 0; ok && i < profile->log.count; i++) {
+        const struct ff_sample *sample = &profile->log.items[i];
+        if (!is_drawn(profile, sample))
+            continue;
+        size_t at = (size_t)(FF_MAX(sample->time - profile->timeline.start, 0) / cell_time);
+        struct cell *cell = &map->cells[FF_MIN(at, count - 1)];
+        cell->weight += ff_value_from_double(sample->weight);
+        cell->samples += sample->count;
+    }
+    for (size_t i = 0; ok && i < count; i++)
+        if (map->cells[i].weight)
+            weights[used++] = map->cells[i].weight;
+    /* A few very heavy cells must not turn all others pale. */
+    ff_sort(weights, used, sizeof *weights, compare_weights, NULL);
+    map->full = used ? weights[used - 1 - used / 100] : 0;
+    map->heaviest = used ? weights[used - 1] : 0;
+    free(weights);
+    return ok || ff_fail_memory(map->scene.err);
+}
+
+/* Exactly, in a form that --since and --until take. */
+static void add_time(struct ff_buf *text, int64_t time, bool in_seconds)
+{
+    ff_buf_value(text, ff_value_of((uint64_t)time) / (in_seconds ? SECOND : MILLISECOND));
+    ff_buf_text(text, in_seconds ? "s" : "ms");
+}
+
+static void describe_cell(struct heatmap *map, size_t index)
+{
+    const struct cell *cell = &map->cells[index];
+    int64_t cell_time = map->column_time / (int64_t)map->rows, from = (int64_t)index * cell_time;
+    map->text.len = 0;
+    add_time(&map->text, from, true);
+    ff_buf_text(&map->text, " to ");
+    add_time(&map->text, from + FF_MIN(cell_time, INT64_MAX - from), true);
+    ff_buf_text(&map->text, ": ");
+    ff_scene_quantity(&map->scene, &map->text, cell->weight, map->unit);
+    if (cell->samples && ff_value_of(cell->samples) != cell->weight) {
+        ff_buf_text(&map->text, " in ");
+        ff_buf_quantity(&map->text, ff_value_of(cell->samples), "samples");
+    }
+}
+
+static struct ff_mark cells_of_column(const struct heatmap *map, size_t column, size_t row,
+                                      size_t count)
+{
+    double x = round((double)column * map->cell_width);
+    double width = round((double)(column + 1) * map->cell_width) - x;
+    return (struct ff_mark){.type = FF_MARK_RECT,
+                            .x = map->left + x,
+                            .y = (double)(map->rows - row - count) * map->cell_height,
+                            .width = width - (map->cell_width >= 8),
+                            .height = (double)count * map->cell_height - 1};
+}
+
+static ff_color empty_color(const struct ff_theme *theme)
+{
+    return ff_color_mix(theme->background, theme->neutral, 0.35);
+}
+
+static void draw_cells(struct heatmap *map)
+{
+    size_t recorded = (size_t)((map->duration - 1) / (map->column_time / (int64_t)map->rows)) + 1;
+    ff_color empty = empty_color(&map->scene.theme);
+    for (size_t i = 0; i < recorded; i++) {
+        struct ff_mark mark = cells_of_column(map, i / map->rows, i % map->rows, 1);
+        mark.color = empty;
+        if (map->cells[i].weight) {
+            double shade = ceil(SHADES * ((double)map->cells[i].weight / (double)map->full));
+            mark.color = map->shades[(size_t)fmin(shade, SHADES) - 1];
+            describe_cell(map, i);
+            mark.text = ff_buf_string(&map->text);
+        }
+        ff_scene_mark(&map->scene, mark);
+    }
+}
+
+static void add_label(struct heatmap *map, double x, double y, enum ff_align align)
+{
+    ff_scene_mark(&map->scene, (struct ff_mark){FF_MARK_TEXT, x, y, .color = map->scene.theme.muted,
+                                                .text = ff_buf_string(&map->text), .align = align});
+    map->text.len = 0;
+}
+
+static void add_tick(struct heatmap *map, double x, double y, double width, double height)
+{
+    ff_scene_mark(&map->scene, (struct ff_mark){FF_MARK_LINE, x, y, width, height,
+                                                .color = map->scene.theme.muted});
+}
+
+static void draw_axes(struct heatmap *map)
+{
+    double font = map->scene.font_size, height = (double)map->rows * map->cell_height;
+    map->text.len = 0;
+    for (int tick = 0; tick <= ROW_TICKS; tick++) {
+        double y = fmax(height - height * tick / ROW_TICKS - 0.5, 0.5);
+        add_tick(map, map->left - 7, y, 4, 0);
+        ff_buf_byte(&map->text, '+');
+        add_time(&map->text, map->column_time / ROW_TICKS * tick, map->column_time > SECOND);
+        add_label(map, map->left - 11, fmax(y, font / 2), FF_ALIGN_RIGHT);
+    }
+    int64_t step = map->column_time;
+    while ((double)step / (double)map->column_time * map->cell_width < font * 6 &&
+           step <= map->duration / 3)
+        step = next_round(step);
+    for (int64_t tick = 0; tick <= map->duration / step; tick++) {
+        double columns = (double)(tick * step) / (double)map->column_time;
+        double x = map->left + round(columns * map->cell_width) + 0.5;
+        add_tick(map, x, height + 2, 0, 4);
+        add_time(&map->text, tick * step, map->duration >= SECOND);
+        add_label(map, x, height + 8 + font * 0.7,
+                  x + font * 2 > map->scene.width ? FF_ALIGN_RIGHT : FF_ALIGN_CENTER);
+    }
+    ff_buf_text(&map->text, "Time from the start");
+    add_label(map, (map->left + map->scene.width) / 2, height + 10 + font * 2.2, FF_ALIGN_CENTER);
+}
+
+static void explain(struct heatmap *map)
+{
+    struct ff_scene *scene = &map->scene;
+    const struct ff_profile *profile = map->profile;
+    const struct ff_column *column = &profile->columns.items[profile->primary];
+    struct ff_buf *summary = &scene->summary;
+    ff_escape_plain(summary, ff_string(profile, profile->source));
+    ff_buf_text(summary, profile->source ? ": " : "");
+    ff_scene_quantity(scene, summary, column->total, map->unit);
+    struct ff_span event = ff_plain_event(ff_string(profile, column->name));
+    if (event.len && !ff_span_is(event, map->unit)) {
+        ff_buf_text(summary, " of ");
+        ff_escape_plain(summary, event);
+    }
+    ff_buf_text(summary, " over ");
+    ff_buf_quantity(summary, ff_value_of((uint64_t)map->duration), "nanoseconds");
+    ff_buf_text(summary, ". A column is ");
+    ff_buf_quantity(summary, ff_value_of((uint64_t)map->column_time), "nanoseconds");
+    ff_buf_text(summary, ", read from the bottom up; a cell is ");
+    ff_buf_quantity(summary, ff_value_of((uint64_t)map->column_time / map->rows), "nanoseconds");
+    ff_buf_byte(summary, '.');
+    map->text.len = 0;
+    ff_scene_quantity(scene, &map->text, map->full, map->unit);
+    ff_buf_text(&map->text, map->heaviest > map->full ? " or more in a cell" : " in a cell");
+    ff_scene_ramp(scene, map->shades, SHADES, "0", ff_buf_string(&map->text));
+    ff_scene_swatch(scene, empty_color(&scene->theme), 0, "no samples");
+}
+
+static void draw(struct heatmap *map)
+{
+    struct ff_scene *scene = &map->scene;
+    for (int i = 0; i < SHADES; i++)
+        map->shades[i] = ff_heat_color(&scene->theme, (double)i / (SHADES - 1));
+    map->text.len = 0;
+    ff_buf_byte(&map->text, '+');
+    add_time(&map->text, map->column_time, map->column_time > SECOND);
+    map->left = ceil(ff_scene_text_width(scene, ff_buf_string(&map->text), scene->font_size)) + 14;
+    map->cell_width = fmax(scene->width - map->left, 1) / (double)map->columns;
+    map->cell_height =
+        scene->options->height ? fmax(scene->row_height, 2) : 400 / (double)map->rows;
+    draw_cells(map);
+    draw_axes(map);
+    explain(map);
+    scene->failed |= map->text.failed;
+}
+
+static bool write_heatmap(const struct ff_write *write)
+{
+    const struct ff_profile *profile = write->profile;
+    if (!profile->rows.count)
+        return ff_fail(write->err, "there are no samples to draw a heatmap of");
+    if (!profile->timeline.timed || profile->timeline.clock == FF_CLOCK_ORDER ||
+        !profile->log.count)
+        return ff_fail(write->err,
+                       "a heatmap needs the time of each sample, and %s has none; perf.data, perf "
+                       "script text, JFR, .cpuprofile and flamefold's own recordings have them",
+                       profile->source ? ff_string(profile, profile->source).ptr : "the input");
+    struct heatmap map = {.profile = profile, .unit = ff_column_unit(profile, profile->primary)};
+    fit_grid(&map);
+    bool ok = ff_scene_init(&map.scene, write, "Subsecond-Offset Heatmap") && fill_cells(&map);
+    if (ok)
+        draw(&map);
+    ok = ok && ff_scene_write(&map.scene, write);
+    free(map.cells);
+    ff_buf_free(&map.text);
+    ff_scene_free(&map.scene);
+    return ok;
+}
+
+const struct ff_writer ff_heatmap_writer = {.view = FF_VIEW_HEATMAP,
+                                            .shows = FF_SHOWS_PROFILE,
+                                            .wants = FF_WANT_TIME,
+                                            .write = write_heatmap};

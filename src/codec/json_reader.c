@@ -1,0 +1,278 @@
+#include "codec/json_reader.h"
+
+#include "base/escape.h"
+#include "base/scan.h"
+
+enum { LONGEST_BANNER = 1024 };
+
+/* Where the text starts, after blanks and a few lines that a tool or a person put above it. */
+static size_t skip_banner(struct ff_span text)
+{
+    struct ff_span rest = ff_span_trim_start(text);
+    for (int lines = 0; lines < 4 && rest.len && rest.ptr[0] != '{' && rest.ptr[0] != '[';
+         lines++) {
+        if (ff_span_index(ff_span_head(rest, LONGEST_BANNER), '\n') == FF_NOT_FOUND)
+            break;
+        ff_span_split(&rest, '\n');
+        rest = ff_span_trim_start(rest);
+    }
+    return ff_span_starts(rest, "{") ? text.len - rest.len : 0;
+}
+
+bool ff_json_starts_object(struct ff_span head)
+{
+    head = ff_span_from(head, skip_banner(head));
+    return ff_span_eat(&head, "{") && ff_span_starts(ff_span_trim_start(head), "\"");
+}
+
+bool ff_json_has_key(struct ff_span head, const char *key)
+{
+    for (size_t at; (at = ff_span_find(head, key)) != FF_NOT_FOUND;) {
+        bool quoted = at && head.ptr[at - 1] == '"';
+        head = ff_span_from(head, at + strlen(key));
+        if (quoted && ff_span_eat(&head, "\"") && ff_span_starts(ff_span_trim_start(head), ":"))
+            return true;
+    }
+    return false;
+}
+
+bool ff_json_open(struct ff_json *json, struct ff_read *read)
+{
+    *json = (struct ff_json){.read = read};
+    if (!ff_source_all(read->source, FF_MAX_WHOLE_INPUT, &json->text))
+        return false;
+    struct ff_span banner = ff_span_head(json->text, skip_banner(json->text));
+    json->at = banner.ptr + banner.len;
+    for (uint64_t number = 1; banner.len; number++) {
+        struct ff_span line = ff_span_trim(ff_span_split(&banner, '\n'));
+        if (line.len && line.ptr[0] != '#')
+            ff_skips_add(&read->skips, number, line, "text before the JSON");
+    }
+    return true;
+}
+
+static const char *end_of(const struct ff_json *json)
+{
+    return json->text.ptr + json->text.len;
+}
+
+void ff_json_fault(struct ff_json *json, const char *what)
+{
+    if (!json->at)
+        return;
+    struct ff_span before = ff_span_between(json->text.ptr, json->at);
+    ff_fail(json->read->err, "line %zu, byte %zu: %s", ff_count_lines(before) + 1, before.len,
+            what);
+    json->at = NULL;
+}
+
+static void expected(struct ff_json *json, const char *what)
+{
+    ff_json_fault(json,
+                  json->at == end_of(json) ? "the JSON is cut off; copy the file again" : what);
+}
+
+void ff_json_expect_end(struct ff_json *json)
+{
+    /* The fence is left from copying out of Markdown. */
+    if (ff_json_peek(json) &&
+        !ff_span_is(ff_span_trim(ff_span_between(json->at, end_of(json))), "```"))
+        ff_json_fault(json, "more follows the profile; pass each profile as a file of its own");
+}
+
+bool ff_json_close(struct ff_json *json)
+{
+    ff_profile_allocated(json->read->profile, !json->unescaped.failed);
+    ff_buf_free(&json->unescaped);
+    return json->at != NULL;
+}
+
+char ff_json_peek(struct ff_json *json)
+{
+    for (; json->at && json->at < end_of(json); json->at++)
+        if (!ff_is_space(*json->at))
+            return *json->at;
+    return 0;
+}
+
+static bool take(struct ff_json *json, char byte)
+{
+    if (ff_json_peek(json) != byte)
+        return false;
+    json->at++;
+    return true;
+}
+
+static bool take_null(struct ff_json *json)
+{
+    if (ff_json_peek(json) != 'n' ||
+        !ff_span_starts(ff_span_between(json->at, end_of(json)), "null"))
+        return false;
+    json->at += 4;
+    return true;
+}
+
+bool ff_json_enter(struct ff_json *json, char opening)
+{
+    if (take(json, opening))
+        return !take(json, opening == '{' ? '}' : ']');
+    if (!take_null(json))
+        expected(json, opening == '{' ? "expected an object" : "expected an array");
+    return false;
+}
+
+bool ff_json_more(struct ff_json *json, char closing)
+{
+    if (json->read->profile->failure)
+        ff_json_fault(json, json->read->profile->failure);
+    if (take(json, ',')) {
+        if (ff_json_peek(json) == closing)
+            ff_json_fault(json, "a comma has nothing after it");
+        return json->at != NULL;
+    }
+    if (!take(json, closing))
+        expected(json, closing == '}' ? "expected ',' or '}'" : "expected ',' or ']'");
+    return false;
+}
+
+/* What stands between the quotes. */
+static struct ff_span take_raw_string(struct ff_json *json)
+{
+    if (!take(json, '"')) {
+        expected(json, "expected a string");
+        return FF_SPAN("");
+    }
+    const char *start = json->at, *end = end_of(json), *at = start;
+    while (at < end && *at != '"')
+        at += *at == '\\' && at + 1 < end ? 2 : 1;
+    json->at = at;
+    if (!take(json, '"'))
+        expected(json, "");
+    return ff_span_between(start, at);
+}
+
+static bool take_code_unit(struct ff_span *text, uint64_t *unit)
+{
+    struct ff_span digits = ff_span_head(ff_span_from(*text, 2), 4);
+    if (!ff_span_starts(*text, "\\u") || digits.len < 4 || !ff_span_hex_to_u64(digits, unit))
+        return false;
+    *text = ff_span_from(*text, 6);
+    return true;
+}
+
+/* JavaScript names may hold half a surrogate pair. */
+static uint32_t take_escape(struct ff_span *text)
+{
+    uint64_t high, low;
+    if (!take_code_unit(text, &high)) {
+        static const char letters[] = "bfnrt", controls[] = "\b\f\n\r\t";
+        unsigned char letter = text->len > 1 ? (unsigned char)text->ptr[1] : '\\';
+        const char *known = letter ? strchr(letters, letter) : NULL;
+        *text = ff_span_from(*text, 2);
+        return known ? (unsigned char)controls[known - letters] : letter;
+    }
+    struct ff_span rest = *text;
+    if (high >> 10 == 0xd800 >> 10 && take_code_unit(&rest, &low) && low >> 10 == 0xdc00 >> 10) {
+        *text = rest;
+        return (uint32_t)(0x10000 + ((high & 0x3ff) << 10 | (low & 0x3ff)));
+    }
+    return high >> 11 == 0xd800 >> 11 ? FF_REPLACEMENT_CHARACTER : (uint32_t)high;
+}
+
+struct ff_span ff_json_string(struct ff_json *json)
+{
+    struct ff_span raw = take_null(json) ? FF_SPAN("") : take_raw_string(json);
+    if (ff_span_index(raw, '\\') == FF_NOT_FOUND)
+        return raw;
+    json->unescaped.len = 0;
+    while (raw.len) {
+        struct ff_span plain = ff_span_head(raw, ff_span_index(raw, '\\'));
+        ff_buf_span(&json->unescaped, plain);
+        raw = ff_span_from(raw, plain.len);
+        if (raw.len)
+            ff_buf_utf8(&json->unescaped, take_escape(&raw));
+    }
+    return ff_buf_view(&json->unescaped);
+}
+
+struct ff_span ff_json_key(struct ff_json *json)
+{
+    struct ff_span key = ff_json_string(json);
+    if (!take(json, ':'))
+        expected(json, "expected ':'");
+    return key;
+}
+
+/* A number, true, false or null. */
+static struct ff_span peek_word(struct ff_json *json)
+{
+    if (!ff_json_peek(json))
+        return FF_SPAN("");
+    const char *at = json->at, *end = end_of(json);
+    while (at < end &&
+           (ff_is_digit(*at) || ff_is_alpha(*at) || *at == '.' || *at == '-' || *at == '+'))
+        at++;
+    return ff_span_between(json->at, at);
+}
+
+ff_value ff_json_number(struct ff_json *json)
+{
+    if (take_null(json))
+        return 0;
+    struct ff_span word = peek_word(json), digits = word;
+    bool negative = ff_span_eat(&digits, "-");
+    ff_value number;
+    enum ff_value_syntax syntax = ff_value_parse(digits, &number);
+    if (syntax != FF_VALUE_OK) {
+        expected(json, syntax == FF_VALUE_TOO_LARGE ? "a number passes the limit of 2^63 - 1"
+                                                    : "expected a number");
+        return 0;
+    }
+    json->at += word.len;
+    return negative ? -number : number;
+}
+
+int64_t ff_json_scaled(struct ff_json *json, int64_t scale)
+{
+    struct ff_span word = peek_word(json);
+    int64_t number;
+    if (word.len && ff_span_to_i64(word, &number) &&
+        !__builtin_mul_overflow(number, scale, &number)) {
+        json->at += word.len;
+        return number;
+    }
+    ff_value value = ff_json_number(json);
+    if (value <= FF_VALUE_MAX / scale && value >= -FF_VALUE_MAX / scale)
+        return ff_value_round(value * scale);
+    ff_json_fault(json, "a time passes the limit of 2^63 - 1 nanoseconds");
+    return 0;
+}
+
+/* Only strings and brackets are checked. */
+const char *ff_json_skip(struct ff_json *json)
+{
+    char first = ff_json_peek(json);
+    const char *start = json->at, *end = end_of(json);
+    if (first != '{' && first != '[' && first != '"') {
+        size_t length = peek_word(json).len;
+        if (length)
+            json->at += length;
+        else
+            expected(json, "expected a value");
+        return start;
+    }
+    size_t depth = 0;
+    do {
+        const char *at = json->at;
+        while (at < end && *at != '"' && (*at | 0x20) != '{' && (*at | 0x20) != '}')
+            at++;
+        json->at = at;
+        if (at == end || *at == '"')
+            take_raw_string(json);
+        else if ((*json->at++ | 0x20) == '{')
+            depth++;
+        else
+            depth--;
+    } while (depth && json->at);
+    return start;
+}

@@ -1,0 +1,55 @@
+/* Pulls values out of JSON text without building a tree. A profile is mostly long arrays of small
+ * numbers, for which Jansson's tree takes ten times the size of the file.
+ *
+ *     for (bool more = ff_json_enter(json, '{'); more; more = ff_json_more(json, '}')) {
+ *         struct ff_span key = ff_json_key(json);
+ *         ... take or skip the value ...
+ *     }
+ *
+ * After a fault every loop ends and every value is empty, so callers check once. */
+#ifndef FF_CODEC_JSON_READER_H
+#define FF_CODEC_JSON_READER_H
+
+#include "filters/read/reader.h"
+
+struct ff_json {
+    struct ff_read *read;
+    struct ff_span text;
+    const char *at; /* may be saved, and set again to read a value later; NULL after a fault */
+    struct ff_buf unescaped;
+};
+
+/* For probes: whether `head` starts a JSON object, and whether it has a key. */
+bool ff_json_starts_object(struct ff_span head);
+bool ff_json_has_key(struct ff_span head, const char *key);
+
+/* Takes the whole source. Close it even after a failure. */
+bool ff_json_open(struct ff_json *json, struct ff_read *read);
+/* Fails unless only blanks are left. */
+void ff_json_expect_end(struct ff_json *json);
+/* False, with the error set, after a fault. */
+bool ff_json_close(struct ff_json *json);
+/* Reports `what` at the current place, unless there is a fault already. */
+void ff_json_fault(struct ff_json *json, const char *what);
+
+/* The first byte of the next value; 0 at the end. */
+char ff_json_peek(struct ff_json *json);
+/* Each says whether a member or an element follows. null counts as empty. */
+bool ff_json_enter(struct ff_json *json, char opening);
+bool ff_json_more(struct ff_json *json, char closing);
+
+/* Strings are valid until the next one is taken. null is empty, or 0. */
+struct ff_span ff_json_key(struct ff_json *json);
+struct ff_span ff_json_string(struct ff_json *json);
+ff_value ff_json_number(struct ff_json *json);
+/* A number times `scale`, to the nearest whole. */
+int64_t ff_json_scaled(struct ff_json *json, int64_t scale);
+/* Returns where the value starts. */
+const char *ff_json_skip(struct ff_json *json);
+
+static inline int64_t ff_json_integer(struct ff_json *json)
+{
+    return ff_json_scaled(json, 1);
+}
+
+#endif

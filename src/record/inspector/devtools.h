@@ -1,0 +1,32 @@
+/* A client for the Chrome DevTools protocol as Node's inspector speaks it: JSON over a WebSocket.
+ */
+#ifndef FF_RECORD_INSPECTOR_DEVTOOLS_H
+#define FF_RECORD_INSPECTOR_DEVTOOLS_H
+
+#include "record/inspector/listeners.h"
+
+/* A zeroed client can be closed. Deadlines are on CLOCK_MONOTONIC. */
+struct ff_devtools {
+    bool connected; /* false again once the other side has gone */
+    bool exiting;   /* the program has ended, and Node waits for us to leave */
+    int fd;
+    unsigned last_id;
+    struct ff_buf input;
+    struct ff_buf message; /* after a call, its reply */
+    bool whole;            /* `message` lacks no fragment */
+};
+
+/* Fails if the listener is not an inspector. */
+bool ff_devtools_open(struct ff_devtools *client, pid_t pid, const struct ff_tcp_socket *listener,
+                      int64_t deadline, struct ff_error *err);
+/* `parameters` are the members of a JSON object, a few dozen bytes at most. */
+bool ff_devtools_send(struct ff_devtools *client, const char *method, const char *parameters,
+                      struct ff_error *err);
+/* Sends, and waits for the reply. */
+bool ff_devtools_call(struct ff_devtools *client, const char *method, const char *parameters,
+                      int64_t deadline, struct ff_error *err);
+/* Brings `connected` and `exiting` up to date, without waiting. */
+void ff_devtools_poll(struct ff_devtools *client);
+void ff_devtools_close(struct ff_devtools *client);
+
+#endif

@@ -1,0 +1,205 @@
+/* Finding the target's processes and threads, and telling the session what /proc says of them. */
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "record/maps.h"
+#include "record/native/watch.h"
+
+#define MAPS_MAY_BE_STALE (10 * FF_MILLISECOND)
+#define MAPS_ARE_STALE (5 * FF_SECOND)
+/* A scan takes at most one part in this many of the time. */
+enum { SCAN_SHARE = 100 };
+
+static ino_t program_of(pid_t tid)
+{
+    char path[40];
+    snprintf(path, sizeof path, "/proc/%d/exe", tid);
+    struct stat file;
+    return stat(path, &file) == 0 ? file.st_ino : 0;
+}
+
+/* Reads through `tid`, because a first thread that has exited shows no mappings. */
+static void describe(struct ff_native *native, struct ff_task *process, pid_t tid)
+{
+    ino_t program = program_of(tid);
+    if (process->described && program && program != process->program) {
+        ff_perf_exec(native->session, process->pid);
+        process->described = false;
+    }
+    if (!process->described)
+        ff_runtimes_process(&native->runtimes, native->recording, process->pid);
+    process->described = true;
+    process->program = program;
+    ff_read_small_file(&native->text, "/proc/%d/maps", tid);
+    ff_add_proc_mappings(native->session, process->pid, ff_buf_view(&native->text));
+    process->described_at = ff_now(CLOCK_MONOTONIC);
+}
+
+static void read_name(struct ff_native *native, struct ff_task *task)
+{
+    task->named = true;
+    if (!ff_read_small_file(&native->text, "/proc/%d/task/%d/comm", task->pid, task->tid))
+        return;
+    struct ff_span name = ff_buf_view(&native->text);
+    ff_span_eat_end(&name, "\n");
+    ff_perf_name_thread(native->session, task->pid, task->tid, name);
+}
+
+static struct ff_task *introduce(struct ff_native *native, struct ff_task *task)
+{
+    struct ff_task *process = ff_task_find(&native->tasks, task->pid);
+    if (process && !process->described)
+        describe(native, process, task->tid);
+    if (!task->named)
+        read_name(native, task);
+    return process;
+}
+
+struct ff_task *ff_native_add_task(struct ff_native *native, pid_t pid, pid_t tid, int64_t time)
+{
+    struct ff_task *task = ff_task_add(&native->tasks, pid, tid);
+    ff_profile_allocated(&native->recording->profile, task != NULL);
+    if (task)
+        task->looked = task->still_since = time;
+    return task;
+}
+
+struct ff_task *ff_native_add_found(struct ff_native *native, pid_t pid, pid_t tid)
+{
+    struct ff_task *task = ff_native_add_task(native, pid, tid, ff_now(CLOCK_MONOTONIC));
+    bool needs_clocks = native->recording->pid || ff_native_wants_off_cpu(native);
+    if (task && (needs_clocks || !native->tracked) && ff_task_read_clocks(task, &task->clocks))
+        task->charged = task->clocks.ran;
+    return task;
+}
+
+struct ff_task *ff_native_task(struct ff_native *native, pid_t pid, pid_t tid)
+{
+    struct ff_task *task = ff_task_find(&native->tasks, tid);
+    if (!task) {
+        if (pid != tid && !ff_task_find(&native->tasks, pid))
+            ff_native_add_found(native, pid, pid);
+        task = ff_native_add_found(native, pid, tid);
+    }
+    if (task)
+        introduce(native, task);
+    return task;
+}
+
+struct ff_perf_place ff_native_locate(struct ff_native *native, struct ff_task *task,
+                                      const struct ff_perf_stack *stack)
+{
+    struct ff_task *process = introduce(native, task);
+    if (native->tracked || !process)
+        return ff_perf_locate(native->session, stack);
+    int64_t age = ff_now(CLOCK_MONOTONIC) - process->described_at;
+    if (age > MAPS_ARE_STALE || program_of(task->tid) != process->program ||
+        !ff_perf_is_mapped(native->session, task->pid, stack->pc)) {
+        describe(native, process, task->tid);
+        age = 0;
+    }
+    read_name(native, task);
+    struct ff_perf_place place = ff_perf_locate(native->session, stack);
+    if (!place.broken || age < MAPS_MAY_BE_STALE)
+        return place;
+    describe(native, process, task->tid);
+    return ff_perf_locate(native->session, stack);
+}
+
+bool ff_native_processes(struct ff_native *native, ff_pids *found)
+{
+    if (native->cgroup.len)
+        return ff_proc_cgroup(ff_buf_string(&native->cgroup), found);
+    if (native->recording->options.all)
+        return ff_proc_all(found);
+    bool ok = FF_PUSH(*found, native->recording->pid);
+    /* Those that were known stay so when their parent exits. */
+    for (size_t i = 0; ok && i < native->tasks.all.count; i++) {
+        const struct ff_task *task = &native->tasks.all.items[i];
+        if (task->pid == task->tid && !task->gone && task->pid != native->recording->pid)
+            ok = FF_PUSH(*found, task->pid);
+    }
+    ok = ok && ff_proc_descendants(found);
+    /* The target may be the shell that started us. */
+    for (size_t i = found->count, self = (size_t)getpid(); ok && i-- > 1;)
+        if ((size_t)found->items[i] == self)
+            found->items[i] = found->items[--found->count];
+    return ok;
+}
+
+static bool find_threads(struct ff_native *native)
+{
+    ff_pids processes = {0}, threads = {0};
+    bool ok = ff_native_processes(native, &processes);
+    for (size_t i = 0; ok && i < processes.count; i++) {
+        threads.count = 0;
+        ok = ff_proc_threads(processes.items[i], &threads);
+        for (size_t j = 0; ok && j < threads.count; j++) {
+            struct ff_task *task = ff_task_find(&native->tasks, threads.items[j]);
+            if (!task || task->pid != processes.items[i] || (task->gone && !native->tracked))
+                task = ff_native_add_found(native, processes.items[i], threads.items[j]);
+            if (task)
+                task->seen = native->tasks.scan;
+        }
+    }
+    free(processes.items);
+    free(threads.items);
+    for (size_t i = 0; ok && i < native->tasks.all.count; i++) {
+        struct ff_task *task = &native->tasks.all.items[i];
+        if (task->seen == native->tasks.scan)
+            continue;
+        ff_watch_forget(native, task);
+        ff_perf_exit(native->session, task->pid, task->tid);
+    }
+    return ok;
+}
+
+void ff_native_scan(struct ff_native *native, int64_t interval)
+{
+    int64_t now = ff_now(CLOCK_MONOTONIC);
+    if (now < native->next_scan)
+        return;
+    int64_t before = ff_now(CLOCK_THREAD_CPUTIME_ID);
+    /* Records tell of every thread of a process, but not of one that joins a cgroup. */
+    bool told = native->tracked && native->recording->pid;
+    ff_profile_allocated(&native->recording->profile,
+                         ff_tasks_sweep(&native->tasks) && (told || find_threads(native)));
+    int64_t cost = ff_now(CLOCK_THREAD_CPUTIME_ID) - before;
+    native->next_scan = now + FF_MAX(interval, cost * SCAN_SHARE);
+}
+
+/* No thread can be looked at while symbols load, and a command's first moments do not come again.
+ * It will most likely use the C library and loader that we do, so theirs are loaded first. */
+static void warm_up(struct ff_native *native)
+{
+    pid_t self = getpid();
+    ff_read_small_file(&native->text, "/proc/self/maps");
+    for (struct ff_span rest = ff_buf_view(&native->text); rest.len;) {
+        struct ff_perf_mapping mapping;
+        if (!ff_parse_proc_mapping(ff_span_split(&rest, '\n'), &mapping) ||
+            !(ff_span_has(mapping.path, "/libc.so") || ff_span_has(mapping.path, "/ld-linux")))
+            continue;
+        ff_perf_add_mapping(native->session, self, &mapping);
+        uint64_t middle = mapping.start + (mapping.end - mapping.start) / 2;
+        uint64_t chain[] = {PERF_CONTEXT_KERNEL, (uint64_t)INT32_MIN, PERF_CONTEXT_USER, middle};
+        size_t skipped = native->samples_kernel && ff_native_wants_on_cpu(native) ? 0 : 2;
+        ff_perf_locate(native->session, &(struct ff_perf_stack){.pid = self,
+                                                                .tid = self,
+                                                                .chain = chain + skipped,
+                                                                .depth = 4 - skipped});
+    }
+    ff_perf_exit(native->session, self, self);
+}
+
+void ff_native_start(struct ff_native *native)
+{
+    if (native->recording->launch && (!native->tracked || ff_native_wants_off_cpu(native)))
+        warm_up(native);
+    ff_profile_allocated(&native->recording->profile, find_threads(native));
+    /* A command that has yet to call exec is only a copy of this program. */
+    if (native->recording->pid && !native->recording->launch)
+        for (size_t i = native->tasks.all.count; i-- > 0;)
+            introduce(native, &native->tasks.all.items[i]);
+}

@@ -1,0 +1,61 @@
+#include "record/native/perf_accounts.h"
+
+#define KERNEL_TIME "[kernel]"
+#define UNSAMPLED "[unsampled]"
+
+/* Any program leaves a period or two, which is not worth a frame. */
+enum { LEAST_PERIODS = 4, WARNING_PERCENT = 10 };
+
+static void show(struct ff_perf_accounts *accounts, const struct ff_task *task, bool in_kernel,
+                 int64_t missing, int64_t time)
+{
+    struct ff_native *native = accounts->native;
+    int64_t lost = FF_MIN(missing, accounts->lost);
+    accounts->lost -= lost;
+    accounts->unsampled += in_kernel ? 0 : missing - lost;
+    ff_native_add_time(native, native->cpu,
+                       ff_native_unseen(native, task, in_kernel ? KERNEL_TIME : UNSAMPLED),
+                       missing - lost, time);
+}
+
+/* Where only user space may be sampled, the time that no sample stands for was the kernel's. */
+void ff_account_running(struct ff_perf_accounts *accounts, struct ff_task *task, int64_t ran,
+                        int64_t slack, int64_t time)
+{
+    int64_t missing = ran - task->charged;
+    if (missing < slack)
+        return;
+    task->charged = ran;
+    show(accounts, task, !accounts->native->samples_kernel, missing, time);
+}
+
+/* A thread's first sample comes after a whole period, so a brief one has none. What they all leave
+ * is pooled and given to the one that fills the pool, which is fair to each name in the long run.
+ */
+void ff_account_exit(struct ff_perf_accounts *accounts, struct ff_task *task, int64_t on_one_cpu,
+                     int64_t time)
+{
+    struct ff_native *native = accounts->native;
+    task->counted_at_exit += on_one_cpu;
+    if (!native->samples_kernel)
+        ff_account_running(accounts, task, task->counted_at_exit, 2 * native->period, time);
+    int64_t leftover = task->counted_at_exit - task->charged;
+    accounts->leftovers += leftover - task->pooled;
+    task->pooled = leftover;
+    if (accounts->leftovers < LEAST_PERIODS * native->period)
+        return;
+    show(accounts, task, false, accounts->leftovers, time);
+    accounts->leftovers = 0;
+}
+
+void ff_account_advise(const struct ff_perf_accounts *accounts)
+{
+    const struct ff_native *native = accounts->native;
+    int64_t periods = accounts->unsampled / native->period;
+    int64_t percent = 100 * periods / (int64_t)FF_MAX(native->recording->counts.samples, 1);
+    if (percent >= WARNING_PERCENT)
+        ff_warn(native->recording->diag,
+                "%d%% of the time has no stack and is shown as " UNSAMPLED ", since threads or "
+                "processes ended between samples; raise -F, or record their cgroup with --cgroup",
+                (int)FF_MIN(percent, 100));
+}

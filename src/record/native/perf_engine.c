@@ -1,0 +1,356 @@
+/* Sampling by the kernel, through perf_event_open. */
+#include "base/clock.h"
+#include "record/access.h"
+#include "record/event_names.h"
+#include "record/native/perf_accounts.h"
+#include "record/native/perf_events.h"
+#include "record/native/watch.h"
+
+#define SOONEST_READ (25 * FF_MILLISECOND)
+#define LATEST_READ (250 * FF_MILLISECOND)
+#define SCAN_FOR_BLOCKED (100 * FF_MILLISECOND)
+enum {
+    DEFAULT_HERTZ = 999,
+    PERIODS_IN_A_READ = 25,
+    /* Reading the threads' CPU clocks takes at most one part in this many of the time. */
+    CLOCK_SHARE = 500,
+};
+
+struct state {
+    struct ff_native native;
+    struct ff_perf_events events;
+    struct ff_buf batch;
+    struct ff_map first_ids;  /* (tid, cpu and kind) to the low half of an event's id */
+    uint64_t lost, told_lost; /* since the start: in all, and by records */
+    struct ff_perf_accounts accounts;
+    int64_t next_clocks;
+};
+
+/* The words that follow the header of these records. */
+struct task_record {
+    int32_t pid, parent_pid, tid, parent_tid;
+};
+
+struct read_record {
+    int32_t pid, tid;
+    uint64_t value;
+};
+
+static enum ff_fit fit(const struct ff_recording *recording, struct ff_error *why)
+{
+    const char *needs_kernel = NULL;
+    for (size_t i = 0; i < recording->event_count; i++) {
+        struct perf_event_attr attr = {0};
+        if (!ff_is_time_event(recording->events[i]) &&
+            !ff_event_named(recording->events[i], &attr, why))
+            return FF_FIT_NO;
+        if (ff_event_needs_kernel(&attr))
+            needs_kernel = recording->events[i];
+    }
+    bool process = recording->pid || recording->launch;
+    if (!ff_may_use_perf(recording->pid, process ? FF_SCOPE_USER : FF_SCOPE_CPU, why))
+        return FF_FIT_DENIED;
+    if (needs_kernel && !ff_may_use_perf(0, FF_SCOPE_KERNEL, why)) {
+        ff_error_prefix(why, "%s happens in the kernel", needs_kernel);
+        return FF_FIT_DENIED;
+    }
+    if ((ff_recording_has_event(recording, "wall") ||
+         ff_recording_has_event(recording, "offcpu")) &&
+        !ff_may_inspect(recording->pid, why)) {
+        ff_error_prefix(why, "cannot see blocked threads");
+        return FF_FIT_DENIED;
+    }
+    return FF_FIT_YES;
+}
+
+static bool prepare(struct ff_recording *recording, struct ff_error *err)
+{
+    struct state *state = recording->state;
+    state->native.tracked = true;
+    state->accounts.native = &state->native;
+    return ff_native_prepare(&state->native, recording, DEFAULT_HERTZ, err);
+}
+
+static bool start(struct ff_recording *recording, struct ff_error *err)
+{
+    struct state *state = recording->state;
+    ff_allow_many_files();
+    if (!ff_perf_events_open(&state->events, &state->native, err))
+        return false;
+    ff_native_start(&state->native);
+    return ff_profile_ok(&recording->profile, err);
+}
+
+/* Of the events of one kind that a thread has on a CPU, only the first to speak is heard. */
+static bool is_repeat(struct state *state, const struct ff_perf_sample *sample, uint32_t kind)
+{
+    if (!state->events.latecomers.count)
+        return false;
+    uint64_t tid = (uint32_t)sample->stack.tid, where = (uint64_t)sample->cpu << 32 | kind;
+    uint32_t id = sample->id & INT32_MAX, first = ff_map_get(&state->first_ids, tid, where);
+    if (first == FF_NONE)
+        ff_profile_allocated(&state->native.recording->profile,
+                             ff_map_put(&state->first_ids, tid, where, id));
+    return first != FF_NONE && first != id;
+}
+
+static void on_sample(struct state *state, const struct ff_perf_record *record)
+{
+    struct ff_native *native = &state->native;
+    uint32_t kind = ff_map_get(&state->events.kind_of_id,
+                               ff_perf_record_id(&state->events.kinds[0].attr, record), 0);
+    struct ff_perf_sample sample;
+    if (kind == FF_NONE ||
+        !ff_perf_parse_sample(&state->events.kinds[kind].attr, record, &sample) ||
+        is_repeat(state, &sample, kind))
+        return;
+    struct ff_task *task =
+        sample.stack.tid > 0 ? ff_native_task(native, sample.stack.pid, sample.stack.tid) : NULL;
+    /* In the midst of exec or exit, the user stack is gone and only the kernel's is left. */
+    if (!sample.stack.size && sample.stack.depth)
+        sample.stack.registers = NULL;
+    struct ff_perf_place place = ff_perf_locate(native->session, &sample.stack);
+    if (kind) {
+        ff_perf_add(native->session, place, ff_perf_event_column(native->session, kind),
+                    sample.period, 1, sample.time);
+        ff_native_count(native, place, 1);
+        return;
+    }
+    ff_native_add_time(native, native->cpu, place, native->period, (int64_t)sample.time);
+    if (task) {
+        task->charged += native->period;
+        task->running_place = place;
+        task->has_running_place = true;
+    }
+}
+
+/* `total` is since the start. */
+static void count_losses(struct state *state, uint64_t total)
+{
+    uint64_t count = FF_MAX(total, state->lost) - state->lost;
+    state->lost += count;
+    state->accounts.lost += (int64_t)count * state->native.period;
+    state->native.recording->counts.lost += count;
+}
+
+/* The kernel tells of a loss with the next record that fits, and there may be none. */
+static void ask_for_losses(struct state *state)
+{
+    count_losses(state, ff_perf_events_lost(&state->events));
+}
+
+/* Otherwise the samples and the reports of exiting threads account for all the time. */
+static bool needs_clocks(const struct state *state)
+{
+    return state->events.kinds[0].attr.inherit_stat &&
+           (!state->native.samples_kernel || !ff_perf_events_keep_apart(&state->events));
+}
+
+static void check_clock(struct state *state, struct ff_task *task, int64_t ran, int64_t time)
+{
+    /* A thread has a timer on each CPU, and any of them may be nearly due. */
+    int64_t periods =
+        2 + (state->native.samples_kernel ? (int64_t)state->events.rings.all.count : 0);
+    if (!task->counted_at_exit)
+        ff_account_running(&state->accounts, task, ran, periods * state->native.period, time);
+}
+
+static void on_read(struct state *state, const struct ff_perf_record *record)
+{
+    struct read_record read;
+    memcpy(&read, record + 1, sizeof read);
+    struct ff_task *task = ff_task_find(&state->native.tasks, read.tid);
+    if (task && task->counts_from_birth)
+        ff_account_exit(&state->accounts, task, (int64_t)read.value,
+                        (int64_t)ff_perf_record_time(&state->events.kinds[0].attr, record));
+}
+
+static bool may_count_twice(const struct state *state, pid_t tid)
+{
+    const struct ff_task *task = ff_task_find(&state->native.tasks, tid);
+    return ff_map_get(&state->events.latecomers, (uint64_t)tid, 0) != FF_NONE ||
+           (task && task->may_count_twice);
+}
+
+static void on_fork(struct state *state, const struct ff_perf_record *record)
+{
+    struct ff_native *native = &state->native;
+    struct task_record fork;
+    memcpy(&fork, record + 1, sizeof fork);
+    if (fork.parent_tid > 0)
+        ff_native_task(native, fork.parent_pid, fork.parent_tid);
+    ff_perf_feed(native->session, record);
+    struct ff_task *task = ff_task_find(&native->tasks, fork.tid);
+    if (task && task->gone && state->first_ids.count)
+        ff_map_free(&state->first_ids);
+    if (!task || task->gone) {
+        int64_t time = (int64_t)ff_perf_record_time(&state->events.kinds[0].attr, record);
+        if (!(task = ff_native_add_task(native, fork.pid, fork.tid, time)))
+            return;
+        task->may_count_twice =
+            may_count_twice(state, fork.tid) || may_count_twice(state, fork.parent_tid);
+        task->counts_from_birth = !task->may_count_twice;
+    }
+    task->named = task->described = true;
+    if (fork.pid == fork.tid)
+        ff_runtimes_process(&native->runtimes, native->recording, fork.pid);
+}
+
+static void on_exit_record(struct state *state, const struct ff_perf_record *record)
+{
+    struct task_record exit;
+    memcpy(&exit, record + 1, sizeof exit);
+    struct ff_task *task = ff_task_find(&state->native.tasks, exit.tid);
+    struct ff_thread_clocks clocks;
+    if (task && needs_clocks(state) && ff_task_read_clocks(task, &clocks)) {
+        if (task->tid == state->native.recording->pid)
+            ask_for_losses(state);
+        check_clock(state, task, clocks.ran,
+                    (int64_t)ff_perf_record_time(&state->events.kinds[0].attr, record));
+    }
+    if (task) {
+        ff_watch_forget(&state->native, task);
+        task->seen = state->native.tasks.scan;
+    }
+    ff_perf_feed(state->native.session, record);
+}
+
+static void on_exec(struct state *state, const struct ff_perf_record *record)
+{
+    struct ff_native *native = &state->native;
+    int32_t pid;
+    memcpy(&pid, record + 1, sizeof pid);
+    ff_perf_feed(native->session, record);
+    struct ff_task *task = ff_task_find(&native->tasks, pid);
+    if (!task || task->gone)
+        task = ff_native_add_found(native, pid, pid);
+    if (task)
+        task->named = task->described = true;
+    ff_runtimes_process(&native->runtimes, native->recording, pid);
+}
+
+static void on_record(struct state *state, const struct ff_perf_record *record)
+{
+    if (record->type == PERF_RECORD_SAMPLE)
+        on_sample(state, record);
+    else if (record->type == PERF_RECORD_FORK)
+        on_fork(state, record);
+    else if (record->type == PERF_RECORD_EXIT)
+        on_exit_record(state, record);
+    else if (record->type == PERF_RECORD_READ)
+        on_read(state, record);
+    else if (record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC))
+        on_exec(state, record);
+    else if (record->type == PERF_RECORD_LOST)
+        count_losses(state, state->told_lost += ((const ff_perf_u64 *)(record + 1))[1]);
+    else
+        ff_perf_feed(state->native.session, record);
+}
+
+static void read_records(struct state *state)
+{
+    ff_rings_take(&state->events.rings, &state->batch);
+    if (!ff_profile_allocated(&state->native.recording->profile, !state->batch.failed) ||
+        !state->batch.len)
+        return;
+    ff_native_refresh(&state->native);
+    for (size_t at = 0; at < state->batch.len;) {
+        const struct ff_perf_record *record = (const void *)(state->batch.data + at);
+        on_record(state, record);
+        at += record->size;
+    }
+}
+
+/* The clocks are read before the records, so that every sample up to their time is counted. */
+static void read_clocks_and_records(struct state *state)
+{
+    struct ff_tasks *tasks = &state->native.tasks;
+    int64_t now = ff_now(CLOCK_MONOTONIC), before = ff_now(CLOCK_THREAD_CPUTIME_ID);
+    for (size_t i = 0; i < tasks->all.count; i++) {
+        struct ff_task *task = &tasks->all.items[i];
+        struct ff_thread_clocks clocks;
+        if (!task->gone && ff_task_read_clocks(task, &clocks))
+            task->ran = clocks.ran;
+    }
+    int64_t cost = ff_now(CLOCK_THREAD_CPUTIME_ID) - before;
+    state->next_clocks = now + FF_MAX(SOONEST_READ - FF_MILLISECOND, cost * CLOCK_SHARE);
+    read_records(state);
+    if (state->native.recording->stopped)
+        ask_for_losses(state);
+    for (size_t i = 0; i < tasks->all.count; i++)
+        check_clock(state, &tasks->all.items[i], tasks->all.items[i].ran, now);
+}
+
+static bool poll_events(struct ff_recording *recording, int64_t *next, struct ff_error *err)
+{
+    (void)err;
+    struct state *state = recording->state;
+    struct ff_native *native = &state->native;
+    int64_t now = ff_now(CLOCK_MONOTONIC);
+    if (needs_clocks(state) && now >= state->next_clocks)
+        read_clocks_and_records(state);
+    else
+        read_records(state);
+    bool off_cpu = ff_native_wants_off_cpu(native);
+    ff_native_scan(native, off_cpu ? SCAN_FOR_BLOCKED : FF_SECOND);
+    if (off_cpu && !state->batch.len)
+        ff_native_refresh(native);
+    int64_t wait = FF_MAX(SOONEST_READ, FF_MIN(PERIODS_IN_A_READ * native->period, LATEST_READ));
+    *next = off_cpu ? ff_watch(native, NULL) : now + wait;
+    return true;
+}
+
+static bool stop(struct ff_recording *recording, struct ff_error *err)
+{
+    (void)err;
+    struct state *state = recording->state;
+    if (needs_clocks(state))
+        read_clocks_and_records(state);
+    ff_perf_events_disable(&state->events);
+    read_records(state);
+    ask_for_losses(state);
+    if (ff_native_wants_off_cpu(&state->native))
+        ff_watch(&state->native, NULL);
+    ff_account_advise(&state->accounts);
+    return true;
+}
+
+static bool flush(struct ff_recording *recording, struct ff_error *err)
+{
+    (void)err;
+    struct state *state = recording->state;
+    if (!recording->stopped)
+        read_records(state);
+    ff_native_flush(&state->native);
+    return true;
+}
+
+static void renew(struct ff_recording *recording)
+{
+    struct state *state = recording->state;
+    ff_native_renew(&state->native);
+    ff_map_free(&state->first_ids);
+}
+
+static void release(struct ff_recording *recording)
+{
+    struct state *state = recording->state;
+    ff_perf_events_close(&state->events);
+    ff_native_release(&state->native);
+    ff_buf_free(&state->batch);
+    ff_map_free(&state->first_ids);
+}
+
+const struct ff_engine ff_perf_engine = {
+    .name = "perf",
+    .summary = "the kernel samples any program; every event, at the least cost",
+    .state_size = sizeof(struct state),
+    .fit = fit,
+    .prepare = prepare,
+    .start = start,
+    .poll = poll_events,
+    .stop = stop,
+    .flush = flush,
+    .renew = renew,
+    .release = release,
+};

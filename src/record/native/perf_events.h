@@ -1,0 +1,42 @@
+/* The perf events of a recording: one for each CPU, and for a process, for each thread as well. */
+#ifndef FF_RECORD_NATIVE_PERF_EVENTS_H
+#define FF_RECORD_NATIVE_PERF_EVENTS_H
+
+#include "record/native/native.h"
+#include "record/native/rings.h"
+
+struct ff_perf_event {
+    const char *name; /* NULL for the first, which is the clock and also tracks mappings */
+    struct perf_event_attr attr;
+};
+
+/* Zeroed, they can be closed. */
+struct ff_perf_events {
+    struct ff_perf_event kinds[FF_MAX_EVENTS + 1]; /* numbered as in the session */
+    uint32_t count;
+    /* By id: threads that started while we attached, and may have inherited events and their own.
+     */
+    struct ff_map latecomers;
+
+    struct ff_rings rings;
+    FF_ARRAY(int) fds;
+    struct ff_map kind_of_id;
+};
+
+/* Sampling begins at once, or when a command calls exec. */
+bool ff_perf_events_open(struct ff_perf_events *events, struct ff_native *native,
+                         struct ff_error *err);
+/* The kernel may switch between a thread and one that it started by swapping their events. The time
+ * towards the next sample then dies with the brief one. Linux 6.12 can be told not to. */
+static inline bool ff_perf_events_keep_apart(const struct ff_perf_events *events)
+{
+    return events->kinds[0].attr.sample_type & PERF_SAMPLE_READ;
+}
+
+void ff_perf_events_disable(struct ff_perf_events *events);
+/* Records dropped since the start, those that no record has told of yet included; 0 before Linux
+ * 6.0. */
+uint64_t ff_perf_events_lost(const struct ff_perf_events *events);
+void ff_perf_events_close(struct ff_perf_events *events);
+
+#endif

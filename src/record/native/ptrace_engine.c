@@ -1,0 +1,188 @@
+/* Sampling by stopping each running thread for an instant, for where perf events are denied. */
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "record/access.h"
+#include "record/event_names.h"
+#include "record/native/interrupt.h"
+#include "record/native/watch.h"
+
+#define UNSAMPLED "[unsampled]"
+#define SCAN (20 * FF_MILLISECOND)
+/* /proc gives a process's CPU time in ticks, for each of four parts. */
+#define CPU_TIME_NOISE (40 * FF_MILLISECOND)
+enum { DEFAULT_HERTZ = 199, LET_GO_TRIES = 100 };
+
+struct state {
+    struct ff_native native; /* first, so that a callback finds the rest */
+    ff_pids held;            /* threads that may still have us as their tracer */
+    int64_t charged;         /* as ff_process_cpu_time() of the target would count it */
+    bool warned;
+};
+
+static enum ff_fit fit(const struct ff_recording *recording, struct ff_error *why)
+{
+    const char *other = ff_recording_other_event(recording, FF_TIME_EVENTS);
+    if (other) {
+        ff_fail_usage(why, "it records cpu, wall and offcpu, but not %s", other);
+        return FF_FIT_NO;
+    }
+    if (!recording->pid && !recording->launch) {
+        ff_fail_usage(why, "it records one process and its children; use -p PID or a command");
+        return FF_FIT_NO;
+    }
+#ifndef __x86_64__
+    ff_fail(why, "it reads only the registers of x86-64");
+    return FF_FIT_NO;
+#endif
+    return ff_may_ptrace(recording->pid, why) ? FF_FIT_YES : FF_FIT_DENIED;
+}
+
+static bool prepare(struct ff_recording *recording, struct ff_error *err)
+{
+    struct state *state = recording->state;
+    return ff_native_prepare(&state->native, recording, DEFAULT_HERTZ, err);
+}
+
+static bool start(struct ff_recording *recording, struct ff_error *err)
+{
+    struct state *state = recording->state;
+    ff_allow_many_files();
+    ff_native_start(&state->native);
+    for (size_t i = 0; i < state->native.tasks.all.count; i++) {
+        const struct ff_task *task = &state->native.tasks.all.items[i];
+        int64_t before = task->pid == task->tid ? ff_process_cpu_time(task->pid) : 0;
+        state->charged += FF_MAX(before, 0);
+    }
+    return ff_profile_ok(&recording->profile, err);
+}
+
+static pid_t child_of(const struct ff_recording *recording)
+{
+    return recording->launch ? recording->launch->pid : 0;
+}
+
+static void let_go(struct state *state)
+{
+    for (size_t i = state->held.count; i-- > 0;)
+        if (ff_interrupt_let_go(state->held.items[i], child_of(state->native.recording)))
+            state->held.items[i] = state->held.items[--state->held.count];
+}
+
+static void explain_denial(struct state *state, const struct ff_task *task)
+{
+    struct ff_proc_status status;
+    if (state->warned || !ff_proc_status(task->tid, &status) || !status.tracer ||
+        status.tracer == gettid())
+        return;
+    state->warned = true;
+    ff_warn(state->native.recording->diag,
+            "thread %d cannot be sampled while process %d, perhaps a debugger, traces it",
+            task->tid, status.tracer);
+}
+
+static void sample(struct ff_native *native, struct ff_task *task, int64_t elapsed)
+{
+    struct state *state = (struct state *)native;
+    struct ff_snapshot snapshot = {.stack = {.bytes = native->stack, .size = native->stack_size}};
+    enum ff_interruption result = ff_interrupt(task, child_of(native->recording), &snapshot);
+    if (result == FF_INTERRUPT_GONE) {
+        ff_profile_allocated(&native->recording->profile,
+                             FF_PUSH(state->held, task->tid) && FF_PUSH(state->held, task->pid));
+        /* An exec waits for traced threads to be reaped, and our next attach for that exec. */
+        let_go(state);
+    }
+    if (result == FF_INTERRUPT_DENIED)
+        explain_denial(state, task);
+    if (result != FF_INTERRUPT_TAKEN)
+        return;
+    int64_t now = ff_now(CLOCK_MONOTONIC), owed = snapshot.clocks.ran - task->charged;
+    int64_t weight = FF_MIN(ff_watch_weight(native, elapsed, owed), owed);
+    task->charged += weight;
+    state->charged += weight;
+    task->running_place = ff_native_locate(native, task, &snapshot.stack);
+    task->has_running_place = true;
+    ff_native_add_time(native, native->cpu, task->running_place, weight, now);
+}
+
+static bool poll_threads(struct ff_recording *recording, int64_t *next, struct ff_error *err)
+{
+    (void)err;
+    struct state *state = recording->state;
+    struct ff_native *native = &state->native;
+    ff_native_scan(native, SCAN);
+    ff_native_refresh(native);
+    *next = ff_watch(native, ff_native_wants_on_cpu(native) ? sample : NULL);
+    let_go(state);
+    return true;
+}
+
+/* Threads and children that live for a moment, or run only in short bursts, can escape every look.
+ * Their time is still on the target's clocks. */
+static void charge_unsampled(struct state *state)
+{
+    struct ff_native *native = &state->native;
+    pid_t pid = native->recording->pid;
+    int64_t missing = ff_process_cpu_time(pid) - state->charged;
+    if (!ff_native_wants_on_cpu(native) || missing <= CPU_TIME_NOISE + 4 * native->period)
+        return;
+    const struct ff_task *process = ff_native_task(native, pid, pid);
+    if (!process)
+        return;
+    ff_native_add_time(native, native->cpu, ff_native_unseen(native, process, UNSAMPLED), missing,
+                       ff_now(CLOCK_MONOTONIC));
+    state->charged += missing;
+    for (size_t i = 0; i < native->tasks.all.count; i++) {
+        struct ff_task *task = &native->tasks.all.items[i];
+        if (task->pid == pid)
+            task->charged = FF_MAX(task->charged, task->clocks.ran);
+    }
+}
+
+static bool stop(struct ff_recording *recording, struct ff_error *err)
+{
+    (void)err;
+    struct state *state = recording->state;
+    ff_watch(&state->native, NULL);
+    charge_unsampled(state);
+    for (int tries = 0; let_go(state), state->held.count && tries < LET_GO_TRIES; tries++)
+        nanosleep(&(struct timespec){0, FF_MILLISECOND}, NULL);
+    return true;
+}
+
+static bool flush(struct ff_recording *recording, struct ff_error *err)
+{
+    (void)err;
+    struct state *state = recording->state;
+    if (!recording->stopped)
+        charge_unsampled(state);
+    ff_native_flush(&state->native);
+    return true;
+}
+
+static void renew(struct ff_recording *recording)
+{
+    struct state *state = recording->state;
+    ff_native_renew(&state->native);
+}
+
+static void release(struct ff_recording *recording)
+{
+    struct state *state = recording->state;
+    ff_native_release(&state->native);
+    free(state->held.items);
+}
+
+const struct ff_engine ff_ptrace_engine = {
+    .name = "ptrace",
+    .summary = "stops running threads for an instant; for where perf events are denied",
+    .state_size = sizeof(struct state),
+    .fit = fit,
+    .prepare = prepare,
+    .start = start,
+    .poll = poll_threads,
+    .stop = stop,
+    .flush = flush,
+    .renew = renew,
+    .release = release,
+};

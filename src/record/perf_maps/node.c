@@ -1,0 +1,240 @@
+/* Has Node list its compiled code in a perf map, and names that code by its JavaScript function.
+ *
+ * The flags go in NODE_OPTIONS, which reaches every Node that the command starts. As arguments they
+ * would show in process.execArgv, which programs pass to workers that then refuse them. */
+#include "record/perf_maps/leftovers.h"
+#include "record/perf_maps/perf_maps.h"
+
+/* The first also lists regular expressions, but makes V8 write isolate logs, whose place cannot be
+ * set from NODE_OPTIONS. V8 reads '_' as '-': the spelling tells our flags from the user's. */
+#define ALL_CODE "--perf_basic-prof"
+#define FUNCTIONS "--perf_basic-prof-only-functions"
+/* Without it, all interpreted functions are one frame, the interpreter's. */
+#define INTERPRETED "--interpreted-frames-native-stack"
+
+struct state {
+    struct ff_leftovers *leftovers;
+    bool said;
+};
+
+struct flags {
+    bool our_map, our_logs, users_map, users_logs, jitless;
+};
+
+static void note_flag(struct flags *flags, struct ff_span word)
+{
+    if (ff_span_is(word, ALL_CODE) || ff_span_is(word, FUNCTIONS)) {
+        flags->our_map = true;
+        flags->our_logs |= ff_span_is(word, ALL_CODE);
+        return;
+    }
+    char text[64];
+    struct ff_span flag = ff_span_head(ff_span_split(&word, '='), sizeof text);
+    for (size_t i = 0; i < flag.len; i++)
+        text[i] = (char)(flag.ptr[i] == '_' ? '-' : flag.ptr[i]);
+    flag.ptr = text;
+    flags->jitless |= ff_span_is(flag, "--jitless");
+    flags->users_map |= ff_span_starts(flag, "--perf-basic-prof");
+    flags->users_logs |= ff_span_is(flag, "--perf-basic-prof") || ff_span_is(flag, "--perf-prof") ||
+                         ff_span_is(flag, "--prof") || ff_span_is(flag, "--prof-cpp") ||
+                         ff_span_is(flag, "--ll-prof") || ff_span_starts(flag, "--log");
+}
+
+static struct flags flags_of(const struct ff_program *program)
+{
+    struct flags flags = {0};
+    struct ff_span rest = ff_program_getenv(program, "NODE_OPTIONS");
+    for (struct ff_span word; (word = ff_span_word(&rest)).len;)
+        note_flag(&flags, word);
+    /* Node's own options end at the script. What follows an option without '=' may be its value,
+     * and is taken to be: at worst, a file is kept that could have gone. */
+    bool may_be_value = false;
+    for (rest = ff_program_arguments(program); rest.len;) {
+        struct ff_span word = ff_span_split(&rest, 0);
+        bool is_option = ff_span_starts(word, "-");
+        if (ff_span_is(word, "--") || (!is_option && !may_be_value))
+            break;
+        note_flag(&flags, word);
+        may_be_value = is_option && !ff_span_has(word, "=");
+    }
+    return flags;
+}
+
+static unsigned judge(const struct ff_program *program, pid_t pid)
+{
+    (void)pid;
+    if (!ff_program_is_node(program))
+        return 0;
+    struct flags flags = flags_of(program);
+    return (flags.our_map && !flags.users_map ? FF_LEFTOVER_MAP : 0) |
+           (flags.our_logs && !flags.users_logs ? FF_LEFTOVER_LOGS : 0) |
+           (flags.users_map || flags.users_logs ? FF_LEFTOVER_USERS : 0);
+}
+
+static void announce(struct ff_recording *recording, struct state *state, struct flags flags)
+{
+    state->said = true;
+    if (flags.users_map)
+        ff_note(recording->diag, "Node: naming JavaScript functions from the perf map that your "
+                                 "flags ask for, which is kept");
+    else if (flags.our_map)
+        ff_note(recording->diag,
+                "Node: turned on its perf map through NODE_OPTIONS, to name JavaScript functions");
+    else
+        ff_note(recording->diag,
+                "Node: the command replaces NODE_OPTIONS, so JavaScript functions have no names; "
+                "have it keep what is there, or add --perf-basic-prof " INTERPRETED);
+}
+
+static bool add_options(struct ff_launch *launch, const char *map_flag, bool jitless)
+{
+    const char *users = ff_launch_getenv(launch, "NODE_OPTIONS");
+    struct ff_buf options = {0};
+    /* V8 aborts if it is given both --jitless and INTERPRETED. */
+    const char *parts[] = {users, map_flag, jitless ? NULL : INTERPRETED};
+    for (size_t i = 0; i < FF_COUNT(parts); i++)
+        if (parts[i])
+            ff_buf_printf(&options, "%s%s", options.len ? " " : "", parts[i]);
+    bool ok = ff_launch_setenv(launch, "NODE_OPTIONS", ff_buf_string(&options)) && !options.failed;
+    ff_buf_free(&options);
+    return ok;
+}
+
+static bool prepare(struct ff_recording *recording, void *context, struct ff_error *err)
+{
+    struct state *state = context;
+    if (!recording->launch)
+        return true;
+    struct ff_program program = {0};
+    bool is_node =
+        ff_program_of_command(&program, recording->launch) && ff_program_is_node(&program);
+    struct flags all = flags_of(&program);
+    program.arguments.len = 0;
+    struct flags inherited = flags_of(&program), flags = is_node ? all : inherited;
+    ff_program_free(&program);
+
+    const char *map_flag = NULL;
+    if (!inherited.users_map && !inherited.our_map) {
+        unsigned unseen = is_node ? FF_LEFTOVER_MAP | FF_LEFTOVER_LOGS : 0;
+        state->leftovers =
+            ff_leftovers_new(judge, flags.users_map || flags.users_logs ? 0 : unseen);
+        if (!state->leftovers)
+            return ff_fail_memory(err);
+        /* A command that may have nothing to do with Node should not risk logs in its way. */
+        map_flag = is_node && ff_leftovers_are_watched(state->leftovers) ? ALL_CODE : FUNCTIONS;
+        flags.our_map = true;
+    }
+    if (is_node)
+        announce(recording, state, flags);
+    return add_options(recording->launch, map_flag, flags.jitless) || ff_fail_memory(err);
+}
+
+static void process(struct ff_recording *recording, void *context, pid_t pid)
+{
+    struct state *state = context;
+    if (state->leftovers)
+        ff_leftovers_process(state->leftovers, pid);
+    struct ff_program program = {0};
+    if (!state->said && recording->pid && ff_program_of_process(&program, pid) &&
+        ff_program_is_node(&program)) {
+        state->said = true;
+        if (recording->launch)
+            announce(recording, state, flags_of(&program));
+        else if (ff_process_has_map(pid))
+            ff_note(recording->diag, "Node: naming JavaScript functions from its perf map");
+        else
+            ff_note(recording->diag,
+                    "Node: process %d has no perf map, so JavaScript functions have no names; use "
+                    "--engine inspector, which opens its debug port while it records, or restart "
+                    "it with --perf-basic-prof " INTERPRETED,
+                    pid);
+    }
+    ff_program_free(&program);
+}
+
+/* Removes ":NUMBER" from the end, and returns the number; empty if there is none. */
+static struct ff_span take_number(struct ff_span *text)
+{
+    size_t colon = ff_span_last_index(*text, ':');
+    if (colon == FF_NOT_FOUND || !ff_span_all(ff_span_from(*text, colon + 1), ff_is_digit))
+        return FF_SPAN("");
+    struct ff_span number = ff_span_from(*text, colon + 1);
+    text->len = colon;
+    return number;
+}
+
+/* Both a function's name ("get size") and a path may hold spaces. */
+static size_t space_before_script(struct ff_span text)
+{
+    size_t at = FF_MIN(ff_span_find(text, " /"), ff_span_find(text, " file://"));
+    return at != FF_NOT_FOUND ? at : ff_span_last_index(text, ' ');
+}
+
+/* Enough to tell one index.js from another, and the same on every machine. */
+static struct ff_span short_script(struct ff_span path)
+{
+    if (ff_span_starts(path, "node:"))
+        return path;
+    if (!ff_span_has(path, "/node_modules/"))
+        return ff_span_basename(path);
+    for (size_t at; (at = ff_span_find(path, "/node_modules/")) != FF_NOT_FOUND;)
+        path = ff_span_from(path, at + strlen("/node_modules/"));
+    return path;
+}
+
+/* `code` is like "*fib /srv/app.js:1:13". The marks in front are the tier: interpreted (~),
+ * baseline (^), Maglev (+) or TurboFan (*), and whether it is specialised ('). */
+static void name_function(struct ff_span code, struct ff_buf *name)
+{
+    if (code.len && strchr("~^+*", code.ptr[0])) {
+        code = ff_span_from(code, 1);
+        ff_span_eat(&code, "'");
+    }
+    struct ff_span column = take_number(&code), line = take_number(&code);
+    size_t space = column.len ? space_before_script(code) : FF_NOT_FOUND;
+    struct ff_span function = ff_span_head(code, space);
+    /* WebAssembly has its tier at the end. */
+    if (!ff_span_eat_end(&function, "-liftoff"))
+        ff_span_eat_end(&function, "-turbofan");
+    ff_buf_span(name, function.len ? function : FF_SPAN("(anonymous)"));
+    if (space == FF_NOT_FOUND)
+        return;
+    ff_buf_byte(name, ' ');
+    ff_buf_span(name, short_script(ff_span_from(code, space + 1)));
+    ff_buf_byte(name, ':');
+    ff_buf_span(name, line.len ? line : column);
+}
+
+static bool rename_jit(void *state, struct ff_span symbol, struct ff_buf *name, enum ff_kind *kind)
+{
+    static const char *const tags[] = {
+        "JS:", "Eval:", "Script:", "LazyCompile:", "Function:", "InterpretedFunction:"};
+    (void)state;
+    /* The name that it has in the executable, from which V8 may have copied it. */
+    if (ff_span_eat(&symbol, "Builtin:")) {
+        ff_buf_text(name, "Builtins_");
+        ff_buf_span(name, symbol);
+        *kind = FF_KIND_NATIVE;
+        return true;
+    }
+    for (size_t i = 0; i < FF_COUNT(tags); i++)
+        if (ff_span_eat(&symbol, tags[i])) {
+            name_function(symbol, name);
+            return true;
+        }
+    return false;
+}
+
+static void release(struct ff_recording *recording, void *context)
+{
+    (void)recording;
+    ff_leftovers_free(((struct state *)context)->leftovers);
+}
+
+const struct ff_runtime ff_node_runtime = {
+    .state_size = sizeof(struct state),
+    .prepare = prepare,
+    .process = process,
+    .rename_jit = rename_jit,
+    .release = release,
+};

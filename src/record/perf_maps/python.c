@@ -1,0 +1,220 @@
+/* Has CPython call each function through a trampoline of its own, which it lists in a perf map. */
+#include <stdio.h>
+
+#include "record/perf_maps/leftovers.h"
+#include "record/perf_maps/perf_maps.h"
+
+#define VARIABLE "PYTHONPERFSUPPORT"
+/* Python reads the variable as a number and ignores the option's value, so these spellings tell our
+ * request from the user's. */
+#define OUR_VALUE "01"
+#define OUR_OPTION "perf=flamefold"
+
+/* Versions are 100 * major + minor. */
+enum { NOT_PYTHON = -1, UNKNOWN_VERSION = 0, FIRST_WITH_MAPS = 312 };
+
+struct state {
+    struct ff_leftovers *leftovers;
+    bool said;
+};
+
+struct flags {
+    bool ours, users, ignores_environment;
+};
+
+static int take_digits(struct ff_span *text)
+{
+    int number = 0;
+    for (; text->len && ff_is_digit(text->ptr[0]) && number < 100; *text = ff_span_from(*text, 1))
+        number = number * 10 + text->ptr[0] - '0';
+    return number;
+}
+
+/* `text` starts like "3.12". */
+static int parse_version(struct ff_span text)
+{
+    int major = take_digits(&text);
+    return major && ff_span_eat(&text, ".") ? 100 * major + take_digits(&text) : UNKNOWN_VERSION;
+}
+
+static int version_by_name(const struct ff_program *program)
+{
+    struct ff_span name = ff_program_name(program);
+    return ff_span_eat(&name, "python") && (!name.len || ff_is_digit(name.ptr[0]))
+               ? parse_version(name)
+               : NOT_PYTHON;
+}
+
+/* A copy in a virtual environment has no version in its name, and uWSGI no "python" at all. */
+static int version_of_process(const struct ff_program *program, pid_t pid)
+{
+    static const char *const signs[] = {"/libpython", "/lib/python"};
+    int version = version_by_name(program);
+    struct ff_buf maps = {0};
+    if (version <= UNKNOWN_VERSION && ff_read_small_file(&maps, "/proc/%d/maps", pid))
+        for (size_t i = 0; i < (version == NOT_PYTHON ? 1 : FF_COUNT(signs)); i++) {
+            struct ff_span text = ff_buf_view(&maps);
+            text = ff_span_from(text, ff_span_find(text, signs[i]));
+            if (ff_span_eat(&text, signs[i]) && parse_version(text))
+                version = parse_version(text);
+        }
+    ff_buf_free(&maps);
+    return version;
+}
+
+/* `word` is a run of one-letter options, of which the last may take a value. False once the options
+ * have ended. */
+static bool note_options(struct flags *flags, struct ff_span word, struct ff_span *rest)
+{
+    for (size_t i = 0; i < word.len; i++) {
+        char letter = word.ptr[i];
+        if (letter == 'c' || letter == 'm')
+            return false;
+        flags->ignores_environment |= letter == 'E' || letter == 'I';
+        if (letter != 'X' && letter != 'W')
+            continue;
+        struct ff_span value =
+            i + 1 < word.len ? ff_span_from(word, i + 1) : ff_span_split(rest, 0);
+        if (letter == 'X' && ff_span_is(value, OUR_OPTION))
+            flags->ours = true;
+        else if (letter == 'X')
+            flags->users |= ff_span_is(ff_span_split(&value, '='), "perf");
+        break;
+    }
+    return true;
+}
+
+static struct flags flags_of(const struct ff_program *program)
+{
+    struct flags flags = {0};
+    struct ff_span rest = ff_program_arguments(program), word = ff_span_split(&rest, 0);
+    while (version_by_name(program) != NOT_PYTHON && ff_span_eat(&word, "-") &&
+           (ff_span_starts(word, "-") || note_options(&flags, word, &rest)))
+        word = ff_span_split(&rest, 0);
+    struct ff_span value = ff_program_getenv(program, VARIABLE);
+    if (!flags.ignores_environment && ff_span_is(value, OUR_VALUE))
+        flags.ours = true;
+    else if (!flags.ignores_environment)
+        flags.users |= value.len && !ff_span_is(value, "0");
+    return flags;
+}
+
+/* Other runtimes write maps too, and inherit the variable. */
+static unsigned judge(const struct ff_program *program, pid_t pid)
+{
+    if (version_of_process(program, pid) == NOT_PYTHON)
+        return 0;
+    struct flags flags = flags_of(program);
+    return flags.users ? FF_LEFTOVER_USERS : flags.ours ? FF_LEFTOVER_MAP : 0;
+}
+
+static void announce(struct ff_recording *recording, int version, struct flags flags, pid_t pid)
+{
+    char name[40] = "Python";
+    if (version)
+        snprintf(name, sizeof name, "Python %d.%d", version / 100, version % 100);
+    const char *text;
+    if (version && version < FIRST_WITH_MAPS)
+        text = "only the interpreter's own functions will show; Python frames need 3.12 or later";
+    else if (!recording->launch && ff_process_has_map(pid))
+        text = "naming Python functions from its perf map";
+    else if (!recording->launch)
+        text = "it has no perf map, so Python functions will not show; restart it with -X perf, or "
+               "have it call sys.activate_stack_trampoline(\"perf\")";
+    else if (flags.users)
+        text = "naming Python functions from the perf map that your flags ask for, which is kept";
+    else if (flags.ours)
+        text = "turned on its perf map, to show Python functions; " VARIABLE
+               "=0 leaves it off, if deep recursion fails";
+    else
+        text = "Python functions will not show, as " VARIABLE " is off or ignored; give it -X perf";
+    ff_note(recording->diag, "%s: %s%s", name, text,
+            version ? "" : " (Python frames need 3.12 or later)");
+}
+
+static bool prepare(struct ff_recording *recording, void *context, struct ff_error *err)
+{
+    struct state *state = context;
+    struct ff_launch *launch = recording->launch;
+    if (!launch)
+        return true;
+    const char *value = ff_launch_getenv(launch, VARIABLE);
+    bool is_free = !value || !*value;
+    if (is_free && !ff_launch_setenv(launch, VARIABLE, OUR_VALUE))
+        return ff_fail_memory(err);
+    struct ff_program program = {0};
+    int version = ff_program_of_command(&program, launch) ? version_by_name(&program) : NOT_PYTHON;
+    struct flags flags = flags_of(&program);
+    bool is_script =
+        !ff_span_is(ff_span_of(ff_buf_string(&program.arguments)), launch->arguments.items[0]);
+    ff_program_free(&program);
+    if (is_free && flags.ignores_environment && !flags.users && !is_script &&
+        version >= FIRST_WITH_MAPS) {
+        if (!ff_launch_insert(launch, 1, "-X" OUR_OPTION))
+            return ff_fail_memory(err);
+        flags.ours = true;
+    }
+    /* Where the name has no version, the process will tell. */
+    state->said = version > UNKNOWN_VERSION;
+    if (state->said)
+        announce(recording, version, flags, 0);
+    if (is_free)
+        state->leftovers = ff_leftovers_new(
+            judge, version >= FIRST_WITH_MAPS && !flags.users ? FF_LEFTOVER_MAP : 0);
+    return !is_free || state->leftovers || ff_fail_memory(err);
+}
+
+static void process(struct ff_recording *recording, void *context, pid_t pid)
+{
+    struct state *state = context;
+    if (state->leftovers)
+        ff_leftovers_process(state->leftovers, pid);
+    struct ff_program program = {0};
+    if (!state->said && recording->pid && ff_program_of_process(&program, pid)) {
+        int version = version_of_process(&program, pid);
+        state->said = version != NOT_PYTHON;
+        if (state->said)
+            announce(recording, version, flags_of(&program), pid);
+    }
+    ff_program_free(&program);
+}
+
+/* Enough to tell one __init__.py from another, and the same on every machine. */
+static struct ff_span short_file(struct ff_span path)
+{
+    size_t at = ff_span_find(path, "-packages/");
+    if (at != FF_NOT_FOUND)
+        return ff_span_from(path, at + strlen("-packages/"));
+    if ((at = ff_span_find(path, "/lib/python3")) == FF_NOT_FOUND)
+        return ff_span_basename(path);
+    path = ff_span_from(path, at + strlen("/lib/"));
+    ff_span_split(&path, '/');
+    return path;
+}
+
+/* `symbol` is like "py::Router.match:/srv/app.py". */
+static bool rename_jit(void *state, struct ff_span symbol, struct ff_buf *name, enum ff_kind *kind)
+{
+    (void)state;
+    if (!ff_span_eat(&symbol, "py::"))
+        return false;
+    ff_buf_span(name, ff_span_split(&symbol, ':'));
+    ff_buf_byte(name, ' ');
+    ff_buf_span(name, short_file(symbol));
+    *kind = FF_KIND_INTERPRETED;
+    return true;
+}
+
+static void release(struct ff_recording *recording, void *context)
+{
+    (void)recording;
+    ff_leftovers_free(((struct state *)context)->leftovers);
+}
+
+const struct ff_runtime ff_python_runtime = {
+    .state_size = sizeof(struct state),
+    .prepare = prepare,
+    .process = process,
+    .rename_jit = rename_jit,
+    .release = release,
+};

@@ -1,0 +1,227 @@
+/* Says what is wrong with many stacks, and what fixes it. */
+#include <sys/stat.h>
+
+#include "perf/state.h"
+#include "symbols/debuginfod.h"
+
+/* A fault is mentioned from this share of the samples on, in per cent. */
+enum { NOTABLE_SHARE = 5, FEWEST_SAMPLES = 5, MAX_MODULES = 3 };
+
+struct adviser {
+    const struct ff_perf_session *session;
+    const char *source;
+    const struct ff_diag *diag;
+    struct ff_buf text;
+};
+
+static bool is_notable(const struct adviser *adviser, uint64_t count)
+{
+    return count >= FEWEST_SAMPLES &&
+           count * 100 >= adviser->session->builder.counts.samples * NOTABLE_SHARE;
+}
+
+static void begin(struct adviser *adviser, uint64_t count)
+{
+    uint64_t all = adviser->session->builder.counts.samples;
+    adviser->text.len = 0;
+    if (adviser->source)
+        ff_buf_printf(&adviser->text, "%s: ", adviser->source);
+    ff_buf_grouped(&adviser->text, ff_value_of(count));
+    ff_buf_text(&adviser->text, " of ");
+    ff_buf_grouped(&adviser->text, ff_value_of(all));
+    ff_buf_printf(&adviser->text, " stack%s (%ju%%) ", ff_plural(all),
+                  (uintmax_t)((count * 100 + all / 2) / FF_MAX(all, 1)));
+}
+
+static void say(struct adviser *adviser, const char *ending)
+{
+    ff_warn(adviser->diag, "%s%s", ff_buf_string(&adviser->text), ending);
+}
+
+static const char *module_name(const struct ff_perf_module *module)
+{
+    return module->type == FF_MODULE_NOWHERE  ? "unmapped memory"
+           : module->type == FF_MODULE_KERNEL ? "the kernel"
+                                              : module->path.ptr;
+}
+
+static bool worse(const struct ff_perf_module *a, const struct ff_perf_module *b,
+                  enum ff_perf_fault fault)
+{
+    if (a->faults[fault] != b->faults[fault])
+        return a->faults[fault] > b->faults[fault];
+    int order = ff_span_compare(a->path, b->path);
+    return order ? order < 0 : a->id < b->id;
+}
+
+/* The module with the most of a fault, of those that come after `after`; NULL if none has any. */
+static const struct ff_perf_module *worst(const struct adviser *adviser, enum ff_perf_fault fault,
+                                          const struct ff_perf_module *after)
+{
+    const struct ff_perf_module *found = NULL;
+    for (size_t i = 0; i < adviser->session->modules.all.count; i++) {
+        const struct ff_perf_module *module = adviser->session->modules.all.items[i];
+        if (module->faults[fault] && (!after || worse(after, module, fault)) &&
+            (!found || worse(module, found, fault)))
+            found = module;
+    }
+    return found;
+}
+
+static uint64_t total_of(const struct adviser *adviser, enum ff_perf_fault fault)
+{
+    uint64_t total = 0;
+    for (size_t i = 0; i < adviser->session->modules.all.count; i++)
+        total += adviser->session->modules.all.items[i]->faults[fault];
+    return total;
+}
+
+static const char *cure_for_walk(const struct ff_perf_module *module, enum ff_perf_fault fault,
+                                 bool live)
+{
+    switch (fault) {
+    case FF_FAULT_SHORT_COPY:
+        return live ? "raise --stack-size; past 64k, the perf engine must give way to --engine "
+                      "ptrace"
+                    : "copy more with `perf record --call-graph dwarf,65528`, or build with "
+                      "-fno-omit-frame-pointer and record with -g";
+    case FF_FAULT_CUT:
+        return "their outermost callers are missing";
+    case FF_FAULT_AT_LIMIT:
+        return "raise the sysctl kernel.perf_event_max_stack to see their outermost callers";
+    case FF_FAULT_NARROW:
+        return live ? "record it with `perf record -g`, and draw perf.data"
+                    : "build with -fno-omit-frame-pointer and follow frame pointers";
+    case FF_FAULT_NO_CHAIN:
+        return "record with `perf record -g` or `--call-graph dwarf`";
+    default:
+        break;
+    }
+    if (module->type == FF_MODULE_JIT)
+        return "have the JIT keep frame pointers, as Java does with -XX:+PreserveFramePointer";
+    if (fault == FF_FAULT_NO_POINTER)
+        return live ? "build with -fno-omit-frame-pointer, or unwind with DWARF"
+                    : "build with -fno-omit-frame-pointer, or record with `perf record "
+                      "--call-graph dwarf`";
+    enum ff_binary_state state = module->binary ? ff_binary_state(module->binary) : FF_BINARY_NAMED;
+    return state == FF_BINARY_NAMED || state == FF_BINARY_STRIPPED
+               ? "build with -fasynchronous-unwind-tables or -fno-omit-frame-pointer"
+               : "unwinding needs the very file that ran: give a copy with --symfs";
+}
+
+static void advise_on_walks(struct adviser *adviser, enum ff_perf_fault fault)
+{
+    static const char *const symptoms[] = {
+        [FF_FAULT_SHORT_COPY] = "are deeper than the copy of the stack, and start at [truncated]",
+        [FF_FAULT_CUT] = "are too deep to hold, and start at [truncated]",
+        [FF_FAULT_AT_LIMIT] = "were cut at the kernel's limit on depth",
+        [FF_FAULT_NO_POINTER] = "are broken for lack of frame pointers",
+        [FF_FAULT_NO_RULE] = "are broken for lack of unwind tables",
+        [FF_FAULT_NARROW] = "are of 32-bit programs, which are not unwound",
+        [FF_FAULT_NO_CHAIN] = "have no callers, since call graphs were not recorded",
+    };
+    uint64_t total = total_of(adviser, fault);
+    const struct ff_perf_module *module = worst(adviser, fault, NULL);
+    if (!module || !is_notable(adviser, total))
+        return;
+    begin(adviser, total);
+    ff_buf_text(&adviser->text, symptoms[fault]);
+    if (fault != FF_FAULT_NO_CHAIN)
+        ff_buf_printf(&adviser->text, ", %s in %s",
+                      module->faults[fault] == total      ? "all"
+                      : module->faults[fault] * 2 > total ? "most"
+                                                          : "many",
+                      module_name(module));
+    ff_buf_text(&adviser->text, "; ");
+    say(adviser, cure_for_walk(module, fault, adviser->session->options.live));
+}
+
+static const char *cure_for_names(const struct ff_perf_module *module)
+{
+    if (!module->binary)
+        return "; the records of its mapping may have been lost";
+    enum ff_binary_state state = ff_binary_state(module->binary);
+    if (module->type == FF_MODULE_JIT && state == FF_BINARY_UNREADABLE)
+        return ", which cannot be read; check its owner and permissions";
+    if (module->type == FF_MODULE_JIT)
+        return state == FF_BINARY_NAMED
+                   ? ", which does not list that JIT code; have the runtime write it again"
+                   : ", which the JIT did not write; run Node with --perf-basic-prof, Java with "
+                     "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, or Python with -X "
+                     "perf";
+    if (module->type == FF_MODULE_KERNEL)
+        return state == FF_BINARY_CHANGED
+                   ? ", which is not the one running here; give its /proc/kallsyms with --kallsyms"
+                   : "; run as root, lower the sysctl kernel.kptr_restrict, or give --kallsyms";
+    switch (state) {
+    case FF_BINARY_MISSING:
+        return ", which was not found; give the directory that holds a copy with --symfs";
+    case FF_BINARY_CHANGED:
+        return ", which has changed since (its build id differs); record again, or give the "
+               "directory that holds the old file with --symfs";
+    case FF_BINARY_UNREADABLE:
+        return ", which cannot be read as an ELF file; check its permissions, or use --symfs";
+    case FF_BINARY_STRIPPED:
+        return ", which is stripped; install its debug package (-dbg, -dbgsym or -debuginfo), or "
+               "use --debug-dir or --debuginfod";
+    default:
+        return ", whose symbols do not cover that code; --addrs shows where it is";
+    }
+}
+
+static void advise_on_names(struct adviser *adviser)
+{
+    bool many = is_notable(adviser, total_of(adviser, FF_FAULT_UNNAMED));
+    const struct ff_perf_module *module = NULL;
+    for (size_t rank = 0; rank < MAX_MODULES; rank++) {
+        module = worst(adviser, FF_FAULT_UNNAMED, module);
+        if (!module)
+            break;
+        uint64_t count = module->faults[FF_FAULT_UNNAMED];
+        /* However few its samples, the user may not know that the file was replaced. */
+        bool changed = module->binary && ff_binary_state(module->binary) == FF_BINARY_CHANGED;
+        if (changed || is_notable(adviser, count) || (many && !rank)) {
+            begin(adviser, count);
+            ff_buf_printf(&adviser->text, "%s names in %s", count == 1 ? "lacks" : "lack",
+                          module_name(module));
+            say(adviser, cure_for_names(module));
+        }
+    }
+}
+
+static bool is_newer(const struct ff_perf_module *module, struct timespec time)
+{
+    struct stat file;
+    return module->type == FF_MODULE_FILE && module->used && !module->has_id &&
+           module->path.ptr[0] == '/' && stat(module->path.ptr, &file) == 0 &&
+           (file.st_mtim.tv_sec != time.tv_sec ? file.st_mtim.tv_sec > time.tv_sec
+                                               : file.st_mtim.tv_nsec > time.tv_nsec);
+}
+
+void ff_perf_doubt_newer_files(const struct ff_perf_session *session, struct timespec recorded,
+                               const char *source, const struct ff_diag *diag)
+{
+    size_t named = 0;
+    for (size_t i = 0; !session->options.symbols.symfs && i < session->modules.all.count; i++) {
+        const struct ff_perf_module *module = session->modules.all.items[i];
+        if (is_newer(module, recorded) && named++ < MAX_MODULES)
+            ff_warn(diag,
+                    "%s: %s is newer than the recording, which has no build id for it; if it was "
+                    "rebuilt, its names are wrong: record again, or give the directory that holds "
+                    "the old file with --symfs",
+                    source, module->path.ptr);
+    }
+}
+
+void ff_perf_advise(struct ff_perf_session *session, const char *source, const struct ff_diag *diag)
+{
+    struct adviser adviser = {.session = session, .source = source, .diag = diag};
+    ff_perf_relay_wait(session);
+    for (unsigned fault = FF_FAULT_NONE + 1; fault < FF_FAULT_UNNAMED; fault++)
+        advise_on_walks(&adviser, fault);
+    advise_on_names(&adviser);
+    const char *obstacle = session->options.symbols.debuginfod ? ff_debuginfod_obstacle() : NULL;
+    if (obstacle)
+        ff_warn(diag, "--debuginfod downloaded nothing: %s", obstacle);
+    ff_buf_free(&adviser.text);
+}

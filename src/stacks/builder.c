@@ -1,0 +1,163 @@
+#include "stacks/builder.h"
+
+#include "profile/labels.h"
+
+/* Junk above a thread's first function is at most a few words deep. */
+enum { OUTER_STEPS = 4 };
+enum { LOOK_AHEAD = 32 };
+
+static inline const struct ff_perf_site_frames *frames_of(struct ff_perf_names *names,
+                                                          uint32_t site)
+{
+    if (!names->frames.items[site].count)
+        ff_perf_name_site(names, site);
+    return &names->frames.items[site];
+}
+
+static void take_thread(struct ff_perf_names *names, struct ff_perf_path *path,
+                        const struct ff_perf_identity *identity)
+{
+    struct ff_profile *profile = names->profile;
+    struct ff_thread thread = {{identity->name, identity->name_len}, identity->pid, identity->tid};
+    path->labels = ff_thread_labels(profile, thread);
+    path->root =
+        ff_child(profile, FF_ROOT,
+                 ff_thread_frame(profile, thread, names->options->pid, names->options->tid));
+}
+
+static struct ff_perf_module *module_at(const struct ff_perf_names *names,
+                                        const struct ff_perf_path *path, size_t step)
+{
+    return names->sites.items[path->steps.items[step].site].module;
+}
+
+/* A chain of frame pointers never says that it is whole. It is taken to be if it reaches a
+ * function with which threads start; or, where that function has no name, if it reaches the C
+ * library from another module, or runs a good way through stripped code and ends cleanly. */
+static bool starts_at_entry(struct ff_perf_names *names, const struct ff_perf_path *path,
+                            const struct ff_perf_item *item, size_t outer)
+{
+    size_t end = FF_MIN(item->user_depth, outer + OUTER_STEPS);
+    for (size_t i = outer; i < end; i++)
+        if (frames_of(names, path->steps.items[i].site)->flags & FF_SITE_ENTRY)
+            return item->fault == FF_FAULT_NO_POINTER || item->fault == FF_FAULT_NO_RULE || i == 0;
+    if (outer + 1 >= end || item->fault != FF_FAULT_NO_POINTER ||
+        !(frames_of(names, path->steps.items[outer].site)->flags & FF_SITE_UNNAMED))
+        return false;
+    if (module_at(names, path, outer)->c_library)
+        return !module_at(names, path, outer + 1)->c_library;
+    return !outer && item->user_depth >= OUTER_STEPS;
+}
+
+/* The blame falls on the outermost module that the walk reached. */
+static void judge(struct ff_perf_names *names, const struct ff_perf_path *path,
+                  const struct ff_perf_item *item, struct ff_perf_place *place)
+{
+    size_t outer = 0;
+    while (outer + 1 < item->user_depth &&
+           (frames_of(names, path->steps.items[outer].site)->flags & FF_SITE_UNMAPPED))
+        outer++;
+    if (!path->steps.count || starts_at_entry(names, path, item, outer))
+        return;
+    place->fault = item->fault;
+    place->faulty_module = module_at(names, path, outer);
+    place->truncated = item->fault == FF_FAULT_SHORT_COPY || item->fault == FF_FAULT_CUT;
+    place->broken = !place->truncated && item->fault != FF_FAULT_NO_CHAIN;
+}
+
+static ff_node_id base_of(struct ff_perf_builder *builder, const struct ff_perf_path *path)
+{
+    struct ff_profile *profile = builder->names.profile;
+    if (!path->truncated)
+        return path->root;
+    if (!builder->truncated)
+        builder->truncated = ff_named_frame(profile, FF_SPAN("[truncated]"), FF_KIND_SYNTHETIC);
+    return ff_child(profile, path->root, builder->truncated);
+}
+
+/* Returns the last step, or one that stands for the root. */
+static struct ff_perf_step build_steps(struct ff_perf_builder *builder, struct ff_perf_path *path)
+{
+    struct ff_perf_names *names = &builder->names;
+    struct ff_profile *profile = names->profile;
+    struct ff_perf_step last = {FF_NONE, 0, FF_NONE};
+    if (path->built)
+        last = path->steps.items[path->built - 1];
+    else
+        last.node = base_of(builder, path);
+    for (size_t i = path->built; i < path->steps.count; i++) {
+        last.site = path->steps.items[i].site;
+        struct ff_perf_site_frames frames = *frames_of(names, last.site);
+        if (frames.count == 1)
+            last.node = ff_child(profile, last.node, frames.first);
+        else
+            for (size_t f = 0; f < frames.count; f++)
+                last.node = ff_child(profile, last.node, names->pool.items[frames.first + f]);
+        if (frames.flags & FF_SITE_NO_TABLE)
+            last.tableless = last.site;
+        path->steps.items[i] = last;
+    }
+    path->built = path->steps.count;
+    return last;
+}
+
+struct ff_perf_place ff_perf_build(struct ff_perf_builder *builder, const struct ff_perf_item *item,
+                                   struct ff_perf_cursor *cursor)
+{
+    struct ff_perf_names *names = &builder->names;
+    struct ff_perf_path *path = &builder->lanes[item->lane];
+    size_t depth = (size_t)item->kept + item->added;
+    if (names->profile->failure ||
+        !ff_profile_allocated(names->profile, FF_RESERVE(path->steps, depth)))
+        return (struct ff_perf_place){0};
+    if (item->new_thread)
+        take_thread(names, path, &cursor->batch->threads.items[cursor->thread++]);
+    const uint32_t *sites = cursor->batch->path.items;
+    for (size_t i = item->kept; i < depth; i++, cursor->path++) {
+        path->steps.items[i].site = sites[cursor->path];
+        if (cursor->path + LOOK_AHEAD < cursor->batch->path.count)
+            ff_prefetch(&names->frames.items[sites[cursor->path + LOOK_AHEAD]]);
+    }
+    path->steps.count = depth;
+
+    struct ff_perf_place place = {.labels = path->labels};
+    if (item->fault)
+        judge(names, path, item, &place);
+    path->built = place.truncated == path->truncated ? FF_MIN(path->built, item->kept) : 0;
+    path->truncated = place.truncated;
+    struct ff_perf_step leaf = build_steps(builder, path);
+    place.node = leaf.node;
+    uint32_t unnamed = leaf.tableless;
+    if (unnamed == FF_NONE && depth && (frames_of(names, leaf.site)->flags & FF_SITE_UNNAMED))
+        unnamed = leaf.site;
+    place.unnamed = unnamed != FF_NONE;
+    place.unnamed_module = place.unnamed ? names->sites.items[unnamed].module : NULL;
+    return place;
+}
+
+void ff_perf_tally(struct ff_perf_builder *builder, const struct ff_perf_place *place,
+                   uint64_t count)
+{
+    builder->counts.samples += count;
+    builder->counts.truncated += place->truncated ? count : 0;
+    builder->counts.broken += place->broken ? count : 0;
+    builder->counts.unnamed += place->unnamed ? count : 0;
+    if (place->faulty_module)
+        place->faulty_module->faults[place->fault] += count;
+    if (place->unnamed_module)
+        place->unnamed_module->faults[FF_FAULT_UNNAMED] += count;
+}
+
+void ff_perf_builder_expire(struct ff_perf_builder *builder)
+{
+    ff_perf_names_expire(&builder->names);
+    for (size_t i = 0; i < FF_PERF_LANES; i++)
+        builder->lanes[i].built = 0;
+}
+
+void ff_perf_builder_free(struct ff_perf_builder *builder)
+{
+    for (size_t i = 0; i < FF_PERF_LANES; i++)
+        free(builder->lanes[i].steps.items);
+    ff_perf_names_free(&builder->names);
+}

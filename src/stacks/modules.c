@@ -1,0 +1,164 @@
+#include "stacks/modules.h"
+
+#include <stdio.h>
+
+#define KERNEL_PATH "[kernel.kallsyms]"
+
+static bool is_c_library(struct ff_span path)
+{
+    struct ff_span name = ff_span_basename(path);
+    return ff_span_starts(name, "libc.") || ff_span_starts(name, "libc-") ||
+           ff_span_starts(name, "libpthread") || ff_span_starts(name, "ld-musl");
+}
+
+/* `key` tells modules of one type apart, and `path` must last. */
+static struct ff_perf_module *intern(struct ff_perf_modules *modules, enum ff_perf_module_type type,
+                                     uint32_t key, struct ff_span path)
+{
+    uint32_t id = ff_map_get(&modules->by_binary, type, key);
+    if (id != FF_NONE)
+        return modules->all.items[id];
+    id = (uint32_t)modules->all.count;
+    struct ff_perf_module *module = ff_arena_alloc(&modules->arena, sizeof *module);
+    if (!module)
+        return NULL;
+    *module = (struct ff_perf_module){
+        .id = id, .type = type, .path = path, .c_library = is_c_library(path)};
+    return FF_PUSH(modules->all, module) && ff_map_put(&modules->by_binary, type, key, id) ? module
+                                                                                           : NULL;
+}
+
+static struct ff_perf_module *module_of(struct ff_perf_modules *modules,
+                                        enum ff_perf_module_type type, struct ff_binary *binary)
+{
+    if (!binary)
+        return NULL;
+    struct ff_perf_module *module =
+        intern(modules, type, ff_binary_id(binary), ff_span_of(ff_binary_path(binary)));
+    if (module && !module->binary)
+        module->binary = binary;
+    return module;
+}
+
+bool ff_perf_modules_init(struct ff_perf_modules *modules, const struct ff_symbol_options *options)
+{
+    *modules = (struct ff_perf_modules){.symbols = ff_symbols_new(options), .anchor = FF_SPAN("")};
+    return modules->symbols && intern(modules, FF_MODULE_NOWHERE, 0, FF_SPAN(""));
+}
+
+void ff_perf_modules_free(struct ff_perf_modules *modules)
+{
+    if (modules->symbols)
+        ff_symbols_free(modules->symbols);
+    ff_arena_free(&modules->arena);
+    free(modules->all.items);
+    ff_map_free(&modules->by_binary);
+    ff_strtab_free(&modules->ksymbols);
+    ff_strtab_free(&modules->paths);
+    free(modules->build_ids.items);
+}
+
+static struct ff_build_id build_id_of(struct ff_span bytes)
+{
+    struct ff_build_id id = {.len = (uint8_t)FF_MIN(bytes.len, sizeof id.bytes)};
+    if (id.len)
+        memcpy(id.bytes, bytes.ptr, id.len);
+    return id;
+}
+
+bool ff_perf_modules_expect(struct ff_perf_modules *modules, struct ff_span path,
+                            struct ff_span build_id)
+{
+    if (ff_span_is(path, KERNEL_PATH) || ff_span_starts(ff_span_basename(path), "vmlinux")) {
+        modules->kernel_id = build_id_of(build_id);
+        return true;
+    }
+    if (!FF_RESERVE(modules->build_ids, modules->paths.texts.count + 1))
+        return false;
+    uint32_t id = ff_strtab_intern(&modules->paths, path);
+    if (id != FF_NONE)
+        modules->build_ids.items[id] = build_id_of(build_id);
+    return id != FF_NONE;
+}
+
+bool ff_perf_modules_place_kernel(struct ff_perf_modules *modules,
+                                  const struct ff_perf_mapping *mapping)
+{
+    /* The record is named for a symbol, and has that symbol's address as its offset. */
+    struct ff_span anchor = mapping->path;
+    if (modules->kernel || !ff_span_eat(&anchor, KERNEL_PATH))
+        return true;
+    if (mapping->build_id.len)
+        modules->kernel_id = build_id_of(mapping->build_id);
+    if (!mapping->offset)
+        return true;
+    anchor.ptr = ff_arena_copy(&modules->arena, anchor);
+    if (!anchor.ptr)
+        return false;
+    modules->anchor = anchor;
+    modules->anchor_address = mapping->offset;
+    return true;
+}
+
+struct ff_perf_module *ff_perf_kernel_module(struct ff_perf_modules *modules)
+{
+    if (!modules->kernel) {
+        const struct ff_build_id *id = modules->kernel_id.len ? &modules->kernel_id : NULL;
+        modules->kernel = module_of(
+            modules, FF_MODULE_KERNEL,
+            ff_symbols_kernel(modules->symbols, id, modules->anchor, modules->anchor_address));
+    }
+    return modules->kernel;
+}
+
+struct ff_perf_module *ff_perf_ksymbol_module(struct ff_perf_modules *modules, struct ff_span name)
+{
+    uint32_t id = ff_strtab_intern(&modules->ksymbols, name);
+    return id == FF_NONE
+               ? NULL
+               : intern(modules, FF_MODULE_KSYMBOL, id, modules->ksymbols.texts.items[id]);
+}
+
+/* Memory that code was generated into. Some runtimes map theirs twice, through a memfd. */
+static bool is_anonymous(struct ff_span path)
+{
+    static const char *const names[] = {"//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
+                                        "[anon",  "[heap]",    "[stack"};
+    for (size_t i = 0; i < FF_COUNT(names) && path.len; i++)
+        if (ff_span_starts(path, names[i]))
+            return true;
+    return !path.len || (ff_span_starts(path, "/memfd:") &&
+                         (ff_span_has(path, "doublemapper") || ff_span_has(path, "jit") ||
+                          ff_span_has(path, "vmem")));
+}
+
+struct ff_perf_module *ff_perf_mapped_module(struct ff_perf_modules *modules,
+                                             const struct ff_perf_mapping *mapping, int32_t pid,
+                                             const char *root, bool running)
+{
+    char own_root[32], mapped_file[80];
+    if (running && !root) {
+        snprintf(own_root, sizeof own_root, "/proc/%d/root", pid);
+        root = own_root;
+    }
+    if (is_anonymous(mapping->path))
+        return module_of(modules, FF_MODULE_JIT,
+                         ff_symbols_jit(modules->symbols, (uint32_t)pid, root));
+    struct ff_binary_spec spec = {.path = mapping->path,
+                                  .build_id = build_id_of(mapping->build_id),
+                                  .inode = mapping->inode,
+                                  .root = root};
+    uint32_t listed = spec.build_id.len ? FF_NONE : ff_strtab_find(&modules->paths, spec.path);
+    if (listed != FF_NONE)
+        spec.build_id = modules->build_ids.items[listed];
+    if (running) {
+        snprintf(mapped_file, sizeof mapped_file, "/proc/%d/map_files/%jx-%jx", pid,
+                 (uintmax_t)mapping->start, (uintmax_t)mapping->end);
+        spec.mapped_file = mapped_file;
+    }
+    struct ff_perf_module *module =
+        module_of(modules, FF_MODULE_FILE, ff_symbols_binary(modules->symbols, &spec));
+    if (module)
+        module->has_id = spec.build_id.len != 0;
+    return module;
+}

@@ -1,0 +1,275 @@
+#include "stacks/names.h"
+
+#include <stdatomic.h>
+
+#include "base/parallel.h"
+
+bool ff_perf_names_adopt(struct ff_perf_names *names, const struct ff_perf_batch *batch)
+{
+    size_t total = names->sites.count + batch->sites.count;
+    if (!FF_RESERVE(names->sites, total) || !FF_RESERVE(names->frames, total))
+        return false;
+    for (size_t i = 0; i < batch->sites.count; i++) {
+        names->sites.items[names->sites.count++] = batch->sites.items[i];
+        names->frames.items[names->frames.count++] = (struct ff_perf_site_frames){0};
+    }
+    return true;
+}
+
+static size_t look_up(const struct ff_perf_site *site, struct ff_symbol *found)
+{
+    struct ff_binary *binary = site->module->binary;
+    if (site->module->type == FF_MODULE_KSYMBOL) {
+        found[0] = (struct ff_symbol){
+            .name = site->module->path, .file = FF_SPAN(""), .module = FF_SPAN("[bpf]")};
+        return 1;
+    }
+    size_t count = binary ? ff_binary_lookup(binary, site->place - site->returns, found) : 0;
+    /* Signal handlers and coroutines "return" to the first byte of a function. */
+    return binary && !count && site->returns ? ff_binary_lookup(binary, site->place, found) : count;
+}
+
+static bool is_entry(struct ff_span name)
+{
+    static const struct ff_span entries[] = {
+#define ENTRY(name) {name, sizeof(name) - 1}
+        ENTRY("main"),
+        ENTRY("_start"),
+        ENTRY("_dl_start"),
+        ENTRY("_dl_start_user"),
+        ENTRY("start_thread"),
+        ENTRY("thread_start"),
+        ENTRY("clone"),
+        ENTRY("clone3"),
+        ENTRY("__clone"),
+        ENTRY("__clone3"),
+        ENTRY("__start_context"),
+        ENTRY("__libc_start_main"),
+        ENTRY("__libc_start_call_main"),
+        ENTRY("runtime.goexit"),
+        ENTRY("runtime.goexit.abi0"),
+        ENTRY("runtime.mstart"),
+        ENTRY("runtime.mstart.abi0"),
+        ENTRY("runtime.mcall"),
+        ENTRY("runtime.main"),
+#undef ENTRY
+    };
+    for (size_t i = 0; i < FF_COUNT(entries); i++)
+        if (ff_span_equal(name, entries[i]))
+            return true;
+    return false;
+}
+
+static struct ff_span shown_path(const struct ff_perf_module *module)
+{
+    struct ff_span path = module->type == FF_MODULE_NOWHERE ? FF_SPAN("[unknown]") : module->path;
+    ff_span_eat_end(&path, " (deleted)");
+    return path;
+}
+
+static struct ff_frame bare_frame(struct ff_perf_names *names, struct ff_perf_module *module)
+{
+    static const enum ff_kind kinds[] = {[FF_MODULE_NOWHERE] = FF_KIND_UNKNOWN,
+                                         [FF_MODULE_FILE] = FF_KIND_NATIVE,
+                                         [FF_MODULE_JIT] = FF_KIND_JIT,
+                                         [FF_MODULE_KERNEL] = FF_KIND_KERNEL,
+                                         [FF_MODULE_KSYMBOL] = FF_KIND_KERNEL};
+    if (!module->name)
+        module->name = ff_intern(names->profile, shown_path(module));
+    return (struct ff_frame){.module = module->name, .kind = kinds[module->type]};
+}
+
+/* Appends a frame that is called `names->text` to the pool. */
+static void add_frame(struct ff_perf_names *names, struct ff_frame frame)
+{
+    frame.name = ff_intern(names->profile, ff_buf_view(&names->text));
+    ff_frame_id id = ff_intern_frame(names->profile, frame);
+    ff_profile_allocated(names->profile, !names->text.failed && FF_PUSH(names->pool, id));
+    names->text.len = 0;
+}
+
+static uint16_t add_unnamed(struct ff_perf_names *names, const struct ff_perf_site *site)
+{
+    struct ff_perf_module *module = site->module;
+    ff_buf_byte(&names->text, '[');
+    ff_buf_span(&names->text,
+                module->binary ? ff_span_basename(shown_path(module)) : FF_SPAN("unknown"));
+    if (names->options->addrs)
+        ff_buf_printf(&names->text, " <%jx>", (uintmax_t)site->place);
+    ff_buf_byte(&names->text, ']');
+    add_frame(names, bare_frame(names, module));
+    if (!module->binary)
+        return FF_SITE_UNNAMED | FF_SITE_UNMAPPED;
+    enum ff_binary_state state = ff_binary_state(module->binary);
+    bool has_table = state == FF_BINARY_NAMED || state == FF_BINARY_STRIPPED;
+    return FF_SITE_UNNAMED | (has_table ? 0 : FF_SITE_NO_TABLE);
+}
+
+/* perf-map-agent writes classes as descriptors, and joins inlined methods with arrows. */
+static void add_java(struct ff_perf_names *names, struct ff_span chain, struct ff_frame frame)
+{
+    for (size_t depth = 0; chain.len && depth < FF_MAX_INLINE_DEPTH; depth++) {
+        struct ff_span method = ff_span_head(chain, ff_span_find(chain, "->"));
+        chain = ff_span_from(chain, method.len + 2);
+        if (ff_span_has(method, "/"))
+            ff_span_eat(&method, "L");
+        ff_buf_span(&names->text, method);
+        if (depth) {
+            ff_buf_text(&names->text, "_[i]");
+            frame.kind = FF_KIND_INLINED;
+        }
+        add_frame(names, frame);
+    }
+}
+
+static void add_jit(struct ff_perf_names *names, struct ff_span symbol, struct ff_frame frame)
+{
+    const struct ff_perf_options *options = names->options;
+    if (options->rename_jit &&
+        options->rename_jit(options->context, symbol, &names->text, &frame.kind)) {
+        add_frame(names, frame);
+    } else if (ff_span_starts(symbol, "L") && ff_span_has(symbol, ":::")) {
+        add_java(names, symbol, frame);
+    } else {
+        ff_buf_span(&names->text, symbol);
+        add_frame(names, frame);
+    }
+}
+
+static void add_symbol(struct ff_perf_names *names, const struct ff_symbol *symbol,
+                       struct ff_frame frame)
+{
+    if (symbol->module.len)
+        frame.module = ff_intern(names->profile, symbol->module);
+    if (symbol->inlined)
+        frame.kind = FF_KIND_INLINED;
+    ff_buf_span(&names->text, symbol->name);
+    if (symbol->file.len) {
+        frame.file = ff_intern(names->profile, symbol->file);
+        frame.line = symbol->line;
+    }
+    if (symbol->file.len && names->options->srcline) {
+        ff_buf_byte(&names->text, ':');
+        ff_buf_span(&names->text, ff_span_basename(symbol->file));
+        ff_buf_byte(&names->text, ':');
+        ff_buf_u64(&names->text, symbol->line);
+    }
+    add_frame(names, frame);
+}
+
+static void set_frames(struct ff_perf_names *names, uint32_t id, const struct ff_symbol *found,
+                       size_t count)
+{
+    const struct ff_perf_site *site = &names->sites.items[id];
+    size_t start = names->pool.count;
+    uint16_t flags = count && is_entry(found[0].name) ? FF_SITE_ENTRY : 0;
+    if (!count)
+        flags = add_unnamed(names, site);
+    else if (site->module->type == FF_MODULE_JIT)
+        add_jit(names, found[0].name, bare_frame(names, site->module));
+    else
+        for (size_t i = 0; i < count; i++)
+            add_symbol(names, &found[i], bare_frame(names, site->module));
+    count = names->pool.count - start;
+    struct ff_perf_site_frames frames = {(uint32_t)start, (uint16_t)count, flags};
+    if (count <= 1) {
+        frames = (struct ff_perf_site_frames){count ? names->pool.items[start] : 0, 1, flags};
+        names->pool.count = start;
+    }
+    names->frames.items[id] = frames;
+}
+
+void ff_perf_name_site(struct ff_perf_names *names, uint32_t site)
+{
+    struct ff_symbol found[FF_MAX_INLINE_DEPTH];
+    set_frames(names, site, found, look_up(&names->sites.items[site], found));
+}
+
+/* The lookups of one module, which a single thread makes. */
+struct task {
+    FF_ARRAY(uint32_t) sites;
+    FF_ARRAY(uint8_t) counts; /* of each site's symbols */
+    FF_ARRAY(struct ff_symbol) symbols;
+};
+
+struct lookups {
+    const struct ff_perf_site *sites;
+    FF_ARRAY(struct task) tasks;
+    atomic_size_t next;
+};
+
+static int largest_first(const void *left, const void *right, void *context)
+{
+    const struct task *a = left, *b = right;
+    (void)context;
+    return FF_ORDER(b->sites.count, a->sites.count);
+}
+
+/* Where memory runs out, the remaining sites are left to be named one by one. */
+static void run_tasks(void *context, unsigned index)
+{
+    struct lookups *lookups = context;
+    (void)index;
+    for (size_t next; (next = atomic_fetch_add(&lookups->next, 1)) < lookups->tasks.count;) {
+        struct task task = lookups->tasks.items[next];
+        while (task.counts.count < task.sites.count && FF_RESERVE(task.counts, task.sites.count) &&
+               FF_RESERVE(task.symbols, task.symbols.count + FF_MAX_INLINE_DEPTH)) {
+            size_t count = look_up(&lookups->sites[task.sites.items[task.counts.count]],
+                                   task.symbols.items + task.symbols.count);
+            task.counts.items[task.counts.count++] = (uint8_t)count;
+            task.symbols.count += count;
+        }
+        lookups->tasks.items[next] = task;
+    }
+}
+
+static void plan_tasks(struct lookups *lookups, size_t first, size_t end)
+{
+    struct ff_map by_module = {0};
+    for (size_t i = first; i < end; i++) {
+        uint32_t module = lookups->sites[i].module->id, task = ff_map_get(&by_module, module, 0);
+        if (task == FF_NONE) {
+            task = (uint32_t)lookups->tasks.count;
+            if (!FF_PUSH(lookups->tasks, (struct task){0}) ||
+                !ff_map_put(&by_module, module, 0, task))
+                break;
+        }
+        if (task >= lookups->tasks.count || !FF_PUSH(lookups->tasks.items[task].sites, (uint32_t)i))
+            break;
+    }
+    ff_map_free(&by_module);
+    ff_sort(lookups->tasks.items, lookups->tasks.count, sizeof(struct task), largest_first, NULL);
+}
+
+void ff_perf_name_sites(struct ff_perf_names *names, size_t first)
+{
+    struct lookups lookups = {.sites = names->sites.items};
+    plan_tasks(&lookups, first, names->sites.count);
+    unsigned threads = ff_thread_count(names->options->threads);
+    ff_parallel((unsigned)FF_MIN(threads, lookups.tasks.count), run_tasks, &lookups);
+    for (size_t t = 0; t < lookups.tasks.count; t++) {
+        struct task *task = &lookups.tasks.items[t];
+        const struct ff_symbol *found = task->symbols.items;
+        for (size_t i = 0; i < task->counts.count; found += task->counts.items[i++])
+            set_frames(names, task->sites.items[i], found, task->counts.items[i]);
+        free(task->sites.items);
+        free(task->counts.items);
+        free(task->symbols.items);
+    }
+    free(lookups.tasks.items);
+}
+
+void ff_perf_names_expire(struct ff_perf_names *names)
+{
+    for (size_t i = 0; i < names->sites.count; i++)
+        if (names->sites.items[i].module->grown)
+            names->frames.items[i].count = 0;
+}
+
+void ff_perf_names_free(struct ff_perf_names *names)
+{
+    free(names->sites.items);
+    free(names->frames.items);
+    free(names->pool.items);
+    ff_buf_free(&names->text);
+}

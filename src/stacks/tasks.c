@@ -1,0 +1,223 @@
+#include "stacks/tasks.h"
+
+#include <stdio.h>
+
+enum { MAX_INHERITED = 1 << 24 };
+
+static struct ff_perf_task **bucket_of(const struct ff_perf_table *table, int32_t id)
+{
+    return &table->buckets[(ff_hash_pair((uint32_t)id, 0) >> 32) & (table->size - 1)];
+}
+
+static void *find(const struct ff_perf_table *table, int32_t id)
+{
+    struct ff_perf_task *task = table->size ? *bucket_of(table, id) : NULL;
+    while (task && task->id != id)
+        task = task->next;
+    return task;
+}
+
+static void link_task(struct ff_perf_table *table, struct ff_perf_task *task)
+{
+    struct ff_perf_task **bucket = bucket_of(table, task->id);
+    task->next = *bucket;
+    *bucket = task;
+    table->count++;
+}
+
+static void unlink_task(struct ff_perf_table *table, struct ff_perf_task *task)
+{
+    struct ff_perf_task **link = bucket_of(table, task->id);
+    while (*link != task)
+        link = &(*link)->next;
+    *link = task->next;
+    table->count--;
+}
+
+static bool grow(struct ff_perf_table *table)
+{
+    struct ff_perf_table larger = {.size = table->size ? table->size * 2 : 64};
+    larger.buckets = ff_zeroed(larger.size, sizeof(struct ff_perf_task *));
+    if (!larger.buckets)
+        return false;
+    for (size_t i = 0; i < table->size; i++)
+        for (struct ff_perf_task *task = table->buckets[i], *next; task; task = next) {
+            next = task->next;
+            link_task(&larger, task);
+        }
+    free(table->buckets);
+    *table = larger;
+    return true;
+}
+
+/* A zeroed struct of `size` bytes that starts with a task. */
+static void *add(struct ff_perf_table *table, int32_t id, size_t size)
+{
+    struct ff_perf_task *task = table->count < table->size || grow(table) ? calloc(1, size) : NULL;
+    if (task) {
+        task->id = id;
+        link_task(table, task);
+    }
+    return task;
+}
+
+struct ff_perf_process *ff_perf_find_process(const struct ff_perf_tasks *tasks, int32_t pid)
+{
+    return find(&tasks->processes, pid);
+}
+
+static struct ff_perf_process *find_or_add_process(struct ff_perf_tasks *tasks, int32_t pid)
+{
+    struct ff_perf_process *process = find(&tasks->processes, pid);
+    if (process)
+        return process;
+    process = add(&tasks->processes, pid, sizeof *process);
+    if (process)
+        process->stamp = ++tasks->stamps;
+    return process;
+}
+
+struct ff_perf_process *ff_perf_process(struct ff_perf_tasks *tasks, int32_t pid)
+{
+    struct ff_perf_process *process = find(&tasks->processes, pid);
+    if (process)
+        return process;
+    /* A process lasts as long as its threads, so it starts with one. */
+    struct ff_perf_thread *leader = ff_perf_thread(tasks, pid, pid);
+    return leader ? leader->process : find_or_add_process(tasks, pid);
+}
+
+static void free_process(struct ff_perf_process *process)
+{
+    free(process->space.items);
+    free(process->root);
+    free(process);
+}
+
+static void forget(struct ff_perf_tasks *tasks, struct ff_perf_thread *thread)
+{
+    struct ff_perf_process *process = thread->process;
+    unlink_task(&tasks->threads, &thread->task);
+    free(thread);
+    if (--process->threads)
+        return;
+    tasks->inherited -= process->inherited;
+    if (process->jit && !tasks->live)
+        process->jit->watched = false;
+    unlink_task(&tasks->processes, &process->task);
+    free_process(process);
+}
+
+void ff_perf_thread_rename(struct ff_perf_tasks *tasks, struct ff_perf_thread *thread,
+                           struct ff_span name)
+{
+    name = ff_span_head(name, sizeof thread->identity.name);
+    memmove(thread->identity.name, name.ptr, name.len);
+    thread->identity.name_len = (uint8_t)name.len;
+    thread->stamp = ++tasks->stamps;
+    thread->named = true;
+}
+
+struct ff_perf_thread *ff_perf_thread(struct ff_perf_tasks *tasks, int32_t pid, int32_t tid)
+{
+    struct ff_perf_thread *thread = find(&tasks->threads, tid);
+    if (thread && (thread->identity.pid == pid || pid == -1))
+        return thread;
+    if (thread)
+        forget(tasks, thread);
+    struct ff_perf_process *process = find_or_add_process(tasks, pid);
+    thread = process ? add(&tasks->threads, tid, sizeof *thread) : NULL;
+    if (!thread)
+        return NULL;
+    process->threads++;
+    thread->process = process;
+    thread->identity = (struct ff_perf_identity){.pid = pid, .tid = tid};
+    /* These are the names that perf shows until a record gives a better one. */
+    char name[16];
+    snprintf(name, sizeof name, ":%d", tid);
+    ff_perf_thread_rename(tasks, thread, ff_span_of(tid ? name : "swapper"));
+    thread->named = !tid;
+    return thread;
+}
+
+static bool start_process(struct ff_perf_tasks *tasks, struct ff_perf_process *process,
+                          const struct ff_perf_process *parent)
+{
+    process->stamp = ++tasks->stamps;
+    process->space.count = 0;
+    tasks->inherited -= process->inherited;
+    process->inherited = parent ? parent->space.count : 0;
+    tasks->inherited += process->inherited;
+    if (tasks->inherited > MAX_INHERITED)
+        return false;
+    free(process->root);
+    process->root = parent && parent->root ? strdup(parent->root) : NULL;
+    process->in_exec = parent && parent->in_exec;
+    return !parent || (ff_perf_space_copy(&process->space, &parent->space) &&
+                       (process->root || !parent->root));
+}
+
+bool ff_perf_tasks_fork(struct ff_perf_tasks *tasks, struct ff_perf_birth birth, bool inherit)
+{
+    struct ff_perf_thread *thread = find(&tasks->threads, birth.tid);
+    if (thread && thread->exited)
+        forget(tasks, thread);
+    thread = ff_perf_thread(tasks, birth.pid, birth.tid);
+    if (!thread)
+        return false;
+    const struct ff_perf_thread *parent = find(&tasks->threads, birth.parent_tid);
+    if (parent && parent->named)
+        ff_perf_thread_rename(tasks, thread,
+                              (struct ff_span){parent->identity.name, parent->identity.name_len});
+    const struct ff_perf_process *origin = find(&tasks->processes, birth.parent_pid);
+    if (!inherit || birth.pid == birth.parent_pid || origin == thread->process)
+        return true;
+    return start_process(tasks, thread->process, origin);
+}
+
+void ff_perf_tasks_exit(struct ff_perf_tasks *tasks, int32_t tid)
+{
+    struct ff_perf_thread *thread = find(&tasks->threads, tid);
+    if (!thread || thread->exited)
+        return;
+    int32_t *slot = &tasks->lingering[tasks->exits % FF_PERF_LINGERING];
+    struct ff_perf_thread *oldest =
+        tasks->exits++ >= FF_PERF_LINGERING ? find(&tasks->threads, *slot) : NULL;
+    bool gone = oldest && oldest->exited;
+    thread->exited = true;
+    *slot = tid;
+    if (gone)
+        forget(tasks, oldest);
+}
+
+void ff_perf_tasks_watch_running(struct ff_perf_tasks *tasks)
+{
+    for (size_t i = 0; i < tasks->threads.size; i++) {
+        for (struct ff_perf_task *task = tasks->threads.buckets[i]; task; task = task->next) {
+            const struct ff_perf_thread *thread = (const struct ff_perf_thread *)task;
+            struct ff_perf_process *process = thread->process;
+            if (thread->exited || process->searched_at == tasks->exits)
+                continue;
+            process->searched_at = tasks->exits;
+            for (size_t r = 0; r < process->space.count; r++)
+                if (process->space.items[r].module->type == FF_MODULE_JIT)
+                    process->space.items[r].module->watched = true;
+        }
+    }
+}
+
+void ff_perf_tasks_free(struct ff_perf_tasks *tasks)
+{
+    for (size_t i = 0; i < tasks->threads.size; i++)
+        for (struct ff_perf_task *task = tasks->threads.buckets[i], *next; task; task = next) {
+            next = task->next;
+            free(task);
+        }
+    for (size_t i = 0; i < tasks->processes.size; i++)
+        for (struct ff_perf_task *task = tasks->processes.buckets[i], *next; task; task = next) {
+            next = task->next;
+            free_process((struct ff_perf_process *)task);
+        }
+    free(tasks->threads.buckets);
+    free(tasks->processes.buckets);
+}

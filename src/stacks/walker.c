@@ -1,0 +1,317 @@
+#include "stacks/walker.h"
+
+#include "unwind/unwind.h"
+
+enum { KNOWN = 1 << 15, MAX_UNWOUND = 1 << 14 };
+
+/* The kernel's chains mix return addresses with interrupted ones and have no inlined frames, so
+ * all of theirs are taken as they are. A foreign address is a guest's or the hypervisor's. */
+enum tag { EXACT, RETURN, KERNEL, FOREIGN, TAG_COUNT };
+
+struct ff_perf_known {
+    uint64_t address, stamp;
+    uint32_t site;
+    uint32_t jit_epoch; /* or 0 outside JIT code */
+};
+
+/* A run of addresses, leaf first. */
+struct part {
+    const ff_perf_u64 *addresses;
+    size_t count, stride;
+    enum tag first, rest;
+};
+
+struct parts {
+    struct part kernel, user, calls;
+};
+
+bool ff_perf_walker_init(struct ff_perf_walker *walker, struct ff_perf_modules *modules, bool addrs)
+{
+    walker->modules = modules;
+    walker->addrs = addrs;
+    walker->kernel_stamp = walker->jit_epoch = 1;
+    walker->known = ff_zeroed(KNOWN, sizeof *walker->known);
+    return walker->known != NULL;
+}
+
+static void free_trace(struct ff_perf_trace *trace)
+{
+    free(trace->addresses.items);
+    free(trace->tags.items);
+}
+
+void ff_perf_walker_restart(struct ff_perf_walker *walker)
+{
+    ff_map_free(&walker->sites);
+    memset(walker->known, 0, KNOWN * sizeof *walker->known);
+    for (size_t i = 0; i < FF_PERF_LANES; i++)
+        walker->lanes[i].thread_stamp = 0;
+}
+
+void ff_perf_walker_free(struct ff_perf_walker *walker)
+{
+    for (size_t i = 0; i < FF_PERF_LANES; i++)
+        free_trace(&walker->lanes[i].trace);
+    free_trace(&walker->trace);
+    if (walker->unwinder)
+        ff_unwinder_free(walker->unwinder);
+    ff_map_free(&walker->sites);
+    free(walker->unwound);
+    free(walker->known);
+    free(walker->ksymbols.items);
+    free(walker->jits.items);
+}
+
+bool ff_perf_walker_add_ksymbol(struct ff_perf_walker *walker, struct ff_span name, uint64_t start,
+                                uint64_t end)
+{
+    struct ff_perf_region region = {
+        .start = start, .end = end, .module = ff_perf_ksymbol_module(walker->modules, name)};
+    walker->kernel_stamp++;
+    return region.module && ff_perf_space_add(&walker->ksymbols, region);
+}
+
+bool ff_perf_walker_watch(struct ff_perf_walker *walker, struct ff_perf_module *jit)
+{
+    if (jit->listed || (walker->replays_jit && !jit->used))
+        return true;
+    jit->listed = FF_PUSH(walker->jits, jit);
+    return jit->listed;
+}
+
+void ff_perf_walker_pass_time(struct ff_perf_walker *walker, uint64_t time)
+{
+    if (!walker->replays_jit || time < walker->jit_time + FF_JIT_TICK)
+        return;
+    for (size_t i = 0; i < walker->jits.count; i++)
+        if (ff_jit_tick(walker->jits.items[i]->binary))
+            walker->jit_epoch++;
+    walker->jit_time = time;
+}
+
+static struct ff_perf_site site_at(struct ff_perf_walker *walker,
+                                   const struct ff_perf_process *process, uint64_t address,
+                                   enum tag tag)
+{
+    const ff_perf_space *space = tag == KERNEL ? &walker->ksymbols : &process->space;
+    const struct ff_perf_region *region =
+        tag == FOREIGN ? NULL : ff_perf_space_find(space, address);
+    /* A process that was attached to had written most of its map before, so the last line wins. */
+    if (region && region->module->type == FF_MODULE_JIT && walker->replays_jit &&
+        process->seen_exec) {
+        bool outdated = false;
+        uint64_t within = address - (tag == RETURN);
+        uint64_t place = ff_jit_place(region->module->binary, within, &outdated);
+        walker->jit_epoch += outdated;
+        if (place != within)
+            return (struct ff_perf_site){region->module, place, false};
+    }
+    if (region)
+        return (struct ff_perf_site){region->module, address + region->bias, tag == RETURN};
+    if (tag == KERNEL)
+        return (struct ff_perf_site){ff_perf_kernel_module(walker->modules), address, false};
+    return (struct ff_perf_site){walker->modules->all.items[0], walker->addrs ? address : 0, false};
+}
+
+/* FF_NONE if memory ran out. */
+static uint32_t number_site(struct ff_perf_walker *walker, struct ff_perf_site site,
+                            struct ff_perf_batch *batch)
+{
+    if (!site.module)
+        return FF_NONE;
+    uint64_t key = (uint64_t)site.module->id * 2 + site.returns;
+    uint32_t id = ff_map_get(&walker->sites, key, site.place);
+    if (id != FF_NONE)
+        return id;
+    id = (uint32_t)walker->sites.count;
+    site.module->used = true;
+    bool added =
+        (site.module->type != FF_MODULE_JIT || ff_perf_walker_watch(walker, site.module)) &&
+        FF_RESERVE(batch->sites, batch->sites.count + 1) &&
+        ff_map_put(&walker->sites, key, site.place, id) && FF_PUSH(batch->sites, site);
+    return added ? id : FF_NONE;
+}
+
+static inline uint32_t site_of(struct ff_perf_walker *walker, const struct ff_perf_process *process,
+                               uint64_t address, enum tag tag, struct ff_perf_batch *batch)
+{
+    uint64_t stamp = (tag == KERNEL ? walker->kernel_stamp : process->stamp) * TAG_COUNT + tag;
+    struct ff_perf_known *known = &walker->known[(ff_hash_pair(address, stamp) >> 32) % KNOWN];
+    if (known->address != address || known->stamp != stamp ||
+        (known->jit_epoch && known->jit_epoch != walker->jit_epoch)) {
+        struct ff_perf_site site = site_at(walker, process, address, tag);
+        bool jit = site.module && site.module->type == FF_MODULE_JIT;
+        *known = (struct ff_perf_known){address, stamp, number_site(walker, site, batch),
+                                        jit ? walker->jit_epoch : 0};
+    }
+    return known->site;
+}
+
+/* Junk in a user chain can look like a marker, so the chain ends with its first user part. */
+static struct parts split_chain(const struct ff_perf_stack *stack)
+{
+    struct parts parts = {0};
+    const ff_perf_u64 *chain = stack->chain;
+    for (size_t at = 0, end; at < stack->depth; at = end) {
+        uint64_t context = chain[at] >= PERF_CONTEXT_MAX ? chain[at++] : PERF_CONTEXT_USER;
+        if (context == PERF_CONTEXT_USER) {
+            end = stack->depth;
+            enum tag first = stack->from_return && !parts.kernel.count ? RETURN : EXACT;
+            if (at < end)
+                parts.user = (struct part){chain + at, end - at, 1, first, RETURN};
+            break;
+        }
+        for (end = at; end < stack->depth && chain[end] < PERF_CONTEXT_MAX;)
+            end++;
+        enum tag tag = context == PERF_CONTEXT_KERNEL ? KERNEL : FOREIGN;
+        if (!parts.kernel.count && context != FF_PERF_CONTEXT_DEFERRED)
+            parts.kernel = (struct part){chain + at, end - at, 1, tag, tag};
+    }
+    return parts;
+}
+
+static bool find_code(void *context, uint64_t address, struct ff_code *code)
+{
+    const struct ff_perf_region *region = ff_perf_space_find(context, address);
+    if (region)
+        *code = (struct ff_code){region->start, region->end, region->start + region->bias,
+                                 region->module->binary};
+    return region != NULL;
+}
+
+/* Replaces `user` and `fault`, unless the chain got further. */
+static bool unwind(struct ff_perf_walker *walker, struct ff_perf_process *process,
+                   const struct ff_perf_stack *stack, struct part *user, enum ff_perf_fault *fault)
+{
+    static const enum ff_perf_fault faults[] = {[FF_UNWIND_COMPLETE] = FF_FAULT_NONE,
+                                                [FF_UNWIND_TRUNCATED] = FF_FAULT_SHORT_COPY,
+                                                [FF_UNWIND_NO_RULE] = FF_FAULT_NO_RULE,
+                                                [FF_UNWIND_TOO_DEEP] = FF_FAULT_CUT};
+    if (!walker->unwinder)
+        walker->unwinder = ff_unwinder_new();
+    if (!walker->unwound)
+        walker->unwound = malloc(MAX_UNWOUND * sizeof *walker->unwound);
+    if (!walker->unwinder || !walker->unwound)
+        return false;
+    struct ff_unwind_input input = {.stack = stack->bytes ? stack->bytes : "",
+                                    .stack_size = stack->size,
+                                    .find_code = find_code,
+                                    .context = &process->space};
+    if (stack->registers) {
+        ff_registers_from_perf(&input.registers, stack->register_mask, stack->registers);
+    } else {
+        ff_register_set(&input.registers, FF_REG_PC, stack->pc);
+        ff_register_set(&input.registers, FF_REG_SP, stack->sp);
+    }
+    /* A kernel thread that works for a process has user registers, all of them zero. */
+    uint32_t needed = 1U << FF_REG_PC | 1U << FF_REG_SP;
+    if ((input.registers.known & needed) != needed || !input.registers.value[FF_REG_PC])
+        return true;
+    struct ff_unwind_result result = {.count = 1, .end = FF_UNWIND_NO_RULE};
+    walker->unwound[0] = input.registers.value[FF_REG_PC];
+    if (!stack->narrow)
+        result = ff_unwind(walker->unwinder, &input, walker->unwound, MAX_UNWOUND);
+    if (result.end == FF_UNWIND_COMPLETE || result.count >= user->count) {
+        *user = (struct part){walker->unwound, result.count, 1, EXACT, EXACT};
+        *fault = stack->narrow ? FF_FAULT_NARROW : faults[result.end];
+    }
+    return true;
+}
+
+static void append(struct ff_perf_trace *trace, const struct part *part)
+{
+    size_t start = trace->addresses.count, count = part->count;
+    if (!count)
+        return;
+    uint64_t *into = trace->addresses.items + start;
+    for (size_t i = 0; i < count; i++)
+        into[i] = part->addresses[(count - 1 - i) * part->stride];
+    memset(trace->tags.items + start, part->rest, count);
+    trace->tags.items[start + count - 1] = (uint8_t)part->first;
+    trace->addresses.count += count;
+}
+
+static size_t shared_depth(const struct ff_perf_trace *a, const struct ff_perf_trace *b)
+{
+    size_t depth = 0, most = FF_MIN(a->addresses.count, b->addresses.count);
+    while (depth < most && a->addresses.items[depth] == b->addresses.items[depth] &&
+           a->tags.items[depth] == b->tags.items[depth])
+        depth++;
+    return depth;
+}
+
+/* Sends the walker's trace as a change to the thread's lane. */
+static bool send_trace(struct ff_perf_walker *walker, const struct ff_perf_thread *thread,
+                       struct ff_perf_item item, struct ff_perf_batch *batch)
+{
+    const struct ff_perf_process *process = thread->process;
+    struct ff_perf_trace trace = walker->trace;
+    item.lane = (uint32_t)thread->identity.tid % FF_PERF_LANES;
+    struct ff_perf_lane *lane = &walker->lanes[item.lane];
+    item.new_thread = lane->thread_stamp != thread->stamp;
+    uint32_t jit_epoch = walker->jit_epoch;
+    if (!item.new_thread && lane->space_stamp == process->stamp && lane->jit_epoch == jit_epoch &&
+        lane->kernel_stamp == walker->kernel_stamp)
+        item.kept = (uint32_t)shared_depth(&trace, &lane->trace);
+    item.added = (uint32_t)trace.addresses.count - item.kept;
+    if (!FF_RESERVE(batch->path, batch->path.count + item.added) ||
+        !FF_RESERVE(batch->items, batch->items.count + 1))
+        return false;
+    for (size_t i = 0; i < item.added; i++) {
+        uint32_t site = site_of(walker, process, trace.addresses.items[item.kept + i],
+                                trace.tags.items[item.kept + i], batch);
+        if (site == FF_NONE)
+            return false;
+        batch->path.items[batch->path.count + i] = site;
+    }
+    if (item.new_thread && !FF_PUSH(batch->threads, thread->identity))
+        return false;
+    batch->path.count += item.added;
+    batch->items.items[batch->items.count++] = item;
+    walker->trace = lane->trace;
+    *lane = (struct ff_perf_lane){thread->stamp, process->stamp, walker->kernel_stamp, jit_epoch,
+                                  trace};
+    return true;
+}
+
+static enum ff_perf_fault suspect_chain(const struct ff_perf_stack *stack,
+                                        const struct ff_perf_hints *hints,
+                                        const struct parts *parts)
+{
+    if (stack->chain_cut)
+        return FF_FAULT_CUT;
+    if (hints->chainless)
+        return FF_FAULT_NO_CHAIN;
+    if (hints->chain_limit && parts->kernel.count + parts->user.count == hints->chain_limit)
+        return FF_FAULT_AT_LIMIT;
+    return parts->user.count ? FF_FAULT_NO_POINTER : FF_FAULT_NONE;
+}
+
+bool ff_perf_walk(struct ff_perf_walker *walker, const struct ff_perf_thread *thread,
+                  const struct ff_perf_stack *stack, const struct ff_perf_hints *hints,
+                  struct ff_perf_batch *batch)
+{
+    struct parts parts = split_chain(stack);
+    enum ff_perf_fault fault = suspect_chain(stack, hints, &parts);
+    if (hints->calls.len) {
+        size_t size = sizeof(struct perf_branch_entry);
+        parts.calls = (struct part){(const ff_perf_u64 *)hints->calls.ptr, hints->calls.len / size,
+                                    size / sizeof(uint64_t), EXACT, EXACT};
+        parts.user.count = FF_MIN(parts.user.count, 1);
+        fault = FF_FAULT_NONE;
+    } else if ((stack->registers || stack->pc) &&
+               !unwind(walker, thread->process, stack, &parts.user, &fault)) {
+        return false;
+    }
+    struct ff_perf_trace *trace = &walker->trace;
+    size_t user_depth = parts.calls.count + parts.user.count;
+    if (!FF_RESERVE(trace->addresses, user_depth + parts.kernel.count) ||
+        !FF_RESERVE(trace->tags, user_depth + parts.kernel.count))
+        return false;
+    trace->addresses.count = 0;
+    append(trace, &parts.calls);
+    append(trace, &parts.user);
+    append(trace, &parts.kernel);
+    struct ff_perf_item item = {.user_depth = (uint32_t)user_depth, .fault = (uint8_t)fault};
+    return send_trace(walker, thread, item, batch);
+}
