@@ -12,11 +12,13 @@ const struct ff_reader *ff_reader_named(const char *name, struct ff_error *err)
             return ff_readers[i];
         ff_suggestion_offer(&suggestion, ff_span_of(ff_readers[i]->name));
     }
-    if (suggestion.best.len)
-        ff_fail_usage(err, "unknown input format '%s'; did you mean %.*s?", name,
-                      FF_SHOW(suggestion.best));
-    else
-        ff_fail_usage(err, "unknown input format '%s'; `flamefold formats` lists them", name);
+    if (suggestion.best.len) {
+        ff_fail_usage(err, "unknown input format '%s'", name);
+        ff_way_out(err, "did you mean %.*s?", FF_SHOW(suggestion.best));
+    } else {
+        ff_fail_usage(err, "unknown input format '%s'", name);
+        ff_way_out(err, "`flamefold formats` lists them");
+    }
     return NULL;
 }
 
@@ -76,17 +78,20 @@ static bool refuse_unknown(struct ff_span head, struct ff_error *err)
         if (ff_span_starts(head, known[i].magic))
             return ff_fail(err, "not a profile: it looks like %s", known[i].what);
     if (is_go_text(head))
-        return ff_fail(err, "Go's text profiles are not read; fetch the profile without ?debug=1, "
-                            "or convert it with `go tool pprof -proto`");
+        return ff_fail(err, "Go's text profiles are not read") ||
+               ff_way_out(
+                   err,
+                   "fetch the profile without ?debug=1, or convert it with `go tool pprof -proto`");
     if (head.len >= FF_MAX_LINE && ff_span_index(head, '\n') == FF_NOT_FOUND)
         return ff_fail(err, "line 1 is longer than the limit of %zu MiB", FF_MAX_LINE >> 20);
     head = ff_span_trim_start(head);
     struct ff_span line = ff_span_head(ff_span_trim(ff_span_split(&head, '\n')), 80);
     const char *advice = "`flamefold formats` lists what is read, and --from overrides detection";
     if (!ff_span_all(line, is_printable))
-        return ff_fail(err, "no samples: binary data of no known format; %s", advice);
-    return ff_fail(err, "no samples: text of no known format, starting \"%.*s\"; %s", FF_SHOW(line),
-                   advice);
+        return ff_fail(err, "no samples: binary data of no known format") ||
+               ff_way_out(err, "%s", advice);
+    return ff_fail(err, "no samples: text of no known format, starting \"%.*s\"", FF_SHOW(line)) ||
+           ff_way_out(err, "%s", advice);
 }
 
 static bool is_blank(struct ff_span head)
@@ -104,18 +109,16 @@ static bool check_result(const struct ff_read *read, const struct ff_reader *rea
     if (!ff_profile_ok(read->profile, read->err))
         return false;
     if (skips->count && read->options->strict)
-        return ff_fail(read->err, "line %ju: %s: \"%s\"; without --strict it is skipped", line,
-                       skips->reason, skips->text);
+        return ff_fail(read->err, "line %ju: %s: \"%s\"", line, skips->reason, skips->text) ||
+               ff_way_out(read->err, "without --strict it is skipped");
     if (!read->profile->rows.count && !read->options->allow_empty) {
         if (skips->count)
-            return ff_fail(
-                read->err,
-                "no samples when read as %s; line %ju: %s: \"%s\"; --from overrides detection",
-                reader->name, line, skips->reason, skips->text);
-        return ff_fail(
-            read->err,
-            "no samples: it looks like %s input, but holds none; --allow-empty accepts that",
-            reader->name);
+            return ff_fail(read->err, "no samples when read as %s", reader->name) ||
+                   ff_way_out(read->err, "line %ju: %s: \"%s\"; --from overrides detection", line,
+                              skips->reason, skips->text);
+        return ff_fail(read->err, "no samples: it looks like %s input, but holds none",
+                       reader->name) ||
+               ff_way_out(read->err, "--allow-empty accepts that");
     }
     if (skips->count)
         ff_warn(read->diag, "%s: skipped %ju unreadable line%s; the first is line %ju (%s): \"%s\"",
@@ -140,8 +143,9 @@ static bool read_with(struct ff_read *read, const struct ff_reader *reader)
     if (!read->source->ended || !is_blank(head))
         return refuse_unknown(head, read->err);
     return read->options->allow_empty ||
-           ff_fail(read->err, "no samples: the input is %s; --allow-empty accepts that",
-                   ff_span_trim(head).len ? "only comments" : "empty");
+           ff_fail(read->err, "no samples: the input is %s",
+                   ff_span_trim(head).len ? "only comments" : "empty") ||
+           ff_way_out(read->err, "--allow-empty accepts that");
 }
 
 bool ff_read_source(struct ff_profile *profile, struct ff_source *source,

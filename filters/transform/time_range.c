@@ -120,9 +120,8 @@ static bool resolve(const char *option, const char *text, struct ff_timeline tim
                              "2025-03-01T14:02:30Z), not '%s'",
                              option, text);
     if (timeline.clock != FF_CLOCK_WALL)
-        return ff_fail(err,
-                       "%s %s: the input has no wall clock; give an offset such as 12.5s or -30s",
-                       option, text);
+        return ff_fail(err, "%s %s: the input has no wall clock", option, text) ||
+               ff_way_out(err, "give an offset such as 12.5s or -30s");
     *time = place_clock_time(clock, timeline, after);
     return true;
 }

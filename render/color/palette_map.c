@@ -43,9 +43,8 @@ bool ff_palette_map_read(struct ff_palette_map *map, struct ff_error *err)
     bool ok = true;
     for (struct ff_span line; ok && ff_source_line(&source, &line);)
         if (ff_span_trim(line).len && !read_line(map, line))
-            ok = ff_fail(err,
-                         PATH ":%" PRIu64 ": expected NAME->rgb(R,G,B); mend or delete the line",
-                         source.line);
+            ok = ff_fail(err, PATH ":%" PRIu64 ": expected NAME->rgb(R,G,B)", source.line) ||
+                 ff_way_out(err, "mend or delete the line");
     if (source.failed)
         *err = source.error;
     ok &= !source.failed;

@@ -402,9 +402,9 @@ bool ff_draw_chart(struct ff_painter *painter)
     struct ff_scene *scene = painter->scene;
     if (!profile->timeline.timed || !profile->log.count)
         return ff_fail(scene->err,
-                       "--flamechart needs the time or order of each sample, which %s lacks; leave "
-                       "the option out for a flame graph",
-                       profile->source ? ff_string(profile, profile->source).ptr : "the input");
+                       "--flamechart needs the time or order of each sample, which %s lacks",
+                       profile->source ? ff_string(profile, profile->source).ptr : "the input") ||
+               ff_way_out(scene->err, "leave the option out for a flame graph");
     if (!ff_painter_build_view(painter, 0))
         return false;
     struct chart chart = {painter, scene, .start = INT64_MAX, .end = INT64_MIN};

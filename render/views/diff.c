@@ -282,7 +282,8 @@ static bool compare(struct picture *p, const struct ff_write *write)
 static bool write_diff_picture(const struct ff_write *write)
 {
     if (write->options.draw->flamechart)
-        return ff_fail_usage(write->err, "a diff has no order in time; leave out --flamechart");
+        return ff_fail_usage(write->err, "a diff has no order in time") ||
+               ff_way_out(write->err, "leave out --flamechart");
     struct picture p = {.options = write->options.diff};
     bool ok = ff_scene_init(&p.scene, write, "Differential Flame Graph") && compare(&p, write);
     for (int step = -FF_CHANGE_STEPS; step <= FF_CHANGE_STEPS; step++)

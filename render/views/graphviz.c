@@ -51,8 +51,10 @@ static bool run(const char *format, const int streams[STREAMS], struct ff_error 
     int status = 0, failure = start(&child, format, streams);
     errno = failure;
     if (failure == ENOENT)
-        return ff_fail(err, "drawing a call graph needs Graphviz's `dot` on PATH; install the "
-                            "package graphviz, or write the graph as text with -o FILE.dot");
+        return ff_fail(err, "drawing a call graph needs Graphviz's `dot` on PATH") ||
+               ff_way_out(
+                   err,
+                   "install the package graphviz, or write the graph as text with -o FILE.dot");
     if (failure)
         return ff_fail_errno(err, "cannot run Graphviz's `dot`");
     while (waitpid(child, &status, 0) < 0 && errno == EINTR)
@@ -62,8 +64,8 @@ static bool run(const char *format, const int streams[STREAMS], struct ff_error 
     struct ff_buf said = {0};
     copy(streams[STDERR_FILENO], &said);
     struct ff_span lines = ff_span_trim(ff_buf_view(&said)), first = ff_span_split(&lines, '\n');
-    ff_fail(err, "Graphviz's `dot` failed%s%.*s; try fewer --nodes, or -o FILE.dot",
-            first.len ? ": " : "", FF_SHOW(first));
+    ff_fail(err, "Graphviz's `dot` failed%s%.*s", first.len ? ": " : "", FF_SHOW(first));
+    ff_way_out(err, "try fewer --nodes, or -o FILE.dot");
     ff_buf_free(&said);
     return false;
 }

@@ -246,10 +246,10 @@ static bool write_heatmap(const struct ff_write *write)
         return ff_fail(write->err, "there are no samples to draw a heatmap of");
     if (!profile->timeline.timed || profile->timeline.clock == FF_CLOCK_ORDER ||
         !profile->log.count)
-        return ff_fail(write->err,
-                       "a heatmap needs the time of each sample, and %s has none; perf.data, perf "
-                       "script text, JFR, .cpuprofile and flamefold's own recordings have them",
-                       profile->source ? ff_string(profile, profile->source).ptr : "the input");
+        return ff_fail(write->err, "a heatmap needs the time of each sample, and %s has none",
+                       profile->source ? ff_string(profile, profile->source).ptr : "the input") ||
+               ff_way_out(write->err, "perf.data, perf script text, JFR, .cpuprofile and "
+                                      "flamefold's own recordings have them");
     struct heatmap map = {.profile = profile, .unit = ff_column_unit(profile, profile->primary)};
     fit_grid(&map);
     bool ok = ff_scene_init(&map.scene, write, "Subsecond-Offset Heatmap") && fill_cells(&map);

@@ -33,8 +33,8 @@ static bool parse_letters(struct parser *parser, const char *word)
     /* "-output" would otherwise write to "utput". */
     if (name.len > 2 &&
         ff_option_find(parser->bindings, parser->binding_count, name, &settings, &ignored))
-        return ff_fail_usage(parser->err, "unknown option -%.*s; did you mean --%.*s?",
-                             FF_SHOW(name), FF_SHOW(name));
+        return ff_fail_usage(parser->err, "unknown option -%.*s", FF_SHOW(name)) ||
+               ff_way_out(parser->err, "did you mean --%.*s?", FF_SHOW(name));
     for (; *word; word++) {
         const struct ff_option *option =
             ff_option_find(parser->bindings, parser->binding_count, (struct ff_span){word, 1},

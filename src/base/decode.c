@@ -172,8 +172,9 @@ static ssize_t read_decoded(struct ff_stream *stream, char *into, size_t room, s
         if (made)
             return made;
         if (!input.len && self->mid_frame) {
-            ff_fail(err, "the compressed data is cut off after %ju bytes; copy the file again",
+            ff_fail(err, "the compressed data is cut off after %ju bytes",
                     (uintmax_t)self->inner.offset);
+            ff_way_out(err, "copy the file again");
             return -1;
         }
     }

@@ -9,17 +9,29 @@
 
 enum ff_error_kind { FF_ERROR_NONE, FF_ERROR_FAILED, FF_ERROR_USAGE, FF_ERROR_CLOSED_PIPE };
 
-/* A message names the file, the place, the cause and the way out. It starts in lower case, has
- * no final full stop, and may hold any bytes: whoever shows it makes it safe. */
+/* Both texts start in lower case, have no final full stop, and may hold any bytes: whoever shows
+ * them makes them safe. */
 struct ff_error {
     enum ff_error_kind kind;
-    char message[1024];
+    char cause[1024];  /* what went wrong, with the file and the place */
+    char way_out[512]; /* what the user can do about it; may be empty */
 };
 
+struct ff_error_text {
+    char text[sizeof(struct ff_error)];
+};
+
+/* "CAUSE; WAY OUT", as it is shown. Unless it is assigned, the result lasts for one statement. */
+struct ff_error_text ff_error_text(const struct ff_error *err);
+
+/* Sets the cause, and clears the way out. */
 void ff_error_set(struct ff_error *err, enum ff_error_kind kind, int errnum, const char *format,
                   ...) FF_PRINTF(4);
-/* Puts "CONTEXT: " before the message. */
+/* Puts "CONTEXT: " before the cause. */
 void ff_error_prefix(struct ff_error *err, const char *format, ...) FF_PRINTF(2);
+void ff_error_set_way_out(struct ff_error *err, const char *format, ...) FF_PRINTF(2);
+/* Copies `other`, with "CONTEXT: " before its cause unless that is NULL. */
+void ff_error_copy(struct ff_error *err, const struct ff_error *other, const char *context);
 
 static inline bool ff_false(void)
 {
@@ -31,6 +43,9 @@ static inline bool ff_false(void)
 #define ff_fail(err, ...) (ff_error_set(err, FF_ERROR_FAILED, 0, __VA_ARGS__), ff_false())
 #define ff_fail_errno(err, ...) (ff_error_set(err, FF_ERROR_FAILED, -1, __VA_ARGS__), ff_false())
 #define ff_fail_usage(err, ...) (ff_error_set(err, FF_ERROR_USAGE, 0, __VA_ARGS__), ff_false())
+/* Follows one of those: `return ff_fail(err, ...) || ff_way_out(err, ...)`. */
+#define ff_way_out(err, ...) (ff_error_set_way_out(err, __VA_ARGS__), ff_false())
+#define ff_fail_as(err, other, context) (ff_error_copy(err, other, context), ff_false())
 #define ff_fail_memory(err) ff_fail(err, "out of memory")
 
 enum ff_level { FF_NOTE, FF_WARNING };

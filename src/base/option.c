@@ -32,10 +32,10 @@ const struct ff_option *ff_option_find(const struct ff_option_binding *bindings,
             }
         }
     }
-    if (suggestion.best.len)
-        ff_fail_usage(err, "unknown option --%.*s; did you mean --%.*s?", FF_SHOW(name),
-                      FF_SHOW(suggestion.best));
-    else
+    if (suggestion.best.len) {
+        ff_fail_usage(err, "unknown option --%.*s", FF_SHOW(name));
+        ff_way_out(err, "did you mean --%.*s?", FF_SHOW(suggestion.best));
+    } else
         ff_fail_usage(err, "unknown option %s%.*s", name.len == 1 ? "-" : "--", FF_SHOW(name));
     return NULL;
 }

@@ -40,10 +40,9 @@ static void explain(struct ff_span pattern, int code, size_t offset, struct ff_e
     }
     PCRE2_UCHAR reason[160];
     pcre2_get_error_message(code, reason, sizeof reason);
-    ff_fail_usage(err,
-                  "bad regular expression '%.*s' at offset %zu: %s; --fixed-strings takes "
-                  "patterns literally",
-                  FF_SHOW(pattern), offset, (const char *)reason);
+    ff_fail_usage(err, "bad regular expression '%.*s' at offset %zu: %s", FF_SHOW(pattern), offset,
+                  (const char *)reason);
+    ff_way_out(err, "--fixed-strings takes patterns literally");
 }
 
 /* Names may hold any bytes, so matching is by byte unless the pattern needs characters. */
@@ -156,10 +155,8 @@ bool ff_regex_ok(const struct ff_regex *regex, struct ff_error *err)
         return true;
     struct ff_span pattern = ff_buf_view(&regex->pattern);
     if (regex->failure == PCRE2_ERROR_MATCHLIMIT || regex->failure == PCRE2_ERROR_JIT_STACKLIMIT)
-        return ff_fail_usage(err,
-                             "the pattern '%.*s' backtracks too much; avoid nested repeats "
-                             "such as (a+)+",
-                             FF_SHOW(pattern));
+        return ff_fail_usage(err, "the pattern '%.*s' backtracks too much", FF_SHOW(pattern)) ||
+               ff_way_out(err, "avoid nested repeats such as (a+)+");
     PCRE2_UCHAR reason[160];
     pcre2_get_error_message(regex->failure, reason, sizeof reason);
     return ff_fail_usage(err, "cannot apply '%.*s': %s", FF_SHOW(pattern), (const char *)reason);

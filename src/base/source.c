@@ -71,7 +71,7 @@ static bool add_decoders(struct ff_source *source, struct ff_error *err)
     }
     if (!source->failed)
         return true;
-    ff_fail(err, "%s: %s", source->name, source->error.message);
+    ff_fail_as(err, &source->error, source->name);
     ff_source_close(source);
     return false;
 }

@@ -37,13 +37,15 @@ const struct ff_command *ff_command_named(const char *name, struct ff_error *err
         if (ff_commands[i]->summary)
             ff_suggestion_offer(&suggestion, ff_span_of(ff_commands[i]->name));
     }
-    if (suggestion.best.len)
-        ff_fail_usage(err, "unknown command '%s'; did you mean %.*s?", name,
-                      FF_SHOW(suggestion.best));
-    else if (strpbrk(name, "./"))
-        ff_fail_usage(err, "unknown command '%s'; to draw a file, use `flamefold render %s`", name,
-                      name);
-    else
-        ff_fail_usage(err, "unknown command '%s'; `flamefold --help` lists them", name);
+    if (suggestion.best.len) {
+        ff_fail_usage(err, "unknown command '%s'", name);
+        ff_way_out(err, "did you mean %.*s?", FF_SHOW(suggestion.best));
+    } else if (strpbrk(name, "./")) {
+        ff_fail_usage(err, "unknown command '%s'", name);
+        ff_way_out(err, "to draw a file, use `flamefold render %s`", name);
+    } else {
+        ff_fail_usage(err, "unknown command '%s'", name);
+        ff_way_out(err, "`flamefold --help` lists them");
+    }
     return NULL;
 }

@@ -45,9 +45,10 @@ static bool find_flag(const struct request *request, struct ff_span typed, struc
             break;
         }
     }
-    if (!found)
-        ff_fail_usage(request->err, "unknown option --%.*s; --help lists them", FF_SHOW(typed));
-    else if (found > 1)
+    if (!found) {
+        ff_fail_usage(request->err, "unknown option --%.*s", FF_SHOW(typed));
+        ff_way_out(request->err, "--help lists them");
+    } else if (found > 1)
         ff_fail_usage(request->err, "--%.*s could be %s", FF_SHOW(typed),
                       ff_buf_string(&candidates));
     ff_buf_free(&candidates);

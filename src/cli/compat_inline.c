@@ -90,7 +90,7 @@ static bool expand_file(struct expander *expander, const char *path, FILE *copy,
         expand_line(expander, line);
         fwrite(ff_buf_view(&expander->out).ptr, 1, expander->out.len, copy);
     }
-    bool ok = !source.failed || ff_fail(err, "%s: %s", source.name, source.error.message);
+    bool ok = !source.failed || ff_fail_as(err, &source.error, source.name);
     ff_source_close(&source);
     return ok && (!expander->out.failed || ff_fail_memory(err));
 }

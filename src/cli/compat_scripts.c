@@ -50,10 +50,8 @@ static int draw_nothing(struct ff_invocation *invocation)
                           "to draw.</text></svg>\n");
     ff_print(&picture, &(struct ff_error){0});
     invocation->err->kind = FF_ERROR_USAGE;
-    /* The advice that follows names options that the script does not take. */
-    char *advice = strrchr(invocation->err->message, ';');
-    if (advice)
-        *advice = '\0';
+    /* The way out names options that the script does not take. */
+    invocation->err->way_out[0] = '\0';
     return FF_EXIT_FAILED;
 }
 
@@ -66,7 +64,7 @@ static int draw(struct ff_invocation *invocation)
                                              : "Flame Graph";
     options->total.given &= options->total.value > 0;
     int status = ff_run_pipeline(invocation, "svg");
-    return status == FF_EXIT_FAILED && strstr(invocation->err->message, ": no samples")
+    return status == FF_EXIT_FAILED && strstr(invocation->err->cause, ": no samples")
                ? draw_nothing(invocation)
                : status;
 }

@@ -110,7 +110,7 @@ int ff_console_fail(struct ff_console *console, const struct ff_error *err)
 {
     if (err->kind == FF_ERROR_CLOSED_PIPE)
         return FF_EXIT_DONE;
-    say(console, "error", "31", err->message);
+    say(console, "error", "31", ff_error_text(err).text);
     return err->kind == FF_ERROR_USAGE ? FF_EXIT_USAGE : FF_EXIT_FAILED;
 }
 

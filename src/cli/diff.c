@@ -33,9 +33,8 @@ static bool choose_runs(struct ff_invocation *invocation)
     const ff_strings *files = &invocation->arguments;
     struct ff_error *err = invocation->err;
     if (files->count && (own->before.count || own->after.count))
-        return ff_fail_usage(err,
-                             "%s is on neither side; give each run its own --before or --after",
-                             files->items[0]);
+        return ff_fail_usage(err, "%s is on neither side", files->items[0]) ||
+               ff_way_out(err, "give each run its own --before or --after");
     if (files->count == 2 &&
         !(FF_PUSH(own->before, files->items[0]) && FF_PUSH(own->after, files->items[1])))
         return ff_fail_memory(err);

@@ -45,10 +45,10 @@ static bool verdict(struct report *report, bool works, const char *what, const s
         ff_buf_printf(&report->text, "  \033[1;%dm%s\033[0m  %s\n", works ? 32 : 31, word, what);
     else
         ff_buf_printf(&report->text, "  %s  %s\n", word, what);
-    struct ff_span reason = ff_span_of(works ? "" : why->message);
-    struct ff_span cause = ff_span_head(reason, ff_span_find(reason, "; "));
-    add_reason(report, "why:", cause);
-    add_reason(report, "fix:", ff_span_from(reason, cause.len + 2));
+    if (!works) {
+        add_reason(report, "why:", ff_span_of(why->cause));
+        add_reason(report, "fix:", ff_span_of(why->way_out));
+    }
     return works;
 }
 
@@ -63,8 +63,8 @@ static bool has_counters(struct ff_error *why)
     int fd = ff_perf_event_open(&attr, 0, -1, 0);
     if (fd >= 0)
         close(fd);
-    return fd >= 0 || ff_fail(why, "the processor's counters are not available; in a virtual "
-                                   "machine, turn on its virtual PMU");
+    return fd >= 0 || ff_fail(why, "the processor's counters are not available") ||
+           ff_way_out(why, "in a virtual machine, turn on its virtual PMU");
 }
 
 static bool has_kernel_names(struct ff_error *why)
@@ -77,10 +77,9 @@ static bool has_kernel_names(struct ff_error *why)
         ff_span_hex_to_u64(ff_span_word(&line), &address);
     }
     ff_buf_free(&symbols);
-    return address ||
-           ff_fail(why, "/proc/kallsyms hides the kernel's addresses; use CAP_SYSLOG with "
-                        "kernel.kptr_restrict below 2, or run `sudo sysctl "
-                        "kernel.kptr_restrict=0 kernel.perf_event_paranoid=1`");
+    return address || ff_fail(why, "/proc/kallsyms hides the kernel's addresses") ||
+           ff_way_out(why, "use CAP_SYSLOG with kernel.kptr_restrict below 2, or run `sudo sysctl "
+                           "kernel.kptr_restrict=0 kernel.perf_event_paranoid=1`");
 }
 
 static bool has_room(struct ff_error *why)
@@ -90,11 +89,13 @@ static bool has_room(struct ff_error *why)
     size_t size = rings.size, cpus = rings.all.count;
     ff_rings_close(&rings);
     size_t wanted = FF_MIN(WANTED_RING, FF_MAX_IN_ALL_RINGS / FF_MAX(cpus, 1) / 2);
-    return ok && (size >= wanted ||
-                  ff_fail(why,
-                          "only %zu KiB a CPU may be locked, so bursts can be lost; run `sudo "
-                          "sysctl kernel.perf_event_mlock_kb=4100`, or raise `ulimit -l` to %zu",
-                          size >> 10, cpus * (WANTED_RING >> 10)));
+    return ok &&
+           (size >= wanted ||
+            ff_fail(why, "only %zu KiB a CPU may be locked, so bursts can be lost", size >> 10) ||
+            ff_way_out(
+                why,
+                "run `sudo sysctl kernel.perf_event_mlock_kb=4100`, or raise `ulimit -l` to %zu",
+                cpus * (WANTED_RING >> 10)));
 }
 
 static void describe_machine(struct report *report, const struct ff_proc_status *target)
@@ -150,7 +151,8 @@ static void list_engines(struct report *report, pid_t pid)
         struct ff_error why = {0};
         enum ff_fit fit = pid ? engine->fit(&recording, &why) : FF_FIT_YES;
         if (fit == FF_FIT_NO || fit == FF_FIT_DENIED)
-            add_reason(report, "         not for its CPU time:", ff_span_of(why.message));
+            add_reason(report,
+                       "         not for its CPU time:", ff_span_of(ff_error_text(&why).text));
     }
 }
 
@@ -159,7 +161,8 @@ static int run_doctor(struct ff_invocation *invocation)
     long pid = ((const struct doctor_options *)invocation->own)->pid;
     struct ff_proc_status target = {0};
     if (invocation->arguments.count) {
-        ff_fail_usage(invocation->err, "doctor takes no arguments; -p PID asks about a process");
+        ff_fail_usage(invocation->err, "doctor takes no arguments");
+        ff_way_out(invocation->err, "-p PID asks about a process");
         return FF_EXIT_FAILED;
     }
     if (pid && !ff_proc_status((pid_t)pid, &target)) {

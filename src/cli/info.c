@@ -176,8 +176,8 @@ static int run_info(struct ff_invocation *invocation)
     const struct ff_settings *settings = &invocation->settings;
     struct ff_error *err = invocation->err;
     if (settings->output.paths.count || settings->output.to) {
-        ff_fail_usage(
-            err, "info prints text on standard output; `flamefold convert` writes other formats");
+        ff_fail_usage(err, "info prints text on standard output");
+        ff_way_out(err, "`flamefold convert` writes other formats");
         return FF_EXIT_FAILED;
     }
     unsigned wants = FF_WANT_LABELS | FF_WANT_COLUMNS | ff_transform_wants(&settings->filter);

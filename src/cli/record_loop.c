@@ -109,7 +109,7 @@ static void delete_old_chunks(struct loop *loop)
     struct ff_error why;
     if (!ff_retention_apply(loop->retention, ff_buf_string(&loop->directory),
                             ff_span_of(loop->machine.nodename), waiting.end, in_use, &why))
-        ff_warn(loop->invocation->diag, "%s", why.message);
+        ff_warn(loop->invocation->diag, "%s", ff_error_text(&why).text);
 }
 
 static bool write_chunk(struct loop *loop, struct ff_profile *profile, struct ff_error *err)
@@ -134,7 +134,7 @@ static void save(struct loop *loop, struct ff_profile *profile)
     if (!written) {
         uint64_t count = profile->columns.items[profile->primary].count;
         ff_warn(loop->invocation->diag, "%s; its %lu sample%s lost, and recording goes on",
-                why.message, (unsigned long)count, count == 1 ? " is" : "s are");
+                ff_error_text(&why).text, (unsigned long)count, count == 1 ? " is" : "s are");
         loop->failed++;
         return;
     }

@@ -157,7 +157,7 @@ int ff_record_run_finish(struct ff_record_run *run, bool ok)
     struct ff_error *err = run->invocation->err;
     ok |= err->kind == FF_ERROR_CLOSED_PIPE;
     if (!ok)
-        ff_warn(run->invocation->diag, "the recording failed: %s", err->message);
+        ff_warn(run->invocation->diag, "the recording failed: %s", ff_error_text(err).text);
     err->kind = FF_ERROR_NONE;
     int status = wait_for_command(run);
     /* A shell gives up its loop or script at Ctrl-C only if its child died of that signal. */

@@ -59,8 +59,8 @@ bool ff_check_has_input(const struct ff_invocation *invocation)
 {
     return invocation->arguments.count || invocation->settings.merge.files_from.count ||
            !isatty(STDIN_FILENO) ||
-           ff_fail_usage(invocation->err,
-                         "no input: name a file or pipe a profile in; --help has examples");
+           ff_fail_usage(invocation->err, "no input: name a file or pipe a profile in") ||
+           ff_way_out(invocation->err, "--help has examples");
 }
 
 int ff_run_pipeline(struct ff_invocation *invocation, const char *format)

@@ -62,8 +62,8 @@ static bool check_options(struct ff_invocation *invocation)
     struct ff_settings *settings = &invocation->settings;
     struct ff_error *err = invocation->err;
     if (settings->output.paths.count || settings->output.to)
-        return ff_fail_usage(err,
-                             "serve writes no files; /api/profile?to=FORMAT returns any format");
+        return ff_fail_usage(err, "serve writes no files") ||
+               ff_way_out(err, "/api/profile?to=FORMAT returns any format");
     if (!ff_transform_check(&settings->filter, err) || !ff_draw_check(&settings->draw, err) ||
         !ff_diff_options_check(&settings->diff, err))
         return false;

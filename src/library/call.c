@@ -53,8 +53,8 @@ bool ff_call_begin(struct ff_call *call, const struct flamefold_options *options
                                  FF_GROUP_COUNT + (own != NULL), &rest, &call->err) &&
               (!rest.count || ff_fail_usage(&call->err, "'%s' is not an option", rest.items[0])) &&
               (!call->settings.output.paths.count ||
-               ff_fail_usage(&call->err,
-                             "-o is not for the library; give flamefold_write_file() the path"));
+               ff_fail_usage(&call->err, "-o is not for the library") ||
+               ff_way_out(&call->err, "give flamefold_write_file() the path"));
     free(rest.items);
     return ok && ff_transform_check(&call->settings.filter, &call->err);
 }
@@ -65,7 +65,7 @@ bool ff_call_end(struct ff_call *call, bool ok, struct flamefold_error *error)
     if (ok || !error)
         return ok;
     struct ff_buf safe = {0};
-    ff_escape_plain(&safe, ff_span_of(call->err.message));
+    ff_escape_plain(&safe, ff_span_of(ff_error_text(&call->err).text));
     const char *text = safe.failed ? "out of memory" : ff_buf_string(&safe);
     size_t len = strnlen(text, sizeof error->message - 1);
     while (len && (text[len] & 0xc0) == 0x80)

@@ -134,7 +134,8 @@ bool ff_capture_open(struct ff_capture *capture, struct ff_error *err)
     struct ff_capture *none = NULL;
     bool filtered = prctl(PR_GET_SECCOMP) != 0;
     if (!atomic_compare_exchange_strong(&open_capture, &none, capture))
-        return ff_fail(err, "another sampler is running in this process; stop it first");
+        return ff_fail(err, "another sampler is running in this process") ||
+               ff_way_out(err, "stop it first");
     capture->read_by_syscall = !filtered;
     return true;
 }

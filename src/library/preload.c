@@ -83,7 +83,7 @@ static void finish(void)
         flamefold_sampler_stop(preload.sampler, NULL);
         if (!ff_sampler_take(preload.sampler, call, &profile) ||
             !ff_emit(&profile, &preload.plan, &call->settings, &call->diag, &call->err))
-            complain(NULL, call->err.message);
+            complain(NULL, ff_error_text(&call->err).text);
         ff_profile_free(&profile);
         flamefold_sampler_free(preload.sampler);
         preload.sampler = NULL;
@@ -142,6 +142,6 @@ __attribute__((constructor)) static void on_load(void)
     int saved = errno;
     preload.pid = getpid();
     if (output && *output && claim(output) && !begin(output, arguments ? arguments : ""))
-        complain(NULL, preload.call.err.message);
+        complain(NULL, ff_error_text(&preload.call.err).text);
     errno = saved;
 }

@@ -102,11 +102,10 @@ struct flamefold_sampler *flamefold_sampler_new(const struct flamefold_options *
 {
     struct ff_call call;
     struct ff_sampler_options own = {0};
-    bool ok =
-        ff_call_begin(&call, options,
-                      &(struct ff_option_binding){&ff_sampler_option_group, &own}) &&
-        (!own.duration ||
-         ff_fail_usage(&call.err, "-d is only for LD_PRELOAD; call flamefold_sampler_stop()"));
+    bool ok = ff_call_begin(&call, options,
+                            &(struct ff_option_binding){&ff_sampler_option_group, &own}) &&
+              (!own.duration || ff_fail_usage(&call.err, "-d is only for LD_PRELOAD") ||
+               ff_way_out(&call.err, "call flamefold_sampler_stop()"));
     struct flamefold_sampler *sampler =
         ok ? ff_sampler_new(&call, own.hertz, ff_call_wants(&call)) : NULL;
     ff_call_end(&call, sampler != NULL, error);
@@ -118,8 +117,8 @@ static bool is_ours(const struct flamefold_sampler *sampler, struct ff_error *er
     if (!sampler)
         return ff_fail_usage(err, "the sampler is NULL");
     return sampler->owner == getpid() ||
-           ff_fail_usage(err,
-                         "the sampler belongs to the parent process; make a new one after fork()");
+           ff_fail_usage(err, "the sampler belongs to the parent process") ||
+           ff_way_out(err, "make a new one after fork()");
 }
 
 /* Brings the profile up to now. */

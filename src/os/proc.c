@@ -220,8 +220,8 @@ bool ff_find_cgroup(const char *name, struct ff_buf *directory, struct ff_error 
             return true;
         }
     }
-    return ff_fail(err,
-                   "no cgroup '%s'; give its directory under /sys/fs/cgroup, or the path that "
-                   "/proc/PID/cgroup shows",
-                   name);
+    return ff_fail(err, "no cgroup '%s'", name) ||
+           ff_way_out(
+               err,
+               "give its directory under /sys/fs/cgroup, or the path that /proc/PID/cgroup shows");
 }

@@ -56,10 +56,10 @@ static bool add_run(struct ff_profile *diff, struct ff_profile *from, enum ff_si
                     const struct ff_diag *diag, struct ff_error *err)
 {
     if (ff_profile_is_diff(from))
-        return ff_fail(err,
-                       "%s is a diff already: it has two counts a line; draw it with `flamefold "
-                       "render`, or use --from folded if its names end in numbers",
-                       ff_string(from, from->source).ptr);
+        return ff_fail(err, "%s is a diff already: it has two counts a line",
+                       ff_string(from, from->source).ptr) ||
+               ff_way_out(err, "draw it with `flamefold render`, or use --from folded if its names "
+                               "end in numbers");
     ff_warn_of_other_events(from, false, diag);
     ff_profile_keep_column(from, from->primary);
     forget_time(from);

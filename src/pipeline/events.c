@@ -56,11 +56,13 @@ static bool keep_event(struct ff_profile *profile, const char *wanted, struct ff
     }
     struct ff_buf list = {0};
     list_events(&list, profile, FF_NONE);
-    if (list.len)
-        ff_fail(err, "no event '%s'; it has %s", wanted, ff_buf_string(&list));
-    else
-        ff_fail(err, "no event '%s': this input does not name its event; leave out --event",
-                wanted);
+    if (list.len) {
+        ff_fail(err, "no event '%s'", wanted);
+        ff_way_out(err, "it has %s", ff_buf_string(&list));
+    } else {
+        ff_fail(err, "no event '%s': this input does not name its event", wanted);
+        ff_way_out(err, "leave out --event");
+    }
     ff_buf_free(&list);
     return false;
 }

@@ -94,7 +94,7 @@ static bool add_listed(struct lister *lister, const char *list)
         return false;
     struct ff_span text;
     bool ok = ff_source_all(&source, FF_MAX_WHOLE_INPUT, &text) ||
-              ff_fail(lister->err, "%s: %s", source.name, source.error.message);
+              ff_fail_as(lister->err, &source.error, source.name);
     char separator = ff_span_index(text, '\0') == FF_NOT_FOUND ? '\n' : '\0';
     struct ff_buf path = {0};
     while (ok && text.len) {
@@ -189,8 +189,8 @@ bool ff_inputs_list(struct ff_inputs *inputs, const char *const *paths, size_t c
         return false;
     if (!inputs->files.count)
         return settings->read.allow_empty ||
-               ff_fail(err, "%s: no files to read; --allow-empty accepts that",
-                       count ? paths[0] : lists->items[0]);
+               ff_fail(err, "%s: no files to read", count ? paths[0] : lists->items[0]) ||
+               ff_way_out(err, "--allow-empty accepts that");
     if (settings->merge.prefix_source)
         name_inputs(inputs);
     return select_chunks(inputs, &settings->filter, err);

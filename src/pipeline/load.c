@@ -71,13 +71,13 @@ static void load_share(void *context, unsigned index)
             job->any_timed = true;
         bool expired = !read && input->may_be_empty && access(input->path, F_OK) != 0;
         if (!read && (job->settings->merge.keep_going || expired)) {
-            ff_warn(job->diag, "skipped: %s", lane->err.message);
+            ff_warn(job->diag, "skipped: %s", ff_error_text(&lane->err).text);
             lane->err.kind = FF_ERROR_NONE;
             job->skipped++;
         } else if (!read || !ff_sum_add(&merger, &lane->err)) {
             if (!read)
-                ff_error_set(&lane->err, lane->err.kind, 0, "%s; --keep-going skips bad files",
-                             lane->err.message);
+                ff_way_out(&lane->err, "%s%s--keep-going skips bad files", lane->err.way_out,
+                           *lane->err.way_out ? "; " : "");
             lane->failed_at = i;
             job->failed = true;
         }
@@ -149,8 +149,8 @@ static bool finish_sum(struct ff_profile *profile, const struct job *job, struct
         ff_warn(job->diag,
                 "no chunk lies in that time range; `flamefold info` shows the recording's times");
     else if (!profile->rows.count && !job->read.allow_empty && !job->inputs->span.clock)
-        return ff_fail(err, "no samples in any of the %zu files; --allow-empty accepts that",
-                       files);
+        return ff_fail(err, "no samples in any of the %zu files", files) ||
+               ff_way_out(err, "--allow-empty accepts that");
     if (job->any_timed && !profile->timeline.timed)
         ff_warn(job->diag,
                 "the sum has no sample times, since not all inputs have them on one kind of clock");

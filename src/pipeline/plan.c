@@ -37,11 +37,13 @@ static const struct ff_format *format_named(const char *name, struct ff_error *e
                 return &ff_formats[i];
         ff_suggestion_offer(&suggestion, ff_span_of(ff_formats[i].name));
     }
-    if (suggestion.best.len)
-        ff_fail_usage(err, "unknown output format '%s'; did you mean %.*s?", name,
-                      FF_SHOW(suggestion.best));
-    else
-        ff_fail_usage(err, "unknown output format '%s'; `flamefold formats` lists them", name);
+    if (suggestion.best.len) {
+        ff_fail_usage(err, "unknown output format '%s'", name);
+        ff_way_out(err, "did you mean %.*s?", FF_SHOW(suggestion.best));
+    } else {
+        ff_fail_usage(err, "unknown output format '%s'", name);
+        ff_way_out(err, "`flamefold formats` lists them");
+    }
     return NULL;
 }
 
@@ -73,10 +75,8 @@ static bool choose_format(struct ff_target *target, const char *forced, const ch
     if (!target->format && ff_span_is(name, "-"))
         return ff_fail_usage(err, "say what to write with -o FILE or --to FORMAT");
     return target->format ||
-           ff_fail_usage(err,
-                         "cannot tell the format of %s from its name; use an extension that "
-                         "`flamefold formats` lists, or --to FORMAT",
-                         target->path);
+           ff_fail_usage(err, "cannot tell the format of %s from its name", target->path) ||
+           ff_way_out(err, "use an extension that `flamefold formats` lists, or --to FORMAT");
 }
 
 const struct ff_writer *ff_writer_for(const struct ff_format *format, enum ff_view_kind view,
@@ -124,8 +124,9 @@ static bool plan_path(struct ff_plan *plan, const struct ff_settings *settings, 
         return false;
     if (target.format->encoding != FF_FORMAT_TEXT && strcmp(path, "-") == 0 &&
         isatty(STDOUT_FILENO))
-        return ff_fail_usage(err, "%s is binary and standard output is a terminal; use -o FILE",
-                             target.format->name);
+        return ff_fail_usage(err, "%s is binary and standard output is a terminal",
+                             target.format->name) ||
+               ff_way_out(err, "use -o FILE");
     return ff_sink_check(path, err) && add_target(plan, settings, target, err);
 }
 

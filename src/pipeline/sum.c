@@ -71,11 +71,9 @@ bool ff_check_units(const struct ff_profile *a, const struct ff_profile *b, stru
 {
     if (!*unit_of(a) || !*unit_of(b) || strcmp(unit_of(a), unit_of(b)) == 0)
         return true;
-    return ff_fail(err,
-                   "%s counts %s but %s counts %s; pick the same measure in both with --event "
-                   "or --weight samples",
-                   ff_string(a, a->source).ptr, unit_of(a), ff_string(b, b->source).ptr,
-                   unit_of(b));
+    return ff_fail(err, "%s counts %s but %s counts %s", ff_string(a, a->source).ptr, unit_of(a),
+                   ff_string(b, b->source).ptr, unit_of(b)) ||
+           ff_way_out(err, "pick the same measure in both with --event or --weight samples");
 }
 
 /* The result must not depend on the order of the inputs, so the least known name wins. */
@@ -123,10 +121,9 @@ bool ff_sum_add(struct ff_merger *merger, struct ff_error *err)
     if (!into->rows.count)
         into->columns.count = into->primary = 0;
     else if (ff_profile_is_diff(into) != ff_profile_is_diff(from))
-        return ff_fail(err,
-                       "only one of %s and %s has two counts a line; use --from folded if "
-                       "its names end in numbers",
-                       ff_string(into, into->source).ptr, ff_string(from, from->source).ptr);
+        return ff_fail(err, "only one of %s and %s has two counts a line",
+                       ff_string(into, into->source).ptr, ff_string(from, from->source).ptr) ||
+               ff_way_out(err, "use --from folded if its names end in numbers");
     if (!ff_check_units(into, from, err))
         return false;
     /* Until the sum is complete, `source` names the input that gave it its unit. */

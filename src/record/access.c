@@ -74,12 +74,10 @@ static bool refuse_process(pid_t pid, struct ff_error *why)
 {
     struct ff_proc_status status;
     if (ff_proc_status(pid, &status) && status.uid != geteuid() && geteuid() != 0)
-        return ff_fail(why, "process %d belongs to user %u; record as that user or as root", pid,
-                       status.uid);
-    return ff_fail(why,
-                   "process %d is protected from inspection; record as root with CAP_SYS_PTRACE "
-                   "(Docker: --cap-add SYS_PTRACE)",
-                   pid);
+        return ff_fail(why, "process %d belongs to user %u", pid, status.uid) ||
+               ff_way_out(why, "record as that user or as root");
+    return ff_fail(why, "process %d is protected from inspection", pid) ||
+           ff_way_out(why, "record as root with CAP_SYS_PTRACE (Docker: --cap-add SYS_PTRACE)");
 }
 
 bool ff_may_use_perf(pid_t pid, enum ff_perf_scope scope, struct ff_error *why)
@@ -92,18 +90,22 @@ bool ff_may_use_perf(pid_t pid, enum ff_perf_scope scope, struct ff_error *why)
     /* A call without attributes gives EFAULT if it reaches the kernel's own checks. */
     int cause = errno_of(SYS_perf_event_open, 0, 0);
     if (cause != EFAULT && !(cause == EACCES && paranoid > 2) && is_filtered())
-        return ff_fail(why, "a seccomp filter denies perf_event_open; allow that call (Docker: "
-                            "--cap-add PERFMON, systemd: SystemCallFilter=perf_event_open)");
+        return ff_fail(why, "a seccomp filter denies perf_event_open") ||
+               ff_way_out(why, "allow that call (Docker: --cap-add PERFMON, systemd: "
+                               "SystemCallFilter=perf_event_open)");
     if (cause == ENOSYS)
-        return ff_fail(why, "this kernel has no perf events; use one with CONFIG_PERF_EVENTS");
+        return ff_fail(why, "this kernel has no perf events") ||
+               ff_way_out(why, "use one with CONFIG_PERF_EVENTS");
     if ((cause = try_perf(0, scope)) && paranoid > needed)
-        return ff_fail(why,
-                       "kernel.perf_event_paranoid=%d forbids %s; use root or CAP_PERFMON, or "
-                       "run `sudo sysctl kernel.perf_event_paranoid=%d`",
-                       (int)paranoid, forbidden[scope], (int)needed);
+        return ff_fail(why, "kernel.perf_event_paranoid=%d forbids %s", (int)paranoid,
+                       forbidden[scope]) ||
+               ff_way_out(
+                   why,
+                   "use root or CAP_PERFMON, or run `sudo sysctl kernel.perf_event_paranoid=%d`",
+                   (int)needed);
     if (cause)
-        return ff_fail(why, "perf_event_open fails (%s); check the SELinux or AppArmor policy",
-                       strerror(cause));
+        return ff_fail(why, "perf_event_open fails (%s)", strerror(cause)) ||
+               ff_way_out(why, "check the SELinux or AppArmor policy");
     cause = pid ? try_perf(pid, scope) : 0;
     return (cause != EACCES && cause != EPERM) || refuse_process(pid, why);
 }
@@ -113,16 +115,16 @@ static bool yama_allows(bool descendant, struct ff_error *why)
     int64_t scope = 0;
     ff_read_number(PTRACE_SCOPE, &scope);
     if (scope >= 3)
-        return ff_fail(why, "kernel.yama.ptrace_scope=3 forbids looking into other processes; "
-                            "lower it in /etc/sysctl.d and reboot");
+        return ff_fail(why, "kernel.yama.ptrace_scope=3 forbids looking into other processes") ||
+               ff_way_out(why, "lower it in /etc/sysctl.d and reboot");
     struct ff_proc_status self;
     if (scope <= (descendant ? 1 : 0) ||
         (ff_proc_status(getpid(), &self) && (self.capabilities >> CAP_SYS_PTRACE & 1)))
         return true;
-    return ff_fail(why,
-                   "kernel.yama.ptrace_scope=%d forbids looking into %s; use root or "
-                   "CAP_SYS_PTRACE, or run `sudo sysctl kernel.yama.ptrace_scope=0`",
-                   (int)scope, scope == 1 ? "a process that we did not start" : "other processes");
+    return ff_fail(why, "kernel.yama.ptrace_scope=%d forbids looking into %s", (int)scope,
+                   scope == 1 ? "a process that we did not start" : "other processes") ||
+           ff_way_out(
+               why, "use root or CAP_SYS_PTRACE, or run `sudo sysctl kernel.yama.ptrace_scope=0`");
 }
 
 bool ff_may_inspect_others(struct ff_error *why)
@@ -137,7 +139,8 @@ bool ff_may_inspect(pid_t pid, struct ff_error *why)
     int cause = errno;
     ff_buf_free(&text);
     if (!allowed && cause == ENOENT)
-        return ff_fail(why, "there is no /proc/PID/syscall; mount /proc, on a Linux kernel");
+        return ff_fail(why, "there is no /proc/PID/syscall") ||
+               ff_way_out(why, "mount /proc, on a Linux kernel");
     if (!pid || allowed)
         return pid || yama_allows(true, why);
     struct ff_proc_status target;
@@ -148,9 +151,11 @@ bool ff_may_inspect(pid_t pid, struct ff_error *why)
 bool ff_may_ptrace(pid_t pid, struct ff_error *why)
 {
     if (errno_of(SYS_ptrace, PTRACE_SEIZE, INT_MAX) != ESRCH)
-        return ff_fail(why, "a seccomp filter denies ptrace; allow that call (Docker: --cap-add "
-                            "SYS_PTRACE, systemd: SystemCallFilter=ptrace)");
+        return ff_fail(why, "a seccomp filter denies ptrace") ||
+               ff_way_out(why, "allow that call (Docker: --cap-add SYS_PTRACE, systemd: "
+                               "SystemCallFilter=ptrace)");
     if (pid == getpid())
-        return ff_fail(why, "a process cannot trace itself; record it from another");
+        return ff_fail(why, "a process cannot trace itself") ||
+               ff_way_out(why, "record it from another");
     return ff_may_inspect(pid, why);
 }

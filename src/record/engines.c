@@ -40,7 +40,8 @@ static const struct ff_engine *engine_named(const char *name, struct ff_error *e
     struct ff_buf names = {0};
     for (size_t i = 0; i < ff_engine_count; i++)
         ff_buf_printf(&names, "%s%s", i ? ", " : "", ff_engines[i]->name);
-    ff_fail_usage(err, "unknown engine '%s'; there are %s", name, ff_buf_string(&names));
+    ff_fail_usage(err, "unknown engine '%s'", name);
+    ff_way_out(err, "there are %s", ff_buf_string(&names));
     ff_buf_free(&names);
     return NULL;
 }
@@ -55,11 +56,10 @@ static const struct ff_engine *first_that_fits(const struct ff_recording *record
         struct ff_error why = {0};
         enum ff_fit fit = engine->fit(recording, &why);
         if (fit == FF_FIT_YES) {
-            struct ff_span cause = ff_span_of(denial.message);
             if (denied)
                 ff_note(recording->diag,
-                        "using the %s engine, because %.*s; `flamefold doctor` says more",
-                        engine->name, FF_SHOW(ff_span_head(cause, ff_span_find(cause, "; "))));
+                        "using the %s engine, because %s; `flamefold doctor` says more",
+                        engine->name, denial.cause);
             else if (engine != &ff_perf_engine)
                 ff_note(recording->diag, "using the %s engine", engine->name);
             return engine;

@@ -67,11 +67,13 @@ const char *ff_find_tracepoints(struct ff_error *why)
     for (size_t i = 0; i < FF_COUNT(places); i++)
         if (access(places[i], X_OK) == 0)
             return places[i];
-    if (denied)
-        ff_fail(why, "only root may read /sys/kernel/tracing; record as root");
-    else
-        ff_fail(why,
-                "tracefs is not mounted; run `sudo mount -t tracefs none /sys/kernel/tracing`");
+    if (denied) {
+        ff_fail(why, "only root may read /sys/kernel/tracing");
+        ff_way_out(why, "record as root");
+    } else {
+        ff_fail(why, "tracefs is not mounted");
+        ff_way_out(why, "run `sudo mount -t tracefs none /sys/kernel/tracing`");
+    }
     return NULL;
 }
 
@@ -87,7 +89,8 @@ static bool find_tracepoint(const char *name, struct perf_event_attr *attr, stru
     snprintf(path, sizeof path, "%s/%.*s/%.*s/id", directory, FF_SHOW(group), FF_SHOW(event));
     int64_t id;
     if (strchr(name, '/') || !ff_read_number(path, &id))
-        return ff_fail_usage(err, "unknown tracepoint '%s'; %s lists them", name, directory);
+        return ff_fail_usage(err, "unknown tracepoint '%s'", name) ||
+               ff_way_out(err, "%s lists them", directory);
     *attr = (struct perf_event_attr){.type = PERF_TYPE_TRACEPOINT, .config = (uint64_t)id};
     return true;
 }
@@ -114,10 +117,10 @@ bool ff_event_named(const char *name, struct perf_event_attr *attr, struct ff_er
     }
     is_among(FF_TIME_EVENTS, &suggestion);
     if (suggestion.best.len)
-        return ff_fail_usage(err, "unknown event '%s'; did you mean %.*s?", name,
-                             FF_SHOW(suggestion.best));
-    return ff_fail_usage(err, "no event '%s' for this target; `flamefold record --help` lists them",
-                         name);
+        return ff_fail_usage(err, "unknown event '%s'", name) ||
+               ff_way_out(err, "did you mean %.*s?", FF_SHOW(suggestion.best));
+    return ff_fail_usage(err, "no event '%s' for this target", name) ||
+           ff_way_out(err, "`flamefold record --help` lists them");
 }
 
 bool ff_event_needs_kernel(const struct perf_event_attr *attr)

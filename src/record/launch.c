@@ -47,10 +47,11 @@ static bool find_program(struct ff_launch *launch, const char *name, struct ff_e
     if (found)
         return launch->program || ff_fail_memory(err);
     if (is_program(name))
-        return ff_fail(err, "cannot run %s: it is not on PATH; did you mean ./%s?", name, name);
+        return ff_fail(err, "cannot run %s: it is not on PATH", name) ||
+               ff_way_out(err, "did you mean ./%s?", name);
     if (ff_span_all(ff_span_of(name), ff_is_digit))
-        return ff_fail_usage(err, "cannot run %s; to record a running process, use -p %s", name,
-                             name);
+        return ff_fail_usage(err, "cannot run %s", name) ||
+               ff_way_out(err, "to record a running process, use -p %s", name);
     return ff_fail(err, "cannot run %s: it is not on PATH", name);
 }
 

@@ -42,7 +42,8 @@ static bool split_events(struct ff_recorder *recorder, struct ff_error *err)
         return ff_fail_memory(err);
     for (const char *name; (name = strsep(&rest, ","));) {
         if (!*name)
-            return ff_fail_usage(err, "-e '%s' has an empty name; write it like cpu,offcpu", all);
+            return ff_fail_usage(err, "-e '%s' has an empty name", all) ||
+                   ff_way_out(err, "write it like cpu,offcpu");
         if (strcmp(name, "off-cpu") == 0)
             name = "offcpu";
         if (ff_recording_has_event(recording, name))

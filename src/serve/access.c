@@ -37,10 +37,9 @@ bool ff_read_token(const char *path, struct ff_buf *token, struct ff_error *err)
     }
     return (token->len >= SHORTEST_TOKEN && token->len <= LONGEST_TOKEN &&
             ff_span_all(ff_buf_view(token), is_token_byte)) ||
-           ff_fail_usage(err,
-                         "%s: a token is %d to %d letters, digits, '-', '_', '.' or '~'; "
-                         "`openssl rand -hex 16` makes one",
-                         path ? path : "FLAMEFOLD_TOKEN", SHORTEST_TOKEN, LONGEST_TOKEN);
+           ff_fail_usage(err, "%s: a token is %d to %d letters, digits, '-', '_', '.' or '~'",
+                         path ? path : "FLAMEFOLD_TOKEN", SHORTEST_TOKEN, LONGEST_TOKEN) ||
+           ff_way_out(err, "`openssl rand -hex 16` makes one");
 }
 
 static bool is_loopback_literal(const char *name)
@@ -119,10 +118,8 @@ int ff_listen(const char *where, struct ff_span token, struct ff_buf *url, struc
     getnameinfo(address->ai_addr, address->ai_addrlen, host, sizeof host, NULL, 0, NI_NUMERICHOST);
     int fd = -1;
     if (!token.len && !is_loopback_literal(host)) {
-        ff_fail_usage(err,
-                      "--listen %s: an address other than loopback needs a token; set "
-                      "FLAMEFOLD_TOKEN or give --token-file",
-                      where);
+        ff_fail_usage(err, "--listen %s: an address other than loopback needs a token", where);
+        ff_way_out(err, "set FLAMEFOLD_TOKEN or give --token-file");
     } else {
         fd = open_listener(address);
         if (fd < 0 && !where && errno == EADDRINUSE) {

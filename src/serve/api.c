@@ -101,8 +101,8 @@ static bool get_heatmap(const struct call *call)
         return ff_fail_memory(call->err);
     bool ok = (!call->api->live &&
                ff_files_weigh(call->api->feed, ff_parameter(call->request, "event"), &cells)) ||
-              ff_fail_usage(call->err, "only a directory of chunks has this; use "
-                                       "/api/profile?view=heatmap&to=svg");
+              ff_fail_usage(call->err, "only a directory of chunks has this") ||
+              ff_way_out(call->err, "use /api/profile?view=heatmap&to=svg");
     struct ff_buf *json = &call->response->body;
     call->response->media_type = "application/json";
     ff_buf_text(json, "{\"weights\":[");
@@ -206,7 +206,8 @@ static enum ff_http_status dispatch(const struct call *call)
     while (route < routes + FF_COUNT(routes) && strcmp(route->path, request->path) != 0)
         route++;
     if (route == routes + FF_COUNT(routes)) {
-        ff_fail(call->err, "no such page; try /, /api/status or /api/profile");
+        ff_fail(call->err, "no such page");
+        ff_way_out(call->err, "try /, /api/status or /api/profile");
         return FF_HTTP_NOT_FOUND;
     }
     bool peeks = strcmp(request->method, "HEAD") == 0 && !route->records;
@@ -215,11 +216,13 @@ static enum ff_http_status dispatch(const struct call *call)
         return FF_HTTP_BAD_METHOD;
     }
     if (route->records && !call->api->live) {
-        ff_fail(call->err, "this server does not record; start it with -p PID");
+        ff_fail(call->err, "this server does not record");
+        ff_way_out(call->err, "start it with -p PID");
         return FF_HTTP_FORBIDDEN;
     }
     if (route->records && ff_parameter(request, "pid")) {
-        ff_fail(call->err, "a request cannot name a process; the server records that of -p");
+        ff_fail(call->err, "a request cannot name a process");
+        ff_way_out(call->err, "the server records that of -p");
         return FF_HTTP_BAD_REQUEST;
     }
     if (route->answer(call) && (!call->response->body.failed || ff_fail_memory(call->err)))
@@ -241,6 +244,6 @@ void ff_api_answer(void *api, const struct ff_request *request, struct ff_respon
     ff_buf_free(&response->body);
     response->body = (struct ff_buf){0};
     response->media_type = PLAIN_TEXT;
-    ff_escape_plain(&response->body, ff_span_of(err.message));
+    ff_escape_plain(&response->body, ff_span_of(ff_error_text(&err).text));
     ff_buf_byte(&response->body, '\n');
 }

@@ -140,7 +140,7 @@ static void read_share(void *context, unsigned index)
             ff_chunks_filter(&profile, batch->span, &batch->settings, &err))
             batch->outlines[i] = outline_of(&profile, batch->chunks[i]);
         else
-            ff_warn(batch->diag, "skipped: %s", err.message);
+            ff_warn(batch->diag, "skipped: %s", ff_error_text(&err).text);
         if (!batch->outlines[i])
             batch->outlines[i] = calloc(1, sizeof(struct ff_outline));
         ff_profile_free(&profile);

@@ -19,7 +19,7 @@ void ff_feed_describe(struct ff_buf *json, uint64_t version, int64_t origin,
     if (origin)
         ff_buf_i64(json, origin);
     ff_buf_text(json, "\",\"error\":");
-    ff_escape_json(json, ff_span_of(trouble->kind ? trouble->message : ""));
+    ff_escape_json(json, trouble->kind ? ff_span_of(ff_error_text(trouble).text) : ff_span_of(""));
 }
 
 void ff_feed_finish(struct ff_profile *profile, struct ff_span source)

@@ -130,8 +130,10 @@ static void tend_files(struct ff_feed *feed, int wake_fd)
     int64_t now = ff_now(CLOCK_MONOTONIC);
     if (!files->piped && now >= files->next_look) {
         struct ff_error before = files->trouble, err = {0};
-        if (!look_for_changes(files, &err) && strcmp(err.message, before.message) != 0)
-            ff_warn(files->diag, "%s; still showing what was read before", err.message);
+        if (!look_for_changes(files, &err) &&
+            strcmp(ff_error_text(&err).text, ff_error_text(&before).text) != 0)
+            ff_warn(files->diag, "%s; still showing what was read before",
+                    ff_error_text(&err).text);
         int64_t work = ff_now(CLOCK_MONOTONIC) - now;
         files->next_look = now + FF_MAX(SHORTEST_PAUSE, PAUSE_PER_WORK * work);
     }
@@ -188,8 +190,8 @@ static bool choose_chunks(const struct ff_chunks *chunks, struct ff_demand deman
         bytes += chunk->bytes;
     }
     return bytes <= MAX_TIMED_BYTES || !(demand.wants & FF_WANT_TIME) ||
-           ff_fail_usage(err, "that range has over %d MiB of chunks; choose a shorter one",
-                         MAX_TIMED_BYTES >> 20);
+           ff_fail_usage(err, "that range has over %d MiB of chunks", MAX_TIMED_BYTES >> 20) ||
+           ff_way_out(err, "choose a shorter one");
 }
 
 static bool read_chunks(const struct files *files, const ff_strings *paths, struct ff_timeline span,

@@ -147,7 +147,7 @@ static void tend_live(struct ff_feed *feed, int wake_fd)
     if (state == FF_RECORD_ENDED)
         ff_fail(&err, "process %ld has exited", live->options.record.pid);
     if (!obey(live, !err.kind, &err))
-        ff_warn(live->diag, "%s; the recording has stopped", err.message);
+        ff_warn(live->diag, "%s; the recording has stopped", ff_error_text(&err).text);
 }
 
 /* Called with the lock held. */
@@ -161,10 +161,11 @@ static void ask_and_wait(struct live *live)
 
 static bool explain_stop(const struct live *live, struct ff_error *err)
 {
-    return ff_fail(err, "%s",
-                   live->closed         ? "the server is stopping"
-                   : live->trouble.kind ? live->trouble.message
-                                        : "the recording was changed meanwhile");
+    if (live->closed)
+        return ff_fail(err, "the server is stopping");
+    if (live->trouble.kind)
+        return ff_fail_as(err, &live->trouble, NULL);
+    return ff_fail(err, "the recording was changed meanwhile");
 }
 
 bool ff_live_control(struct ff_feed *feed, bool run, const char *event, struct ff_error *err)

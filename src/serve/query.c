@@ -87,7 +87,8 @@ static bool try_pattern(const struct trial *trial, struct ff_span pattern, bool 
             ff_regex_matches(regex, ff_string(trial->profile, id));
         in_time = ff_regex_ok(regex, trial->err) &&
                   (ff_now(CLOCK_THREAD_CPUTIME_ID) < trial->deadline ||
-                   ff_fail_usage(trial->err, "the patterns take too long to match; simplify them"));
+                   ff_fail_usage(trial->err, "the patterns take too long to match") ||
+                   ff_way_out(trial->err, "simplify them"));
     }
     ff_buf_free(&scratch);
     ff_regex_free(regex);

@@ -42,7 +42,7 @@ static void read_all(struct ff_profile *profile, struct ff_span bytes)
 {
     struct ff_error err;
     if (!try_reading(profile, bytes, NULL, &err))
-        fail_msg("%s", err.message);
+        fail_msg("%s", ff_error_text(&err).text);
 }
 
 /* All that a profile says, in words that do not depend on its ids. */

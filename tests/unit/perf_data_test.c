@@ -110,8 +110,8 @@ static void expect_refusal(struct ff_buf *data, const char *name)
 {
     struct ff_error err = {0};
     assert_int_equal(load(ff_buf_view(data), 1, NULL, &err), -1);
-    assert_non_null(strstr(err.message, name));
-    assert_non_null(strstr(err.message, "perf script"));
+    assert_non_null(strstr(ff_error_text(&err).text, name));
+    assert_non_null(strstr(ff_error_text(&err).text, "perf script"));
 }
 
 TEST(records_act_in_order_of_time_across_buffers_and_rounds)

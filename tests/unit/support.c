@@ -21,7 +21,7 @@ void read_text(struct ff_profile *profile, struct ff_span text, const struct ff_
     if (!ff_profile_init(profile, wants, &err) ||
         !ff_source_open_memory(&source, text, "text", &err) ||
         !ff_load_source(profile, &source, settings ? &settings->read : &defaults.read, NULL, &err))
-        fail_msg("%s", err.message);
+        fail_msg("%s", ff_error_text(&err).text);
     ff_source_close(&source);
 }
 
@@ -32,7 +32,7 @@ const char *write_text(struct ff_buf *out, struct ff_profile *profile, const cha
     out->len = 0;
     if (!ff_plan_memory(&plan, &defaults, format, out, &err) ||
         !ff_emit(profile, &plan, &defaults, NULL, &err))
-        fail_msg("%s", err.message);
+        fail_msg("%s", ff_error_text(&err).text);
     ff_plan_free(&plan);
     return ff_buf_string(out);
 }

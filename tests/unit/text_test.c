@@ -2,7 +2,7 @@
 #include "tests/unit/support.h"
 
 #include "base/escape.h"
-#include "profile/block_name.h"
+#include "profile/chunk_name.h"
 #include "symbols/tidy.h"
 
 struct pair {
@@ -123,19 +123,19 @@ TEST(json_cannot_end_a_script)
                 &(struct pair){"</script>\"\\\n", "\"\\u003c/script\\u003e\\\"\\\\\\u000a\""}, 1);
 }
 
-TEST(a_block_name_covers_its_time_and_nothing_else_parses)
+TEST(a_chunk_name_covers_its_time_and_nothing_else_parses)
 {
     struct ff_buf name = {0};
-    struct ff_block_name block = {1740837720000400000, 1740837780000400000, FF_SPAN("web-1/a")};
-    ff_block_name_format(&name, block);
+    struct ff_chunk_name chunk = {1740837720000400000, 1740837780000400000, FF_SPAN("web-1/a")};
+    ff_chunk_name_format(&name, chunk);
     assert_string_equal(ff_buf_string(&name),
                         "flamefold-20250301T140200.000Z-60001ms-web-1_a.pb.gz");
-    assert_true(ff_block_name_parse(ff_buf_view(&name), &block));
-    assert_int_equal(block.start, 1740837720000000000);
-    assert_int_equal(block.end, 1740837780001000000);
-    assert_false(ff_block_name_parse(FF_SPAN("flamefold-notes-about-the-recording.pb.gz"), &block));
+    assert_true(ff_chunk_name_parse(ff_buf_view(&name), &chunk));
+    assert_int_equal(chunk.start, 1740837720000000000);
+    assert_int_equal(chunk.end, 1740837780001000000);
+    assert_false(ff_chunk_name_parse(FF_SPAN("flamefold-notes-about-the-recording.pb.gz"), &chunk));
     ff_buf_text(&name, ".bak");
-    assert_false(ff_block_name_parse(ff_buf_view(&name), &block));
+    assert_false(ff_chunk_name_parse(ff_buf_view(&name), &chunk));
     ff_buf_free(&name);
 }
 
@@ -147,7 +147,7 @@ int main(void)
         cmocka_unit_test(only_the_argument_list_is_cut_from_a_name),
         cmocka_unit_test(xml_gets_only_characters_that_it_allows),
         cmocka_unit_test(json_cannot_end_a_script),
-        cmocka_unit_test(a_block_name_covers_its_time_and_nothing_else_parses),
+        cmocka_unit_test(a_chunk_name_covers_its_time_and_nothing_else_parses),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

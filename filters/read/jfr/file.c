@@ -118,7 +118,6 @@ bool ff_jfr_read_file(struct ff_source *source, unsigned lanes,
     uintmax_t offset = job.fault_offset;
     if (job.fault && !offset)
         return ff_fail(err, "unreadable JFR chunk at byte 0: %s", job.fault);
-    return !job.fault ||
-           ff_fail(err, "unreadable JFR chunk at byte %ju: %s; `head -c %ju` keeps those before it",
-                   offset, job.fault, offset);
+    return !job.fault || ff_fail(err, "unreadable JFR chunk at byte %ju: %s", offset, job.fault) ||
+           ff_way_out(err, "`head -c %ju` keeps those before it", offset);
 }

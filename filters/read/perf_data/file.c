@@ -56,7 +56,7 @@ bool ff_perf_data_file_open(struct ff_perf_data_file *file, struct ff_source *so
     *file = (struct ff_perf_data_file){.bytes = FF_SPAN("")};
     if (source->from_memory)
         return ff_source_all(source, FF_MAX_WHOLE_INPUT, &file->bytes) ||
-               ff_fail(err, "%s", source->error.message);
+               ff_fail_as(err, &source->error, NULL);
     return source->file >= 0 ? map(file, source->file, source->size, err)
                              : spool(file, source, err);
 }

@@ -99,9 +99,9 @@ static bool check_arch(const struct ff_perf_data_header *header)
 {
     return !header->unwinds || !header->arch[0] ||
            ff_fail(header->err,
-                   "its stacks must be unwound from %s registers, and only x86_64 is supported; "
-                   "on a machine of that kind, " FF_PERF_DATA_WAY_ROUND,
-                   header->arch);
+                   "its stacks must be unwound from %s registers, and only x86_64 is supported",
+                   header->arch) ||
+           ff_way_out(header->err, "on a machine of that kind, " FF_PERF_DATA_WAY_ROUND);
 }
 
 static bool add_event(struct ff_perf_data_header *header, struct ff_span bytes, struct ff_span ids)
@@ -113,7 +113,8 @@ static bool add_event(struct ff_perf_data_header *header, struct ff_span bytes, 
     bool dummy = attr.type == PERF_TYPE_SOFTWARE && attr.config == PERF_COUNT_SW_DUMMY;
     uint32_t event = ff_perf_add_event(header->session, &attr, dummy ? NULL : name);
     if (event == FF_NONE)
-        return ff_fail(header->err, "more events than the limit of 4,096; record fewer at a time");
+        return ff_fail(header->err, "more events than the limit of 4,096") ||
+               ff_way_out(header->err, "record fewer at a time");
     while (ids.len >= sizeof(uint64_t))
         ff_perf_add_event_id(header->session, event, take_number(&ids, 8));
     header->unwinds |= !dummy && (attr.sample_type & PERF_SAMPLE_STACK_USER);
@@ -191,11 +192,12 @@ static bool take_feature(struct ff_perf_data_header *header, uint64_t feature, s
         take_event_names(header, bytes);
         return true;
     case FEATURE_STAT:
-        return ff_fail(header->err, "it holds the counts of `perf stat record`, not samples; "
-                                    "record with `perf record -g`");
+        return ff_fail(header->err, "it holds the counts of `perf stat record`, not samples") ||
+               ff_way_out(header->err, "record with `perf record -g`");
     case FEATURE_DIRECTORY:
         return ff_fail(header->err, "it is part of a directory from `perf record --threads`, which "
-                                    "is not supported; " FF_PERF_DATA_WAY_ROUND);
+                                    "is not supported") ||
+               ff_way_out(header->err, FF_PERF_DATA_WAY_ROUND);
     case FEATURE_CLOCK:
         take_clock(header, bytes);
         return true;
@@ -231,10 +233,11 @@ static bool read_events(struct ff_perf_data_header *header, struct ff_span file,
     struct ff_span table, ids;
     if (fields->attr_size < PERF_ATTR_SIZE_VER0 + sizeof(struct section) ||
         !slice(file, fields->attrs, &table) || table.len < fields->attr_size)
-        return ff_fail(header->err,
-                       "offset %ju: the list of events is damaged or cut off, so no sample can be "
-                       "read; copy or record the file again",
-                       (uintmax_t)fields->attrs.offset);
+        return ff_fail(
+                   header->err,
+                   "offset %ju: the list of events is damaged or cut off, so no sample can be read",
+                   (uintmax_t)fields->attrs.offset) ||
+               ff_way_out(header->err, "copy or record the file again");
     /* Lists of ids do not overlap, which bounds the work on a damaged file. */
     for (size_t room = file.len; table.len >= fields->attr_size; room -= ids.len) {
         struct ff_span attr = take_bytes(&table, fields->attr_size - sizeof(struct section));
@@ -250,9 +253,8 @@ bool ff_perf_data_read_sections(struct ff_perf_data_header *header, struct ff_sp
 {
     struct file_header fields = {0};
     if (file.len < sizeof fields)
-        return ff_fail(header->err,
-                       "cut off within its header, at offset %zu; copy or record the file again",
-                       file.len);
+        return ff_fail(header->err, "cut off within its header, at offset %zu", file.len) ||
+               ff_way_out(header->err, "copy or record the file again");
     memcpy(&fields, file.ptr, sizeof fields);
     if (!read_events(header, file, &fields))
         return false;

@@ -106,10 +106,9 @@ static bool refuse_trace(struct reader *reader, const struct ff_perf_record *rec
     uint32_t type = record->type == RECORD_TRACE_INFO && record->size >= 12
                         ? *(const ff_perf_u32 *)(record + 1)
                         : 0;
-    return ff_fail(reader->read->err,
-                   "it holds %s, which only perf decodes; use `perf script --itrace=i100usg | "
-                   "flamefold ...`",
-                   names[type < FF_COUNT(names) ? type : 0]);
+    return ff_fail(reader->read->err, "it holds %s, which only perf decodes",
+                   names[type < FF_COUNT(names) ? type : 0]) ||
+           ff_way_out(reader->read->err, "use `perf script --itrace=i100usg | flamefold ...`");
 }
 
 /* With `passing`, the record's bytes are about to be used again. */
@@ -243,13 +242,14 @@ static bool report_damage(struct reader *reader)
     if (!damage.kind)
         return true;
     if (!counts.samples && !read->options->allow_empty)
-        return ff_fail(read->err, "no samples: %s; copy or record it again", damage.message);
+        return ff_fail(read->err, "no samples: %s", ff_error_text(&damage).text) ||
+               ff_way_out(read->err, "copy or record it again");
     if (read->options->strict)
-        return ff_fail(read->err, "%s; without --strict the other samples are used",
-                       damage.message);
+        return ff_fail(read->err, "%s", ff_error_text(&damage).text) ||
+               ff_way_out(read->err, "without --strict the other samples are used");
     bool unchecked = reader->header.unfinished || reader->header.cut;
     ff_warn(read->diag, "%s: %s; using the %ju sample%s that could be read%s", read->source->name,
-            damage.message, (uintmax_t)counts.samples, ff_plural(counts.samples),
+            ff_error_text(&damage).text, (uintmax_t)counts.samples, ff_plural(counts.samples),
             unchecked ? ", whose binaries may have no build ids to be checked against" : "");
     return true;
 }
@@ -260,11 +260,14 @@ static bool open_input(struct reader *reader)
     struct ff_error *err = reader->read->err;
     struct ff_span head = ff_source_peek(source, FF_PERF_PIPE_HEADER_SIZE);
     if (ff_span_starts(head, "2ELIFREP"))
-        return ff_fail(err, "it was recorded on a big-endian machine; " FF_PERF_DATA_WAY_ROUND);
+        return ff_fail(err, "it was recorded on a big-endian machine") ||
+               ff_way_out(err, FF_PERF_DATA_WAY_ROUND);
     if (ff_span_starts(head, "PERFFILE"))
-        return ff_fail(err, "it is in version 1 of the perf.data format; " FF_PERF_DATA_WAY_ROUND);
+        return ff_fail(err, "it is in version 1 of the perf.data format") ||
+               ff_way_out(err, FF_PERF_DATA_WAY_ROUND);
     if (!ff_span_starts(head, "PERFILE2"))
-        return ff_fail(err, "not perf.data: it does not start with PERFILE2; leave out --from");
+        return ff_fail(err, "not perf.data: it does not start with PERFILE2") ||
+               ff_way_out(err, "leave out --from");
     bool piped = head.len >= FF_PERF_PIPE_HEADER_SIZE &&
                  ((const ff_perf_u64 *)head.ptr)[1] == FF_PERF_PIPE_HEADER_SIZE;
     reader->whole = !piped || source->file >= 0 || source->from_memory;

@@ -87,7 +87,8 @@ static bool read_profile_comment(struct ff_pprof_in *in, struct ff_span facts)
 {
     struct ff_profile *profile = in->profile;
     if (number_fact(facts, "version") > FF_PPROF_VERSION)
-        return ff_fail(in->read->err, "a later release of flamefold wrote it; use that to read it");
+        return ff_fail(in->read->err, "a later release of flamefold wrote it") ||
+               ff_way_out(in->read->err, "use that to read it");
     struct ff_span clock = text_fact(in, facts, "clock");
     if (clock.len && profile->timeline.clock != FF_CLOCK_RELATIVE)
         profile->timeline.clock = ff_span_is(clock, "wall") ? FF_CLOCK_WALL : FF_CLOCK_RELATIVE;

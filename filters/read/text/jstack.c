@@ -47,10 +47,9 @@ static bool choose_states(const ff_strings *states, unsigned *wanted, struct ff_
             else if (state_named(word) != UNSTATED)
                 *wanted |= 1U << state_named(word);
             else
-                return ff_fail_usage(err,
-                                     "unknown --state '%.*s'; use running, runnable, blocked, "
-                                     "waiting, timed_waiting or all",
-                                     FF_SHOW(word));
+                return ff_fail_usage(err, "unknown --state '%.*s'", FF_SHOW(word)) ||
+                       ff_way_out(err,
+                                  "use running, runnable, blocked, waiting, timed_waiting or all");
         }
     }
     return true;
@@ -296,8 +295,8 @@ static bool read_jstack(struct ff_read *read)
     ff_buf_free(&parser.method);
     const char *how = read->options->text.states.count ? "in another state" : "not running";
     if (parser.left_out && !read->profile->rows.count && !read->options->allow_empty)
-        return ff_fail(read->err, "no samples: every thread was %s; --state all counts all %ju",
-                       how, (uintmax_t)parser.left_out);
+        return ff_fail(read->err, "no samples: every thread was %s", how) ||
+               ff_way_out(read->err, "--state all counts all %ju", (uintmax_t)parser.left_out);
     if (parser.left_out)
         ff_note(read->diag, "%s: left out %ju stack%s of threads %s; --state all counts them",
                 read->source->name, (uintmax_t)parser.left_out, ff_plural(parser.left_out), how);

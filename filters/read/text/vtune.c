@@ -104,9 +104,9 @@ static bool parse_header(struct parser *parser, struct ff_span line)
     }
     profile->one_event = true;
     return profile->columns.count ||
-           ff_fail(parser->read->err,
-                   "line %ju: no column of self cost; export with -column=\"CPU Time:Self\",Module",
-                   (uintmax_t)parser->read->source->line);
+           ff_fail(parser->read->err, "line %ju: no column of self cost",
+                   (uintmax_t)parser->read->source->line) ||
+           ff_way_out(parser->read->err, "export with -column=\"CPU Time:Self\",Module");
 }
 
 static bool parse_value(struct parser *parser, struct field *field)

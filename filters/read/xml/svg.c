@@ -210,9 +210,9 @@ static bool rebuild(struct parser *parser)
     struct ff_read *read = parser->read;
     if (parser->exact && strcmp(ff_buf_string(&parser->view), "flame") != 0)
         return ff_fail(read->err,
-                       "this picture is a %.*s, and only plain flame graphs can be read back; use "
-                       "the profile that it was drawn from",
-                       FF_SHOW(ff_buf_view(&parser->view)));
+                       "this picture is a %.*s, and only plain flame graphs can be read back",
+                       FF_SHOW(ff_buf_view(&parser->view))) ||
+               ff_way_out(read->err, "use the profile that it was drawn from");
     size_t loose = parser->exact ? 0 : ff_svg_stack_boxes(parser->boxes.items, parser->boxes.count);
     add_stacks(parser);
     if (!read->profile->rows.count)

@@ -212,9 +212,10 @@ static bool read_xctrace(struct ff_read *read)
     read->profile->timeline.clock = FF_CLOCK_RELATIVE;
     bool ok = ff_read_xml(read, "reading xctrace XML", &handler, &parser);
     if (ok && !parser.has_backtraces && (parser.has_contents || read->profile->rows.count))
-        ok = ff_fail(read->err,
-                     "no samples: this export has no backtraces; export with --xpath "
-                     "'/trace-toc/run[@number=\"1\"]/data/table[@schema=\"time-profile\"]'");
+        ok = ff_fail(read->err, "no samples: this export has no backtraces") ||
+             ff_way_out(read->err,
+                        "export with --xpath "
+                        "'/trace-toc/run[@number=\"1\"]/data/table[@schema=\"time-profile\"]'");
     ff_profile_allocated(read->profile, !parser.symbol.failed && !parser.thread.failed);
     ff_printed_free(&parser.stack);
     ff_map_free(&parser.index);

@@ -62,17 +62,19 @@ static enum ff_fit fit(const struct ff_recording *recording, struct ff_error *wh
         ff_fail_usage(why, "it records alloc, but not %s", other);
         return FF_FIT_NO;
     }
-    if (other)
-        ff_fail_usage(why, "native allocations cannot be recorded with %s; record each in turn",
-                      other);
-    else if (!recording->launch)
-        ff_fail(why, "native allocations are sampled by a library that is loaded as a program "
-                     "starts; run it with `flamefold record -e alloc -- COMMAND`, or use -e "
-                     "page-faults to see where a running one first touches memory");
-    else if (recording->options.engine.live && recording->options.interval)
+    if (other) {
+        ff_fail_usage(why, "native allocations cannot be recorded with %s", other);
+        ff_way_out(why, "record each in turn");
+    } else if (!recording->launch) {
+        ff_fail(why,
+                "native allocations are sampled by a library that is loaded as a program starts");
+        ff_way_out(why, "run it with `flamefold record -e alloc -- COMMAND`, or use -e page-faults "
+                        "to see where a running one first touches memory");
+    } else if (recording->options.engine.live && recording->options.interval) {
         ff_fail_usage(why, "--live knows what was never freed only at the end, so it cannot be "
-                           "recorded in chunks; use `flamefold record` with -d or Ctrl-C");
-    else if (ff_is_preloadable(recording->launch->program, why))
+                           "recorded in chunks");
+        ff_way_out(why, "use `flamefold record` with -d or Ctrl-C");
+    } else if (ff_is_preloadable(recording->launch->program, why))
         return FF_FIT_YES;
     return FF_FIT_DENIED;
 }
@@ -98,9 +100,9 @@ static bool preload(struct state *state, struct ff_launch *launch, struct ff_err
     const char *path = ff_buf_string(&state->native.text);
     if (strpbrk(path, " :"))
         return ff_fail(err,
-                       "cannot preload %s, since LD_PRELOAD allows no space or colon in a path; "
-                       "install flamefold elsewhere",
-                       path);
+                       "cannot preload %s, since LD_PRELOAD allows no space or colon in a path",
+                       path) ||
+               ff_way_out(err, "install flamefold elsewhere");
     /* Ours goes before another allocator, and AddressSanitizer's would refuse to come second. */
     return (put_first(launch, "LD_PRELOAD", path) &&
             put_first(launch, "ASAN_OPTIONS", "verify_asan_link_order=0") &&

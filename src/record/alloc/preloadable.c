@@ -36,10 +36,10 @@ bool ff_is_preloadable(const char *program, struct ff_error *why)
 {
     const char *privilege = privilege_of(program);
     if (privilege)
-        return ff_fail(why,
-                       "%s %s, so the library that samples malloc cannot be loaded into it; "
-                       "record a plain copy of the file, as a user who has the rights it needs",
-                       program, privilege);
+        return ff_fail(why, "%s %s, so the library that samples malloc cannot be loaded into it",
+                       program, privilege) ||
+               ff_way_out(why,
+                          "record a plain copy of the file, as a user who has the rights it needs");
     int fd = open(program, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)
         return true;
@@ -51,14 +51,17 @@ bool ff_is_preloadable(const char *program, struct ff_error *why)
         (file.header.e_machine != FF_ARCH_MACHINE || file.header.e_ident[EI_CLASS] != ELFCLASS64))
         ok = ff_fail(why,
                      "%s is not an x86-64 program, so the library that samples malloc cannot be "
-                     "loaded into it; -e page-faults shows where it first touches memory",
-                     program);
+                     "loaded into it",
+                     program) ||
+             ff_way_out(why, "-e page-faults shows where it first touches memory");
     else if (is_elf && !is_loader && !has_loader(&file))
         ok = ff_fail(why,
                      "%s is statically linked, so the library that samples malloc cannot be loaded "
-                     "into it; link it dynamically, or use -e page-faults to see where it first "
-                     "touches memory",
-                     program);
+                     "into it",
+                     program) ||
+             ff_way_out(
+                 why,
+                 "link it dynamically, or use -e page-faults to see where it first touches memory");
     ff_elf_close(&file);
     return ok;
 }

@@ -39,7 +39,8 @@ static bool receive(struct ff_devtools *client, int64_t deadline, struct ff_erro
 {
     struct ff_buf *input = &client->input;
     if (input->len + client->message.len > FF_MAX_WHOLE_INPUT)
-        return ff_fail(err, "the inspector's reply passes the limit of 1 GiB; use --loop");
+        return ff_fail(err, "the inspector's reply passes the limit of 1 GiB") ||
+               ff_way_out(err, "use --loop");
     if (!ff_buf_reserve(input, READ_SIZE))
         return ff_fail_memory(err);
     while (client->connected) {
@@ -52,8 +53,8 @@ static bool receive(struct ff_devtools *client, int64_t deadline, struct ff_erro
             break;
         int64_t left = deadline - ff_now(CLOCK_MONOTONIC);
         if (left <= 0)
-            return ff_fail(err, "the inspector does not answer; the process may be stopped, or "
-                                "blocked in a synchronous call");
+            return ff_fail(err, "the inspector does not answer") ||
+                   ff_way_out(err, "the process may be stopped, or blocked in a synchronous call");
         poll(&(struct pollfd){client->fd, POLLIN, 0}, 1, (int)(left / FF_MILLISECOND) + 1);
     }
     return lost(client, err);

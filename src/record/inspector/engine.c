@@ -25,13 +25,16 @@ struct state {
 static enum ff_fit fit(const struct ff_recording *recording, struct ff_error *why)
 {
     const char *other = ff_recording_other_event(recording, "cpu|wall");
-    if (recording->launch)
-        ff_fail(why, "it is for a Node that is running already; a command needs no --engine");
-    else if (!recording->pid)
-        ff_fail(why, "it records one process; give -p PID");
-    else if (other)
-        ff_fail(why, "it cannot record %s; use -e cpu or -e wall", other);
-    else if (ff_inspector_check(recording->pid, why))
+    if (recording->launch) {
+        ff_fail(why, "it is for a Node that is running already");
+        ff_way_out(why, "a command needs no --engine");
+    } else if (!recording->pid) {
+        ff_fail(why, "it records one process");
+        ff_way_out(why, "give -p PID");
+    } else if (other) {
+        ff_fail(why, "it cannot record %s", other);
+        ff_way_out(why, "use -e cpu or -e wall");
+    } else if (ff_inspector_check(recording->pid, why))
         return FF_FIT_IF_ASKED;
     return FF_FIT_NO;
 }
@@ -161,14 +164,15 @@ static bool collect(struct ff_recording *recording, struct ff_error *err)
     if (!call(state, "Profiler.stop", "", err)) {
         if (client->connected)
             return false;
-        ff_fail(err,
-                "process %d was killed or closed its inspector, and the samples that it held are "
-                "lost; end the recording first, or use --loop",
-                recording->pid);
+        ff_fail(
+            err,
+            "process %d was killed or closed its inspector, and the samples that it held are lost",
+            recording->pid);
+        ff_way_out(err, "end the recording first, or use --loop");
         /* A recording in chunks has lost only its last. */
         if (!recording->options.interval)
             return false;
-        ff_warn(recording->diag, "%s", err->message);
+        ff_warn(recording->diag, "%s", ff_error_text(err).text);
         *err = (struct ff_error){0};
         return recording->ended = true;
     }

@@ -132,9 +132,10 @@ static int socket_beside(pid_t pid, int family, struct ff_error *err)
             pthread_join(thread, NULL);
         close(order.namespace);
     }
-    if (order.fd < 0)
-        ff_fail(err, "cannot reach the network of process %d: %s; run as root, or in its container",
-                pid, strerror(order.cause));
+    if (order.fd < 0) {
+        ff_fail(err, "cannot reach the network of process %d: %s", pid, strerror(order.cause));
+        ff_way_out(err, "run as root, or in its container");
+    }
     return order.fd;
 }
 

@@ -46,19 +46,20 @@ static bool read_settings(pid_t pid, struct settings *settings, struct ff_error 
 {
     struct ff_program program = {0};
     bool ok = ff_program_of_process(&program, pid) ||
-              ff_fail(err, "cannot look into process %d; run as its owner, or as root", pid);
+              ff_fail(err, "cannot look into process %d", pid) ||
+              ff_way_out(err, "run as its owner, or as root");
     if (ok && !ff_program_is_node(&program))
-        ok = ff_fail(err, "process %d is %.*s, not Node; give the id of the node process itself",
-                     pid, FF_SHOW(ff_program_name(&program)));
+        ok =
+            ff_fail(err, "process %d is %.*s, not Node", pid, FF_SHOW(ff_program_name(&program))) ||
+            ff_way_out(err, "give the id of the node process itself");
     *settings = (struct settings){.port = DEFAULT_PORT};
     note_options(settings, ff_program_getenv(&program, "NODE_OPTIONS"), ' ');
     note_options(settings, ff_program_arguments(&program), 0);
     ff_program_free(&program);
     if (ok && settings->on_network)
-        return ff_fail(err,
-                       "process %d has its debug port set to an address other than loopback; "
-                       "restart it without that, or with --perf-basic-prof",
-                       pid);
+        return ff_fail(err, "process %d has its debug port set to an address other than loopback",
+                       pid) ||
+               ff_way_out(err, "restart it without that, or with --perf-basic-prof");
     return ok;
 }
 
@@ -79,9 +80,11 @@ static bool ask_to_open(pid_t pid, const struct settings *settings, struct ff_er
     bool stopped = ff_span_has(ff_proc_field(ff_buf_view(&status), "State:"), "stop");
     ff_buf_free(&status);
     if (stopped)
-        return ff_fail(err, "process %d is stopped; let it continue first", pid);
+        return ff_fail(err, "process %d is stopped", pid) ||
+               ff_way_out(err, "let it continue first");
     if (settings->deaf || !(caught >> (SIGUSR1 - 1) & 1))
-        return ff_fail(err, "process %d does not take SIGUSR1; restart it with --inspect", pid);
+        return ff_fail(err, "process %d does not take SIGUSR1", pid) ||
+               ff_way_out(err, "restart it with --inspect");
     return kill(pid, SIGUSR1) == 0 || ff_fail_errno(err, "cannot signal process %d", pid);
 }
 
@@ -142,11 +145,13 @@ static bool explain_failure(const struct search *search, struct ff_error *err)
         const struct ff_tcp_socket *listener = &search->now.items[i];
         if (!includes(&search->old, listener))
             return ff_fail(err,
-                           "after SIGUSR1, process %d opened port %u, which we cannot use (%s); if "
-                           "that is its debug port, it stays open until the process is restarted",
+                           "after SIGUSR1, process %d opened port %u, which we cannot use (%s)",
                            search->pid, listener->port,
-                           ff_is_loopback(listener) ? search->refusal.message
-                                                    : "it is not on loopback");
+                           ff_is_loopback(listener) ? ff_error_text(&search->refusal).text
+                                                    : "it is not on loopback") ||
+                   ff_way_out(
+                       err,
+                       "if that is its debug port, it stays open until the process is restarted");
     }
     return ff_fail(err,
                    "process %d opened no debug port after SIGUSR1: the port may be taken (see its "

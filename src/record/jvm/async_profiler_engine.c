@@ -35,7 +35,8 @@ static enum ff_fit fit(const struct ff_recording *recording, struct ff_error *wh
     char library[PATH_MAX];
     if (find_library(library))
         return ff_jvm_engine_fit(recording, why);
-    ff_fail(why, "async-profiler is not installed; put its asprof on PATH, with ../lib/" LIBRARY);
+    ff_fail(why, "async-profiler is not installed");
+    ff_way_out(why, "put its asprof on PATH, with ../lib/" LIBRARY);
     return FF_FIT_NO;
 }
 

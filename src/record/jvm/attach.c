@@ -84,8 +84,10 @@ static int summon(const struct ff_jvm *jvm, int64_t deadline, struct ff_error *e
         while ((fd = try_connect(jvm)) < 0 && ff_proc_is_running(jvm->pid) &&
                pause_before(deadline))
             continue;
-        if (fd < 0)
-            ff_fail(err, "JVM %d did not open its attach socket; try --engine perf", jvm->pid);
+        if (fd < 0) {
+            ff_fail(err, "JVM %d did not open its attach socket", jvm->pid);
+            ff_way_out(err, "try --engine perf");
+        }
     }
     close(file);
     unlinkat(jvm->tmp, name, 0);
@@ -104,9 +106,9 @@ static int reach(const struct ff_jvm *jvm, struct ff_error *err)
             return summon(jvm, ff_now(CLOCK_MONOTONIC) + jvm->timeout / 4, err);
         if (state == FF_JVM_READY) {
             ff_fail(err,
-                    "JVM %d has lost its attach socket, and under -Xrs cannot be asked for "
-                    "another; restart it",
+                    "JVM %d has lost its attach socket, and under -Xrs cannot be asked for another",
                     jvm->pid);
+            ff_way_out(err, "restart it");
             deadline = FF_MIN(deadline, ff_now(CLOCK_MONOTONIC) + FF_SECOND);
         }
         if (state == FF_JVM_CLOSED || !pause_before(deadline))
@@ -128,7 +130,8 @@ static bool receive(const struct ff_jvm *jvm, int fd, struct ff_buf *reply, stru
         reply->len += (size_t)FF_MAX(got, 0);
         int64_t left = (deadline - ff_now(CLOCK_MONOTONIC)) / FF_MILLISECOND;
         if (left <= 0)
-            return ff_fail(err, "JVM %d does not answer; it may be stopped or stuck", jvm->pid);
+            return ff_fail(err, "JVM %d does not answer", jvm->pid) ||
+                   ff_way_out(err, "it may be stopped or stuck");
         poll(&(struct pollfd){fd, POLLIN, 0}, 1, (int)left);
     }
     return ff_fail(err, "the answer of JVM %d is too long", jvm->pid);

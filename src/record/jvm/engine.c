@@ -22,20 +22,23 @@ enum ff_fit ff_jvm_engine_fit(const struct ff_recording *recording, struct ff_er
     const struct ff_launch *launch = recording->launch;
     const char *other = ff_recording_other_event(recording, "cpu|wall|offcpu|alloc|lock");
     if (launch ? !ff_launches_jvm(launch) : !recording->pid || !ff_is_jvm(recording->pid)) {
-        ff_fail(why, "the target is not a HotSpot JVM that we may inspect; give -p PID of one, as "
-                     "its user or root, or `-- java ...`");
+        ff_fail(why, "the target is not a HotSpot JVM that we may inspect");
+        ff_way_out(why, "give -p PID of one, as its user or root, or `-- java ...`");
         return FF_FIT_NO;
     }
     if (other) {
-        ff_fail(why, "it cannot record '%s'; it has cpu, wall, offcpu, alloc and lock", other);
+        ff_fail(why, "it cannot record '%s'", other);
+        ff_way_out(why, "it has cpu, wall, offcpu, alloc and lock");
         return FF_FIT_NO;
     }
     if (recording->options.engine.live) {
-        ff_fail(why, "--live does not follow Java objects; leave it out");
+        ff_fail(why, "--live does not follow Java objects");
+        ff_way_out(why, "leave it out");
         return FF_FIT_DENIED;
     }
     if (launch && ff_launch_has_jvm_option(launch, "-XX:+DisableAttachMechanism")) {
-        ff_fail(why, "the command has -XX:+DisableAttachMechanism; leave it out");
+        ff_fail(why, "the command has -XX:+DisableAttachMechanism");
+        ff_way_out(why, "leave it out");
         return FF_FIT_DENIED;
     }
     if (launch)
@@ -43,7 +46,8 @@ enum ff_fit ff_jvm_engine_fit(const struct ff_recording *recording, struct ff_er
     struct ff_jvm jvm;
     bool ok = ff_jvm_open(&jvm, recording->pid, why) && ff_jvm_state(&jvm, why) != FF_JVM_CLOSED &&
               (faccessat(jvm.tmp, ".", W_OK, AT_EACCESS) == 0 ||
-               ff_fail(why, "the JVM's /tmp cannot be written; mount a tmpfs there"));
+               ff_fail(why, "the JVM's /tmp cannot be written") ||
+               ff_way_out(why, "mount a tmpfs there"));
     ff_jvm_close(&jvm);
     return ok ? FF_FIT_YES : FF_FIT_DENIED;
 }
@@ -128,7 +132,8 @@ static bool begin_first_part(struct ff_jvm_engine *engine, struct ff_error *err)
         return true;
     if (engine->now.driver->built_in || (asked && strcmp(asked, "auto") != 0))
         return false;
-    ff_note(engine->recording->diag, "using the jfr engine instead, because %s", err->message);
+    ff_note(engine->recording->diag, "using the jfr engine instead, because %s",
+            ff_error_text(err).text);
     engine->now.driver = &ff_jfr_driver;
     set_part(engine, 0);
     return ff_jfr_driver.prepare(engine, err) && ff_jfr_driver.begin(engine, 1, err);
@@ -268,7 +273,8 @@ static bool next_part(struct ff_jvm_engine *engine, struct ff_error *err)
     while (!begun && ff_proc_is_running(engine->jvm.pid) && ff_now(CLOCK_MONOTONIC) < deadline)
         poll(NULL, 0, 10);
     if (!begun && ff_proc_is_running(engine->jvm.pid))
-        ff_warn(engine->recording->diag, "the recording ends early: %s", failure.message);
+        ff_warn(engine->recording->diag, "the recording ends early: %s",
+                ff_error_text(&failure).text);
     engine->recording->ended |= !begun;
     return true;
 }

@@ -110,7 +110,8 @@ static enum ff_fit fit(const struct ff_recording *recording, struct ff_error *wh
     if (answer != FF_FIT_YES || !recording->launch ||
         !release_of(recording->launch->program).lacks_recorder)
         return answer;
-    ff_fail(why, "this Java runtime lacks the module jdk.jfr; add it, or install async-profiler");
+    ff_fail(why, "this Java runtime lacks the module jdk.jfr");
+    ff_way_out(why, "add it, or install async-profiler");
     return FF_FIT_DENIED;
 }
 

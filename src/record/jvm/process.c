@@ -127,8 +127,9 @@ bool ff_jvm_open(struct ff_jvm *jvm, pid_t pid, struct ff_error *err)
     jvm->uid = status.uid;
     jvm->gid = status.gid;
     if (geteuid() != 0 && (geteuid() != jvm->uid || getegid() != jvm->gid))
-        return ff_fail(err, "JVM %d answers only to user %u in group %u; run as that user or root",
-                       pid, jvm->uid, jvm->gid);
+        return ff_fail(err, "JVM %d answers only to user %u in group %u", pid, jvm->uid,
+                       jvm->gid) ||
+               ff_way_out(err, "run as that user or root");
     jvm->tmp = ff_jvm_open_path(jvm, "/tmp", O_PATH | O_DIRECTORY);
     return jvm->tmp >= 0 || ff_fail_errno(err, "cannot open the /tmp of JVM %d", pid);
 }
@@ -196,10 +197,12 @@ enum ff_jvm_state ff_jvm_state(const struct ff_jvm *jvm, struct ff_error *why)
     if (!ff_proc_is_running(pid) || !ff_proc_status(pid, &status)) {
         ff_fail(why, "JVM %d has exited", pid);
     } else if (status.state == 'T') {
-        ff_fail(why, "JVM %d is stopped; continue it with `kill -CONT %d`", pid, pid);
+        ff_fail(why, "JVM %d is stopped", pid);
+        ff_way_out(why, "continue it with `kill -CONT %d`", pid);
     } else if (ff_jvm_has_option(pid, "-XX:+DisableAttachMechanism") ||
                counters_forbid_attach(jvm)) {
-        ff_fail(why, "JVM %d runs with -XX:+DisableAttachMechanism; start it without", pid);
+        ff_fail(why, "JVM %d runs with -XX:+DisableAttachMechanism", pid);
+        ff_way_out(why, "start it without");
     } else if (ff_is_jvm(pid) && (ff_jvm_takes_signal(jvm) ? has_thread(pid, "Signal Dispatch")
                                                            : has_thread(pid, "Attach Listener"))) {
         return FF_JVM_READY;

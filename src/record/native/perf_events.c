@@ -91,8 +91,8 @@ static bool explain(const struct ff_perf_event *kind, struct ff_error *err)
     int cause = errno;
     int64_t most;
     if (cause == EMFILE)
-        return ff_fail(err, "too many open files: each thread needs one for each CPU; raise "
-                            "`ulimit -Hn`, or record its cgroup with --cgroup");
+        return ff_fail(err, "too many open files: each thread needs one for each CPU") ||
+               ff_way_out(err, "raise `ulimit -Hn`, or record its cgroup with --cgroup");
     if (cause == EINVAL && kind->attr.freq &&
         ff_read_number("/proc/sys/kernel/perf_event_max_sample_rate", &most) &&
         kind->attr.sample_freq > (uint64_t)most)
@@ -100,14 +100,16 @@ static bool explain(const struct ff_perf_event *kind, struct ff_error *err)
                        name, (long)most);
     if ((cause == ENOENT || cause == EOPNOTSUPP) && kind->attr.type != PERF_TYPE_SOFTWARE)
         return ff_fail(err,
-                       "cannot record %s: this processor or virtual machine has no such counter; "
-                       "use -e cpu",
-                       name);
+                       "cannot record %s: this processor or virtual machine has no such counter",
+                       name) ||
+               ff_way_out(err, "use -e cpu");
     if (cause == ENOENT || cause == EBADF)
-        return ff_fail(err, "cannot record that cgroup: its hierarchy lacks the perf_event "
-                            "controller; name it in the one that has it");
-    return ff_fail(err, "cannot record %s: %s; `flamefold doctor` may say why", name,
-                   strerror(cause));
+        return ff_fail(
+                   err,
+                   "cannot record that cgroup: its hierarchy lacks the perf_event controller") ||
+               ff_way_out(err, "name it in the one that has it");
+    return ff_fail(err, "cannot record %s: %s", name, strerror(cause)) ||
+           ff_way_out(err, "`flamefold doctor` may say why");
 }
 
 static bool open_one(struct ff_perf_events *events, struct ff_native *native, uint32_t number,

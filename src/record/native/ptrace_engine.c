@@ -28,7 +28,8 @@ static enum ff_fit fit(const struct ff_recording *recording, struct ff_error *wh
         return FF_FIT_NO;
     }
     if (!recording->pid && !recording->launch) {
-        ff_fail_usage(why, "it records one process and its children; use -p PID or a command");
+        ff_fail_usage(why, "it records one process and its children");
+        ff_way_out(why, "use -p PID or a command");
         return FF_FIT_NO;
     }
 #ifndef __x86_64__

@@ -119,7 +119,8 @@ static void ask_for_map(struct ff_recording *recording, struct state *state, str
     } else {
         target->due = target->confirmed ? start + LONGEST_PAUSE : INT64_MAX;
         if (!target->confirmed && ff_proc_is_running(target->jvm.pid))
-            ff_warn(recording->diag, "Java methods will have no names: %s", why.message);
+            ff_warn(recording->diag, "Java methods will have no names: %s",
+                    ff_error_text(&why).text);
     }
     ff_buf_free(&reply);
 }

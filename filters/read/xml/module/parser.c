@@ -121,8 +121,8 @@ static void on_error(void *context, xmlError *error)
     message = ff_span_split(&message, '\n');
     if (error->code == XML_ERR_DOCUMENT_END && parser->depth)
         message = FF_SPAN("the file ends too soon");
-    ff_fail(parser->err, "line %d: broken XML (%.*s); export or copy the file again", error->line,
-            FF_SHOW(message));
+    ff_fail(parser->err, "line %d: broken XML (%.*s)", error->line, FF_SHOW(message));
+    ff_way_out(parser->err, "export or copy the file again");
 }
 /* NOLINTEND(readability-non-const-parameter) */
 
