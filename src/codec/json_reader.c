@@ -3,52 +3,10 @@
 #include "base/escape.h"
 #include "base/scan.h"
 
-enum { LONGEST_BANNER = 1024 };
-
-/* Where the text starts, after blanks and a few lines that a tool or a person put above it. */
-static size_t skip_banner(struct ff_span text)
+void ff_json_init(struct ff_json *json, struct ff_span text, struct ff_error *err)
 {
-    struct ff_span rest = ff_span_trim_start(text);
-    for (int lines = 0; lines < 4 && rest.len && rest.ptr[0] != '{' && rest.ptr[0] != '[';
-         lines++) {
-        if (ff_span_index(ff_span_head(rest, LONGEST_BANNER), '\n') == FF_NOT_FOUND)
-            break;
-        ff_span_split(&rest, '\n');
-        rest = ff_span_trim_start(rest);
-    }
-    return ff_span_starts(rest, "{") ? text.len - rest.len : 0;
-}
-
-bool ff_json_starts_object(struct ff_span head)
-{
-    head = ff_span_from(head, skip_banner(head));
-    return ff_span_eat(&head, "{") && ff_span_starts(ff_span_trim_start(head), "\"");
-}
-
-bool ff_json_has_key(struct ff_span head, const char *key)
-{
-    for (size_t at; (at = ff_span_find(head, key)) != FF_NOT_FOUND;) {
-        bool quoted = at && head.ptr[at - 1] == '"';
-        head = ff_span_from(head, at + strlen(key));
-        if (quoted && ff_span_eat(&head, "\"") && ff_span_starts(ff_span_trim_start(head), ":"))
-            return true;
-    }
-    return false;
-}
-
-bool ff_json_open(struct ff_json *json, struct ff_read *read)
-{
-    *json = (struct ff_json){.read = read};
-    if (!ff_source_all(read->source, FF_MAX_WHOLE_INPUT, &json->text))
-        return false;
-    struct ff_span banner = ff_span_head(json->text, skip_banner(json->text));
-    json->at = banner.ptr + banner.len;
-    for (uint64_t number = 1; banner.len; number++) {
-        struct ff_span line = ff_span_trim(ff_span_split(&banner, '\n'));
-        if (line.len && line.ptr[0] != '#')
-            ff_skips_add(&read->skips, number, line, "text before the JSON");
-    }
-    return true;
+    *json = (struct ff_json){.text = text, .at = text.ptr ? text.ptr : "", .err = err};
+    json->text.ptr = json->at;
 }
 
 static const char *end_of(const struct ff_json *json)
@@ -61,8 +19,7 @@ void ff_json_fault(struct ff_json *json, const char *what)
     if (!json->at)
         return;
     struct ff_span before = ff_span_between(json->text.ptr, json->at);
-    ff_fail(json->read->err, "line %zu, byte %zu: %s", ff_count_lines(before) + 1, before.len,
-            what);
+    ff_fail(json->err, "line %zu, byte %zu: %s", ff_count_lines(before) + 1, before.len, what);
     json->at = NULL;
 }
 
@@ -72,19 +29,11 @@ static void expected(struct ff_json *json, const char *what)
                   json->at == end_of(json) ? "the JSON is cut off; copy the file again" : what);
 }
 
-void ff_json_expect_end(struct ff_json *json)
+bool ff_json_finish(struct ff_json *json)
 {
-    /* The fence is left from copying out of Markdown. */
-    if (ff_json_peek(json) &&
-        !ff_span_is(ff_span_trim(ff_span_between(json->at, end_of(json))), "```"))
-        ff_json_fault(json, "more follows the profile; pass each profile as a file of its own");
-}
-
-bool ff_json_close(struct ff_json *json)
-{
-    ff_profile_allocated(json->read->profile, !json->unescaped.failed);
+    bool ok = json->at && (!json->unescaped.failed || ff_fail_memory(json->err));
     ff_buf_free(&json->unescaped);
-    return json->at != NULL;
+    return ok;
 }
 
 char ff_json_peek(struct ff_json *json)
@@ -123,8 +72,8 @@ bool ff_json_enter(struct ff_json *json, char opening)
 
 bool ff_json_more(struct ff_json *json, char closing)
 {
-    if (json->read->profile->failure)
-        ff_json_fault(json, json->read->profile->failure);
+    if (json->stop_reason && *json->stop_reason)
+        ff_json_fault(json, *json->stop_reason);
     if (take(json, ',')) {
         if (ff_json_peek(json) == closing)
             ff_json_fault(json, "a comma has nothing after it");

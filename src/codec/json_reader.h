@@ -10,25 +10,21 @@
 #ifndef FF_CODEC_JSON_READER_H
 #define FF_CODEC_JSON_READER_H
 
-#include "filters/read/reader.h"
+#include "base/value.h"
 
 struct ff_json {
-    struct ff_read *read;
+    struct ff_error *err;
     struct ff_span text;
     const char *at; /* may be saved, and set again to read a value later; NULL after a fault */
     struct ff_buf unescaped;
+    /* Optional. Once the caller's message here is not NULL, reading stops with it as the fault. */
+    const char *const *stop_reason;
 };
 
-/* For probes: whether `head` starts a JSON object, and whether it has a key. */
-bool ff_json_starts_object(struct ff_span head);
-bool ff_json_has_key(struct ff_span head, const char *key);
-
-/* Takes the whole source. Close it even after a failure. */
-bool ff_json_open(struct ff_json *json, struct ff_read *read);
-/* Fails unless only blanks are left. */
-void ff_json_expect_end(struct ff_json *json);
-/* False, with the error set, after a fault. */
-bool ff_json_close(struct ff_json *json);
+/* `text` must outlive the reader. Faults are reported in `err`. */
+void ff_json_init(struct ff_json *json, struct ff_span text, struct ff_error *err);
+/* Frees the reader. False, with the error set, after a fault. */
+bool ff_json_finish(struct ff_json *json);
 /* Reports `what` at the current place, unless there is a fault already. */
 void ff_json_fault(struct ff_json *json, const char *what);
 

@@ -4,8 +4,8 @@
 #ifndef FF_CODEC_PPROF_FORMAT_H
 #define FF_CODEC_PPROF_FORMAT_H
 
+#include "base/value.h"
 #include "codec/protobuf.h"
-#include "profile/profile.h"
 
 enum {
     FF_PPROF_SAMPLE_TYPE = 1,
@@ -57,23 +57,6 @@ enum { FF_PPROF_VERSION = 1 };
 /* The unit of a column's fraction type. */
 #define FF_PPROF_BILLIONTH (FF_VALUE_ONE / 1000000000)
 /* Our mappings span [0, 1), and their file offset is the code of their frames' kind. */
-enum { FF_PPROF_KIND_MAPPING_LIMIT = 1, FF_PPROF_KIND_CODES = 8 };
-
-static inline enum ff_kind ff_pprof_kind(uint64_t code)
-{
-    static const enum ff_kind kinds[FF_PPROF_KIND_CODES] = {
-        FF_KIND_UNKNOWN,     FF_KIND_NATIVE,  FF_KIND_KERNEL,  FF_KIND_JIT,
-        FF_KIND_INTERPRETED, FF_KIND_INLINED, FF_KIND_PROCESS, FF_KIND_SYNTHETIC,
-    };
-    return code < FF_PPROF_KIND_CODES ? kinds[code] : FF_KIND_UNKNOWN;
-}
-
-static inline uint32_t ff_pprof_kind_code(enum ff_kind kind)
-{
-    uint32_t code = FF_PPROF_KIND_CODES - 1;
-    while (code && ff_pprof_kind(code) != kind)
-        code--;
-    return code;
-}
+enum { FF_PPROF_KIND_MAPPING_LIMIT = 1 };
 
 #endif

@@ -1,6 +1,6 @@
 #include "filters/read/jfr/stacks.h"
 
-#include "codec/pprof_format.h"
+#include "profile/kind_code.h"
 #include "profile/labels.h"
 
 enum { MAX_LABELS = 256 };
@@ -87,7 +87,7 @@ static ff_frame_id make_frame(struct ff_jfr_stacks *s, uint64_t key, uint64_t ki
     struct ff_jfr_value code = ff_jfr_get(s->chunk, owner, "frameKind");
     if (code.type) {
         uint64_t mark = (uint64_t)ff_jfr_integer(code);
-        frame.kind = mark ? ff_pprof_kind(mark - 1) : frame.kind;
+        frame.kind = mark ? ff_kind_of_code(mark - 1) : frame.kind;
         frame.module = ff_intern(profile, ff_jfr_field_text(s, owner, "library"));
         frame.file = ff_intern(profile, ff_jfr_field_text(s, owner, "sourceFile"));
     }

@@ -41,7 +41,7 @@ static void read_node(struct reader *r)
         if (ff_span_is(key, "id"))
             node.id = ff_json_integer(json);
         else if (ff_span_is(key, "callFrame"))
-            node.frame = ff_v8_frame(json);
+            node.frame = ff_v8_frame(json, r->profile);
         else if (ff_span_is(key, "hitCount"))
             node.hits = ff_json_integer(json);
         else if (ff_span_is(key, "parent"))
@@ -212,7 +212,7 @@ static bool read_cpuprofile(struct ff_read *read)
     free(r.path.items);
     ff_map_free(&r.places);
     ff_map_free(&r.parents);
-    return ff_json_close(&r.json);
+    return ff_json_finish(&r.json);
 }
 
 static enum ff_match looks_like_cpuprofile(struct ff_span head, bool whole)

@@ -50,7 +50,7 @@ static void read_tree(struct reader *r)
     for (bool more = enter_node(r, &current); more;) {
         struct ff_span key = ff_json_key(json);
         if (ff_span_is(key, "callFrame")) {
-            r->nodes.items[current].frame = ff_v8_frame(json);
+            r->nodes.items[current].frame = ff_v8_frame(json, r->profile);
         } else if (ff_span_is(key, "selfSize")) {
             r->nodes.items[current].size = ff_json_number(json);
         } else if (!ff_span_is(key, "children")) {
@@ -87,7 +87,7 @@ static bool read_heapprofile(struct ff_read *read)
             ff_add(profile, ff_row(profile, node->stack, 0, column), node->size, 0);
     }
     free(r.nodes.items);
-    return ff_json_close(&r.json);
+    return ff_json_finish(&r.json);
 }
 
 static enum ff_match looks_like_heapprofile(struct ff_span head, bool whole)

@@ -1,6 +1,6 @@
 /* speedscope's JSON: shared frames, and profiles that list either samples or frames opening and
  * closing. py-spy, rbspy, dotnet-trace and others write it. */
-#include "codec/json_reader.h"
+#include "filters/read/json/input.h"
 #include "filters/read/units.h"
 #include "profile/labels.h"
 
@@ -264,7 +264,7 @@ static bool read_speedscope(struct ff_read *read)
     add_parts(&r);
     free(r.frames.items);
     free(r.parts.items);
-    return ff_json_close(json);
+    return ff_json_finish(json);
 }
 
 static enum ff_match looks_like_speedscope(struct ff_span head, bool whole)

@@ -19,9 +19,8 @@ static ff_str anonymous_name(struct ff_profile *profile, const struct ff_frame *
     return id;
 }
 
-ff_frame_id ff_v8_frame(struct ff_json *json)
+ff_frame_id ff_v8_frame(struct ff_json *json, struct ff_profile *profile)
 {
-    struct ff_profile *profile = json->read->profile;
     struct ff_frame frame = {0};
     for (bool more = ff_json_enter(json, '{'); more; more = ff_json_more(json, '}')) {
         struct ff_span key = ff_json_key(json);

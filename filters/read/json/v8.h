@@ -2,10 +2,10 @@
 #ifndef FF_READ_JSON_V8_H
 #define FF_READ_JSON_V8_H
 
-#include "codec/json_reader.h"
+#include "filters/read/json/input.h"
 
 /* Takes a Runtime.CallFrame. FF_NONE for "(root)", which is no frame. */
-ff_frame_id ff_v8_frame(struct ff_json *json);
+ff_frame_id ff_v8_frame(struct ff_json *json, struct ff_profile *profile);
 
 /* Takes the whole text, and calls `member` to take the value of each key of the profile. That may
  * be the top object, or lie within {"result": {"profile": ...}} as the inspector sends it. */

@@ -1,5 +1,6 @@
 /* pprof's locations as frames and stacks. */
 #include "filters/read/pprof/reader.h"
+#include "profile/kind_code.h"
 #include "symbols/demangle.h"
 #include "symbols/tidy.h"
 
@@ -36,7 +37,7 @@ static struct ff_frame frame_in_mapping(struct ff_pprof_in *in, uint64_t id)
     struct ff_span file = ff_pprof_string(in, fields[FF_PPROF_MAPPING_FILE]);
     struct ff_frame frame = {.module = ff_intern(in->profile, file)};
     if (in->ours && fields[FF_PPROF_MAPPING_LIMIT] == FF_PPROF_KIND_MAPPING_LIMIT)
-        frame.kind = ff_pprof_kind(fields[FF_PPROF_MAPPING_OFFSET]);
+        frame.kind = ff_kind_of_code(fields[FF_PPROF_MAPPING_OFFSET]);
     else if (ff_span_starts(file, "[kernel") || ff_span_ends(file, ".ko"))
         frame.kind = FF_KIND_KERNEL;
     else if (file.len)

@@ -1,7 +1,7 @@
 /* Stacks, frames and labels as JFR constants. A key means the same in every chunk, since the JDK
  * reuses what it has resolved. */
-#include "codec/pprof_format.h"
 #include "filters/write/jfr/writer.h"
+#include "profile/kind_code.h"
 #include "profile/labels.h"
 
 /* async-profiler's converter knows these by number. */
@@ -65,7 +65,7 @@ static uint32_t package_key(struct ff_jfr_out *w, struct ff_span class_name)
 static uint32_t kind_mark(const struct ff_frame *frame)
 {
     bool implied = frame->kind != FF_KIND_UNKNOWN && frame->kind < FF_KIND_PROCESS;
-    return implied ? 0 : 1 + ff_pprof_kind_code(frame->kind);
+    return implied ? 0 : 1 + ff_kind_code(frame->kind);
 }
 
 static uint32_t class_key(struct ff_jfr_out *w, struct ff_span name, const struct ff_frame *frame)

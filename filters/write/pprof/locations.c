@@ -1,5 +1,6 @@
 /* Frames as pprof's mappings, functions and locations. */
 #include "filters/write/pprof/writer.h"
+#include "profile/kind_code.h"
 
 /* A location lists all its lines, so an endless run of inlined frames would take quadratic room. */
 enum { MAX_LINES = 64 };
@@ -33,7 +34,7 @@ static uint32_t mapping_for(struct tables *t, const struct ff_frame *frame)
         return id;
     ff_pb_put_number(&w->message, FF_PPROF_ID, id);
     ff_pb_put_number(&w->message, FF_PPROF_MAPPING_LIMIT, FF_PPROF_KIND_MAPPING_LIMIT);
-    ff_pb_put_number(&w->message, FF_PPROF_MAPPING_OFFSET, ff_pprof_kind_code(frame->kind));
+    ff_pb_put_number(&w->message, FF_PPROF_MAPPING_OFFSET, ff_kind_code(frame->kind));
     ff_pb_put_number(&w->message, FF_PPROF_MAPPING_FILE, put_name(w, frame->module));
     /* These keep pprof from looking for the binary. */
     for (unsigned has = FF_PPROF_MAPPING_HAS_FUNCTIONS; has <= FF_PPROF_MAPPING_HAS_INLINES; has++)

@@ -1,0 +1,61 @@
+#include "filters/read/json/input.h"
+
+enum { LONGEST_BANNER = 1024 };
+
+/* Where the text starts, after blanks and a few lines that a tool or a person put above it. */
+static size_t skip_banner(struct ff_span text)
+{
+    struct ff_span rest = ff_span_trim_start(text);
+    for (int lines = 0; lines < 4 && rest.len && rest.ptr[0] != '{' && rest.ptr[0] != '[';
+         lines++) {
+        if (ff_span_index(ff_span_head(rest, LONGEST_BANNER), '\n') == FF_NOT_FOUND)
+            break;
+        ff_span_split(&rest, '\n');
+        rest = ff_span_trim_start(rest);
+    }
+    return ff_span_starts(rest, "{") ? text.len - rest.len : 0;
+}
+
+bool ff_json_starts_object(struct ff_span head)
+{
+    head = ff_span_from(head, skip_banner(head));
+    return ff_span_eat(&head, "{") && ff_span_starts(ff_span_trim_start(head), "\"");
+}
+
+bool ff_json_has_key(struct ff_span head, const char *key)
+{
+    for (size_t at; (at = ff_span_find(head, key)) != FF_NOT_FOUND;) {
+        bool quoted = at && head.ptr[at - 1] == '"';
+        head = ff_span_from(head, at + strlen(key));
+        if (quoted && ff_span_eat(&head, "\"") && ff_span_starts(ff_span_trim_start(head), ":"))
+            return true;
+    }
+    return false;
+}
+
+bool ff_json_open(struct ff_json *json, struct ff_read *read)
+{
+    struct ff_span text;
+    *json = (struct ff_json){0};
+    if (!ff_source_all(read->source, FF_MAX_WHOLE_INPUT, &text))
+        return false;
+    ff_json_init(json, text, read->err);
+    json->stop_reason = &read->profile->failure;
+    struct ff_span banner = ff_span_head(text, skip_banner(text));
+    json->at += banner.len;
+    for (uint64_t number = 1; banner.len; number++) {
+        struct ff_span line = ff_span_trim(ff_span_split(&banner, '\n'));
+        if (line.len && line.ptr[0] != '#')
+            ff_skips_add(&read->skips, number, line, "text before the JSON");
+    }
+    return true;
+}
+
+void ff_json_expect_end(struct ff_json *json)
+{
+    /* The fence is left from copying out of Markdown. */
+    if (ff_json_peek(json) &&
+        !ff_span_is(ff_span_trim(ff_span_between(json->at, json->text.ptr + json->text.len)),
+                    "```"))
+        ff_json_fault(json, "more follows the profile; pass each profile as a file of its own");
+}

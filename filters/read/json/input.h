@@ -1,0 +1,17 @@
+/* A profile file that holds JSON, with any banner above it or Markdown fence below it. */
+#ifndef FF_READ_JSON_INPUT_H
+#define FF_READ_JSON_INPUT_H
+
+#include "codec/json_reader.h"
+#include "filters/read/reader.h"
+
+/* For probes: whether `head` starts a JSON object, and whether it has a key. */
+bool ff_json_starts_object(struct ff_span head);
+bool ff_json_has_key(struct ff_span head, const char *key);
+
+/* Reads the whole source. Call ff_json_finish() even after a failure. */
+bool ff_json_open(struct ff_json *json, struct ff_read *read);
+/* Fails unless only blanks are left. */
+void ff_json_expect_end(struct ff_json *json);
+
+#endif
