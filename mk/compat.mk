@@ -1,4 +1,4 @@
-# Scripts under the names of FlameGraph's. What each does is in src/cli/compat_scripts.c.
+# Scripts under the names of FlameGraph's. What each does is in src/cli/compat/scripts.c.
 
 COMPAT_NAMES := flamegraph difffolded stackcollapse \
 	$(addprefix stackcollapse-,bpftrace elfutils gdb jstack perf recursive stap)

@@ -4,7 +4,7 @@
 
 #include "base/version.h"
 #include "cli/console.h"
-#include "cli/help.h"
+#include "cli/help/help.h"
 
 static void ignore(int signal)
 {

@@ -3,7 +3,7 @@
 
 #include "cli/console.h"
 #include "cli/groups.h"
-#include "cli/help.h"
+#include "cli/help/help.h"
 #include "filters/transform/transform.h"
 #include "pipeline/emit.h"
 #include "pipeline/load.h"

@@ -1,5 +1,5 @@
 /* What each drop-in script runs. mk/compat.mk lists the same names. */
-#include "cli/compat.h"
+#include "cli/compat/compat.h"
 #include "cli/console.h"
 
 #define SWITCH(flag, text)                                                                         \

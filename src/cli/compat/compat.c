@@ -1,6 +1,6 @@
 /* `flamefold compat SCRIPT ARGUMENTS`, which the drop-in scripts call. It reads their flags by the
  * rules of Perl's Getopt::Long: one or two dashes, any case, and any unique abbreviation. */
-#include "cli/compat.h"
+#include "cli/compat/compat.h"
 
 #include <strings.h>
 

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "base/source.h"
-#include "cli/compat.h"
+#include "cli/compat/compat.h"
 #include "symbols/symbols.h"
 #include "symbols/tidy.h"
 
