@@ -1,0 +1,11 @@
+#ifndef FF_OS_THREAD_H
+#define FF_OS_THREAD_H
+
+#include <pthread.h>
+#include <stdbool.h>
+
+/* Starts a thread with every signal blocked, so that signals keep going to the threads that expect
+ * them. False with errno set on failure. */
+bool ff_start_background_thread(pthread_t *thread, void *(*run)(void *), void *argument);
+
+#endif
