@@ -120,11 +120,11 @@ static int run_record(struct ff_invocation *invocation)
         ff_buf_printf(&events, "%s%s", i ? "," : "", own->events.items[i]);
     own->record.events = own->events.count ? ff_buf_string(&events) : "cpu";
     own->record.command = invocation->arguments.count ? invocation->arguments.items : NULL;
-    own->record.naming = (struct ff_perf_options){.symbols = read->symbols,
-                                                  .tid = read->tid,
-                                                  .addrs = read->addrs,
-                                                  .srcline = read->srcline,
-                                                  .threads = read->threads};
+    own->record.naming = (struct ff_stacks_options){.symbols = read->symbols,
+                                                    .tid = read->tid,
+                                                    .addrs = read->addrs,
+                                                    .srcline = read->srcline,
+                                                    .threads = read->threads};
     if (own->record.interval && !own->record.frequency)
         own->record.frequency = ALWAYS_ON_HERTZ;
     int status = own->record.interval ? ff_record_loop(invocation) : record_once(invocation);

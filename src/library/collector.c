@@ -17,7 +17,7 @@ enum { PERIODS_OF_NOISE = 4, PC_REGISTER = 8 };
 static void begin_profile(struct ff_collector *collector)
 {
     struct ff_profile *profile = &collector->profile;
-    ff_perf_set_clock(collector->session, FF_CLOCK_WALL, 0);
+    ff_stacks_set_clock(collector->stacks, FF_CLOCK_WALL, 0);
     collector->column = ff_column(profile, FF_SPAN("cpu"), "nanoseconds", true);
     profile->timeline.clock = FF_CLOCK_WALL;
     profile->timeline.timed = true;
@@ -25,14 +25,14 @@ static void begin_profile(struct ff_collector *collector)
     profile->format = "record";
 }
 
-bool ff_collector_init(struct ff_collector *collector, const struct ff_perf_options *naming,
+bool ff_collector_init(struct ff_collector *collector, const struct ff_stacks_options *naming,
                        int64_t period, unsigned wants, struct ff_error *err)
 {
     *collector = (struct ff_collector){.period = period};
     if (!ff_profile_init(&collector->profile, wants, err))
         return false;
-    collector->session = ff_perf_session_new(&collector->profile, naming);
-    if (!collector->session)
+    collector->stacks = ff_stacks_new(&collector->profile, naming);
+    if (!collector->stacks)
         return ff_fail_memory(err);
     begin_profile(collector);
     return true;
@@ -41,34 +41,35 @@ bool ff_collector_init(struct ff_collector *collector, const struct ff_perf_opti
 static void read_maps(struct ff_collector *collector)
 {
     ff_read_small_file(&collector->maps, "/proc/thread-self/maps");
-    ff_add_proc_mappings(collector->session, getpid(), ff_buf_view(&collector->maps));
+    ff_add_proc_mappings(collector->stacks, getpid(), ff_buf_view(&collector->maps));
     collector->maps_read_at = ff_now(CLOCK_MONOTONIC);
 }
 
 static void add_sample(struct ff_collector *collector, const struct ff_capture_slot *slot)
 {
-    struct ff_perf_session *session = collector->session;
-    struct ff_perf_stack stack = {.pid = getpid(),
-                                  .tid = slot->tid,
-                                  .registers = slot->registers,
-                                  .register_mask = FF_ARCH_PERF_REGISTERS,
-                                  .bytes = slot->stack,
-                                  .size = slot->size};
-    ff_perf_name_thread(session, stack.pid, stack.tid,
-                        (struct ff_span){slot->thread, strnlen(slot->thread, sizeof slot->thread)});
+    struct ff_stacks *stacks = collector->stacks;
+    struct ff_raw_stack stack = {.pid = getpid(),
+                                 .tid = slot->tid,
+                                 .registers = slot->registers,
+                                 .register_mask = FF_ARCH_PERF_REGISTERS,
+                                 .bytes = slot->stack,
+                                 .size = slot->size};
+    ff_stacks_name_thread(
+        stacks, stack.pid, stack.tid,
+        (struct ff_span){slot->thread, strnlen(slot->thread, sizeof slot->thread)});
     int64_t age = ff_now(CLOCK_MONOTONIC) - collector->maps_read_at;
     if (age > MAPS_ARE_STALE ||
-        !ff_perf_is_mapped(session, stack.pid, slot->registers[PC_REGISTER])) {
+        !ff_stacks_is_mapped(stacks, stack.pid, slot->registers[PC_REGISTER])) {
         read_maps(collector);
         age = 0;
     }
-    struct ff_perf_place place = ff_perf_locate(session, &stack);
+    struct ff_stacks_place place = ff_stacks_locate(stacks, &stack);
     if (place.broken && age > MAPS_MAY_BE_STALE) {
         read_maps(collector);
-        place = ff_perf_locate(session, &stack);
+        place = ff_stacks_locate(stacks, &stack);
     }
     int64_t weight = slot->ticks * collector->period;
-    ff_perf_add(session, place, collector->column, (uint64_t)weight, 1, (uint64_t)slot->time);
+    ff_stacks_add(stacks, place, collector->column, (uint64_t)weight, 1, (uint64_t)slot->time);
     collector->unexplained -= weight;
 }
 
@@ -79,7 +80,7 @@ void ff_collector_drain(struct ff_collector *collector, struct ff_capture *captu
         if (capture->states[i] != FF_SLOT_FULL)
             continue;
         if (!refreshed)
-            ff_perf_refresh(collector->session);
+            ff_stacks_refresh(collector->stacks);
         refreshed = true;
         add_sample(collector, &capture->slots[i]);
         capture->states[i] = FF_SLOT_FREE;
@@ -111,10 +112,10 @@ bool ff_collector_take(struct ff_collector *collector, struct ff_profile *profil
         return false;
     add_unsampled(collector);
     collector->unexplained = 0;
-    ff_perf_advise(collector->session, NULL, diag);
+    ff_stacks_advise(collector->stacks, NULL, diag);
     *profile = collector->profile;
     collector->profile = fresh;
-    ff_perf_switch_profile(collector->session, &collector->profile);
+    ff_stacks_switch_profile(collector->stacks, &collector->profile);
     begin_profile(collector);
     if (profile->lost)
         ff_warn(diag,
@@ -125,7 +126,7 @@ bool ff_collector_take(struct ff_collector *collector, struct ff_profile *profil
 
 void ff_collector_release(struct ff_collector *collector)
 {
-    ff_perf_session_free(collector->session);
+    ff_stacks_free(collector->stacks);
     ff_profile_free(&collector->profile);
     ff_buf_free(&collector->maps);
 }

@@ -3,12 +3,12 @@
 #define FF_LIBRARY_COLLECTOR_H
 
 #include "library/capture.h"
-#include "perf/session.h"
+#include "stacks/stacks.h"
 
 /* It must not move. */
 struct ff_collector {
     struct ff_profile profile;
-    struct ff_perf_session *session;
+    struct ff_stacks *stacks;
     ff_column_id column;
     int64_t period;
     int64_t maps_read_at;
@@ -17,7 +17,7 @@ struct ff_collector {
 };
 
 /* Release it even after a failure. */
-bool ff_collector_init(struct ff_collector *collector, const struct ff_perf_options *naming,
+bool ff_collector_init(struct ff_collector *collector, const struct ff_stacks_options *naming,
                        int64_t period, unsigned wants, struct ff_error *err);
 /* Empties the full slots. */
 void ff_collector_drain(struct ff_collector *collector, struct ff_capture *capture);

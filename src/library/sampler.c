@@ -75,13 +75,13 @@ struct flamefold_sampler *ff_sampler_new(struct ff_call *call, long hertz, unsig
     sampler->timers = (struct ff_timers){.capture = sampler->capture,
                                          .period = FF_SECOND / (hertz ? hertz : DEFAULT_HERTZ)};
     const struct ff_read_options *read = &call->settings.read;
-    struct ff_perf_options naming = {.symbols = read->symbols,
-                                     .pid = read->pid,
-                                     .tid = read->tid,
-                                     .addrs = read->addrs,
-                                     .srcline = read->srcline,
-                                     .live = true,
-                                     .threads = 1};
+    struct ff_stacks_options naming = {.symbols = read->symbols,
+                                       .pid = read->pid,
+                                       .tid = read->tid,
+                                       .addrs = read->addrs,
+                                       .srcline = read->srcline,
+                                       .live = true,
+                                       .threads = 1};
     naming.symbols.symfs = keep(sampler, read->symbols.symfs);
     naming.symbols.kallsyms = keep(sampler, read->symbols.kallsyms);
     naming.symbols.build_id_dir = keep(sampler, read->symbols.build_id_dir);

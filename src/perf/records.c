@@ -36,7 +36,7 @@ static inline uint64_t take_if(struct cursor *cursor, uint64_t present, uint64_t
     return present ? take_u64(cursor) : otherwise;
 }
 
-static inline void take_thread(struct cursor *cursor, uint64_t type, struct ff_perf_stack *stack)
+static inline void take_thread(struct cursor *cursor, uint64_t type, struct ff_raw_stack *stack)
 {
     stack->pid = type & PERF_SAMPLE_TID ? (int32_t)take_u32(cursor) : -1;
     stack->tid = type & PERF_SAMPLE_TID ? (int32_t)take_u32(cursor) : -1;
@@ -95,7 +95,7 @@ static struct ff_span take_branches(struct cursor *cursor, uint64_t type)
 
 /* Registers without a stack copy were recorded for their values, not for unwinding. */
 static void take_user_state(struct cursor *cursor, const struct perf_event_attr *attr,
-                            struct ff_perf_stack *stack)
+                            struct ff_raw_stack *stack)
 {
     uint64_t abi = take_if(cursor, attr->sample_type & PERF_SAMPLE_REGS_USER, 0);
     struct ff_span registers =
@@ -118,8 +118,8 @@ bool ff_perf_parse_sample(const struct perf_event_attr *attr, const struct ff_pe
         return false;
     struct cursor cursor = {(const char *)(record + 1), (const char *)record + record->size, false};
     uint64_t type = attr->sample_type;
-    struct ff_perf_stack *stack = &sample->stack;
-    *stack = (struct ff_perf_stack){0};
+    struct ff_raw_stack *stack = &sample->stack;
+    *stack = (struct ff_raw_stack){0};
     sample->counters = sample->raw = sample->branches = FF_SPAN("");
     sample->id = take_if(&cursor, type & PERF_SAMPLE_IDENTIFIER, 0);
     sample->ip = take_if(&cursor, type & PERF_SAMPLE_IP, 0);

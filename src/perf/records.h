@@ -5,15 +5,14 @@
 
 #include <linux/perf_event.h>
 
-#include "base/span.h"
+#include "stacks/raw_stack.h"
 
 /* Records inside a compressed or piped recording need not be aligned. */
-typedef uint64_t ff_perf_u64 __attribute__((aligned(1), may_alias));
+typedef ff_unaligned_u64 ff_perf_u64;
 typedef uint32_t ff_perf_u32 __attribute__((aligned(1), may_alias));
 
-/* Since Linux 6.19 a chain may end in this marker and a cookie. Its user part then follows in a
- * record of this type, when the thread leaves the kernel. */
-#define FF_PERF_CONTEXT_DEFERRED ((uint64_t)-640)
+/* The user part of a chain that ended in FF_CHAIN_DEFERRED, sent when the thread leaves the kernel.
+ */
 enum { FF_PERF_RECORD_DEFERRED = 22 };
 
 /* Its `size` bytes, this header included, are contiguous. */
@@ -22,32 +21,8 @@ struct __attribute__((packed, may_alias)) ff_perf_record {
     uint16_t misc, size;
 };
 
-/* Where a thread was. Only `pid` and `tid` are required; nothing here is kept or copied. */
-struct ff_perf_stack {
-    int32_t pid, tid;
-    /* Addresses, leaf first, in user space until a PERF_CONTEXT_ marker says otherwise. All but the
-     * first after a marker are return addresses. */
-    const ff_perf_u64 *chain;
-    size_t depth;
-    bool from_return; /* the chain's first address is a return address too */
-    bool chain_cut;   /* the chain stopped for lack of room */
-
-    /* User registers to unwind from: one word for each bit of the mask, numbered as in
-     * <asm/perf_regs.h>. Without them, `pc` and `sp` are used if they are not 0. */
-    const ff_perf_u64 *registers;
-    uint64_t register_mask;
-    uint64_t pc, sp;
-    bool narrow; /* the process has 32-bit registers, and is not unwound */
-    /* The stack from its pointer upwards. What it unwinds to follows the chain's kernel part, and
-     * replaces its user part unless that gets further. */
-    const void *bytes;
-    size_t size;
-
-    const char *leaf; /* the name of a synthetic frame to put on top, or NULL */
-};
-
 struct ff_perf_sample {
-    struct ff_perf_stack stack;
+    struct ff_raw_stack stack;
     uint64_t ip, time, id, period;
     uint32_t cpu;
     struct ff_span counters; /* PERF_SAMPLE_READ, laid out as read_format says */

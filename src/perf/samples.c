@@ -25,9 +25,9 @@ static uint64_t gain_of(struct ff_perf_session *session, struct ff_perf_counter 
     uint32_t at = ff_map_get(&session->counters, counter.id, (uint32_t)tid);
     if (at == FF_NONE) {
         at = (uint32_t)session->totals.count;
-        if (!ff_perf_allocated(session,
-                               FF_PUSH(session->totals, 0) &&
-                                   ff_map_put(&session->counters, counter.id, (uint32_t)tid, at)))
+        if (!ff_stacks_allocated(session->stacks,
+                                 FF_PUSH(session->totals, 0) &&
+                                     ff_map_put(&session->counters, counter.id, (uint32_t)tid, at)))
             return 0;
     }
     uint64_t before = session->totals.items[at];
@@ -35,82 +35,54 @@ static uint64_t gain_of(struct ff_perf_session *session, struct ff_perf_counter 
     return counter.value >= before ? counter.value - before : counter.value;
 }
 
-/* A stack to be weighed, under one event or several. */
-struct visit {
-    struct ff_perf_thread *thread;
-    const struct ff_perf_sample *sample;
-    struct ff_perf_hints hints;
-};
-
-static void weigh(struct ff_perf_session *session, const struct visit *visit, uint32_t event,
-                  uint64_t weight)
+static void weigh(struct ff_perf_session *session, const struct ff_stacks_sample *begun,
+                  uint32_t event, uint64_t weight)
 {
-    struct ff_perf_batch *batch = &session->batch;
-    if (!session->events.items[event].name.len ||
-        !ff_perf_allocated(session, ff_perf_walk(&session->walker, visit->thread,
-                                                 &visit->sample->stack, &visit->hints, batch)))
-        return;
-    struct ff_perf_item *item = &batch->items.items[batch->items.count - 1];
-    item->event = event;
-    item->weight = weight;
-    item->time = visit->sample->time;
-    session->sampled = true;
-    ff_perf_relay(session);
+    if (session->events.items[event].named)
+        ff_stacks_add_sample(session->stacks, begun, event, weight);
 }
 
 /* A group's leader may sample for all its members, each of which then weighs what it gained. */
-static void weigh_events(struct ff_perf_session *session, const struct visit *visit, uint32_t event)
+static void weigh_events(struct ff_perf_session *session, const struct ff_perf_sample *sample,
+                         const struct ff_stacks_sample *begun, uint32_t event)
 {
     const struct perf_event_attr *attr = &session->events.items[event].attr;
     struct ff_perf_counter counter;
     size_t index = 0;
-    for (; ff_perf_counter(attr, visit->sample, index, &counter); index++) {
+    for (; ff_perf_counter(attr, sample, index, &counter); index++) {
         uint32_t member = ff_perf_event_with_id(session, counter.id);
         if (member == FF_NONE && index)
             continue;
-        uint64_t gain = gain_of(session, counter, attr->inherit ? visit->sample->stack.tid : 0);
+        uint64_t gain = gain_of(session, counter, attr->inherit ? sample->stack.tid : 0);
         if (gain)
-            weigh(session, visit, member == FF_NONE ? event : member, gain);
+            weigh(session, begun, member == FF_NONE ? event : member, gain);
     }
     if (!index)
-        weigh(session, visit, event, visit->sample->period);
+        weigh(session, begun, event, sample->period);
 }
 
 static void add_sample(struct ff_perf_session *session, const struct ff_perf_record *record,
                        uint32_t event, struct ff_perf_sample sample)
 {
     const struct perf_event_attr *attr = &session->events.items[event].attr;
-    struct visit visit = {.thread =
-                              ff_perf_thread(&session->tasks, sample.stack.pid, sample.stack.tid),
-                          .sample = &sample,
-                          .hints = {.chain_limit = attr->sample_max_stack ? attr->sample_max_stack
-                                                                          : DEFAULT_CHAIN_LIMIT}};
-    if (!visit.thread) {
-        ff_perf_allocated(session, false);
-        return;
-    }
     const uint64_t alone[] = {context_of(record), sample.ip};
-    /* Until the new program runs, the thread's user stack is still the old program's. */
-    struct ff_perf_process *process = visit.thread->process;
-    if (process->in_exec && alone[0] == PERF_CONTEXT_USER) {
-        ff_perf_space_drop_stale(&process->space);
-        process->in_exec = false;
-        process->stamp = ++session->tasks.stamps;
-    }
+    struct ff_stacks_sample begun = {
+        .stack = &sample.stack, .time = sample.time, .in_user_code = alone[0] == PERF_CONTEXT_USER};
+    begun.hints.chain_limit = attr->sample_max_stack ? attr->sample_max_stack : DEFAULT_CHAIN_LIMIT;
     if (!sample.stack.depth && !sample.stack.registers && (attr->sample_type & PERF_SAMPLE_IP)) {
         sample.stack.chain = alone;
         sample.stack.depth = FF_COUNT(alone);
-        visit.hints.chainless = !(attr->sample_type & PERF_SAMPLE_CALLCHAIN);
+        begun.hints.chainless = !(attr->sample_type & PERF_SAMPLE_CALLCHAIN);
     }
     if (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)
-        visit.hints.calls = sample.branches;
-    ff_perf_walker_pass_time(&session->walker, sample.time);
-    weigh_events(session, &visit, event);
+        begun.hints.calls = sample.branches;
+    if (ff_stacks_begin_sample(session->stacks, &begun))
+        weigh_events(session, &sample, &begun, event);
 }
 
-static bool is_deferred(const struct ff_perf_stack *stack)
+static bool is_deferred(const struct ff_raw_stack *stack)
 {
-    return stack->depth >= 2 && stack->chain[stack->depth - 2] == FF_PERF_CONTEXT_DEFERRED;
+    return stack->depth >= 2 && stack->chain[stack->depth - 2] == FF_CHAIN_DEFERRED;
 }
 
 /* Adds a sample that waited, with the user chain if that bears its cookie. */
@@ -118,7 +90,7 @@ static void resume(struct ff_perf_session *session, struct ff_perf_record *recor
                    struct ff_span user)
 {
     struct ff_perf_sample sample;
-    struct ff_perf_stack *stack = &sample.stack;
+    struct ff_raw_stack *stack = &sample.stack;
     uint32_t event = ff_perf_event_of(session, record);
     if (event == FF_NONE ||
         !ff_perf_parse_sample(&session->events.items[event].attr, record, &sample) ||
@@ -129,7 +101,7 @@ static void resume(struct ff_perf_session *session, struct ff_perf_record *recor
     }
     size_t kernel = stack->depth - 2, depth = kernel + 1 + user.len / sizeof(uint64_t);
     if (user.len && stack->chain[kernel + 1] == cookie &&
-        ff_perf_allocated(session, FF_RESERVE(session->joined, depth))) {
+        ff_stacks_allocated(session->stacks, FF_RESERVE(session->joined, depth))) {
         uint64_t *chain = session->joined.items;
         memcpy(chain, (const void *)stack->chain, kernel * sizeof *chain);
         chain[kernel] = PERF_CONTEXT_USER;
@@ -160,7 +132,7 @@ static void defer(struct ff_perf_session *session, const struct ff_perf_record *
         memcpy(waiting.record, record, record->size);
     } else {
         free(waiting.record);
-        ff_perf_allocated(session, false);
+        ff_stacks_allocated(session->stacks, false);
     }
 }
 

@@ -7,8 +7,8 @@
 
 #include <signal.h>
 
-#include "perf/session.h"
 #include "record/engine_options.h"
+#include "stacks/stacks.h"
 
 /* Zero means the default. The strings must outlive the recorder. */
 struct ff_record_options {
@@ -30,7 +30,7 @@ struct ff_record_options {
     int64_t duration, interval;
 
     struct ff_engine_options engine;
-    struct ff_perf_options naming; /* how native frames and threads are named */
+    struct ff_stacks_options naming; /* how native frames and threads are named */
 };
 
 struct ff_recorder;

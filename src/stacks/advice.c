@@ -1,14 +1,14 @@
 /* Says what is wrong with many stacks, and what fixes it. */
 #include <sys/stat.h>
 
-#include "perf/state.h"
+#include "stacks/state.h"
 #include "symbols/debuginfod.h"
 
 /* A fault is mentioned from this share of the samples on, in per cent. */
 enum { NOTABLE_SHARE = 5, FEWEST_SAMPLES = 5, MAX_MODULES = 3 };
 
 struct adviser {
-    const struct ff_perf_session *session;
+    const struct ff_stacks *stacks;
     const char *source;
     const struct ff_diag *diag;
     struct ff_buf text;
@@ -17,12 +17,12 @@ struct adviser {
 static bool is_notable(const struct adviser *adviser, uint64_t count)
 {
     return count >= FEWEST_SAMPLES &&
-           count * 100 >= adviser->session->builder.counts.samples * NOTABLE_SHARE;
+           count * 100 >= adviser->stacks->builder.counts.samples * NOTABLE_SHARE;
 }
 
 static void begin(struct adviser *adviser, uint64_t count)
 {
-    uint64_t all = adviser->session->builder.counts.samples;
+    uint64_t all = adviser->stacks->builder.counts.samples;
     adviser->text.len = 0;
     if (adviser->source)
         ff_buf_printf(&adviser->text, "%s: ", adviser->source);
@@ -38,15 +38,15 @@ static void say(struct adviser *adviser, const char *ending)
     ff_warn(adviser->diag, "%s%s", ff_buf_string(&adviser->text), ending);
 }
 
-static const char *module_name(const struct ff_perf_module *module)
+static const char *module_name(const struct ff_stacks_module *module)
 {
     return module->type == FF_MODULE_NOWHERE  ? "unmapped memory"
            : module->type == FF_MODULE_KERNEL ? "the kernel"
                                               : module->path.ptr;
 }
 
-static bool worse(const struct ff_perf_module *a, const struct ff_perf_module *b,
-                  enum ff_perf_fault fault)
+static bool worse(const struct ff_stacks_module *a, const struct ff_stacks_module *b,
+                  enum ff_stacks_fault fault)
 {
     if (a->faults[fault] != b->faults[fault])
         return a->faults[fault] > b->faults[fault];
@@ -55,12 +55,13 @@ static bool worse(const struct ff_perf_module *a, const struct ff_perf_module *b
 }
 
 /* The module with the most of a fault, of those that come after `after`; NULL if none has any. */
-static const struct ff_perf_module *worst(const struct adviser *adviser, enum ff_perf_fault fault,
-                                          const struct ff_perf_module *after)
+static const struct ff_stacks_module *worst(const struct adviser *adviser,
+                                            enum ff_stacks_fault fault,
+                                            const struct ff_stacks_module *after)
 {
-    const struct ff_perf_module *found = NULL;
-    for (size_t i = 0; i < adviser->session->modules.all.count; i++) {
-        const struct ff_perf_module *module = adviser->session->modules.all.items[i];
+    const struct ff_stacks_module *found = NULL;
+    for (size_t i = 0; i < adviser->stacks->modules.all.count; i++) {
+        const struct ff_stacks_module *module = adviser->stacks->modules.all.items[i];
         if (module->faults[fault] && (!after || worse(after, module, fault)) &&
             (!found || worse(module, found, fault)))
             found = module;
@@ -68,15 +69,15 @@ static const struct ff_perf_module *worst(const struct adviser *adviser, enum ff
     return found;
 }
 
-static uint64_t total_of(const struct adviser *adviser, enum ff_perf_fault fault)
+static uint64_t total_of(const struct adviser *adviser, enum ff_stacks_fault fault)
 {
     uint64_t total = 0;
-    for (size_t i = 0; i < adviser->session->modules.all.count; i++)
-        total += adviser->session->modules.all.items[i]->faults[fault];
+    for (size_t i = 0; i < adviser->stacks->modules.all.count; i++)
+        total += adviser->stacks->modules.all.items[i]->faults[fault];
     return total;
 }
 
-static const char *cure_for_walk(const struct ff_perf_module *module, enum ff_perf_fault fault,
+static const char *cure_for_walk(const struct ff_stacks_module *module, enum ff_stacks_fault fault,
                                  bool live)
 {
     switch (fault) {
@@ -109,7 +110,7 @@ static const char *cure_for_walk(const struct ff_perf_module *module, enum ff_pe
                : "unwinding needs the very file that ran: give a copy with --symfs";
 }
 
-static void advise_on_walks(struct adviser *adviser, enum ff_perf_fault fault)
+static void advise_on_walks(struct adviser *adviser, enum ff_stacks_fault fault)
 {
     static const char *const symptoms[] = {
         [FF_FAULT_SHORT_COPY] = "are deeper than the copy of the stack, and start at [truncated]",
@@ -121,7 +122,7 @@ static void advise_on_walks(struct adviser *adviser, enum ff_perf_fault fault)
         [FF_FAULT_NO_CHAIN] = "have no callers, since call graphs were not recorded",
     };
     uint64_t total = total_of(adviser, fault);
-    const struct ff_perf_module *module = worst(adviser, fault, NULL);
+    const struct ff_stacks_module *module = worst(adviser, fault, NULL);
     if (!module || !is_notable(adviser, total))
         return;
     begin(adviser, total);
@@ -133,10 +134,10 @@ static void advise_on_walks(struct adviser *adviser, enum ff_perf_fault fault)
                                                           : "many",
                       module_name(module));
     ff_buf_text(&adviser->text, "; ");
-    say(adviser, cure_for_walk(module, fault, adviser->session->options.live));
+    say(adviser, cure_for_walk(module, fault, adviser->stacks->options.live));
 }
 
-static const char *cure_for_names(const struct ff_perf_module *module)
+static const char *cure_for_names(const struct ff_stacks_module *module)
 {
     if (!module->binary)
         return "; the records of its mapping may have been lost";
@@ -172,7 +173,7 @@ static const char *cure_for_names(const struct ff_perf_module *module)
 static void advise_on_names(struct adviser *adviser)
 {
     bool many = is_notable(adviser, total_of(adviser, FF_FAULT_UNNAMED));
-    const struct ff_perf_module *module = NULL;
+    const struct ff_stacks_module *module = NULL;
     for (size_t rank = 0; rank < MAX_MODULES; rank++) {
         module = worst(adviser, FF_FAULT_UNNAMED, module);
         if (!module)
@@ -189,7 +190,7 @@ static void advise_on_names(struct adviser *adviser)
     }
 }
 
-static bool is_newer(const struct ff_perf_module *module, struct timespec time)
+static bool is_newer(const struct ff_stacks_module *module, struct timespec time)
 {
     struct stat file;
     return module->type == FF_MODULE_FILE && module->used && !module->has_id &&
@@ -198,12 +199,12 @@ static bool is_newer(const struct ff_perf_module *module, struct timespec time)
                                                : file.st_mtim.tv_nsec > time.tv_nsec);
 }
 
-void ff_perf_doubt_newer_files(const struct ff_perf_session *session, struct timespec recorded,
-                               const char *source, const struct ff_diag *diag)
+void ff_stacks_doubt_newer_files(const struct ff_stacks *stacks, struct timespec recorded,
+                                 const char *source, const struct ff_diag *diag)
 {
     size_t named = 0;
-    for (size_t i = 0; !session->options.symbols.symfs && i < session->modules.all.count; i++) {
-        const struct ff_perf_module *module = session->modules.all.items[i];
+    for (size_t i = 0; !stacks->options.symbols.symfs && i < stacks->modules.all.count; i++) {
+        const struct ff_stacks_module *module = stacks->modules.all.items[i];
         if (is_newer(module, recorded) && named++ < MAX_MODULES)
             ff_warn(diag,
                     "%s: %s is newer than the recording, which has no build id for it; if it was "
@@ -213,14 +214,14 @@ void ff_perf_doubt_newer_files(const struct ff_perf_session *session, struct tim
     }
 }
 
-void ff_perf_advise(struct ff_perf_session *session, const char *source, const struct ff_diag *diag)
+void ff_stacks_advise(struct ff_stacks *stacks, const char *source, const struct ff_diag *diag)
 {
-    struct adviser adviser = {.session = session, .source = source, .diag = diag};
-    ff_perf_relay_wait(session);
+    struct adviser adviser = {.stacks = stacks, .source = source, .diag = diag};
+    ff_stacks_relay_wait(stacks);
     for (unsigned fault = FF_FAULT_NONE + 1; fault < FF_FAULT_UNNAMED; fault++)
         advise_on_walks(&adviser, fault);
     advise_on_names(&adviser);
-    const char *obstacle = session->options.symbols.debuginfod ? ff_debuginfod_obstacle() : NULL;
+    const char *obstacle = stacks->options.symbols.debuginfod ? ff_debuginfod_obstacle() : NULL;
     if (obstacle)
         ff_warn(diag, "--debuginfod downloaded nothing: %s", obstacle);
     ff_buf_free(&adviser.text);

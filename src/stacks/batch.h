@@ -7,46 +7,46 @@
 
 /* A thread's next stack is mostly its last one again, so each is sent as the change from the one
  * before in its lane. Threads share lanes, which bounds the memory. */
-enum { FF_PERF_LANES = 256 };
+enum { FF_STACKS_LANES = 256 };
 
 /* A place in a module. Sites are numbered in the order in which they are sent. */
-struct ff_perf_site {
-    struct ff_perf_module *module;
+struct ff_stacks_site {
+    struct ff_stacks_module *module;
     uint64_t place;
     bool returns; /* it follows a call, which is what should be named */
 };
 
-struct ff_perf_item {
+struct ff_stacks_item {
     uint64_t weight, time;
     uint32_t event;
     uint32_t kept, added; /* the lane's outermost sites that stay, and how many follow them */
     uint32_t user_depth;  /* how many of all those are outside the kernel */
     uint16_t lane;
-    uint8_t fault;   /* enum ff_perf_fault: what the walk suspects, for the names to settle */
+    uint8_t fault;   /* enum ff_stacks_fault: what the walk suspects, for the names to settle */
     bool new_thread; /* the lane passes to the batch's next thread */
 };
 
 /* A zeroed batch is empty. */
-struct ff_perf_batch {
-    FF_ARRAY(struct ff_perf_item) items;
+struct ff_stacks_batch {
+    FF_ARRAY(struct ff_stacks_item) items;
     FF_ARRAY(uint32_t) path; /* the sites that the items add, outermost first */
-    FF_ARRAY(struct ff_perf_identity) threads;
-    FF_ARRAY(struct ff_perf_site) sites; /* those met for the first time */
+    FF_ARRAY(struct ff_stacks_identity) threads;
+    FF_ARRAY(struct ff_stacks_site) sites; /* those met for the first time */
 };
 
-static inline size_t ff_perf_batch_bytes(const struct ff_perf_batch *batch)
+static inline size_t ff_stacks_batch_bytes(const struct ff_stacks_batch *batch)
 {
     return batch->items.count * sizeof *batch->items.items +
            batch->path.count * sizeof *batch->path.items +
            batch->threads.count * sizeof *batch->threads.items;
 }
 
-static inline void ff_perf_batch_clear(struct ff_perf_batch *batch)
+static inline void ff_stacks_batch_clear(struct ff_stacks_batch *batch)
 {
     batch->items.count = batch->path.count = batch->threads.count = batch->sites.count = 0;
 }
 
-static inline void ff_perf_batch_free(struct ff_perf_batch *batch)
+static inline void ff_stacks_batch_free(struct ff_stacks_batch *batch)
 {
     free(batch->items.items);
     free(batch->path.items);

@@ -6,16 +6,16 @@
 enum { OUTER_STEPS = 4 };
 enum { LOOK_AHEAD = 32 };
 
-static inline const struct ff_perf_site_frames *frames_of(struct ff_perf_names *names,
-                                                          uint32_t site)
+static inline const struct ff_stacks_site_frames *frames_of(struct ff_stacks_names *names,
+                                                            uint32_t site)
 {
     if (!names->frames.items[site].count)
-        ff_perf_name_site(names, site);
+        ff_stacks_name_site(names, site);
     return &names->frames.items[site];
 }
 
-static void take_thread(struct ff_perf_names *names, struct ff_perf_path *path,
-                        const struct ff_perf_identity *identity)
+static void take_thread(struct ff_stacks_names *names, struct ff_stacks_path *path,
+                        const struct ff_stacks_identity *identity)
 {
     struct ff_profile *profile = names->profile;
     struct ff_thread thread = {{identity->name, identity->name_len}, identity->pid, identity->tid};
@@ -25,8 +25,8 @@ static void take_thread(struct ff_perf_names *names, struct ff_perf_path *path,
                  ff_thread_frame(profile, thread, names->options->pid, names->options->tid));
 }
 
-static struct ff_perf_module *module_at(const struct ff_perf_names *names,
-                                        const struct ff_perf_path *path, size_t step)
+static struct ff_stacks_module *module_at(const struct ff_stacks_names *names,
+                                          const struct ff_stacks_path *path, size_t step)
 {
     return names->sites.items[path->steps.items[step].site].module;
 }
@@ -34,8 +34,8 @@ static struct ff_perf_module *module_at(const struct ff_perf_names *names,
 /* A chain of frame pointers never says that it is whole. It is taken to be if it reaches a
  * function with which threads start; or, where that function has no name, if it reaches the C
  * library from another module, or runs a good way through stripped code and ends cleanly. */
-static bool starts_at_entry(struct ff_perf_names *names, const struct ff_perf_path *path,
-                            const struct ff_perf_item *item, size_t outer)
+static bool starts_at_entry(struct ff_stacks_names *names, const struct ff_stacks_path *path,
+                            const struct ff_stacks_item *item, size_t outer)
 {
     size_t end = FF_MIN(item->user_depth, outer + OUTER_STEPS);
     for (size_t i = outer; i < end; i++)
@@ -50,8 +50,8 @@ static bool starts_at_entry(struct ff_perf_names *names, const struct ff_perf_pa
 }
 
 /* The blame falls on the outermost module that the walk reached. */
-static void judge(struct ff_perf_names *names, const struct ff_perf_path *path,
-                  const struct ff_perf_item *item, struct ff_perf_place *place)
+static void judge(struct ff_stacks_names *names, const struct ff_stacks_path *path,
+                  const struct ff_stacks_item *item, struct ff_stacks_place *place)
 {
     size_t outer = 0;
     while (outer + 1 < item->user_depth &&
@@ -65,7 +65,7 @@ static void judge(struct ff_perf_names *names, const struct ff_perf_path *path,
     place->broken = !place->truncated && item->fault != FF_FAULT_NO_CHAIN;
 }
 
-static ff_node_id base_of(struct ff_perf_builder *builder, const struct ff_perf_path *path)
+static ff_node_id base_of(struct ff_stacks_builder *builder, const struct ff_stacks_path *path)
 {
     struct ff_profile *profile = builder->names.profile;
     if (!path->truncated)
@@ -76,18 +76,19 @@ static ff_node_id base_of(struct ff_perf_builder *builder, const struct ff_perf_
 }
 
 /* Returns the last step, or one that stands for the root. */
-static struct ff_perf_step build_steps(struct ff_perf_builder *builder, struct ff_perf_path *path)
+static struct ff_stacks_step build_steps(struct ff_stacks_builder *builder,
+                                         struct ff_stacks_path *path)
 {
-    struct ff_perf_names *names = &builder->names;
+    struct ff_stacks_names *names = &builder->names;
     struct ff_profile *profile = names->profile;
-    struct ff_perf_step last = {FF_NONE, 0, FF_NONE};
+    struct ff_stacks_step last = {FF_NONE, 0, FF_NONE};
     if (path->built)
         last = path->steps.items[path->built - 1];
     else
         last.node = base_of(builder, path);
     for (size_t i = path->built; i < path->steps.count; i++) {
         last.site = path->steps.items[i].site;
-        struct ff_perf_site_frames frames = *frames_of(names, last.site);
+        struct ff_stacks_site_frames frames = *frames_of(names, last.site);
         if (frames.count == 1)
             last.node = ff_child(profile, last.node, frames.first);
         else
@@ -101,15 +102,16 @@ static struct ff_perf_step build_steps(struct ff_perf_builder *builder, struct f
     return last;
 }
 
-struct ff_perf_place ff_perf_build(struct ff_perf_builder *builder, const struct ff_perf_item *item,
-                                   struct ff_perf_cursor *cursor)
+struct ff_stacks_place ff_stacks_build(struct ff_stacks_builder *builder,
+                                       const struct ff_stacks_item *item,
+                                       struct ff_stacks_cursor *cursor)
 {
-    struct ff_perf_names *names = &builder->names;
-    struct ff_perf_path *path = &builder->lanes[item->lane];
+    struct ff_stacks_names *names = &builder->names;
+    struct ff_stacks_path *path = &builder->lanes[item->lane];
     size_t depth = (size_t)item->kept + item->added;
     if (names->profile->failure ||
         !ff_profile_allocated(names->profile, FF_RESERVE(path->steps, depth)))
-        return (struct ff_perf_place){0};
+        return (struct ff_stacks_place){0};
     if (item->new_thread)
         take_thread(names, path, &cursor->batch->threads.items[cursor->thread++]);
     const uint32_t *sites = cursor->batch->path.items;
@@ -120,12 +122,12 @@ struct ff_perf_place ff_perf_build(struct ff_perf_builder *builder, const struct
     }
     path->steps.count = depth;
 
-    struct ff_perf_place place = {.labels = path->labels};
+    struct ff_stacks_place place = {.labels = path->labels};
     if (item->fault)
         judge(names, path, item, &place);
     path->built = place.truncated == path->truncated ? FF_MIN(path->built, item->kept) : 0;
     path->truncated = place.truncated;
-    struct ff_perf_step leaf = build_steps(builder, path);
+    struct ff_stacks_step leaf = build_steps(builder, path);
     place.node = leaf.node;
     uint32_t unnamed = leaf.tableless;
     if (unnamed == FF_NONE && depth && (frames_of(names, leaf.site)->flags & FF_SITE_UNNAMED))
@@ -135,8 +137,8 @@ struct ff_perf_place ff_perf_build(struct ff_perf_builder *builder, const struct
     return place;
 }
 
-void ff_perf_tally(struct ff_perf_builder *builder, const struct ff_perf_place *place,
-                   uint64_t count)
+void ff_stacks_tally(struct ff_stacks_builder *builder, const struct ff_stacks_place *place,
+                     uint64_t count)
 {
     builder->counts.samples += count;
     builder->counts.truncated += place->truncated ? count : 0;
@@ -148,16 +150,16 @@ void ff_perf_tally(struct ff_perf_builder *builder, const struct ff_perf_place *
         place->unnamed_module->faults[FF_FAULT_UNNAMED] += count;
 }
 
-void ff_perf_builder_expire(struct ff_perf_builder *builder)
+void ff_stacks_builder_expire(struct ff_stacks_builder *builder)
 {
-    ff_perf_names_expire(&builder->names);
-    for (size_t i = 0; i < FF_PERF_LANES; i++)
+    ff_stacks_names_expire(&builder->names);
+    for (size_t i = 0; i < FF_STACKS_LANES; i++)
         builder->lanes[i].built = 0;
 }
 
-void ff_perf_builder_free(struct ff_perf_builder *builder)
+void ff_stacks_builder_free(struct ff_stacks_builder *builder)
 {
-    for (size_t i = 0; i < FF_PERF_LANES; i++)
+    for (size_t i = 0; i < FF_STACKS_LANES; i++)
         free(builder->lanes[i].steps.items);
-    ff_perf_names_free(&builder->names);
+    ff_stacks_names_free(&builder->names);
 }

@@ -12,41 +12,44 @@ static bool is_c_library(struct ff_span path)
 }
 
 /* `key` tells modules of one type apart, and `path` must last. */
-static struct ff_perf_module *intern(struct ff_perf_modules *modules, enum ff_perf_module_type type,
-                                     uint32_t key, struct ff_span path)
+static struct ff_stacks_module *intern(struct ff_stacks_modules *modules,
+                                       enum ff_stacks_module_type type, uint32_t key,
+                                       struct ff_span path)
 {
     uint32_t id = ff_map_get(&modules->by_binary, type, key);
     if (id != FF_NONE)
         return modules->all.items[id];
     id = (uint32_t)modules->all.count;
-    struct ff_perf_module *module = ff_arena_alloc(&modules->arena, sizeof *module);
+    struct ff_stacks_module *module = ff_arena_alloc(&modules->arena, sizeof *module);
     if (!module)
         return NULL;
-    *module = (struct ff_perf_module){
+    *module = (struct ff_stacks_module){
         .id = id, .type = type, .path = path, .c_library = is_c_library(path)};
     return FF_PUSH(modules->all, module) && ff_map_put(&modules->by_binary, type, key, id) ? module
                                                                                            : NULL;
 }
 
-static struct ff_perf_module *module_of(struct ff_perf_modules *modules,
-                                        enum ff_perf_module_type type, struct ff_binary *binary)
+static struct ff_stacks_module *module_of(struct ff_stacks_modules *modules,
+                                          enum ff_stacks_module_type type, struct ff_binary *binary)
 {
     if (!binary)
         return NULL;
-    struct ff_perf_module *module =
+    struct ff_stacks_module *module =
         intern(modules, type, ff_binary_id(binary), ff_span_of(ff_binary_path(binary)));
     if (module && !module->binary)
         module->binary = binary;
     return module;
 }
 
-bool ff_perf_modules_init(struct ff_perf_modules *modules, const struct ff_symbol_options *options)
+bool ff_stacks_modules_init(struct ff_stacks_modules *modules,
+                            const struct ff_symbol_options *options)
 {
-    *modules = (struct ff_perf_modules){.symbols = ff_symbols_new(options), .anchor = FF_SPAN("")};
+    *modules =
+        (struct ff_stacks_modules){.symbols = ff_symbols_new(options), .anchor = FF_SPAN("")};
     return modules->symbols && intern(modules, FF_MODULE_NOWHERE, 0, FF_SPAN(""));
 }
 
-void ff_perf_modules_free(struct ff_perf_modules *modules)
+void ff_stacks_modules_free(struct ff_stacks_modules *modules)
 {
     if (modules->symbols)
         ff_symbols_free(modules->symbols);
@@ -66,8 +69,8 @@ static struct ff_build_id build_id_of(struct ff_span bytes)
     return id;
 }
 
-bool ff_perf_modules_expect(struct ff_perf_modules *modules, struct ff_span path,
-                            struct ff_span build_id)
+bool ff_stacks_modules_expect(struct ff_stacks_modules *modules, struct ff_span path,
+                              struct ff_span build_id)
 {
     if (ff_span_is(path, KERNEL_PATH) || ff_span_starts(ff_span_basename(path), "vmlinux")) {
         modules->kernel_id = build_id_of(build_id);
@@ -81,8 +84,8 @@ bool ff_perf_modules_expect(struct ff_perf_modules *modules, struct ff_span path
     return id != FF_NONE;
 }
 
-bool ff_perf_modules_place_kernel(struct ff_perf_modules *modules,
-                                  const struct ff_perf_mapping *mapping)
+bool ff_stacks_modules_place_kernel(struct ff_stacks_modules *modules,
+                                    const struct ff_stacks_mapping *mapping)
 {
     /* The record is named for a symbol, and has that symbol's address as its offset. */
     struct ff_span anchor = mapping->path;
@@ -100,7 +103,7 @@ bool ff_perf_modules_place_kernel(struct ff_perf_modules *modules,
     return true;
 }
 
-struct ff_perf_module *ff_perf_kernel_module(struct ff_perf_modules *modules)
+struct ff_stacks_module *ff_stacks_kernel_module(struct ff_stacks_modules *modules)
 {
     if (!modules->kernel) {
         const struct ff_build_id *id = modules->kernel_id.len ? &modules->kernel_id : NULL;
@@ -111,7 +114,8 @@ struct ff_perf_module *ff_perf_kernel_module(struct ff_perf_modules *modules)
     return modules->kernel;
 }
 
-struct ff_perf_module *ff_perf_ksymbol_module(struct ff_perf_modules *modules, struct ff_span name)
+struct ff_stacks_module *ff_stacks_ksymbol_module(struct ff_stacks_modules *modules,
+                                                  struct ff_span name)
 {
     uint32_t id = ff_strtab_intern(&modules->ksymbols, name);
     return id == FF_NONE
@@ -132,9 +136,9 @@ static bool is_anonymous(struct ff_span path)
                           ff_span_has(path, "vmem")));
 }
 
-struct ff_perf_module *ff_perf_mapped_module(struct ff_perf_modules *modules,
-                                             const struct ff_perf_mapping *mapping, int32_t pid,
-                                             const char *root, bool running)
+struct ff_stacks_module *ff_stacks_mapped_module(struct ff_stacks_modules *modules,
+                                                 const struct ff_stacks_mapping *mapping,
+                                                 int32_t pid, const char *root, bool running)
 {
     char own_root[32], mapped_file[80];
     if (running && !root) {
@@ -156,7 +160,7 @@ struct ff_perf_module *ff_perf_mapped_module(struct ff_perf_modules *modules,
                  (uintmax_t)mapping->start, (uintmax_t)mapping->end);
         spec.mapped_file = mapped_file;
     }
-    struct ff_perf_module *module =
+    struct ff_stacks_module *module =
         module_of(modules, FF_MODULE_FILE, ff_symbols_binary(modules->symbols, &spec));
     if (module)
         module->has_id = spec.build_id.len != 0;

@@ -1,12 +1,12 @@
-/* The things that hold code, as a session knows them. */
+/* The things that hold code, as a stack set knows them. */
 #ifndef FF_STACKS_MODULES_H
 #define FF_STACKS_MODULES_H
 
-#include "perf/session.h"
+#include "stacks/stacks.h"
 #include "symbols/symbols.h"
 
 /* What can be wrong with a sample's stack. */
-enum ff_perf_fault {
+enum ff_stacks_fault {
     FF_FAULT_NONE,
     FF_FAULT_SHORT_COPY, /* unwinding ran out of copied stack */
     FF_FAULT_CUT,        /* the chain ran out of room */
@@ -19,7 +19,7 @@ enum ff_perf_fault {
     FF_FAULT_COUNT
 };
 
-enum ff_perf_module_type {
+enum ff_stacks_module_type {
     FF_MODULE_NOWHERE, /* stands for addresses outside every mapping */
     FF_MODULE_FILE,
     FF_MODULE_JIT,
@@ -28,9 +28,9 @@ enum ff_perf_module_type {
 };
 
 /* Modules never move. */
-struct ff_perf_module {
+struct ff_stacks_module {
     uint32_t id;
-    enum ff_perf_module_type type;
+    enum ff_stacks_module_type type;
     struct ff_binary *binary; /* NULL for NOWHERE and KSYMBOL */
     struct ff_span path;
     bool c_library; /* which is where threads start */
@@ -46,36 +46,38 @@ struct ff_perf_module {
     uint64_t faults[FF_FAULT_COUNT];
 };
 
-struct ff_perf_modules {
+struct ff_stacks_modules {
     struct ff_symbols *symbols;
     struct ff_arena arena;
-    FF_ARRAY(struct ff_perf_module *) all; /* the first is NOWHERE */
+    FF_ARRAY(struct ff_stacks_module *) all; /* the first is NOWHERE */
     struct ff_map by_binary;
     struct ff_strtab ksymbols;
     /* The build ids that a recording lists, by path. */
     struct ff_strtab paths;
     FF_ARRAY(struct ff_build_id) build_ids;
 
-    struct ff_perf_module *kernel;
+    struct ff_stacks_module *kernel;
     struct ff_build_id kernel_id;
     struct ff_span anchor;
     uint64_t anchor_address;
 };
 
 /* Those that return a bool or a pointer give false or NULL only if memory ran out. */
-bool ff_perf_modules_init(struct ff_perf_modules *modules, const struct ff_symbol_options *options);
-void ff_perf_modules_free(struct ff_perf_modules *modules);
+bool ff_stacks_modules_init(struct ff_stacks_modules *modules,
+                            const struct ff_symbol_options *options);
+void ff_stacks_modules_free(struct ff_stacks_modules *modules);
 
-bool ff_perf_modules_expect(struct ff_perf_modules *modules, struct ff_span path,
-                            struct ff_span build_id);
+bool ff_stacks_modules_expect(struct ff_stacks_modules *modules, struct ff_span path,
+                              struct ff_span build_id);
 /* Takes what the kernel's own mmap record says; other kernel mappings are ignored. */
-bool ff_perf_modules_place_kernel(struct ff_perf_modules *modules,
-                                  const struct ff_perf_mapping *mapping);
-struct ff_perf_module *ff_perf_kernel_module(struct ff_perf_modules *modules);
-struct ff_perf_module *ff_perf_ksymbol_module(struct ff_perf_modules *modules, struct ff_span name);
+bool ff_stacks_modules_place_kernel(struct ff_stacks_modules *modules,
+                                    const struct ff_stacks_mapping *mapping);
+struct ff_stacks_module *ff_stacks_kernel_module(struct ff_stacks_modules *modules);
+struct ff_stacks_module *ff_stacks_ksymbol_module(struct ff_stacks_modules *modules,
+                                                  struct ff_span name);
 /* `root` may be NULL. If `running`, files are also sought through /proc/PID. */
-struct ff_perf_module *ff_perf_mapped_module(struct ff_perf_modules *modules,
-                                             const struct ff_perf_mapping *mapping, int32_t pid,
-                                             const char *root, bool running);
+struct ff_stacks_module *ff_stacks_mapped_module(struct ff_stacks_modules *modules,
+                                                 const struct ff_stacks_mapping *mapping,
+                                                 int32_t pid, const char *root, bool running);
 
 #endif

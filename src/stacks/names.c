@@ -4,19 +4,19 @@
 
 #include "base/parallel.h"
 
-bool ff_perf_names_adopt(struct ff_perf_names *names, const struct ff_perf_batch *batch)
+bool ff_stacks_names_adopt(struct ff_stacks_names *names, const struct ff_stacks_batch *batch)
 {
     size_t total = names->sites.count + batch->sites.count;
     if (!FF_RESERVE(names->sites, total) || !FF_RESERVE(names->frames, total))
         return false;
     for (size_t i = 0; i < batch->sites.count; i++) {
         names->sites.items[names->sites.count++] = batch->sites.items[i];
-        names->frames.items[names->frames.count++] = (struct ff_perf_site_frames){0};
+        names->frames.items[names->frames.count++] = (struct ff_stacks_site_frames){0};
     }
     return true;
 }
 
-static size_t look_up(const struct ff_perf_site *site, struct ff_symbol *found)
+static size_t look_up(const struct ff_stacks_site *site, struct ff_symbol *found)
 {
     struct ff_binary *binary = site->module->binary;
     if (site->module->type == FF_MODULE_KSYMBOL) {
@@ -60,14 +60,14 @@ static bool is_entry(struct ff_span name)
     return false;
 }
 
-static struct ff_span shown_path(const struct ff_perf_module *module)
+static struct ff_span shown_path(const struct ff_stacks_module *module)
 {
     struct ff_span path = module->type == FF_MODULE_NOWHERE ? FF_SPAN("[unknown]") : module->path;
     ff_span_eat_end(&path, " (deleted)");
     return path;
 }
 
-static struct ff_frame bare_frame(struct ff_perf_names *names, struct ff_perf_module *module)
+static struct ff_frame bare_frame(struct ff_stacks_names *names, struct ff_stacks_module *module)
 {
     static const enum ff_kind kinds[] = {[FF_MODULE_NOWHERE] = FF_KIND_UNKNOWN,
                                          [FF_MODULE_FILE] = FF_KIND_NATIVE,
@@ -80,7 +80,7 @@ static struct ff_frame bare_frame(struct ff_perf_names *names, struct ff_perf_mo
 }
 
 /* Appends a frame that is called `names->text` to the pool. */
-static void add_frame(struct ff_perf_names *names, struct ff_frame frame)
+static void add_frame(struct ff_stacks_names *names, struct ff_frame frame)
 {
     frame.name = ff_intern(names->profile, ff_buf_view(&names->text));
     ff_frame_id id = ff_intern_frame(names->profile, frame);
@@ -88,9 +88,9 @@ static void add_frame(struct ff_perf_names *names, struct ff_frame frame)
     names->text.len = 0;
 }
 
-static uint16_t add_unnamed(struct ff_perf_names *names, const struct ff_perf_site *site)
+static uint16_t add_unnamed(struct ff_stacks_names *names, const struct ff_stacks_site *site)
 {
-    struct ff_perf_module *module = site->module;
+    struct ff_stacks_module *module = site->module;
     ff_buf_byte(&names->text, '[');
     ff_buf_span(&names->text,
                 module->binary ? ff_span_basename(shown_path(module)) : FF_SPAN("unknown"));
@@ -106,7 +106,7 @@ static uint16_t add_unnamed(struct ff_perf_names *names, const struct ff_perf_si
 }
 
 /* perf-map-agent writes classes as descriptors, and joins inlined methods with arrows. */
-static void add_java(struct ff_perf_names *names, struct ff_span chain, struct ff_frame frame)
+static void add_java(struct ff_stacks_names *names, struct ff_span chain, struct ff_frame frame)
 {
     for (size_t depth = 0; chain.len && depth < FF_MAX_INLINE_DEPTH; depth++) {
         struct ff_span method = ff_span_head(chain, ff_span_find(chain, "->"));
@@ -122,9 +122,9 @@ static void add_java(struct ff_perf_names *names, struct ff_span chain, struct f
     }
 }
 
-static void add_jit(struct ff_perf_names *names, struct ff_span symbol, struct ff_frame frame)
+static void add_jit(struct ff_stacks_names *names, struct ff_span symbol, struct ff_frame frame)
 {
-    const struct ff_perf_options *options = names->options;
+    const struct ff_stacks_options *options = names->options;
     if (options->rename_jit &&
         options->rename_jit(options->context, symbol, &names->text, &frame.kind)) {
         add_frame(names, frame);
@@ -136,7 +136,7 @@ static void add_jit(struct ff_perf_names *names, struct ff_span symbol, struct f
     }
 }
 
-static void add_symbol(struct ff_perf_names *names, const struct ff_symbol *symbol,
+static void add_symbol(struct ff_stacks_names *names, const struct ff_symbol *symbol,
                        struct ff_frame frame)
 {
     if (symbol->module.len)
@@ -157,10 +157,10 @@ static void add_symbol(struct ff_perf_names *names, const struct ff_symbol *symb
     add_frame(names, frame);
 }
 
-static void set_frames(struct ff_perf_names *names, uint32_t id, const struct ff_symbol *found,
+static void set_frames(struct ff_stacks_names *names, uint32_t id, const struct ff_symbol *found,
                        size_t count)
 {
-    const struct ff_perf_site *site = &names->sites.items[id];
+    const struct ff_stacks_site *site = &names->sites.items[id];
     size_t start = names->pool.count;
     uint16_t flags = count && is_entry(found[0].name) ? FF_SITE_ENTRY : 0;
     if (!count)
@@ -171,15 +171,15 @@ static void set_frames(struct ff_perf_names *names, uint32_t id, const struct ff
         for (size_t i = 0; i < count; i++)
             add_symbol(names, &found[i], bare_frame(names, site->module));
     count = names->pool.count - start;
-    struct ff_perf_site_frames frames = {(uint32_t)start, (uint16_t)count, flags};
+    struct ff_stacks_site_frames frames = {(uint32_t)start, (uint16_t)count, flags};
     if (count <= 1) {
-        frames = (struct ff_perf_site_frames){count ? names->pool.items[start] : 0, 1, flags};
+        frames = (struct ff_stacks_site_frames){count ? names->pool.items[start] : 0, 1, flags};
         names->pool.count = start;
     }
     names->frames.items[id] = frames;
 }
 
-void ff_perf_name_site(struct ff_perf_names *names, uint32_t site)
+void ff_stacks_name_site(struct ff_stacks_names *names, uint32_t site)
 {
     struct ff_symbol found[FF_MAX_INLINE_DEPTH];
     set_frames(names, site, found, look_up(&names->sites.items[site], found));
@@ -193,7 +193,7 @@ struct task {
 };
 
 struct lookups {
-    const struct ff_perf_site *sites;
+    const struct ff_stacks_site *sites;
     FF_ARRAY(struct task) tasks;
     atomic_size_t next;
 };
@@ -241,7 +241,7 @@ static void plan_tasks(struct lookups *lookups, size_t first, size_t end)
     ff_sort(lookups->tasks.items, lookups->tasks.count, sizeof(struct task), largest_first, NULL);
 }
 
-void ff_perf_name_sites(struct ff_perf_names *names, size_t first)
+void ff_stacks_name_sites(struct ff_stacks_names *names, size_t first)
 {
     struct lookups lookups = {.sites = names->sites.items};
     plan_tasks(&lookups, first, names->sites.count);
@@ -259,14 +259,14 @@ void ff_perf_name_sites(struct ff_perf_names *names, size_t first)
     free(lookups.tasks.items);
 }
 
-void ff_perf_names_expire(struct ff_perf_names *names)
+void ff_stacks_names_expire(struct ff_stacks_names *names)
 {
     for (size_t i = 0; i < names->sites.count; i++)
         if (names->sites.items[i].module->grown)
             names->frames.items[i].count = 0;
 }
 
-void ff_perf_names_free(struct ff_perf_names *names)
+void ff_stacks_names_free(struct ff_stacks_names *names)
 {
     free(names->sites.items);
     free(names->frames.items);

@@ -11,29 +11,29 @@ enum {
     FF_SITE_ENTRY = 8, /* in a function with which threads start */
 };
 
-struct ff_perf_site_frames {
+struct ff_stacks_site_frames {
     uint32_t first; /* the frame if there is one, otherwise where they start in `pool` */
     uint16_t count; /* 0 until the site is named */
     uint16_t flags;
 };
 
 /* Start with only `profile` and `options` set. */
-struct ff_perf_names {
+struct ff_stacks_names {
     struct ff_profile *profile;
-    const struct ff_perf_options *options;
-    FF_ARRAY(struct ff_perf_site) sites;
-    FF_ARRAY(struct ff_perf_site_frames) frames; /* by site */
+    const struct ff_stacks_options *options;
+    FF_ARRAY(struct ff_stacks_site) sites;
+    FF_ARRAY(struct ff_stacks_site_frames) frames; /* by site */
     FF_ARRAY(ff_frame_id) pool;
     struct ff_buf text;
 };
 
 /* Takes over a batch's new sites, as yet without frames. False if memory ran out. */
-bool ff_perf_names_adopt(struct ff_perf_names *names, const struct ff_perf_batch *batch);
-void ff_perf_name_site(struct ff_perf_names *names, uint32_t site);
+bool ff_stacks_names_adopt(struct ff_stacks_names *names, const struct ff_stacks_batch *batch);
+void ff_stacks_name_site(struct ff_stacks_names *names, uint32_t site);
 /* Names the sites from `first` on, looking in several modules at once. */
-void ff_perf_name_sites(struct ff_perf_names *names, size_t first);
+void ff_stacks_name_sites(struct ff_stacks_names *names, size_t first);
 /* The sites of modules that have `grown` will be named again. */
-void ff_perf_names_expire(struct ff_perf_names *names);
-void ff_perf_names_free(struct ff_perf_names *names);
+void ff_stacks_names_expire(struct ff_stacks_names *names);
+void ff_stacks_names_free(struct ff_stacks_names *names);
 
 #endif

@@ -1,66 +1,66 @@
 /* Passes batches from the walker to the builder. */
-#include "perf/state.h"
+#include "stacks/state.h"
 
 /* A batch goes on growing while the builder is busy, as it is while symbols load. */
 enum { SMALLEST_BATCH = 256 << 10, LARGEST_BATCH = 16 << 20, LARGEST_HELD_BACK = 64 << 20 };
 
 enum { RUN = 32 };
 
-static void build(struct ff_perf_session *session, struct ff_perf_batch *batch)
+static void build(struct ff_stacks *stacks, struct ff_stacks_batch *batch)
 {
-    struct ff_perf_builder *builder = &session->builder;
+    struct ff_stacks_builder *builder = &stacks->builder;
     struct ff_profile *profile = builder->names.profile;
     size_t known = builder->names.sites.count;
-    if (ff_profile_allocated(profile, ff_perf_names_adopt(&builder->names, batch)) &&
-        session->relay.enabled)
-        ff_perf_name_sites(&builder->names, known);
-    struct ff_perf_cursor cursor = {.batch = batch};
+    if (ff_profile_allocated(profile, ff_stacks_names_adopt(&builder->names, batch)) &&
+        stacks->relay.enabled)
+        ff_stacks_name_sites(&builder->names, known);
+    struct ff_stacks_cursor cursor = {.batch = batch};
     /* Rows are found a run at a time, so that their cache misses overlap. */
     for (size_t start = 0; start < batch->items.count && !profile->failure; start += RUN) {
-        const struct ff_perf_item *items = batch->items.items + start;
+        const struct ff_stacks_item *items = batch->items.items + start;
         size_t count = FF_MIN(batch->items.count - start, RUN);
-        struct ff_perf_place places[RUN];
+        struct ff_stacks_place places[RUN];
         for (size_t i = 0; i < count; i++)
-            places[i] = ff_perf_build(builder, &items[i], &cursor);
+            places[i] = ff_stacks_build(builder, &items[i], &cursor);
         for (size_t i = 0; i < count; i++)
-            ff_perf_add(session, places[i], ff_perf_event_column(session, items[i].event),
-                        items[i].weight, 1, items[i].time);
+            ff_stacks_add(stacks, places[i], ff_stacks_event_column(stacks, items[i].event),
+                          items[i].weight, 1, items[i].time);
     }
-    ff_perf_batch_clear(batch);
+    ff_stacks_batch_clear(batch);
 }
 
 static void *run_builder(void *context)
 {
-    struct ff_perf_session *session = context;
-    build(session, &session->relay.batch);
-    atomic_store(&session->relay.done, true);
+    struct ff_stacks *stacks = context;
+    build(stacks, &stacks->relay.batch);
+    atomic_store(&stacks->relay.done, true);
     return NULL;
 }
 
-void ff_perf_relay_wait(struct ff_perf_session *session)
+void ff_stacks_relay_wait(struct ff_stacks *stacks)
 {
-    if (session->relay.running)
-        pthread_join(session->relay.thread, NULL);
-    session->relay.running = false;
-    ff_profile_allocated(session->builder.names.profile, !session->failed);
-    session->failed = session->builder.names.profile->failure != NULL;
+    if (stacks->relay.running)
+        pthread_join(stacks->relay.thread, NULL);
+    stacks->relay.running = false;
+    ff_profile_allocated(stacks->builder.names.profile, !stacks->failed);
+    stacks->failed = stacks->builder.names.profile->failure != NULL;
 }
 
-static void read_jit_maps_again(struct ff_perf_session *session)
+static void read_jit_maps_again(struct ff_stacks *stacks)
 {
-    struct ff_perf_walker *walker = &session->walker;
+    struct ff_stacks_walker *walker = &stacks->walker;
     bool grown = false;
     for (size_t i = 0; i < walker->jits.count; i++) {
-        struct ff_perf_module *jit = walker->jits.items[i];
+        struct ff_stacks_module *jit = walker->jits.items[i];
         jit->grown = ff_binary_refresh(jit->binary) || (jit->unloaded && jit->watched);
-        jit->unloaded = !jit->watched && session->options.live;
+        jit->unloaded = !jit->watched && stacks->options.live;
         grown |= jit->grown;
     }
     if (grown)
-        ff_perf_builder_expire(&session->builder);
+        ff_stacks_builder_expire(&stacks->builder);
     size_t kept = 0;
     for (size_t i = 0; i < walker->jits.count; i++) {
-        struct ff_perf_module *jit = walker->jits.items[i];
+        struct ff_stacks_module *jit = walker->jits.items[i];
         jit->grown = false;
         jit->listed = jit->watched;
         if (jit->listed)
@@ -73,50 +73,50 @@ static void read_jit_maps_again(struct ff_perf_session *session)
 
 /* A map that no running process has is unloaded by the refresh after this one, which leaves time
  * for its last samples to arrive. */
-void ff_perf_refresh(struct ff_perf_session *session)
+void ff_stacks_refresh(struct ff_stacks *stacks)
 {
-    const struct ff_perf_walker *walker = &session->walker;
-    ff_perf_relay_wait(session);
-    read_jit_maps_again(session);
-    if (!walker->jits.count || session->exits_seen == session->tasks.exits)
+    const struct ff_stacks_walker *walker = &stacks->walker;
+    ff_stacks_relay_wait(stacks);
+    read_jit_maps_again(stacks);
+    if (!walker->jits.count || stacks->exits_seen == stacks->tasks.exits)
         return;
-    session->exits_seen = session->tasks.exits;
+    stacks->exits_seen = stacks->tasks.exits;
     for (size_t i = 0; i < walker->jits.count; i++)
         walker->jits.items[i]->watched = false;
-    ff_perf_tasks_watch_running(&session->tasks);
+    ff_stacks_tasks_watch_running(&stacks->tasks);
 }
 
-void ff_perf_relay_drain(struct ff_perf_session *session)
+void ff_stacks_relay_drain(struct ff_stacks *stacks)
 {
-    ff_perf_relay_wait(session);
-    if (session->relay.growing)
-        read_jit_maps_again(session);
-    build(session, &session->batch);
-    ff_perf_relay_wait(session);
+    ff_stacks_relay_wait(stacks);
+    if (stacks->relay.growing)
+        read_jit_maps_again(stacks);
+    build(stacks, &stacks->batch);
+    ff_stacks_relay_wait(stacks);
 }
 
-void ff_perf_relay(struct ff_perf_session *session)
+void ff_stacks_relay(struct ff_stacks *stacks)
 {
-    struct ff_perf_relay *relay = &session->relay;
+    struct ff_stacks_relay *relay = &stacks->relay;
     if (relay->enabled) {
-        size_t bytes = ff_perf_batch_bytes(&session->batch);
+        size_t bytes = ff_stacks_batch_bytes(&stacks->batch);
         bool busy = relay->running && !atomic_load(&relay->done);
-        bool held_back = relay->growing && session->walker.jits.count;
+        bool held_back = relay->growing && stacks->walker.jits.count;
         if (bytes < (held_back ? LARGEST_HELD_BACK : busy ? LARGEST_BATCH : SMALLEST_BATCH))
             return;
     }
     if (!relay->threaded) {
-        ff_perf_relay_drain(session);
+        ff_stacks_relay_drain(stacks);
         return;
     }
-    ff_perf_relay_wait(session);
+    ff_stacks_relay_wait(stacks);
     if (relay->growing)
-        read_jit_maps_again(session);
-    struct ff_perf_batch full = session->batch;
-    session->batch = relay->batch;
+        read_jit_maps_again(stacks);
+    struct ff_stacks_batch full = stacks->batch;
+    stacks->batch = relay->batch;
     relay->batch = full;
     atomic_store(&relay->done, false);
-    relay->running = pthread_create(&relay->thread, NULL, run_builder, session) == 0;
+    relay->running = pthread_create(&relay->thread, NULL, run_builder, stacks) == 0;
     if (!relay->running)
-        build(session, &relay->batch);
+        build(stacks, &relay->batch);
 }

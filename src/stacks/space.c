@@ -1,7 +1,7 @@
 #include "stacks/space.h"
 
 /* The index of the first region that ends after `address`. */
-static size_t first_after(const ff_perf_space *space, uint64_t address)
+static size_t first_after(const ff_stacks_space *space, uint64_t address)
 {
     size_t low = 0, high = space->count;
     while (low < high) {
@@ -14,29 +14,29 @@ static size_t first_after(const ff_perf_space *space, uint64_t address)
     return low;
 }
 
-const struct ff_perf_region *ff_perf_space_find(const ff_perf_space *space, uint64_t address)
+const struct ff_stacks_region *ff_stacks_space_find(const ff_stacks_space *space, uint64_t address)
 {
     size_t at = first_after(space, address);
     return at < space->count && space->items[at].start <= address ? &space->items[at] : NULL;
 }
 
-static bool alike(const struct ff_perf_region *a, const struct ff_perf_region *b)
+static bool alike(const struct ff_stacks_region *a, const struct ff_stacks_region *b)
 {
     return a->module == b->module && a->bias == b->bias && a->stale == b->stale;
 }
 
-bool ff_perf_space_has(const ff_perf_space *space, const struct ff_perf_region *region)
+bool ff_stacks_space_has(const ff_stacks_space *space, const struct ff_stacks_region *region)
 {
-    const struct ff_perf_region *old = ff_perf_space_find(space, region->start);
+    const struct ff_stacks_region *old = ff_stacks_space_find(space, region->start);
     return old && old->end >= region->end && alike(old, region);
 }
 
 /* Neighbours that are alike are joined, since a JIT maps its code a few pages at a time. */
-bool ff_perf_space_add(ff_perf_space *space, struct ff_perf_region region)
+bool ff_stacks_space_add(ff_stacks_space *space, struct ff_stacks_region region)
 {
     if (!FF_RESERVE(*space, space->count + 2))
         return false;
-    struct ff_perf_region *items = space->items, pieces[3];
+    struct ff_stacks_region *items = space->items, pieces[3];
     size_t first = first_after(space, region.start ? region.start - 1 : 0), last = first, count = 0;
     while (last < space->count && items[last].start <= region.end)
         last++;
@@ -63,7 +63,7 @@ bool ff_perf_space_add(ff_perf_space *space, struct ff_perf_region region)
     return true;
 }
 
-bool ff_perf_space_copy(ff_perf_space *space, const ff_perf_space *from)
+bool ff_stacks_space_copy(ff_stacks_space *space, const ff_stacks_space *from)
 {
     if (!FF_RESERVE(*space, from->count))
         return false;
@@ -72,13 +72,13 @@ bool ff_perf_space_copy(ff_perf_space *space, const ff_perf_space *from)
     return true;
 }
 
-void ff_perf_space_mark_stale(ff_perf_space *space)
+void ff_stacks_space_mark_stale(ff_stacks_space *space)
 {
     for (size_t i = 0; i < space->count; i++)
         space->items[i].stale = true;
 }
 
-void ff_perf_space_drop_stale(ff_perf_space *space)
+void ff_stacks_space_drop_stale(ff_stacks_space *space)
 {
     size_t kept = 0;
     for (size_t i = 0; i < space->count; i++)

@@ -4,44 +4,44 @@
 
 enum { MAX_INHERITED = 1 << 24 };
 
-static struct ff_perf_task **bucket_of(const struct ff_perf_table *table, int32_t id)
+static struct ff_stacks_task **bucket_of(const struct ff_stacks_table *table, int32_t id)
 {
     return &table->buckets[(ff_hash_pair((uint32_t)id, 0) >> 32) & (table->size - 1)];
 }
 
-static void *find(const struct ff_perf_table *table, int32_t id)
+static void *find(const struct ff_stacks_table *table, int32_t id)
 {
-    struct ff_perf_task *task = table->size ? *bucket_of(table, id) : NULL;
+    struct ff_stacks_task *task = table->size ? *bucket_of(table, id) : NULL;
     while (task && task->id != id)
         task = task->next;
     return task;
 }
 
-static void link_task(struct ff_perf_table *table, struct ff_perf_task *task)
+static void link_task(struct ff_stacks_table *table, struct ff_stacks_task *task)
 {
-    struct ff_perf_task **bucket = bucket_of(table, task->id);
+    struct ff_stacks_task **bucket = bucket_of(table, task->id);
     task->next = *bucket;
     *bucket = task;
     table->count++;
 }
 
-static void unlink_task(struct ff_perf_table *table, struct ff_perf_task *task)
+static void unlink_task(struct ff_stacks_table *table, struct ff_stacks_task *task)
 {
-    struct ff_perf_task **link = bucket_of(table, task->id);
+    struct ff_stacks_task **link = bucket_of(table, task->id);
     while (*link != task)
         link = &(*link)->next;
     *link = task->next;
     table->count--;
 }
 
-static bool grow(struct ff_perf_table *table)
+static bool grow(struct ff_stacks_table *table)
 {
-    struct ff_perf_table larger = {.size = table->size ? table->size * 2 : 64};
-    larger.buckets = ff_zeroed(larger.size, sizeof(struct ff_perf_task *));
+    struct ff_stacks_table larger = {.size = table->size ? table->size * 2 : 64};
+    larger.buckets = ff_zeroed(larger.size, sizeof(struct ff_stacks_task *));
     if (!larger.buckets)
         return false;
     for (size_t i = 0; i < table->size; i++)
-        for (struct ff_perf_task *task = table->buckets[i], *next; task; task = next) {
+        for (struct ff_stacks_task *task = table->buckets[i], *next; task; task = next) {
             next = task->next;
             link_task(&larger, task);
         }
@@ -51,9 +51,10 @@ static bool grow(struct ff_perf_table *table)
 }
 
 /* A zeroed struct of `size` bytes that starts with a task. */
-static void *add(struct ff_perf_table *table, int32_t id, size_t size)
+static void *add(struct ff_stacks_table *table, int32_t id, size_t size)
 {
-    struct ff_perf_task *task = table->count < table->size || grow(table) ? calloc(1, size) : NULL;
+    struct ff_stacks_task *task =
+        table->count < table->size || grow(table) ? calloc(1, size) : NULL;
     if (task) {
         task->id = id;
         link_task(table, task);
@@ -61,14 +62,14 @@ static void *add(struct ff_perf_table *table, int32_t id, size_t size)
     return task;
 }
 
-struct ff_perf_process *ff_perf_find_process(const struct ff_perf_tasks *tasks, int32_t pid)
+struct ff_stacks_process *ff_stacks_find_process(const struct ff_stacks_tasks *tasks, int32_t pid)
 {
     return find(&tasks->processes, pid);
 }
 
-static struct ff_perf_process *find_or_add_process(struct ff_perf_tasks *tasks, int32_t pid)
+static struct ff_stacks_process *find_or_add_process(struct ff_stacks_tasks *tasks, int32_t pid)
 {
-    struct ff_perf_process *process = find(&tasks->processes, pid);
+    struct ff_stacks_process *process = find(&tasks->processes, pid);
     if (process)
         return process;
     process = add(&tasks->processes, pid, sizeof *process);
@@ -77,26 +78,26 @@ static struct ff_perf_process *find_or_add_process(struct ff_perf_tasks *tasks, 
     return process;
 }
 
-struct ff_perf_process *ff_perf_process(struct ff_perf_tasks *tasks, int32_t pid)
+struct ff_stacks_process *ff_stacks_process(struct ff_stacks_tasks *tasks, int32_t pid)
 {
-    struct ff_perf_process *process = find(&tasks->processes, pid);
+    struct ff_stacks_process *process = find(&tasks->processes, pid);
     if (process)
         return process;
     /* A process lasts as long as its threads, so it starts with one. */
-    struct ff_perf_thread *leader = ff_perf_thread(tasks, pid, pid);
+    struct ff_stacks_thread *leader = ff_stacks_thread(tasks, pid, pid);
     return leader ? leader->process : find_or_add_process(tasks, pid);
 }
 
-static void free_process(struct ff_perf_process *process)
+static void free_process(struct ff_stacks_process *process)
 {
     free(process->space.items);
     free(process->root);
     free(process);
 }
 
-static void forget(struct ff_perf_tasks *tasks, struct ff_perf_thread *thread)
+static void forget(struct ff_stacks_tasks *tasks, struct ff_stacks_thread *thread)
 {
-    struct ff_perf_process *process = thread->process;
+    struct ff_stacks_process *process = thread->process;
     unlink_task(&tasks->threads, &thread->task);
     free(thread);
     if (--process->threads)
@@ -108,8 +109,8 @@ static void forget(struct ff_perf_tasks *tasks, struct ff_perf_thread *thread)
     free_process(process);
 }
 
-void ff_perf_thread_rename(struct ff_perf_tasks *tasks, struct ff_perf_thread *thread,
-                           struct ff_span name)
+void ff_stacks_thread_rename(struct ff_stacks_tasks *tasks, struct ff_stacks_thread *thread,
+                             struct ff_span name)
 {
     name = ff_span_head(name, sizeof thread->identity.name);
     memmove(thread->identity.name, name.ptr, name.len);
@@ -118,30 +119,30 @@ void ff_perf_thread_rename(struct ff_perf_tasks *tasks, struct ff_perf_thread *t
     thread->named = true;
 }
 
-struct ff_perf_thread *ff_perf_thread(struct ff_perf_tasks *tasks, int32_t pid, int32_t tid)
+struct ff_stacks_thread *ff_stacks_thread(struct ff_stacks_tasks *tasks, int32_t pid, int32_t tid)
 {
-    struct ff_perf_thread *thread = find(&tasks->threads, tid);
+    struct ff_stacks_thread *thread = find(&tasks->threads, tid);
     if (thread && (thread->identity.pid == pid || pid == -1))
         return thread;
     if (thread)
         forget(tasks, thread);
-    struct ff_perf_process *process = find_or_add_process(tasks, pid);
+    struct ff_stacks_process *process = find_or_add_process(tasks, pid);
     thread = process ? add(&tasks->threads, tid, sizeof *thread) : NULL;
     if (!thread)
         return NULL;
     process->threads++;
     thread->process = process;
-    thread->identity = (struct ff_perf_identity){.pid = pid, .tid = tid};
+    thread->identity = (struct ff_stacks_identity){.pid = pid, .tid = tid};
     /* These are the names that perf shows until a record gives a better one. */
     char name[16];
     snprintf(name, sizeof name, ":%d", tid);
-    ff_perf_thread_rename(tasks, thread, ff_span_of(tid ? name : "swapper"));
+    ff_stacks_thread_rename(tasks, thread, ff_span_of(tid ? name : "swapper"));
     thread->named = !tid;
     return thread;
 }
 
-static bool start_process(struct ff_perf_tasks *tasks, struct ff_perf_process *process,
-                          const struct ff_perf_process *parent)
+static bool start_process(struct ff_stacks_tasks *tasks, struct ff_stacks_process *process,
+                          const struct ff_stacks_process *parent)
 {
     process->stamp = ++tasks->stamps;
     process->space.count = 0;
@@ -153,36 +154,36 @@ static bool start_process(struct ff_perf_tasks *tasks, struct ff_perf_process *p
     free(process->root);
     process->root = parent && parent->root ? strdup(parent->root) : NULL;
     process->in_exec = parent && parent->in_exec;
-    return !parent || (ff_perf_space_copy(&process->space, &parent->space) &&
+    return !parent || (ff_stacks_space_copy(&process->space, &parent->space) &&
                        (process->root || !parent->root));
 }
 
-bool ff_perf_tasks_fork(struct ff_perf_tasks *tasks, struct ff_perf_birth birth, bool inherit)
+bool ff_stacks_tasks_fork(struct ff_stacks_tasks *tasks, struct ff_stacks_birth birth, bool inherit)
 {
-    struct ff_perf_thread *thread = find(&tasks->threads, birth.tid);
+    struct ff_stacks_thread *thread = find(&tasks->threads, birth.tid);
     if (thread && thread->exited)
         forget(tasks, thread);
-    thread = ff_perf_thread(tasks, birth.pid, birth.tid);
+    thread = ff_stacks_thread(tasks, birth.pid, birth.tid);
     if (!thread)
         return false;
-    const struct ff_perf_thread *parent = find(&tasks->threads, birth.parent_tid);
+    const struct ff_stacks_thread *parent = find(&tasks->threads, birth.parent_tid);
     if (parent && parent->named)
-        ff_perf_thread_rename(tasks, thread,
-                              (struct ff_span){parent->identity.name, parent->identity.name_len});
-    const struct ff_perf_process *origin = find(&tasks->processes, birth.parent_pid);
+        ff_stacks_thread_rename(tasks, thread,
+                                (struct ff_span){parent->identity.name, parent->identity.name_len});
+    const struct ff_stacks_process *origin = find(&tasks->processes, birth.parent_pid);
     if (!inherit || birth.pid == birth.parent_pid || origin == thread->process)
         return true;
     return start_process(tasks, thread->process, origin);
 }
 
-void ff_perf_tasks_exit(struct ff_perf_tasks *tasks, int32_t tid)
+void ff_stacks_tasks_exit(struct ff_stacks_tasks *tasks, int32_t tid)
 {
-    struct ff_perf_thread *thread = find(&tasks->threads, tid);
+    struct ff_stacks_thread *thread = find(&tasks->threads, tid);
     if (!thread || thread->exited)
         return;
-    int32_t *slot = &tasks->lingering[tasks->exits % FF_PERF_LINGERING];
-    struct ff_perf_thread *oldest =
-        tasks->exits++ >= FF_PERF_LINGERING ? find(&tasks->threads, *slot) : NULL;
+    int32_t *slot = &tasks->lingering[tasks->exits % FF_STACKS_LINGERING];
+    struct ff_stacks_thread *oldest =
+        tasks->exits++ >= FF_STACKS_LINGERING ? find(&tasks->threads, *slot) : NULL;
     bool gone = oldest && oldest->exited;
     thread->exited = true;
     *slot = tid;
@@ -190,12 +191,12 @@ void ff_perf_tasks_exit(struct ff_perf_tasks *tasks, int32_t tid)
         forget(tasks, oldest);
 }
 
-void ff_perf_tasks_watch_running(struct ff_perf_tasks *tasks)
+void ff_stacks_tasks_watch_running(struct ff_stacks_tasks *tasks)
 {
     for (size_t i = 0; i < tasks->threads.size; i++) {
-        for (struct ff_perf_task *task = tasks->threads.buckets[i]; task; task = task->next) {
-            const struct ff_perf_thread *thread = (const struct ff_perf_thread *)task;
-            struct ff_perf_process *process = thread->process;
+        for (struct ff_stacks_task *task = tasks->threads.buckets[i]; task; task = task->next) {
+            const struct ff_stacks_thread *thread = (const struct ff_stacks_thread *)task;
+            struct ff_stacks_process *process = thread->process;
             if (thread->exited || process->searched_at == tasks->exits)
                 continue;
             process->searched_at = tasks->exits;
@@ -206,17 +207,17 @@ void ff_perf_tasks_watch_running(struct ff_perf_tasks *tasks)
     }
 }
 
-void ff_perf_tasks_free(struct ff_perf_tasks *tasks)
+void ff_stacks_tasks_free(struct ff_stacks_tasks *tasks)
 {
     for (size_t i = 0; i < tasks->threads.size; i++)
-        for (struct ff_perf_task *task = tasks->threads.buckets[i], *next; task; task = next) {
+        for (struct ff_stacks_task *task = tasks->threads.buckets[i], *next; task; task = next) {
             next = task->next;
             free(task);
         }
     for (size_t i = 0; i < tasks->processes.size; i++)
-        for (struct ff_perf_task *task = tasks->processes.buckets[i], *next; task; task = next) {
+        for (struct ff_stacks_task *task = tasks->processes.buckets[i], *next; task; task = next) {
             next = task->next;
-            free_process((struct ff_perf_process *)task);
+            free_process((struct ff_stacks_process *)task);
         }
     free(tasks->threads.buckets);
     free(tasks->processes.buckets);

@@ -4,74 +4,75 @@
 
 #include "stacks/space.h"
 
-struct ff_perf_task {
-    struct ff_perf_task *next; /* in its bucket */
+struct ff_stacks_task {
+    struct ff_stacks_task *next; /* in its bucket */
     int32_t id;
 };
 
-struct ff_perf_process {
-    struct ff_perf_task task;
-    ff_perf_space space;
+struct ff_stacks_process {
+    struct ff_stacks_task task;
+    ff_stacks_space space;
     uint64_t stamp; /* unique to this process with these mappings */
     bool in_exec;   /* some regions are stale */
     bool seen_exec; /* its program started during the recording */
     char *root;
-    struct ff_perf_module *jit;
+    struct ff_stacks_module *jit;
     size_t threads, inherited; /* the latter counts regions */
     size_t searched_at;        /* the set's `exits` when its JIT maps were last sought */
 };
 
-struct ff_perf_identity {
+struct ff_stacks_identity {
     int32_t pid, tid;
     uint8_t name_len;
     char name[63];
 };
 
-struct ff_perf_thread {
-    struct ff_perf_task task;
-    struct ff_perf_process *process;
-    struct ff_perf_identity identity;
+struct ff_stacks_thread {
+    struct ff_stacks_task task;
+    struct ff_stacks_process *process;
+    struct ff_stacks_identity identity;
     uint64_t stamp; /* unique to this thread under this name */
     bool named, exited;
 };
 
-struct ff_perf_table {
-    struct ff_perf_task **buckets;
+struct ff_stacks_table {
+    struct ff_stacks_task **buckets;
     size_t size, count;
 };
 
 /* A thread is still sampled on its way out, so it is kept until this many more have exited. */
-enum { FF_PERF_LINGERING = 1024 };
+enum { FF_STACKS_LINGERING = 1024 };
 
 /* A zeroed set is empty. */
-struct ff_perf_tasks {
-    struct ff_perf_table threads, processes;
+struct ff_stacks_tasks {
+    struct ff_stacks_table threads, processes;
     uint64_t stamps;
-    int32_t lingering[FF_PERF_LINGERING];
+    int32_t lingering[FF_STACKS_LINGERING];
     size_t exits, inherited;
-    bool live; /* ff_perf_tasks_watch_running() decides which JIT maps are watched */
+    bool live; /* ff_stacks_tasks_watch_running() decides which JIT maps are watched */
 };
 
 /* Finds or adds a thread and its process. NULL if memory ran out. The pointer is valid until a
  * thread exits or starts. */
-struct ff_perf_thread *ff_perf_thread(struct ff_perf_tasks *tasks, int32_t pid, int32_t tid);
+struct ff_stacks_thread *ff_stacks_thread(struct ff_stacks_tasks *tasks, int32_t pid, int32_t tid);
 /* NULL if it is not known. */
-struct ff_perf_process *ff_perf_find_process(const struct ff_perf_tasks *tasks, int32_t pid);
+struct ff_stacks_process *ff_stacks_find_process(const struct ff_stacks_tasks *tasks, int32_t pid);
 /* Finds or adds; NULL if memory ran out. */
-struct ff_perf_process *ff_perf_process(struct ff_perf_tasks *tasks, int32_t pid);
-void ff_perf_thread_rename(struct ff_perf_tasks *tasks, struct ff_perf_thread *thread,
-                           struct ff_span name);
+struct ff_stacks_process *ff_stacks_process(struct ff_stacks_tasks *tasks, int32_t pid);
+void ff_stacks_thread_rename(struct ff_stacks_tasks *tasks, struct ff_stacks_thread *thread,
+                             struct ff_span name);
 
-struct ff_perf_birth {
+struct ff_stacks_birth {
     int32_t pid, parent_pid, tid, parent_tid;
 };
 
 /* With `inherit`, a new process gets its parent's mappings. False if memory ran out, or if all
  * processes together inherit more than a real machine's do. */
-bool ff_perf_tasks_fork(struct ff_perf_tasks *tasks, struct ff_perf_birth birth, bool inherit);
-void ff_perf_tasks_exit(struct ff_perf_tasks *tasks, int32_t tid);
+bool ff_stacks_tasks_fork(struct ff_stacks_tasks *tasks, struct ff_stacks_birth birth,
+                          bool inherit);
+void ff_stacks_tasks_exit(struct ff_stacks_tasks *tasks, int32_t tid);
 /* Marks as watched the JIT maps of processes that still run, those inherited from a parent too. */
-void ff_perf_tasks_watch_running(struct ff_perf_tasks *tasks);
-void ff_perf_tasks_free(struct ff_perf_tasks *tasks);
+void ff_stacks_tasks_watch_running(struct ff_stacks_tasks *tasks);
+void ff_stacks_tasks_free(struct ff_stacks_tasks *tasks);
 
 #endif

@@ -8,7 +8,7 @@ enum { KNOWN = 1 << 15, MAX_UNWOUND = 1 << 14 };
  * all of theirs are taken as they are. A foreign address is a guest's or the hypervisor's. */
 enum tag { EXACT, RETURN, KERNEL, FOREIGN, TAG_COUNT };
 
-struct ff_perf_known {
+struct ff_stacks_known {
     uint64_t address, stamp;
     uint32_t site;
     uint32_t jit_epoch; /* or 0 outside JIT code */
@@ -16,7 +16,7 @@ struct ff_perf_known {
 
 /* A run of addresses, leaf first. */
 struct part {
-    const ff_perf_u64 *addresses;
+    const ff_unaligned_u64 *addresses;
     size_t count, stride;
     enum tag first, rest;
 };
@@ -25,7 +25,8 @@ struct parts {
     struct part kernel, user, calls;
 };
 
-bool ff_perf_walker_init(struct ff_perf_walker *walker, struct ff_perf_modules *modules, bool addrs)
+bool ff_stacks_walker_init(struct ff_stacks_walker *walker, struct ff_stacks_modules *modules,
+                           bool addrs)
 {
     walker->modules = modules;
     walker->addrs = addrs;
@@ -34,23 +35,23 @@ bool ff_perf_walker_init(struct ff_perf_walker *walker, struct ff_perf_modules *
     return walker->known != NULL;
 }
 
-static void free_trace(struct ff_perf_trace *trace)
+static void free_trace(struct ff_stacks_trace *trace)
 {
     free(trace->addresses.items);
     free(trace->tags.items);
 }
 
-void ff_perf_walker_restart(struct ff_perf_walker *walker)
+void ff_stacks_walker_restart(struct ff_stacks_walker *walker)
 {
     ff_map_free(&walker->sites);
     memset(walker->known, 0, KNOWN * sizeof *walker->known);
-    for (size_t i = 0; i < FF_PERF_LANES; i++)
+    for (size_t i = 0; i < FF_STACKS_LANES; i++)
         walker->lanes[i].thread_stamp = 0;
 }
 
-void ff_perf_walker_free(struct ff_perf_walker *walker)
+void ff_stacks_walker_free(struct ff_stacks_walker *walker)
 {
-    for (size_t i = 0; i < FF_PERF_LANES; i++)
+    for (size_t i = 0; i < FF_STACKS_LANES; i++)
         free_trace(&walker->lanes[i].trace);
     free_trace(&walker->trace);
     if (walker->unwinder)
@@ -62,16 +63,16 @@ void ff_perf_walker_free(struct ff_perf_walker *walker)
     free(walker->jits.items);
 }
 
-bool ff_perf_walker_add_ksymbol(struct ff_perf_walker *walker, struct ff_span name, uint64_t start,
-                                uint64_t end)
+bool ff_stacks_walker_add_ksymbol(struct ff_stacks_walker *walker, struct ff_span name,
+                                  uint64_t start, uint64_t end)
 {
-    struct ff_perf_region region = {
-        .start = start, .end = end, .module = ff_perf_ksymbol_module(walker->modules, name)};
+    struct ff_stacks_region region = {
+        .start = start, .end = end, .module = ff_stacks_ksymbol_module(walker->modules, name)};
     walker->kernel_stamp++;
-    return region.module && ff_perf_space_add(&walker->ksymbols, region);
+    return region.module && ff_stacks_space_add(&walker->ksymbols, region);
 }
 
-bool ff_perf_walker_watch(struct ff_perf_walker *walker, struct ff_perf_module *jit)
+bool ff_stacks_walker_watch(struct ff_stacks_walker *walker, struct ff_stacks_module *jit)
 {
     if (jit->listed || (walker->replays_jit && !jit->used))
         return true;
@@ -79,7 +80,7 @@ bool ff_perf_walker_watch(struct ff_perf_walker *walker, struct ff_perf_module *
     return jit->listed;
 }
 
-void ff_perf_walker_pass_time(struct ff_perf_walker *walker, uint64_t time)
+void ff_stacks_walker_pass_time(struct ff_stacks_walker *walker, uint64_t time)
 {
     if (!walker->replays_jit || time < walker->jit_time + FF_JIT_TICK)
         return;
@@ -89,13 +90,13 @@ void ff_perf_walker_pass_time(struct ff_perf_walker *walker, uint64_t time)
     walker->jit_time = time;
 }
 
-static struct ff_perf_site site_at(struct ff_perf_walker *walker,
-                                   const struct ff_perf_process *process, uint64_t address,
-                                   enum tag tag)
+static struct ff_stacks_site site_at(struct ff_stacks_walker *walker,
+                                     const struct ff_stacks_process *process, uint64_t address,
+                                     enum tag tag)
 {
-    const ff_perf_space *space = tag == KERNEL ? &walker->ksymbols : &process->space;
-    const struct ff_perf_region *region =
-        tag == FOREIGN ? NULL : ff_perf_space_find(space, address);
+    const ff_stacks_space *space = tag == KERNEL ? &walker->ksymbols : &process->space;
+    const struct ff_stacks_region *region =
+        tag == FOREIGN ? NULL : ff_stacks_space_find(space, address);
     /* A process that was attached to had written most of its map before, so the last line wins. */
     if (region && region->module->type == FF_MODULE_JIT && walker->replays_jit &&
         process->seen_exec) {
@@ -104,18 +105,19 @@ static struct ff_perf_site site_at(struct ff_perf_walker *walker,
         uint64_t place = ff_jit_place(region->module->binary, within, &outdated);
         walker->jit_epoch += outdated;
         if (place != within)
-            return (struct ff_perf_site){region->module, place, false};
+            return (struct ff_stacks_site){region->module, place, false};
     }
     if (region)
-        return (struct ff_perf_site){region->module, address + region->bias, tag == RETURN};
+        return (struct ff_stacks_site){region->module, address + region->bias, tag == RETURN};
     if (tag == KERNEL)
-        return (struct ff_perf_site){ff_perf_kernel_module(walker->modules), address, false};
-    return (struct ff_perf_site){walker->modules->all.items[0], walker->addrs ? address : 0, false};
+        return (struct ff_stacks_site){ff_stacks_kernel_module(walker->modules), address, false};
+    return (struct ff_stacks_site){walker->modules->all.items[0], walker->addrs ? address : 0,
+                                   false};
 }
 
 /* FF_NONE if memory ran out. */
-static uint32_t number_site(struct ff_perf_walker *walker, struct ff_perf_site site,
-                            struct ff_perf_batch *batch)
+static uint32_t number_site(struct ff_stacks_walker *walker, struct ff_stacks_site site,
+                            struct ff_stacks_batch *batch)
 {
     if (!site.module)
         return FF_NONE;
@@ -126,32 +128,33 @@ static uint32_t number_site(struct ff_perf_walker *walker, struct ff_perf_site s
     id = (uint32_t)walker->sites.count;
     site.module->used = true;
     bool added =
-        (site.module->type != FF_MODULE_JIT || ff_perf_walker_watch(walker, site.module)) &&
+        (site.module->type != FF_MODULE_JIT || ff_stacks_walker_watch(walker, site.module)) &&
         FF_RESERVE(batch->sites, batch->sites.count + 1) &&
         ff_map_put(&walker->sites, key, site.place, id) && FF_PUSH(batch->sites, site);
     return added ? id : FF_NONE;
 }
 
-static inline uint32_t site_of(struct ff_perf_walker *walker, const struct ff_perf_process *process,
-                               uint64_t address, enum tag tag, struct ff_perf_batch *batch)
+static inline uint32_t site_of(struct ff_stacks_walker *walker,
+                               const struct ff_stacks_process *process, uint64_t address,
+                               enum tag tag, struct ff_stacks_batch *batch)
 {
     uint64_t stamp = (tag == KERNEL ? walker->kernel_stamp : process->stamp) * TAG_COUNT + tag;
-    struct ff_perf_known *known = &walker->known[(ff_hash_pair(address, stamp) >> 32) % KNOWN];
+    struct ff_stacks_known *known = &walker->known[(ff_hash_pair(address, stamp) >> 32) % KNOWN];
     if (known->address != address || known->stamp != stamp ||
         (known->jit_epoch && known->jit_epoch != walker->jit_epoch)) {
-        struct ff_perf_site site = site_at(walker, process, address, tag);
+        struct ff_stacks_site site = site_at(walker, process, address, tag);
         bool jit = site.module && site.module->type == FF_MODULE_JIT;
-        *known = (struct ff_perf_known){address, stamp, number_site(walker, site, batch),
-                                        jit ? walker->jit_epoch : 0};
+        *known = (struct ff_stacks_known){address, stamp, number_site(walker, site, batch),
+                                          jit ? walker->jit_epoch : 0};
     }
     return known->site;
 }
 
 /* Junk in a user chain can look like a marker, so the chain ends with its first user part. */
-static struct parts split_chain(const struct ff_perf_stack *stack)
+static struct parts split_chain(const struct ff_raw_stack *stack)
 {
     struct parts parts = {0};
-    const ff_perf_u64 *chain = stack->chain;
+    const ff_unaligned_u64 *chain = stack->chain;
     for (size_t at = 0, end; at < stack->depth; at = end) {
         uint64_t context = chain[at] >= PERF_CONTEXT_MAX ? chain[at++] : PERF_CONTEXT_USER;
         if (context == PERF_CONTEXT_USER) {
@@ -164,7 +167,7 @@ static struct parts split_chain(const struct ff_perf_stack *stack)
         for (end = at; end < stack->depth && chain[end] < PERF_CONTEXT_MAX;)
             end++;
         enum tag tag = context == PERF_CONTEXT_KERNEL ? KERNEL : FOREIGN;
-        if (!parts.kernel.count && context != FF_PERF_CONTEXT_DEFERRED)
+        if (!parts.kernel.count && context != FF_CHAIN_DEFERRED)
             parts.kernel = (struct part){chain + at, end - at, 1, tag, tag};
     }
     return parts;
@@ -172,7 +175,7 @@ static struct parts split_chain(const struct ff_perf_stack *stack)
 
 static bool find_code(void *context, uint64_t address, struct ff_code *code)
 {
-    const struct ff_perf_region *region = ff_perf_space_find(context, address);
+    const struct ff_stacks_region *region = ff_stacks_space_find(context, address);
     if (region)
         *code = (struct ff_code){region->start, region->end, region->start + region->bias,
                                  region->module->binary};
@@ -180,13 +183,13 @@ static bool find_code(void *context, uint64_t address, struct ff_code *code)
 }
 
 /* Replaces `user` and `fault`, unless the chain got further. */
-static bool unwind(struct ff_perf_walker *walker, struct ff_perf_process *process,
-                   const struct ff_perf_stack *stack, struct part *user, enum ff_perf_fault *fault)
+static bool unwind(struct ff_stacks_walker *walker, struct ff_stacks_process *process,
+                   const struct ff_raw_stack *stack, struct part *user, enum ff_stacks_fault *fault)
 {
-    static const enum ff_perf_fault faults[] = {[FF_UNWIND_COMPLETE] = FF_FAULT_NONE,
-                                                [FF_UNWIND_TRUNCATED] = FF_FAULT_SHORT_COPY,
-                                                [FF_UNWIND_NO_RULE] = FF_FAULT_NO_RULE,
-                                                [FF_UNWIND_TOO_DEEP] = FF_FAULT_CUT};
+    static const enum ff_stacks_fault faults[] = {[FF_UNWIND_COMPLETE] = FF_FAULT_NONE,
+                                                  [FF_UNWIND_TRUNCATED] = FF_FAULT_SHORT_COPY,
+                                                  [FF_UNWIND_NO_RULE] = FF_FAULT_NO_RULE,
+                                                  [FF_UNWIND_TOO_DEEP] = FF_FAULT_CUT};
     if (!walker->unwinder)
         walker->unwinder = ff_unwinder_new();
     if (!walker->unwound)
@@ -218,7 +221,7 @@ static bool unwind(struct ff_perf_walker *walker, struct ff_perf_process *proces
     return true;
 }
 
-static void append(struct ff_perf_trace *trace, const struct part *part)
+static void append(struct ff_stacks_trace *trace, const struct part *part)
 {
     size_t start = trace->addresses.count, count = part->count;
     if (!count)
@@ -231,7 +234,7 @@ static void append(struct ff_perf_trace *trace, const struct part *part)
     trace->addresses.count += count;
 }
 
-static size_t shared_depth(const struct ff_perf_trace *a, const struct ff_perf_trace *b)
+static size_t shared_depth(const struct ff_stacks_trace *a, const struct ff_stacks_trace *b)
 {
     size_t depth = 0, most = FF_MIN(a->addresses.count, b->addresses.count);
     while (depth < most && a->addresses.items[depth] == b->addresses.items[depth] &&
@@ -241,13 +244,13 @@ static size_t shared_depth(const struct ff_perf_trace *a, const struct ff_perf_t
 }
 
 /* Sends the walker's trace as a change to the thread's lane. */
-static bool send_trace(struct ff_perf_walker *walker, const struct ff_perf_thread *thread,
-                       struct ff_perf_item item, struct ff_perf_batch *batch)
+static bool send_trace(struct ff_stacks_walker *walker, const struct ff_stacks_thread *thread,
+                       struct ff_stacks_item item, struct ff_stacks_batch *batch)
 {
-    const struct ff_perf_process *process = thread->process;
-    struct ff_perf_trace trace = walker->trace;
-    item.lane = (uint32_t)thread->identity.tid % FF_PERF_LANES;
-    struct ff_perf_lane *lane = &walker->lanes[item.lane];
+    const struct ff_stacks_process *process = thread->process;
+    struct ff_stacks_trace trace = walker->trace;
+    item.lane = (uint32_t)thread->identity.tid % FF_STACKS_LANES;
+    struct ff_stacks_lane *lane = &walker->lanes[item.lane];
     item.new_thread = lane->thread_stamp != thread->stamp;
     uint32_t jit_epoch = walker->jit_epoch;
     if (!item.new_thread && lane->space_stamp == process->stamp && lane->jit_epoch == jit_epoch &&
@@ -269,14 +272,14 @@ static bool send_trace(struct ff_perf_walker *walker, const struct ff_perf_threa
     batch->path.count += item.added;
     batch->items.items[batch->items.count++] = item;
     walker->trace = lane->trace;
-    *lane = (struct ff_perf_lane){thread->stamp, process->stamp, walker->kernel_stamp, jit_epoch,
-                                  trace};
+    *lane = (struct ff_stacks_lane){thread->stamp, process->stamp, walker->kernel_stamp, jit_epoch,
+                                    trace};
     return true;
 }
 
-static enum ff_perf_fault suspect_chain(const struct ff_perf_stack *stack,
-                                        const struct ff_perf_hints *hints,
-                                        const struct parts *parts)
+static enum ff_stacks_fault suspect_chain(const struct ff_raw_stack *stack,
+                                          const struct ff_stacks_hints *hints,
+                                          const struct parts *parts)
 {
     if (stack->chain_cut)
         return FF_FAULT_CUT;
@@ -287,23 +290,23 @@ static enum ff_perf_fault suspect_chain(const struct ff_perf_stack *stack,
     return parts->user.count ? FF_FAULT_NO_POINTER : FF_FAULT_NONE;
 }
 
-bool ff_perf_walk(struct ff_perf_walker *walker, const struct ff_perf_thread *thread,
-                  const struct ff_perf_stack *stack, const struct ff_perf_hints *hints,
-                  struct ff_perf_batch *batch)
+bool ff_stacks_walk(struct ff_stacks_walker *walker, const struct ff_stacks_thread *thread,
+                    const struct ff_raw_stack *stack, const struct ff_stacks_hints *hints,
+                    struct ff_stacks_batch *batch)
 {
     struct parts parts = split_chain(stack);
-    enum ff_perf_fault fault = suspect_chain(stack, hints, &parts);
+    enum ff_stacks_fault fault = suspect_chain(stack, hints, &parts);
     if (hints->calls.len) {
         size_t size = sizeof(struct perf_branch_entry);
-        parts.calls = (struct part){(const ff_perf_u64 *)hints->calls.ptr, hints->calls.len / size,
-                                    size / sizeof(uint64_t), EXACT, EXACT};
+        parts.calls = (struct part){(const ff_unaligned_u64 *)hints->calls.ptr,
+                                    hints->calls.len / size, size / sizeof(uint64_t), EXACT, EXACT};
         parts.user.count = FF_MIN(parts.user.count, 1);
         fault = FF_FAULT_NONE;
     } else if ((stack->registers || stack->pc) &&
                !unwind(walker, thread->process, stack, &parts.user, &fault)) {
         return false;
     }
-    struct ff_perf_trace *trace = &walker->trace;
+    struct ff_stacks_trace *trace = &walker->trace;
     size_t user_depth = parts.calls.count + parts.user.count;
     if (!FF_RESERVE(trace->addresses, user_depth + parts.kernel.count) ||
         !FF_RESERVE(trace->tags, user_depth + parts.kernel.count))
@@ -312,6 +315,6 @@ bool ff_perf_walk(struct ff_perf_walker *walker, const struct ff_perf_thread *th
     append(trace, &parts.calls);
     append(trace, &parts.user);
     append(trace, &parts.kernel);
-    struct ff_perf_item item = {.user_depth = (uint32_t)user_depth, .fault = (uint8_t)fault};
+    struct ff_stacks_item item = {.user_depth = (uint32_t)user_depth, .fault = (uint8_t)fault};
     return send_trace(walker, thread, item, batch);
 }

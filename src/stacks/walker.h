@@ -3,59 +3,53 @@
 #define FF_STACKS_WALKER_H
 
 #include "stacks/batch.h"
+#include "stacks/recording.h"
 
 /* Addresses, outermost first, and how each is to be read. */
-struct ff_perf_trace {
+struct ff_stacks_trace {
     FF_ARRAY(uint64_t) addresses;
     FF_ARRAY(uint8_t) tags;
 };
 
-struct ff_perf_walker {
-    struct ff_perf_modules *modules;
+struct ff_stacks_walker {
+    struct ff_stacks_modules *modules;
     bool addrs; /* addresses outside every mapping are kept apart */
-    ff_perf_space ksymbols;
-    FF_ARRAY(struct ff_perf_module *) jits; /* those that are in use and may grow */
+    ff_stacks_space ksymbols;
+    FF_ARRAY(struct ff_stacks_module *) jits; /* those that are in use and may grow */
 
     struct ff_unwinder *unwinder;
     uint64_t *unwound;
-    struct ff_perf_trace trace;
+    struct ff_stacks_trace trace;
     struct ff_map sites;
-    struct ff_perf_known *known; /* recent addresses and their sites */
+    struct ff_stacks_known *known; /* recent addresses and their sites */
     uint64_t kernel_stamp;
     /* Unless JIT maps are followed live, samples decide between the uses of an address. */
     bool replays_jit;
     uint32_t jit_epoch; /* counts the changes of mind */
     uint64_t jit_time;
-    struct ff_perf_lane {
+    struct ff_stacks_lane {
         uint64_t thread_stamp, space_stamp, kernel_stamp;
         uint32_t jit_epoch;
-        struct ff_perf_trace trace;
-    } lanes[FF_PERF_LANES];
-};
-
-/* What a sample holds beyond `stack`; zeroed for stacks from elsewhere. */
-struct ff_perf_hints {
-    struct ff_span calls; /* branch entries that the processor kept as a call stack */
-    size_t chain_limit;
-    bool chainless; /* the chain is only the sampled address */
+        struct ff_stacks_trace trace;
+    } lanes[FF_STACKS_LANES];
 };
 
 /* These are false if memory ran out. The walker must be zeroed before its first use. */
-bool ff_perf_walker_init(struct ff_perf_walker *walker, struct ff_perf_modules *modules,
-                         bool addrs);
+bool ff_stacks_walker_init(struct ff_stacks_walker *walker, struct ff_stacks_modules *modules,
+                           bool addrs);
 /* Appends an item, of which the caller then fills in the event, weight and time. */
-bool ff_perf_walk(struct ff_perf_walker *walker, const struct ff_perf_thread *thread,
-                  const struct ff_perf_stack *stack, const struct ff_perf_hints *hints,
-                  struct ff_perf_batch *batch);
-bool ff_perf_walker_add_ksymbol(struct ff_perf_walker *walker, struct ff_span name, uint64_t start,
-                                uint64_t end);
+bool ff_stacks_walk(struct ff_stacks_walker *walker, const struct ff_stacks_thread *thread,
+                    const struct ff_raw_stack *stack, const struct ff_stacks_hints *hints,
+                    struct ff_stacks_batch *batch);
+bool ff_stacks_walker_add_ksymbol(struct ff_stacks_walker *walker, struct ff_span name,
+                                  uint64_t start, uint64_t end);
 /* Watches a JIT map for new lines, from when it is first used until its process is forgotten.
  * A live one is open before it is used, and so is watched from the start. */
-bool ff_perf_walker_watch(struct ff_perf_walker *walker, struct ff_perf_module *jit);
+bool ff_stacks_walker_watch(struct ff_stacks_walker *walker, struct ff_stacks_module *jit);
 /* Call it with each sample's time, before its walk. */
-void ff_perf_walker_pass_time(struct ff_perf_walker *walker, uint64_t time);
+void ff_stacks_walker_pass_time(struct ff_stacks_walker *walker, uint64_t time);
 /* Forgets the sites and lanes, to start with a new builder. */
-void ff_perf_walker_restart(struct ff_perf_walker *walker);
-void ff_perf_walker_free(struct ff_perf_walker *walker);
+void ff_stacks_walker_restart(struct ff_stacks_walker *walker);
+void ff_stacks_walker_free(struct ff_stacks_walker *walker);
 
 #endif

@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "perf/order.h"
-#include "perf/state.h"
 #include "pipeline/load.h"
 #include "stacks/space.h"
+#include "stacks/state.h"
 #include "tests/unit/support.h"
 
 #define WORDS(...)                                                                                 \
@@ -156,7 +156,7 @@ TEST(a_deferred_user_chain_joins_the_samples_that_bear_its_cookie)
     for (uint64_t i = 0; i < 4; i++)
         put_plain(&data, PERF_RECORD_SAMPLE,
                   WORDS(PAIR(7, i == 3 ? 8 : 7), 2 + i, 1U << i, 4, PERF_CONTEXT_KERNEL,
-                        KERNEL_CODE, FF_PERF_CONTEXT_DEFERRED, i ? 99 : 98));
+                        KERNEL_CODE, FF_CHAIN_DEFERRED, i ? 99 : 98));
     put(&data, FF_PERF_RECORD_DEFERRED, 0, WORDS(99, 1, 0x1800), NULL, WORDS(PAIR(7, 7), 9));
     expect(&data, ":7;[app];read 6\n:7;read 1\n:8;read 8\n");
 }
@@ -234,7 +234,7 @@ TEST(stacks_sent_as_changes_between_threads_come_out_whole)
     for (uint64_t module = 1; module <= 3; module++)
         put_mmap(&data, 7, 1, module << 12, 0x1000, (char[]){'/', (char)('0' + module), 0});
     for (uint64_t time = 2; time < 30000; time++) {
-        uint64_t tid = 7 + random_below(&seed, 4) * FF_PERF_LANES / 2, chain[7] = {USER};
+        uint64_t tid = 7 + random_below(&seed, 4) * FF_STACKS_LANES / 2, chain[7] = {USER};
         size_t depth = 1 + random_below(&seed, 6);
         ff_buf_printf(&folded, ":%ju", (uintmax_t)tid);
         for (size_t i = depth; i > 0; i--) {
@@ -265,20 +265,20 @@ TEST(stacks_sent_as_changes_between_threads_come_out_whole)
 TEST(an_address_belongs_to_the_last_mapping_over_it)
 {
     enum { SIZE = 64 };
-    struct ff_perf_module modules[3];
-    struct ff_perf_region model[SIZE] = {0};
-    ff_perf_space space = {0};
+    struct ff_stacks_module modules[3];
+    struct ff_stacks_region model[SIZE] = {0};
+    ff_stacks_space space = {0};
     uint64_t seed = 1;
     for (int round = 0; round < 3000; round++) {
-        struct ff_perf_region region = {.start = random_below(&seed, SIZE)};
+        struct ff_stacks_region region = {.start = random_below(&seed, SIZE)};
         region.end = region.start + 1 + random_below(&seed, FF_MIN(SIZE - region.start, 12));
         region.module = &modules[random_below(&seed, 3)];
         region.bias = random_below(&seed, 2);
-        assert_true(ff_perf_space_add(&space, region));
+        assert_true(ff_stacks_space_add(&space, region));
         for (uint64_t address = 0; address < SIZE; address++) {
             if (address >= region.start && address < region.end)
                 model[address] = region;
-            const struct ff_perf_region *found = ff_perf_space_find(&space, address);
+            const struct ff_stacks_region *found = ff_stacks_space_find(&space, address);
             assert_ptr_equal(found ? found->module : NULL, model[address].module);
             assert_int_equal(found ? found->bias : 0, model[address].bias);
         }
@@ -286,13 +286,13 @@ TEST(an_address_belongs_to_the_last_mapping_over_it)
     free(space.items);
 }
 
-static void add_address(struct ff_perf_session *session, struct ff_profile *profile, int32_t pid,
+static void add_address(struct ff_stacks *stacks, struct ff_profile *profile, int32_t pid,
                         uint64_t address, const char *leaf)
 {
-    struct ff_perf_stack stack = {
+    struct ff_raw_stack stack = {
         .pid = pid, .tid = pid, .chain = &address, .depth = 1, .leaf = leaf};
-    ff_perf_add(session, ff_perf_locate(session, &stack),
-                ff_column(profile, FF_SPAN("wall"), "samples", true), 1, 1, 0);
+    ff_stacks_add(stacks, ff_stacks_locate(stacks, &stack),
+                  ff_column(profile, FF_SPAN("wall"), "samples", true), 1, 1, 0);
 }
 
 static bool drop_mark(void *context, struct ff_span symbol, struct ff_buf *name, enum ff_kind *kind)
@@ -315,31 +315,31 @@ TEST(a_live_session_follows_a_growing_jit_map_into_a_fresh_profile)
     struct ff_profile profile;
     struct ff_error err = {0};
     assert_true(ff_profile_init(&profile, 0, &err));
-    struct ff_perf_session *session = ff_perf_session_new(
-        &profile, &(struct ff_perf_options){.live = true, .rename_jit = drop_mark});
-    ff_perf_name_thread(session, pid, pid, FF_SPAN("vm"));
-    ff_perf_add_mapping(
-        session, pid,
-        &(struct ff_perf_mapping){.start = 0x1000, .end = 0x2000, .executable = true});
+    struct ff_stacks *stacks =
+        ff_stacks_new(&profile, &(struct ff_stacks_options){.live = true, .rename_jit = drop_mark});
+    ff_stacks_name_thread(stacks, pid, pid, FF_SPAN("vm"));
+    ff_stacks_add_mapping(
+        stacks, pid,
+        &(struct ff_stacks_mapping){.start = 0x1000, .end = 0x2000, .executable = true});
     unlink(path);
     for (size_t i = 0; i < 2; i++) {
         fputs(i ? "1000 100 ~second\n" : "1000 100 first\n", map);
         fflush(map);
-        ff_perf_refresh(session);
-        add_address(session, &profile, pid, 0x1010, NULL);
+        ff_stacks_refresh(stacks);
+        add_address(stacks, &profile, pid, 0x1010, NULL);
     }
     fclose(map);
     expect_profile(&profile, "vm;first 1\nvm;second 1\n");
 
     ff_profile_free(&profile);
     assert_true(ff_profile_init(&profile, 0, &err));
-    ff_perf_switch_profile(session, &profile);
-    add_address(session, &profile, pid, 0x1010, "[sleeping]");
-    add_address(session, &profile, pid, 0x5000, NULL);
+    ff_stacks_switch_profile(stacks, &profile);
+    add_address(stacks, &profile, pid, 0x1010, "[sleeping]");
+    add_address(stacks, &profile, pid, 0x5000, NULL);
     expect_profile(&profile, "vm;[unknown] 1\nvm;second;[sleeping] 1\n");
-    assert_int_equal(ff_perf_counts(session).samples, 2);
-    assert_int_equal(ff_perf_counts(session).unnamed, 1);
-    ff_perf_session_free(session);
+    assert_int_equal(ff_stacks_counts(stacks).samples, 2);
+    assert_int_equal(ff_stacks_counts(stacks).unnamed, 1);
+    ff_stacks_free(stacks);
     ff_profile_free(&profile);
 }
 
@@ -360,34 +360,33 @@ TEST(a_jit_map_is_let_go_when_the_last_process_that_runs_its_code_exits)
     struct ff_profile profile;
     struct ff_error err = {0};
     assert_true(ff_profile_init(&profile, 0, &err));
-    struct ff_perf_session *session =
-        ff_perf_session_new(&profile, &(struct ff_perf_options){.live = true});
+    struct ff_stacks *stacks = ff_stacks_new(&profile, &(struct ff_stacks_options){.live = true});
     /* Three processes have the id in turn, and the first is never sampled. */
     for (int life = 0; life < 3; life++) {
         FILE *map = fopen(path, "w");
         assert_non_null(map);
         fprintf(map, "1000 100 life%d\n", life);
         fclose(map);
-        ff_perf_fork(session, 1, 1, pid, pid);
-        ff_perf_name_thread(session, pid, pid, FF_SPAN("vm"));
-        ff_perf_add_mapping(
-            session, pid,
-            &(struct ff_perf_mapping){.start = 0x1000, .end = 0x2000, .executable = true});
+        ff_stacks_fork(stacks, 1, 1, pid, pid);
+        ff_stacks_name_thread(stacks, pid, pid, FF_SPAN("vm"));
+        ff_stacks_add_mapping(
+            stacks, pid,
+            &(struct ff_stacks_mapping){.start = 0x1000, .end = 0x2000, .executable = true});
         unlink(path);
-        ff_perf_fork(session, pid, pid, child, child);
-        ff_perf_exit(session, pid, pid);
-        ff_perf_refresh(session);
-        ff_perf_refresh(session);
+        ff_stacks_fork(stacks, pid, pid, child, child);
+        ff_stacks_exit(stacks, pid, pid);
+        ff_stacks_refresh(stacks);
+        ff_stacks_refresh(stacks);
         assert_int_equal(descriptors_in_use(), usual + 1);
         if (life)
-            add_address(session, &profile, child, 0x1010, NULL);
-        ff_perf_exit(session, child, child);
-        ff_perf_refresh(session);
-        ff_perf_refresh(session);
+            add_address(stacks, &profile, child, 0x1010, NULL);
+        ff_stacks_exit(stacks, child, child);
+        ff_stacks_refresh(stacks);
+        ff_stacks_refresh(stacks);
         assert_int_equal(descriptors_in_use(), usual);
     }
     expect_profile(&profile, "vm;life1 1\nvm;life2 1\n");
-    ff_perf_session_free(session);
+    ff_stacks_free(stacks);
     ff_profile_free(&profile);
 }
 
@@ -427,21 +426,21 @@ TEST(exited_processes_are_forgotten)
     struct ff_profile profile;
     struct ff_error err = {0};
     assert_true(ff_profile_init(&profile, 0, &err));
-    struct ff_perf_session *session = ff_perf_session_new(&profile, &(struct ff_perf_options){0});
-    ff_perf_name_thread(session, 1, 1, FF_SPAN("make"));
-    ff_perf_add_mapping(
-        session, 1,
-        &(struct ff_perf_mapping){
+    struct ff_stacks *stacks = ff_stacks_new(&profile, &(struct ff_stacks_options){0});
+    ff_stacks_name_thread(stacks, 1, 1, FF_SPAN("make"));
+    ff_stacks_add_mapping(
+        stacks, 1,
+        &(struct ff_stacks_mapping){
             .start = 1, .end = 99, .path = FF_SPAN("/no/make"), .executable = true});
     for (int32_t pid = 2; pid < 20002; pid++) {
-        ff_perf_fork(session, 1, 1, pid, pid);
-        ff_perf_exit(session, pid, pid);
-        add_address(session, &profile, pid, 50, NULL);
+        ff_stacks_fork(stacks, 1, 1, pid, pid);
+        ff_stacks_exit(stacks, pid, pid);
+        add_address(stacks, &profile, pid, 50, NULL);
     }
     expect_profile(&profile, "make;[make] 20000\n");
-    assert_in_range(session->tasks.processes.count, 1, FF_PERF_LINGERING + 1);
-    assert_in_range(session->tasks.threads.count, 1, FF_PERF_LINGERING + 1);
-    ff_perf_session_free(session);
+    assert_in_range(stacks->tasks.processes.count, 1, FF_STACKS_LINGERING + 1);
+    assert_in_range(stacks->tasks.threads.count, 1, FF_STACKS_LINGERING + 1);
+    ff_stacks_free(stacks);
     ff_profile_free(&profile);
 }
 

@@ -129,7 +129,7 @@ static void take_event_names(struct ff_perf_data_header *header, struct ff_span 
         uint64_t id_count = take_number(&bytes, 4);
         struct ff_span name = take_text(&bytes), ids = take_bytes(&bytes, id_count * 8);
         uint32_t event = ids.len ? ff_perf_event_with_id(header->session, take_number(&ids, 8)) : i;
-        ff_perf_rename_event(header->session, event == FF_NONE ? i : event, name);
+        ff_stacks_rename_event(header->stacks, event == FF_NONE ? i : event, name);
     }
 }
 
@@ -149,7 +149,7 @@ static void take_build_ids(struct ff_perf_data_header *header, struct ff_span by
         unsigned mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
         if (mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER)
             continue;
-        ff_perf_expect_build_id(header->session, path, id);
+        ff_stacks_expect_build_id(header->stacks, path, id);
         header->knows_kernel |= ff_span_is(path, "[kernel.kallsyms]");
     }
 }
@@ -160,8 +160,8 @@ static void take_release(struct ff_perf_data_header *header, struct ff_span rele
     struct utsname here;
     if (!header->knows_kernel && release.len && uname(&here) == 0 &&
         !ff_span_is(release, here.release))
-        ff_perf_expect_build_id(header->session, FF_SPAN("[kernel.kallsyms]"),
-                                FF_SPAN("some other kernel"));
+        ff_stacks_expect_build_id(header->stacks, FF_SPAN("[kernel.kallsyms]"),
+                                  FF_SPAN("some other kernel"));
 }
 
 /* One moment on the wall clock and on the samples' clock, which `perf record -k` notes. */
@@ -171,7 +171,7 @@ static void take_clock(struct ff_perf_data_header *header, struct ff_span bytes)
     take_number(&bytes, 4);
     uint64_t wall = take_number(&bytes, 8), own = take_number(&bytes, 8);
     if (known)
-        ff_perf_set_clock(header->session, FF_CLOCK_WALL, (int64_t)(wall - own));
+        ff_stacks_set_clock(header->stacks, FF_CLOCK_WALL, (int64_t)(wall - own));
 }
 
 static bool take_feature(struct ff_perf_data_header *header, uint64_t feature, struct ff_span bytes)
@@ -222,7 +222,7 @@ bool ff_perf_data_read_description(struct ff_perf_data_header *header,
     uint64_t kind = take_number(&bytes, 8);
     if (record->type == RECORD_UPDATE && kind == UPDATE_NAME) {
         uint32_t event = ff_perf_event_with_id(header->session, take_number(&bytes, 8));
-        ff_perf_rename_event(header->session, event, up_to_nul(bytes));
+        ff_stacks_rename_event(header->stacks, event, up_to_nul(bytes));
     }
     return record->type != RECORD_FEATURE || take_feature(header, kind, bytes);
 }

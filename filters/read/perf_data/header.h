@@ -4,7 +4,8 @@
 #define FF_READ_PERF_DATA_HEADER_H
 
 #include "base/error.h"
-#include "perf/recording.h"
+#include "perf/session.h"
+#include "stacks/recording.h"
 
 #define FF_PERF_DATA_WAY_ROUND "use `perf script | flamefold ...`"
 
@@ -12,6 +13,7 @@ enum { FF_PERF_PIPE_HEADER_SIZE = 16 };
 
 /* Start with only `session` and `err` set. */
 struct ff_perf_data_header {
+    struct ff_stacks *stacks;
     struct ff_perf_session *session;
     struct ff_error *err;
     bool unwinds;  /* an event carries registers and stack copies */

@@ -25,6 +25,7 @@ enum { MAX_QUEUED = 1 << 21, MAX_COPIED = 512 << 20 };
 
 struct reader {
     struct ff_read *read;
+    struct ff_stacks *stacks;
     struct ff_perf_session *session;
     struct ff_perf_data_header header;
     struct ff_perf_order order;
@@ -191,7 +192,7 @@ static void prefetch_headers(struct ff_span following, size_t size)
 static bool read_records(struct reader *reader)
 {
     struct ff_span rest;
-    while (!reader->state && !ff_perf_failed(reader->session) &&
+    while (!reader->state && !ff_stacks_failed(reader->stacks) &&
            (rest = ahead(reader, sizeof(struct ff_perf_record))).len) {
         const struct ff_perf_record *record = (const void *)rest.ptr;
         if (rest.len >= sizeof *record && !is_plausible(record)) {
@@ -226,8 +227,8 @@ static bool read_records(struct reader *reader)
 static bool report_damage(struct reader *reader)
 {
     const struct ff_read *read = reader->read;
-    struct ff_perf_counts counts = ff_perf_counts(reader->session);
-    uintmax_t offset = reader->offset;
+    struct ff_stacks_counts counts = ff_stacks_counts(reader->stacks);
+    uintmax_t offset = reader->offset, malformed = ff_perf_malformed(reader->session);
     struct ff_error damage = {0};
     if (reader->header.unfinished && (counts.samples || !reader->state))
         ff_fail(&damage, "the recording was never finished: perf was killed, or is still running");
@@ -236,9 +237,9 @@ static bool report_damage(struct reader *reader)
         ff_fail(&damage, "offset %ju: a record is damaged, and the rest cannot be read", offset);
     else if (reader->state || reader->header.cut)
         ff_fail(&damage, "the recording is cut off after offset %ju", offset);
-    else if (counts.malformed)
-        ff_fail(&damage, "%ju record%s too short or of no known event", (uintmax_t)counts.malformed,
-                counts.malformed == 1 ? " is" : "s are");
+    else if (malformed)
+        ff_fail(&damage, "%ju record%s too short or of no known event", malformed,
+                malformed == 1 ? " is" : "s are");
     if (!damage.kind)
         return true;
     if (!counts.samples && !read->options->allow_empty)
@@ -271,7 +272,7 @@ static bool open_input(struct reader *reader)
     bool piped = head.len >= FF_PERF_PIPE_HEADER_SIZE &&
                  ((const ff_perf_u64 *)head.ptr)[1] == FF_PERF_PIPE_HEADER_SIZE;
     reader->whole = !piped || source->file >= 0 || source->from_memory;
-    ff_perf_use_batches(reader->session, !reader->whole);
+    ff_stacks_use_batches(reader->stacks, !reader->whole);
     if (reader->whole && !ff_perf_data_file_open(&reader->file, source, err))
         return false;
     if (piped) {
@@ -288,16 +289,20 @@ static bool open_input(struct reader *reader)
 static bool read_perf_data(struct ff_read *read)
 {
     const struct ff_read_options *given = read->options;
-    struct ff_perf_options options = {.symbols = given->symbols,
-                                      .pid = given->pid,
-                                      .tid = given->tid,
-                                      .addrs = given->addrs,
-                                      .srcline = given->srcline,
-                                      .threads = given->threads};
-    struct reader reader = {.read = read, .session = ff_perf_session_new(read->profile, &options)};
-    if (!reader.session)
+    struct ff_stacks_options options = {.symbols = given->symbols,
+                                        .pid = given->pid,
+                                        .tid = given->tid,
+                                        .addrs = given->addrs,
+                                        .srcline = given->srcline,
+                                        .threads = given->threads};
+    struct reader reader = {.read = read, .stacks = ff_stacks_new(read->profile, &options)};
+    reader.session = reader.stacks ? ff_perf_session_new(reader.stacks) : NULL;
+    if (!reader.session) {
+        ff_stacks_free(reader.stacks);
         return ff_fail_memory(read->err);
-    reader.header = (struct ff_perf_data_header){.session = reader.session, .err = read->err};
+    }
+    reader.header = (struct ff_perf_data_header){
+        .stacks = reader.stacks, .session = reader.session, .err = read->err};
     bool ok = open_input(&reader) && read_records(&reader);
     if (ok) {
         ff_perf_order_flush(&reader.order, UINT64_MAX, feed, &reader);
@@ -308,11 +313,12 @@ static bool read_perf_data(struct ff_read *read)
     }
     struct stat file;
     if (ok && read->source->file >= 0 && fstat(read->source->file, &file) == 0)
-        ff_perf_doubt_newer_files(reader.session, file.st_mtim, read->source->name, read->diag);
+        ff_stacks_doubt_newer_files(reader.stacks, file.st_mtim, read->source->name, read->diag);
     if (ok)
-        ff_perf_advise(reader.session, read->source->name, read->diag);
+        ff_stacks_advise(reader.stacks, read->source->name, read->diag);
     ff_perf_order_free(&reader.order);
     ff_perf_session_free(reader.session);
+    ff_stacks_free(reader.stacks);
     ff_perf_data_file_close(&reader.file);
     ZSTD_freeDStream(reader.zstd);
     free(reader.unpacked);

@@ -32,7 +32,7 @@ static const char *const functions[FF_MALLOC_KINDS] = {
 };
 
 struct block {
-    struct ff_perf_place place;
+    struct ff_stacks_place place;
     uint64_t weight;
     int64_t time;
     uint32_t ticket;
@@ -161,7 +161,7 @@ static void sweep_senders(struct state *state)
     for (size_t i = 0; i < state->senders.count; i++) {
         struct sender sender = state->senders.items[i];
         if (!sender.heard && kill(sender.tid, 0) != 0 && errno == ESRCH) {
-            ff_perf_exit(state->native.session, sender.pid, sender.tid);
+            ff_stacks_exit(state->native.stacks, sender.pid, sender.tid);
             continue;
         }
         sender.heard = false;
@@ -184,8 +184,8 @@ static uint64_t weight_of(const struct ff_malloc_message *message, uint64_t inte
 
 static void add_block(struct state *state, const struct block *block)
 {
-    ff_perf_add(state->native.session, block->place, state->column, block->weight, 1,
-                (uint64_t)block->time);
+    ff_stacks_add(state->native.stacks, block->place, state->column, block->weight, 1,
+                  (uint64_t)block->time);
     ff_native_count(&state->native, block->place, 1);
 }
 
@@ -218,14 +218,14 @@ static void take_sample(struct state *state, const struct ff_malloc_message *mes
     if (live && !ff_malloc_is_live(&state->channel, message->ticket))
         return;
     struct ff_span name = {message->thread, strnlen(message->thread, sizeof message->thread)};
-    ff_perf_name_thread(state->native.session, message->pid, message->tid, name);
-    struct ff_perf_stack stack = {.pid = message->pid,
-                                  .tid = message->tid,
-                                  .registers = (const ff_perf_u64 *)&message->caller,
-                                  .register_mask = CALLER_REGISTERS,
-                                  .bytes = bytes.ptr,
-                                  .size = bytes.len};
-    struct block block = {.place = ff_perf_locate(state->native.session, &stack),
+    ff_stacks_name_thread(state->native.stacks, message->pid, message->tid, name);
+    struct ff_raw_stack stack = {.pid = message->pid,
+                                 .tid = message->tid,
+                                 .registers = (const ff_unaligned_u64 *)&message->caller,
+                                 .register_mask = CALLER_REGISTERS,
+                                 .bytes = bytes.ptr,
+                                 .size = bytes.len};
+    struct block block = {.place = ff_stacks_locate(state->native.stacks, &stack),
                           .weight = weight_of(message, state->channel.settings.interval),
                           .time = message->time,
                           .ticket = message->ticket};
@@ -247,11 +247,11 @@ static void take(void *context, const struct ff_malloc_message *message, struct 
     struct sender *process = hear(state, message->pid, message->pid);
     if (process && process->image != message->image) {
         process->image = message->image;
-        ff_perf_exec(native->session, message->pid);
+        ff_stacks_exec(native->stacks, message->pid);
         ff_runtimes_process(&native->runtimes, native->recording, message->pid);
     }
     if (message->kind == FF_MALLOC_MAPS)
-        ff_add_proc_mappings(native->session, message->pid, payload);
+        ff_add_proc_mappings(native->stacks, message->pid, payload);
     else
         take_sample(state, message, payload);
 }

@@ -83,7 +83,7 @@ static ff_node_id *copy_stacks(struct ff_recording *recording, const struct ff_p
                                struct ff_thread thread)
 {
     struct ff_profile *into = &recording->profile;
-    const struct ff_perf_options *naming = &recording->options.naming;
+    const struct ff_stacks_options *naming = &recording->options.naming;
     ff_node_id *nodes = ff_unset_ids(from->nodes.count);
     if (!nodes)
         return NULL;

@@ -111,7 +111,7 @@ static bool open_accounts(struct transfer *t)
 static ff_node_id root_of(struct transfer *t, struct ff_thread thread)
 {
     struct ff_profile *profile = &t->recording->profile;
-    const struct ff_perf_options *naming = &t->recording->options.naming;
+    const struct ff_stacks_options *naming = &t->recording->options.naming;
     if (!naming->pid && !naming->tid)
         return FF_ROOT;
     return ff_child(profile, FF_ROOT, ff_thread_frame(profile, thread, naming->pid, naming->tid));

@@ -1,4 +1,4 @@
-/* Finding the target's processes and threads, and telling the session what /proc says of them. */
+/* Finding the target's processes and threads, and telling the stack set what /proc says of them. */
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -25,7 +25,7 @@ static void describe(struct ff_native *native, struct ff_task *process, pid_t ti
 {
     ino_t program = program_of(tid);
     if (process->described && program && program != process->program) {
-        ff_perf_exec(native->session, process->pid);
+        ff_stacks_exec(native->stacks, process->pid);
         process->described = false;
     }
     if (!process->described)
@@ -33,7 +33,7 @@ static void describe(struct ff_native *native, struct ff_task *process, pid_t ti
     process->described = true;
     process->program = program;
     ff_read_small_file(&native->text, "/proc/%d/maps", tid);
-    ff_add_proc_mappings(native->session, process->pid, ff_buf_view(&native->text));
+    ff_add_proc_mappings(native->stacks, process->pid, ff_buf_view(&native->text));
     process->described_at = ff_now(CLOCK_MONOTONIC);
 }
 
@@ -44,7 +44,7 @@ static void read_name(struct ff_native *native, struct ff_task *task)
         return;
     struct ff_span name = ff_buf_view(&native->text);
     ff_span_eat_end(&name, "\n");
-    ff_perf_name_thread(native->session, task->pid, task->tid, name);
+    ff_stacks_name_thread(native->stacks, task->pid, task->tid, name);
 }
 
 static struct ff_task *introduce(struct ff_native *native, struct ff_task *task)
@@ -88,24 +88,24 @@ struct ff_task *ff_native_task(struct ff_native *native, pid_t pid, pid_t tid)
     return task;
 }
 
-struct ff_perf_place ff_native_locate(struct ff_native *native, struct ff_task *task,
-                                      const struct ff_perf_stack *stack)
+struct ff_stacks_place ff_native_locate(struct ff_native *native, struct ff_task *task,
+                                        const struct ff_raw_stack *stack)
 {
     struct ff_task *process = introduce(native, task);
     if (native->tracked || !process)
-        return ff_perf_locate(native->session, stack);
+        return ff_stacks_locate(native->stacks, stack);
     int64_t age = ff_now(CLOCK_MONOTONIC) - process->described_at;
     if (age > MAPS_ARE_STALE || program_of(task->tid) != process->program ||
-        !ff_perf_is_mapped(native->session, task->pid, stack->pc)) {
+        !ff_stacks_is_mapped(native->stacks, task->pid, stack->pc)) {
         describe(native, process, task->tid);
         age = 0;
     }
     read_name(native, task);
-    struct ff_perf_place place = ff_perf_locate(native->session, stack);
+    struct ff_stacks_place place = ff_stacks_locate(native->stacks, stack);
     if (!place.broken || age < MAPS_MAY_BE_STALE)
         return place;
     describe(native, process, task->tid);
-    return ff_perf_locate(native->session, stack);
+    return ff_stacks_locate(native->stacks, stack);
 }
 
 bool ff_native_processes(struct ff_native *native, ff_pids *found)
@@ -151,7 +151,7 @@ static bool find_threads(struct ff_native *native)
         if (task->seen == native->tasks.scan)
             continue;
         ff_watch_forget(native, task);
-        ff_perf_exit(native->session, task->pid, task->tid);
+        ff_stacks_exit(native->stacks, task->pid, task->tid);
     }
     return ok;
 }
@@ -177,20 +177,20 @@ static void warm_up(struct ff_native *native)
     pid_t self = getpid();
     ff_read_small_file(&native->text, "/proc/self/maps");
     for (struct ff_span rest = ff_buf_view(&native->text); rest.len;) {
-        struct ff_perf_mapping mapping;
+        struct ff_stacks_mapping mapping;
         if (!ff_parse_proc_mapping(ff_span_split(&rest, '\n'), &mapping) ||
             !(ff_span_has(mapping.path, "/libc.so") || ff_span_has(mapping.path, "/ld-linux")))
             continue;
-        ff_perf_add_mapping(native->session, self, &mapping);
+        ff_stacks_add_mapping(native->stacks, self, &mapping);
         uint64_t middle = mapping.start + (mapping.end - mapping.start) / 2;
         uint64_t chain[] = {PERF_CONTEXT_KERNEL, (uint64_t)INT32_MIN, PERF_CONTEXT_USER, middle};
         size_t skipped = native->samples_kernel && ff_native_wants_on_cpu(native) ? 0 : 2;
-        ff_perf_locate(native->session, &(struct ff_perf_stack){.pid = self,
+        ff_stacks_locate(native->stacks, &(struct ff_raw_stack){.pid = self,
                                                                 .tid = self,
                                                                 .chain = chain + skipped,
                                                                 .depth = 4 - skipped});
     }
-    ff_perf_exit(native->session, self, self);
+    ff_stacks_exit(native->stacks, self, self);
 }
 
 void ff_native_start(struct ff_native *native)

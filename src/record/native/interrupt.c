@@ -48,7 +48,7 @@ static bool copy_thread(struct ff_task *task, struct ff_snapshot *snapshot)
                                                            r.r11, r.r12, r.r13, r.r14, r.r15};
     memcpy(snapshot->registers, in_perf_order, sizeof in_perf_order);
     void *bytes = (void *)snapshot->stack.bytes;
-    snapshot->stack = (struct ff_perf_stack){
+    snapshot->stack = (struct ff_raw_stack){
         .pid = task->pid,
         .tid = task->tid,
         .registers = snapshot->registers,

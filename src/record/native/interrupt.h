@@ -12,7 +12,7 @@ enum { FF_SNAPSHOT_REGISTERS = 17 };
 struct ff_snapshot {
     uint64_t registers[FF_SNAPSHOT_REGISTERS];
     struct ff_thread_clocks clocks;
-    struct ff_perf_stack stack; /* set `bytes` and `size` to the room for the copy */
+    struct ff_raw_stack stack; /* set `bytes` and `size` to the room for the copy */
 };
 
 enum ff_interruption {

@@ -15,8 +15,8 @@ static void begin_profile(struct ff_native *native)
     native->cpu = time_column(native->recording, "cpu");
     native->wall = time_column(native->recording, "wall");
     native->offcpu = time_column(native->recording, "offcpu");
-    ff_perf_set_clock(native->session, FF_CLOCK_WALL,
-                      ff_now(CLOCK_REALTIME) - ff_now(CLOCK_MONOTONIC));
+    ff_stacks_set_clock(native->stacks, FF_CLOCK_WALL,
+                        ff_now(CLOCK_REALTIME) - ff_now(CLOCK_MONOTONIC));
 }
 
 bool ff_native_prepare(struct ff_native *native, struct ff_recording *recording, long hertz,
@@ -28,12 +28,13 @@ bool ff_native_prepare(struct ff_native *native, struct ff_recording *recording,
     native->stack_size = options->stack_size ? (size_t)options->stack_size : FF_DEFAULT_STACK_SIZE;
     if (options->cgroup && !ff_find_cgroup(options->cgroup, &native->cgroup, err))
         return false;
-    struct ff_perf_options naming = options->naming;
+    struct ff_stacks_options naming = options->naming;
     naming.live = true;
     naming.rename_jit = ff_runtimes_rename_jit;
     naming.context = &native->runtimes;
     if (!(native->stack = malloc(native->stack_size)) ||
-        !(native->session = ff_perf_session_new(&recording->profile, &naming)))
+        !(native->stacks = ff_stacks_new(&recording->profile, &naming)) ||
+        !(native->session = ff_perf_session_new(native->stacks)))
         return ff_fail_memory(err);
     begin_profile(native);
     return ff_runtimes_prepare(&native->runtimes, recording, err);
@@ -42,10 +43,10 @@ bool ff_native_prepare(struct ff_native *native, struct ff_recording *recording,
 void ff_native_refresh(struct ff_native *native)
 {
     ff_runtimes_before_names(&native->runtimes, native->recording);
-    ff_perf_refresh(native->session);
+    ff_stacks_refresh(native->stacks);
 }
 
-void ff_native_count(struct ff_native *native, struct ff_perf_place place, uint32_t count)
+void ff_native_count(struct ff_native *native, struct ff_stacks_place place, uint32_t count)
 {
     struct ff_record_counts *counts = &native->recording->counts;
     counts->samples += count;
@@ -53,7 +54,7 @@ void ff_native_count(struct ff_native *native, struct ff_perf_place place, uint3
     counts->unnamed += place.unnamed ? count : 0;
 }
 
-void ff_native_add_time(struct ff_native *native, ff_column_id column, struct ff_perf_place place,
+void ff_native_add_time(struct ff_native *native, ff_column_id column, struct ff_stacks_place place,
                         int64_t weight, int64_t time)
 {
     if (weight <= 0)
@@ -61,18 +62,18 @@ void ff_native_add_time(struct ff_native *native, ff_column_id column, struct ff
     int64_t periods = (weight + native->period / 2) / native->period;
     uint32_t count = (uint32_t)FF_MAX(FF_MIN(periods, INT32_MAX), 1);
     if (column != FF_NONE)
-        ff_perf_add(native->session, place, column, (uint64_t)weight, count, (uint64_t)time);
+        ff_stacks_add(native->stacks, place, column, (uint64_t)weight, count, (uint64_t)time);
     if (native->wall != FF_NONE)
-        ff_perf_add(native->session, place, native->wall, (uint64_t)weight, count, (uint64_t)time);
+        ff_stacks_add(native->stacks, place, native->wall, (uint64_t)weight, count, (uint64_t)time);
     ff_native_count(native, place, count);
 }
 
-struct ff_perf_place ff_native_unseen(struct ff_native *native, const struct ff_task *task,
-                                      const char *name)
+struct ff_stacks_place ff_native_unseen(struct ff_native *native, const struct ff_task *task,
+                                        const char *name)
 {
-    struct ff_perf_place place = ff_perf_locate(
-        native->session, &(struct ff_perf_stack){.pid = task->pid, .tid = task->tid, .leaf = name});
-    return (struct ff_perf_place){.node = place.node, .labels = place.labels};
+    struct ff_stacks_place place = ff_stacks_locate(
+        native->stacks, &(struct ff_raw_stack){.pid = task->pid, .tid = task->tid, .leaf = name});
+    return (struct ff_stacks_place){.node = place.node, .labels = place.labels};
 }
 
 void ff_native_flush(struct ff_native *native)
@@ -86,12 +87,12 @@ void ff_native_flush(struct ff_native *native)
         if (ff_span_is(ff_string(profile, profile->columns.items[id].name), recording->events[0]))
             profile->primary = id;
     if (recording->stopped)
-        ff_perf_advise(native->session, NULL, recording->diag);
+        ff_stacks_advise(native->stacks, NULL, recording->diag);
 }
 
 void ff_native_renew(struct ff_native *native)
 {
-    ff_perf_switch_profile(native->session, &native->recording->profile);
+    ff_stacks_switch_profile(native->stacks, &native->recording->profile);
     begin_profile(native);
     for (size_t i = 0; i < native->tasks.all.count; i++) {
         struct ff_task *task = &native->tasks.all.items[i];
@@ -102,6 +103,7 @@ void ff_native_renew(struct ff_native *native)
 void ff_native_release(struct ff_native *native)
 {
     ff_perf_session_free(native->session);
+    ff_stacks_free(native->stacks);
     if (native->recording)
         ff_runtimes_release(&native->runtimes, native->recording);
     ff_tasks_free(&native->tasks);

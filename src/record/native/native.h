@@ -1,9 +1,10 @@
-/* What the perf and ptrace engines share: the session that unwinds and names stacks, the threads,
+/* What the perf and ptrace engines share: the stack set that unwinds and names stacks, the threads,
  * and the events that are measured in time. */
 #ifndef FF_RECORD_NATIVE_NATIVE_H
 #define FF_RECORD_NATIVE_NATIVE_H
 
 #include "os/proc.h"
+#include "perf/session.h"
 #include "record/native/threads.h"
 #include "record/perf_maps/perf_maps.h"
 
@@ -11,7 +12,8 @@ enum { FF_DEFAULT_STACK_SIZE = 64 << 10 };
 
 struct ff_native {
     struct ff_recording *recording;
-    struct ff_perf_session *session;
+    struct ff_stacks *stacks;
+    struct ff_perf_session *session; /* for the perf engine's records */
     struct ff_runtimes runtimes;
     struct ff_tasks tasks;
     struct ff_buf cgroup; /* its directory, or empty */
@@ -32,7 +34,7 @@ struct ff_native {
     struct ff_buf text; /* scratch */
 };
 
-/* Makes the session and prepares the runtimes. `hertz` is the rate to use without -F. */
+/* Makes the stack set and prepares the runtimes. `hertz` is the rate to use without -F. */
 bool ff_native_prepare(struct ff_native *native, struct ff_recording *recording, long hertz,
                        struct ff_error *err);
 /* Learns the processes and threads that are there at the start. */
@@ -54,19 +56,19 @@ void ff_native_refresh(struct ff_native *native);
 struct ff_task *ff_native_add_task(struct ff_native *native, pid_t pid, pid_t tid, int64_t time);
 /* Adds a thread whose birth was not seen: its time counts from now. */
 struct ff_task *ff_native_add_found(struct ff_native *native, pid_t pid, pid_t tid);
-/* Finds or adds a thread, and makes sure that the session knows it and its process. NULL if memory
- * ran out. A thread that is there already is not moved, nor are the others. */
+/* Finds or adds a thread, and makes sure that the stack set knows it and its process. NULL if
+ * memory ran out. A thread that is there already is not moved, nor are the others. */
 struct ff_task *ff_native_task(struct ff_native *native, pid_t pid, pid_t tid);
-/* Locates a stack of `task`, first learning what the session lacks. */
-struct ff_perf_place ff_native_locate(struct ff_native *native, struct ff_task *task,
-                                      const struct ff_perf_stack *stack);
+/* Locates a stack of `task`, first learning what the stack set lacks. */
+struct ff_stacks_place ff_native_locate(struct ff_native *native, struct ff_task *task,
+                                        const struct ff_raw_stack *stack);
 /* A frame that stands for time without a stack, directly under the thread. */
-struct ff_perf_place ff_native_unseen(struct ff_native *native, const struct ff_task *task,
-                                      const char *name);
+struct ff_stacks_place ff_native_unseen(struct ff_native *native, const struct ff_task *task,
+                                        const char *name);
 
-void ff_native_count(struct ff_native *native, struct ff_perf_place place, uint32_t count);
+void ff_native_count(struct ff_native *native, struct ff_stacks_place place, uint32_t count);
 /* Adds time to `column`, which is `cpu` or `offcpu`, and to `wall`, where they are recorded. */
-void ff_native_add_time(struct ff_native *native, ff_column_id column, struct ff_perf_place place,
+void ff_native_add_time(struct ff_native *native, ff_column_id column, struct ff_stacks_place place,
                         int64_t weight, int64_t time);
 
 static inline bool ff_native_wants_off_cpu(const struct ff_native *native)

@@ -109,10 +109,10 @@ static void on_sample(struct state *state, const struct ff_perf_record *record)
     /* In the midst of exec or exit, the user stack is gone and only the kernel's is left. */
     if (!sample.stack.size && sample.stack.depth)
         sample.stack.registers = NULL;
-    struct ff_perf_place place = ff_perf_locate(native->session, &sample.stack);
+    struct ff_stacks_place place = ff_stacks_locate(native->stacks, &sample.stack);
     if (kind) {
-        ff_perf_add(native->session, place, ff_perf_event_column(native->session, kind),
-                    sample.period, 1, sample.time);
+        ff_stacks_add(native->stacks, place, ff_stacks_event_column(native->stacks, kind),
+                      sample.period, 1, sample.time);
         ff_native_count(native, place, 1);
         return;
     }

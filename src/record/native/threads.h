@@ -4,7 +4,7 @@
 
 #include <sys/types.h>
 
-#include "perf/session.h"
+#include "stacks/stacks.h"
 
 /* The scheduler's totals, in nanoseconds. Those of a running thread lag by up to a tick. */
 struct ff_thread_clocks {
@@ -15,8 +15,8 @@ struct ff_thread_clocks {
 /* Times are on CLOCK_MONOTONIC. */
 struct ff_task {
     pid_t pid, tid;
-    bool named;     /* the session knows its name */
-    bool described; /* for a first thread: the session knows the process's mappings */
+    bool named;     /* the stack set knows its name */
+    bool described; /* for a first thread: the stack set knows the process's mappings */
     bool gone;
     unsigned seen;           /* in which scan it was last found, or known to be alive */
     int clocks_fd, where_fd; /* or -1 */
@@ -27,14 +27,14 @@ struct ff_task {
     bool may_count_twice;   /* it may have two such clocks on a CPU */
     int64_t counted_at_exit, pooled;
     bool has_running_place;
-    struct ff_perf_place running_place; /* its last sample on a CPU since it last blocked */
+    struct ff_stacks_place running_place; /* its last sample on a CPU since it last blocked */
 
     /* Kept by watch.c. */
     struct ff_thread_clocks clocks;
     int64_t looked, still_since;
     int64_t blocked_owed, queued_owed, blocked_unlogged;
     bool has_blocked_place, place_is_sure;
-    struct ff_perf_place blocked_place;
+    struct ff_stacks_place blocked_place;
 
     /* For a first thread, where no records tell of changes. */
     int64_t described_at;

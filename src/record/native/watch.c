@@ -11,8 +11,8 @@
 /* Over all threads, dormant ones are looked at and logged at most this often. */
 #define DORMANT_LOOK (50 * FF_MICROSECOND)
 #define DORMANT_LOG FF_MILLISECOND
-/* A thread may block just after an exec, a dlopen or a compilation that the session has yet to hear
- * of. So a wait that lasts this long is located a second time, and is not logged before. */
+/* A thread may block just after an exec, a dlopen or a compilation that the stack set has yet to
+ * hear of. So a wait that lasts this long is located a second time, and is not logged before. */
 #define SECOND_LOOK (10 * FF_MILLISECOND)
 #define CLOCK_LAG (50 * FF_MILLISECOND)
 enum {
@@ -75,7 +75,7 @@ static void log_blocked(struct ff_native *native, struct ff_task *task)
 
 static void log_queued(struct ff_native *native, struct ff_task *task)
 {
-    struct ff_perf_place place = task->running_place;
+    struct ff_stacks_place place = task->running_place;
     if (task->has_running_place)
         place.node = add_frame(native, place.node, FF_SPAN(QUEUED), FF_KIND_SYNTHETIC);
     else
@@ -87,7 +87,7 @@ static void log_queued(struct ff_native *native, struct ff_task *task)
 /* Leaves no place if the thread ran while it was being read. */
 static void locate_blocked(struct ff_native *native, struct ff_task *task, uint64_t sp, uint64_t pc)
 {
-    struct ff_perf_stack stack = {
+    struct ff_raw_stack stack = {
         .pid = task->pid, .tid = task->tid, .pc = pc, .sp = sp, .bytes = native->stack};
     if (sp)
         stack.size = ff_task_read_stack(task, sp, native->stack, native->stack_size);

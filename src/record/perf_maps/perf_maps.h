@@ -14,7 +14,7 @@ struct ff_runtime {
     void (*process)(struct ff_recording *recording, void *state, pid_t pid);
     /* Before each batch of samples is named from the JIT maps, up to a thousand times a second. */
     void (*before_names)(struct ff_recording *recording, void *state);
-    /* As in struct ff_perf_options. The first runtime that returns true wins. */
+    /* As in struct ff_stacks_options. The first runtime that returns true wins. */
     bool (*rename_jit)(void *state, struct ff_span symbol, struct ff_buf *name, enum ff_kind *kind);
     /* After the last name was resolved, or after a failure. The target may still be running. */
     void (*release)(struct ff_recording *recording, void *state);

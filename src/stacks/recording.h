@@ -1,0 +1,63 @@
+/* What the reader of a recording needs from a stack set, beyond stacks.h. */
+#ifndef FF_STACKS_RECORDING_H
+#define FF_STACKS_RECORDING_H
+
+#include <time.h>
+
+#include "stacks/stacks.h"
+
+/* From now on samples are named and added in batches, on another thread where there is one. The
+ * profile must be left alone until ff_stacks_finish(). With `growing`, the program may still be
+ * writing its JIT maps, so names are put off for as long as memory allows. */
+void ff_stacks_use_batches(struct ff_stacks *stacks, bool growing);
+/* Whether memory has run out or the profile has failed, as far as is known yet. */
+bool ff_stacks_failed(const struct ff_stacks *stacks);
+/* Adds every sample that is still held, and makes the first event that has any the primary one. */
+void ff_stacks_finish(struct ff_stacks *stacks);
+
+/* Remembers that memory ran out unless `ok`, and returns `ok`. */
+bool ff_stacks_allocated(struct ff_stacks *stacks, bool ok);
+
+/* What a recorded sample holds beyond its raw stack. */
+struct ff_stacks_hints {
+    struct ff_span calls; /* branch entries that the processor kept as a call stack */
+    size_t chain_limit;   /* the depth at which the kernel cuts a chain, or 0 */
+    bool chainless;       /* the chain is only the sampled address */
+};
+
+struct ff_stacks_sample {
+    const struct ff_raw_stack *stack;
+    struct ff_stacks_hints hints;
+    uint64_t time;
+    bool in_user_code;
+    struct ff_stacks_thread *thread; /* set by ff_stacks_begin_sample() */
+};
+
+/* Call it for each sample, in order of time. False if memory ran out. */
+bool ff_stacks_begin_sample(struct ff_stacks *stacks, struct ff_stacks_sample *sample);
+/* Adds the sample that was just begun under an event. It may be added under several. */
+void ff_stacks_add_sample(struct ff_stacks *stacks, const struct ff_stacks_sample *sample,
+                          uint32_t event, uint64_t weight);
+
+/* Like ff_stacks_fork(), for a task that ran before the recording: it inherits no mappings. */
+void ff_stacks_add_running(struct ff_stacks *stacks, int32_t parent_pid, int32_t parent_tid,
+                           int32_t pid, int32_t tid);
+/* Like ff_stacks_exec(), but the old mappings stay until the first sample in user code, because the
+ * kernel's samples during exec still have the old program's stack. */
+void ff_stacks_begin_exec(struct ff_stacks *stacks, int32_t pid, int32_t tid);
+/* Says where the kernel was loaded. Mappings of its modules are ignored. */
+void ff_stacks_place_kernel(struct ff_stacks *stacks, const struct ff_stacks_mapping *mapping);
+/* Names a function that the kernel generated, such as a BPF program. */
+void ff_stacks_add_ksymbol(struct ff_stacks *stacks, struct ff_span name, uint64_t start,
+                           uint64_t end);
+
+/* A pipe gives an event's name after its attributes. It has no effect after the first sample. */
+void ff_stacks_rename_event(struct ff_stacks *stacks, uint32_t event, struct ff_span name);
+/* The file at `path`, or "[kernel.kallsyms]", had this build id. */
+void ff_stacks_expect_build_id(struct ff_stacks *stacks, struct ff_span path,
+                               struct ff_span build_id);
+/* Warns of binaries that have no build id to vouch for them and were written after `recorded`. */
+void ff_stacks_doubt_newer_files(const struct ff_stacks *stacks, struct timespec recorded,
+                                 const char *source, const struct ff_diag *diag);
+
+#endif
