@@ -1,7 +1,7 @@
 # make lint checks all code; FILES='a.c b.h' narrows the C checks. make format applies clang-format.
 
 tracked = $(wildcard $(shell git ls-files --cached --others --exclude-standard $(1) 2>/dev/null))
-FILES ?= $(call tracked,'*.c' '*.h' '*.cc')
+FILES ?= $(call tracked,'*.c' '*.h' '*.cc' ':!tests/data')
 SCRIPTS = $(shell grep -lIE '^\#!.*(/sh|bash|bats)$$' $(call tracked,':!*.md')) $(call tracked,'*.bash')
 TIDY_TARGETS = $(addprefix tidy/,$(filter %.c,$(FILES)))
 

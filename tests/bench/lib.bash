@@ -34,10 +34,12 @@ megabytes() {
     awk '{ printf "%.0f\n", $1 / 1024 }' "$FF_BUILD/bench.memory"
 }
 
-# figure WHAT VALUE UNIT [at-least|at-most TARGET]
+# figure WHAT VALUE UNIT [at-least|at-most TARGET]: a miss is noted, and fails the run at its end.
 figure() {
     awk -v what="$1" -v value="$2" -v unit="$3" -v side="${4:-}" -v target="${5:-}" 'BEGIN {
         met = side == "at-least" ? value + 0 >= target + 0 : value + 0 <= target + 0
+        if (value !~ /^-?[0-9.]/) met = 0 # the measurement failed
+        if (side && !met) print "  " what >>ENVIRON["BENCH_MISSES"]
         sub("-", " ", side)
         printf "  %-62s %8.4g %-3s", what, value, unit
         if (side) printf "  %s (%s %s)", met ? "met" : "MISSED", side, target

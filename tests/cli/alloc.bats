@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # record -e alloc on native programs. With -c 1 every block is sampled, so sums are exact.
+# bats file_tags=full
 load helpers
 load record
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What gdb, eu-stack, jstack and jcmd print today, for programs started here.
+# bats file_tags=full
 load helpers
 
 teardown() {

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Recording over ssh and sending to Pyroscope, against servers on loopback.
+# bats file_tags=full
 load helpers
 
 teardown() {
@@ -21,22 +22,14 @@ wait_for() {
 }
 
 start_sshd() {
-    [[ -x /usr/sbin/sshd ]] || skip "sshd is not installed"
-    [[ $(id -u) != 0 ]] || mkdir -p /run/sshd
+    /usr/bin/python3 -c 'import asyncssh' 2>/dev/null || skip "python3-asyncssh is not installed"
     ssh-keygen -q -t ed25519 -N '' -f host_key
     ssh-keygen -q -t ed25519 -N '' -f key
-    port=$(free_port)
-    cat >sshd_config <<END
-ListenAddress 127.0.0.1:$port
-HostKey $PWD/host_key
-AuthorizedKeysFile $PWD/key.pub
-PidFile none
-StrictModes no
-UsePAM yes
-PasswordAuthentication no
-KbdInteractiveAuthentication no
-ForceCommand env PATH=$FF_BUILD:/usr/bin:/bin sh
-END
+    PATH=$FF_BUILD:/usr/bin:/bin /usr/bin/python3 "$ROOT/tests/programs/ssh_server.py" host_key key.pub \
+        "$(id -un)" >sshd.log 2>&1 3>&- &
+    server=$!
+    wait_for sshd.log listening
+    port=$(sed -n 's/^listening //p' sshd.log)
     cat >ssh_config <<END
 Host stranger
     User no-such-user
@@ -49,9 +42,6 @@ Host *
     UserKnownHostsFile /dev/null
     LogLevel ERROR
 END
-    /usr/sbin/sshd -D -f "$PWD/sshd_config" -E "$PWD/sshd.log" 3>&- &
-    server=$!
-    wait_for sshd.log listening
 }
 
 @test "hosts are recorded over ssh and merged with their labels, and those that fail are named" {

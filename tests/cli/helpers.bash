@@ -16,11 +16,17 @@ setup() {
     common_setup
 }
 
-# need PROGRAM...: skips the test, out loud, where one is missing.
+# need PROGRAM...: skips the test, out loud, where one is missing. Under make test-all, it
+# fails if that is a program which should have been installed.
 need() {
     local program
     for program; do
-        command -v "$program" >/dev/null || skip "$program is not installed"
+        ! command -v "$program" >/dev/null || continue
+        if [[ -n ${FF_ALL_TOOLS-} ]] && "$ROOT/packaging/packages" provides "$program"; then
+            echo "$program should have been installed"
+            return 1
+        fi
+        skip "$program is not installed"
     done
 }
 

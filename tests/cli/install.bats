@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # make install, the Debian package, man pages and completions.
+# bats file_tags=full
 load helpers
 load release
 

@@ -92,9 +92,20 @@ setup() {
 
 @test "progress and colour appear only on a terminal, and NO_COLOR is honoured" {
     need script
-    slow='{ seq 2000 | sed "s/.*/a;b& 1/"; sleep 1; echo junk; sleep 0.2; } | flamefold fold -o out.folded'
-    lacks "$(bash -c "$slow" 2>&1)" $'\033'
-    shown=$(TERM=xterm NO_COLOR='' script -qec "$slow" /dev/null)
+    # Input keeps coming until progress has been shown.
+    cat >feed <<'END'
+seq 2000 | sed 's/.*/a;b& 1/'
+for _ in {1..600}; do
+    ! grep -qs KiB screen || break
+    echo 'a 1'
+    sleep 0.05
+done
+echo junk
+END
+    TERM=xterm NO_COLOR='' script -qfec 'bash feed | flamefold fold -o out.folded' screen >/dev/null
+    shown=$(<screen)
+    # Off a terminal nothing can be waited for, so the input lasts past the delay of the progress line.
+    lacks "$({ bash feed; sleep 1; echo 'a 1'; } | flamefold fold -o out.folded 2>&1)" $'\033'
     contains "$shown" KiB
     contains "$shown" $'\033[1;33mwarning:'
     contains "$(TERM=xterm NO_COLOR=1 script -qec 'flamefold fold missing' /dev/null)" "flamefold: error: "

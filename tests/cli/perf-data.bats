@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # perf.data, recorded from real programs and compared with what perf script makes of it.
+# bats file_tags=full
 load helpers
 
 PROGRAMS=$ROOT/tests/programs/perf-data

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# bats file_tags=full
 load helpers
 
 BEFORE=$DATA/pprof/go-before.cpu.pb.gz

@@ -85,6 +85,30 @@ start_ready() {
     eventually grep -q ready said
 }
 
+# cpu_ticks PID: the CPU time that it has used, in hundredths of a second.
+cpu_ticks() {
+    sed 's/.*) //' "/proc/$1/stat" | awk '{ print $12 + $13 }'
+}
+
+has_run() {
+    (($(cpu_ticks "$1") >= $2))
+}
+
+# let_it_run PID TICKS: waits until it has used so much more CPU time, however busy the machine is.
+let_it_run() {
+    eventually has_run "$1" $(($(cpu_ticks "$1") + $2))
+}
+
+# near NUMBER TRUTH PERCENT
+near() {
+    between "$1" $(($2 * (100 - $3) / 100)) $(($2 * (100 + $3) / 100))
+}
+
+# now: the time in milliseconds, to bound a recorded time by the time that really passed.
+now() {
+    echo $((${EPOCHREALTIME/[.,]/} / 1000))
+}
+
 # milliseconds [REGEX] < FOLDED
 milliseconds() {
     echo $(($(weight "${1:-}") / 1000000))

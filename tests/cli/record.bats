@@ -20,13 +20,15 @@ check_split() {
 }
 
 check_sleeps() {
+    local short long began took
+    began=$(now)
     "$@" flamefold record -F 999 -e offcpu -o out.folded -- target sleeps 1
-    local short long
+    took=$(($(now) - began))
     short=$(weight ';main;sleeps;short_sleep;' <out.folded)
     long=$(weight ';main;sleeps;long_sleep;' <out.folded)
     # Counting switches would give 1. On a busy machine, few looks find the short sleeps.
     between "$((long / (short + 1)))" 8 100
-    between "$(milliseconds <out.folded)" 800 2000
+    between "$(milliseconds <out.folded)" 800 "$took"
 }
 
 check_node() {
@@ -130,15 +132,16 @@ check_node() {
 
 @test "a wait that begins just after exec belongs to the new program" {
     allowed "$PERF"
-    flamefold record -e offcpu -o out.folded -- sh -c 'for i in 1 2 3 4 5 6 7 8; do sleep 0.05; done'
-    between "$(milliseconds '^sleep;.*nanosleep' <out.folded)" 340 1000
+    flamefold record -e offcpu -o out.folded -- \
+        bash -c "TIMEFORMAT=%3R; { time for i in {1..8}; do sleep 0.05; done; } 2>took"
+    between "$(milliseconds '^sleep;.*nanosleep' <out.folded)" 340 "$(tr -d ., <took)"
 }
 
 @test "children that end between two looks still count, where perf events are denied" {
     allowed "$PTRACE" without_perf
     without_perf flamefold record -F 5 -o out.folded -- \
-        bash -c 'for i in {1..50}; do target split 0.02; done'
-    between "$(milliseconds <out.folded)" 200 2000
+        bash -c "TIMEFORMAT='%3U %3S'; { time for i in {1..50}; do target split 0.02; done; } 2>used"
+    near "$(milliseconds <out.folded)" "$(tr -d ., <used | awk '{ print $1 + $2 }')" 25
 }
 
 @test "a deep stack reaches main, and one cut short is marked and counted" {

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # How `record` treats its target and its user, and `doctor`.
 # shellcheck disable=SC2016 # single quotes are for inner shells
+# bats file_tags=full
 load helpers
 load record
 
@@ -19,7 +20,8 @@ is_stopped() {
 @test "a terminal shows a live count" {
     need script
     allowed cpu
-    TERM=xterm script -qec 'flamefold record -- sh -c "target split 0.1; sleep 0.6"' screen >/dev/null
+    echo 'target split 0.1; until grep -q "[0-9] samples" screen; do sleep 0.02; done' >job
+    TERM=xterm script -qfec 'flamefold record -- timeout 30 sh job' screen >/dev/null
     grep -qE $'\033\\[K[0-9]+ samples\r\033' screen
 }
 
@@ -120,11 +122,11 @@ is_stopped() {
     local target=$PID
     for _ in 1 2 3 4 5; do
         start flamefold record --engine ptrace -F 100000 --no-inline -p "$target" -o out.folded
-        sleep 0.1
+        eventually grep -q '^TracerPid:.[1-9]' "/proc/$target/status"
         kill -KILL "$PID"
         wait "$PID" 2>/dev/null || true
+        eventually grep -q '^TracerPid:.0$' "/proc/$target/status"
         run ! is_stopped "$target"
-        grep -q '^TracerPid:.0$' "/proc/$target/status"
     done
 }
 

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Recording real JVMs. The tests of async-profiler need its asprof on PATH.
 # shellcheck disable=SC2016 # single quotes are for inner shells
+# bats file_tags=full
 load helpers
 load record
 
@@ -182,7 +183,7 @@ has_chunks() {
     local scratch
     eventually scratch_of "$jvm"
     scratch=$(scratch_of "$jvm")
-    sleep 0.3
+    let_it_run "$jvm" 50
     kill "$jvm"
     wait "$PID"
     grep -q Service.contend out.folded
@@ -200,9 +201,12 @@ has_chunks() {
     local jvm engine
     jvm=$(pgrep -P "$PID")
     for engine in jfr $(! command -v asprof >/dev/null || echo async-profiler async-profiler); do
+        local began took
+        began=$(now)
         flamefold record -q --engine "$engine" -p "$jvm" -d 0.7 -F 200 -e cpu,wall -o out.pb.gz
+        took=$(($(now) - began))
         folded out.pb.gz cpu --label thread=computer | grep -q Service.compute
-        between "$(folded out.pb.gz wall | milliseconds Service.hang)" 200 6000
+        between "$(folded out.pb.gz wall | milliseconds Service.hang)" 200 "$took"
         same "$(find "/proc/$jvm/root/tmp/" -name 'flamefold*' -o -name '.attach*')" ''
     done
     same "$(cat said)" ready

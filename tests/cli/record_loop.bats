@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # `record --loop`: chunks, --keep and --exec.
 # shellcheck disable=SC2016 # single quotes are for inner shells
+# bats file_tags=full
 load helpers
 load record
 
@@ -42,8 +43,11 @@ has_chunks() {
     allowed 'with -p'
     start_ready sh -c 'echo ready; exec sleep 600'
     eventually grep -q '(sleep) S' "/proc/$PID/stat"
+    local began took
+    began=$(now)
     flamefold record -p "$PID" -e wall --loop 200ms -d 600ms -o chunks
-    between "$(flamefold fold chunks | milliseconds nanosleep)" 550 2000
+    took=$(($(now) - began))
+    between "$(flamefold fold chunks | milliseconds nanosleep)" 550 "$took"
 }
 
 @test "kill -9 leaves only whole chunks" {

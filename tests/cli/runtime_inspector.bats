@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# bats file_tags=full
 load helpers
 load record
 load runtimes
@@ -54,7 +55,7 @@ ports() {
     local node=$PID code=0
     start flamefold record --engine inspector -p "$node" -e wall -o out.folded
     eventually grep -q attached errors
-    sleep 1
+    let_it_run "$node" 40
     touch quit
     wait "$PID"
     wait "$node" || code=$?

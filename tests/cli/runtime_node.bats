@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# bats file_tags=full
 load helpers
 load record
 load runtimes

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# bats file_tags=full
 load helpers
 load record
 
@@ -93,6 +94,7 @@ chunks() {
 @test "what comes through a pipe is read once, and kept" {
     echo 'a 1' >in.folded
     serve <(cat in.folded) --files-from <(echo in.folded)
+    # Nothing should happen, so there is no condition to wait for: let it look for changes.
     sleep 0.7
     serves /api/profile 'a 2'
     status_is '.version == 1 and .error == ""'
@@ -229,7 +231,7 @@ chunks() {
     get /api/stop -X POST | jq -e '.recorder.running == false'
     local stopped
     stopped=$(get /api/profile)
-    sleep 0.2
+    let_it_run "$target" 10
     serves /api/profile "$stopped"
     refused 400 'not among the events' '/api/start?event=syscalls:sys_enter_write' -X POST
     refused 400 'cannot name a process' "/api/start?pid=$SERVER" -X POST

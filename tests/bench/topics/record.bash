@@ -62,42 +62,26 @@ kilobytes() {
 descriptors() {
     find "/proc/$1/fd" -mindepth 1 | wc -l
 }
-cpu_nanoseconds() {
-    cat "/proc/$1"/task/*/schedstat | awk '{ sum += $1 } END { printf "%.0f", sum }'
-}
-
-# gains MEASURE PID: what it gains in each of five spans of two seconds. Their median leaves out
-# what happens once, such as loading a library's symbols when a sample first falls in it.
-gains() {
-    local before after
-    sleep 2
-    before=$("$@")
-    for _ in {1..5}; do
-        sleep 2
-        after=$("$@")
-        echo $((after - before))
-        before=$after
-    done
-}
 
 ./record-target split 3600 &
 started=($!)
 
 # 200,000 samples are half an hour at 99 Hz.
 flamefold record -q -p "${started[0]}" -F 20000 --stack-size 16k -o "$scratch/out.svg" &
-gains kilobytes $! >"$scratch/gains"
-figure 'memory gained over 200,000 samples for an SVG' "$(total <"$scratch/gains")" KB
-figure 'the same at the steady rate' $((5 * $(median <"$scratch/gains"))) KB at-most 1024
+sleep 2
+before=$(kilobytes $!)
+sleep 10
+figure 'memory gained over 200,000 samples for an SVG' $(($(kilobytes $!) - before)) KB at-most 1024
 kill -TERM $!
 wait $!
 
-flamefold record -q -p "${started[0]}" --loop 1m -o "$scratch/always" &
-gains cpu_nanoseconds $! >"$scratch/gains"
-figure 'always on at 99 Hz: recorder, over ten early seconds' "$(awk "BEGIN { print $(total <"$scratch/gains") / 1e8 }")" %
-own=$(awk "BEGIN { print $(median <"$scratch/gains") / 2e7 }")
-kill -TERM $!
-wait $!
-figure "always on at 99 Hz: steady recorder ($(printf %.2f "$own")%) and target together" \
+# One whole chunk, with the recorder's start-up and the writing of the file.
+own=$(
+    TIMEFORMAT='%3U %3S %3R'
+    { time flamefold record -q -p "${started[0]}" --loop 1m -d 1m -o "$scratch/always"; } 2>&1 |
+        awk 'END { printf "%.2f", 100 * ($1 + $2) / $3 }'
+)
+figure "always on at 99 Hz for a minute: recorder ($own%) and target" \
     "$(awk "BEGIN { printf \"%.2f\", $own + $(slowdown loop) }")" % at-most 1
 
 flamefold record -q -p "${started[0]}" --loop 10ms --keep 100k -o "$scratch/soak" \
@@ -114,13 +98,9 @@ fewest_descriptors() {
 }
 until_chunks 200 $!
 open=$(fewest_descriptors $!)
-for chunks in {400..1200..200}; do
-    before=$(kilobytes $!)
-    until_chunks "$chunks" $!
-    echo $(($(kilobytes $!) - before))
-done >"$scratch/gains"
-figure 'memory gained over 1,000 chunks' "$(total <"$scratch/gains")" KB
-figure 'the same at the steady rate' $((5 * $(median <"$scratch/gains"))) KB at-most 1024
+before=$(kilobytes $!)
+until_chunks 1200 $!
+figure 'memory gained over 1,000 chunks' $(($(kilobytes $!) - before)) KB at-most 1024
 figure 'descriptors gained over 1,000 chunks' $(($(fewest_descriptors $!) - open)) '' at-most 0
 kill -TERM $!
 wait $!
