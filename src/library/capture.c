@@ -50,13 +50,8 @@ static size_t copy_stack(const struct ff_capture *capture, char *into, uintptr_t
 static void fill(const struct ff_capture *capture, struct ff_capture_slot *slot,
                  const ucontext_t *context)
 {
-    static const int order[FF_CAPTURE_REGISTERS] = {
-        REG_RAX, REG_RBX, REG_RCX, REG_RDX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_RIP,
-        REG_R8,  REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15,
-    };
-    for (size_t i = 0; i < FF_CAPTURE_REGISTERS; i++)
-        slot->registers[i] = (uint64_t)context->uc_mcontext.gregs[order[i]];
-    slot->size = copy_stack(capture, slot->stack, (uintptr_t)context->uc_mcontext.gregs[REG_RSP]);
+    uint64_t sp = ff_host_registers_from_ucontext(slot->registers, context);
+    slot->size = copy_stack(capture, slot->stack, sp);
     slot->time = ff_now(CLOCK_REALTIME);
     slot->tid = gettid();
     prctl(PR_GET_NAME, slot->thread);

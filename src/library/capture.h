@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 
+#include "arch/host.h"
 #include "base/error.h"
 
 /* Not SIGPROF: that one ends a program that resets its signals, and programs such as sort catch it
@@ -13,7 +14,7 @@
 #define FF_CAPTURE_SIGNAL SIGURG
 #define FF_CAPTURE_SIGNAL_TAKEN                                                                    \
     "this program handles SIGURG itself; use `flamefold record` from outside"
-enum { FF_CAPTURE_SLOTS = 256, FF_CAPTURE_STACK = 64 << 10, FF_CAPTURE_REGISTERS = 17 };
+enum { FF_CAPTURE_SLOTS = 256, FF_CAPTURE_STACK = 64 << 10 };
 enum ff_slot_state { FF_SLOT_FREE, FF_SLOT_FILLING, FF_SLOT_FULL };
 
 struct ff_capture_slot {
@@ -21,7 +22,7 @@ struct ff_capture_slot {
     uint32_t ticks; /* timer periods that it stands for */
     pid_t tid;
     char thread[16];
-    uint64_t registers[FF_CAPTURE_REGISTERS]; /* in the order of FF_ARCH_PERF_REGISTERS */
+    uint64_t registers[FF_HOST_REGISTERS];
     size_t size;
     char stack[FF_CAPTURE_STACK];
 };

@@ -3,11 +3,11 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "arch/host.h"
 #include "base/clock.h"
 #include "os/proc.h"
 #include "profile/labels.h"
 #include "record/maps.h"
-#include "unwind/arch.h"
 
 #define MAPS_MAY_BE_STALE (100 * FF_MILLISECOND)
 #define MAPS_ARE_STALE (5 * FF_SECOND)
@@ -51,7 +51,7 @@ static void add_sample(struct ff_collector *collector, const struct ff_capture_s
     struct ff_raw_stack stack = {.pid = getpid(),
                                  .tid = slot->tid,
                                  .registers = slot->registers,
-                                 .register_mask = FF_ARCH_PERF_REGISTERS,
+                                 .register_mask = FF_HOST_ARCH->perf_mask,
                                  .bytes = slot->stack,
                                  .size = slot->size};
     ff_stacks_name_thread(

@@ -1,5 +1,6 @@
 #include "stacks/walker.h"
 
+#include "arch/host.h"
 #include "unwind/unwind.h"
 
 enum { KNOWN = 1 << 15, MAX_UNWOUND = 1 << 14 };
@@ -178,7 +179,7 @@ static bool find_code(void *context, uint64_t address, struct ff_code *code)
     const struct ff_stacks_region *region = ff_stacks_space_find(context, address);
     if (region)
         *code = (struct ff_code){region->start, region->end, region->start + region->bias,
-                                 region->module->binary};
+                                 region->module->binary, NULL};
     return region != NULL;
 }
 
@@ -196,18 +197,20 @@ static bool unwind(struct ff_stacks_walker *walker, struct ff_stacks_process *pr
         walker->unwound = malloc(MAX_UNWOUND * sizeof *walker->unwound);
     if (!walker->unwinder || !walker->unwound)
         return false;
-    struct ff_unwind_input input = {.stack = stack->bytes ? stack->bytes : "",
+    struct ff_unwind_input input = {.arch = FF_HOST_ARCH,
+                                    .stack = stack->bytes ? stack->bytes : "",
                                     .stack_size = stack->size,
                                     .find_code = find_code,
                                     .context = &process->space};
     if (stack->registers) {
-        ff_registers_from_perf(&input.registers, stack->register_mask, stack->registers);
+        ff_registers_from_perf(&input.registers, input.arch, stack->register_mask,
+                               stack->registers);
     } else {
         ff_register_set(&input.registers, FF_REG_PC, stack->pc);
         ff_register_set(&input.registers, FF_REG_SP, stack->sp);
     }
     /* A kernel thread that works for a process has user registers, all of them zero. */
-    uint32_t needed = 1U << FF_REG_PC | 1U << FF_REG_SP;
+    uint64_t needed = FF_REG_BIT(FF_REG_PC) | FF_REG_BIT(FF_REG_SP);
     if ((input.registers.known & needed) != needed || !input.registers.value[FF_REG_PC])
         return true;
     struct ff_unwind_result result = {.count = 1, .end = FF_UNWIND_NO_RULE};

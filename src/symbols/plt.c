@@ -1,12 +1,11 @@
 #include "symbols/plt.h"
 
-#include "symbols/arch.h"
-
 void ff_plt_init(struct ff_plt *plt, const struct ff_elf *file)
 {
     static const char *const names[] = {".plt", ".plt.sec", ".plt.got", ".iplt"};
+    plt->arch = ff_arch_of_machine(file->header.e_machine);
     plt->count = 0;
-    for (size_t i = 0; file->header.e_machine == FF_ARCH_MACHINE && i < FF_COUNT(names); i++) {
+    for (size_t i = 0; plt->arch && i < FF_COUNT(names); i++) {
         plt->sections[plt->count] = ff_elf_section(file, names[i]);
         plt->count += plt->sections[plt->count].handle != NULL;
     }
@@ -20,7 +19,7 @@ static bool decode(const struct ff_plt *plt, const struct ff_elf *file, uint64_t
         section++;
     if (section == plt->sections + plt->count)
         return false;
-    *stub = ff_arch_decode_stub(ff_elf_bytes(file, section), section->header.sh_addr, address);
+    *stub = plt->arch->decode_stub(ff_elf_bytes(file, section), section->header.sh_addr, address);
     return true;
 }
 
@@ -63,7 +62,7 @@ struct ff_span ff_plt_name(const struct ff_plt *plt, const struct ff_elf *file,
             return FF_SPAN("@plt");
     }
     /* A call to an indirect function of the same file names only the function's address. */
-    struct ff_span target = GELF_R_TYPE(relocation.r_info) == FF_ARCH_INDIRECT_RELOCATION
+    struct ff_span target = GELF_R_TYPE(relocation.r_info) == plt->arch->indirect_relocation
                                 ? ff_symtab_find(symtab, names, (uint64_t)relocation.r_addend)
                                 : imported_name(file, &section, &relocation);
     return ff_names_join(names, ff_span_head(target, ff_span_index(target, '@')), "@plt");

@@ -2,9 +2,11 @@
 #ifndef FF_SYMBOLS_PLT_H
 #define FF_SYMBOLS_PLT_H
 
+#include "arch/arch.h"
 #include "symbols/symtab.h"
 
 struct ff_plt {
+    const struct ff_arch *arch;
     struct ff_section sections[4];
     size_t count;
 };

@@ -32,10 +32,11 @@ static uint64_t pop(struct machine *machine)
     return value;
 }
 
-static void push_register(struct machine *machine, uint64_t which, uint64_t offset)
+static void push_register(struct machine *machine, uint64_t number, uint64_t offset)
 {
+    unsigned which = ff_register_of_dwarf(machine->context->arch, number);
     const struct ff_registers *registers = machine->context->registers;
-    if (which < FF_REG_COUNT && (registers->known >> which & 1))
+    if (which < FF_REG_COUNT && ff_register_known(registers, which))
         push(machine, registers->value[which] + offset);
     else
         machine->failed = true;

@@ -6,34 +6,11 @@
 
 #include "unwind/unwind.h"
 
-/* The copy of a stack that started at `start`. */
-struct ff_stack_copy {
-    const char *bytes;
-    uint64_t start, size;
-    bool overrun; /* a read has gone past its end */
-};
-
-/* How far above a copy an address may be and still pass for the same stack. */
-#define FF_LARGEST_STACK (UINT64_C(64) << 20)
-
-/* Reads `size` bytes, at most 8. */
-static inline bool ff_stack_read(struct ff_stack_copy *stack, uint64_t address, size_t size,
-                                 uint64_t *value)
-{
-    uint64_t offset = address - stack->start;
-    if (offset < stack->size && size <= stack->size - offset) {
-        *value = 0;
-        memcpy(value, stack->bytes + offset, size);
-        return true;
-    }
-    stack->overrun |= offset < FF_LARGEST_STACK;
-    return false;
-}
-
 struct ff_expression_context {
     const struct ff_registers *registers;
     struct ff_stack_copy *stack;
     uint64_t cfa;
+    const struct ff_arch *arch;
 };
 
 /* The value that `ops` leave. If `is_location`, that is where the result is kept, unless they say

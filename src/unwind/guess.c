@@ -17,7 +17,7 @@ uint64_t ff_guess_frame_pointer(const struct ff_unwind_input *input, const struc
                                 uint64_t address, uint64_t sp)
 {
     uint64_t start = input->registers.value[FF_REG_SP];
-    uint64_t locals = ff_arch_size_of_locals(code_before(code, address, LONGEST_FUNCTION));
+    uint64_t locals = input->arch->size_of_locals(code_before(code, address, LONGEST_FUNCTION));
     if (sp < start || sp - start > input->stack_size)
         return 0;
     for (uint64_t at = sp - start + locals / FF_ARCH_WORD * FF_ARCH_WORD;
@@ -27,9 +27,9 @@ uint64_t ff_guess_frame_pointer(const struct ff_unwind_input *input, const struc
         struct ff_code caller;
         if (!input->find_code(input->context, record[1] - 1, &caller))
             continue;
-        struct ff_span call = code_before(&caller, record[1], FF_ARCH_LONGEST_CALL);
+        struct ff_span call = code_before(&caller, record[1], input->arch->longest_call);
         /* Generated code cannot be read, but it does keep a chain of records. */
-        if (call.len ? ff_arch_ends_in_call(call)
+        if (call.len ? input->arch->ends_in_call(call)
                      : record[0] > start + at && record[0] - start < input->stack_size)
             return start + at;
     }

@@ -7,6 +7,7 @@
 struct learner {
     struct ff_rules *rules;
     struct ff_rule *rule;
+    const struct ff_arch *arch;
 };
 
 static struct ff_ops keep_ops(struct ff_rules *rules, const Dwarf_Op *ops, size_t count)
@@ -35,16 +36,19 @@ static bool is_cfa_itself(const struct ff_rules *rules, struct ff_ops run)
             rules->ops.items[run.first + 1].atom == DW_OP_stack_value);
 }
 
-static bool make_plain(const struct ff_rules *rules, const struct ff_general_rule *general,
-                       struct ff_rule *rule)
+static bool make_plain(const struct ff_rules *rules, const struct ff_arch *arch,
+                       const struct ff_general_rule *general, struct ff_rule *rule)
 {
     const Dwarf_Op *cfa = rules->ops.items + general->cfa.first;
+    unsigned cfa_register = ff_register_of_dwarf(arch, cfa->number);
+    struct ff_ops return_address = general->registers[FF_REG_PC];
+    rule->return_below = distance_below(rules, return_address);
     if (general->is_signal_frame || general->cfa.count != 1 || cfa->atom != DW_OP_bregx ||
-        cfa->number >= FF_REG_COUNT || (int64_t)cfa->number2 != (int32_t)cfa->number2 ||
-        distance_below(rules, general->registers[FF_REG_PC]) != FF_ARCH_WORD ||
+        cfa_register == FF_REG_COUNT || (int64_t)cfa->number2 != (int32_t)cfa->number2 ||
+        (return_address.count && rule->return_below < FF_ARCH_WORD) ||
         !is_cfa_itself(rules, general->registers[FF_REG_SP]))
         return false;
-    rule->cfa_register = (uint8_t)cfa->number;
+    rule->cfa_register = (uint8_t)cfa_register;
     rule->cfa_offset = (int32_t)cfa->number2;
     for (unsigned which = 0; which < FF_REG_COUNT; which++) {
         if (which == FF_REG_PC || which == FF_REG_SP || !general->registers[which].count)
@@ -62,25 +66,29 @@ static void read_frame(void *context, Dwarf_Frame *frame)
 {
     struct learner *learner = context;
     struct ff_rules *rules = learner->rules;
+    const struct ff_arch *arch = learner->arch;
     struct ff_general_rule general = {0};
     size_t mark = rules->ops.count, count;
     Dwarf_Op room[3], *ops;
     int return_register = dwarf_frame_info(frame, NULL, NULL, &general.is_signal_frame);
     if (dwarf_frame_register(frame, return_register, room, &ops, &count) != 0)
         return;
-    /* An undefined return address marks the end of the stack. */
-    if (!count) {
+    /* libdw gives no operations for "undefined", which marks the end of the stack, and also a NULL
+     * pointer for "same value", which is valid only for a link register. */
+    if (!count && (ops || arch->call_pushes)) {
         learner->rule->kind = ops ? FF_RULE_OUTERMOST : FF_RULE_NONE;
         return;
     }
     general.registers[FF_REG_PC] = keep_ops(rules, ops, count);
     if (dwarf_frame_cfa(frame, &ops, &count) == 0)
         general.cfa = keep_ops(rules, ops, count);
-    for (int which = 0; which < FF_REG_COUNT; which++)
-        if (which != FF_REG_PC && dwarf_frame_register(frame, which, room, &ops, &count) == 0)
+    for (int number = 0; number < (int)arch->dwarf_count; number++) {
+        unsigned which = arch->dwarf_registers[number];
+        if (which != FF_REG_PC && dwarf_frame_register(frame, number, room, &ops, &count) == 0)
             general.registers[which] = keep_ops(rules, ops, count);
+    }
 
-    if (general.cfa.count && make_plain(rules, &general, learner->rule)) {
+    if (general.cfa.count && make_plain(rules, arch, &general, learner->rule)) {
         learner->rule->kind = FF_RULE_PLAIN;
     } else if (general.cfa.count && FF_PUSH(rules->general, general)) {
         learner->rule->kind = FF_RULE_GENERAL;
@@ -90,12 +98,12 @@ static void read_frame(void *context, Dwarf_Frame *frame)
     rules->ops.count = mark;
 }
 
-static void work_out(struct ff_rules *rules, struct ff_binary *binary, uint64_t place,
-                     struct ff_rule *rule)
+static void derive_rule(struct ff_rules *rules, const struct ff_arch *arch,
+                        struct ff_binary *binary, uint64_t place, struct ff_rule *rule)
 {
-    struct learner learner = {rules, rule};
+    struct learner learner = {rules, rule, arch};
     struct ff_frame_info info =
-        ff_binary_frame_info(binary, place, FF_ARCH_MACHINE, read_frame, &learner);
+        ff_binary_frame_info(binary, place, arch->machine, read_frame, &learner);
     if (info.kind == FF_FRAME_OUTERMOST) {
         rule->kind = FF_RULE_OUTERMOST;
     } else if (info.kind == FF_FRAME_SWITCHING) {
@@ -103,22 +111,22 @@ static void work_out(struct ff_rules *rules, struct ff_binary *binary, uint64_t 
     } else if (info.kind == FF_FRAME_SIZED && info.size < INT32_MAX - FF_ARCH_WORD) {
         rule->kind = FF_RULE_PLAIN;
         rule->cfa_register = FF_REG_SP;
-        rule->cfa_offset = (int32_t)info.size + FF_ARCH_WORD;
+        rule->cfa_offset = (int32_t)(info.size + arch->call_pushes);
         rule->saved_count = info.saves_frame_pointer;
         rule->saved[0] = FF_REG_FP;
         rule->saved_below[0] = FF_ARCH_FRAME_RECORD;
     }
 }
 
-const struct ff_rule *ff_rules_learn(struct ff_rules *rules, struct ff_binary *binary,
-                                     uint64_t place)
+const struct ff_rule *ff_rules_learn(struct ff_rules *rules, const struct ff_arch *arch,
+                                     struct ff_binary *binary, uint64_t place)
 {
     static const struct ff_rule none = {.kind = FF_RULE_NONE};
     if (!FF_RESERVE(rules->rules, rules->rules.count + 1))
         return &none;
-    /* Its padding is hashed too. */
+    /* memset() also clears the padding, which is hashed with the rest. */
     struct ff_rule *rule = memset(&rules->rules.items[rules->rules.count], 0, sizeof *rule);
-    work_out(rules, binary, place, rule);
+    derive_rule(rules, arch, binary, place, rule);
     struct ff_digest content = ff_digest(rule, sizeof *rule);
     uint32_t id = ff_map_get(&rules->by_content, content.low, content.high);
     if (id == FF_NONE) {

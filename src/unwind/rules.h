@@ -16,15 +16,15 @@ enum ff_rule_kind {
     FF_RULE_GENERAL, /* signal frames, PLT stubs, realigned stacks, assembly */
 };
 
-enum { FF_MAX_SAVED = 6 };
+enum { FF_MAX_SAVED = 12 };
 
 struct ff_rule {
     uint8_t kind;
-    /* A plain rule: the CFA is a register plus an offset, the return address lies just below it,
-     * and some registers are saved further below. */
+    /* A plain rule: the CFA is a register plus an offset, and registers are saved below it. */
     uint8_t cfa_register, saved_count;
     uint8_t saved[FF_MAX_SAVED];
     uint16_t saved_below[FF_MAX_SAVED];
+    uint16_t return_below; /* 0 if the return address is still where the call put it */
     int32_t cfa_offset;
     uint32_t general; /* a general rule: its index */
 };
@@ -45,15 +45,16 @@ struct ff_rules {
     FF_ARRAY(Dwarf_Op) ops;
 };
 
-const struct ff_rule *ff_rules_learn(struct ff_rules *rules, struct ff_binary *binary,
-                                     uint64_t place);
+const struct ff_rule *ff_rules_learn(struct ff_rules *rules, const struct ff_arch *arch,
+                                     struct ff_binary *binary, uint64_t place);
 
-/* Never NULL; valid until the next call. */
-static inline const struct ff_rule *ff_rules_find(struct ff_rules *rules, struct ff_binary *binary,
-                                                  uint64_t place)
+/* Never NULL; valid until the next call. Always pass the same `arch` with a given binary. */
+static inline const struct ff_rule *ff_rules_find(struct ff_rules *rules,
+                                                  const struct ff_arch *arch,
+                                                  struct ff_binary *binary, uint64_t place)
 {
     uint32_t id = ff_map_get(&rules->by_place, (uintptr_t)binary, place);
-    return id == FF_NONE ? ff_rules_learn(rules, binary, place) : &rules->rules.items[id];
+    return id == FF_NONE ? ff_rules_learn(rules, arch, binary, place) : &rules->rules.items[id];
 }
 
 void ff_rules_free(struct ff_rules *rules);

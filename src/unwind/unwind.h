@@ -2,40 +2,46 @@
 #ifndef FF_UNWIND_UNWIND_H
 #define FF_UNWIND_UNWIND_H
 
-#include "symbols/arch.h"
+#include "arch/arch.h"
 #include "symbols/symbols.h"
-
-/* SP and PC are required. A blocked thread, of which no more is known, has its frame pointer
- * guessed where a rule needs it. */
-struct ff_registers {
-    uint64_t value[FF_REG_COUNT];
-    uint32_t known; /* a bit for each register */
-};
-
-static inline void ff_register_set(struct ff_registers *registers, enum ff_register which,
-                                   uint64_t value)
-{
-    registers->value[which] = value;
-    registers->known |= 1U << which;
-}
-
-/* From a perf sample: `values` holds 8 bytes, not necessarily aligned, for each bit of `mask`. */
-void ff_registers_from_perf(struct ff_registers *registers, uint64_t mask, const void *values);
+#include "unwind/stack_copy.h"
 
 /* An executable mapping. */
 struct ff_code {
     uint64_t start, end;
     uint64_t offset;          /* of `start` in the file */
     struct ff_binary *binary; /* NULL, or a JIT map, for anonymous memory */
+    void *owner;              /* if not NULL, its frames are offered to `step_owned` first */
+};
+
+/* A frame in code that has an owner, such as a language runtime. */
+struct ff_owned_frame {
+    const struct ff_code *code;
+    uint64_t address; /* as stored in `addresses` */
+    size_t index;     /* in `addresses` */
+    bool interrupted; /* PC is where the thread stopped, not a return address */
+    struct ff_registers *registers;
+    struct ff_stack_copy *stack;
+};
+
+enum ff_step {
+    FF_STEP_DECLINED,  /* the registers are unchanged: unwind it as native code */
+    FF_STEP_DONE,      /* the registers are now the caller's; PC is the return address */
+    FF_STEP_OUTERMOST, /* it has no caller */
+    FF_STEP_FAILED,
 };
 
 struct ff_unwind_input {
+    const struct ff_arch *arch;
+    /* SP and PC are required. If FP is unknown, as for a blocked thread, it is guessed. */
     struct ff_registers registers;
     const void *stack; /* the memory from SP upwards; need not be aligned */
     size_t stack_size;
     /* Finds the mapping that holds `address`; false if there is none. It is asked only when the
      * walk leaves the mapping of the frame before. */
     bool (*find_code)(void *context, uint64_t address, struct ff_code *code);
+    /* Required if any code has an owner. It may note what it finds and still decline. */
+    enum ff_step (*step_owned)(void *context, const struct ff_owned_frame *frame);
     void *context;
 };
 

@@ -10,6 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "arch/host.h"
 #include "os/files.h"
 #include "tests/unit/workshop.h"
 #include "unwind/expression.h"
@@ -62,13 +63,16 @@ static void capture(void)
 #ifdef __x86_64__
     struct user_regs_struct r;
     assert_int_equal(ptrace(PTRACE_GETREGS, child.pid, NULL, &r), 0);
-    const uint64_t in_perf_order[] = {r.rax, r.rbx, r.rcx, r.rdx, r.rsi, r.rdi, r.rbp, r.rsp, r.rip,
-                                      r.r8,  r.r9,  r.r10, r.r11, r.r12, r.r13, r.r14, r.r15};
+    uint64_t in_perf_order[FF_HOST_REGISTERS];
+    ff_host_registers_from_ptrace(in_perf_order, &r);
     ssize_t size = pread(child.memory, child.stack, sizeof child.stack, (off_t)r.rsp);
     assert_true(size > 0);
-    child.input = (struct ff_unwind_input){
-        .stack = child.stack, .stack_size = (size_t)size, .find_code = find_code};
-    ff_registers_from_perf(&child.input.registers, FF_ARCH_PERF_REGISTERS, in_perf_order);
+    child.input = (struct ff_unwind_input){.arch = FF_HOST_ARCH,
+                                           .stack = child.stack,
+                                           .stack_size = (size_t)size,
+                                           .find_code = find_code};
+    ff_registers_from_perf(&child.input.registers, FF_HOST_ARCH, FF_HOST_ARCH->perf_mask,
+                           in_perf_order);
 #endif
 }
 
@@ -310,7 +314,8 @@ static int64_t evaluate(const Dwarf_Op *ops, size_t count)
     struct ff_registers registers = {0};
     struct ff_stack_copy stack = {"\x2a\x01", 16, 2, false};
     uint64_t value;
-    bool ok = ff_evaluate(ops, count, false, &(struct ff_expression_context){&registers, &stack, 0},
+    bool ok = ff_evaluate(ops, count, false,
+                          &(struct ff_expression_context){&registers, &stack, 0, &ff_arch_x86_64},
                           &value);
     return ok ? (int64_t)value : INT64_MIN;
 }

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <math.h>
 
+#include "arch/host.h"
 #include "base/clock.h"
 #include "base/module.h"
 #include "record/alloc/channel.h"
@@ -14,8 +15,8 @@
 #define IDLE_POLL (20 * FF_MILLISECOND)
 #define SWEEP (10 * FF_SECOND)
 #define MAX_WEIGHT 0x1p62
-/* BP, SP and IP, as in struct ff_malloc_caller. */
-#define CALLER_REGISTERS UINT64_C(0x1c0)
+/* FP, SP and PC, as in struct ff_malloc_caller. */
+#define CALLER_REGISTERS (FF_REG_BIT(FF_REG_FP) | FF_REG_BIT(FF_REG_SP) | FF_REG_BIT(FF_REG_PC))
 enum { DEFAULT_INTERVAL = 512 << 10 };
 
 static const char *const functions[FF_MALLOC_KINDS] = {
@@ -222,7 +223,7 @@ static void take_sample(struct state *state, const struct ff_malloc_message *mes
     struct ff_raw_stack stack = {.pid = message->pid,
                                  .tid = message->tid,
                                  .registers = (const ff_unaligned_u64 *)&message->caller,
-                                 .register_mask = CALLER_REGISTERS,
+                                 .register_mask = ff_perf_mask_of(FF_HOST_ARCH, CALLER_REGISTERS),
                                  .bytes = bytes.ptr,
                                  .size = bytes.len};
     struct block block = {.place = ff_stacks_locate(state->native.stacks, &stack),

@@ -5,8 +5,8 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "arch/host.h"
 #include "symbols/elf_file.h"
-#include "unwind/arch.h"
 
 /* The loader ignores LD_PRELOAD in a program that gains privileges as it starts. */
 static const char *privilege_of(const char *program)
@@ -47,8 +47,8 @@ bool ff_is_preloadable(const char *program, struct ff_error *why)
     bool is_elf = ff_elf_map(&file, fd), ok = true;
     bool is_loader = ff_span_starts(ff_span_basename(ff_span_of(program)), "ld-linux");
     close(fd);
-    if (is_elf &&
-        (file.header.e_machine != FF_ARCH_MACHINE || file.header.e_ident[EI_CLASS] != ELFCLASS64))
+    if (is_elf && (file.header.e_machine != FF_HOST_ARCH->machine ||
+                   file.header.e_ident[EI_CLASS] != ELFCLASS64))
         ok = ff_fail(why,
                      "%s is not an x86-64 program, so the library that samples malloc cannot be "
                      "loaded into it",

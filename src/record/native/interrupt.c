@@ -9,9 +9,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "arch/host.h"
 #include "base/clock.h"
 #include "os/proc.h"
-#include "unwind/arch.h"
 
 #ifdef __x86_64__
 
@@ -43,21 +43,18 @@ static bool copy_thread(struct ff_task *task, struct ff_snapshot *snapshot)
     if (!narrow && (long long)r.rax == -EINTR && fails_when_stopped(r.orig_rax))
         ptrace(PTRACE_POKEUSER, task->tid, offsetof(struct user_regs_struct, rax),
                (long)-KERNEL_ERESTARTNOHAND);
-    const uint64_t in_perf_order[FF_SNAPSHOT_REGISTERS] = {r.rax, r.rbx, r.rcx, r.rdx, r.rsi, r.rdi,
-                                                           r.rbp, r.rsp, r.rip, r.r8,  r.r9,  r.r10,
-                                                           r.r11, r.r12, r.r13, r.r14, r.r15};
-    memcpy(snapshot->registers, in_perf_order, sizeof in_perf_order);
+    uint64_t sp = ff_host_registers_from_ptrace(snapshot->registers, &r);
     void *bytes = (void *)snapshot->stack.bytes;
     snapshot->stack = (struct ff_raw_stack){
         .pid = task->pid,
         .tid = task->tid,
         .registers = snapshot->registers,
-        .register_mask = FF_ARCH_PERF_REGISTERS,
+        .register_mask = FF_HOST_ARCH->perf_mask,
         .pc = r.rip,
-        .sp = r.rsp,
+        .sp = sp,
         .narrow = narrow,
         .bytes = bytes,
-        .size = ff_task_read_stack(task, r.rsp, bytes, snapshot->stack.size),
+        .size = ff_task_read_stack(task, sp, bytes, snapshot->stack.size),
     };
     return ff_task_read_clocks(task, &snapshot->clocks);
 }

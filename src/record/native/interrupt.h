@@ -5,12 +5,11 @@
 #ifndef FF_RECORD_NATIVE_INTERRUPT_H
 #define FF_RECORD_NATIVE_INTERRUPT_H
 
+#include "arch/host.h"
 #include "record/native/threads.h"
 
-enum { FF_SNAPSHOT_REGISTERS = 17 };
-
 struct ff_snapshot {
-    uint64_t registers[FF_SNAPSHOT_REGISTERS];
+    uint64_t registers[FF_HOST_REGISTERS];
     struct ff_thread_clocks clocks;
     struct ff_raw_stack stack; /* set `bytes` and `size` to the room for the copy */
 };

@@ -5,10 +5,10 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "arch/host.h"
 #include "base/clock.h"
 #include "record/access.h"
 #include "record/event_names.h"
-#include "unwind/arch.h"
 
 enum {
     FORMAT_LOST = 1 << 4, /* PERF_FORMAT_LOST, which older headers lack */
@@ -73,7 +73,7 @@ static void complete(struct perf_event_attr *attr, const struct ff_perf_events *
         attr->sample_type ^= PERF_SAMPLE_PERIOD | PERF_SAMPLE_ADDR;
     if (attr->inherit_stat)
         attr->sample_type |= PERF_SAMPLE_READ; /* see ff_perf_events_keep_apart() */
-    attr->sample_regs_user = FF_ARCH_PERF_REGISTERS;
+    attr->sample_regs_user = FF_HOST_ARCH->perf_mask;
     attr->sample_stack_user = (uint32_t)FF_MIN(stack, MAX_STACK) & ~7U;
     attr->read_format = FORMAT_LOST;
     attr->sample_id_all = attr->use_clockid = attr->exclude_callchain_user = attr->disabled = 1;

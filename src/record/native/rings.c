@@ -8,8 +8,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "arch/host.h"
 #include "record/access.h"
-#include "unwind/arch.h"
 
 enum {
     WORD = 8,
@@ -60,7 +60,7 @@ static void move_record(struct ff_ring *ring, struct ff_buf *queue)
     if (record->type == PERF_RECORD_SAMPLE) {
         uint64_t abi = SAMPLE_CHAIN + WORD * (1 + word_at(ring, SAMPLE_CHAIN));
         stack = abi + WORD +
-                (word_at(ring, abi) ? WORD * __builtin_popcountll(FF_ARCH_PERF_REGISTERS) : 0);
+                (word_at(ring, abi) ? WORD * __builtin_popcountll(FF_HOST_ARCH->perf_mask) : 0);
         used = word_at(ring, stack) ? word_at(ring, size - WORD) : size;
     }
     /* A spare word keeps a whole stack from looking like one that filled its room. */

@@ -9,7 +9,7 @@
 #include "base/buf.h"
 #include "perf/records.h"
 
-/* Every event that writes to the rings has this sample_type, sample_id_all, FF_ARCH_PERF_REGISTERS
+/* Every event that writes to the rings has this sample_type, sample_id_all, FF_HOST_ARCH->perf_mask
  * and CLOCK_MONOTONIC. It may have PERF_SAMPLE_ADDR, of the same size, instead of the period. */
 #define FF_RING_SAMPLE_TYPE                                                                        \
     (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |                \

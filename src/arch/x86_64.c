@@ -1,6 +1,33 @@
-#include "symbols/arch.h"
+/* x86-64, as described by the System V psABI. */
+#include <sys/user.h>
 
+#include "arch/host.h"
 #include "base/array.h"
+
+enum { RIP = FF_REG_PC, RSP = FF_REG_SP, RBP = FF_REG_FP };
+enum { RAX = FF_REG_OTHER, RBX, RCX, RDX, RSI, RDI, R8, R9, R10, R11, R12, R13, R14, R15 };
+
+/* Name, ptrace field, DWARF number and perf bit, in the order of the perf bits. */
+// clang-format off
+#define REGISTERS(X) \
+    X(RAX, rax, 0, 0) \
+    X(RBX, rbx, 3, 1) \
+    X(RCX, rcx, 2, 2) \
+    X(RDX, rdx, 1, 3) \
+    X(RSI, rsi, 4, 4) \
+    X(RDI, rdi, 5, 5) \
+    X(RBP, rbp, 6, 6) \
+    X(RSP, rsp, 7, 7) \
+    X(RIP, rip, 16, 8) \
+    X(R8, r8, 8, 16) \
+    X(R9, r9, 9, 17) \
+    X(R10, r10, 10, 18) \
+    X(R11, r11, 11, 19) \
+    X(R12, r12, 12, 20) \
+    X(R13, r13, 13, 21) \
+    X(R14, r14, 14, 22) \
+    X(R15, r15, 15, 23)
+// clang-format on
 
 #define PUSH_RBP 0x55
 #define MOV_RSP_TO_RBP "\x48\x89\xe5"
@@ -26,8 +53,8 @@ static struct ff_span find_prologue(struct ff_span code)
     return FF_SPAN("");
 }
 
-/* A large frame may be made a page at a time. */
-uint64_t ff_arch_size_of_locals(struct ff_span code)
+/* With stack clash protection, a large frame is allocated one page at a time. */
+static uint64_t size_of_locals(struct ff_span code)
 {
     struct ff_span prologue = find_prologue(code);
     uint64_t total = 0;
@@ -46,8 +73,8 @@ uint64_t ff_arch_size_of_locals(struct ff_span code)
     return total;
 }
 
-/* A direct call is E8 and four bytes. An indirect one is FF, then a byte with 2 in its middle. */
-bool ff_arch_ends_in_call(struct ff_span code)
+/* A direct call is E8 and four bytes. An indirect one is FF, then a ModRM byte with reg = 2. */
+static bool ends_in_call(struct ff_span code)
 {
     const unsigned char *end = (const unsigned char *)code.ptr + code.len;
     for (size_t back = 2; back <= code.len; back++)
@@ -67,8 +94,9 @@ static bool eat_instruction(struct ff_span *code, const char *opcode, int32_t *o
 }
 
 /* A stub jumps through a slot, or pushes the index of a relocation for the dynamic linker, or does
- * one and then the other. The first is reached with an index pushed, and pushes a slot as well. */
-struct ff_stub ff_arch_decode_stub(struct ff_span section, uint64_t base, uint64_t address)
+ * one and then the other. The first stub of .plt is entered with an index pushed, and pushes a slot
+ * too. */
+static struct ff_stub decode_stub(struct ff_span section, uint64_t base, uint64_t address)
 {
     /* Stubs that only jump are padded to 8 bytes with a two-byte no-op. */
     size_t size = ff_span_starts(ff_span_from(section, 6), "\x66\x90") ? 8 : 16;
@@ -89,3 +117,47 @@ struct ff_stub ff_arch_decode_stub(struct ff_span section, uint64_t base, uint64
         stub.pushed += FF_ARCH_WORD;
     return stub;
 }
+
+#define BY_DWARF_NUMBER(name, field, dwarf, perf) [dwarf] = (name),
+#define BY_PERF_BIT(name, field, dwarf, perf) [perf] = (name),
+#define PERF_BIT(name, field, dwarf, perf) | UINT64_C(1) << (perf)
+static const uint8_t dwarf_registers[] = {REGISTERS(BY_DWARF_NUMBER)};
+static const uint8_t perf_registers[] = {REGISTERS(BY_PERF_BIT)};
+
+const struct ff_arch ff_arch_x86_64 = {
+    .machine = EM_X86_64,
+    .dwarf_registers = dwarf_registers,
+    .dwarf_count = FF_COUNT(dwarf_registers),
+    .perf_registers = perf_registers,
+    .perf_mask = 0 REGISTERS(PERF_BIT),
+    .preserved = FF_REG_BIT(RBX) | FF_REG_BIT(RBP) | FF_REG_BIT(R12) | FF_REG_BIT(R13) |
+                 FF_REG_BIT(R14) | FF_REG_BIT(R15),
+    .call_pushes = FF_ARCH_WORD,
+    .code_address_mask = UINT64_MAX,
+    .indirect_relocation = R_X86_64_IRELATIVE,
+    .decode_stub = decode_stub,
+    .size_of_locals = size_of_locals,
+    .ends_in_call = ends_in_call,
+    .longest_call = 7,
+};
+
+#ifdef __x86_64__
+
+#define FROM_PTRACE(name, field, dwarf, perf) *values++ = from->field;
+#define FROM_UCONTEXT(name, field, dwarf, perf)                                                    \
+    *values++ = (uint64_t)from->uc_mcontext.gregs[REG_##name];
+
+uint64_t ff_host_registers_from_ptrace(uint64_t values[FF_HOST_REGISTERS],
+                                       const struct user_regs_struct *from)
+{
+    REGISTERS(FROM_PTRACE)
+    return from->rsp;
+}
+
+uint64_t ff_host_registers_from_ucontext(uint64_t values[FF_HOST_REGISTERS], const ucontext_t *from)
+{
+    REGISTERS(FROM_UCONTEXT)
+    return (uint64_t)from->uc_mcontext.gregs[REG_RSP];
+}
+
+#endif
