@@ -5,10 +5,10 @@
 
 #include "base/clock.h"
 #include "cli/record.h"
-#include "cli/record_exec.h"
 #include "pipeline/emit.h"
 #include "profile/labels.h"
 #include "profile/rekey.h"
+#include "record/loop/exec_queue.h"
 #include "record/loop/retention.h"
 
 #define SHORTEST_CHUNK (10 * FF_MILLISECOND)

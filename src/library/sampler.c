@@ -10,6 +10,7 @@
 #include "library/collector.h"
 #include "library/sampler.h"
 #include "library/timers.h"
+#include "os/thread.h"
 #include "pipeline/events.h"
 
 /* Older headers lack these. */
@@ -197,13 +198,8 @@ static void *oversee(void *sampler)
 bool ff_start_quiet_thread(pthread_t *thread, void *(*run)(void *), void *argument,
                            struct ff_error *err)
 {
-    sigset_t all, old;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &old);
-    errno = pthread_create(thread, NULL, run, argument);
-    bool ok = !errno || ff_fail_errno(err, "cannot start a thread");
-    pthread_sigmask(SIG_SETMASK, &old, NULL);
-    return ok;
+    return ff_start_background_thread(thread, run, argument) ||
+           ff_fail_errno(err, "cannot start a thread");
 }
 
 static bool start(struct flamefold_sampler *sampler, struct ff_error *err)

@@ -4,8 +4,8 @@
 
 #include "stacks/stacks.h"
 
-/* False unless the line is an executable mapping. */
-bool ff_parse_proc_mapping(struct ff_span line, struct ff_stacks_mapping *mapping);
+/* Takes the next executable mapping from `maps`; false at its end. */
+bool ff_next_code_mapping(struct ff_span *maps, struct ff_stacks_mapping *mapping);
 /* Tells the stack set of every executable mapping. */
 void ff_add_proc_mappings(struct ff_stacks *stacks, int32_t pid, struct ff_span maps);
 

@@ -5,13 +5,14 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "os/process.h"
+
 enum { LONGEST_SHEBANG = 256 }; /* the kernel reads no more */
 
 bool ff_program_of_process(struct ff_program *program, pid_t pid)
 {
-    char link[40], path[PATH_MAX];
-    snprintf(link, sizeof link, "/proc/%d/exe", pid);
-    ssize_t len = readlink(link, path, sizeof path);
+    char path[PATH_MAX];
+    ssize_t len = readlink(ff_process_path(pid, "exe").text, path, sizeof path);
     if (len <= 0)
         return false;
     struct ff_span name = {path, (size_t)len};

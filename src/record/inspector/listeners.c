@@ -6,21 +6,21 @@
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/hash.h"
+#include "os/process.h"
+#include "os/thread.h"
 
 enum { WORD_DIGITS = 8, RETRY_MILLISECONDS = 10 };
 
 static bool socket_inodes(pid_t pid, struct ff_map *inodes, struct ff_error *err)
 {
     char text[64];
-    snprintf(text, sizeof text, "/proc/%d/fd", pid);
-    DIR *directory = opendir(text);
+    DIR *directory = opendir(ff_process_path(pid, "fd").text);
     if (!directory)
         return ff_fail_errno(err, "cannot list the sockets of process %d", pid);
     bool ok = true;
@@ -110,24 +110,18 @@ static void *make_socket(void *context)
 /* A socket stays in the namespace that it was made in, so only a passing thread goes there. */
 static int socket_beside(pid_t pid, int family, struct ff_error *err)
 {
-    char path[40];
-    snprintf(path, sizeof path, "/proc/%d/ns/net", pid);
+    struct ff_proc_path path = ff_process_path(pid, "ns/net");
     struct socket_order order = {.namespace = -1, .family = family, .fd = -1};
     struct stat ours, theirs;
-    if (stat("/proc/thread-self/ns/net", &ours) == 0 && stat(path, &theirs) == 0 &&
+    if (stat("/proc/thread-self/ns/net", &ours) == 0 && stat(path.text, &theirs) == 0 &&
         ours.st_ino == theirs.st_ino) {
         make_socket(&order);
-    } else if ((order.namespace = open(path, O_RDONLY | O_CLOEXEC)) < 0) {
+    } else if ((order.namespace = open(path.text, O_RDONLY | O_CLOEXEC)) < 0) {
         order.cause = errno;
     } else {
-        sigset_t every, before;
         pthread_t thread;
-        sigfillset(&every);
-        pthread_sigmask(SIG_SETMASK, &every, &before);
-        int failure = pthread_create(&thread, NULL, make_socket, &order);
-        pthread_sigmask(SIG_SETMASK, &before, NULL);
-        if (failure)
-            order.cause = failure;
+        if (!ff_start_background_thread(&thread, make_socket, &order))
+            order.cause = errno;
         else
             pthread_join(thread, NULL);
         close(order.namespace);

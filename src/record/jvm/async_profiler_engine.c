@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "os/files.h"
+#include "os/process.h"
 #include "record/jvm/engine.h"
 
 #define LIBRARY "libasyncProfiler.so"
@@ -43,7 +44,7 @@ static enum ff_fit fit(const struct ff_recording *recording, struct ff_error *wh
 static bool has_same_file(const struct ff_jvm *jvm, const char *path)
 {
     struct stat ours, theirs;
-    int fd = ff_jvm_open_path(jvm, path, O_PATH);
+    int fd = ff_process_open(jvm->pid, path, O_PATH);
     if (fd < 0)
         return false;
     bool same = stat(path, &ours) == 0 && fstat(fd, &theirs) == 0 && ours.st_dev == theirs.st_dev &&

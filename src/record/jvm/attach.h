@@ -26,8 +26,6 @@ bool ff_launch_has_jvm_option(const struct ff_launch *launch, const char *option
 /* Does nothing to the process. Close it even after a failure. */
 bool ff_jvm_open(struct ff_jvm *jvm, pid_t pid, struct ff_error *err);
 void ff_jvm_close(struct ff_jvm *jvm);
-/* Opens a path as the JVM would resolve it; -1 with errno set if that fails. */
-int ff_jvm_open_path(const struct ff_jvm *jvm, const char *path, int flags);
 /* Opens a regular file of the JVM's user in `directory`, and nothing else that may stand there. */
 int ff_jvm_open_own(const struct ff_jvm *jvm, int directory, const char *name, int flags);
 

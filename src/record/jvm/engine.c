@@ -15,7 +15,7 @@
 #define EXIT_PATIENCE (10 * FF_SECOND)
 enum { DEFAULT_HERTZ = 100, DEFAULT_WALL_HERTZ = 50, LOOK_COST_FACTOR = 100 };
 /* Offsets in the header of a JFR chunk. */
-enum { CHUNK_SIZE = 8, CHUNK_START = 32, CHUNK_HEADER = 68 };
+enum { JFR_CHUNK_SIZE = 8, JFR_CHUNK_START = 32, JFR_CHUNK_HEADER = 68 };
 
 enum ff_fit ff_jvm_engine_fit(const struct ff_recording *recording, struct ff_error *why)
 {
@@ -192,25 +192,26 @@ static bool is_reachable(struct ff_jvm_engine *engine)
     return engine->reachable;
 }
 
-static uint64_t header_field(struct ff_span chunk, size_t offset)
+static uint64_t header_field(struct ff_span jfr_chunk, size_t offset)
 {
     uint64_t field;
-    memcpy(&field, chunk.ptr + offset, sizeof field);
+    memcpy(&field, jfr_chunk.ptr + offset, sizeof field);
     return be64toh(field);
 }
 
-/* The whole chunks of a file that the part before did not have. */
-static struct ff_span new_chunks(struct ff_jvm_engine *engine, struct ff_span file)
+/* The complete JFR chunks of a file that the previous part did not already hold. */
+static struct ff_span new_jfr_chunks(struct ff_jvm_engine *engine, struct ff_span file)
 {
     const char *first = file.ptr;
-    uint64_t known = engine->last_chunk;
-    while (file.len >= CHUNK_HEADER) {
-        uint64_t size = header_field(file, CHUNK_SIZE), start = header_field(file, CHUNK_START);
-        if (size < CHUNK_HEADER || size > file.len)
+    uint64_t known = engine->last_jfr_chunk;
+    while (file.len >= JFR_CHUNK_HEADER) {
+        uint64_t size = header_field(file, JFR_CHUNK_SIZE),
+                 start = header_field(file, JFR_CHUNK_START);
+        if (size < JFR_CHUNK_HEADER || size > file.len)
             break;
         file = ff_span_from(file, size);
         first = start == known ? file.ptr : first;
-        engine->last_chunk = start;
+        engine->last_jfr_chunk = start;
     }
     return ff_span_between(first, file.ptr);
 }
@@ -220,16 +221,17 @@ static bool collect(struct ff_jvm_engine *engine, unsigned part, struct ff_error
     struct ff_buf file = {0};
     ff_jvm_scratch_read(&engine->scratch, &engine->jvm, file_of(part).text, &file);
     unlinkat(engine->scratch.directory, file_of(part).text, 0);
-    struct ff_span chunks = new_chunks(engine, ff_buf_view(&file));
-    if (!file.len || chunks.ptr + chunks.len != file.data + file.len)
+    struct ff_span jfr_chunks = new_jfr_chunks(engine, ff_buf_view(&file));
+    if (!file.len || jfr_chunks.ptr + jfr_chunks.len != file.data + file.len)
         ff_warn(engine->recording->diag,
                 "JVM %d did not write out its last samples, of up to a minute: it was killed, "
                 "failed to start, or its /tmp is full",
                 engine->jvm.pid);
-    if (chunks.len)
+    if (jfr_chunks.len)
         engine->sampling.since =
-            FF_MAX(engine->sampling.since, (int64_t)header_field(chunks, CHUNK_START));
-    bool ok = !chunks.len || ff_jvm_add_samples(engine->recording, chunks, engine->sampling, err);
+            FF_MAX(engine->sampling.since, (int64_t)header_field(jfr_chunks, JFR_CHUNK_START));
+    bool ok =
+        !jfr_chunks.len || ff_jvm_add_samples(engine->recording, jfr_chunks, engine->sampling, err);
     ff_buf_free(&file);
     return ok && (ff_jvm_clocks_forget(&engine->clocks) || ff_fail_memory(err));
 }

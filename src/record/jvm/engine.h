@@ -12,7 +12,7 @@ struct ff_jvm_engine;
 
 /* One profiler. Parts count from 1; part N goes to N.jfr in the scratch directory. */
 struct ff_jvm_driver {
-    /* It is Flight Recorder: two parts can run at once, and share the chunks of that time. */
+    /* It is Flight Recorder: two parts can run at once, and share the JFR chunks of that time. */
     bool built_in;
     /* With a command, it also has the JVM start part 1 by itself. */
     bool (*prepare)(struct ff_jvm_engine *engine, struct ff_error *err);
@@ -36,10 +36,10 @@ struct ff_jvm_engine {
     struct ff_jvm_sampling sampling;
     struct ff_jvm_clocks clocks;
     struct ff_buf reply, library;
-    int lease;           /* a part's time limit, in seconds */
-    int64_t renew_at;    /* on CLOCK_MONOTONIC */
-    uint64_t last_chunk; /* the start of the last one read */
-    bool reachable;      /* part 1 is known to have begun */
+    int lease;               /* a part's time limit, in seconds */
+    int64_t renew_at;        /* on CLOCK_MONOTONIC */
+    uint64_t last_jfr_chunk; /* the start of the last one read */
+    bool reachable;          /* part 1 is known to have begun */
 };
 
 enum ff_fit ff_jvm_engine_fit(const struct ff_recording *recording, struct ff_error *why);

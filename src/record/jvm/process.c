@@ -1,13 +1,12 @@
 /* What can be told of a JVM from outside. */
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/openat2.h>
 #include <stdio.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "os/process.h"
 #include "record/jvm/attach.h"
 
 static const char *const option_variables[] = {"JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS",
@@ -17,13 +16,13 @@ bool ff_jvm_mapped(pid_t pid, const char *part, struct ff_buf *path)
 {
     struct ff_buf maps = {0};
     path->len = 0;
-    ff_read_small_file(&maps, "/proc/%d/maps", pid);
-    for (struct ff_span rest = ff_buf_view(&maps); rest.len && !path->len;) {
-        struct ff_span line = ff_span_split(&rest, '\n');
-        line = ff_span_from(line, ff_span_index(line, '/'));
-        ff_span_eat_end(&line, " (deleted)");
-        if (ff_span_has(line, part))
-            ff_buf_span(path, line);
+    ff_process_read_maps(pid, &maps);
+    struct ff_span rest = ff_buf_view(&maps);
+    for (struct ff_process_mapping mapping;
+         !path->len && ff_process_next_mapping(&rest, &mapping);) {
+        ff_span_eat_end(&mapping.path, " (deleted)");
+        if (ff_span_has(mapping.path, part))
+            ff_buf_span(path, mapping.path);
     }
     ff_buf_free(&maps);
     return path->len;
@@ -85,24 +84,6 @@ bool ff_launch_has_jvm_option(const struct ff_launch *launch, const char *option
     return false;
 }
 
-int ff_jvm_open_path(const struct ff_jvm *jvm, const char *path, int flags)
-{
-    char name[40];
-    snprintf(name, sizeof name, "/proc/%d/root", jvm->pid);
-    int root = open(name, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    if (root < 0)
-        return -1;
-    /* A container's links must not lead out of it. */
-    struct open_how how = {.flags = (unsigned)flags | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT};
-    int fd = (int)syscall(SYS_openat2, root, path, &how, sizeof how);
-    if (fd < 0 && (errno == ENOSYS || errno == EPERM || errno == EAGAIN))
-        fd = openat(root, path + strspn(path, "/"), flags | O_CLOEXEC | O_NOFOLLOW);
-    int cause = errno;
-    close(root);
-    errno = cause;
-    return fd;
-}
-
 int ff_jvm_open_own(const struct ff_jvm *jvm, int directory, const char *name, int flags)
 {
     int place = openat(directory, name, O_PATH | O_NOFOLLOW | O_CLOEXEC), fd = -1;
@@ -130,7 +111,7 @@ bool ff_jvm_open(struct ff_jvm *jvm, pid_t pid, struct ff_error *err)
         return ff_fail(err, "JVM %d answers only to user %u in group %u", pid, jvm->uid,
                        jvm->gid) ||
                ff_way_out(err, "run as that user or root");
-    jvm->tmp = ff_jvm_open_path(jvm, "/tmp", O_PATH | O_DIRECTORY);
+    jvm->tmp = ff_process_open(jvm->pid, "/tmp", O_PATH | O_DIRECTORY);
     return jvm->tmp >= 0 || ff_fail_errno(err, "cannot open the /tmp of JVM %d", pid);
 }
 
@@ -147,7 +128,7 @@ static bool counters_forbid_attach(const struct ff_jvm *jvm)
     static const char counter[] = "sun.rt.jvmCapabilities";
     struct ff_buf text = {0};
     int place = ff_jvm_mapped(jvm->pid, "/hsperfdata_", &text)
-                    ? ff_jvm_open_path(jvm, ff_buf_string(&text), O_PATH)
+                    ? ff_process_open(jvm->pid, ff_buf_string(&text), O_PATH)
                     : -1;
     struct stat status;
     bool forbidden = false;

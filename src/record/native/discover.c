@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "os/process.h"
 #include "record/maps.h"
 #include "record/native/watch.h"
 
@@ -14,10 +15,8 @@ enum { SCAN_SHARE = 100 };
 
 static ino_t program_of(pid_t tid)
 {
-    char path[40];
-    snprintf(path, sizeof path, "/proc/%d/exe", tid);
     struct stat file;
-    return stat(path, &file) == 0 ? file.st_ino : 0;
+    return stat(ff_process_path(tid, "exe").text, &file) == 0 ? file.st_ino : 0;
 }
 
 /* Reads through `tid`, because a first thread that has exited shows no mappings. */
@@ -32,7 +31,7 @@ static void describe(struct ff_native *native, struct ff_task *process, pid_t ti
         ff_runtimes_process(&native->runtimes, native->recording, process->pid);
     process->described = true;
     process->program = program;
-    ff_read_small_file(&native->text, "/proc/%d/maps", tid);
+    ff_process_read_maps(tid, &native->text);
     ff_add_proc_mappings(native->stacks, process->pid, ff_buf_view(&native->text));
     process->described_at = ff_now(CLOCK_MONOTONIC);
 }
@@ -178,7 +177,7 @@ static void warm_up(struct ff_native *native)
     ff_read_small_file(&native->text, "/proc/self/maps");
     for (struct ff_span rest = ff_buf_view(&native->text); rest.len;) {
         struct ff_stacks_mapping mapping;
-        if (!ff_parse_proc_mapping(ff_span_split(&rest, '\n'), &mapping) ||
+        if (!ff_next_code_mapping(&rest, &mapping) ||
             !(ff_span_has(mapping.path, "/libc.so") || ff_span_has(mapping.path, "/ld-linux")))
             continue;
         ff_stacks_add_mapping(native->stacks, self, &mapping);

@@ -12,6 +12,7 @@
 #include "arch/host.h"
 #include "base/clock.h"
 #include "os/proc.h"
+#include "os/process.h"
 
 #ifdef __x86_64__
 
@@ -54,7 +55,7 @@ static bool copy_thread(struct ff_task *task, struct ff_snapshot *snapshot)
         .sp = sp,
         .narrow = narrow,
         .bytes = bytes,
-        .size = ff_task_read_stack(task, sp, bytes, snapshot->stack.size),
+        .size = ff_process_read(task->tid, sp, bytes, snapshot->stack.size),
     };
     return ff_task_read_clocks(task, &snapshot->clocks);
 }

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "arch/host.h"
+#include "os/thread.h"
 #include "record/access.h"
 
 enum {
@@ -126,11 +127,7 @@ static void start_reader(struct ff_rings *rings)
 {
     if ((rings->quit_fd = eventfd(0, EFD_CLOEXEC)) < 0)
         return;
-    sigset_t all, old;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &old);
-    rings->reading = pthread_create(&rings->reader, NULL, read_when_full, rings) == 0;
-    pthread_sigmask(SIG_SETMASK, &old, NULL);
+    rings->reading = ff_start_background_thread(&rings->reader, read_when_full, rings);
     if (!rings->reading)
         close(rings->quit_fd);
 }

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -120,22 +119,6 @@ enum ff_task_state ff_task_where(struct ff_task *task, uint64_t *sp, uint64_t *p
                    ff_span_hex_to_u64(ff_span_last_word(&line), sp)
                ? FF_TASK_BLOCKED
                : FF_TASK_UNKNOWN;
-}
-
-size_t ff_task_read_stack(const struct ff_task *task, uint64_t sp, void *bytes, size_t size)
-{
-    struct iovec here = {bytes, size}, there = {(void *)(uintptr_t)sp, size};
-    ssize_t got = process_vm_readv(task->tid, &here, 1, &there, 1, 0);
-    if (got < 0 && (errno == EPERM || errno == ENOSYS)) {
-        char path[40];
-        snprintf(path, sizeof path, "/proc/%d/mem", task->tid);
-        int fd = open(path, O_RDONLY | O_CLOEXEC);
-        if (fd >= 0) {
-            got = pread(fd, bytes, size, (off_t)sp);
-            close(fd);
-        }
-    }
-    return (size_t)FF_MAX(got, 0);
 }
 
 int64_t ff_process_cpu_time(pid_t pid)

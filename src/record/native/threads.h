@@ -64,8 +64,6 @@ enum ff_task_state { FF_TASK_UNKNOWN, FF_TASK_RUNNABLE, FF_TASK_BLOCKED };
 
 /* Does not disturb the thread. Sets `sp` and `pc` if it is blocked. */
 enum ff_task_state ff_task_where(struct ff_task *task, uint64_t *sp, uint64_t *pc);
-/* Copies memory upwards from `sp`, and returns how much could be read. */
-size_t ff_task_read_stack(const struct ff_task *task, uint64_t sp, void *bytes, size_t size);
 
 /* The CPU time of a whole process and of the children it has reaped; -1 if it is gone. */
 int64_t ff_process_cpu_time(pid_t pid);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "os/process.h"
 
 #define QUEUED "[waiting for CPU]"
 /* A thread that has not run for this long is trusted to be blocked until its clocks move. */
@@ -90,7 +91,7 @@ static void locate_blocked(struct ff_native *native, struct ff_task *task, uint6
     struct ff_raw_stack stack = {
         .pid = task->pid, .tid = task->tid, .pc = pc, .sp = sp, .bytes = native->stack};
     if (sp)
-        stack.size = ff_task_read_stack(task, sp, native->stack, native->stack_size);
+        stack.size = ff_process_read(task->tid, sp, native->stack, native->stack_size);
     struct ff_buf kernel = {0};
     read_kernel_stack(native, task, &kernel);
     struct ff_thread_clocks after;

@@ -11,6 +11,8 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "os/process.h"
+#include "os/thread.h"
 
 #define ROUND (250 * FF_MILLISECOND)
 /* A brief program can change its directory, run a worker and exit between two usual rounds. */
@@ -120,9 +122,8 @@ static const char *watched_path(const struct ff_leftovers *all, int watch)
 /* Each worker thread writes a log too, wherever its process is by then. */
 static void follow_directory(struct ff_leftovers *all, pid_t pid, bool always_sweep)
 {
-    char link[40], path[PATH_MAX];
-    snprintf(link, sizeof link, "/proc/%d/cwd", pid);
-    if (!realpath(link, path))
+    char path[PATH_MAX];
+    if (!realpath(ff_process_path(pid, "cwd").text, path))
         return;
     int watch = inotify_add_watch(all->events, path, IN_CREATE | IN_MASK_ADD);
     if (watch >= 0 && !watched_path(all, watch)) {
@@ -261,11 +262,7 @@ struct ff_leftovers *ff_leftovers_new(ff_leftover_judge *judge, unsigned unseen)
         all->early_until = ff_now(CLOCK_MONOTONIC) + EARLY;
         follow_directory(all, getpid(), false);
     }
-    sigset_t every, before;
-    sigfillset(&every);
-    pthread_sigmask(SIG_SETMASK, &every, &before);
-    all->watched = pthread_create(&all->thread, NULL, watch, all) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    all->watched = ff_start_background_thread(&all->thread, watch, all);
     return all;
 }
 

@@ -1,6 +1,7 @@
 /* Has CPython call each function through a trampoline of its own, which it lists in a perf map. */
 #include <stdio.h>
 
+#include "os/process.h"
 #include "record/perf_maps/leftovers.h"
 #include "record/perf_maps/perf_maps.h"
 
@@ -51,7 +52,7 @@ static int version_of_process(const struct ff_program *program, pid_t pid)
     static const char *const signs[] = {"/libpython", "/lib/python"};
     int version = version_by_name(program);
     struct ff_buf maps = {0};
-    if (version <= UNKNOWN_VERSION && ff_read_small_file(&maps, "/proc/%d/maps", pid))
+    if (version <= UNKNOWN_VERSION && ff_process_read_maps(pid, &maps))
         for (size_t i = 0; i < (version == NOT_PYTHON ? 1 : FF_COUNT(signs)); i++) {
             struct ff_span text = ff_buf_view(&maps);
             text = ff_span_from(text, ff_span_find(text, signs[i]));

@@ -1,4 +1,4 @@
-#include "cli/record_exec.h"
+#include "record/loop/exec_queue.h"
 
 #include <fcntl.h>
 #include <spawn.h>

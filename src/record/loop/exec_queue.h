@@ -1,6 +1,6 @@
 /* Runs the command of --exec on one chunk after another, without holding up the recording. */
-#ifndef FF_CLI_RECORD_EXEC_H
-#define FF_CLI_RECORD_EXEC_H
+#ifndef FF_RECORD_LOOP_EXEC_QUEUE_H
+#define FF_RECORD_LOOP_EXEC_QUEUE_H
 
 #include <signal.h>
 
