@@ -11,7 +11,7 @@
 /* From RFC 6455. */
 enum { FINAL = 0x80, OPCODE = 0x0f, TEXT = 1, CLOSE = 8, MASKED = 0x80 };
 enum { LENGTH_16 = 126, LENGTH_64 = 127 };
-enum { READ_SIZE = 64 << 10, LONGEST_RESPONSE = 64 << 10 };
+enum { READ_SIZE = 64 << 10, MAX_RESPONSE = 64 << 10 };
 
 static void disconnect(struct ff_devtools *client)
 {
@@ -71,8 +71,8 @@ static bool receive_through(struct ff_devtools *client, const char *end, int64_t
                             struct ff_error *err)
 {
     while (!ff_span_has(ff_buf_view(&client->input), end))
-        if (client->input.len > LONGEST_RESPONSE ? !ff_fail(err, "it is not an inspector")
-                                                 : !receive(client, deadline, err))
+        if (client->input.len > MAX_RESPONSE ? !ff_fail(err, "it is not an inspector")
+                                             : !receive(client, deadline, err))
             return false;
     return true;
 }
@@ -110,24 +110,27 @@ static bool is_id_byte(char c)
     return ff_is_hex(c) || c == '-';
 }
 
+/* Receives the body of /json/list. Only the target's id is taken from it, never a host or port. */
+static bool receive_target_id(struct ff_devtools *client, struct ff_buf *id, int64_t deadline,
+                              struct ff_error *err)
+{
+    while (!ff_inspector_parse_targets(ff_buf_view(&client->input), id)) {
+        if (client->input.len > MAX_RESPONSE)
+            return ff_fail(err, "it is not an inspector");
+        if (!receive(client, deadline, err))
+            return false;
+    }
+    return ff_span_all(ff_buf_view(id), is_id_byte) || ff_fail(err, "it is not an inspector");
+}
+
 bool ff_devtools_open(struct ff_devtools *client, pid_t pid, const struct ff_tcp_socket *listener,
                       int64_t deadline, struct ff_error *err)
 {
-    static const char key[] = "\"webSocketDebuggerUrl\"";
-    /* Only the path is taken from the reply, never a host or port. */
+    struct ff_buf id = {0};
     bool ok = request(client, pid, listener, "json/list", false, deadline, err) &&
-              receive_through(client, key, deadline, err) &&
-              receive_through(client, "} ]", deadline, err);
-    if (ok) {
-        struct ff_span rest = ff_buf_view(&client->input);
-        rest = ff_span_from(rest, ff_span_find(rest, key) + strlen(key));
-        ff_span_split(&rest, '"');
-        struct ff_span id = ff_span_basename(ff_span_split(&rest, '"'));
-        char path[64];
-        snprintf(path, sizeof path, "%.*s", FF_SHOW(id));
-        ok = ff_span_all(id, is_id_byte) ? request(client, pid, listener, path, true, deadline, err)
-                                         : ff_fail(err, "it is not an inspector");
-    }
+              receive_target_id(client, &id, deadline, err) &&
+              request(client, pid, listener, ff_buf_string(&id), true, deadline, err);
+    ff_buf_free(&id);
     if (!ok) {
         ff_error_prefix(err, "port %u", listener->port);
         ff_devtools_close(client);
@@ -180,9 +183,14 @@ static bool next_message(struct ff_devtools *client, int64_t deadline, struct ff
     for (client->whole = false; !client->whole;)
         if (!take_frame(client) && !receive(client, deadline, err))
             return false;
-    client->exiting |= ff_span_starts(ff_buf_view(&client->message),
-                                      "{\"method\":\"NodeRuntime.waitingForDisconnect\"");
-    return !client->message.failed || ff_fail_memory(err);
+    if (client->message.failed)
+        return ff_fail_memory(err);
+    if (!ff_inspector_parse_reply(ff_buf_view(&client->message), &client->reply, err)) {
+        ff_error_prefix(err, "the inspector's reply");
+        return false;
+    }
+    client->exiting |= client->reply.exiting;
+    return true;
 }
 
 bool ff_devtools_call(struct ff_devtools *client, const char *method, const char *parameters,
@@ -190,14 +198,12 @@ bool ff_devtools_call(struct ff_devtools *client, const char *method, const char
 {
     if (!ff_devtools_send(client, method, parameters, err))
         return false;
-    char start[32];
-    snprintf(start, sizeof start, "{\"id\":%u,", client->last_id);
+    const struct ff_inspector_reply *reply = &client->reply;
     while (next_message(client, deadline, err)) {
-        struct ff_span reply = ff_buf_view(&client->message);
-        /* Older versions put an error before the id. */
-        if (ff_span_eat(&reply, start) || ff_span_starts(reply, "{\"error\""))
-            return ff_span_starts(reply, "\"result\"") ||
-                   ff_fail(err, "the inspector refused %s: %.*s", method, FF_SHOW(reply));
+        /* The error for a request that could not be parsed has no id. */
+        if (reply->id == client->last_id || (!reply->id && reply->error.len))
+            return reply->has_result ||
+                   ff_fail(err, "the inspector refused %s: %.*s", method, FF_SHOW(reply->error));
     }
     return false;
 }

@@ -4,6 +4,7 @@
 #define FF_RECORD_INSPECTOR_DEVTOOLS_H
 
 #include "record/inspector/listeners.h"
+#include "record/inspector/reply.h"
 
 /* A zeroed client can be closed. Deadlines are on CLOCK_MONOTONIC. */
 struct ff_devtools {
@@ -12,8 +13,9 @@ struct ff_devtools {
     int fd;
     unsigned last_id;
     struct ff_buf input;
-    struct ff_buf message; /* after a call, its reply */
-    bool whole;            /* `message` lacks no fragment */
+    struct ff_buf message;           /* after a call, its reply */
+    struct ff_inspector_reply reply; /* `message`, parsed */
+    bool whole;                      /* `message` lacks no fragment */
 };
 
 /* Fails if the listener is not an inspector. */
