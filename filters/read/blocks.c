@@ -190,23 +190,10 @@ static void gather_skips(struct job *job, struct lane *lane)
     all->count = count;
 }
 
-/* Where the input first has a column: the block, then the order of arrival within it. */
-struct arrival {
-    uint64_t offset;
-    size_t order;
-};
-
-static int compare_arrivals(const void *a, const void *b, void *context)
-{
-    const struct arrival *x = (const struct arrival *)context + *(const uint32_t *)a;
-    const struct arrival *y = (const struct arrival *)context + *(const uint32_t *)b;
-    return x->offset != y->offset ? FF_ORDER(x->offset, y->offset) : FF_ORDER(x->order, y->order);
-}
-
 static void order_columns(struct job *job, unsigned count)
 {
     struct ff_profile *profile = job->read->profile;
-    struct arrival *arrivals = ff_zeroed(profile->columns.count, sizeof *arrivals);
+    struct ff_column_arrival *arrivals = ff_zeroed(profile->columns.count, sizeof *arrivals);
     for (size_t id = 0; arrivals && id < profile->columns.count; id++)
         arrivals[id].offset = UINT64_MAX;
     for (struct lane *lane = job->lanes; arrivals && lane < job->lanes + count; lane++) {
@@ -215,14 +202,11 @@ static void order_columns(struct job *job, unsigned count)
             ff_column_id id = ff_column(profile, ff_string(own, own->columns.items[i].name),
                                         ff_column_unit(own, i), true);
             if (lane->first_seen.items[i] < arrivals[id].offset)
-                arrivals[id] = (struct arrival){lane->first_seen.items[i], i};
+                arrivals[id] = (struct ff_column_arrival){lane->first_seen.items[i], i};
         }
     }
-    ff_column_id *places =
-        arrivals ? ff_ranks(profile->columns.count, compare_arrivals, arrivals) : NULL;
-    if (ff_profile_allocated(profile, places))
-        ff_profile_order_columns(profile, places);
-    free(places);
+    if (ff_profile_allocated(profile, arrivals))
+        ff_profile_sort_columns(profile, arrivals);
     free(arrivals);
 }
 

@@ -26,9 +26,9 @@ static bool annotate(void *context, struct ff_frame frame, struct ff_buf *name)
     if (marked)
         ff_buf_span(name, ff_span_from(whole, bare.len));
     else if ((options->kernel || options->all) && is_kernel(step->profile, frame))
-        ff_buf_text(name, "_[k]");
+        ff_buf_text(name, FF_SUFFIX_KERNEL);
     else if ((options->jit || options->all) && frame.kind == FF_KIND_JIT)
-        ff_buf_text(name, "_[j]");
+        ff_buf_text(name, FF_SUFFIX_JIT);
     return true;
 }
 

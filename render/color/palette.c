@@ -159,7 +159,7 @@ static const struct family *name_family(enum ff_colors colors, struct ff_span na
         [FF_COLORS_AQUA] = &aqua,     [FF_COLORS_YELLOW] = &yellow, [FF_COLORS_PURPLE] = &purple,
         [FF_COLORS_ORANGE] = &orange,
     };
-    if (colors == FF_COLORS_CHAIN && ff_span_ends(name, "_[w]"))
+    if (colors == FF_COLORS_CHAIN && ff_span_ends(name, FF_SUFFIX_WAKER))
         return &aqua;
     return is_language(colors) ? class_families[classify(colors, name, kind)] : families[colors];
 }

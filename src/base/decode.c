@@ -6,9 +6,9 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#include "base/escape.h"
+#include "base/unicode.h"
 
-enum { SNIFF_SIZE = 4096, ZSTD_WINDOW_BITS = 30 };
+enum { SNIFF_SIZE = 4096, ZSTD_WINDOW_BITS = 30, UTF16_STEP = 64 << 10 };
 
 struct decoder {
     struct ff_stream stream;
@@ -101,29 +101,16 @@ static ssize_t step_zstd(struct decoder *self, struct ff_span input, char *into,
     return (ssize_t)out.pos;
 }
 
-static uint32_t utf16_unit(const struct decoder *self, const char *at)
+static bool transcode(struct decoder *self, struct ff_span input, struct ff_error *err)
 {
-    size_t low = self->encoding == FF_ENCODING_UTF16_BE;
-    return (uint32_t)(unsigned char)at[1 - low] << 8 | (unsigned char)at[low];
-}
-
-static void transcode(struct decoder *self, struct ff_span input)
-{
-    size_t at = 0;
-    /* Stop short of a surrogate pair that the next read completes. */
-    size_t needed = self->inner.ended ? 2 : 4;
-    for (; at + needed <= input.len && at < (64 << 10); at += 2) {
-        uint32_t character = utf16_unit(self, input.ptr + at);
-        if (character >> 11 == 0xd800 >> 11) {
-            uint32_t second = at + 4 <= input.len ? utf16_unit(self, input.ptr + at + 2) : 0;
-            bool paired = character < 0xdc00 && second >> 10 == 0xdc00 >> 10;
-            character = paired ? 0x10000 + ((character & 0x3ff) << 10 | (second & 0x3ff))
-                               : FF_REPLACEMENT_CHARACTER;
-            at += paired ? 2 : 0;
-        }
-        ff_buf_utf8(&self->text, character);
-    }
-    ff_source_skip(&self->inner, at ? at : input.len);
+    const char *encoding = self->encoding == FF_ENCODING_UTF16_BE ? "UTF-16BE" : "UTF-16LE";
+    struct ff_span rest = ff_span_head(input, UTF16_STEP);
+    if (!ff_buf_take_utf16(&self->text, &rest, encoding,
+                           !self->inner.ended || rest.len < input.len))
+        return ff_fail_errno(err, "iconv cannot convert from %s", encoding) ||
+               ff_way_out(err, "save the file as UTF-8");
+    ff_source_skip(&self->inner, (size_t)(rest.ptr - input.ptr));
+    return true;
 }
 
 static ssize_t step_utf16(struct decoder *self, struct ff_span input, char *into, size_t room,
@@ -131,7 +118,8 @@ static ssize_t step_utf16(struct decoder *self, struct ff_span input, char *into
 {
     if (!self->mid_frame) {
         self->text.len = self->taken = 0;
-        transcode(self, input);
+        if (!transcode(self, input, err))
+            return -1;
     }
     if (self->text.failed) {
         ff_fail_memory(err);

@@ -1,56 +1,8 @@
 #include "base/escape.h"
 
-uint32_t ff_utf8_next(struct ff_span *text)
-{
-    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
-    const unsigned char *bytes = (const unsigned char *)text->ptr;
-    size_t left = text->len;
-    *text = ff_span_from(*text, 1);
-    if (bytes[0] < 0x80)
-        return bytes[0];
-    size_t len = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
-    if (bytes[0] < 0xc0 || bytes[0] > 0xf4 || len > left)
-        return FF_REPLACEMENT_CHARACTER;
-    uint32_t character = bytes[0] & (0x7fU >> len);
-    for (size_t i = 1; i < len; i++) {
-        if ((bytes[i] & 0xc0) != 0x80)
-            return FF_REPLACEMENT_CHARACTER;
-        character = character << 6 | (bytes[i] & 0x3f);
-    }
-    if (character < smallest[len] || character > 0x10ffff || character >> 11 == 0xd800 >> 11)
-        return FF_REPLACEMENT_CHARACTER;
-    *text = ff_span_from(*text, len - 1);
-    return character;
-}
-
-void ff_buf_utf8(struct ff_buf *buf, uint32_t character)
-{
-    if (character < 0x80) {
-        ff_buf_byte(buf, (char)character);
-        return;
-    }
-    unsigned more = character < 0x800 ? 1 : character < 0x10000 ? 2 : 3;
-    ff_buf_byte(buf, (char)(0xff80U >> more | character >> 6 * more));
-    while (more--)
-        ff_buf_byte(buf, (char)(0x80 | (character >> 6 * more & 0x3f)));
-}
-
 static bool within(uint32_t character, uint32_t first, uint32_t last)
 {
     return character >= first && character <= last;
-}
-
-unsigned ff_character_columns(uint32_t c)
-{
-    if (c < 0x300)
-        return 1;
-    if (c <= 0x36f || within(c, 0x200b, 0x200d) || within(c, 0xfe00, 0xfe0f))
-        return 0;
-    bool wide = within(c, 0x1100, 0x115f) || within(c, 0x2e80, 0xa4cf) ||
-                within(c, 0xac00, 0xd7a3) || within(c, 0xf900, 0xfaff) ||
-                within(c, 0xfe30, 0xfe6f) || within(c, 0xff00, 0xff60) ||
-                within(c, 0x1f300, 0x1faff) || within(c, 0x20000, 0x3fffd);
-    return wide ? 2 : 1;
 }
 
 static uint32_t next_visible(struct ff_span *text)

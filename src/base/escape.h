@@ -3,15 +3,7 @@
 #ifndef FF_BASE_ESCAPE_H
 #define FF_BASE_ESCAPE_H
 
-#include "base/buf.h"
-
-#define FF_REPLACEMENT_CHARACTER 0xfffdU
-
-/* Removes and returns the first character of a text that is not empty. */
-uint32_t ff_utf8_next(struct ff_span *text);
-void ff_buf_utf8(struct ff_buf *buf, uint32_t character);
-/* The columns a character takes on a terminal: 0, 1 or 2. */
-unsigned ff_character_columns(uint32_t character);
+#include "base/unicode.h"
 
 /* For a terminal, a font or any plain text: one line, with controls shown as U+2400 pictures. */
 void ff_escape_plain(struct ff_buf *buf, struct ff_span text);

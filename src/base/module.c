@@ -49,7 +49,7 @@ const void *ff_module_load(const char *name, const char *purpose, const char *pa
         if (!table)
             ff_fail(err, "%s needs %s to be installed: %s", purpose, packages, dlerror());
     } else {
-        ff_fail(err, "%s needs the %s module, but %s", purpose, name, ff_error_text(err).text);
+        ff_fail(err, "%s needs the %s module, but %s", purpose, name, err->cause);
         ff_way_out(err, "build flamefold with %s and their -dev packages installed", packages);
     }
     ff_buf_free(&path);

@@ -10,17 +10,25 @@ const char *ff_kind_name(enum ff_kind kind)
 
 enum ff_kind ff_take_kind_suffix(struct ff_span *name)
 {
-    if (name->len < 5 || name->ptr[name->len - 1] != ']' ||
-        memcmp(name->ptr + name->len - 4, "_[", 2) != 0)
+    static const struct {
+        char suffix[sizeof FF_SUFFIX_KERNEL];
+        enum ff_kind kind;
+    } marks[] = {
+        {FF_SUFFIX_KERNEL, FF_KIND_KERNEL},
+        {FF_SUFFIX_JIT, FF_KIND_JIT},
+        {FF_SUFFIX_INLINED, FF_KIND_INLINED},
+        /* async-profiler's marks for interpreted and for C1-compiled code */
+        {"_[0]", FF_KIND_INTERPRETED},
+        {"_[1]", FF_KIND_JIT},
+    };
+    size_t len = sizeof marks[0].suffix - 1;
+    if (name->len <= len || name->ptr[name->len - 1] != ']')
         return FF_KIND_UNKNOWN;
-    /* async-profiler writes 0 for interpreted and 1 for C1-compiled code. */
-    char mark = name->ptr[name->len - 2];
-    enum ff_kind kind = mark == 'k'                  ? FF_KIND_KERNEL
-                        : mark == 'j' || mark == '1' ? FF_KIND_JIT
-                        : mark == 'i'                ? FF_KIND_INLINED
-                        : mark == '0'                ? FF_KIND_INTERPRETED
-                                                     : FF_KIND_UNKNOWN;
-    if (kind)
-        name->len -= 4;
-    return kind;
+    for (size_t i = 0; i < FF_COUNT(marks); i++) {
+        if (memcmp(name->ptr + name->len - len, marks[i].suffix, len) == 0) {
+            name->len -= len;
+            return marks[i].kind;
+        }
+    }
+    return FF_KIND_UNKNOWN;
 }

@@ -7,6 +7,12 @@
 /* "native", "kernel", "JIT" and so on. */
 const char *ff_kind_name(enum ff_kind kind);
 
+#define FF_SUFFIX_KERNEL "_[k]"
+#define FF_SUFFIX_JIT "_[j]"
+#define FF_SUFFIX_INLINED "_[i]"
+/* Marks the waker's frames in an off-CPU chain graph. It stands for no kind. */
+#define FF_SUFFIX_WAKER "_[w]"
+
 /* Folded text marks kinds with a suffix such as `_[k]`. Names keep it, so that folding loses
  * nothing; pictures and tables drop it. Removes such a suffix from `name` and returns the kind it
  * stands for. */

@@ -123,6 +123,40 @@ static bool in_column(void *context, struct ff_row *row)
     return kept;
 }
 
+struct column_order {
+    const struct ff_profile *profile;
+    const struct ff_column_arrival *arrivals;
+};
+
+static int compare_columns(const void *a, const void *b, void *context)
+{
+    const struct column_order *by = context;
+    const struct ff_profile *profile = by->profile;
+    ff_column_id x = *(const ff_column_id *)a, y = *(const ff_column_id *)b;
+    if (by->arrivals[x].offset != by->arrivals[y].offset)
+        return FF_ORDER(by->arrivals[x].offset, by->arrivals[y].offset);
+    if (by->arrivals[x].order != by->arrivals[y].order)
+        return FF_ORDER(by->arrivals[x].order, by->arrivals[y].order);
+    int order = ff_span_compare(ff_string(profile, profile->columns.items[x].name),
+                                ff_string(profile, profile->columns.items[y].name));
+    return order ? order : strcmp(ff_column_unit(profile, x), ff_column_unit(profile, y));
+}
+
+ff_column_id ff_profile_sort_columns(struct ff_profile *profile,
+                                     const struct ff_column_arrival *arrivals)
+{
+    struct column_order by = {profile, arrivals};
+    ff_column_id primary = profile->primary;
+    ff_column_id *places = ff_ranks(profile->columns.count, compare_columns, &by);
+    if (ff_profile_allocated(profile, places)) {
+        ff_profile_order_columns(profile, places);
+        if (primary < profile->columns.count)
+            primary = places[primary];
+    }
+    free(places);
+    return primary;
+}
+
 void ff_profile_keep_column(struct ff_profile *profile, ff_column_id column)
 {
     if (profile->columns.count <= 1)

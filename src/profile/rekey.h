@@ -17,6 +17,16 @@ void ff_profile_add_roots(struct ff_profile *profile,
                           void *context);
 /* Moves each column i to `places[i]`. `primary` stays the number it was. */
 void ff_profile_order_columns(struct ff_profile *profile, const ff_column_id *places);
+/* Where the input first has a column: the offset of a block, then the order within that block. */
+struct ff_column_arrival {
+    uint64_t offset;
+    size_t order;
+};
+/* Gives columns that several threads have added an order that does not depend on timing: by
+ * `arrivals`, one for each column, then by name and unit. `primary` stays the number it was; the
+ * result is the new place of the column that it named. */
+ff_column_id ff_profile_sort_columns(struct ff_profile *profile,
+                                     const struct ff_column_arrival *arrivals);
 /* Drops every column but one. */
 void ff_profile_keep_column(struct ff_profile *profile, ff_column_id column);
 /* Drops the logged samples outside [from, to) and sums the rows again. */

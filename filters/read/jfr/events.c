@@ -68,7 +68,7 @@ static const struct rule {
 
 enum state { STATE_OTHER, STATE_DEFAULT, STATE_SLEEPING };
 
-/* How to read the events of one type in the chunk at hand. */
+/* How to read the events of one type in the JFR chunk at hand. */
 struct ff_jfr_plan {
     const struct rule *rule;
     bool is_setting, is_loss, is_description, is_park;
@@ -84,7 +84,7 @@ struct ff_jfr_plan {
 
 static struct ff_jfr_plan *plan_for(struct ff_jfr_events *r, const struct ff_jfr_type *type)
 {
-    return &r->plans[type - r->chunk->types.items];
+    return &r->plans[type - r->jfr_chunk->types.items];
 }
 
 static unsigned either_place(const struct ff_jfr_type *type, const char *first, const char *second)
@@ -119,7 +119,7 @@ static void make_plan(struct ff_jfr_plan *plan, const struct ff_jfr_type *type)
 
 static int64_t integer(struct ff_jfr_events *r, struct ff_jfr_value event, const char *field)
 {
-    return ff_jfr_integer(ff_jfr_get(r->chunk, event, field));
+    return ff_jfr_integer(ff_jfr_get(r->jfr_chunk, event, field));
 }
 
 /* "20 ms", or a bare number of nanoseconds; 0 for anything else. */
@@ -139,7 +139,8 @@ static void read_setting(struct ff_jfr_events *r, struct ff_jfr_value event)
     bool is_wall = ff_span_is(name, "wall"), is_period = ff_span_is(name, "period");
     struct ff_span value = ff_jfr_field_text(&r->stacks, event, "value");
     int64_t period = period_in(value);
-    const struct ff_jfr_type *type = ff_jfr_type_of(r->chunk, (uint64_t)integer(r, event, "id"));
+    const struct ff_jfr_type *type =
+        ff_jfr_type_of(r->jfr_chunk, (uint64_t)integer(r, event, "id"));
     const struct rule *rule = type ? plan_for(r, type)->rule : NULL;
     if (is_period && rule && period) {
         r->settings.periods[rule->column] = period;
@@ -159,7 +160,8 @@ static void read_setting(struct ff_jfr_events *r, struct ff_jfr_value event)
 static void read_description(struct ff_jfr_events *r, struct ff_jfr_value event)
 {
     struct ff_profile *profile = r->profile;
-    const struct ff_jfr_type *type = ff_jfr_type_of(r->chunk, (uint64_t)integer(r, event, "id"));
+    const struct ff_jfr_type *type =
+        ff_jfr_type_of(r->jfr_chunk, (uint64_t)integer(r, event, "id"));
     if (!type || profile->failure)
         return;
     struct ff_jfr_plan *plan = plan_for(r, type);
@@ -171,7 +173,7 @@ static void read_description(struct ff_jfr_events *r, struct ff_jfr_value event)
     plan->one = integer(r, event, "billionths") ? FF_VALUE_ONE / 1000000000 : FF_VALUE_ONE;
     if (integer(r, event, "primary")) {
         r->own_primary = plan->column;
-        r->own_primary_offset = r->chunk->offset;
+        r->own_primary_offset = r->jfr_chunk->offset;
     }
     r->settings.one_event |= integer(r, event, "oneEvent") != 0;
     r->settings.untimed |= !integer(r, event, "timed");
@@ -183,16 +185,16 @@ static void read_description(struct ff_jfr_events *r, struct ff_jfr_value event)
 /* Settings may come after the samples that they govern. */
 static void survey(struct ff_jfr_events *r)
 {
-    const struct ff_jfr_type *states = ff_jfr_type_named(r->chunk, "jdk.types.ThreadState");
+    const struct ff_jfr_type *states = ff_jfr_type_named(r->jfr_chunk, "jdk.types.ThreadState");
     for (size_t key = 0; key < FF_COUNT(r->states); key++) {
         struct ff_span name =
-            ff_jfr_field_text(&r->stacks, ff_jfr_constant(r->chunk, states, key), "name");
+            ff_jfr_field_text(&r->stacks, ff_jfr_constant(r->jfr_chunk, states, key), "name");
         r->states[key] = ff_span_is(name, "STATE_DEFAULT")    ? STATE_DEFAULT
                          : ff_span_is(name, "STATE_SLEEPING") ? STATE_SLEEPING
                                                               : STATE_OTHER;
     }
     r->all_wall = false;
-    for (struct ff_jfr_value event = {0}; ff_jfr_next_event(r->chunk, &event);) {
+    for (struct ff_jfr_value event = {0}; ff_jfr_next_event(r->jfr_chunk, &event);) {
         const struct ff_jfr_plan *plan = plan_for(r, event.type);
         if (plan->rule)
             r->settings.has[plan->rule->column] = true;
@@ -242,14 +244,14 @@ static void add_event(struct ff_jfr_events *r, const struct ff_jfr_plan *plan,
         column = ALLOC;
     uint64_t weight = numbers[plan->weight] ? numbers[plan->weight] : numbers[plan->size];
     if (plan->weight_is_span)
-        weight = (uint64_t)ff_jfr_span(r->chunk, weight, plan->weight_unit);
+        weight = (uint64_t)ff_jfr_span(r->jfr_chunk, weight, plan->weight_unit);
     else if (column <= NATIVE)
         weight = (uint64_t)r->settings.periods[column];
     if (plan->batch != FF_JFR_NO_FIELD) {
         sample->count = (uint32_t)numbers[plan->batch];
         sample->span = plan->batch_span != FF_JFR_NO_FIELD
-                           ? ff_jfr_span(r->chunk, numbers[plan->batch_span], 0)
-                           : ff_jfr_span(r->chunk, sample->count - 1, (int64_t)weight);
+                           ? ff_jfr_span(r->jfr_chunk, numbers[plan->batch_span], 0)
+                           : ff_jfr_span(r->jfr_chunk, sample->count - 1, (int64_t)weight);
     }
     if (!sample->count)
         return;
@@ -280,12 +282,12 @@ static void read_events(struct ff_jfr_events *r)
     uint64_t numbers[FF_JFR_NUMBERS], thread = 0;
     ff_labels_id labels = FF_NONE;
     for (struct ff_jfr_value event = {0};
-         !r->profile->failure && ff_jfr_next_event(r->chunk, &event);) {
+         !r->profile->failure && ff_jfr_next_event(r->jfr_chunk, &event);) {
         const struct ff_jfr_plan *plan = plan_for(r, event.type);
         if (!plan->rule && !plan->ours)
             continue;
         struct ff_cursor cursor = ff_jfr_cursor(event);
-        ff_jfr_numbers(r->chunk, event.type, &cursor, numbers);
+        ff_jfr_numbers(r->jfr_chunk, event.type, &cursor, numbers);
         /* A thread writes its events in runs. */
         if (labels == FF_NONE || thread != numbers[plan->thread]) {
             thread = numbers[plan->thread];
@@ -293,7 +295,7 @@ static void read_events(struct ff_jfr_events *r)
         }
         struct ff_jfr_sample sample = {.stack = numbers[plan->stack],
                                        .labels = labels,
-                                       .time = ff_jfr_time(r->chunk, numbers[plan->time]),
+                                       .time = ff_jfr_time(r->jfr_chunk, numbers[plan->time]),
                                        .count = 1};
         uint64_t leaf = numbers[plan->leaf_class];
         (plan->ours ? add_own_event : add_event)(r, plan, numbers, &sample,
@@ -309,22 +311,22 @@ void ff_jfr_events_init(struct ff_jfr_events *r, struct ff_profile *profile,
         r->ids[i] = FF_NONE;
 }
 
-void ff_jfr_survey(struct ff_jfr_events *r, struct ff_jfr_chunk *chunk,
+void ff_jfr_survey(struct ff_jfr_events *r, struct ff_jfr_chunk *jfr_chunk,
                    struct ff_jfr_settings *settings)
 {
-    r->chunk = chunk;
+    r->jfr_chunk = jfr_chunk;
     r->queue.stacks = &r->stacks;
-    ff_jfr_stacks_open(&r->stacks, chunk, r->profile);
-    r->plans = ff_zeroed(chunk->types.count, sizeof *r->plans);
+    ff_jfr_stacks_open(&r->stacks, jfr_chunk, r->profile);
+    r->plans = ff_zeroed(jfr_chunk->types.count, sizeof *r->plans);
     if (!ff_profile_allocated(r->profile, r->plans))
         return;
-    for (size_t i = 0; i < chunk->types.count; i++)
-        make_plan(&r->plans[i], &chunk->types.items[i]);
+    for (size_t i = 0; i < jfr_chunk->types.count; i++)
+        make_plan(&r->plans[i], &jfr_chunk->types.items[i]);
     r->settings = *settings;
     /* After a gap comes another recording, with events of its own. */
-    if (llabs(chunk->start - settings->end) > FF_SECOND / 10)
+    if (llabs(jfr_chunk->start - settings->end) > FF_SECOND / 10)
         memset(r->settings.has, 0, sizeof r->settings.has);
-    r->settings.end = chunk->end;
+    r->settings.end = jfr_chunk->end;
     survey(r);
     *settings = r->settings;
 }

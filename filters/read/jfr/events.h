@@ -7,11 +7,11 @@
 
 enum { FF_JFR_COLUMNS = 11 };
 
-/* What a chunk says that holds for later ones too. */
+/* What a JFR chunk says that holds for later ones too. */
 struct ff_jfr_settings {
     int64_t periods[FF_JFR_COLUMNS]; /* of the sampled columns, in nanoseconds; 0 if unknown */
     bool has[FF_JFR_COLUMNS];
-    int64_t end;                                  /* of the latest chunk */
+    int64_t end;                                  /* of the latest JFR chunk */
     bool untimed, relative, clockless, one_event; /* in our own files */
 };
 
@@ -21,10 +21,10 @@ struct ff_jfr_events {
     struct ff_jfr_settings settings;
     /* Columns of `profile`, or FF_NONE. The default is `own_primary`, or else the first id. */
     ff_column_id ids[FF_JFR_COLUMNS], own_primary;
-    uint64_t own_primary_offset; /* of the latest chunk that named it */
+    uint64_t own_primary_offset; /* of the latest JFR chunk that named it */
     bool period_unknown;
 
-    struct ff_jfr_chunk *chunk;
+    struct ff_jfr_chunk *jfr_chunk;
     struct ff_jfr_stacks stacks;
     struct ff_jfr_queue queue;
     struct ff_jfr_plan *plans; /* by the type's place */
@@ -34,8 +34,9 @@ struct ff_jfr_events {
 
 void ff_jfr_events_init(struct ff_jfr_events *events, struct ff_profile *profile,
                         const struct ff_read_options *options);
-/* Updates `settings` from the chunk, and makes ready for ff_jfr_add_events(), which must follow. */
-void ff_jfr_survey(struct ff_jfr_events *events, struct ff_jfr_chunk *chunk,
+/* Updates `settings` from the JFR chunk, and makes ready for ff_jfr_add_events(), which must
+ * follow. */
+void ff_jfr_survey(struct ff_jfr_events *events, struct ff_jfr_chunk *jfr_chunk,
                    struct ff_jfr_settings *settings);
 void ff_jfr_add_events(struct ff_jfr_events *events);
 

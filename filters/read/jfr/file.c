@@ -4,7 +4,7 @@
 
 #include "base/parallel.h"
 
-/* No further chunk is taken while those in memory are this large. */
+/* No further JFR chunk is taken while those in memory are this large. */
 enum { MAX_HELD = 256 << 20, READ_STEP = 1 << 20 };
 
 struct job {
@@ -15,7 +15,7 @@ struct job {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     unsigned lanes;
-    size_t taken, surveyed; /* chunks */
+    size_t taken, surveyed; /* JFR chunks */
     size_t held;            /* bytes */
     bool done;
     const char *fault; /* the first in the file */
@@ -23,52 +23,53 @@ struct job {
 };
 
 /* The buffer grows with what arrives, since the header's size may be a lie. */
-static void copy_chunk(struct ff_source *source, struct ff_jfr_chunk *chunk, struct ff_buf *buffer)
+static void copy_jfr_chunk(struct ff_source *source, struct ff_jfr_chunk *jfr_chunk,
+                           struct ff_buf *buffer)
 {
     buffer->len = 0;
-    for (size_t got = 1; got && buffer->len < chunk->size; buffer->len += got) {
-        size_t step = FF_MIN(chunk->size - buffer->len, READ_STEP);
+    for (size_t got = 1; got && buffer->len < jfr_chunk->size; buffer->len += got) {
+        size_t step = FF_MIN(jfr_chunk->size - buffer->len, READ_STEP);
         got = ff_buf_reserve(buffer, step)
                   ? ff_source_read(source, buffer->data + buffer->len, step)
                   : 0;
     }
-    if (buffer->len < chunk->size)
-        ff_jfr_fault(chunk, buffer->failed ? "out of memory" : "it is cut off");
-    chunk->bytes = ff_buf_view(buffer);
+    if (buffer->len < jfr_chunk->size)
+        ff_jfr_fault(jfr_chunk, buffer->failed ? "out of memory" : "it is cut off");
+    jfr_chunk->bytes = ff_buf_view(buffer);
 }
 
-static bool take_chunk(struct job *job, struct ff_jfr_chunk *chunk, struct ff_buf *buffer)
+static bool take_jfr_chunk(struct job *job, struct ff_jfr_chunk *jfr_chunk, struct ff_buf *buffer)
 {
     struct ff_source *source = job->source;
     while (!job->done && job->held >= MAX_HELD)
         pthread_cond_wait(&job->changed, &job->lock);
     if (job->done || !ff_source_peek(source, 1).len)
         return false;
-    *chunk = (struct ff_jfr_chunk){.offset = source->offset};
-    ff_jfr_read_header(chunk, ff_source_peek(source, FF_JFR_HEADER_SIZE));
-    if (!chunk->fault)
-        copy_chunk(source, chunk, buffer);
-    job->held += chunk->bytes.len;
+    *jfr_chunk = (struct ff_jfr_chunk){.offset = source->offset};
+    ff_jfr_read_header(jfr_chunk, ff_source_peek(source, FF_JFR_HEADER_SIZE));
+    if (!jfr_chunk->fault)
+        copy_jfr_chunk(source, jfr_chunk, buffer);
+    job->held += jfr_chunk->bytes.len;
     /* A JVM that is running or was killed leaves events that no checkpoint covers yet. */
-    job->done = chunk->fault ||
-                (!chunk->finished &&
+    job->done = jfr_chunk->fault ||
+                (!jfr_chunk->finished &&
                  !ff_span_equal(ff_span_head(ff_source_peek(source, 4), 4), FF_SPAN(FF_JFR_MAGIC)));
     return true;
 }
 
-static void survey_in_turn(struct job *job, unsigned lane, struct ff_jfr_chunk *chunk, size_t turn,
-                           bool sound)
+static void survey_in_turn(struct job *job, unsigned lane, struct ff_jfr_chunk *jfr_chunk,
+                           size_t turn, bool sound)
 {
     pthread_mutex_lock(&job->lock);
     while (job->surveyed < turn)
         pthread_cond_wait(&job->changed, &job->lock);
     pthread_mutex_unlock(&job->lock);
     if (sound && job->visitor->survey)
-        job->visitor->survey(job->visitor->context, lane, chunk);
-    if (sound && !chunk->finished)
+        job->visitor->survey(job->visitor->context, lane, jfr_chunk);
+    if (sound && !jfr_chunk->finished)
         ff_warn(job->diag,
                 "%s: the chunk at byte %ju was not finished; read it up to its last flush",
-                job->source->name, (uintmax_t)chunk->offset);
+                job->source->name, (uintmax_t)jfr_chunk->offset);
     pthread_mutex_lock(&job->lock);
     job->surveyed++;
     pthread_cond_broadcast(&job->changed);
@@ -80,25 +81,25 @@ static void work(void *context, unsigned index)
     (void)index;
     struct job *job = context;
     struct ff_buf buffer = {0};
-    struct ff_jfr_chunk chunk;
+    struct ff_jfr_chunk jfr_chunk;
     pthread_mutex_lock(&job->lock);
-    for (unsigned lane = FF_MAX_THREADS; take_chunk(job, &chunk, &buffer);) {
+    for (unsigned lane = FF_MAX_THREADS; take_jfr_chunk(job, &jfr_chunk, &buffer);) {
         lane = lane == FF_MAX_THREADS ? job->lanes++ : lane;
         size_t turn = job->taken++;
         pthread_mutex_unlock(&job->lock);
-        if (!chunk.fault)
-            ff_jfr_index_chunk(&chunk);
-        bool sound = !chunk.fault;
-        survey_in_turn(job, lane, &chunk, turn, sound);
-        bool ok = sound && job->visitor->read(job->visitor->context, lane, &chunk);
-        ff_jfr_free_chunk(&chunk);
+        if (!jfr_chunk.fault)
+            ff_jfr_index_chunk(&jfr_chunk);
+        bool sound = !jfr_chunk.fault;
+        survey_in_turn(job, lane, &jfr_chunk, turn, sound);
+        bool ok = sound && job->visitor->read(job->visitor->context, lane, &jfr_chunk);
+        ff_jfr_free_chunk(&jfr_chunk);
         pthread_mutex_lock(&job->lock);
-        if (chunk.fault && (!job->fault || chunk.offset < job->fault_offset)) {
-            job->fault = chunk.fault;
-            job->fault_offset = chunk.offset;
+        if (jfr_chunk.fault && (!job->fault || jfr_chunk.offset < job->fault_offset)) {
+            job->fault = jfr_chunk.fault;
+            job->fault_offset = jfr_chunk.offset;
         }
-        job->done |= !ok || chunk.fault;
-        job->held -= chunk.bytes.len;
+        job->done |= !ok || jfr_chunk.fault;
+        job->held -= jfr_chunk.bytes.len;
         pthread_cond_broadcast(&job->changed);
     }
     pthread_mutex_unlock(&job->lock);

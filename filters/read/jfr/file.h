@@ -4,16 +4,16 @@
 
 #include "filters/read/jfr/parser.h"
 
-/* `lane` is the same for all chunks of one thread, and is 0 for the first chunk. */
+/* `lane` is the same for all JFR chunks of one thread, and is 0 for the first chunk. */
 struct ff_jfr_visitor {
-    /* Sees one chunk at a time, in the order of the file. May be NULL. */
-    void (*survey)(void *context, unsigned lane, struct ff_jfr_chunk *chunk);
-    /* Follows for the same chunk, while other lanes see theirs. False ends the reading. */
-    bool (*read)(void *context, unsigned lane, struct ff_jfr_chunk *chunk);
+    /* Sees one JFR chunk at a time, in the order of the file. May be NULL. */
+    void (*survey)(void *context, unsigned lane, struct ff_jfr_chunk *jfr_chunk);
+    /* Follows for the same JFR chunk, while other lanes see theirs. False ends the reading. */
+    bool (*read)(void *context, unsigned lane, struct ff_jfr_chunk *jfr_chunk);
     void *context;
 };
 
-/* `lanes` is at most FF_MAX_THREADS. False, with `err` set, if a chunk is unreadable. */
+/* `lanes` is at most FF_MAX_THREADS. False, with `err` set, if a JFR chunk is unreadable. */
 bool ff_jfr_read_file(struct ff_source *source, unsigned lanes,
                       const struct ff_jfr_visitor *visitor, const struct ff_diag *diag,
                       struct ff_error *err);

@@ -6,9 +6,9 @@ enum { DEEPEST_ELEMENT = 16, MAX_TYPES = 1 << 16, MAX_FIELDS = 1024 };
 enum element { OTHER, CLASS, FIELD };
 
 struct metadata {
-    struct ff_jfr_chunk *chunk;
+    struct ff_jfr_chunk *jfr_chunk;
     struct ff_cursor *cursor;
-    FF_ARRAY(size_t) string_ends; /* in chunk->names */
+    FF_ARRAY(size_t) string_ends; /* in jfr_chunk->names */
 };
 
 struct attributes {
@@ -17,10 +17,10 @@ struct attributes {
     bool array, pooled;
 };
 
-static bool allocated(struct ff_jfr_chunk *chunk, bool ok)
+static bool allocated(struct ff_jfr_chunk *jfr_chunk, bool ok)
 {
     if (!ok)
-        ff_jfr_fault(chunk, "out of memory");
+        ff_jfr_fault(jfr_chunk, "out of memory");
     return ok;
 }
 
@@ -31,8 +31,9 @@ static struct ff_span take_string(struct metadata *m)
         ff_cursor_fail(m->cursor);
         return FF_SPAN("");
     }
-    return ff_span_from(ff_span_head(ff_buf_view(&m->chunk->names), m->string_ends.items[index]),
-                        index ? m->string_ends.items[index - 1] : 0);
+    return ff_span_from(
+        ff_span_head(ff_buf_view(&m->jfr_chunk->names), m->string_ends.items[index]),
+        index ? m->string_ends.items[index - 1] : 0);
 }
 
 static struct attributes take_attributes(struct metadata *m)
@@ -74,17 +75,17 @@ static enum ff_jfr_encoding encoding_of(struct ff_span name)
 
 static enum element take_element(struct metadata *m, enum element parent)
 {
-    struct ff_jfr_chunk *chunk = m->chunk;
+    struct ff_jfr_chunk *jfr_chunk = m->jfr_chunk;
     struct ff_span element = take_string(m);
     struct attributes found = take_attributes(m);
     if (ff_span_is(element, "class")) {
         struct ff_jfr_type type = {
             .id = found.id, .name = found.name, .encoding = encoding_of(found.name)};
-        if (chunk->types.count == MAX_TYPES)
-            ff_jfr_fault(chunk, "it has more types than the limit of 65,536");
-        allocated(chunk,
-                  FF_PUSH(chunk->types, type) && ff_map_put(&chunk->type_places, type.id, 0,
-                                                            (uint32_t)chunk->types.count - 1));
+        if (jfr_chunk->types.count == MAX_TYPES)
+            ff_jfr_fault(jfr_chunk, "it has more types than the limit of 65,536");
+        allocated(jfr_chunk, FF_PUSH(jfr_chunk->types, type) &&
+                                 ff_map_put(&jfr_chunk->type_places, type.id, 0,
+                                            (uint32_t)jfr_chunk->types.count - 1));
         return CLASS;
     }
     if (parent == CLASS && ff_span_is(element, "field")) {
@@ -92,16 +93,16 @@ static enum element take_element(struct metadata *m, enum element parent)
                                      .type_id = found.type_id,
                                      .array = found.array,
                                      .pooled = found.pooled};
-        if (allocated(chunk, FF_PUSH(chunk->fields, field)) &&
-            ++chunk->types.items[chunk->types.count - 1].field_count > MAX_FIELDS)
-            ff_jfr_fault(chunk, "a type has more fields than the limit of 1,024");
+        if (allocated(jfr_chunk, FF_PUSH(jfr_chunk->fields, field)) &&
+            ++jfr_chunk->types.items[jfr_chunk->types.count - 1].field_count > MAX_FIELDS)
+            ff_jfr_fault(jfr_chunk, "a type has more fields than the limit of 1,024");
         return FIELD;
     }
     /* The annotation of a time span names its unit. */
     struct ff_unit unit = ff_base_unit(parent == FIELD ? found.value : FF_SPAN(""));
     if (unit.name && strcmp(unit.name, "nanoseconds") == 0 && found.value.len > 6 &&
         found.value.ptr[1] < 'a')
-        chunk->fields.items[chunk->fields.count - 1].unit = (int64_t)unit.scale;
+        jfr_chunk->fields.items[jfr_chunk->fields.count - 1].unit = (int64_t)unit.scale;
     return OTHER;
 }
 
@@ -111,7 +112,7 @@ static void take_elements(struct metadata *m)
         enum element element;
         uint64_t children;
     } open[DEEPEST_ELEMENT] = {{OTHER, 1}};
-    for (size_t depth = 1; depth && !m->cursor->failed && !m->chunk->fault;) {
+    for (size_t depth = 1; depth && !m->cursor->failed && !m->jfr_chunk->fault;) {
         if (!open[depth - 1].children--) {
             depth--;
         } else if (depth == DEEPEST_ELEMENT) {
@@ -123,26 +124,26 @@ static void take_elements(struct metadata *m)
     }
 }
 
-static void link_types(struct ff_jfr_chunk *chunk)
+static void link_types(struct ff_jfr_chunk *jfr_chunk)
 {
     size_t next = 0;
-    for (size_t i = 0; i < chunk->types.count; i++) {
-        struct ff_jfr_type *type = &chunk->types.items[i];
-        type->fields = type->field_count ? &chunk->fields.items[next] : NULL;
+    for (size_t i = 0; i < jfr_chunk->types.count; i++) {
+        struct ff_jfr_type *type = &jfr_chunk->types.items[i];
+        type->fields = type->field_count ? &jfr_chunk->fields.items[next] : NULL;
         next += type->field_count;
     }
-    for (size_t i = 0; i < chunk->fields.count; i++) {
-        struct ff_jfr_field *field = &chunk->fields.items[i];
-        field->type = ff_jfr_type_of(chunk, field->type_id);
+    for (size_t i = 0; i < jfr_chunk->fields.count; i++) {
+        struct ff_jfr_field *field = &jfr_chunk->fields.items[i];
+        field->type = ff_jfr_type_of(jfr_chunk, field->type_id);
         if (!field->type)
-            ff_jfr_fault(chunk, "a field has a type that the metadata does not declare");
+            ff_jfr_fault(jfr_chunk, "a field has a type that the metadata does not declare");
         else
             field->varint =
                 !field->array && (field->pooled || field->type->encoding == FF_JFR_INT ||
                                   field->type->encoding == FF_JFR_LONG);
     }
-    for (size_t i = 0; i < chunk->types.count; i++) {
-        struct ff_jfr_type *type = &chunk->types.items[i];
+    for (size_t i = 0; i < jfr_chunk->types.count; i++) {
+        struct ff_jfr_type *type = &jfr_chunk->types.items[i];
         type->only_varints = type->encoding == FF_JFR_STRUCT && type->field_count &&
                              type->field_count < FF_JFR_NO_FIELD;
         for (size_t place = 0; type->only_varints && place < type->field_count; place++)
@@ -150,29 +151,30 @@ static void link_types(struct ff_jfr_chunk *chunk)
     }
 }
 
-void ff_jfr_read_metadata(struct ff_jfr_chunk *chunk, struct ff_cursor *cursor)
+void ff_jfr_read_metadata(struct ff_jfr_chunk *jfr_chunk, struct ff_cursor *cursor)
 {
-    struct metadata m = {.chunk = chunk, .cursor = cursor};
+    struct metadata m = {.jfr_chunk = jfr_chunk, .cursor = cursor};
     /* Its time, duration and id. */
     for (int i = 0; i < 3; i++)
         ff_jfr_varint(cursor);
-    for (uint64_t count = ff_jfr_varint(cursor); count && !cursor->failed && !chunk->fault;
+    for (uint64_t count = ff_jfr_varint(cursor); count && !cursor->failed && !jfr_chunk->fault;
          count--) {
-        ff_jfr_take_string(cursor, &chunk->names);
-        allocated(chunk, !chunk->names.failed && FF_PUSH(m.string_ends, chunk->names.len));
+        ff_jfr_take_string(cursor, &jfr_chunk->names);
+        allocated(jfr_chunk,
+                  !jfr_chunk->names.failed && FF_PUSH(m.string_ends, jfr_chunk->names.len));
     }
     take_elements(&m);
     if (cursor->failed)
-        ff_jfr_fault(chunk, "its metadata is malformed");
-    if (!chunk->fault)
-        link_types(chunk);
+        ff_jfr_fault(jfr_chunk, "its metadata is malformed");
+    if (!jfr_chunk->fault)
+        link_types(jfr_chunk);
     free(m.string_ends.items);
 }
 
-const struct ff_jfr_type *ff_jfr_type_named(const struct ff_jfr_chunk *chunk, const char *name)
+const struct ff_jfr_type *ff_jfr_type_named(const struct ff_jfr_chunk *jfr_chunk, const char *name)
 {
-    for (size_t i = 0; i < chunk->types.count; i++)
-        if (ff_span_is(chunk->types.items[i].name, name))
-            return &chunk->types.items[i];
+    for (size_t i = 0; i < jfr_chunk->types.count; i++)
+        if (ff_span_is(jfr_chunk->types.items[i].name, name))
+            return &jfr_chunk->types.items[i];
     return NULL;
 }

@@ -2,10 +2,10 @@
 #include "filters/read/jfr/parser.h"
 
 /* The body of the event at `offset`, after its type id. */
-static inline struct ff_cursor event_at(const struct ff_jfr_chunk *chunk, uint64_t offset,
+static inline struct ff_cursor event_at(const struct ff_jfr_chunk *jfr_chunk, uint64_t offset,
                                         uint64_t *type_id)
 {
-    struct ff_span rest = ff_span_from(chunk->bytes, offset);
+    struct ff_span rest = ff_span_from(jfr_chunk->bytes, offset);
     struct ff_cursor cursor = ff_cursor_over(rest);
     uint64_t size = ff_jfr_varint(&cursor);
     *type_id = ff_jfr_varint(&cursor);
@@ -16,49 +16,49 @@ static inline struct ff_cursor event_at(const struct ff_jfr_chunk *chunk, uint64
     return cursor;
 }
 
-bool ff_jfr_next_event(struct ff_jfr_chunk *chunk, struct ff_jfr_value *event)
+bool ff_jfr_next_event(struct ff_jfr_chunk *jfr_chunk, struct ff_jfr_value *event)
 {
-    size_t offset = event->type ? (size_t)(event->end - chunk->bytes.ptr) : FF_JFR_HEADER_SIZE;
-    while (offset < chunk->bytes.len && !chunk->fault) {
+    size_t offset = event->type ? (size_t)(event->end - jfr_chunk->bytes.ptr) : FF_JFR_HEADER_SIZE;
+    while (offset < jfr_chunk->bytes.len && !jfr_chunk->fault) {
         uint64_t id;
-        struct ff_cursor body = event_at(chunk, offset, &id);
+        struct ff_cursor body = event_at(jfr_chunk, offset, &id);
         const struct ff_jfr_type *type =
-            event->type && event->type->id == id ? event->type : ff_jfr_type_of(chunk, id);
+            event->type && event->type->id == id ? event->type : ff_jfr_type_of(jfr_chunk, id);
         if (body.failed) {
-            ff_jfr_fault(chunk, "an event has an impossible size");
+            ff_jfr_fault(jfr_chunk, "an event has an impossible size");
         } else if (id > FF_JFR_CHECKPOINT_EVENT && type) {
             *event = (struct ff_jfr_value){type, body.at, body.end, false};
             return true;
         }
-        offset = (size_t)(body.end - chunk->bytes.ptr);
+        offset = (size_t)(body.end - jfr_chunk->bytes.ptr);
     }
     return false;
 }
 
-static void read_pool(struct ff_jfr_chunk *chunk, struct ff_cursor *cursor)
+static void read_pool(struct ff_jfr_chunk *jfr_chunk, struct ff_cursor *cursor)
 {
-    const struct ff_jfr_type *type = ff_jfr_type_of(chunk, ff_jfr_varint(cursor));
+    const struct ff_jfr_type *type = ff_jfr_type_of(jfr_chunk, ff_jfr_varint(cursor));
     if (!type) {
         ff_cursor_fail(cursor);
         return;
     }
-    for (uint64_t count = ff_jfr_varint(cursor); count && !cursor->failed && !chunk->fault;
+    for (uint64_t count = ff_jfr_varint(cursor); count && !cursor->failed && !jfr_chunk->fault;
          count--) {
         uint64_t key = ff_jfr_varint(cursor);
-        if (!ff_map_put(&chunk->constants, type->id, key,
-                        (uint32_t)(cursor->at - chunk->bytes.ptr)))
-            ff_jfr_fault(chunk, "out of memory");
+        if (!ff_map_put(&jfr_chunk->constants, type->id, key,
+                        (uint32_t)(cursor->at - jfr_chunk->bytes.ptr)))
+            ff_jfr_fault(jfr_chunk, "out of memory");
         ff_jfr_skip(type, cursor);
     }
 }
 
 /* Each checkpoint gives the distance to the next. They cannot overlap, which bounds a loop. */
-static void read_checkpoints(struct ff_jfr_chunk *chunk, uint64_t offset)
+static void read_checkpoints(struct ff_jfr_chunk *jfr_chunk, uint64_t offset)
 {
-    size_t room = chunk->bytes.len;
-    for (uint64_t distance = 1; distance && !chunk->fault; offset += distance) {
+    size_t room = jfr_chunk->bytes.len;
+    for (uint64_t distance = 1; distance && !jfr_chunk->fault; offset += distance) {
         uint64_t id;
-        struct ff_cursor cursor = event_at(chunk, offset, &id);
+        struct ff_cursor cursor = event_at(jfr_chunk, offset, &id);
         if (id != FF_JFR_CHECKPOINT_EVENT || ff_cursor_left(&cursor) > room)
             ff_cursor_fail(&cursor);
         room -= ff_cursor_left(&cursor);
@@ -66,59 +66,59 @@ static void read_checkpoints(struct ff_jfr_chunk *chunk, uint64_t offset)
         for (int i = 0; i < 3; i++)
             distance = ff_jfr_varint(&cursor);
         ff_cursor_byte(&cursor);
-        for (uint64_t pools = ff_jfr_varint(&cursor); pools && !cursor.failed && !chunk->fault;
+        for (uint64_t pools = ff_jfr_varint(&cursor); pools && !cursor.failed && !jfr_chunk->fault;
              pools--)
-            read_pool(chunk, &cursor);
+            read_pool(jfr_chunk, &cursor);
         if (cursor.failed)
-            ff_jfr_fault(chunk, "its constant pools are malformed");
+            ff_jfr_fault(jfr_chunk, "its constant pools are malformed");
     }
 }
 
-void ff_jfr_read_header(struct ff_jfr_chunk *chunk, struct ff_span bytes)
+void ff_jfr_read_header(struct ff_jfr_chunk *jfr_chunk, struct ff_span bytes)
 {
     struct ff_cursor cursor = ff_cursor_over(bytes);
     if (!ff_span_equal(ff_cursor_bytes(&cursor, 4), FF_SPAN(FF_JFR_MAGIC)))
-        ff_jfr_fault(chunk, "it does not start with \"FLR\"");
+        ff_jfr_fault(jfr_chunk, "it does not start with \"FLR\"");
     uint64_t major = ff_cursor_big_endian(&cursor, 4) >> 16;
-    chunk->size = ff_cursor_big_endian(&cursor, 8);
-    chunk->last_checkpoint = ff_cursor_big_endian(&cursor, 8);
-    chunk->metadata = ff_cursor_big_endian(&cursor, 8);
+    jfr_chunk->size = ff_cursor_big_endian(&cursor, 8);
+    jfr_chunk->last_checkpoint = ff_cursor_big_endian(&cursor, 8);
+    jfr_chunk->metadata = ff_cursor_big_endian(&cursor, 8);
     uint64_t start = ff_cursor_big_endian(&cursor, 8), duration = ff_cursor_big_endian(&cursor, 8);
-    chunk->start = (int64_t)start;
-    chunk->end = (int64_t)(start + duration);
-    chunk->start_ticks = ff_cursor_big_endian(&cursor, 8);
-    chunk->ticks_per_second = ff_cursor_big_endian(&cursor, 8);
-    chunk->finished = ff_cursor_big_endian(&cursor, 4) >> 24 == 0;
+    jfr_chunk->start = (int64_t)start;
+    jfr_chunk->end = (int64_t)(start + duration);
+    jfr_chunk->start_ticks = ff_cursor_big_endian(&cursor, 8);
+    jfr_chunk->ticks_per_second = ff_cursor_big_endian(&cursor, 8);
+    jfr_chunk->finished = ff_cursor_big_endian(&cursor, 4) >> 24 == 0;
     if (cursor.failed)
-        ff_jfr_fault(chunk, "it is cut off");
+        ff_jfr_fault(jfr_chunk, "it is cut off");
     if (major != 1 && major != 2)
-        ff_jfr_fault(chunk,
+        ff_jfr_fault(jfr_chunk,
                      "only versions 1 and 2 are read, as JDK 9 and later and OpenJDK 8 write");
-    if (!chunk->metadata || !chunk->last_checkpoint)
-        ff_jfr_fault(chunk, "it was never finished; stop or dump the recording first");
-    if (chunk->size > FF_MAX_WHOLE_INPUT)
-        ff_jfr_fault(chunk, "it is larger than the limit of 1 GiB for a chunk");
-    if (chunk->size < FF_JFR_HEADER_SIZE || !chunk->ticks_per_second || start > INT64_MAX ||
+    if (!jfr_chunk->metadata || !jfr_chunk->last_checkpoint)
+        ff_jfr_fault(jfr_chunk, "it was never finished; stop or dump the recording first");
+    if (jfr_chunk->size > FF_MAX_WHOLE_INPUT)
+        ff_jfr_fault(jfr_chunk, "it is larger than the limit of 1 GiB for a chunk");
+    if (jfr_chunk->size < FF_JFR_HEADER_SIZE || !jfr_chunk->ticks_per_second || start > INT64_MAX ||
         duration > INT64_MAX - start)
-        ff_jfr_fault(chunk, "its header is malformed");
+        ff_jfr_fault(jfr_chunk, "its header is malformed");
 }
 
-void ff_jfr_index_chunk(struct ff_jfr_chunk *chunk)
+void ff_jfr_index_chunk(struct ff_jfr_chunk *jfr_chunk)
 {
     uint64_t id;
-    struct ff_cursor metadata = event_at(chunk, chunk->metadata, &id);
+    struct ff_cursor metadata = event_at(jfr_chunk, jfr_chunk->metadata, &id);
     if (metadata.failed || id != FF_JFR_METADATA_EVENT)
-        ff_jfr_fault(chunk, "its metadata is not where its header says");
+        ff_jfr_fault(jfr_chunk, "its metadata is not where its header says");
     else
-        ff_jfr_read_metadata(chunk, &metadata);
-    read_checkpoints(chunk, chunk->last_checkpoint);
+        ff_jfr_read_metadata(jfr_chunk, &metadata);
+    read_checkpoints(jfr_chunk, jfr_chunk->last_checkpoint);
 }
 
-void ff_jfr_free_chunk(struct ff_jfr_chunk *chunk)
+void ff_jfr_free_chunk(struct ff_jfr_chunk *jfr_chunk)
 {
-    free(chunk->types.items);
-    free(chunk->fields.items);
-    ff_buf_free(&chunk->names);
-    ff_map_free(&chunk->type_places);
-    ff_map_free(&chunk->constants);
+    free(jfr_chunk->types.items);
+    free(jfr_chunk->fields.items);
+    ff_buf_free(&jfr_chunk->names);
+    ff_map_free(&jfr_chunk->type_places);
+    ff_map_free(&jfr_chunk->constants);
 }

@@ -26,7 +26,7 @@ struct ff_jfr_queue {
 };
 
 void ff_jfr_flush(struct ff_jfr_queue *queue);
-/* Call it before the chunk goes away. */
+/* Call it before the JFR chunk goes away. */
 void ff_jfr_queue_close(struct ff_jfr_queue *queue);
 
 static inline void ff_jfr_enqueue(struct ff_jfr_queue *queue, const struct ff_jfr_sample *sample,

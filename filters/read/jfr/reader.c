@@ -1,5 +1,5 @@
-/* Java Flight Recorder files from the JDK, async-profiler and ourselves. Threads read whole chunks
- * into profiles of their own, which are added up at the end. */
+/* Java Flight Recorder files from the JDK, async-profiler and ourselves. Threads read whole JFR
+ * chunks into profiles of their own, which are added up at the end. */
 #include "filters/read/reader.h"
 #include "base/parallel.h"
 #include "filters/read/jfr/events.h"
@@ -18,11 +18,11 @@ struct reader {
     struct ff_jfr_settings settings;
     struct ff_timeline span;
     struct lane *lanes;
-    size_t first_columns; /* how many the first chunk gave */
+    size_t first_columns; /* how many the first JFR chunk gave */
     bool no_memory;
 };
 
-static void survey_chunk(void *context, unsigned index, struct ff_jfr_chunk *chunk)
+static void survey_jfr_chunk(void *context, unsigned index, struct ff_jfr_chunk *jfr_chunk)
 {
     struct reader *r = context;
     struct lane *lane = &r->lanes[index];
@@ -30,19 +30,19 @@ static void survey_chunk(void *context, unsigned index, struct ff_jfr_chunk *chu
         ff_jfr_events_init(&lane->events, &lane->own, r->read->options);
     r->no_memory |= !lane->events.profile;
     if (lane->events.profile)
-        ff_jfr_survey(&lane->events, chunk, &r->settings);
-    ff_timeline_include(&r->span, chunk->start);
-    ff_timeline_include(&r->span, chunk->end);
+        ff_jfr_survey(&lane->events, jfr_chunk, &r->settings);
+    ff_timeline_include(&r->span, jfr_chunk->start);
+    ff_timeline_include(&r->span, jfr_chunk->end);
 }
 
-static bool read_chunk(void *context, unsigned index, struct ff_jfr_chunk *chunk)
+static bool read_jfr_chunk(void *context, unsigned index, struct ff_jfr_chunk *jfr_chunk)
 {
     struct reader *r = context;
     struct ff_jfr_events *events = &r->lanes[index].events;
     if (!events->profile)
         return false;
     ff_jfr_add_events(events);
-    if (!chunk->offset)
+    if (!jfr_chunk->offset)
         r->first_columns = events->profile->columns.count;
     return !events->profile->failure;
 }
@@ -69,30 +69,19 @@ static void gather(struct ff_jfr_events *first, struct lane *lane)
     }
 }
 
-/* Which lane meets a later column first depends on timing, so those go by name. */
-static int compare_columns(const void *a, const void *b, void *context)
-{
-    const struct reader *r = context;
-    const struct ff_profile *profile = r->read->profile;
-    ff_column_id x = *(const ff_column_id *)a, y = *(const ff_column_id *)b;
-    if (x < r->first_columns || y < r->first_columns)
-        return FF_ORDER(x, y);
-    int order = ff_span_compare(ff_string(profile, profile->columns.items[x].name),
-                                ff_string(profile, profile->columns.items[y].name));
-    return order ? order : strcmp(ff_column_unit(profile, x), ff_column_unit(profile, y));
-}
-
+/* The first JFR chunk's columns keep their order. Which lane meets a later column first depends on
+ * timing, so those all count as arriving together. */
 static void order_columns(struct reader *r)
 {
     struct ff_profile *profile = r->read->profile;
     if (profile->columns.count <= r->first_columns + 1 || profile->failure)
         return;
-    ff_column_id *places = ff_ranks(profile->columns.count, compare_columns, r);
-    if (ff_profile_allocated(profile, places)) {
-        ff_profile_order_columns(profile, places);
-        profile->primary = places[profile->primary];
-    }
-    free(places);
+    struct ff_column_arrival *arrivals = ff_zeroed(profile->columns.count, sizeof *arrivals);
+    for (size_t id = 0; arrivals && id < profile->columns.count; id++)
+        arrivals[id].order = FF_MIN(id, r->first_columns);
+    if (ff_profile_allocated(profile, arrivals))
+        profile->primary = ff_profile_sort_columns(profile, arrivals);
+    free(arrivals);
 }
 
 static void finish(struct reader *r)
@@ -135,8 +124,8 @@ static bool read_jfr(struct ff_read *read)
     ff_jfr_events_init(&r.lanes[0].events, read->profile, read->options);
     read->profile->timeline.clock = FF_CLOCK_WALL;
     bool ok = ff_jfr_read_file(read->source, lanes,
-                               &(struct ff_jfr_visitor){survey_chunk, read_chunk, &r}, read->diag,
-                               read->err) &&
+                               &(struct ff_jfr_visitor){survey_jfr_chunk, read_jfr_chunk, &r},
+                               read->diag, read->err) &&
               !r.no_memory;
     for (unsigned i = 1; i < lanes; i++) {
         if (ok && r.lanes[i].events.profile)

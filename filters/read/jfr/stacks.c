@@ -9,19 +9,20 @@ static struct ff_span text_of(struct ff_jfr_stacks *s, struct ff_jfr_value value
                               struct ff_buf *buf)
 {
     buf->len = 0;
-    ff_jfr_text(s->chunk, value, buf);
+    ff_jfr_text(s->jfr_chunk, value, buf);
     return ff_buf_view(buf);
 }
 
 struct ff_span ff_jfr_field_text(struct ff_jfr_stacks *s, struct ff_jfr_value value,
                                  const char *field)
 {
-    return text_of(s, ff_jfr_get(s->chunk, value, field), &s->text);
+    return text_of(s, ff_jfr_get(s->jfr_chunk, value, field), &s->text);
 }
 
 static enum ff_kind kind_of(struct ff_jfr_stacks *s, uint64_t key)
 {
-    struct ff_span name = text_of(s, ff_jfr_constant(s->chunk, s->frame_kind_type, key), &s->text);
+    struct ff_span name =
+        text_of(s, ff_jfr_constant(s->jfr_chunk, s->frame_kind_type, key), &s->text);
     return ff_span_is(name, "Interpreted")                         ? FF_KIND_INTERPRETED
            : ff_span_ends(name, " compiled")                       ? FF_KIND_JIT
            : ff_span_is(name, "Inlined")                           ? FF_KIND_INLINED
@@ -30,17 +31,17 @@ static enum ff_kind kind_of(struct ff_jfr_stacks *s, uint64_t key)
                                                                    : FF_KIND_UNKNOWN;
 }
 
-void ff_jfr_stacks_open(struct ff_jfr_stacks *s, struct ff_jfr_chunk *chunk,
+void ff_jfr_stacks_open(struct ff_jfr_stacks *s, struct ff_jfr_chunk *jfr_chunk,
                         struct ff_profile *profile)
 {
     *s = (struct ff_jfr_stacks){
-        .chunk = chunk,
+        .jfr_chunk = jfr_chunk,
         .profile = profile,
-        .trace_type = ff_jfr_type_named(chunk, "jdk.types.StackTrace"),
-        .method_type = ff_jfr_type_named(chunk, "jdk.types.Method"),
-        .frame_kind_type = ff_jfr_type_named(chunk, "jdk.types.FrameType"),
-        .class_type = ff_jfr_type_named(chunk, "java.lang.Class"),
-        .thread_type = ff_jfr_type_named(chunk, "java.lang.Thread"),
+        .trace_type = ff_jfr_type_named(jfr_chunk, "jdk.types.StackTrace"),
+        .method_type = ff_jfr_type_named(jfr_chunk, "jdk.types.Method"),
+        .frame_kind_type = ff_jfr_type_named(jfr_chunk, "jdk.types.FrameType"),
+        .class_type = ff_jfr_type_named(jfr_chunk, "java.lang.Class"),
+        .thread_type = ff_jfr_type_named(jfr_chunk, "java.lang.Thread"),
     };
     for (uint64_t key = 0; key < 8; key++)
         s->has_native_code |= kind_of(s, key) == FF_KIND_KERNEL;
@@ -69,11 +70,11 @@ static ff_frame_id make_frame(struct ff_jfr_stacks *s, uint64_t key, uint64_t ki
 {
     struct ff_profile *profile = s->profile;
     struct ff_frame frame = {.kind = kind_of(s, kind), .line = line};
-    struct ff_jfr_value method = ff_jfr_constant(s->chunk, s->method_type, key);
-    struct ff_jfr_value owner = ff_jfr_get(s->chunk, method, "type");
+    struct ff_jfr_value method = ff_jfr_constant(s->jfr_chunk, s->method_type, key);
+    struct ff_jfr_value owner = ff_jfr_get(s->jfr_chunk, method, "type");
     if (!method.type)
         return ff_named_frame(profile, FF_SPAN("[unknown]"), FF_KIND_UNKNOWN);
-    struct ff_span name = text_of(s, ff_jfr_get(s->chunk, method, "name"), &s->other);
+    struct ff_span name = text_of(s, ff_jfr_get(s->jfr_chunk, method, "name"), &s->other);
     struct ff_span class_name = ff_jfr_field_text(s, owner, "name");
     if (s->has_native_code && (frame.kind == FF_KIND_NATIVE || frame.kind == FF_KIND_KERNEL)) {
         frame.module = ff_intern(profile, class_name);
@@ -84,7 +85,7 @@ static ff_frame_id make_frame(struct ff_jfr_stacks *s, uint64_t key, uint64_t ki
     ff_buf_span(&s->text, name);
     frame.name = ff_intern(profile, ff_buf_view(&s->text));
     /* Our own classes say what JFR has no place for. */
-    struct ff_jfr_value code = ff_jfr_get(s->chunk, owner, "frameKind");
+    struct ff_jfr_value code = ff_jfr_get(s->jfr_chunk, owner, "frameKind");
     if (code.type) {
         uint64_t mark = (uint64_t)ff_jfr_integer(code);
         frame.kind = mark ? ff_kind_of_code(mark - 1) : frame.kind;
@@ -102,8 +103,9 @@ static void take_frames(struct ff_jfr_stacks *s, struct ff_jfr_value frames)
     struct ff_cursor cursor = ff_jfr_cursor(frames);
     uint64_t numbers[FF_JFR_NUMBERS];
     for (uint64_t count = ff_jfr_varint(&cursor);
-         count && method != FF_JFR_NO_FIELD && !s->chunk->fault && !s->profile->failure; count--) {
-        ff_jfr_numbers(s->chunk, frames.type, &cursor, numbers);
+         count && method != FF_JFR_NO_FIELD && !s->jfr_chunk->fault && !s->profile->failure;
+         count--) {
+        ff_jfr_numbers(s->jfr_chunk, frames.type, &cursor, numbers);
         uint32_t number = numbers[line] <= INT32_MAX ? (uint32_t)numbers[line] : 0;
         uint64_t rest = numbers[kind] << 32 | number;
         ff_frame_id frame = ff_map_get(&s->frames, numbers[method], rest);
@@ -119,7 +121,7 @@ static ff_node_id marked_root(struct ff_profile *profile, const char *name)
     return ff_child(profile, FF_ROOT, ff_named_frame(profile, ff_span_of(name), FF_KIND_SYNTHETIC));
 }
 
-/* Each chunk lists its stacks anew, and one lookup is cheaper than a walk down the tree. */
+/* Each JFR chunk lists its stacks anew, and one lookup is cheaper than a walk down the tree. */
 static ff_node_id node_for_path(struct ff_jfr_stacks *s, ff_node_id root)
 {
     struct ff_profile *profile = s->profile;
@@ -137,13 +139,13 @@ ff_node_id ff_jfr_stack(struct ff_jfr_stacks *s, uint64_t key)
     ff_node_id node = ff_map_get(&s->nodes, key, 0);
     if (node != FF_NONE)
         return node;
-    struct ff_jfr_value trace = ff_jfr_constant(s->chunk, s->trace_type, key);
-    struct ff_jfr_value frames = ff_jfr_get(s->chunk, trace, "frames");
+    struct ff_jfr_value trace = ff_jfr_constant(s->jfr_chunk, s->trace_type, key);
+    struct ff_jfr_value frames = ff_jfr_get(s->jfr_chunk, trace, "frames");
     s->path.count = 0;
     if (frames.array)
         take_frames(s, frames);
     node = !frames.array ? marked_root(s->profile, "[no stack]")
-           : ff_jfr_integer(ff_jfr_get(s->chunk, trace, "truncated"))
+           : ff_jfr_integer(ff_jfr_get(s->jfr_chunk, trace, "truncated"))
                ? marked_root(s->profile, "[truncated]")
                : FF_ROOT;
     return remember(s, &s->nodes, key, 0, node_for_path(s, node));
@@ -175,8 +177,8 @@ ff_frame_id ff_jfr_class_frame(struct ff_jfr_stacks *s, uint64_t key)
     if (frame != FF_NONE)
         return frame;
     s->other.len = 0;
-    add_source_name(&s->other,
-                    ff_jfr_field_text(s, ff_jfr_constant(s->chunk, s->class_type, key), "name"));
+    add_source_name(
+        &s->other, ff_jfr_field_text(s, ff_jfr_constant(s->jfr_chunk, s->class_type, key), "name"));
     frame =
         s->other.len ? ff_named_frame(s->profile, ff_buf_view(&s->other), FF_KIND_SYNTHETIC) : 0;
     return remember(s, &s->classes, key, 0, frame);
@@ -188,9 +190,9 @@ static ff_labels_id chained_labels(struct ff_jfr_stacks *s, struct ff_jfr_value 
     ff_labels_id set = 0;
     s->profile->had_labels |= label.type != NULL;
     for (int i = 0; label.type && i < MAX_LABELS && (s->profile->wants & FF_WANT_LABELS); i++) {
-        struct ff_span key = text_of(s, ff_jfr_get(s->chunk, label, "key"), &s->other);
+        struct ff_span key = text_of(s, ff_jfr_get(s->jfr_chunk, label, "key"), &s->other);
         set = ff_labels_with(s->profile, set, key, ff_jfr_field_text(s, label, "value"));
-        label = ff_jfr_get(s->chunk, label, "next");
+        label = ff_jfr_get(s->jfr_chunk, label, "next");
     }
     return set;
 }
@@ -200,14 +202,14 @@ ff_labels_id ff_jfr_thread(struct ff_jfr_stacks *s, uint64_t key)
     ff_labels_id set = ff_map_get(&s->threads, key, 0);
     if (set != FF_NONE)
         return set;
-    struct ff_jfr_value value = ff_jfr_constant(s->chunk, s->thread_type, key);
+    struct ff_jfr_value value = ff_jfr_constant(s->jfr_chunk, s->thread_type, key);
     if (!value.type || ff_jfr_place(value.type, "labels") != FF_JFR_NO_FIELD)
         return remember(s, &s->threads, key, 0,
-                        chained_labels(s, ff_jfr_get(s->chunk, value, "labels")));
+                        chained_labels(s, ff_jfr_get(s->jfr_chunk, value, "labels")));
     /* A virtual thread has only a Java id. */
-    int64_t tid = ff_jfr_integer(ff_jfr_get(s->chunk, value, "osThreadId"));
+    int64_t tid = ff_jfr_integer(ff_jfr_get(s->jfr_chunk, value, "osThreadId"));
     if (tid <= 0)
-        tid = ff_jfr_integer(ff_jfr_get(s->chunk, value, "javaThreadId"));
+        tid = ff_jfr_integer(ff_jfr_get(s->jfr_chunk, value, "javaThreadId"));
     struct ff_thread thread = {ff_jfr_field_text(s, value, "javaName"), FF_NO_ID,
                                tid > 0 ? tid : FF_NO_ID};
     if (!thread.name.len)

@@ -6,9 +6,9 @@
 #include "profile/profile.h"
 
 struct ff_jfr_stacks {
-    struct ff_jfr_chunk *chunk;
+    struct ff_jfr_chunk *jfr_chunk;
     struct ff_profile *profile;
-    /* async-profiler wrote the chunk, or we did: a native frame's class names its library. */
+    /* async-profiler wrote the JFR chunk, or we did: a native frame's class names its library. */
     bool has_native_code;
 
     const struct ff_jfr_type *trace_type, *method_type, *frame_kind_type, *class_type, *thread_type;
@@ -17,7 +17,7 @@ struct ff_jfr_stacks {
     struct ff_buf text, other;
 };
 
-void ff_jfr_stacks_open(struct ff_jfr_stacks *stacks, struct ff_jfr_chunk *chunk,
+void ff_jfr_stacks_open(struct ff_jfr_stacks *stacks, struct ff_jfr_chunk *jfr_chunk,
                         struct ff_profile *profile);
 void ff_jfr_stacks_close(struct ff_jfr_stacks *stacks);
 

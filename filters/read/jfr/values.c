@@ -1,27 +1,30 @@
 /* Decoding JFR values by their types. */
 #include "base/clock.h"
-#include "base/escape.h"
+#include "base/unicode.h"
 #include "filters/read/jfr/parser.h"
 
 /* Metadata can describe a type that contains itself. */
 enum { DEEPEST_STRUCT = 16 };
 
+/* Each UTF-16 unit is a varint. Most strings are all ASCII, and need no converter. */
 static void take_utf16(struct ff_cursor *cursor, uint64_t count, struct ff_buf *text)
 {
-    uint32_t high = 0;
+    struct ff_buf units = {0};
     for (; count && !cursor->failed; count--) {
-        uint32_t unit = (uint16_t)ff_jfr_varint(cursor);
-        bool is_high = unit >> 10 == 0xd800 >> 10, is_low = unit >> 10 == 0xdc00 >> 10;
+        uint16_t unit = (uint16_t)ff_jfr_varint(cursor);
         if (!text)
             continue;
-        if (high && is_low)
-            ff_buf_utf8(text, 0x10000 + ((high & 0x3ff) << 10 | (unit & 0x3ff)));
-        else if (high || is_low || (is_high && count == 1))
-            ff_buf_utf8(text, FF_REPLACEMENT_CHARACTER);
-        if (!is_high && !is_low)
-            ff_buf_utf8(text, unit);
-        high = is_high ? unit : 0;
+        if (unit < 0x80 && !units.len) {
+            ff_buf_byte(text, (char)unit);
+        } else {
+            ff_buf_byte(&units, (char)(unit >> 8));
+            ff_buf_byte(&units, (char)unit);
+        }
     }
+    struct ff_span rest = ff_buf_view(&units);
+    if (units.failed || (rest.len && !ff_buf_take_utf16(text, &rest, "UTF-16BE", false)))
+        ff_cursor_fail(cursor);
+    ff_buf_free(&units);
 }
 
 void ff_jfr_take_string(struct ff_cursor *cursor, struct ff_buf *text)
@@ -111,43 +114,43 @@ void ff_jfr_skip(const struct ff_jfr_type *type, struct ff_cursor *cursor)
     skip_value(type, cursor, 0);
 }
 
-static void check(struct ff_jfr_chunk *chunk, const struct ff_cursor *cursor)
+static void check(struct ff_jfr_chunk *jfr_chunk, const struct ff_cursor *cursor)
 {
     if (cursor->failed)
-        ff_jfr_fault(chunk, "a value does not match its type");
+        ff_jfr_fault(jfr_chunk, "a value does not match its type");
 }
 
-struct ff_jfr_value ff_jfr_constant(const struct ff_jfr_chunk *chunk,
+struct ff_jfr_value ff_jfr_constant(const struct ff_jfr_chunk *jfr_chunk,
                                     const struct ff_jfr_type *type, uint64_t key)
 {
-    uint32_t offset = type ? ff_map_get(&chunk->constants, type->id, key) : FF_NONE;
+    uint32_t offset = type ? ff_map_get(&jfr_chunk->constants, type->id, key) : FF_NONE;
     if (offset == FF_NONE)
         return (struct ff_jfr_value){0};
-    return (struct ff_jfr_value){type, chunk->bytes.ptr + offset,
-                                 chunk->bytes.ptr + chunk->bytes.len, false};
+    return (struct ff_jfr_value){type, jfr_chunk->bytes.ptr + offset,
+                                 jfr_chunk->bytes.ptr + jfr_chunk->bytes.len, false};
 }
 
-static struct ff_jfr_value field_at(struct ff_jfr_chunk *chunk, struct ff_jfr_value value,
+static struct ff_jfr_value field_at(struct ff_jfr_chunk *jfr_chunk, struct ff_jfr_value value,
                                     size_t place)
 {
     struct ff_cursor cursor = ff_jfr_cursor(value);
     for (size_t i = 0; i < place; i++)
         skip_field(&value.type->fields[i], &cursor, 0);
-    check(chunk, &cursor);
+    check(jfr_chunk, &cursor);
     const struct ff_jfr_field *field = &value.type->fields[place];
     if (cursor.failed || (field->pooled && field->array))
         return (struct ff_jfr_value){0};
     if (field->pooled)
-        return ff_jfr_constant(chunk, field->type, ff_jfr_varint(&cursor));
+        return ff_jfr_constant(jfr_chunk, field->type, ff_jfr_varint(&cursor));
     return (struct ff_jfr_value){field->type, cursor.at, cursor.end, field->array};
 }
 
-struct ff_jfr_value ff_jfr_get(struct ff_jfr_chunk *chunk, struct ff_jfr_value value,
+struct ff_jfr_value ff_jfr_get(struct ff_jfr_chunk *jfr_chunk, struct ff_jfr_value value,
                                const char *name)
 {
     for (size_t i = 0; value.type && !value.array && i < value.type->field_count; i++)
         if (ff_span_is(value.type->fields[i].name, name))
-            return field_at(chunk, value, i);
+            return field_at(jfr_chunk, value, i);
     return (struct ff_jfr_value){0};
 }
 
@@ -187,20 +190,20 @@ double ff_jfr_real(struct ff_jfr_value value)
     }
 }
 
-void ff_jfr_text(struct ff_jfr_chunk *chunk, struct ff_jfr_value value, struct ff_buf *text)
+void ff_jfr_text(struct ff_jfr_chunk *jfr_chunk, struct ff_jfr_value value, struct ff_buf *text)
 {
     if (value.type && !value.array && value.type->field_count == 1)
-        value = field_at(chunk, value, 0);
+        value = field_at(jfr_chunk, value, 0);
     if (!value.type || value.array || value.type->encoding != FF_JFR_STRING)
         return;
     struct ff_cursor cursor = ff_jfr_cursor(value);
     if (ff_cursor_byte(&cursor) == FF_JFR_POOLED_STRING)
-        value = ff_jfr_constant(chunk, value.type, ff_jfr_varint(&cursor));
+        value = ff_jfr_constant(jfr_chunk, value.type, ff_jfr_varint(&cursor));
     if (!value.type)
         return;
     cursor = ff_jfr_cursor(value);
     ff_jfr_take_string(&cursor, text);
-    check(chunk, &cursor);
+    check(jfr_chunk, &cursor);
 }
 
 unsigned ff_jfr_place(const struct ff_jfr_type *type, const char *name)
@@ -211,7 +214,7 @@ unsigned ff_jfr_place(const struct ff_jfr_type *type, const char *name)
     return FF_JFR_NO_FIELD;
 }
 
-void ff_jfr_any_numbers(struct ff_jfr_chunk *chunk, const struct ff_jfr_type *type,
+void ff_jfr_any_numbers(struct ff_jfr_chunk *jfr_chunk, const struct ff_jfr_type *type,
                         struct ff_cursor *cursor, uint64_t numbers[FF_JFR_NUMBERS])
 {
     for (size_t i = 0; i < type->field_count && !cursor->failed; i++) {
@@ -223,14 +226,14 @@ void ff_jfr_any_numbers(struct ff_jfr_chunk *chunk, const struct ff_jfr_type *ty
     numbers[FF_JFR_NO_FIELD] = 0;
     if (cursor->failed)
         memset(numbers, 0, FF_JFR_NUMBERS * sizeof *numbers);
-    check(chunk, cursor);
+    check(jfr_chunk, cursor);
 }
 
-static __int128 in_nanoseconds(const struct ff_jfr_chunk *chunk, int64_t ticks)
+static __int128 in_nanoseconds(const struct ff_jfr_chunk *jfr_chunk, int64_t ticks)
 {
-    return chunk->ticks_per_second == FF_SECOND
+    return jfr_chunk->ticks_per_second == FF_SECOND
                ? ticks
-               : (__int128)ticks * FF_SECOND / chunk->ticks_per_second;
+               : (__int128)ticks * FF_SECOND / jfr_chunk->ticks_per_second;
 }
 
 static int64_t clamp(__int128 time)
@@ -238,12 +241,13 @@ static int64_t clamp(__int128 time)
     return (int64_t)FF_MAX(FF_MIN(time, INT64_MAX), 0);
 }
 
-int64_t ff_jfr_time(const struct ff_jfr_chunk *chunk, uint64_t ticks)
+int64_t ff_jfr_time(const struct ff_jfr_chunk *jfr_chunk, uint64_t ticks)
 {
-    return clamp(chunk->start + in_nanoseconds(chunk, (int64_t)(ticks - chunk->start_ticks)));
+    return clamp(jfr_chunk->start +
+                 in_nanoseconds(jfr_chunk, (int64_t)(ticks - jfr_chunk->start_ticks)));
 }
 
-int64_t ff_jfr_span(const struct ff_jfr_chunk *chunk, uint64_t span, int64_t unit)
+int64_t ff_jfr_span(const struct ff_jfr_chunk *jfr_chunk, uint64_t span, int64_t unit)
 {
-    return clamp(unit ? (__int128)(int64_t)span * unit : in_nanoseconds(chunk, (int64_t)span));
+    return clamp(unit ? (__int128)(int64_t)span * unit : in_nanoseconds(jfr_chunk, (int64_t)span));
 }

@@ -127,8 +127,8 @@ static ff_frame_id make_frame(struct ff_perf_frames *frames, const struct fields
         add_unknown(name, fields, frames->options->addrs);
     else if (!ff_demangle(name, symbol))
         ff_tidy_name(name, symbol);
-    if (in_chain && !ff_span_ends(ff_buf_view(name), "_[i]"))
-        ff_buf_text(name, "_[i]");
+    if (in_chain && !ff_span_ends(ff_buf_view(name), FF_SUFFIX_INLINED))
+        ff_buf_text(name, FF_SUFFIX_INLINED);
     struct ff_span bare = ff_buf_view(name);
     enum ff_kind marked = ff_take_kind_suffix(&bare);
     frame.kind = marked ? marked : frame.kind;

@@ -2,6 +2,7 @@
  * Other keys stand on lines of their own, indented less than the frames. */
 #include "filters/read/blocks.h"
 #include "filters/read/text/printed.h"
+#include "profile/kind.h"
 
 /* The widths in which dtrace(1) prints by default. */
 enum { FRAME_INDENT = 14, STRING_KEY_WIDTH = 52, INT_KEY_WIDTH = 9, COUNT_WIDTH = 17 };
@@ -89,7 +90,7 @@ static void parse_frame(struct parser *parser, struct ff_span text, struct known
     while (rest.len) {
         struct ff_buf *name = &parser->keys.name;
         ff_printed_frame(&parser->keys, (struct ff_printed_frame){.symbol = take_function(&rest)});
-        ff_buf_text(name, "_[i]");
+        ff_buf_text(name, FF_SUFFIX_INLINED);
         ff_frame_id callee =
             ff_named_frame(parser->worker->profile, ff_buf_view(name), FF_KIND_INLINED);
         ok = ok && FF_PUSH(parser->callees, callee) &&
