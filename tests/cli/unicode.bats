@@ -13,7 +13,8 @@ fold() {
 @test "surrogate pairs stay whole throughout a long UTF-16 file" {
     local encoding name=$'main;\xf0\x9f\x94\xa5\xf0\x9f\x94\xa5\xf0\x9f\x94\xa5x'
     for encoding in UTF-16LE UTF-16BE; do
-        yes "$name 1" | head -n 50000 | iconv -f UTF-8 -t "$encoding" >"$BATS_TEST_TMPDIR/in"
+        { printf '\xef\xbb\xbf'; yes "$name 1" | head -n 50000; } |
+            iconv -f UTF-8 -t "$encoding" >"$BATS_TEST_TMPDIR/in"
         [ "$(fold "$BATS_TEST_TMPDIR/in")" = "$name 50000" ]
     done
 }
