@@ -1,6 +1,7 @@
 /* speedscope's JSON: one sampled profile for each column and thread, in order of time. */
-#include "base/escape.h"
+#include "analysis/wording.h"
 #include "base/version.h"
+#include "codec/json_writer.h"
 #include "filters/write/entries.h"
 
 struct group {
@@ -12,7 +13,7 @@ struct group {
 
 struct writer {
     const struct ff_profile *profile;
-    struct ff_buf *out;
+    struct ff_json_writer json;
     bool timed;
     FF_ARRAY(struct group) groups;
     uint32_t *order;  /* places in the log or the rows, by group */
@@ -93,13 +94,12 @@ static bool put_frames(struct writer *w)
         w->frames[id] = ff_map_get(&known, frame->name, frame->file);
         if (w->frames[id] != FF_NONE)
             continue;
-        ff_buf_text(w->out, known.count ? ",\n{\"name\":" : "\n{\"name\":");
-        ff_escape_json(w->out, ff_string(profile, frame->name));
-        if (frame->file) {
-            ff_buf_text(w->out, ",\"file\":");
-            ff_escape_json(w->out, ff_string(profile, frame->file));
-        }
-        ff_buf_byte(w->out, '}');
+        ff_json_break(&w->json, "\n");
+        ff_json_begin(&w->json, NULL, '{');
+        ff_json_put_string(&w->json, "name", ff_string(profile, frame->name));
+        if (frame->file)
+            ff_json_put_string(&w->json, "file", ff_string(profile, frame->file));
+        ff_json_end(&w->json, '}');
         w->frames[id] = (uint32_t)known.count;
         ok = ff_map_put(&known, frame->name, frame->file, w->frames[id]);
     }
@@ -112,12 +112,15 @@ static bool put_stack(struct writer *w, ff_node_id node)
     for (; node; node = w->profile->nodes.items[node].parent)
         if (!FF_PUSH(w->path, w->frames[w->profile->nodes.items[node].frame]))
             return false;
-    ff_buf_text(w->out, "\n[");
-    while (w->path.count) {
-        ff_buf_u64(w->out, w->path.items[--w->path.count]);
-        ff_buf_text(w->out, w->path.count ? "," : "");
+    uint32_t *path = w->path.items;
+    for (size_t low = 0, high = w->path.count; low + 1 < high; low++) {
+        uint32_t leafward = path[low];
+        path[low] = path[--high];
+        path[high] = leafward;
     }
-    ff_buf_byte(w->out, ']');
+    ff_json_break(&w->json, "\n");
+    ff_json_put_ids(&w->json, NULL, path, w->path.count);
+    w->path.count = 0;
     return true;
 }
 
@@ -126,8 +129,7 @@ static bool put_samples(struct writer *w, const struct group *group, bool weight
 {
     const struct ff_row *rows = w->profile->rows.items;
     const uint32_t *order = w->order + group->first;
-    for (size_t i = 0; i < group->count && !w->out->failed;) {
-        ff_buf_text(w->out, i ? "," : "");
+    for (size_t i = 0; i < group->count && !w->json.out->failed;) {
         ff_node_id node = rows[row_at(w, order[i])].node;
         ff_value weight = 0;
         for (; i < group->count && rows[row_at(w, order[i])].node == node; i++)
@@ -135,7 +137,7 @@ static bool put_samples(struct writer *w, const struct group *group, bool weight
                 weight += w->timed ? ff_value_from_double(w->profile->log.items[order[i]].weight)
                                    : rows[order[i]].weight;
         if (weights)
-            ff_buf_value(w->out, weight);
+            ff_json_put_value(&w->json, NULL, weight);
         else if (!put_stack(w, node))
             return false;
     }
@@ -153,40 +155,42 @@ static void put_title(struct writer *w, const struct group *group)
         ff_buf_text(&w->title, w->title.len ? ": " : "");
         ff_buf_span(&w->title, event.len ? event : FF_SPAN("samples"));
     }
-    ff_escape_json(w->out, ff_buf_view(&w->title));
+    ff_json_put_string(&w->json, "name", ff_buf_view(&w->title));
 }
 
 /* speedscope ignores this member; our reader takes the column and the thread from it. */
 static void put_origin(struct writer *w, const struct group *group)
 {
     const struct ff_column *column = &w->profile->columns.items[group->column];
-    ff_buf_text(w->out, ",\"flamefold\":{\"event\":");
-    ff_escape_json(w->out, ff_string(w->profile, column->name));
-    ff_buf_text(w->out, ",\"unit\":");
-    ff_escape_json(w->out, ff_string(w->profile, column->unit));
-    if (group->thread.name.len) {
-        ff_buf_text(w->out, ",\"thread\":");
-        ff_escape_json(w->out, group->thread.name);
-    }
+    ff_json_begin(&w->json, "flamefold", '{');
+    ff_json_put_string(&w->json, "event", ff_string(w->profile, column->name));
+    ff_json_put_string(&w->json, "unit", ff_string(w->profile, column->unit));
+    if (group->thread.name.len)
+        ff_json_put_string(&w->json, "thread", group->thread.name);
     if (group->thread.tid != FF_NO_ID)
-        ff_buf_printf(w->out, ",\"tid\":%jd", (intmax_t)group->thread.tid);
-    ff_buf_byte(w->out, '}');
+        ff_json_put_int(&w->json, "tid", group->thread.tid);
+    ff_json_end(&w->json, '}');
 }
 
 static bool put_profile(struct writer *w, const struct group *group)
 {
     const char *unit = ff_column_unit(w->profile, group->column);
-    ff_buf_text(w->out, "\n{\"type\":\"sampled\",\"name\":");
+    ff_json_break(&w->json, "\n");
+    ff_json_begin(&w->json, NULL, '{');
+    ff_json_put_text(&w->json, "type", "sampled");
     put_title(w, group);
     put_origin(w, group);
-    ff_buf_printf(w->out, ",\"unit\":\"%s\",\"startValue\":0,\"endValue\":",
-                  strcmp(unit, "nanoseconds") == 0 || strcmp(unit, "bytes") == 0 ? unit : "none");
-    ff_buf_value(w->out, group->total);
-    ff_buf_text(w->out, ",\"samples\":[");
+    ff_json_put_text(&w->json, "unit", ff_unit_has_scale(unit) ? unit : "none");
+    ff_json_put_int(&w->json, "startValue", 0);
+    ff_json_put_value(&w->json, "endValue", group->total);
+    ff_json_begin(&w->json, "samples", '[');
     bool ok = put_samples(w, group, false);
-    ff_buf_text(w->out, "],\n\"weights\":[");
+    ff_json_end(&w->json, ']');
+    ff_json_break(&w->json, "\n");
+    ff_json_begin(&w->json, "weights", '[');
     put_samples(w, group, true);
-    ff_buf_text(w->out, "]}");
+    ff_json_end(&w->json, ']');
+    ff_json_end(&w->json, '}');
     return ok && !w->title.failed;
 }
 
@@ -194,23 +198,29 @@ static bool write_speedscope(const struct ff_write *write)
 {
     const struct ff_profile *profile = write->profile;
     struct writer w = {.profile = profile,
-                       .out = &write->sink->buf,
+                       .json = {.out = &write->sink->buf},
                        .timed = ff_writes_time(write),
                        .frames = ff_unset_ids(profile->frames.count)};
     if (w.timed)
         ff_note(write->diag, "speedscope output keeps the order of the samples but not their "
                              "times; pprof (.pb.gz) keeps them");
     ff_note_labels_lost(write);
-    ff_buf_text(w.out, "{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\","
-                       "\"exporter\":\"flamefold@" FF_VERSION "\",\"activeProfileIndex\":0,"
-                       "\"shared\":{\"frames\":[");
+    ff_json_begin(&w.json, NULL, '{');
+    ff_json_put_text(&w.json, "$schema", "https://www.speedscope.app/file-format-schema.json");
+    ff_json_put_text(&w.json, "exporter", "flamefold@" FF_VERSION);
+    ff_json_put_int(&w.json, "activeProfileIndex", 0);
+    ff_json_begin(&w.json, "shared", '{');
+    ff_json_begin(&w.json, "frames", '[');
     bool ok = w.frames && sort_into_groups(&w) && put_frames(&w);
-    ff_buf_text(w.out, "]},\n\"profiles\":[");
-    for (size_t i = 0; ok && i < w.groups.count; i++) {
-        ff_buf_text(w.out, i ? "," : "");
+    ff_json_end(&w.json, ']');
+    ff_json_end(&w.json, '}');
+    ff_json_break(&w.json, "\n");
+    ff_json_begin(&w.json, "profiles", '[');
+    for (size_t i = 0; ok && i < w.groups.count; i++)
         ok = put_profile(&w, &w.groups.items[i]);
-    }
-    ff_buf_text(w.out, "]}\n");
+    ff_json_end(&w.json, ']');
+    ff_json_end(&w.json, '}');
+    ff_buf_byte(w.json.out, '\n');
     free(w.groups.items);
     free(w.order);
     free(w.frames);

@@ -1,6 +1,7 @@
 #include "render/explorer/payload.h"
 
 #include "base/escape.h"
+#include "codec/json_writer.h"
 #include "profile/labels.h"
 
 static void put(struct ff_buf *out, unsigned __int128 number)
@@ -120,15 +121,15 @@ static uint32_t intern_labels(struct ff_payload *p, ff_labels_id set, struct ff_
 {
     struct ff_labels labels = ff_labels(p->profile, set);
     text->len = 0;
-    ff_buf_byte(text, '[');
+    struct ff_json_writer json = {.out = text};
+    ff_json_begin(&json, NULL, '[');
     for (size_t i = 0; i < labels.count; i++) {
-        ff_buf_text(text, i ? ",[" : "[");
-        ff_escape_json(text, ff_string(p->profile, labels.items[i].key));
-        ff_buf_byte(text, ',');
-        ff_escape_json(text, ff_string(p->profile, labels.items[i].value));
-        ff_buf_byte(text, ']');
+        ff_json_begin(&json, NULL, '[');
+        ff_json_put_string(&json, NULL, ff_string(p->profile, labels.items[i].key));
+        ff_json_put_string(&json, NULL, ff_string(p->profile, labels.items[i].value));
+        ff_json_end(&json, ']');
     }
-    ff_buf_byte(text, ']');
+    ff_json_end(&json, ']');
     return text->failed ? FF_NONE : ff_strtab_intern(&p->label_sets, ff_buf_view(text));
 }
 

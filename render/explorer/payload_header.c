@@ -3,7 +3,7 @@
 #include "analysis/comparison.h"
 #include "analysis/sample_weight.h"
 #include "analysis/statistics.h"
-#include "base/escape.h"
+#include "codec/json_writer.h"
 #include "profile/kind.h"
 #include "render/color/diff_colors.h"
 #include "render/color/heat_color.h"
@@ -11,85 +11,66 @@
 
 enum { HEAT_SHADES = 16 };
 
-static const char *json_bool(bool value)
-{
-    return value ? "true" : "false";
-}
-
-static void add_text(struct ff_buf *out, const char *key, const char *text)
-{
-    ff_buf_printf(out, "\"%s\":", key);
-    ff_escape_json(out, ff_span_of(text ? text : ""));
-    ff_buf_byte(out, ',');
-}
-
-static void add_number(struct ff_buf *out, const char *key, ff_value value)
-{
-    ff_buf_printf(out, "\"%s\":", key);
-    ff_buf_value(out, value);
-    ff_buf_byte(out, ',');
-}
-
-static bool add_lists(struct ff_buf *out, const struct ff_payload *p)
+static bool add_lists(struct ff_json_writer *json, const struct ff_payload *p)
 {
     const struct ff_payload_frame *frames = p->frames.items;
-    ff_buf_text(out, "\"names\":[\"\"");
-    for (size_t i = 1; i < p->frames.count; i++) {
-        if (i > 1 && ff_span_equal(frames[i].name, frames[i - 1].name))
-            continue;
-        ff_buf_byte(out, ',');
-        ff_escape_json(out, frames[i].name);
-    }
-    ff_buf_text(out, "],\"modules\":[");
-    for (size_t i = 0; i < p->modules.texts.count; i++) {
-        ff_buf_text(out, i ? "," : "");
-        ff_escape_json(out, p->modules.texts.items[i]);
-    }
-    ff_buf_text(out, "],\"kinds\":[");
+    ff_json_begin(json, "names", '[');
+    ff_json_put_text(json, NULL, "");
+    for (size_t i = 1; i < p->frames.count; i++)
+        if (i == 1 || !ff_span_equal(frames[i].name, frames[i - 1].name))
+            ff_json_put_string(json, NULL, frames[i].name);
+    ff_json_end(json, ']');
+    ff_json_begin(json, "modules", '[');
+    for (size_t i = 0; i < p->modules.texts.count; i++)
+        ff_json_put_string(json, NULL, p->modules.texts.items[i]);
+    ff_json_end(json, ']');
+    ff_json_begin(json, "kinds", '[');
     for (enum ff_kind kind = 0; kind < FF_KIND_COUNT; kind++)
-        ff_buf_printf(out, "%s\"%s\"", kind ? "," : "", ff_kind_name(kind));
+        ff_json_put_text(json, NULL, ff_kind_name(kind));
+    ff_json_end(json, ']');
     size_t count = p->label_sets.texts.count;
     uint32_t *order = ff_unset_ids(count);
     if (!order)
         return false;
     for (uint32_t set = 0; set < count; set++)
         order[p->label_ranks[set]] = set;
-    ff_buf_text(out, "],\"labelSets\":[");
-    for (size_t i = 0; i < count; i++) {
-        ff_buf_text(out, i ? "," : "");
-        ff_buf_span(out, p->label_sets.texts.items[order[i]]);
-    }
-    ff_buf_text(out, "],");
+    ff_json_begin(json, "labelSets", '[');
+    for (size_t i = 0; i < count; i++)
+        ff_buf_span(ff_json_put(json, NULL), p->label_sets.texts.items[order[i]]);
+    ff_json_end(json, ']');
     free(order);
     return true;
 }
 
-static void add_columns(struct ff_buf *out, const struct ff_payload *p, const double *periods)
+static void add_columns(struct ff_json_writer *json, const struct ff_payload *p,
+                        const double *periods)
 {
     static const char *const sides[] = {"", "before", "after"};
     const struct ff_profile *profile = p->profile;
     const char *unit = p->options->draw->countname;
-    ff_buf_text(out, "\"columns\":[");
+    ff_json_begin(json, "columns", '[');
     for (ff_column_id id = 0; id < profile->columns.count; id++) {
         const struct ff_column *column = &profile->columns.items[id];
         bool renamed = unit && (id == profile->primary || column->side);
-        ff_buf_text(out, id ? ",{" : "{");
-        add_text(out, "name", ff_string(profile, column->name).ptr);
-        add_text(out, "unit", renamed ? unit : ff_column_unit(profile, id));
-        add_text(out, "side", sides[column->side]);
-        add_text(out, "source", ff_string(profile, column->source).ptr);
-        add_number(out, "total", column->total);
-        add_number(out, "unfiltered", column->unfiltered);
-        add_number(out, "period", ff_value_from_double(periods[id]));
-        add_number(out, "quantum", p->quanta[id]);
-        ff_buf_printf(out, "\"counted\":%s}", json_bool(column->counted));
+        ff_json_begin(json, NULL, '{');
+        ff_json_put_text(json, "name", ff_string(profile, column->name).ptr);
+        ff_json_put_text(json, "unit", renamed ? unit : ff_column_unit(profile, id));
+        ff_json_put_text(json, "side", sides[column->side]);
+        ff_json_put_text(json, "source", ff_string(profile, column->source).ptr);
+        ff_json_put_value(json, "total", column->total);
+        ff_json_put_value(json, "unfiltered", column->unfiltered);
+        ff_json_put_value(json, "period", ff_value_from_double(periods[id]));
+        ff_json_put_value(json, "quantum", p->quanta[id]);
+        ff_json_put_bool(json, "counted", column->counted);
+        ff_json_end(json, '}');
     }
-    ff_buf_text(out, "],");
+    ff_json_end(json, ']');
 }
 
 /* A diff's columns share one verdict on whether their counts are known. Otherwise each column has
  * its own, for when two of its time ranges are compared. */
-static bool add_comparison(struct ff_buf *out, const struct ff_payload *p, struct ff_error *err)
+static bool add_comparison(struct ff_json_writer *json, const struct ff_payload *p,
+                           struct ff_error *err)
 {
     const struct ff_profile *profile = p->profile;
     const struct ff_diff_options *options = p->options->diff;
@@ -109,89 +90,105 @@ static bool add_comparison(struct ff_buf *out, const struct ff_payload *p, struc
         periods[id] = !diff && !options->counts &&
                       (profile->columns.items[id].counted ||
                        strcmp(ff_column_unit(profile, id), "samples") == 0);
-    add_columns(out, p, periods);
+    add_columns(json, p, periods);
     free(periods);
-    add_text(out, "plainUnit", unnamed ? "" : "samples");
-    ff_buf_printf(out, "\"diff\":{\"self\":%s,", json_bool(options->delta == FF_DELTA_SELF));
-    add_number(out, "confidence",
-               ff_value_from_double(options->confidence.given ? options->confidence.value / 100
-                                                              : FF_DEFAULT_CONFIDENCE));
+    ff_json_put_text(json, "plainUnit", unnamed ? "" : "samples");
+    ff_json_begin(json, "diff", '{');
+    ff_json_put_bool(json, "self", options->delta == FF_DELTA_SELF);
+    ff_json_put_value(json, "confidence",
+                      ff_value_from_double(options->confidence.given
+                                               ? options->confidence.value / 100
+                                               : FF_DEFAULT_CONFIDENCE));
     for (int sign = -1; sign <= 1; sign += 2) {
-        ff_buf_text(out, sign < 0 ? "\"shrinkage\":[" : "\"growth\":[");
+        ff_json_begin(json, sign < 0 ? "shrinkage" : "growth", '[');
         for (int step = 1; step <= FF_CHANGE_STEPS; step++)
-            ff_buf_printf(out, "%s%d", step > 1 ? "," : "", ff_change_step_start(sign * step));
-        ff_buf_text(out, "],");
+            ff_json_put_int(json, NULL, ff_change_step_start(sign * step));
+        ff_json_end(json, ']');
     }
-    ff_buf_printf(out, "\"leastSamples\":%d},", FF_LEAST_SAMPLES);
+    ff_json_put_int(json, "leastSamples", FF_LEAST_SAMPLES);
+    ff_json_end(json, '}');
     return true;
 }
 
-static void add_palette(struct ff_buf *out, const struct ff_palette *palette, bool negate)
+static void add_palette(struct ff_json_writer *json, const char *key,
+                        const struct ff_palette *palette, bool negate)
 {
-    ff_buf_text(out, "{\"legend\":[");
+    ff_json_begin(json, key, '{');
+    ff_json_begin(json, "legend", '[');
     for (size_t i = 0; i < palette->key_count; i++) {
-        ff_buf_text(out, i ? ",[" : "[");
-        ff_escape_json(out, palette->keys[i].label);
-        ff_buf_printf(out, ",%u]", palette->keys[i].color);
+        ff_json_begin(json, NULL, '[');
+        ff_json_put_string(json, NULL, palette->keys[i].label);
+        ff_json_put_int(json, NULL, palette->keys[i].color);
+        ff_json_end(json, ']');
     }
-    ff_buf_text(out, "],\"changes\":[");
+    ff_json_end(json, ']');
+    ff_json_begin(json, "changes", '[');
     for (int step = -FF_CHANGE_STEPS; step <= FF_CHANGE_STEPS; step++) {
         ff_color fill = ff_change_color(&palette->theme, step, negate);
-        ff_buf_printf(out, "%s[%u,%u]", step > -FF_CHANGE_STEPS ? "," : "", fill, ff_ink_on(fill));
+        ff_json_put_ids(json, NULL, (const uint32_t[]){fill, ff_ink_on(fill)}, 2);
     }
-    ff_buf_text(out, "],\"heat\":[");
+    ff_json_end(json, ']');
+    ff_json_begin(json, "heat", '[');
     for (int i = 0; i < HEAT_SHADES; i++)
-        ff_buf_printf(out, "%s%u", i ? "," : "",
-                      ff_heat_color(&palette->theme, (double)i / (HEAT_SHADES - 1)));
-    ff_buf_text(out, "]}");
+        ff_json_put_int(json, NULL, ff_heat_color(&palette->theme, (double)i / (HEAT_SHADES - 1)));
+    ff_json_end(json, ']');
+    ff_json_end(json, '}');
 }
 
-static void add_look(struct ff_buf *out, const struct ff_draw_options *draw)
+static void add_look(struct ff_json_writer *json, const struct ff_draw_options *draw)
 {
     static const char *const themes[] = {"", "light", "dark"};
-    add_text(out, "title", draw->title);
-    add_text(out, "subtitle", draw->subtitle);
-    ff_buf_text(out, "\"look\":{");
-    add_text(out, "theme", themes[draw->theme]);
-    add_text(out, "sort", draw->sort == FF_SORT_WEIGHT ? "weight" : "name");
-    ff_buf_printf(out, "\"inverted\":%s,\"chart\":%s},", json_bool(draw->inverted),
-                  json_bool(draw->flamechart));
+    ff_json_put_text(json, "title", draw->title);
+    ff_json_put_text(json, "subtitle", draw->subtitle);
+    ff_json_begin(json, "look", '{');
+    ff_json_put_text(json, "theme", themes[draw->theme]);
+    ff_json_put_text(json, "sort", draw->sort == FF_SORT_WEIGHT ? "weight" : "name");
+    ff_json_put_bool(json, "inverted", draw->inverted);
+    ff_json_put_bool(json, "chart", draw->flamechart);
+    ff_json_end(json, '}');
 }
 
-static void add_time(struct ff_buf *out, const struct ff_payload *p)
+static void add_time(struct ff_json_writer *json, const struct ff_payload *p)
 {
     const struct ff_timeline *timeline = &p->profile->timeline;
     if (!p->timed) {
-        ff_buf_text(out, "\"time\":null,");
+        ff_json_put_null(json, "time");
         return;
     }
-    ff_buf_text(out, "\"time\":{\"start\":\"");
-    ff_buf_i64(out, timeline->start);
-    ff_buf_text(out, "\",");
-    add_number(out, "duration", ff_value_of((uint64_t)timeline->end - (uint64_t)timeline->start));
-    add_number(out, "quantum", ff_value_of(p->tick));
-    ff_buf_printf(out, "\"wall\":%s},", json_bool(timeline->clock == FF_CLOCK_WALL));
+    ff_json_begin(json, "time", '{');
+    ff_json_put_quoted_int(json, "start", timeline->start);
+    ff_json_put_value(json, "duration",
+                      ff_value_of((uint64_t)timeline->end - (uint64_t)timeline->start));
+    ff_json_put_value(json, "quantum", ff_value_of(p->tick));
+    ff_json_put_bool(json, "wall", timeline->clock == FF_CLOCK_WALL);
+    ff_json_end(json, '}');
 }
 
 bool ff_payload_header(struct ff_buf *out, const struct ff_payload *p, struct ff_error *err)
 {
     const struct ff_profile *profile = p->profile;
-    ff_buf_byte(out, '{');
-    add_look(out, p->options->draw);
-    add_text(out, "source", ff_string(profile, profile->source).ptr);
-    add_time(out, p);
-    add_number(out, "lost", ff_value_of(profile->lost));
-    ff_buf_printf(out,
-                  "\"primary\":%u,\"normalized\":%s,\"hiddenFrame\":%u,"
-                  "\"sizes\":{\"frames\":%zu,\"nodes\":%zu,\"rows\":%zu,\"samples\":%zu},",
-                  profile->primary, json_bool(profile->normalized), p->hidden_frame,
-                  p->frames.count, p->view.nodes.count, p->rows.count, p->log.count);
-    if (!(add_lists(out, p) || ff_fail_memory(err)) || !add_comparison(out, p, err))
+    struct ff_json_writer writer = {.out = out}, *json = &writer;
+    ff_json_begin(json, NULL, '{');
+    add_look(json, p->options->draw);
+    ff_json_put_text(json, "source", ff_string(profile, profile->source).ptr);
+    add_time(json, p);
+    ff_json_put_value(json, "lost", ff_value_of(profile->lost));
+    ff_json_put_int(json, "primary", profile->primary);
+    ff_json_put_bool(json, "normalized", profile->normalized);
+    ff_json_put_int(json, "hiddenFrame", p->hidden_frame);
+    ff_json_begin(json, "sizes", '{');
+    ff_json_put_int(json, "frames", (int64_t)p->frames.count);
+    ff_json_put_int(json, "nodes", (int64_t)p->view.nodes.count);
+    ff_json_put_int(json, "rows", (int64_t)p->rows.count);
+    ff_json_put_int(json, "samples", (int64_t)p->log.count);
+    ff_json_end(json, '}');
+    if (!(add_lists(json, p) || ff_fail_memory(err)) || !add_comparison(json, p, err))
         return false;
-    ff_buf_text(out, "\"palettes\":{\"light\":");
-    add_palette(out, &p->palettes[0], p->options->diff->negate);
-    ff_buf_text(out, ",\"dark\":");
-    add_palette(out, &p->palettes[1], p->options->diff->negate);
-    ff_buf_text(out, "}}\n");
+    ff_json_begin(json, "palettes", '{');
+    add_palette(json, "light", &p->palettes[0], p->options->diff->negate);
+    add_palette(json, "dark", &p->palettes[1], p->options->diff->negate);
+    ff_json_end(json, '}');
+    ff_json_end(json, '}');
+    ff_buf_byte(out, '\n');
     return true;
 }

@@ -142,13 +142,3 @@ void ff_scene_quantity(const struct ff_scene *scene, struct ff_buf *buf, ff_valu
         ff_buf_byte(buf, ' ');
     ff_buf_text(buf, options->countname);
 }
-
-void ff_buf_share(struct ff_buf *buf, ff_value part, ff_value whole)
-{
-    double percent = whole ? 100 * ((double)part / (double)whole) : 0;
-    unsigned decimals = part && part != whole ? 2 : 0;
-    while (decimals && decimals < 6 && fabs(percent) * pow(10, decimals) < 0.5)
-        decimals++;
-    ff_buf_fixed(buf, percent, decimals);
-    ff_buf_byte(buf, '%');
-}

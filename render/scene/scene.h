@@ -139,7 +139,5 @@ bool ff_layout(struct ff_scene *scene, struct ff_panel *panel, const struct ff_p
  * the column's; an unknown one is taken as samples. */
 void ff_scene_quantity(const struct ff_scene *scene, struct ff_buf *buf, ff_value weight,
                        const char *unit);
-/* "12.34%", with more decimals where it would round to nothing. */
-void ff_buf_share(struct ff_buf *buf, ff_value part, ff_value whole);
 
 #endif

@@ -5,6 +5,7 @@
 #include "analysis/statistics.h"
 #include "analysis/wording.h"
 #include "base/escape.h"
+#include "base/percent.h"
 #include "profile/kind.h"
 #include "profile/writer.h"
 #include "render/color/diff_colors.h"
@@ -123,7 +124,7 @@ static void word_cost(struct drawing *d, const struct ff_change *cost)
     if (d->comparison)
         ff_word_relative(&d->text, cost);
     else
-        ff_word_share(&d->text, cost->after, d->whole);
+        ff_buf_percent(&d->text, cost->after, d->whole);
     ff_buf_byte(&d->text, ')');
 }
 

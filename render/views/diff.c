@@ -4,6 +4,7 @@
 #include "analysis/statistics.h"
 #include "analysis/wording.h"
 #include "base/escape.h"
+#include "base/percent.h"
 #include "render/color/diff_colors.h"
 #include "render/scene/scene.h"
 
@@ -31,7 +32,7 @@ static void add_side(struct ff_buf *hover, const struct picture *p, const char *
     ff_buf_text(hover, key);
     ff_word_amount(hover, p->comparison.unit, amount);
     ff_buf_text(hover, " (");
-    ff_word_share(hover, amount, p->comparison.side[side].total);
+    ff_buf_percent(hover, amount, p->comparison.side[side].total);
     ff_buf_byte(hover, ')');
 }
 

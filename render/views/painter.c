@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/percent.h"
 #include "profile/event_unit.h"
 #include "profile/kind.h"
 
@@ -29,7 +30,7 @@ static void summarize(const struct ff_painter *painter, struct ff_buf *out)
     }
     if (column->unfiltered > column->total) {
         ff_buf_text(out, SEPARATOR "filters left ");
-        ff_buf_share(out, column->total, column->unfiltered);
+        ff_buf_percent(out, (double)column->total, (double)column->unfiltered);
         ff_buf_text(out, " of ");
         ff_scene_quantity(painter->scene, out, column->unfiltered, painter->unit);
     }
@@ -155,7 +156,7 @@ void ff_painter_amount(const struct ff_painter *painter, struct ff_buf *buf, ff_
 {
     ff_scene_quantity(painter->scene, buf, weight, painter->unit);
     ff_buf_text(buf, ", ");
-    ff_buf_share(buf, weight, painter->whole);
+    ff_buf_percent(buf, (double)weight, (double)painter->whole);
 }
 
 static void add_detail(struct ff_buf *hover, const char *key, struct ff_span value)

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "base/percent.h"
+
 bool ff_unit_has_scale(const char *unit)
 {
     return strcmp(unit, "nanoseconds") == 0 || strcmp(unit, "bytes") == 0;
@@ -25,26 +27,14 @@ void ff_word_difference(struct ff_buf *buf, const char *unit, double difference)
     ff_word_amount(buf, unit, fabs(difference));
 }
 
-void ff_word_share(struct ff_buf *buf, double part, double whole)
-{
-    double percent = whole > 0 ? fmin(100 * part / whole, 1e15) : 0;
-    if (percent > 0 && percent < 0.005) {
-        ff_buf_text(buf, "<0.01%");
-        return;
-    }
-    ff_buf_fixed(buf, percent, percent >= 99.95 || percent == 0 ? 0 : percent >= 0.995 ? 1 : 2);
-    ff_buf_byte(buf, '%');
-}
-
 void ff_word_signed_share(struct ff_buf *buf, double part, double whole)
 {
     if (whole <= 0 && part != 0) {
         ff_buf_text(buf, "n/a");
         return;
     }
-    if (fabs(part) >= whole * 0.00005)
-        add_sign(buf, part);
-    ff_word_share(buf, fabs(part), whole);
+    add_sign(buf, part);
+    ff_buf_percent(buf, fabs(part), whole);
 }
 
 void ff_word_relative(struct ff_buf *buf, const struct ff_change *change)

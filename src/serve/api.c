@@ -30,11 +30,12 @@ static bool get_page(const struct call *call)
 
 static bool get_status(const struct call *call)
 {
-    struct ff_buf *json = &call->response->body;
+    struct ff_json_writer json = {.out = &call->response->body};
     call->response->media_type = "application/json";
-    ff_buf_byte(json, '{');
-    call->api->feed->describe(call->api->feed, json);
-    ff_buf_text(json, "}\n");
+    ff_json_begin(&json, NULL, '{');
+    call->api->feed->describe(call->api->feed, &json);
+    ff_json_end(&json, '}');
+    ff_buf_byte(json.out, '\n');
     return true;
 }
 
@@ -103,14 +104,15 @@ static bool get_heatmap(const struct call *call)
                ff_files_weigh(call->api->feed, ff_parameter(call->request, "event"), &cells)) ||
               ff_fail_usage(call->err, "only a directory of chunks has this") ||
               ff_way_out(call->err, "use /api/profile?view=heatmap&to=svg");
-    struct ff_buf *json = &call->response->body;
+    struct ff_json_writer json = {.out = &call->response->body};
     call->response->media_type = "application/json";
-    ff_buf_text(json, "{\"weights\":[");
-    for (size_t i = 0; ok && i < cells.count; i++) {
-        ff_buf_text(json, i ? "," : "");
-        ff_buf_fixed(json, cells.weights[i], cells.weights[i] < 100 ? 2 : 0);
-    }
-    ff_buf_text(json, "]}\n");
+    ff_json_begin(&json, NULL, '{');
+    ff_json_begin(&json, "weights", '[');
+    for (size_t i = 0; ok && i < cells.count; i++)
+        ff_buf_fixed(ff_json_put(&json, NULL), cells.weights[i], cells.weights[i] < 100 ? 2 : 0);
+    ff_json_end(&json, ']');
+    ff_json_end(&json, '}');
+    ff_buf_byte(json.out, '\n');
     free(cells.weights);
     return ok;
 }

@@ -210,7 +210,7 @@ void ff_chunks_weigh(const struct ff_chunks *chunks, const char *event, struct f
     }
 }
 
-void ff_chunks_describe(const struct ff_chunks *chunks, int64_t origin, struct ff_buf *json)
+void ff_chunks_describe(const struct ff_chunks *chunks, int64_t origin, struct ff_json_writer *json)
 {
     size_t count = chunks->list.count, read = 0;
     int64_t bytes = 0, recent = chunks->span.end, end = chunks->list.items[0].end;
@@ -222,11 +222,11 @@ void ff_chunks_describe(const struct ff_chunks *chunks, int64_t origin, struct f
             recent = chunk->start;
         bytes += chunk->bytes;
     }
-    ff_buf_printf(json, "\"chunks\":{\"count\":%zu,\"read\":%zu,\"start\":", count, read);
-    ff_buf_i64(json, chunks->list.items[0].start - origin);
-    ff_buf_text(json, ",\"recent\":");
-    ff_buf_i64(json, recent - origin);
-    ff_buf_text(json, ",\"end\":");
-    ff_buf_i64(json, end - origin);
-    ff_buf_byte(json, '}');
+    ff_json_begin(json, "chunks", '{');
+    ff_json_put_int(json, "count", (int64_t)count);
+    ff_json_put_int(json, "read", (int64_t)read);
+    ff_json_put_int(json, "start", chunks->list.items[0].start - origin);
+    ff_json_put_int(json, "recent", recent - origin);
+    ff_json_put_int(json, "end", end - origin);
+    ff_json_end(json, '}');
 }

@@ -44,7 +44,8 @@ bool ff_chunks_read_more(struct ff_chunks *chunks, const struct ff_settings *set
  * read are estimated from their size. */
 void ff_chunks_weigh(const struct ff_chunks *chunks, const char *event, struct ff_cells *cells);
 /* The "chunks" field of /api/status. */
-void ff_chunks_describe(const struct ff_chunks *chunks, int64_t origin, struct ff_buf *json);
+void ff_chunks_describe(const struct ff_chunks *chunks, int64_t origin,
+                        struct ff_json_writer *json);
 
 /* Applies the command line's filters to some of the chunks as it would to all of them. */
 bool ff_chunks_filter(struct ff_profile *profile, struct ff_timeline span,

@@ -3,6 +3,7 @@
 #ifndef FF_SERVE_FEED_H
 #define FF_SERVE_FEED_H
 
+#include "codec/json_writer.h"
 #include "filters/transform/time_range.h"
 #include "pipeline/settings.h"
 
@@ -25,8 +26,8 @@ struct ff_cells {
 struct ff_feed {
     /* Works until `wake_fd` can be read, and returns at least every second or two. */
     void (*tend)(struct ff_feed *feed, int wake_fd);
-    /* Adds the fields of /api/status, without the braces. */
-    void (*describe)(struct ff_feed *feed, struct ff_buf *json);
+    /* Adds the fields of /api/status to an open object. */
+    void (*describe)(struct ff_feed *feed, struct ff_json_writer *json);
     /* Gives the caller a profile of its own, after the command line's filters. It initialises
      * `profile`, which the caller frees even after a failure. */
     bool (*load)(struct ff_feed *feed, const struct ff_demand *demand, struct ff_profile *profile,
@@ -40,7 +41,7 @@ struct ff_feed {
 /* The midnight, UTC, before `time`; so links to a range mostly outlive a restart. */
 int64_t ff_feed_origin(int64_t time);
 /* The fields that every status has. `origin` is 0 where times count from the profile's start. */
-void ff_feed_describe(struct ff_buf *json, uint64_t version, int64_t origin,
+void ff_feed_describe(struct ff_json_writer *json, uint64_t version, int64_t origin,
                       const struct ff_error *trouble);
 /* Gives a profile to which nothing was added the column and the name that writers expect. */
 void ff_feed_finish(struct ff_profile *profile, struct ff_span source);

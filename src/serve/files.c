@@ -141,16 +141,14 @@ static void tend_files(struct ff_feed *feed, int wake_fd)
         poll(&(struct pollfd){.fd = wake_fd, .events = POLLIN}, 1, SHORTEST_PAUSE / FF_MILLISECOND);
 }
 
-static void describe_files(struct ff_feed *feed, struct ff_buf *json)
+static void describe_files(struct ff_feed *feed, struct ff_json_writer *json)
 {
     struct files *files = (struct files *)feed;
     pthread_mutex_lock(&files->lock);
     bool chunked = files->chunks.list.count;
     ff_feed_describe(json, files->version, chunked ? feed->origin : 0, &files->trouble);
-    if (chunked) {
-        ff_buf_byte(json, ',');
+    if (chunked)
         ff_chunks_describe(&files->chunks, feed->origin, json);
-    }
     pthread_mutex_unlock(&files->lock);
 }
 

@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/escape.h"
 #include "filters/transform/transform.h"
 #include "pipeline/events.h"
 #include "pipeline/sum.h"
@@ -254,21 +253,21 @@ static bool load_live(struct ff_feed *feed, const struct ff_demand *demand,
     return ok && finish_profile(live, profile, err);
 }
 
-static void describe_live(struct ff_feed *feed, struct ff_buf *json)
+static void describe_live(struct ff_feed *feed, struct ff_json_writer *json)
 {
     struct live *live = (struct live *)feed;
     pthread_mutex_lock(&live->lock);
     ff_feed_describe(json, live->version, feed->origin, &live->trouble);
-    ff_buf_printf(json,
-                  ",\"recorder\":{\"pid\":%ld,\"running\":%s,\"event\":", live->options.record.pid,
-                  live->running && live->wanted ? "true" : "false");
-    ff_escape_json(json, ff_span_of(live->event));
+    ff_json_begin(json, "recorder", '{');
+    ff_json_put_int(json, "pid", live->options.record.pid);
+    ff_json_put_bool(json, "running", live->running && live->wanted);
+    ff_json_put_text(json, "event", live->event);
     pthread_mutex_unlock(&live->lock);
-    for (size_t i = 0; i < live->event_count; i++) {
-        ff_buf_text(json, i ? "," : ",\"events\":[");
-        ff_escape_json(json, ff_span_of(live->events[i]));
-    }
-    ff_buf_text(json, "]}");
+    ff_json_begin(json, "events", '[');
+    for (size_t i = 0; i < live->event_count; i++)
+        ff_json_put_text(json, NULL, live->events[i]);
+    ff_json_end(json, ']');
+    ff_json_end(json, '}');
 }
 
 void ff_live_close(struct ff_feed *feed)

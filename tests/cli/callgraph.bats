@@ -17,8 +17,8 @@ b a 60
 main a 50
 main b 20
 main c 30"
-    contains "$(flamefold render in --to dot)" 'a\ntotal 70 (70.0%)'
-    contains "$(flamefold render in --to dot)" 'c\nself 60 (60.0%)'
+    contains "$(flamefold render in --to dot)" 'a\ntotal 70 (70.00%)'
+    contains "$(flamefold render in --to dot)" 'c\nself 60 (60.00%)'
 }
 
 @test "pruning keeps the functions that spend or divide, and dashes calls through the rest" {
@@ -49,7 +49,7 @@ main c 30"
     run -0 --separate-stderr flamefold render in --view callgraph --title "T$name" -o out.svg -o out.png -o out.pdf
     same "$(xmllint --nonet --xpath "count(//*[name()='text' and (.='$name' or .='T$name')])" out.svg)" 2
     same "$(head -c 4 out.png | tail -c 3)" PNG
-    contains "$(pdftotext out.pdf -)" 'self 5 (50.0%)'
+    contains "$(pdftotext out.pdf -)" 'self 5 (50.00%)'
 }
 
 @test "a missing or failing dot is explained, and leaves no file" {

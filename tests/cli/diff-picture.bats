@@ -65,7 +65,7 @@ width() {
 
 @test "hover gives before, after, and absolute and relative change" {
     flamefold diff before after -o out.svg
-    contains "$(box less .)" '2,000 → 1,200 samples, -800 (-40.0%), confidence >99.9%'
+    contains "$(box less .)" '2,000 → 1,200 samples, -800 (-40.00%), confidence >99.9%'
     contains "$(box wobble .)" 'within noise'
 }
 
@@ -94,7 +94,7 @@ width() {
     run -0 pdftotext -layout out.pdf -
     contains "$output" 'Before: before, 6,901 samples'
     contains "$output" 'After: after, 7,821 samples'
-    contains "$output" '+920 samples (+13.3%); not normalised'
+    contains "$output" '+920 samples (+13.33%); not normalised'
     contains "$output" 'within noise'
     contains "$(flamefold diff -n before after --to svg)" 'normalised to the after total'
 }

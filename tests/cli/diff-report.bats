@@ -103,7 +103,7 @@ blamed() {
     printf 'main;a 1000\nmain;b 19401\n' >after
     flamefold diff before after -o 'my pictures/diff (1).svg' -o reports/diff.md
     contains "$(<reports/diff.md)" '](../my%20pictures/diff%20%281%29.svg)'
-    contains "$(<reports/diff.md)" "| \`a\` | 600 | 1,000 | +400 | +66.7% | +2.0% | >99.9% | total |"
+    contains "$(<reports/diff.md)" "| \`a\` | 600 | 1,000 | +400 | +66.67% | +2.00% | >99.9% | total |"
     lacks "$(flamefold diff before after --to markdown)" '!['
 }
 

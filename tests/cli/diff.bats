@@ -171,7 +171,7 @@ main;parse;lex 1159 2000"
 
 @test "the gate exits 3, names the function, and still writes the outputs" {
     run -3 --separate-stderr flamefold diff before after --fail-above 20% -o report.md
-    said "regression: lex grew by 22.7% of the before total"
+    said "regression: lex grew by 22.73% of the before total"
     contains "$(<report.md)" "**Gate failed:** \`lex\`"
     run -0 flamefold diff before after --fail-above 23% --to text
     contains "$output" "Gate passed"
@@ -188,7 +188,7 @@ main;parse;lex 1159 2000"
     printf '%s\n' 'main;load;a 1000' 'main;load;b 100' 'main;load;c 900' 'main;rest 8000' >a
     printf '%s\n' 'main;load;a 1400' 'main;load;b 500' 'main;load;c 900' 'main;rest 8000' >b
     run -3 --separate-stderr flamefold diff a b --fail-above 5%
-    said "regression: load grew by 8.0%"
+    said "regression: load grew by 8.00%"
 }
 
 @test "without counts the gate goes by size and says so" {

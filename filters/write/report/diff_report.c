@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/escape.h"
+#include "codec/json_writer.h"
 #include "filters/write/options.h"
 
 enum { DEFAULT_LIMIT = 10 };
@@ -42,68 +43,79 @@ static void list_figures(struct figure figures[FIGURES], const struct ff_compari
     memcpy(figures, all, sizeof all);
 }
 
-static void add_member(struct ff_buf *out, const char *lead, struct figure figure)
+static void put_figure(struct ff_json_writer *json, const char *name, double value)
 {
-    ff_buf_printf(out, "%s\"%s\": ", lead, figure.name);
-    if (isnan(figure.value))
-        ff_buf_text(out, "null");
+    if (isnan(value))
+        ff_json_put_null(json, name);
     else
-        add_number(out, figure.value);
+        add_number(ff_json_put(json, name), value);
 }
 
-static void add_pair(struct ff_buf *out, const char *name, const struct ff_change *change)
+static void put_pair(struct ff_json_writer *json, const char *name, const struct ff_change *change)
 {
-    ff_buf_printf(out, ", \"%s\": {", name);
-    add_member(out, "", (struct figure){"before", change->before});
-    add_member(out, ", ", (struct figure){"after", change->after});
-    ff_buf_byte(out, '}');
+    ff_json_begin(json, name, '{');
+    put_figure(json, "before", change->before);
+    put_figure(json, "after", change->after);
+    ff_json_end(json, '}');
 }
 
-static void add_json_finding(struct ff_diff_report *r, const struct ff_finding *finding, bool first)
+static void put_finding(struct ff_json_writer *json, const struct ff_diff_report *r,
+                        const struct ff_finding *finding)
 {
     struct figure figures[FIGURES];
     list_figures(figures, &r->comparison, &finding->change);
-    ff_buf_text(r->out, first ? "\n    {\"function\": " : ",\n    {\"function\": ");
-    ff_escape_json(r->out, finding->name);
-    ff_buf_printf(r->out, ", \"cost\": \"%s\"", ff_scope_name(finding->scope));
+    ff_json_break(json, "\n    ");
+    ff_json_begin(json, NULL, '{');
+    ff_json_put_string(json, "function", finding->name);
+    ff_json_put_text(json, "cost", ff_scope_name(finding->scope));
     for (size_t i = 0; i < FIGURES; i++)
-        add_member(r->out, ", ", figures[i]);
-    add_pair(r->out, "total", &finding->total);
-    add_pair(r->out, "self", &finding->self);
-    ff_buf_byte(r->out, '}');
+        put_figure(json, figures[i].name, figures[i].value);
+    put_pair(json, "total", &finding->total);
+    put_pair(json, "self", &finding->self);
+    ff_json_end(json, '}');
 }
 
-static void add_json_side(struct ff_diff_report *r, int side)
+static void end_findings(struct ff_json_writer *json, size_t count)
+{
+    if (count)
+        ff_json_break(json, "\n  ");
+    ff_json_end(json, ']');
+}
+
+static void put_side(struct ff_json_writer *json, const struct ff_diff_report *r, int side)
 {
     const struct ff_profile *profile = r->comparison.profile;
     const struct ff_diff_side *facts = &r->comparison.side[side];
-    ff_buf_printf(r->out, "  \"%s\": {\"runs\": [", side ? "after" : "before");
-    for (size_t id = 0, listed = 0; id < profile->columns.count; id++) {
-        if ((profile->columns.items[id].side == FF_SIDE_AFTER) != side)
-            continue;
-        ff_buf_text(r->out, listed++ ? ", " : "");
-        ff_escape_json(r->out, ff_string(profile, profile->columns.items[id].source));
-    }
+    ff_json_break(json, "\n  ");
+    ff_json_begin(json, side ? "after" : "before", '{');
+    ff_json_begin(json, "runs", '[');
+    for (size_t id = 0; id < profile->columns.count; id++)
+        if ((profile->columns.items[id].side == FF_SIDE_AFTER) == side)
+            ff_json_put_string(json, NULL, ff_string(profile, profile->columns.items[id].source));
+    ff_json_end(json, ']');
     bool counted = r->comparison.counts != FF_COUNTS_UNKNOWN;
-    add_member(r->out, "], ", (struct figure){"total", facts->recorded});
-    add_member(r->out, ", ", (struct figure){"samples", counted ? (double)facts->samples : NAN});
-    ff_buf_text(r->out, "},\n");
+    put_figure(json, "total", facts->recorded);
+    put_figure(json, "samples", counted ? (double)facts->samples : NAN);
+    ff_json_end(json, '}');
 }
 
-static void add_json_gate(struct ff_diff_report *r)
+static void put_gate(struct ff_json_writer *json, const struct ff_diff_report *r)
 {
     struct ff_number gate = r->write->options.diff->fail_above;
-    ff_buf_text(r->out, "  \"gate\": ");
+    ff_json_break(json, "\n  ");
     if (!gate.given) {
-        ff_buf_text(r->out, "null");
+        ff_json_put_null(json, "gate");
         return;
     }
     size_t count = r->findings.offenders.count;
-    add_member(r->out, "{", (struct figure){"fail_above_percent", gate.value});
-    ff_buf_printf(r->out, ", \"passed\": %s, \"offenders\": [", count ? "false" : "true");
+    ff_json_begin(json, "gate", '{');
+    put_figure(json, "fail_above_percent", gate.value);
+    ff_json_put_bool(json, "passed", !count);
+    ff_json_begin(json, "offenders", '[');
     for (size_t i = 0; i < count; i++)
-        add_json_finding(r, &r->findings.offenders.items[i], i == 0);
-    ff_buf_text(r->out, count ? "\n  ]}" : "]}");
+        put_finding(json, r, &r->findings.offenders.items[i]);
+    end_findings(json, count);
+    ff_json_end(json, '}');
 }
 
 void ff_diff_report_json(struct ff_diff_report *r)
@@ -113,26 +125,33 @@ void ff_diff_report_json(struct ff_diff_report *r)
                                          [FF_COUNTS_ASSUMED] = "assumed",
                                          [FF_COUNTS_UNKNOWN] = "unknown"};
     const struct ff_comparison *c = &r->comparison;
-    ff_buf_text(r->out, "{\n");
-    add_json_side(r, FF_BEFORE);
-    add_json_side(r, FF_AFTER);
-    ff_buf_text(r->out, "  \"unit\": ");
-    ff_escape_json(r->out, ff_span_of(c->unit));
-    ff_buf_printf(r->out, ",\n  \"normalized\": %s,\n", c->profile->normalized ? "true" : "false");
-    ff_buf_printf(r->out, "  \"noise\": {\"judged\": %s, \"counts\": \"%s\"",
-                  c->judged ? "true" : "false", counts[c->counts]);
-    add_member(r->out, ", ", (struct figure){"period", c->period > 0 ? c->period : NAN});
-    add_member(r->out, ", ", (struct figure){"confidence", c->judged ? c->confidence : NAN});
-    add_member(r->out, ", ", (struct figure){"tests", c->judged ? (double)r->findings.tests : 0});
-    ff_buf_text(r->out, "},\n");
+    struct ff_json_writer json = {.out = r->out, .spaced = true};
+    ff_json_begin(&json, NULL, '{');
+    put_side(&json, r, FF_BEFORE);
+    put_side(&json, r, FF_AFTER);
+    ff_json_break(&json, "\n  ");
+    ff_json_put_text(&json, "unit", c->unit);
+    ff_json_break(&json, "\n  ");
+    ff_json_put_bool(&json, "normalized", c->profile->normalized);
+    ff_json_break(&json, "\n  ");
+    ff_json_begin(&json, "noise", '{');
+    ff_json_put_bool(&json, "judged", c->judged);
+    ff_json_put_text(&json, "counts", counts[c->counts]);
+    put_figure(&json, "period", c->period > 0 ? c->period : NAN);
+    put_figure(&json, "confidence", c->judged ? c->confidence : NAN);
+    put_figure(&json, "tests", c->judged ? (double)r->findings.tests : 0);
+    ff_json_end(&json, '}');
     for (int list = 0; list < 2; list++) {
-        ff_buf_printf(r->out, "  \"%s\": [", list ? "improvements" : "regressions");
+        ff_json_break(&json, "\n  ");
+        ff_json_begin(&json, list ? "improvements" : "regressions", '[');
         for (size_t i = 0; i < r->lists[list].count; i++)
-            add_json_finding(r, r->lists[list].items[i], i == 0);
-        ff_buf_text(r->out, r->lists[list].count ? "\n  ],\n" : "],\n");
+            put_finding(&json, r, r->lists[list].items[i]);
+        end_findings(&json, r->lists[list].count);
     }
-    add_json_gate(r);
-    ff_buf_text(r->out, "\n}\n");
+    put_gate(&json, r);
+    ff_json_break(&json, "\n");
+    ff_json_end(&json, '}');
+    ff_buf_byte(r->out, '\n');
 }
 
 void ff_diff_report_csv(struct ff_diff_report *r)

@@ -2,7 +2,10 @@
 #include <unistd.h>
 
 #include "analysis/function_table.h"
+#include "analysis/wording.h"
 #include "base/escape.h"
+#include "base/percent.h"
+#include "codec/json_writer.h"
 #include "filters/write/options.h"
 #include "profile/writer.h"
 
@@ -18,20 +21,16 @@ struct report {
     struct ff_buf cell;
 };
 
+/* For CSV and JSON: a plain number, always with two decimals. */
 static void add_percent(struct ff_buf *out, const struct report *r, ff_value value)
 {
     ff_buf_fixed(out, r->column->total ? 100 * (double)value / (double)r->column->total : 0, 2);
 }
 
-static bool is_scaled(const char *unit)
-{
-    return strcmp(unit, "nanoseconds") == 0 || strcmp(unit, "bytes") == 0;
-}
-
 /* Time and bytes in their own scale; anything else as the number, since the title has the unit. */
 static void add_amount(struct ff_buf *out, const struct report *r, ff_value value)
 {
-    ff_buf_quantity(out, value, is_scaled(r->unit) && value ? r->unit : "");
+    ff_buf_quantity(out, value, ff_unit_has_scale(r->unit) && value ? r->unit : "");
 }
 
 static void add_title(const struct report *r, void (*escape)(struct ff_buf *, struct ff_span))
@@ -50,8 +49,8 @@ static void add_title(const struct report *r, void (*escape)(struct ff_buf *, st
     ff_buf_free(&total);
     if (r->column->unfiltered) {
         ff_buf_text(r->out, ", which is ");
-        ff_buf_fixed(r->out, 100 * (double)r->column->total / (double)r->column->unfiltered, 2);
-        ff_buf_text(r->out, "% of the unfiltered profile");
+        ff_buf_percent(r->out, (double)r->column->total, (double)r->column->unfiltered);
+        ff_buf_text(r->out, " of the unfiltered profile");
     }
     ff_buf_text(r->out, "\n\n");
 }
@@ -75,7 +74,7 @@ static void add_cell(struct report *r, size_t width)
 static void write_text(struct report *r)
 {
     ff_buf_quantity(&r->cell, r->column->total, "");
-    size_t width = FF_MAX(8, is_scaled(r->unit) ? 0 : r->cell.len);
+    size_t width = FF_MAX(8, ff_unit_has_scale(r->unit) ? 0 : r->cell.len);
     r->cell.len = 0;
     add_title(r, ff_escape_plain);
     ff_buf_printf(r->out, "%*s  %7s  %*s  %7s  %s\n", (int)width, "self", "self%", (int)width,
@@ -85,8 +84,8 @@ static void write_text(struct report *r)
         for (int total = 0; total < 2; total++) {
             add_amount(&r->cell, r, total ? row->total : row->self);
             add_cell(r, width);
-            add_percent(&r->cell, r, total ? row->total : row->self);
-            ff_buf_byte(&r->cell, '%');
+            ff_buf_percent(&r->cell, (double)(total ? row->total : row->self),
+                           (double)r->column->total);
             add_cell(r, 7);
         }
         ff_escape_plain(r->out, row->name);
@@ -106,8 +105,9 @@ static void write_markdown(struct report *r)
             ff_buf_text(r->out, "| ");
             add_amount(r->out, r, total ? row->total : row->self);
             ff_buf_text(r->out, " | ");
-            add_percent(r->out, r, total ? row->total : row->self);
-            ff_buf_text(r->out, "% ");
+            ff_buf_percent(r->out, (double)(total ? row->total : row->self),
+                           (double)r->column->total);
+            ff_buf_byte(r->out, ' ');
         }
         ff_buf_text(r->out, "| ");
         ff_escape_markdown(r->out, row->name);
@@ -116,52 +116,54 @@ static void write_markdown(struct report *r)
     add_remainder(r);
 }
 
-/* The four figures of a row, each after its text in `leads`. */
-static void add_figures(const struct report *r, const struct ff_function_cost *row,
-                        const char *const leads[4])
-{
-    for (int i = 0; i < 4; i++) {
-        ff_buf_text(r->out, leads[i]);
-        if (i % 2)
-            add_percent(r->out, r, i < 2 ? row->self : row->total);
-        else
-            ff_buf_value(r->out, i < 2 ? row->self : row->total);
-    }
-}
-
 static void write_csv(struct report *r)
 {
-    static const char *const leads[] = {",", ",", ",", ","};
     ff_buf_printf(r->out, "%s,self,self_percent,total,total_percent\n", r->heading);
     for (size_t i = 0; i < r->shown; i++) {
-        ff_escape_csv(r->out, r->table.items[i].name);
-        add_figures(r, &r->table.items[i], leads);
+        const struct ff_function_cost *row = &r->table.items[i];
+        ff_escape_csv(r->out, row->name);
+        for (int total = 0; total < 2; total++) {
+            ff_buf_byte(r->out, ',');
+            ff_buf_value(r->out, total ? row->total : row->self);
+            ff_buf_byte(r->out, ',');
+            add_percent(r->out, r, total ? row->total : row->self);
+        }
         ff_buf_byte(r->out, '\n');
     }
 }
 
 static void write_json(struct report *r)
 {
-    static const char *const leads[] = {
-        ", \"self\": ", ", \"self_percent\": ", ", \"total\": ", ", \"total_percent\": "};
-    ff_buf_text(r->out, "{\n  \"event\": ");
-    ff_escape_json(r->out, ff_string(r->profile, r->column->name));
-    ff_buf_text(r->out, ",\n  \"unit\": ");
-    ff_escape_json(r->out, ff_span_of(r->unit));
-    ff_buf_text(r->out, ",\n  \"total\": ");
-    ff_buf_value(r->out, r->column->total);
+    struct ff_json_writer json = {.out = r->out, .spaced = true};
+    ff_json_begin(&json, NULL, '{');
+    ff_json_break(&json, "\n  ");
+    ff_json_put_string(&json, "event", ff_string(r->profile, r->column->name));
+    ff_json_break(&json, "\n  ");
+    ff_json_put_text(&json, "unit", r->unit);
+    ff_json_break(&json, "\n  ");
+    ff_json_put_value(&json, "total", r->column->total);
     if (r->callers) {
-        ff_buf_text(r->out, ",\n  \"callers_of\": ");
-        ff_escape_json(r->out, ff_span_of(r->callers));
+        ff_json_break(&json, "\n  ");
+        ff_json_put_text(&json, "callers_of", r->callers);
     }
-    ff_buf_text(r->out, ",\n  \"functions\": [");
+    ff_json_break(&json, "\n  ");
+    ff_json_begin(&json, "functions", '[');
     for (size_t i = 0; i < r->shown; i++) {
-        ff_buf_text(r->out, i ? ",\n    {\"name\": " : "\n    {\"name\": ");
-        ff_escape_json(r->out, r->table.items[i].name);
-        add_figures(r, &r->table.items[i], leads);
-        ff_buf_byte(r->out, '}');
+        const struct ff_function_cost *row = &r->table.items[i];
+        ff_json_break(&json, "\n    ");
+        ff_json_begin(&json, NULL, '{');
+        ff_json_put_string(&json, "name", row->name);
+        ff_json_put_value(&json, "self", row->self);
+        add_percent(ff_json_put(&json, "self_percent"), r, row->self);
+        ff_json_put_value(&json, "total", row->total);
+        add_percent(ff_json_put(&json, "total_percent"), r, row->total);
+        ff_json_end(&json, '}');
     }
-    ff_buf_text(r->out, "\n  ]\n}\n");
+    ff_json_break(&json, "\n  ");
+    ff_json_end(&json, ']');
+    ff_json_break(&json, "\n");
+    ff_json_end(&json, '}');
+    ff_buf_byte(r->out, '\n');
 }
 
 static bool write_top(const struct ff_write *write)

@@ -2,6 +2,7 @@
 #include "analysis/statistics.h"
 #include "analysis/wording.h"
 #include "base/escape.h"
+#include "base/percent.h"
 #include "cli/command.h"
 #include "filters/transform/function_names.h"
 #include "pipeline/compare.h"
@@ -59,8 +60,8 @@ static void name_offender(struct ff_buf *text, const struct ff_comparison *compa
         return;
     }
     ff_buf_text(text, " grew by ");
-    ff_word_share(text, finding->change.after - finding->change.before,
-                  comparison->side[FF_BEFORE].total);
+    ff_buf_percent(text, finding->change.after - finding->change.before,
+                   comparison->side[FF_BEFORE].total);
     ff_buf_text(text, " of the before total, over the limit of ");
     ff_buf_value(text, ff_value_from_double(limit));
     ff_buf_text(text, "%: ");
@@ -89,7 +90,7 @@ static void warn_if_blind(const struct ff_comparison *c, size_t tests, double li
     ff_buf_text(&text, "too few samples for a limit of ");
     ff_buf_value(&text, ff_value_from_double(limit));
     ff_buf_text(&text, "%: growth of under ");
-    ff_word_share(&text, least, samples);
+    ff_buf_percent(&text, least, samples);
     ff_warn(diag, "%s of the total cannot be told from noise; record for longer, or more runs",
             ff_buf_string(&text));
     ff_buf_free(&text);

@@ -1,0 +1,15 @@
+#include "base/percent.h"
+
+#include <math.h>
+
+enum { DEFAULT_DECIMALS = 2, MAX_DECIMALS = 6 };
+
+void ff_buf_percent(struct ff_buf *buf, double part, double whole)
+{
+    double percent = whole > 0 ? fmin(100 * (part / whole), 1e15) : 0;
+    unsigned decimals = percent == 0 || fabs(percent) >= 100 ? 0 : DEFAULT_DECIMALS;
+    while (decimals && decimals < MAX_DECIMALS && fabs(percent) * pow(10, decimals) < 0.5)
+        decimals++;
+    ff_buf_fixed(buf, percent, decimals);
+    ff_buf_byte(buf, '%');
+}
