@@ -23,7 +23,7 @@ struct ff_entries {
     } * rest; /* by row: what is still to come */
 };
 
-/* A `wants_with`: everything, less time under --no-timestamps. */
+/* A writer's `wants_with` callback: asks for everything, except times under --no-timestamps. */
 unsigned ff_wants_everything(const struct ff_write_options *options);
 /* Whether the samples have real times, and the options let them be written. */
 bool ff_writes_time(const struct ff_write *write);

@@ -124,7 +124,8 @@ static bool put_stack(struct writer *w, ff_node_id node)
     return true;
 }
 
-/* Writes the stacks or the weights. A run of samples with one stack looks the same as one. */
+/* Writes the stacks or the weights. Consecutive samples with the same stack are merged, since
+ * speedscope draws them the same. */
 static bool put_samples(struct writer *w, const struct group *group, bool weights)
 {
     const struct ff_row *rows = w->profile->rows.items;

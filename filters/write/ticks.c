@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "base/gcd.h"
 
-/* Summed samples become at most this many events. Weights that are no counts get only enough
- * to show their proportions. */
+/* The maximum number of events made from summed samples. Weights that are not sample counts get
+ * only enough events to show their proportions. */
 enum { MAX_EVENTS = 2000000, FEWEST_EVENTS = 1000, EVENTS_A_ROW = 10 };
 #define BILLIONTH (FF_VALUE_ONE / 1000000000)
 

@@ -12,7 +12,7 @@ struct ff_tick_column {
     bool fractions; /* weights may be given in billionths */
 
     bool counted;    /* each event is one true sample */
-    bool billionths; /* weights are */
+    bool billionths; /* weights are in billionths */
     bool uniform;    /* every event weighs `period` */
     uint64_t period;
     uint64_t quantum; /* the weight that earns an event where counts do not decide; 0 for none */
@@ -37,7 +37,7 @@ struct ff_ticks {
     uint64_t left;
 };
 
-/* Each of these two is false if memory ran out. Set up `columns` between them. */
+/* Both return false if memory ran out. Fill in `columns` after the first and before the second. */
 bool ff_ticks_open(struct ff_ticks *ticks, const struct ff_write *write);
 bool ff_ticks_start(struct ff_ticks *ticks);
 /* In order of time. */

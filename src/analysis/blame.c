@@ -7,7 +7,7 @@
 
 #include "analysis/moved.h"
 
-/* By so many standard deviations a callee must outgrow its caller to be blamed first. */
+/* How many standard deviations a callee must outgrow its caller by to be blamed first. */
 #define OUTGROWN_Z 4.0
 #define NEARLY_ALL 0.9
 #define ONLY_NOISE_Z 2.0
@@ -149,8 +149,8 @@ static bool is_on_both_sides(const struct search *s, const struct suspect *suspe
     return ff_change_has_both(&s->functions->changes[FF_TOTAL_OF(suspect->cost / 2)]);
 }
 
-/* Of two that hold the same stacks, the callee is where a change arises; but code that is new or
- * gone is named by its entry point. */
+/* If a caller and its callee have the same stacks, blame the callee. For code that is new or
+ * removed, blame the caller, which is its entry point. */
 static bool stands_out_more(const struct search *s, const struct suspect *a,
                             const struct suspect *b)
 {
@@ -243,7 +243,7 @@ static uint32_t explaining_callee(struct search *s, uint32_t caller)
     return best;
 }
 
-/* Moves from a suspect to its callees while they are the better account. */
+/* Descends from a suspect to its callees for as long as a callee explains the change better. */
 static uint32_t descend(struct search *s, uint32_t suspect)
 {
     for (int descents = 0;; descents++) {
@@ -257,7 +257,7 @@ static uint32_t descend(struct search *s, uint32_t suspect)
     }
 }
 
-/* Follows look_below(). */
+/* Call look_below() first. */
 static void take_out(struct search *s, uint32_t blamed)
 {
     size_t runs = s->runs;

@@ -6,7 +6,8 @@
 
 #define LEAST_NODE_SHARE 0.005
 #define LEAST_EDGE_SHARE 0.001
-/* What passing cost on and spending it are worth, where dividing it among callees is worth 1. */
+/* Ranking scores of a function that passes its cost to one callee, and of one that spends it
+ * itself. One that divides it among callees scores 1. */
 #define RELAY_WORTH 0.03
 #define SELF_WORTH 4
 #define EDGES_A_NODE 1.6

@@ -6,7 +6,7 @@
 #include "analysis/sample_weight.h"
 #include "analysis/statistics.h"
 
-/* Without counts, changes are ranked as if all runs together held so many samples. */
+/* Without sample counts, changes are ranked as if all runs together held this many samples. */
 enum { NOMINAL_SAMPLES = 40000 };
 /* A smaller frame may be a few heavy samples, whose spread between runs means nothing. */
 #define LEAST_UNCOUNTED_SHARE 0.01

@@ -61,12 +61,12 @@ bool ff_find_spread(struct ff_comparison *comparison);
 
 /* The samples, of both sides and all runs, that tallies stand for. */
 double ff_comparison_size(const struct ff_comparison *comparison, const struct ff_tally *tallies);
-/* The same by side, and fewer where the samples' weights are uneven. */
+/* The effective number of samples on each side, which is lower where their weights are uneven. */
 void ff_effective_samples(const struct ff_comparison *comparison, const struct ff_tally *tallies,
                           double samples[2]);
-/* ff_sampling_z() of those. */
+/* ff_sampling_z() of the effective sample counts. */
 double ff_comparison_z(const struct ff_comparison *comparison, const struct ff_tally *tallies);
-/* One of `tests` tests. */
+/* Judges one change, correcting its confidence for `tests` tests in all. */
 struct ff_change ff_judge(const struct ff_comparison *comparison, const struct ff_tally *tallies,
                           size_t tests);
 /* Judges `count` sets of tallies as one family. The caller frees the array; NULL if memory ran

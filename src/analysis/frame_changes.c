@@ -3,7 +3,7 @@
 
 #include "analysis/comparison.h"
 
-/* Measures nodes in samples, so that one limit keeps all that are drawn and all that are tested. */
+/* Sizes nodes in samples, so that one threshold keeps every node that is drawn or tested. */
 static bool build_view(struct ff_view *view, const struct ff_comparison *c, double least_share,
                        struct ff_error *err)
 {
@@ -15,7 +15,8 @@ static bool build_view(struct ff_view *view, const struct ff_comparison *c, doub
         const struct ff_row *row = &profile->rows.items[i];
         int side = profile->columns.items[row->column].side == FF_SIDE_AFTER;
         double samples = c->rows[i].weight * c->scales[row->column] / c->side[side].sample_weight;
-        /* Whole 1024ths add up the same in any order. */
+        /* Round to a multiple of 1/1024, so that sums are exact and do not depend on their order.
+         */
         sizes[row->node] += ceil(samples * 1024);
     }
     for (size_t node = profile->nodes.count - 1; node > 0; node--)

@@ -42,7 +42,7 @@ static double samples_of(const struct ff_comparison *c, const struct summary *su
     return sum->mean[side] * c->side[side].runs / c->side[side].sample_weight;
 }
 
-/* Scaling leaves a whole number of samples a hair off. */
+/* Allow for the rounding error that scaling adds to a whole number of samples. */
 static double size_of(const struct ff_comparison *c, const struct summary *sum)
 {
     return (samples_of(c, sum, FF_BEFORE) + samples_of(c, sum, FF_AFTER)) * (1 + 1e-12);

@@ -11,7 +11,7 @@ struct link {
 struct place {
     double total[2], moved;
     uint32_t anchor; /* the nearest lasting function at or above it, or FF_NONE */
-    uint32_t link;   /* that leads to it, if it is lasting */
+    uint32_t link;   /* the link that ends here, if the function is lasting */
     bool lasting;
 };
 

@@ -3,8 +3,8 @@
 #include "base/gcd.h"
 
 enum {
-    MANY_STACKS = 20,      /* so many have no common divisor by chance */
-    LEAST_PERIOD = 10000,  /* a smaller divisor of a few stacks is only a round number */
+    MANY_STACKS = 20,      /* this many stacks do not share a divisor by chance */
+    LEAST_PERIOD = 10000,  /* with few stacks, a smaller divisor may be chance */
     SMALL_TOTAL = 1000000, /* a millisecond of cycles, a megabyte, a second of microseconds */
     RARE = 10,             /* sampling leaves a long tail of stacks with counts up to this */
     MAX_PER_STACK = 10000,
@@ -21,7 +21,7 @@ static bool is_bare(const struct ff_column *column)
     return !column->counted && !column->unit && column->total;
 }
 
-/* From one bare column, or with FF_NONE from all of them. */
+/* Looks at one column that has no sample counts, or at all such columns if given FF_NONE. */
 static struct evidence gather(const struct ff_profile *profile, ff_column_id only)
 {
     struct evidence found = {0};

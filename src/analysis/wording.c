@@ -11,7 +11,7 @@ bool ff_unit_has_scale(const char *unit)
 
 void ff_word_amount(struct ff_buf *buf, const char *unit, double amount)
 {
-    /* Means and scaled counts have decimals that say nothing. */
+    /* Means and scaled counts have more decimals than are meaningful, so round them. */
     double shown = amount >= 100 ? round(amount) : amount >= 1 ? round(amount * 10) / 10 : amount;
     ff_buf_quantity(buf, ff_value_from_double(shown), unit);
 }

@@ -28,7 +28,8 @@ static inline uint64_t ff_jfr_varint(struct ff_cursor *cursor)
     uint64_t number = 0;
     if (cursor->at < cursor->end && (uint8_t)*cursor->at < 0x80)
         return (uint8_t)*cursor->at++;
-    /* Longer ones vary from event to event, so up to eight bytes are decoded without a branch. */
+    /* The length of larger numbers is unpredictable, so up to eight bytes are decoded without a
+     * branch. */
     if (cursor->end - cursor->at >= 8) {
         uint64_t word;
         memcpy(&word, cursor->at, sizeof word);

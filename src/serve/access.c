@@ -13,7 +13,7 @@
 #define DEFAULT_PORT "7171"
 enum { SHORTEST_TOKEN = 16, LONGEST_TOKEN = 512, BACKLOG = 64, LOOPBACK_NET = 127 };
 
-/* These need no escaping in a URL or a header. */
+/* The characters of a token: those that need no escaping in a URL or a header. */
 static bool is_token_byte(char c)
 {
     return ff_is_alpha(c) || ff_is_digit(c) || c == '-' || c == '_' || c == '.' || c == '~';
@@ -135,7 +135,7 @@ int ff_listen(const char *where, struct ff_span token, struct ff_buf *url, struc
     return fd;
 }
 
-/* Takes the same time wherever the two differ. */
+/* Compares in constant time, so that timing does not reveal the token. */
 static bool is_token(const char *offered, struct ff_span token)
 {
     if (!offered || strlen(offered) != token.len)
@@ -155,8 +155,8 @@ static bool has_token(const struct ff_request *request, struct ff_span token)
             is_token(header + strlen(scheme), token));
 }
 
-/* Any other name may be one that a web page has pointed at this machine. The port is free, so that
- * a forwarded one works. */
+/* Other host names are refused to prevent DNS rebinding. Any port is accepted, so that port
+ * forwarding works. */
 static bool is_loopback_host(const char *host)
 {
     char name[NI_MAXHOST];

@@ -39,7 +39,7 @@ static bool get_status(const struct call *call)
     return true;
 }
 
-/* From nanoseconds after the feed's origin. */
+/* Parses a time given as nanoseconds after the feed's origin. */
 static bool parse_time(const struct call *call, struct ff_span text, int64_t *time)
 {
     return ff_span_to_i64(text, time) &&
@@ -143,7 +143,7 @@ static bool get_profile(const struct call *call)
              (!profile.rows.count || ff_choose_event(&profile, &settings.read, err)) &&
              ff_transform(&profile, &settings.filter, NULL, err) &&
              ff_emit(&profile, &plan, &settings, NULL, err);
-        /* Such as an event or a clock that this profile lacks. */
+        /* The request asked for something that this profile lacks, such as an event or a clock. */
         if (loaded && !ok && !profile.failure)
             err->kind = FF_ERROR_USAGE;
         ff_profile_free(&profile);

@@ -129,7 +129,8 @@ static void read_share(void *context, unsigned index)
     (void)index;
     struct batch *batch = context;
     unsigned wants = FF_WANT_TIME | FF_WANT_COLUMNS | ff_transform_wants(&batch->settings.filter);
-    /* The chunk is chosen already; offsets count from the start of all, not from its own. */
+    /* The chunk has already been selected. Time offsets count from the start of the whole
+     * recording, not of this chunk. */
     struct ff_settings unfiltered = batch->settings;
     unfiltered.filter = (struct ff_filter_options){0};
     for (size_t i; (i = batch->next++) < batch->count;) {
@@ -170,7 +171,7 @@ bool ff_chunks_read_more(struct ff_chunks *chunks, const struct ff_settings *set
     return true;
 }
 
-/* Shares out a weight that lies evenly between two times, which count from the first cell. */
+/* Spreads a weight evenly over the cells between two times, which count from the first cell. */
 static void spread(struct ff_cells *cells, double from, double to, double weight)
 {
     double step = (double)cells->step, first = fmax(floor(from / step), 0);

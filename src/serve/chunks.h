@@ -30,7 +30,7 @@ struct ff_chunks {
     struct ff_timeline span;
 };
 
-/* Makes the list that of `inputs`, which are all chunks, keeping the outlines it has. */
+/* Replaces the list with `inputs`, which are all chunks. Outlines already read are kept. */
 bool ff_chunks_update(struct ff_chunks *chunks, const struct ff_inputs *inputs,
                       struct ff_error *err);
 void ff_chunks_free(struct ff_chunks *chunks);

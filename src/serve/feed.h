@@ -38,7 +38,7 @@ struct ff_feed {
     _Atomic int64_t origin;
 };
 
-/* The midnight, UTC, before `time`; so links to a range mostly outlive a restart. */
+/* The last UTC midnight before `time`, so that links to a range usually survive a restart. */
 int64_t ff_feed_origin(int64_t time);
 /* The fields that every status has. `origin` is 0 where times count from the profile's start. */
 void ff_feed_describe(struct ff_json_writer *json, uint64_t version, int64_t origin,

@@ -11,7 +11,7 @@
 
 #define SHORTEST_PAUSE (500 * FF_MILLISECOND)
 enum {
-    /* Looking for changes takes at most one part in this many of the time. */
+    /* Checking the files for changes may take at most 1/N of the elapsed time. */
     PAUSE_PER_WORK = 3,
     MAX_TIMED_BYTES = 128 << 20,
 };

@@ -41,7 +41,7 @@ struct live {
     const char *wanted_event;
     unsigned scrapes;
     uint64_t asked, done;
-    /* What the tending thread has made of it. */
+    /* The recorder's actual state, set by the thread that runs tend(). */
     bool running;
     const char *event;
     uint64_t version;
@@ -105,7 +105,7 @@ static bool start_recorder(struct live *live, const char *event, struct ff_error
     return true;
 }
 
-/* Brings the recorder into line with what is asked, and its samples up to the present. */
+/* Starts or stops the recorder as requested, and collects its latest samples. */
 static bool obey(struct live *live, bool ok, struct ff_error *err)
 {
     pthread_mutex_lock(&live->lock);
@@ -231,7 +231,8 @@ bool ff_live_scrape(struct ff_feed *feed, int64_t duration, struct ff_profile *p
         ask_and_wait(live);
     ok = ok && ((live->event == event && !live->closed) || explain_stop(live, err)) &&
          add_slices(live, from, profile, err);
-    /* Where scrapes overlap without end, the past is trimmed here. */
+    /* Old slices are dropped here too, since scrapes that keep overlapping would hold them for
+     * ever. */
     live->scrapes--;
     forget_before(live, ff_now(CLOCK_REALTIME) - live->options.history - FF_LONGEST_SCRAPE);
     pthread_mutex_unlock(&live->lock);

@@ -30,7 +30,7 @@ bool ff_live_control(struct ff_feed *feed, bool run, const char *event, struct f
 bool ff_live_scrape(struct ff_feed *feed, int64_t duration, struct ff_profile *profile,
                     struct ff_error *err);
 
-/* Makes the two functions above return at once, now and from now on. */
+/* Makes current and later calls of the two functions above return at once. */
 void ff_live_close(struct ff_feed *feed);
 
 #endif

@@ -24,7 +24,8 @@ static bool is_allowed(struct ff_span name)
 static bool check_limits(const struct ff_settings *settings, struct ff_error *err)
 {
     const struct ff_filter_options *filter = &settings->filter;
-    /* Each rule could multiply the length of the names that the next one works on. */
+    /* Rewrite rules are limited, since each can multiply the length of the names that the next one
+     * reads. */
     if (filter->replace.count > 1 ||
         (filter->replace.count && strlen(filter->replace.items[0]) > LONGEST_REPLACEMENT))
         return ff_fail_usage(err, "a request may have one replace, of at most %d bytes",

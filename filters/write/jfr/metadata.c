@@ -226,8 +226,9 @@ void ff_jfr_put_metadata(struct ff_jfr_out *w, struct ff_buf *out)
             put_event_type(&tree, w, i);
     ELEMENT(&tree, "region", 0, {"locale", "en_US"}, {"gmtOffset", "0"});
 
-    /* Under an id that it has seen, the JDK would also keep the earlier chunk's clock. */
-    const uint64_t head[] = {FF_JFR_METADATA_EVENT, 0, 0, w->chunk, tree.strings.texts.count};
+    /* Each JFR chunk gets a new metadata id: given a repeated id, the JDK keeps the earlier one's
+     * clock. */
+    const uint64_t head[] = {FF_JFR_METADATA_EVENT, 0, 0, w->jfr_chunk, tree.strings.texts.count};
     for (size_t i = 0; i < FF_COUNT(head); i++)
         ff_jfr_put(&w->body, head[i]);
     for (size_t i = 0; i < tree.strings.texts.count; i++)

@@ -1,5 +1,5 @@
-/* Stacks, frames and labels as JFR constants. A key means the same in every chunk, since the JDK
- * reuses what it has resolved. */
+/* Stacks, frames and labels as JFR constants. A key means the same in every JFR chunk, since the
+ * JDK reuses what it has resolved. */
 #include "filters/write/jfr/writer.h"
 #include "profile/kind_code.h"
 #include "profile/labels.h"
@@ -7,7 +7,7 @@
 /* async-profiler's converter knows these by number. */
 enum frame_type { INTERPRETED, COMPILED, INLINED, NATIVE, CPP, KERNEL, FRAME_TYPES };
 
-/* Finds the key for a pair, and says whether the chunk still lacks that constant. */
+/* Finds the key for a pair, and says whether the JFR chunk still lacks that constant. */
 static bool is_new(struct ff_jfr_out *w, enum ff_jfr_id id, uint64_t a, uint64_t b, uint32_t *key)
 {
     struct ff_jfr_pool *pool = &w->pools[id];
@@ -16,9 +16,9 @@ static bool is_new(struct ff_jfr_out *w, enum ff_jfr_id id, uint64_t a, uint64_t
         *key = (uint32_t)pool->written_in.count + 1;
         w->failed |= !FF_PUSH(pool->written_in, 0) || !ff_map_put(&pool->keys, a, b, *key);
     }
-    if (w->failed || pool->written_in.items[*key - 1] == w->chunk)
+    if (w->failed || pool->written_in.items[*key - 1] == w->jfr_chunk)
         return false;
-    pool->written_in.items[*key - 1] = w->chunk;
+    pool->written_in.items[*key - 1] = w->jfr_chunk;
     return true;
 }
 
@@ -61,7 +61,8 @@ static uint32_t package_key(struct ff_jfr_out *w, struct ff_span class_name)
     return key;
 }
 
-/* 0 where the frame's type says it, so that a method is one constant however it was compiled. */
+/* 0 if the JFR frame type already implies the kind, so that a method is one constant however it was
+ * compiled. */
 static uint32_t kind_mark(const struct ff_frame *frame)
 {
     bool implied = frame->kind != FF_KIND_UNKNOWN && frame->kind < FF_KIND_PROCESS;
@@ -221,7 +222,8 @@ void ff_jfr_put_pools(struct ff_jfr_out *w, struct ff_buf *out)
     for (uint32_t key = 0; key < FRAME_TYPES; key++)
         ff_jfr_put_string(start_constant(w, FF_JFR_ID_FRAME_TYPE, key),
                           ff_span_of(frame_types[key]));
-    /* Its time, duration, distance to another checkpoint, purpose and number of pools. */
+    /* The checkpoint's time, duration, offset to the previous checkpoint, type and number of pools.
+     */
     uint64_t head[] = {FF_JFR_CHECKPOINT_EVENT, 0, 0, 0, 0, 0};
     for (size_t id = 0; id < FF_COUNT(w->pools); id++)
         head[5] += w->pools[id].count != 0;

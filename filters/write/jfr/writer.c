@@ -3,8 +3,9 @@
 
 #include "base/clock.h"
 
-/* A chunk's header gives its size, so it is built in memory. The next repeats its constants. */
-enum { CHUNK_EVENTS_SIZE = 16 << 20, EVENTS_TO_CONSTANTS = 16, LARGEST_CHUNK = 256 << 20 };
+/* A JFR chunk's header gives its size, so it is built in memory. Each JFR chunk repeats the
+ * constants that it uses. */
+enum { JFR_CHUNK_EVENTS_SIZE = 16 << 20, EVENTS_TO_CONSTANTS = 16, MAX_JFR_CHUNK_SIZE = 256 << 20 };
 enum { VERSION = 2 << 16, COMPRESSED_INTEGERS = 1 };
 
 static enum ff_jfr_id suitable_event(const struct ff_profile *profile, ff_column_id id)
@@ -28,7 +29,7 @@ static void choose_events(struct ff_jfr_out *w)
     bool taken[FF_JFR_ID_OTHER + 1] = {[FF_JFR_ID_OTHER] = true};
     for (size_t i = 0; i < profile->columns.count; i++) {
         ff_column_id id = (ff_column_id)((profile->primary + i) % profile->columns.count);
-        /* The number of the primary column's events already says this. */
+        /* Skip a column that only counts the primary column's events. */
         if (i && profile->one_event && profile->columns.items[profile->primary].counted &&
             profile->columns.items[id].total ==
                 ff_value_of(profile->columns.items[profile->primary].count) &&
@@ -100,9 +101,9 @@ static void put_big_endian(struct ff_buf *out, uint64_t number, unsigned size)
         ff_buf_byte(out, (char)(number >> 8 * size));
 }
 
-/* A tick is a nanosecond, counted from the start of the chunk. */
-static void put_chunk(struct ff_jfr_out *w, struct ff_sink *sink, struct ff_buf *events,
-                      int64_t start, int64_t end)
+/* A tick is a nanosecond, counted from the start of the JFR chunk. */
+static void put_jfr_chunk(struct ff_jfr_out *w, struct ff_sink *sink, struct ff_buf *events,
+                          int64_t start, int64_t end)
 {
     size_t checkpoint = FF_JFR_HEADER_SIZE + events->len;
     ff_jfr_put_pools(w, events);
@@ -125,25 +126,25 @@ static void put_chunk(struct ff_jfr_out *w, struct ff_sink *sink, struct ff_buf 
 static bool is_full(const struct ff_jfr_out *w, const struct ff_buf *events)
 {
     size_t constants = ff_jfr_pools_size(w);
-    return events->len + constants > LARGEST_CHUNK ||
-           (events->len > CHUNK_EVENTS_SIZE && events->len / EVENTS_TO_CONSTANTS > constants);
+    return events->len + constants > MAX_JFR_CHUNK_SIZE ||
+           (events->len > JFR_CHUNK_EVENTS_SIZE && events->len / EVENTS_TO_CONSTANTS > constants);
 }
 
-static void put_chunks(struct ff_jfr_out *w, struct ff_sink *sink)
+static void put_jfr_chunks(struct ff_jfr_out *w, struct ff_sink *sink)
 {
     struct ff_buf events = {0};
     struct ff_tick tick;
     bool more = ff_ticks_next(&w->ticks, &tick);
     int64_t start = w->ticks.start;
     do {
-        w->chunk++;
+        w->jfr_chunk++;
         for (ff_column_id id = 0; id < w->profile->columns.count; id++)
             if (w->event_ids[id])
                 put_description(w, &events, id);
         for (; more && !w->failed && !is_full(w, &events); more = ff_ticks_next(&w->ticks, &tick))
             put_event(w, &events, &tick, start);
         int64_t end = more ? tick.time : w->ticks.end;
-        put_chunk(w, sink, &events, start, end);
+        put_jfr_chunk(w, sink, &events, start, end);
         start = end;
     } while (more && !w->failed && !sink->buf.failed);
     ff_buf_free(&events);
@@ -160,7 +161,7 @@ static bool write_jfr(const struct ff_write *write)
         choose_events(&w);
     ok = ok && ff_ticks_start(&w.ticks);
     if (ok)
-        put_chunks(&w, write->sink);
+        put_jfr_chunks(&w, write->sink);
     ff_ticks_close(&w.ticks);
     ff_jfr_free_pools(&w);
     ff_buf_free(&w.body);

@@ -14,7 +14,7 @@ enum ff_jfr_id {
     FF_JFR_ID_CLASS_LOADER,
     FF_JFR_ID_STACK_FRAME,
 
-    /* Those that have constants. */
+    /* Types that have a constant pool. */
     FF_JFR_ID_SYMBOL,
     FF_JFR_ID_PACKAGE,
     FF_JFR_ID_CLASS,
@@ -44,8 +44,8 @@ enum ff_jfr_id {
 
 struct ff_jfr_pool {
     struct ff_map keys;
-    FF_ARRAY(uint32_t) written_in; /* by key - 1: the last chunk that has it */
-    struct ff_buf bytes;           /* of this chunk's constants */
+    FF_ARRAY(uint32_t) written_in; /* by key - 1: the last JFR chunk that has it */
+    struct ff_buf bytes;           /* of this JFR chunk's constants */
     uint64_t count;
 };
 
@@ -55,7 +55,7 @@ struct ff_jfr_out {
     uint32_t *event_ids; /* by column; 0 for one that is left out */
     bool failed;         /* memory ran out */
 
-    uint32_t chunk; /* from 1 */
+    uint32_t jfr_chunk; /* from 1 */
     struct ff_jfr_pool pools[FF_JFR_ID_THREAD + 1];
     struct ff_strtab symbols;
     struct ff_buf body;
@@ -64,7 +64,7 @@ struct ff_jfr_out {
 /* Adds the metadata event. */
 void ff_jfr_put_metadata(struct ff_jfr_out *w, struct ff_buf *out);
 
-/* Each returns the key of a constant, which the chunk then holds. */
+/* Each returns the key of a constant, which the JFR chunk then holds. */
 uint32_t ff_jfr_stack_key(struct ff_jfr_out *w, ff_node_id node);
 uint32_t ff_jfr_thread_key(struct ff_jfr_out *w, ff_labels_id labels);
 uint32_t ff_jfr_state_key(struct ff_jfr_out *w);
@@ -72,7 +72,7 @@ uint32_t ff_jfr_state_key(struct ff_jfr_out *w);
 uint32_t ff_jfr_take_class(struct ff_jfr_out *w, ff_node_id *node);
 
 size_t ff_jfr_pools_size(const struct ff_jfr_out *w);
-/* Adds the checkpoint event, and empties the pools for the next chunk. */
+/* Adds the checkpoint event, and empties the pools for the next JFR chunk. */
 void ff_jfr_put_pools(struct ff_jfr_out *w, struct ff_buf *out);
 void ff_jfr_free_pools(struct ff_jfr_out *w);
 

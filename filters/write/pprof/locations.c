@@ -15,7 +15,7 @@ static uint32_t put_name(struct ff_pprof_out *w, ff_str id)
     return ff_pprof_put_string(w, ff_string(w->profile, id));
 }
 
-/* Numbers a key from 1, and says whether it is new. */
+/* Gives a key an id, counting from 1, and says whether the key is new. */
 static bool number(struct tables *t, struct ff_map *map, uint64_t a, uint64_t b, uint32_t *id)
 {
     *id = ff_map_get(map, a, b);
