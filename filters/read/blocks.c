@@ -10,7 +10,8 @@
 #include "profile/rekey.h"
 
 enum { BLOCK_SIZE = 256 << 10, SMALL_INPUT = 4 * BLOCK_SIZE };
-/* A lane's buffer has room for the end of the block before, so that its own need not move. */
+/* A lane's buffer starts with room for the record that the previous block left unfinished, so that
+ * the new block need not be moved. */
 enum { CARRY_ROOM = 64 << 10, BLOCK_START = FF_BLOCK_PADDING + CARRY_ROOM };
 
 struct lane {

@@ -37,12 +37,14 @@ static const struct ff_reader *detect(struct ff_source *source)
         return NULL;
     for (size_t look = FIRST_LOOK;; look *= 4) {
         struct ff_span head = ff_source_peek(source, look + 1);
-        /* Showing no more than was asked for keeps the result the same for files and pipes. */
+        /* Detectors see only the bytes asked for, even if more are buffered, so that files and
+         * pipes are detected alike. */
         bool whole = head.len <= look;
         head = ff_span_head(head, look);
         const struct ff_reader *best = NULL;
         enum ff_match sureness = FF_MATCH_NO;
-        /* From the end, where the formats are that a merge reads by the thousand. */
+        /* Search the table backwards: the formats that merges read by the thousand are at its end.
+         */
         for (size_t i = ff_reader_count; i-- > 0 && sureness < FF_MATCH_CERTAIN;) {
             enum ff_match match = ff_readers[i]->probe(head, whole);
             if (match && match >= sureness) {
@@ -50,7 +52,7 @@ static const struct ff_reader *detect(struct ff_source *source)
                 sureness = match;
             }
         }
-        /* Only one very long line is worth a longer look. */
+        /* Look at more of the input only if what was seen is one very long line. */
         bool mid_line = !best && head.len - (ff_span_last_index(head, '\n') + 1) > look / 2;
         if (sureness >= FF_MATCH_LIKELY || whole || look >= (mid_line ? FF_MAX_LINE : LAST_LOOK))
             return best;

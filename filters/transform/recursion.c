@@ -9,7 +9,7 @@ static struct ff_span function_of(const struct ff_profile *profile, ff_frame_id 
     return name;
 }
 
-/* A kernel function is not the one of the same name that calls it from outside. */
+/* A user function that calls a kernel function of the same name is not recursion. */
 static bool is_repeat(const struct ff_profile *profile, ff_frame_id caller, ff_frame_id callee)
 {
     struct ff_frame a = profile->frames.items[caller], b = profile->frames.items[callee];

@@ -9,7 +9,7 @@ uint32_t *ff_walk_stacks(struct ff_profile *profile, uint32_t root, ff_visitor *
     uint32_t *results = ff_zeroed(count, sizeof *results);
     if (!ff_profile_allocated(profile, results))
         return NULL;
-    /* Until its turn comes, a node's entry says whether it is in use. */
+    /* Before a node is visited, its entry only says whether the node is in use. */
     for (size_t i = 0; i < profile->rows.count; i++)
         for (ff_node_id node = profile->rows.items[i].node; node && !results[node];
              node = profile->nodes.items[node].parent)

@@ -34,7 +34,7 @@ bool ff_transform(struct ff_profile *profile, const struct ff_filter_options *op
     for (size_t i = 0; i < FF_COUNT(steps); i++) {
         if (!steps[i](&step) || !ff_profile_ok(profile, err))
             return false;
-        /* The later filters would only add that they match nothing either. */
+        /* Once nothing is left, later filters would only warn that they match nothing either. */
         if (had_samples && !profile->rows.count) {
             ff_warn(diag, "the filters left no samples");
             break;

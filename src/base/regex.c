@@ -5,7 +5,8 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
-/* Steps from one starting point in a name; ordinary patterns take a few per byte. */
+/* The limit on matching steps from one starting point in a name. Ordinary patterns take a few per
+ * byte. */
 enum { MATCH_LIMIT = 2000000, JIT_STACK = 4 << 20 };
 
 struct ff_regex {

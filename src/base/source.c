@@ -42,7 +42,7 @@ static void close_descriptor(struct ff_stream *stream)
     free(stream);
 }
 
-/* Puts decoders on top of the source until its bytes are plain. */
+/* Wraps the source in decoders (gzip, zstd, UTF-16) until it yields plain bytes. */
 static bool add_decoders(struct ff_source *source, struct ff_error *err)
 {
     for (int layers = 0; !source->failed; layers++) {

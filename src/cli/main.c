@@ -20,8 +20,9 @@ static void survive(int signal)
         sigaction(signal, &(struct sigaction){.sa_handler = ignore, .sa_flags = SA_RESTART}, NULL);
 }
 
-/* A file that we open must not become standard error and receive messages. Opened the wrong way
- * round, the stand-in fails like a closed descriptor, and programs that we start do not get it. */
+/* Fills closed standard descriptors, so that a file we open cannot become standard error and
+ * receive messages. The placeholder is opened in the opposite direction, so using it fails as a
+ * closed descriptor would. It is closed on exec. */
 static void hold_standard_descriptors(void)
 {
     for (int fd = 0; fd < 3; fd++)

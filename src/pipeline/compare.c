@@ -129,7 +129,8 @@ static void warn_of_unlike_numbers(const struct ff_profile *diff, const struct f
     }
 }
 
-/* Filters take away the evidence of what folded text's numbers are, so it is weighed first. */
+/* Whether folded text holds sample counts or weights is inferred from its numbers. Filters change
+ * those, so infer it first. */
 static bool count_samples(struct ff_profile *diff, struct ff_diff_options *options,
                           struct ff_error *err)
 {

@@ -52,7 +52,7 @@ static bool write_target(const struct ff_target *target, const struct ff_writer 
     write.sink = &sink;
     write.format = target->format->name;
     write.path = target->path;
-    /* A writer that stopped because the sink failed need not say why. */
+    /* A writer may fail without setting an error if the sink failed: the sink has the error. */
     if (writer->write(&write) || sink.buf.failed)
         return ff_sink_commit(&sink, write.err);
     ff_sink_discard(&sink);

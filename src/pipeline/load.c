@@ -180,7 +180,8 @@ bool ff_load(struct ff_profile *profile, const char *const *paths, size_t count,
         ok = load_input(profile, inputs.files.items, &job, diag, err);
     else if (ok)
         ok = load_many(profile, &job, err) && finish_sum(profile, &job, err);
-    /* Offsets then mean to the time filter what they meant when the chunks were chosen. */
+    /* The time filter must count offsets from the same start and end as the choice of chunks did.
+     */
     if (ok && inputs.span.clock && profile->timeline.clock == FF_CLOCK_WALL) {
         profile->timeline.start = inputs.span.start;
         profile->timeline.end = inputs.span.end;

@@ -76,7 +76,8 @@ bool ff_check_units(const struct ff_profile *a, const struct ff_profile *b, stru
            ff_way_out(err, "pick the same measure in both with --event or --weight samples");
 }
 
-/* The result must not depend on the order of the inputs, so the least known name wins. */
+/* The result must not depend on the order of the inputs, so of the names that are known, the one
+ * that sorts first is used. */
 static ff_str agreed(struct ff_merger *merger, ff_str ours, ff_str theirs)
 {
     bool take = theirs && (!ours || ff_span_compare(ff_string(merger->from, theirs),

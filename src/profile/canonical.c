@@ -90,8 +90,8 @@ static int compare_samples(const void *a, const void *b, void *context)
     return comes_before(b, a) - comes_before(a, b);
 }
 
-/* Sorts only between the places where all that is before precedes all that is after. Logs are
- * mostly in order, and qsort() would take a second copy of the whole log. */
+/* Splits the log wherever no later sample sorts before an earlier one, and sorts each part alone.
+ * Logs are mostly in order, and qsort() would take a second copy of the whole log. */
 static void sort_log(struct ff_sample *log, size_t count)
 {
     enum { BLOCK = 4096 };
@@ -110,7 +110,8 @@ static void sort_log(struct ff_sample *log, size_t count)
         size_t end = FF_MIN(count, (block + 1) * BLOCK);
         for (size_t i = block * BLOCK; i < end; i++)
             latest = FF_MAX(latest, log[i].time);
-        /* Sorting early pays only if it settles most of what is open. */
+        /* Sorting now is worth it only if it puts most of the unsorted samples in their final
+         * place. */
         int64_t bound = earliest_from[block + 1];
         if (end < count && latest >= bound && log[settled + (end - settled) * 3 / 4].time >= bound)
             continue;

@@ -53,7 +53,8 @@ void ff_profile_free(struct ff_profile *profile)
 
 void ff_profile_clear_samples(struct ff_profile *profile)
 {
-    /* Wiping an index that one large input left behind would tax every small one after it. */
+    /* Clearing an index costs time by its size, so one that a large input grew would slow down
+     * every small input after it. */
     if (profile->row_index.mask / 16 > profile->rows.count)
         ff_index_free(&profile->row_index);
     ff_index_clear(&profile->row_index);
@@ -108,7 +109,8 @@ ff_frame_id ff_named_frame(struct ff_profile *profile, struct ff_span name, enum
     return id;
 }
 
-/* Most nodes are only children, and those never enter the hash table. */
+/* Most nodes have no siblings. Those are found from their parent, and never enter the hash table.
+ */
 ff_node_id ff_find_or_add_child(struct ff_profile *profile, ff_node_id parent, ff_frame_id frame)
 {
     ff_node_id first = profile->nodes.items[parent].first_child, id;
@@ -209,7 +211,7 @@ void ff_timeline_include(struct ff_timeline *timeline, int64_t time)
 void ff_add_at(struct ff_profile *profile, ff_row_id row, ff_value weight, uint32_t count,
                int64_t time)
 {
-    /* Any two times can then be subtracted. */
+    /* Times are limited so that the difference of any two cannot overflow. */
     if (!require(profile, time >= 0, "a sample has a negative time"))
         return;
     ff_add(profile, row, weight, count);

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "filters/read/units.h"
 
-/* The first that a file has is its default. */
+/* In order of preference: the first of these columns that a file has is its default. */
 enum column {
     CPU,
     CPU_TIME,
@@ -288,7 +288,7 @@ static void read_events(struct ff_jfr_events *r)
             continue;
         struct ff_cursor cursor = ff_jfr_cursor(event);
         ff_jfr_numbers(r->jfr_chunk, event.type, &cursor, numbers);
-        /* A thread writes its events in runs. */
+        /* Consecutive events are usually from the same thread. */
         if (labels == FF_NONE || thread != numbers[plan->thread]) {
             thread = numbers[plan->thread];
             labels = ff_jfr_thread(&r->stacks, thread);

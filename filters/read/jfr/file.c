@@ -22,7 +22,7 @@ struct job {
     uint64_t fault_offset;
 };
 
-/* The buffer grows with what arrives, since the header's size may be a lie. */
+/* The buffer grows as data arrives, since the size in a damaged header may be far too large. */
 static void copy_jfr_chunk(struct ff_source *source, struct ff_jfr_chunk *jfr_chunk,
                            struct ff_buf *buffer)
 {

@@ -84,7 +84,7 @@ static ff_frame_id make_frame(struct ff_jfr_stacks *s, uint64_t key, uint64_t ki
     }
     ff_buf_span(&s->text, name);
     frame.name = ff_intern(profile, ff_buf_view(&s->text));
-    /* Our own classes say what JFR has no place for. */
+    /* In files that flamefold wrote, a class has extra fields for what standard JFR cannot hold. */
     struct ff_jfr_value code = ff_jfr_get(s->jfr_chunk, owner, "frameKind");
     if (code.type) {
         uint64_t mark = (uint64_t)ff_jfr_integer(code);

@@ -4,7 +4,7 @@
 #include "filters/read/jfr/parser.h"
 
 /* Metadata can describe a type that contains itself. */
-enum { DEEPEST_STRUCT = 16 };
+enum { MAX_STRUCT_DEPTH = 16 };
 
 /* Each UTF-16 unit is a varint. Most strings are all ASCII, and need no converter. */
 static void take_utf16(struct ff_cursor *cursor, uint64_t count, struct ff_buf *text)
@@ -46,7 +46,8 @@ void ff_jfr_take_string(struct ff_cursor *cursor, struct ff_buf *text)
 
 static void skip_value(const struct ff_jfr_type *type, struct ff_cursor *cursor, unsigned depth);
 
-/* Counts their ends a word at a time. Only a ninth byte is an end with its high bit set. */
+/* Counts the last bytes of varints, a word at a time. A last byte has its high bit clear, unless it
+ * is a varint's ninth. */
 static void skip_varints(struct ff_cursor *cursor, uint64_t count)
 {
     struct ff_cursor own = *cursor;
@@ -86,8 +87,9 @@ static void skip_value(const struct ff_jfr_type *type, struct ff_cursor *cursor,
 {
     switch (type->encoding) {
     case FF_JFR_STRUCT:
-        /* Every value must take up a byte, or a few could describe endless work. */
-        if (depth > DEEPEST_STRUCT || (depth && !type->field_count))
+        /* Every value must use at least one byte, or a tiny file could keep the parser busy without
+         * end. */
+        if (depth > MAX_STRUCT_DEPTH || (depth && !type->field_count))
             ff_cursor_fail(cursor);
         for (size_t i = 0; i < type->field_count && !cursor->failed; i++)
             if (type->fields[i].varint)

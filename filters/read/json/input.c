@@ -53,7 +53,7 @@ bool ff_json_open(struct ff_json *json, struct ff_read *read)
 
 void ff_json_expect_end(struct ff_json *json)
 {
-    /* The fence is left from copying out of Markdown. */
+    /* Text copied out of Markdown may still have its code fence. */
     if (ff_json_peek(json) &&
         !ff_span_is(ff_span_trim(ff_span_between(json->at, json->text.ptr + json->text.len)),
                     "```"))

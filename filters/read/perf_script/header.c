@@ -191,8 +191,8 @@ static void parse_after_time(struct ff_span text, struct ff_perf_header *header)
         header->frame = without_later_fields(find_frame(text, true));
 }
 
-/* A name such as "v1.5: x" holds a lookalike. The real time follows ids and has perf's precision.
- */
+/* Part of a process name such as "v1.5: x" can look like a time. The real time follows the ids and
+ * has as many decimals as perf prints. */
 static bool parse_by_time(struct ff_span line, struct ff_perf_fields fields,
                           struct ff_perf_header *header)
 {

@@ -107,7 +107,7 @@ struct ff_perf_layout ff_perf_learn_layout(struct ff_span head, bool whole)
     const struct tally *own = &census.by_anchor[layout.fields.anchor];
     layout.fields.cpu = own->with_cpu * 2 > own->lines;
     layout.fields.ids = true;
-    /* Names that looked like fields which are not there have spoilt the counts. */
+    /* Process names that were mistaken for fields have made the counts wrong. */
     if ((!layout.fields.cpu && own->with_cpu) || (timed && layout.fields.anchor != FF_ANCHOR_TIME))
         census = take_census(head, whole, layout.fields);
     size_t headers = layout.fields.anchor ? own->lines

@@ -250,7 +250,8 @@ static void on_line(struct parser *parser, struct ff_span whole, struct ff_span 
     struct ff_perf_header header;
     struct ff_perf_fields fields = parser->layout->fields;
     ff_perf_parse_header(line, fields, &header);
-    /* Texts with different fields may have been joined; a time with an event after it is sure. */
+    /* The input may join outputs that have different fields. A time followed by an event always
+     * marks a header. */
     if (fields.anchor != FF_ANCHOR_TIME && ff_span_index(line, '.') != FF_NOT_FOUND) {
         struct ff_perf_header timed;
         ff_perf_parse_header(line, FF_PERF_ANY_FIELDS, &timed);

@@ -284,7 +284,7 @@ static bool parse_other(struct parser *parser, struct ff_span line, struct ff_sp
     } else if (is_number(text)) {
         parse_number(parser, line, next);
     } else if (ff_span_starts(text, "dtrace: ") || ff_span_is(text, "^C")) {
-        /* Its messages come between any two lines. */
+        /* dtrace's own messages can appear between any two lines. */
         if (ff_span_has(text, " aggregation drop"))
             ff_block_skip(parser->worker, line, "dtrace dropped data; raise -x aggsize");
     } else if (names_code(text)) {

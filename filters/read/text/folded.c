@@ -233,7 +233,8 @@ static struct census take_census(struct ff_span head, bool whole)
     for (struct ff_span rest = head, line; ff_probe_line(&rest, whole, &line);) {
         if (!line.len || is_comment(line))
             continue;
-        /* A count alone on its line, among other lines, is a tracer's. */
+        /* A count alone on a line, among other lines, suggests a tracer's output and not folded
+         * text. */
         if (take_count(&line, &count) || (!line.len && census.other)) {
             census.other++;
             continue;

@@ -5,7 +5,8 @@
 #include "filters/read/text/printed.h"
 #include "profile/labels.h"
 
-/* RUNNING is ours: RUNNABLE, and not in a call that is known to wait. */
+/* RUNNING is not a Java state. We use it for a RUNNABLE thread that is not in a call known to wait.
+ */
 enum state { RUNNING, RUNNABLE, BLOCKED, WAITING, TIMED_WAITING, NEW, TERMINATED, UNSTATED };
 static const char *const state_names[UNSTATED] = {
     "running", "runnable", "blocked", "waiting", "timed_waiting", "new", "terminated"};

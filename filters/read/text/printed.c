@@ -99,7 +99,7 @@ static void unescape_rust(struct ff_buf *name, struct ff_span rest)
     }
 }
 
-/* Folded text keeps the semicolon for itself. */
+/* A name cannot hold a semicolon, which separates frames in folded text. */
 static void add_plain(struct ff_buf *name, struct ff_span text)
 {
     for (size_t i = 0; i < text.len; i++)

@@ -78,7 +78,8 @@ static double least_visible(const struct ff_comparison *c, size_t tests)
     return samples;
 }
 
-/* A gate that could not have failed must not pass for one that found nothing. */
+/* With too few samples the gate can never trip, which must not be mistaken for finding no
+ * regression. */
 static void warn_if_blind(const struct ff_comparison *c, size_t tests, double limit,
                           const struct ff_diag *diag)
 {
@@ -154,7 +155,7 @@ static int run_diff(struct ff_invocation *invocation)
                            err) &&
               (!own->fail_above.given || run_gate(&diff, invocation, &verdict)) &&
               ff_emit_diff(&diff, &plan, settings, invocation->diag, err);
-    /* A reader that has seen enough must not turn a regression into a success. */
+    /* A closed pipe, as after `| head`, must not turn a regression into a success. */
     bool tripped = verdict.len && (ok || err->kind == FF_ERROR_CLOSED_PIPE);
     for (struct ff_span lines = ff_buf_view(&verdict); tripped && lines.len;) {
         struct ff_span line = ff_span_split(&lines, '\n');

@@ -51,7 +51,7 @@ struct server {
     struct ff_http_options http;
     struct ff_buf token, url;
     sigset_t original_mask;
-    /* `alarms` can be read when one of the other two can. */
+    /* `alarms` becomes readable when either of the other two descriptors does. */
     int signals, wakes, alarms;
 };
 
