@@ -22,11 +22,6 @@ bool ff_perf_order_add(struct ff_perf_order *order, const struct ff_perf_session
     return true;
 }
 
-void ff_perf_order_feed(void *session, const struct ff_perf_record *record)
-{
-    ff_perf_feed(session, record);
-}
-
 static size_t run_end(const struct ff_perf_queued *items, size_t start, size_t count)
 {
     size_t end = FF_MIN(start + 1, count);

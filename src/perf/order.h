@@ -23,9 +23,6 @@ struct ff_perf_order {
 bool ff_perf_order_add(struct ff_perf_order *order, const struct ff_perf_session *session,
                        const struct ff_perf_record *record, bool copy);
 
-/* The usual `take`: its context is the session. */
-void ff_perf_order_feed(void *session, const struct ff_perf_record *record);
-
 /* Passes on, oldest first, the records up to and including `time`; UINT64_MAX empties the queue. */
 void ff_perf_order_flush(struct ff_perf_order *order, uint64_t time,
                          void (*take)(void *context, const struct ff_perf_record *record),

@@ -272,11 +272,6 @@ struct ff_record_counts ff_recorder_counts(const struct ff_recorder *recorder)
                                      a.truncated + b.truncated, a.unnamed + b.unnamed};
 }
 
-const char *ff_recorder_engine(const struct ff_recorder *recorder)
-{
-    return recorder->engine->name;
-}
-
 pid_t ff_recorder_child(const struct ff_recorder *recorder)
 {
     return recorder->launch.pid;

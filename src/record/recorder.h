@@ -72,7 +72,6 @@ struct ff_record_counts {
 };
 
 struct ff_record_counts ff_recorder_counts(const struct ff_recorder *recorder);
-const char *ff_recorder_engine(const struct ff_recorder *recorder);
 /* The command's process, which the caller reaps with waitpid(), or 0. */
 pid_t ff_recorder_child(const struct ff_recorder *recorder);
 

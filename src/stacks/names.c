@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 
 #include "base/parallel.h"
+#include "profile/kind.h"
 
 bool ff_stacks_names_adopt(struct ff_stacks_names *names, const struct ff_stacks_batch *batch)
 {
@@ -115,7 +116,7 @@ static void add_java(struct ff_stacks_names *names, struct ff_span chain, struct
             ff_span_eat(&method, "L");
         ff_buf_span(&names->text, method);
         if (depth) {
-            ff_buf_text(&names->text, "_[i]");
+            ff_buf_text(&names->text, FF_SUFFIX_INLINED);
             frame.kind = FF_KIND_INLINED;
         }
         add_frame(names, frame);

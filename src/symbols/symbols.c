@@ -161,12 +161,6 @@ void ff_binary_leave(struct ff_binary *binary)
     pthread_mutex_unlock(&binary->lock);
 }
 
-void ff_binary_prepare(struct ff_binary *binary)
-{
-    ff_binary_enter(binary);
-    ff_binary_leave(binary);
-}
-
 bool ff_binary_refresh(struct ff_binary *binary)
 {
     if (!binary->kind->refresh)

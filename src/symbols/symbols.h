@@ -71,8 +71,6 @@ enum { FF_JIT_TICK = 100000000 };
 
 /* Opens the file now, while its process and `root` still exist. */
 void ff_binary_open(struct ff_binary *binary);
-/* Loads the tables that the first lookup would, so that an idle thread can do it. */
-void ff_binary_prepare(struct ff_binary *binary);
 
 struct ff_symbol {
     struct ff_span name;   /* demangled and tidied: ready to be a frame's name */
