@@ -1,14 +1,11 @@
-# The explorer's modules become one script by dropping their imports and exports, so their top-level
-# names must differ, and only main.js may do anything as it loads. The page's content security
-# policy names the script by its digest.
+# The explorer's page. Its script is bundled as the SVG's is, by the recipe in mk/render.mk. The
+# page's content security policy names the script by its digest.
 
-EXPLORER_MODULES := $(filter-out %/main.js,$(sort $(wildcard render/explorer/web/*.js))) render/explorer/web/main.js
 EXPLORER_BUNDLE := $(BUILD)/web/explorer-bundle
 
-$(EXPLORER_BUNDLE).js: $(EXPLORER_MODULES)
-	$(call say,JOIN,$@)
-	$(Q)mkdir -p $(@D) && awk '/^import /, /;$$/ { next } /^ *\/\*\*[^\/]*$$/, /^ *\*\/$$/ { next } \
-		{ sub(/^export /, ""); print }' $^ >$@
+$(EXPLORER_BUNDLE).js: render/explorer/web/main.js mk/bundle.awk \
+	$(wildcard render/explorer/web/*.js render/explorer/web/*/*.js render/shared/*.js)
+	$(bundle)
 
 $(EXPLORER_BUNDLE).sha256: $(EXPLORER_BUNDLE).js
 	$(Q)sha256sum <$< >$@

@@ -1,5 +1,5 @@
 /* The JSON part of the explorer's data: names, columns, and the colours and constants that the page
- * shares with pictures. web/decode.js describes each field. */
+ * shares with pictures. web/data/decode.js describes each field. */
 #include "analysis/comparison.h"
 #include "analysis/sample_weight.h"
 #include "analysis/statistics.h"

@@ -1,4 +1,4 @@
-/* The time axis of a flame chart. svg/viewer.js draws it again after a zoom. */
+/* The time axis of a flame chart. svg/viewer/draw.js redraws it after a zoom. */
 #include <math.h>
 
 #include "render/scene/backend.h"

@@ -1,4 +1,4 @@
-/* Fits names into boxes. web/names.js does the same in the browser, and must agree. */
+/* Fits names into boxes. render/shared/names.js does the same in the browser, and must agree. */
 #ifndef FF_RENDER_SCENE_LABEL_H
 #define FF_RENDER_SCENE_LABEL_H
 

@@ -8,10 +8,9 @@
 #include "render/scene/backend.h"
 #include "render/svg/nameattr.h"
 
-FF_EMBED(name_script, "render/explorer/web/names.js")
-FF_EMBED(label_script, "render/svg/labels.js")
-FF_EMBED(viewer_script, "render/svg/viewer.js")
-FF_EMBED(viewer_style, "render/svg/viewer.css")
+/* mk/render.mk makes these two from render/svg/viewer. */
+FF_EMBED(viewer_script, "viewer-bundle.js")
+FF_EMBED(viewer_style, "viewer-bundle.css")
 
 struct svg {
     struct ff_buf *out;
@@ -362,30 +361,12 @@ static void add_backdrop(struct ff_buf *out, const struct ff_theme *theme)
     ff_buf_text(out, flat ? "/>\n" : " fill=\"url(#backdrop)\"/>\n");
 }
 
-/* Without indentation, lines of comment, and what makes a script a module. */
-static void add_source(struct ff_buf *out, struct ff_span source)
-{
-    while (source.len) {
-        struct ff_span line = ff_span_trim(ff_span_split(&source, '\n'));
-        bool comment = ff_span_starts(line, "//") || ff_span_starts(line, "*") ||
-                       ff_span_is(line, "/**") ||
-                       (ff_span_starts(line, "/*") && ff_span_find(line, "*/") == line.len - 2);
-        if (!line.len || comment || ff_span_starts(line, "import "))
-            continue;
-        ff_span_eat(&line, "export ");
-        ff_buf_span(out, line);
-        ff_buf_byte(out, '\n');
-    }
-}
-
 static void add_viewer(struct ff_buf *out)
 {
     ff_buf_text(out, "<style><![CDATA[\n");
-    add_source(out, viewer_style());
+    ff_buf_span(out, viewer_style());
     ff_buf_text(out, "]]></style>\n<script><![CDATA[\n(() => {\n\"use strict\";\n");
-    add_source(out, name_script());
-    add_source(out, label_script());
-    add_source(out, viewer_script());
+    ff_buf_span(out, viewer_script());
     ff_buf_text(out, "})();\n]]></script>\n");
 }
 

@@ -1,7 +1,7 @@
 // The scripts of the SVG and the explorer must shorten a name as the C code does.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { shorterForms } from "../../render/explorer/web/names.js";
+import { shorterForms } from "../../render/shared/names.js";
 import { flamefold } from "./support.js";
 
 const NAMES = [

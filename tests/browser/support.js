@@ -4,7 +4,11 @@ import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { chromium } from "playwright-core";
+
+// Without node_modules the tests are skipped, so the import must not fail as this module loads.
+const playwright = await import("playwright-core").catch((error) => {
+  if (error.code !== "ERR_MODULE_NOT_FOUND") throw error;
+});
 
 export const root = fileURLToPath(new URL("../..", import.meta.url));
 export const program = join(process.env.FF_BUILD ?? join(root, "build"), "flamefold");
@@ -14,7 +18,9 @@ const executablePath = ["chromium", "chromium-browser", "google-chrome"]
   .find(existsSync);
 
 // For the options of test() and describe().
-export const skip = executablePath ? false : "Chromium is not on PATH";
+export const skip =
+  (!executablePath && "Chromium is not on PATH") ||
+  (!playwright && "playwright-core is not installed: run npm ci");
 
 export function flamefold(args, input) {
   return execFileSync(program, args, { input, encoding: "utf8", maxBuffer: 1 << 30, stdio: "pipe" });
@@ -28,5 +34,5 @@ export function scratch() {
 }
 
 export function launch() {
-  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+  return playwright.chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
 }

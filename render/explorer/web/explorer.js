@@ -1,26 +1,26 @@
 // Ties the parts together: any change of state or data leads to one redraw, at the next frame.
-import { Menu, showCard } from "./card.js";
-import { findLanes, layOutChart } from "./chart.js";
-import { Chrome } from "./chrome.js";
-import { functionMenu, openBox, stepToMatch } from "./commands.js";
-import { cardOf } from "./describe.js";
-import { byId, setText } from "./dom.js";
-import { ServedFeed } from "./feed.js";
-import { FlameView } from "./flame.js";
-import { quantity } from "./format.js";
-import { findMarked } from "./graph.js";
-import { Heatmap } from "./heatmap.js";
-import { layOutGraph } from "./layout.js";
-import { Memo, deriveView, feasibleState, frameName } from "./model.js";
-import { selectHits } from "./stacks.js";
-import { DEFAULT_STATE, Store } from "./state.js";
-import { FunctionTable } from "./table.js";
-import { DARK_SYSTEM, cssColor, readTheme, themeName } from "./theme.js";
-import { TimeAxis, weighCells } from "./timeline.js";
+import { Menu, showCard } from "./controls/card.js";
+import { findLanes, layOutChart } from "./views/chart.js";
+import { Chrome } from "./controls/chrome.js";
+import { functionMenu, openBox, stepToMatch } from "./controls/commands.js";
+import { cardOf } from "./text/describe.js";
+import { byId, setText } from "./controls/dom.js";
+import { ServedFeed } from "./data/feed.js";
+import { FlameView } from "./views/flame.js";
+import { quantity } from "./text/format.js";
+import { findMarked } from "./data/graph.js";
+import { Heatmap } from "./views/heatmap.js";
+import { layOutGraph } from "./views/layout.js";
+import { Memo, deriveView, feasibleState, frameName } from "./data/model.js";
+import { selectHits } from "./data/stacks.js";
+import { DEFAULT_STATE, Store } from "./state/state.js";
+import { FunctionTable } from "./views/table.js";
+import { DARK_SYSTEM, cssColor, readTheme, themeName } from "./views/theme.js";
+import { TimeAxis, weighCells } from "./views/timeline.js";
 
 /**
- * @typedef {import("./model.js").View} View
- * @typedef {import("./stacks.js").TimeRange} TimeRange
+ * @typedef {import("./data/model.js").View} View
+ * @typedef {import("./data/stacks.js").TimeRange} TimeRange
  */
 
 const WIDE_ENOUGH_FOR_TABLE = 1000;
@@ -72,7 +72,7 @@ export class Explorer {
     },
   });
 
-  /** @param {import("./feed.js").EmbeddedFeed} feed With its first profile loaded. */
+  /** @param {import("./data/feed.js").EmbeddedFeed} feed With its first profile loaded. */
   constructor(feed) {
     this.feed = feed;
     const table = innerWidth >= WIDE_ENOUGH_FOR_TABLE;
@@ -100,7 +100,7 @@ export class Explorer {
   }
 
   get profile() {
-    return /** @type {import("./decode.js").Profile} */ (this.feed.profile);
+    return /** @type {import("./data/decode.js").Profile} */ (this.feed.profile);
   }
 
   get chunks() {
@@ -200,7 +200,7 @@ export class Explorer {
 
   /**
    * @param {View} view
-   * @param {import("./theme.js").Theme} theme
+   * @param {import("./views/theme.js").Theme} theme
    */
   drawFlame(view, theme) {
     const { state, profile } = view;
@@ -225,7 +225,7 @@ export class Explorer {
   /**
    * @param {View} view
    * @param {TimeRange} whole
-   * @param {import("./theme.js").Theme} theme
+   * @param {import("./views/theme.js").Theme} theme
    */
   drawHeatmap(view, whole, theme) {
     const { axis, feed, heatmap } = this;

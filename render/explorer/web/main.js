@@ -1,8 +1,8 @@
 // Starts the explorer. This is the only module that does anything as it loads.
-import { byId } from "./dom.js";
+import { byId } from "./controls/dom.js";
 import { Explorer } from "./explorer.js";
-import { EmbeddedFeed, ServedFeed } from "./feed.js";
-import { connectInput } from "./input.js";
+import { EmbeddedFeed, ServedFeed } from "./data/feed.js";
+import { connectInput } from "./controls/input.js";
 
 async function start() {
   const embedded = document.getElementById("data");

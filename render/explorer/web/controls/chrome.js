@@ -1,0 +1,233 @@
+// Brings everything around the canvases into line with the view: heading, switches, flags, legend.
+import { percent } from "../../../shared/percent.js";
+import { patternFault } from "../../../shared/search.js";
+import { legendOf, summaryOf } from "../text/describe.js";
+import { byId, element, setText } from "./dom.js";
+import { flagsOf } from "../state/flags.js";
+import { grouped, quantity, shownName } from "../text/format.js";
+import { Memo, isDiff } from "../data/model.js";
+
+/**
+ * @typedef {import("../data/model.js").View} View
+ * @typedef {import("../state/state.js").State} State
+ * @typedef {{key: string, title: string, options: [value: string, text: string][]}} Picker
+ */
+
+const MAX_CHOICES = 500;
+const LABEL_ORDER = ["tid", "thread", "pid", "source", "host"];
+
+/**
+ * A picker for each label that tells samples apart, with the heaviest values first.
+ * @param {import("../data/decode.js").Profile} profile
+ * @returns {Picker[]}
+ */
+function labelPickers({ labelSets, rows, primary }) {
+  const weights = new Float64Array(labelSets.length);
+  rows.labels.forEach(
+    (set, row) => (weights[set] += rows.column[row] === primary ? rows.weight[row] : 0),
+  );
+  /** @type {Map<string, Map<string, {weight: number, sets: number, text: string}>>} */
+  const keys = new Map();
+  labelSets.forEach((set, id) => {
+    const thread = set.find(([key]) => key === "thread")?.[1];
+    for (const [key, value] of set) {
+      const values = keys.get(key) ?? new Map();
+      const text = key === "tid" && thread ? `${value} ${thread}` : value;
+      const { weight, sets } = values.get(value) ?? { weight: 0, sets: 0 };
+      keys.set(key, values.set(value, { weight: weight + weights[id], sets: sets + 1, text }));
+    }
+  });
+  return [...keys]
+    .filter(([, values]) => [...values.values()][0].sets < labelSets.length)
+    .sort(([a], [b]) => LABEL_ORDER.indexOf(b) - LABEL_ORDER.indexOf(a))
+    .map(([key, values]) => {
+      const heaviest = [...values]
+        .sort(([, a], [, b]) => b.weight - a.weight)
+        .slice(0, MAX_CHOICES);
+      /** @type {Picker["options"]} */
+      const options = heaviest.map(([value, { text }]) => [`${key}=${value}`, text]);
+      return { key, title: key, options: [["", "all"], ...options] };
+    });
+}
+
+/**
+ * @param {import("../data/decode.js").Profile} profile
+ * @returns {Picker[]}
+ */
+function pickersOf(profile) {
+  const events = profile.columns.map(
+    ({ name }, column) =>
+      /** @type {[string, string]} */ ([column === profile.primary ? "" : name, name || "unnamed"]),
+  );
+  const several = events.length > 1 && !isDiff(profile);
+  return [
+    ...(several ? [{ key: "", title: "event", options: events }] : []),
+    ...labelPickers(profile),
+  ];
+}
+
+/** @param {import("../text/describe.js").LegendKey} key */
+function legendEntry({ colors, label, from, hatched }) {
+  const swatches = colors.map((color) => {
+    const swatch = element("i", { class: hatched ? "hatched" : "" });
+    swatch.style.backgroundColor = color;
+    return swatch;
+  });
+  return element(
+    "span",
+    { class: "key" },
+    from ?? "",
+    element("span", {}, ...swatches),
+    shownName(label),
+  );
+}
+
+export class Chrome {
+  memo = new Memo();
+
+  /** @param {(change: Partial<State>) => void} change */
+  constructor(change) {
+    this.change = change;
+  }
+
+  /**
+   * @param {View} view
+   * @param {boolean} partial
+   */
+  showHeading(view, partial) {
+    const { profile, comparison, state } = view;
+    const kind = comparison
+      ? "Differential Flame Graph"
+      : state.chart
+        ? "Flame Chart"
+        : "Flame Graph";
+    setText("title", shownName(profile.title) || kind);
+    setText("summary", (byId("summary").title = summaryOf(view, partial)));
+    const name = shownName(profile.title || `${profile.source} – flamefold`);
+    this.memo.get("title", [name], () => (document.title = name));
+  }
+
+  /** @param {View} view */
+  showSwitches({ state, profile }) {
+    for (const button of document.querySelectorAll("button")) {
+      const { set, toggle } = button.dataset;
+      if (set) {
+        const [[key, value]] = Object.entries(JSON.parse(set));
+        button.ariaPressed = String(state[/** @type {keyof State} */ (key)] === value);
+        button.disabled = state.chart && key !== "chart";
+      } else if (toggle) {
+        button.ariaPressed = String(state[/** @type {keyof State} */ (toggle)]);
+      }
+    }
+    byId("modes").hidden = !profile.span;
+    byId("normalize").hidden = !state.second;
+  }
+
+  /** @param {View} view */
+  showPickers({ profile, state }) {
+    const pickers = this.memo.get("pickers", [profile], () => pickersOf(profile));
+    this.labels = state.labels;
+    // Live data must not replace a list that is open, so only a new choice does.
+    const choices = pickers.map(({ options }) => options.map(([value]) => value).sort());
+    const selects = this.memo.get("selects", [choices], () => {
+      const made = pickers.map((picker) => this.select(picker));
+      byId("pickers").replaceChildren(
+        ...made.map((select, i) =>
+          element("label", { class: "picker" }, shownName(pickers[i].title), select),
+        ),
+      );
+      return made;
+    });
+    pickers.forEach(({ key }, i) => {
+      const value = key ? state.labels.find((label) => label.startsWith(`${key}=`)) : state.event;
+      selects[i].value = value ?? "";
+    });
+  }
+
+  /** @param {Picker} picker */
+  select({ key, title, options }) {
+    const items = options.map(([value, text]) => element("option", { value }, shownName(text)));
+    const select = element("select", { name: title }, ...items);
+    select.addEventListener("change", () => {
+      const others = this.labels?.filter((label) => !label.startsWith(`${key}=`)) ?? [];
+      this.change(
+        key
+          ? { labels: select.value ? [...others, select.value] : others }
+          : { event: select.value },
+      );
+    });
+    return select;
+  }
+
+  /**
+   * @param {View} view
+   * @param {boolean} byClock
+   */
+  showFlags(view, byClock) {
+    const flags = flagsOf(view, byClock);
+    byId("copy-flags").hidden = !flags.length;
+    this.memo.get("flags", [flags], () => {
+      const chips = flags.map(({ text, off, side }) => {
+        const remove = element("button", { "aria-label": `Remove ${text}`, title: "Remove" }, "×");
+        remove.addEventListener("click", () => this.change(off));
+        const code = element("code", { title: text }, shownName(text));
+        return element("span", { class: "flag" }, side ? element("b", {}, side) : "", code, remove);
+      });
+      byId("flags").replaceChildren(...chips);
+    });
+  }
+
+  /**
+   * @param {View} view
+   * @param {string} position Which match the view is zoomed to, if any.
+   */
+  showSearch({ state, hits, matched, total, unit }, position) {
+    const field = byId("search", HTMLInputElement);
+    if (field.value !== state.search) field.value = state.search;
+    const fault = patternFault(state.search);
+    field.ariaInvalid = String(Boolean(fault));
+    const share = hits ? [position, percent(matched, total)].filter(Boolean).join(" · ") : "";
+    setText("matched", fault ? "invalid" : share);
+    byId("matched").title = fault || `${quantity(matched, unit)} in stacks with a match`;
+    byId("steps").hidden = !hits;
+  }
+
+  /**
+   * @param {View} view
+   * @param {string} theme
+   */
+  showLegend(view, theme) {
+    const keys = legendOf(view, theme);
+    this.memo.get("legend", [keys], () => byId("legend").replaceChildren(...keys.map(legendEntry)));
+    const { zoom, costs, total, unit } = view;
+    byId("zoomed").hidden = !zoom;
+    setText(
+      "zoom-share",
+      `Zoomed to ${quantity(costs.total(zoom), unit)}, ${percent(costs.total(zoom), total)}`,
+    );
+  }
+
+  /** @param {import("../data/feed.js").EmbeddedFeed} feed */
+  showServer({ status, fault, busy }) {
+    const { recorder, chunks, error } = status ?? {};
+    const reading = chunks && chunks.read < chunks.count;
+    const progress = reading
+      ? `Read ${grouped(chunks.read)} of ${grouped(chunks.count)} chunks; the rest is estimated`
+      : "";
+    setText("notice", shownName(fault || error || (busy && chunks ? "Loading…" : progress)));
+    byId("notice").classList.toggle("fault", Boolean(fault || error));
+    byId("recorder").hidden = !recorder;
+    if (!recorder) return;
+    byId("record").ariaPressed = String(recorder.running);
+    setText("record", recorder.running ? "Stop" : "Start");
+    byId("record").title =
+      `${recorder.running ? "Stop" : "Start"} recording process ${recorder.pid}`;
+    this.memo.get("recorder", [recorder.events, recorder.event], () => {
+      const select = byId("record-event", HTMLSelectElement);
+      select.replaceChildren(
+        ...recorder.events.map((value) => element("option", { value }, value)),
+      );
+      select.value = recorder.event;
+    });
+  }
+}

@@ -1,0 +1,235 @@
+// What the user can do, with the key for each. The help and the menus are made from this table.
+import { byId, clamp, copyText, toast } from "./dom.js";
+import { flagsOf, flagsText } from "../state/flags.js";
+import { pathTo } from "../data/graph.js";
+import { frameName } from "../data/model.js";
+import { exactPattern } from "../data/patterns.js";
+import { saveFolded, savePicture } from "./save.js";
+import { themeName } from "../views/theme.js";
+import { zoomPath } from "../state/zoom.js";
+
+/**
+ * @typedef {import("../explorer.js").Explorer} Explorer
+ * @typedef {import("../views/layout.js").Box} Box
+ * @typedef {import("../state/state.js").State} State
+ * @typedef {{key: string, label: string, run: (app: Explorer) => void}} Command
+ * @typedef {{key: string, label: string, run: (app: Explorer, name: string, box: Box | null) => void}}
+ *   FunctionCommand
+ */
+
+/**
+ * Focusing replaces: beside an earlier pattern, an inner frame would never be the outermost match.
+ * @param {Explorer} app
+ * @param {"include" | "exclude" | "focus" | "hide"} filter
+ * @param {string} pattern
+ */
+export function addFilter({ store }, filter, pattern) {
+  if (filter === "focus") store.commit({ focus: [pattern], zoom: "" });
+  else store.commit({ [filter]: [...new Set([...store.state[filter], pattern])] });
+}
+
+/**
+ * @param {Explorer} app
+ * @param {number} node
+ */
+function zoomTo({ store, view }, node) {
+  store.commit({ zoom: zoomPath(view.profile, view.graph, node) });
+}
+
+/**
+ * @param {Explorer} app
+ * @param {Box} box
+ */
+export function openBox({ store, view }, box) {
+  if (box.role === "heading") {
+    if (box.label) store.commit({ labels: [...new Set([...store.state.labels, box.label])] });
+    return;
+  }
+  const selected = box.frame ? frameName(view, box.frame) : "";
+  if (box.during)
+    store.commit({ selected, range: [Math.floor(box.during[0]), Math.ceil(box.during[1])] });
+  else store.commit({ selected, zoom: zoomPath(view.profile, view.graph, box.node) });
+}
+
+/**
+ * @param {Explorer} app
+ * @param {number} direction 1 or -1.
+ * @param {boolean} [ofFunction]
+ */
+export function stepToMatch(app, direction, ofFunction = false) {
+  const matches = app.matches(ofFunction);
+  if (!matches.length) return toast("Nothing matches");
+  const at = matches.indexOf(app.view.zoom);
+  const next = matches.at(at < 0 ? Math.min(direction, 0) : (at + direction) % matches.length) ?? 0;
+  app.store.preview({ chart: false });
+  zoomTo(app, next);
+}
+
+/**
+ * Scales and shifts the time range, both in units of its length.
+ * @param {Explorer} app
+ * @param {{scale?: number, around?: number, shift?: number}} move
+ */
+export function moveRange({ store, view, span }, { scale = 1, around = 0.5, shift = 0 }) {
+  if (!span) return;
+  const [from, to] = view.state.range ?? span;
+  const length = Math.round(clamp((to - from) * scale, 1000, span[1] - span[0]));
+  const wanted = from + (to - from) * (around + shift) - length * around;
+  const start = Math.round(clamp(wanted, span[0], span[1] - length));
+  const replace = Boolean(store.state.range);
+  store.commit({ range: [start, start + length] }, { replace, undoable: !replace });
+}
+
+/**
+ * Takes away one thing, the most fleeting first.
+ * @param {Explorer} app
+ */
+function retreat(app) {
+  const { store, heatmap } = app;
+  const { zoom, search, selected, second, range } = store.state;
+  if (heatmap.comparing) COMMANDS.compare.run(app);
+  else if (zoom || selected) store.commit({ zoom: "", selected: "" });
+  else if (search) store.commit({ search: "" });
+  else if (second) store.commit({ second: null });
+  else if (range) store.commit({ range: null, span: null });
+}
+
+/**
+ * @param {keyof State} key
+ * @returns {Command["run"]}
+ */
+export function toggling(key) {
+  return ({ store }) =>
+    store.commit({ [key]: !store.state[key], ...(key === "reverse" && { zoom: "" }) });
+}
+
+/** @type {Record<string, Command>} */
+export const COMMANDS = {
+  search: { key: "/", label: "Search", run: () => byId("search", HTMLInputElement).select() },
+  next: { key: "n", label: "Next match, heaviest first", run: (app) => stepToMatch(app, 1) },
+  previous: { key: "N", label: "Previous match", run: (app) => stepToMatch(app, -1) },
+  out: {
+    key: "Backspace",
+    label: "Zoom out one frame",
+    run: (app) => zoomTo(app, app.view.graph.parent[app.view.zoom]),
+  },
+  unzoom: { key: "0", label: "Zoom all the way out", run: (app) => zoomTo(app, 0) },
+  retreat: { key: "Escape", label: "Clear the zoom, search, then range", run: retreat },
+  filter: { key: "F", label: "Type a filter", run: () => byId("pattern").focus() },
+  recursion: { key: "r", label: "Fold recursion", run: toggling("foldRecursion") },
+  undo: { key: "u", label: "Undo a filter or range", run: ({ store }) => store.undo() },
+  time: { key: "T", label: "Go to the heatmap", run: () => byId("heatmap").focus() },
+  compare: {
+    key: "b",
+    label: "Compare with a second range",
+    run: (app) => {
+      if (!app.view.state.range) return toast("Select a range on the heatmap first");
+      app.heatmap.comparing = !app.heatmap.comparing;
+      app.schedule();
+    },
+  },
+  magnify: {
+    key: "z",
+    label: "Fit the heatmap to the range, or back",
+    run: ({ store, view: { state } }) => {
+      const ends = [...(state.range ?? []), ...(state.second ?? [])];
+      store.commit({
+        span: state.span || !ends.length ? null : [Math.min(...ends), Math.max(...ends)],
+      });
+    },
+  },
+  narrow: { key: "+", label: "Narrow the range", run: (app) => moveRange(app, { scale: 0.5 }) },
+  widen: { key: "-", label: "Widen the range", run: (app) => moveRange(app, { scale: 2 }) },
+  chart: { key: "v", label: "Flame graph or flame chart", run: toggling("chart") },
+  inverted: { key: "o", label: "Flame or icicle", run: toggling("inverted") },
+  reverse: { key: "l", label: "Root first or leaf first", run: toggling("reverse") },
+  sort: {
+    key: "s",
+    label: "By name or by weight",
+    run: ({ store }) => store.commit({ sort: store.state.sort === "weight" ? "name" : "weight" }),
+  },
+  table: { key: "t", label: "Show or hide the table", run: toggling("table") },
+  theme: {
+    key: "d",
+    label: "Light or dark",
+    run: ({ store }) =>
+      store.commit({ theme: themeName(store.state.theme) === "dark" ? "light" : "dark" }),
+  },
+  picture: {
+    key: "p",
+    label: "Save as PNG",
+    run: ({ flame }) =>
+      flame.shown &&
+      savePicture(flame.shown, byId("title").textContent, byId("summary").textContent),
+  },
+  folded: { key: "e", label: "Save as folded text", run: ({ view }) => saveFolded(view) },
+  flags: {
+    key: "y",
+    label: "Copy the command-line flags",
+    run: ({ view, axis }) => copyText(flagsText(flagsOf(view, axis.byClock)), "the flags"),
+  },
+  help: {
+    key: "?",
+    label: "Show this help",
+    run: () => byId("help", HTMLDialogElement).showModal(),
+  },
+};
+
+/**
+ * A box's stack, or the heaviest one that leads to the selected function; outermost frame first.
+ * @param {Explorer} app
+ * @param {string} name
+ * @param {Box | null} box
+ */
+function copyStack(app, name, box) {
+  if (!box) app.store.commit({ selected: name });
+  const { view } = app;
+  const path = pathTo(view.graph, box?.node ?? app.matches(true)[0] ?? 0);
+  copyText(path.map((node) => frameName(view, view.graph.frame[node])).join("\n"), "the stack");
+}
+
+/**
+ * @param {"include" | "exclude" | "focus" | "hide"} filter
+ * @returns {FunctionCommand["run"]}
+ */
+function filtering(filter) {
+  return (app, name) => addFilter(app, filter, exactPattern(name));
+}
+
+/** @type {FunctionCommand[][]} */
+export const FUNCTION_COMMANDS = [
+  [
+    {
+      key: "w",
+      label: "Show callers and callees",
+      run: ({ store }, selected) => store.commit({ selected, table: true }),
+    },
+    {
+      key: "*",
+      label: "Search for this function",
+      run: ({ store }, name) => store.commit({ search: exactPattern(name) }),
+    },
+  ],
+  [
+    { key: "f", label: "Focus on this function", run: filtering("focus") },
+    { key: "i", label: "Keep only stacks with it", run: filtering("include") },
+    { key: "x", label: "Drop stacks with it", run: filtering("exclude") },
+    { key: "h", label: "Hide its frames", run: filtering("hide") },
+  ],
+  [
+    { key: "c", label: "Copy the name", run: (_, name) => copyText(name, "the name") },
+    { key: "C", label: "Copy the stack", run: copyStack },
+  ],
+];
+
+/**
+ * @param {Explorer} app
+ * @param {string} name
+ * @param {Box | null} box
+ */
+export function functionMenu(app, name, box) {
+  return FUNCTION_COMMANDS.flatMap((group) => [
+    null,
+    ...group.map(({ key, label, run }) => ({ key, label, run: () => run(app, name, box) })),
+  ]).slice(1);
+}

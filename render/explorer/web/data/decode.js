@@ -1,0 +1,182 @@
+// Reads the bytes that render/explorer/payload.c writes: a line of JSON, then streams of varints.
+
+/**
+ * @typedef {object} Column One event, or in a diff one run of one side.
+ * @property {string} name
+ * @property {string} unit
+ * @property {boolean} counted Whether its counts are true numbers of samples.
+ * @property {"" | "before" | "after"} side
+ * @property {string} source
+ * @property {number} total
+ * @property {number} unfiltered The total before the command line's filters, or 0.
+ * @property {number} period What a sample weighs, or 1 if it is counted; 0 where noise is unknown.
+ * @property {number} quantum Its weights are stored as multiples of this.
+ *
+ * @typedef {object} Header
+ * @property {string} title
+ * @property {string} subtitle
+ * @property {string} source
+ * @property {{theme: string, inverted: boolean, sort: string, chart: boolean}} look
+ * @property {string[]} names In bytewise order.
+ * @property {string[]} modules
+ * @property {string[]} kinds
+ * @property {[string, string][][]} labelSets
+ * @property {Column[]} columns
+ * @property {number} hiddenFrame Stands for a stack of which every frame is hidden.
+ * @property {number} primary
+ * @property {boolean} normalized
+ * @property {number} lost
+ * @property {string} plainUnit What to call weights that come without a unit.
+ * @property {{wall: boolean, start: string, duration: number, quantum: number} | null} time
+ * @property {{frames: number, nodes: number, rows: number, samples: number}} sizes
+ * @property {Record<string, import("../views/theme.js").Palette>} palettes By theme.
+ * @property {import("../diff/compare.js").DiffOptions} diff
+ *
+ * @typedef {object} Tree Nodes in preorder, siblings by name. Node 0 is the root.
+ * @property {Int32Array} parent
+ * @property {Int32Array} end The node after the last descendant.
+ * @property {Int32Array} frame
+ *
+ * @typedef {Awaited<ReturnType<typeof decodeProfile>>} Profile
+ */
+
+class Varints {
+  /** @param {Uint8Array} bytes */
+  constructor(bytes) {
+    this.bytes = bytes;
+    this.at = 0;
+  }
+
+  next() {
+    let byte = this.bytes[this.at++];
+    let value = byte & 127;
+    for (let scale = 128; byte > 127; scale *= 128) {
+      byte = this.bytes[this.at++];
+      value += (byte & 127) * scale;
+    }
+    return value;
+  }
+
+  /** @param {number} count */
+  ids(count) {
+    const values = new Int32Array(count);
+    for (let i = 0; i < count; i++) values[i] = this.next();
+    return values;
+  }
+
+  /** @param {number} count */
+  numbers(count) {
+    const values = new Float64Array(count);
+    for (let i = 0; i < count; i++) values[i] = this.next();
+    return values;
+  }
+}
+
+/**
+ * Each node gives the levels climbed since the node before, and its frame as a place among the
+ * frames that its caller's frame has called so far; 0 announces a new one.
+ * @param {Varints} input
+ * @param {Header["sizes"]} sizes
+ * @returns {Tree}
+ */
+function decodeTree(input, { frames, nodes }) {
+  const parent = new Int32Array(nodes);
+  const end = new Int32Array(nodes).fill(nodes);
+  const frame = new Int32Array(nodes);
+  for (let node = 1; node < nodes; node++) {
+    let caller = node - 1;
+    for (let climb = input.next(); climb > 0; climb--) {
+      end[caller] = node;
+      caller = parent[caller];
+    }
+    parent[node] = caller;
+  }
+  /** @type {number[][]} */
+  const callees = Array.from({ length: frames }, () => []);
+  for (let node = 1; node < nodes; node++) {
+    const known = callees[frame[parent[node]]];
+    const place = input.next() || known.push(input.next());
+    frame[node] = known[place - 1];
+  }
+  return { parent, end, frame };
+}
+
+/** @param {Int32Array | Float64Array} values */
+function accumulate(values) {
+  for (let i = 1; i < values.length; i++) values[i] += values[i - 1];
+}
+
+/**
+ * @param {Varints} input
+ * @param {Header} header
+ */
+function decodeRows(input, { sizes: { rows: size }, columns }) {
+  const rows = {
+    node: input.ids(size),
+    labels: input.ids(size),
+    column: input.ids(size),
+    count: input.numbers(size),
+    weight: input.numbers(size),
+  };
+  accumulate(rows.node);
+  for (let i = 0; i < size; i++) rows.weight[i] *= columns[rows.column[i]].quantum;
+  return rows;
+}
+
+/**
+ * Times are in nanoseconds, in order, and start at `offset`.
+ * @param {Varints} input
+ * @param {Header} header
+ * @param {Int32Array} columnOfRow
+ * @param {number} offset
+ */
+function decodeLog(input, { sizes: { samples: size }, columns, time }, columnOfRow, offset) {
+  const log = {
+    time: input.numbers(size),
+    row: input.ids(size),
+    count: input.ids(size),
+    weight: input.numbers(size),
+  };
+  accumulate(log.time);
+  const tick = time?.quantum ?? 1;
+  for (let i = 0; i < size; i++) {
+    log.time[i] = log.time[i] * tick + offset;
+    log.weight[i] *= columns[columnOfRow[log.row[i]]].quantum;
+  }
+  return log;
+}
+
+/**
+ * @param {Uint8Array<ArrayBuffer>} bytes Gzipped or not.
+ * @param {bigint} [origin] The time that counts as 0; by default the profile's start.
+ */
+export async function decodeProfile(bytes, origin) {
+  if (bytes[0] === 0x1f) {
+    const plain = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
+    bytes = new Uint8Array(await new Response(plain).arrayBuffer());
+  }
+  const split = bytes.indexOf(10);
+  /** @type {Header} */
+  const header = JSON.parse(new TextDecoder().decode(bytes.subarray(0, split)));
+  const input = new Varints(bytes.subarray(split + 1));
+  const size = header.sizes.frames;
+  const frames = { name: input.ids(size), module: input.ids(size), kind: input.ids(size) };
+  accumulate(frames.name);
+  /** @type {Record<string, Int32Array>} By theme and frame, as 0xRRGGBB. */
+  const fills = {};
+  /** @type {Record<string, Int32Array>} */
+  const inks = {};
+  for (const theme of ["light", "dark"]) {
+    fills[theme] = input.ids(size);
+    inks[theme] = input.ids(size);
+  }
+  const tree = decodeTree(input, header.sizes);
+  const rows = decodeRows(input, header);
+  const start = BigInt(header.time?.start ?? 0);
+  origin ??= start;
+  const offset = Number(start - origin);
+  const log = decodeLog(input, header, rows.column, offset);
+  /** @type {import("./stacks.js").TimeRange | null} */
+  const span = header.time && [offset, offset + header.time.duration + 1];
+  return { ...header, frames, fills, inks, tree, rows, log, origin, span };
+}

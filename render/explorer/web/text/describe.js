@@ -1,0 +1,191 @@
+// The words that the header, the legend, the hover card and a saved picture share.
+import { percent } from "../../../shared/percent.js";
+import { amount, elapsed, grouped, quantity, shownName, signed } from "./format.js";
+import { frameName, isDiff } from "../data/model.js";
+import { cssColor } from "../views/theme.js";
+
+/**
+ * @typedef {import("../data/model.js").View} View
+ * @typedef {import("../diff/compare.js").Comparison} Comparison
+ * @typedef {{title: string, note: string, facts: string[][]}} Card
+ * @typedef {{colors: string[], label: string, from?: string, hatched?: boolean}} LegendKey A ramp
+ *   has `from` at its left end.
+ */
+
+/**
+ * Means and scaled counts have decimals that say nothing.
+ * @param {number} value
+ */
+export function roundedMean(value) {
+  const size = Math.abs(value);
+  return size >= 100 ? Math.round(value) : size >= 1 ? Math.round(value * 10) / 10 : value;
+}
+
+/**
+ * @param {number} before
+ * @param {number} after
+ * @param {boolean} [partial] Whether it is a part of something that both sides have.
+ */
+export function relativeChange(before, after, partial) {
+  if (after && !before) return partial ? "from 0" : "new";
+  if (before && !after && !partial) return "removed";
+  return signed(after - before, (size) => percent(size, before));
+}
+
+/**
+ * @param {View} view
+ * @param {Comparison} comparison
+ */
+function diffSummary({ profile, unit }, { sides, normalized, judged }) {
+  const [before, after] = ["before", "after"].map((side, at) => {
+    const { runs, recorded } = sides[at];
+    const source = profile.columns.find((column) => column.side === side)?.source ?? "";
+    const name = source && runs > 1 ? `${source} and ${runs - 1} more` : source;
+    const total = quantity(roundedMean(recorded), unit) + (runs > 1 ? " a run" : "");
+    return `${side} ${name ? `(${name}) ` : ""}${total}`;
+  });
+  const change = relativeChange(sides[0].recorded, sides[1].recorded);
+  const scaling = normalized ? "normalised to the after total" : "not normalised";
+  return [
+    before,
+    after,
+    change,
+    scaling,
+    judged ? "" : "sample counts unknown, so any change may be noise",
+  ];
+}
+
+/**
+ * @param {View} view
+ * @param {boolean} partial Whether the profile is only a part of what the server has.
+ */
+export function summaryOf(view, partial) {
+  const { profile, comparison, total, unit, state } = view;
+  const column = profile.columns[view.column];
+  const parts = [isDiff(profile) ? "" : profile.source, column.name];
+  if (comparison) {
+    parts.push(...diffSummary(view, comparison));
+  } else {
+    const whole = column.unfiltered || column.total;
+    const counts = view.counts();
+    const share =
+      !partial && total < whole * (1 - 1e-9) ? ` (${percent(total, whole)} of all)` : "";
+    parts.push(quantity(total, unit) + share, counts ? quantity(counts.total(0), "samples") : "");
+    const [from, to] = state.range ?? profile.span ?? [0, 0];
+    if (to > from)
+      parts.push(`over ${elapsed(Number((to - from).toPrecision(to - from < 120e9 ? 3 : 15)))}`);
+  }
+  if (profile.lost) parts.push(`${quantity(profile.lost, "samples")} lost`);
+  return [profile.subtitle, ...parts].filter(Boolean).map(shownName).join("  ·  ");
+}
+
+/**
+ * @param {View} view
+ * @param {string} theme
+ * @returns {LegendKey[]}
+ */
+export function legendOf({ profile, comparison }, theme) {
+  const palette = profile.palettes[theme];
+  if (!comparison) {
+    return palette.legend.map(([label, color]) => ({ colors: [cssColor(color)], label }));
+  }
+  const { growth, shrinkage, self } = profile.diff;
+  const colors = palette.changes.map(([fill]) => cssColor(fill));
+  return [
+    {
+      colors,
+      from: `${self ? "Self" : "Total"} cost: −${shrinkage.at(-1)}%`,
+      label: `+${growth.at(-1)}%${self ? " of the frame" : ""}`,
+    },
+    { colors: [colors[growth.length]], label: comparison.judged ? "within noise" : "no change" },
+    { colors: colors.slice(-1), label: "new", hatched: true },
+    { colors: colors.slice(0, 1), label: "removed", hatched: true },
+  ];
+}
+
+/**
+ * @param {Comparison} comparison
+ * @param {import("../diff/compare.js").Change} change
+ */
+function verdictOf({ judged }, { significant, confidence }) {
+  if (!significant) return judged ? "within noise" : "unknown";
+  return confidence > 0.999 ? ">99.9%" : `${(Math.floor(confidence * 1000) / 10).toFixed(1)}%`;
+}
+
+/**
+ * @param {View} view
+ * @param {Comparison} comparison
+ * @param {number} node
+ */
+function changeFacts({ unit }, comparison, node) {
+  const [total, self] = [comparison.change(node, "total"), comparison.change(node, "self")];
+  /** @param {number} value */
+  const show = (value) => amount(roundedMean(value), unit);
+  /** @type {(label: string, fact: (change: typeof total) => string) => string[]} */
+  const row = (label, fact) => [label, fact(total), fact(self)];
+  return [
+    ["", "total", "self"],
+    row("Before", ({ before }) => show(before)),
+    row("After", ({ after }) => show(after)),
+    row("Change", ({ before, after }) =>
+      before === after
+        ? "none"
+        : `${signed(after - before, show)} (${relativeChange(before, after, total.before > 0 && total.after > 0)})`,
+    ),
+    row("Confidence", (change) =>
+      change.before === change.after ? "" : verdictOf(comparison, change),
+    ),
+  ];
+}
+
+/**
+ * @param {View} view
+ * @param {number} node
+ */
+function costFacts(view, node) {
+  const { costs, total, unit, zoom } = view;
+  const [all, own, counts] = [costs.total(node), costs.self(node), view.counts()];
+  const facts = [
+    ["Total", quantity(all, unit), percent(all, total)],
+    ["Self", quantity(own, unit), percent(own, total)],
+  ];
+  if (counts) facts.push(["Samples", grouped(counts.total(node)), ""]);
+  if (zoom && all <= costs.total(zoom))
+    facts.push(["Of the zoom", "", percent(all, costs.total(zoom))]);
+  return facts;
+}
+
+/**
+ * @param {View} view
+ * @param {import("../views/layout.js").Box} box
+ * @param {import("../views/timeline.js").TimeAxis} axis
+ * @returns {Card | null}
+ */
+export function cardOf(view, box, axis) {
+  if (box.role === "heading") return null;
+  if (box.role === "dust")
+    return { title: "Frames too narrow to draw", note: "Zoom in to see them", facts: [] };
+  const { frames, modules, kinds } = view.profile;
+  const title = shownName(frameName(view, box.frame));
+  const origin = [
+    modules[frames.module[box.frame]],
+    frames.kind[box.frame] && kinds[frames.kind[box.frame]],
+  ];
+  const note = shownName(
+    [...origin, box.removed && "in the strip of removed frames"].filter(Boolean).join(" · "),
+  );
+  if (!box.during) {
+    const { comparison } = view;
+    return {
+      title,
+      note,
+      facts: comparison ? changeFacts(view, comparison, box.node) : costFacts(view, box.node),
+    };
+  }
+  const [from, to] = box.during;
+  const facts = [
+    ["From", axis.name(from, 1e5), ""],
+    ["For", quantity(to - from, "nanoseconds"), ""],
+  ];
+  return { title, note, facts };
+}

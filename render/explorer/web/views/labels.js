@@ -1,0 +1,26 @@
+// Fits names into boxes on a canvas, measuring them in the canvas's font.
+import { LabelFitter } from "../../../shared/labels.js";
+
+const MAX_MEASURED_LENGTH = 1000;
+
+export class Labeller {
+  font = "";
+  context = /** @type {OffscreenCanvasRenderingContext2D} */ (
+    new OffscreenCanvas(1, 1).getContext("2d")
+  );
+  fitter = new LabelFitter((text) => this.context.measureText(text).width);
+
+  /** @param {string} font */
+  setFont(font) {
+    if (font !== this.font) this.fitter.forms.clear();
+    this.font = this.context.font = font;
+  }
+
+  /**
+   * @param {string} name
+   * @param {number} room
+   */
+  fit(name, room) {
+    return this.fitter.fit(name.slice(0, MAX_MEASURED_LENGTH), room);
+  }
+}

@@ -1,0 +1,146 @@
+// Moves the boxes, labels, time axis and header to suit the current width and zoom.
+import { LabelFitter } from "../../shared/labels.js";
+import { add, set } from "./dom.js";
+import { textWidth } from "./font.js";
+import {
+  LABEL_INSET,
+  MARGIN,
+  THIN_BOX,
+  all,
+  drawnHeight,
+  drawnWidth,
+  fontSize,
+  header,
+  headerHeight,
+  lengths,
+  marks,
+  number,
+  panels,
+  svg,
+  timed,
+  width,
+  zoomed,
+} from "./picture.js";
+
+/** @typedef {import("./picture.js").Box} Box */
+/** @typedef {import("./picture.js").Panel} Panel */
+
+const labels = new LabelFitter(textWidth);
+
+/**
+ * @param {Box} box
+ * @param {number} left
+ * @param {number} right
+ */
+function place(box, left, right) {
+  const wide = right - left >= THIN_BOX;
+  const x = wide ? Math.round(left) : left;
+  const length = wide ? Math.round(right) - x - 1 : right - left;
+  const { rects } = box;
+  for (const rect of rects) {
+    rect.x.baseVal.value = x;
+    rect.width.baseVal.value = length;
+    if (wide || box.wide) rect.rx.baseVal.value = wide ? 2 : 0;
+    if (rect.hasAttribute("stroke")) set(rect, { "stroke-width": Math.min(length / 4, 1) });
+  }
+  // A box that was thin and still is has no label to update.
+  if (!wide && !box.wide) return;
+  box.wide = wide;
+  const room = length - 1.5 * LABEL_INSET;
+  const height = number(rects[0], "height");
+  const label = room >= 0.6 * fontSize && height >= 0.75 * fontSize ? labels.fit(box.name, room) : "";
+  const text = box.element.querySelector("text");
+  if (!label) {
+    text?.remove();
+    return;
+  }
+  const y = Math.round(number(rects[0], "y") + height / 2 + 0.36 * fontSize);
+  const shown = text ?? add(box.element, "text", { y });
+  set(shown, { x: x + LABEL_INSET });
+  shown.textContent = label;
+}
+
+/**
+ * The part of a panel's span that is in view. In a flame chart, every panel shows the same part.
+ * @param {Panel} panel
+ */
+function viewOf(panel) {
+  const focus = timed ? zoomed : panel.focus;
+  return focus ? [focus.start, focus.start + focus.weight] : [0, panel.span];
+}
+
+/**
+ * How much of a box lies in view. Offsets beyond 2^53 are rounded, so a sliver is no overlap.
+ * @param {Box} box
+ */
+export function overlap(box) {
+  const [from, to] = viewOf(box.panel);
+  const length = Math.min(box.start + box.weight, to) - Math.max(box.start, from);
+  return length > (to - from) * 1e-9 ? length : 0;
+}
+
+/**
+ * @param {Panel} panel
+ * @param {number} share of its span that its width now stands for
+ */
+function drawPanel(panel, share) {
+  const stretch = width / drawnWidth;
+  const scale = (panel.width * stretch) / (panel.span * share);
+  const [from] = viewOf(panel);
+  panel.element.classList.toggle("apart", Boolean(zoomed && !timed && !panel.focus));
+  for (const box of panel.boxes) {
+    const length = overlap(box);
+    if (box.shown !== length > 0) box.element.style.display = length ? "" : "none";
+    box.shown = length > 0;
+    if (!length) continue;
+    const left = panel.left * stretch + Math.max(box.start - from, 0) * scale;
+    place(box, left, left + length * scale);
+    box.element.classList.toggle("caller", box.depth < (panel.focus?.depth ?? 0));
+  }
+}
+
+// As render/scene/axis.c does.
+function drawTimeAxis() {
+  const [from, to] = viewOf(panels[0]).map((offset) => offset + number(svg, "data-origin"));
+  const size = Math.max(fontSize, 11);
+  const least = ((to - from) * 7 * size) / width;
+  const power = 10 ** Math.floor(Math.log10(Math.max(least, 1)));
+  const step = power * ([1, 2, 5].find((factor) => least <= factor * power) ?? 10);
+  const unit = [1e3, 1e6, 1e9].filter((limit) => to >= limit).length;
+  const y = headerHeight - 1;
+  for (const old of all(".time")) old.remove();
+  const grid = marks.insertBefore(add(marks, "g", { class: "time" }), marks.firstChild);
+  const axis = add(header, "g", { class: "time", "font-size": size - 1 });
+  for (let tick = Math.ceil(from / step); tick * step < to; tick++) {
+    const x = Math.floor(((tick * step - from) / (to - from)) * width) + 0.5;
+    const line = { x1: x, x2: x, style: "stroke:var(--rule)" };
+    const label = `${(tick * step) / 1000 ** unit} ${["ns", "\u00b5s", "ms", "s"][unit]}`;
+    add(grid, "line", { ...line, y1: 0, y2: drawnHeight - headerHeight - MARGIN });
+    add(axis, "line", { ...line, y1: y - size - 2, y2: y });
+    if (textWidth(label) <= width - x - 4)
+      add(axis, "text", { x: x + 4, y: y - 5, style: "fill:var(--muted)" }, label);
+  }
+}
+
+// In a window too narrow for the header's texts, they shrink rather than run into each other.
+function drawHeader() {
+  const boxes = (/** @type {string} */ side) =>
+    all(`.header > ${side}`).map((element) => /** @type {SVGGraphicsElement} */ (element).getBBox());
+  const ends = boxes(".left").map((box) => box.x + box.width);
+  const [legend] = boxes(".right");
+  const beside = legend ? ends[ends.length - 1] + MARGIN + drawnWidth - legend.x : 0;
+  const scale = Math.min(width / Math.max(...ends, beside), 1);
+  for (const element of all(".header > .left")) set(element, { transform: `scale(${scale})` });
+  for (const element of all(".header > .right"))
+    set(element, { transform: `translate(${width - drawnWidth * scale}) scale(${scale})` });
+}
+
+export function draw() {
+  drawHeader();
+  for (const { element, name, drawn } of lengths) set(element, { [name]: (drawn * width) / drawnWidth });
+  for (const element of all(".marks > .right")) set(element, { transform: `translate(${width - drawnWidth})` });
+  const shareOf = (/** @type {Panel} */ panel) => (panel.focus?.weight ?? 0) / panel.span;
+  const share = panels.reduce((most, panel) => Math.max(most, shareOf(panel)), 0);
+  for (const panel of panels) drawPanel(panel, zoomed && (timed || panel.focus) ? share : 1);
+  if (timed) drawTimeAxis();
+}

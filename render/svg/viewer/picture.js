@@ -1,0 +1,121 @@
+// Reads panels and boxes back from the SVG's markup, and holds the current width and zoom.
+
+/**
+ * @typedef {object} Box
+ * @property {SVGElement} element
+ * @property {Panel} panel
+ * @property {Box | undefined} caller
+ * @property {string} name
+ * @property {string} title
+ * @property {number} depth
+ * @property {number} start
+ * @property {number} weight
+ * @property {SVGRectElement[]} rects
+ * @property {boolean} wide
+ * @property {boolean} shown
+ * @property {boolean} matches
+ *
+ * @typedef {object} Panel
+ * @property {SVGElement} element
+ * @property {Box[]} boxes callers first
+ * @property {number} span the weight that its width stands for, unzoomed
+ * @property {number} left
+ * @property {number} width
+ * @property {Box | undefined} focus its counterpart of the zoomed box
+ */
+
+// These match render/scene/backend.h.
+export const MARGIN = 16;
+export const LABEL_INSET = 4;
+export const THIN_BOX = 3;
+
+export const svg = /** @type {SVGSVGElement} */ (document.currentScript?.closest("svg"));
+export const standalone = svg.parentNode === document;
+export const all = (/** @type {string} */ selector) =>
+  /** @type {SVGElement[]} */ ([...svg.querySelectorAll(selector)]);
+export const number = (/** @type {Element} */ element, /** @type {string} */ name) =>
+  Number(element.getAttribute(name));
+export const [header] = all(".header");
+export const [body] = all(".body");
+export const [marks] = all(".marks");
+export const drawnWidth = number(svg, "width") - 2 * MARGIN;
+export const drawnHeight = number(svg, "height");
+export const fontSize = number(svg, "font-size");
+export const headerHeight = Math.ceil(number(/** @type {Element} */ (header.lastElementChild), "y1"));
+export const timed = "origin" in svg.dataset;
+export let width = drawnWidth;
+/** @type {Box | undefined} */
+export let zoomed;
+
+/** @param {number} value */
+export function setWidth(value) {
+  width = value;
+}
+
+/** @param {Box | undefined} box */
+export function setZoomed(box) {
+  zoomed = box;
+}
+
+/** @param {string} escaped */
+function decodeName(escaped) {
+  const bytes = Uint8Array.from(escaped.match(/%..|[^]/g) ?? [], (part) =>
+    part.length > 1 ? parseInt(part.slice(1), 16) : part.charCodeAt(0),
+  );
+  return new TextDecoder().decode(bytes).replace(/(?<=.)_\[[kjiw01]\]$/, "");
+}
+
+/** @type {Map<Element, Box>} */
+export const boxOf = new Map();
+
+/** @param {SVGElement} element */
+function readPanel(element) {
+  /** @type {Panel} */
+  const panel = {
+    element,
+    boxes: [],
+    span: number(element, "data-span"),
+    left: number(element, "data-left"),
+    width: number(element, "data-width"),
+    focus: undefined,
+  };
+  /** @type {Box[]} */
+  const path = [];
+  for (const child of [...element.children]) {
+    const title = child.firstElementChild?.textContent ?? "";
+    const [heading] = title.split("\n", 1);
+    const exact = child.getAttribute("data-n");
+    const depth = number(child, "data-d");
+    const rects = [];
+    for (let part = child.firstElementChild; part; part = part.nextElementSibling)
+      if (part instanceof SVGRectElement) rects.push(part);
+    path[depth] = {
+      element: /** @type {SVGElement} */ (child),
+      panel,
+      caller: path[depth - 1],
+      name: exact === null ? heading.slice(0, heading.lastIndexOf(" (")) : decodeName(exact),
+      title,
+      depth,
+      start: number(child, "data-x"),
+      weight: number(child, "data-w"),
+      rects,
+      wide: rects[0].hasAttribute("rx"),
+      shown: true,
+      matches: false,
+    };
+    panel.boxes.push(path[depth]);
+    boxOf.set(child, path[depth]);
+  }
+  return panel;
+}
+
+export const panels = all(".panel").map(readPanel);
+
+// The horizontal attributes of marks, which stretch with the window.
+export const lengths = all(":is(.marks, .header) :is(rect, line, text)").flatMap((element) =>
+  element.closest(".left, .right, .time")
+    ? []
+    : ["x", "x1", "x2", "width"]
+        .filter((name) => element.hasAttribute(name))
+        .map((name) => ({ element, name, drawn: number(element, name) })),
+);
