@@ -63,12 +63,12 @@ static void open_text(struct canvas *canvas)
     pango_cairo_context_set_font_options(context, options);
     cairo_font_options_destroy(options);
     pango_context_set_round_glyph_positions(context, FALSE);
-    /* Or else the locale would choose among the fonts for Chinese, Japanese and Korean. */
+    /* Fix the language, so that the choice of a CJK font does not depend on the locale. */
     pango_context_set_language(context, pango_language_from_string("en"));
     canvas->layout = pango_layout_new(context);
     g_object_unref(context);
 
-    /* In a name, -> is two characters and no arrow. */
+    /* Turn ligatures off, so that -> in a name is not drawn as an arrow. */
     PangoAttrList *attributes = pango_attr_list_new();
     pango_attr_list_insert(attributes, pango_attr_font_features_new("liga=0,calt=0"));
     pango_layout_set_attributes(canvas->layout, attributes);

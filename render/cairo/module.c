@@ -38,7 +38,7 @@ static bool write_png(const struct ff_page *page, const struct ff_write *write)
 {
     const struct ff_number *asked = &page->scene->options->scale;
     double wanted = asked->given ? asked->value : 1;
-    /* Density is given up first, since that loses no label. */
+    /* Lower the pixel density first, since that keeps every label. */
     double fitting = fmin(MAX_SIDE / page->height, sqrt(MAX_AREA / page->width / page->height));
     struct ff_fit fit = {fmin(fmin(wanted, fmax(fitting, 1)), MAX_SIDE / page->width), 1, true};
     double width = fmax(round(page->width * fit.scale), 1);
@@ -71,7 +71,7 @@ static void set_metadata(cairo_surface_t *surface, cairo_pdf_metadata_t key, con
 
 static bool write_pdf(const struct ff_page *page, const struct ff_write *write)
 {
-    /* Shrinking loses nothing here, until the page is a sliver that no viewer can enlarge. */
+    /* A PDF scales down without loss, until the page is too narrow for a viewer to zoom into. */
     double scale = fmin(POINTS_PER_PIXEL, fmax(MAX_PAGE / page->height, POINTS_PER_PIXEL / 8));
     struct ff_fit fit = {fmin(scale, MAX_PAGE / page->width), 1, false};
     if (MAX_PAGE / page->height < fit.scale) {

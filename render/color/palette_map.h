@@ -14,7 +14,7 @@ struct ff_palette_map {
 
 /* A file that does not exist is an empty one. */
 bool ff_palette_map_read(struct ff_palette_map *map, struct ff_error *err);
-/* The name's colour; `fresh` becomes that if it has none. */
+/* The name's stored colour. A name that has none is given `fresh`. */
 ff_color ff_palette_map_color(struct ff_palette_map *map, struct ff_span name, ff_color fresh);
 bool ff_palette_map_write(const struct ff_palette_map *map, struct ff_error *err);
 void ff_palette_map_free(struct ff_palette_map *map);

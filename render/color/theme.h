@@ -8,9 +8,9 @@
 struct ff_theme {
     bool dark;
     ff_color background, background_bottom; /* they differ for a gradient */
-    ff_color text, muted;                   /* for text, and for text of second rank */
+    ff_color text, muted;                   /* for text, and for secondary text */
     ff_color rule;                          /* axes and dividing lines */
-    ff_color neutral;                       /* a fill that says nothing */
+    ff_color neutral;                       /* a fill with no meaning, such as no change */
 };
 
 /* From --theme and --bgcolors; without --theme, a dark background brings the dark theme. False if

@@ -59,7 +59,7 @@ static void cut_to_fit(const struct ff_font *font, struct ff_buf *buf, size_t fr
     struct ff_span text = ff_span_from(ff_buf_view(buf), from);
     bool whole = fitting_length(font, text, room) == text.len;
     buf->len = whole ? text.len : fitting_length(font, text, room - character_width(font, 0x2026));
-    /* One letter and an ellipsis say nothing. */
+    /* A single letter and an ellipsis would not identify the function. */
     if (!whole && buf->len < 2)
         buf->len = 0;
     if (!buf->len)
@@ -166,7 +166,7 @@ void ff_fit_label(const struct ff_font *font, struct ff_span name, double room, 
     add_essence(out, name);
     struct ff_span rest = ff_buf_view(out);
     size_t skip;
-    /* Half a path would pass for a whole one, so it goes at once. */
+    /* Drop all directories at once: a partial path could be mistaken for a complete one. */
     if (fitting_length(font, rest, room) < rest.len)
         while ((skip = after_qualifier(rest, "/")))
             rest = ff_span_from(rest, skip);

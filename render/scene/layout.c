@@ -13,7 +13,7 @@ static int compare_heaviest_first(const void *a, const void *b, void *context)
                                             : FF_ORDER(x, y);
 }
 
-/* Gives the callees their offsets, and turns them round so that a stack yields the first first. */
+/* Gives the callees their offsets, and reverses them so that the leftmost is popped first. */
 static void place_callees(struct placed *callees, size_t count, ff_value offset,
                           const struct ff_cost *costs)
 {

@@ -124,7 +124,7 @@ static void add_item(struct pen *pen, const struct ff_legend_item *item, double 
     ff_scene_mark(scene, label);
     double left = label.x + LABEL_GAP, step = RAMP_WIDTH / (double)item->color_count;
     for (size_t i = 0; i < item->color_count; i++) {
-        /* Each step runs on under the next, so that no seam shows at any scale. */
+        /* Each colour step overlaps the next, so that no seam shows at any scale. */
         patch.x = left + round((double)i * step);
         patch.width = fmin(2 * step + 1, left + RAMP_WIDTH - patch.x);
         patch.color = item->colors[i];

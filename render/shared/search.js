@@ -14,7 +14,7 @@ export function compilePattern(pattern, ignoreCase = false) {
  * What is wrong with a pattern, or "".
  * @param {string} pattern
  */
-export function patternFault(pattern) {
+export function patternError(pattern) {
   try {
     compilePattern(pattern);
     return "";

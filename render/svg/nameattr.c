@@ -88,7 +88,7 @@ static bool add_line(struct ff_nameattr *table, struct ff_span line)
         else
             add_attribute(&xml, is_link ? FF_SPAN("xlink:href") : key, value);
     }
-    /* Or else the link would open inside the <object> that holds the picture. */
+    /* Without a target, the link would open inside the <object> that holds the picture. */
     if (found.is_link)
         add_attribute(&xml, FF_SPAN("target"), FF_SPAN("_top"));
     bool ok = keep(table, &xml, &found.xml) && keep(table, &title, &found.title);

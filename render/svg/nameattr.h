@@ -1,4 +1,4 @@
-/* The file of --nameattr: a line holds a name, then KEY=VALUE fields, all parted by tabs. */
+/* The file of --nameattr: a line holds a name, then KEY=VALUE fields, separated by tabs. */
 #ifndef FF_RENDER_SVG_NAMEATTR_H
 #define FF_RENDER_SVG_NAMEATTR_H
 
@@ -11,7 +11,7 @@ struct ff_name_attributes {
     bool is_link;
 };
 
-/* Zeroed, it knows no names. */
+/* A zeroed struct is an empty table. */
 struct ff_nameattr {
     struct ff_strtab names;
     FF_ARRAY(struct ff_name_attributes) attributes;

@@ -4,10 +4,10 @@
 #include "profile/labels.h"
 #include "render/views/painter.h"
 
-/* In pixels, but for the least pause, which is in slots. */
+/* LANE_GAP and DEFAULT_SLOT are in pixels; the pause is in slots. */
 #define LANE_GAP 10
 #define DEFAULT_SLOT 0.5
-#define LEAST_PAUSE 3
+#define MIN_PAUSE_SLOTS 3
 
 /* A sample of the column shown. */
 struct moment {
@@ -60,7 +60,7 @@ static void close_frame(struct chart *chart, ff_value end)
         caller->total += frame.cost.total;
         caller->total_count += frame.cost.total_count;
     }
-    /* A lane's caption stands for its root. */
+    /* A lane shows its caption in place of a root box. */
     if (timed ? !frame.node : frame.node && end - frame.start < chart->least)
         return;
     describe(chart, &frame, end);
@@ -238,8 +238,10 @@ static bool draw_lane(struct chart *chart, struct moment *first, const struct mo
             slack = duration_of(chart, next, interval);
             end = FF_MAX(end, offset_of(chart, next) + slack);
         }
-        /* Sampling jitters: a thread is idle only once a whole sample is missing, and visibly. */
-        if (next < last && offset_of(chart, next) < end + FF_MAX(slack, LEAST_PAUSE * chart->least))
+        /* Sample times jitter, so draw a gap only if a whole sample is missing and the gap is
+         * visible. */
+        if (next < last &&
+            offset_of(chart, next) < end + FF_MAX(slack, MIN_PAUSE_SLOTS * chart->least))
             end = offset_of(chart, next);
         end = FF_MIN(end, chart->panel->span);
         if (!enter(chart, prevailing_node(chart, slot, (size_t)(next - slot)), start))
@@ -284,7 +286,7 @@ static void add_caption(struct chart *chart, double y, uint32_t lane, ff_value w
 struct run {
     struct moment *first, *last;
     ff_value weight;
-    size_t changes; /* of stack: by the wall clock, idle threads weigh as much as busy ones */
+    size_t changes; /* stack changes: unlike wall time, they tell busy threads from idle ones */
 };
 
 static int compare_runs(const void *a, const void *b, void *context)

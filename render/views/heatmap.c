@@ -8,7 +8,7 @@
 
 #define MILLISECOND ((int64_t)1000000)
 #define SECOND (1000 * MILLISECOND)
-enum { FEWEST_COLUMNS = 8, MAX_COLUMNS = 240, SAMPLES_A_CELL = 3, SHADES = 9, ROW_TICKS = 5 };
+enum { MIN_COLUMNS = 8, MAX_COLUMNS = 240, SAMPLES_PER_CELL = 3, SHADES = 9, ROW_TICKS = 5 };
 
 struct cell {
     ff_value weight;
@@ -49,7 +49,7 @@ static void fit_grid(struct heatmap *map)
     const struct ff_profile *profile = map->profile;
     map->duration = FF_MAX(profile->timeline.end - profile->timeline.start, 1);
     int64_t time = SECOND;
-    while (time > MILLISECOND && map->duration / time < FEWEST_COLUMNS)
+    while (time > MILLISECOND && map->duration / time < MIN_COLUMNS)
         time /= 10;
     while (map->duration / time >= MAX_COLUMNS)
         time = next_round(time);
@@ -58,7 +58,7 @@ static void fit_grid(struct heatmap *map)
     size_t samples = 0;
     for (size_t i = 0; i < profile->log.count; i++)
         samples += is_drawn(profile, &profile->log.items[i]);
-    size_t room = samples / map->columns / SAMPLES_A_CELL;
+    size_t room = samples / map->columns / SAMPLES_PER_CELL;
     map->rows = room >= 50 ? 50 : room >= 20 ? 20 : 10;
 }
 

@@ -25,8 +25,8 @@ import { TimeAxis, weighCells } from "./views/timeline.js";
 
 const WIDE_ENOUGH_FOR_TABLE = 1000;
 const CLOCK_TIMES_FROM = 600e9;
-const NARROWEST_COLUMN = 7;
-/** With fewer, a heatmap is all speckle. */
+const MIN_COLUMN_WIDTH = 7;
+/** With fewer samples in a column, the heatmap shows only noise. */
 const SAMPLES_PER_COLUMN = 25;
 const TABLE_PAUSE_MILLISECONDS = 150;
 
@@ -232,10 +232,10 @@ export class Explorer {
     const { state, selected, hits } = view;
     const span = state.span ?? whole;
     const columns = Math.min(
-      heatmap.plotWidth / NARROWEST_COLUMN,
+      heatmap.plotWidth / MIN_COLUMN_WIDTH,
       Math.max(24, view.profile.log.time.length / SAMPLES_PER_COLUMN),
     );
-    const grid = axis.grid(span, this.chunks ? heatmap.plotWidth / NARROWEST_COLUMN : columns);
+    const grid = axis.grid(span, this.chunks ? heatmap.plotWidth / MIN_COLUMN_WIDTH : columns);
     const { log } = view.profile;
     const cells = this.memo.get("cells", [selected, Object.values(grid)], () =>
       weighCells(log, selected, grid),

@@ -1,6 +1,6 @@
 // Brings everything around the canvases into line with the view: heading, switches, flags, legend.
 import { percent } from "../../../shared/percent.js";
-import { patternFault } from "../../../shared/search.js";
+import { patternError } from "../../../shared/search.js";
 import { legendOf, summaryOf } from "../text/describe.js";
 import { byId, element, setText } from "./dom.js";
 import { flagsOf } from "../state/flags.js";
@@ -127,7 +127,7 @@ export class Chrome {
   showPickers({ profile, state }) {
     const pickers = this.memo.get("pickers", [profile], () => pickersOf(profile));
     this.labels = state.labels;
-    // Live data must not replace a list that is open, so only a new choice does.
+    // Rebuild the list only when the choice changes, so live data cannot replace an open list.
     const choices = pickers.map(({ options }) => options.map(([value]) => value).sort());
     const selects = this.memo.get("selects", [choices], () => {
       const made = pickers.map((picker) => this.select(picker));
@@ -184,7 +184,7 @@ export class Chrome {
   showSearch({ state, hits, matched, total, unit }, position) {
     const field = byId("search", HTMLInputElement);
     if (field.value !== state.search) field.value = state.search;
-    const fault = patternFault(state.search);
+    const fault = patternError(state.search);
     field.ariaInvalid = String(Boolean(fault));
     const share = hits ? [position, percent(matched, total)].filter(Boolean).join(" · ") : "";
     setText("matched", fault ? "invalid" : share);

@@ -81,7 +81,7 @@ export function moveRange({ store, view, span }, { scale = 1, around = 0.5, shif
 }
 
 /**
- * Takes away one thing, the most fleeting first.
+ * Clears one part of the view's state, starting with the most temporary.
  * @param {Explorer} app
  */
 function retreat(app) {

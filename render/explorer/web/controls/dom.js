@@ -26,7 +26,7 @@ export function byId(id, type) {
 }
 
 /**
- * Writing the same text again would still cost a layout.
+ * Skips unchanged text, since writing it would trigger a layout.
  * @param {string} id
  * @param {string} text
  */

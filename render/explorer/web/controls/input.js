@@ -1,5 +1,5 @@
 // Connects the keyboard, the buttons and the fields to the commands.
-import { patternFault } from "../../../shared/search.js";
+import { patternError } from "../../../shared/search.js";
 import {
   COMMANDS,
   FUNCTION_COMMANDS,
@@ -104,7 +104,7 @@ function connectFields(app) {
   pattern.addEventListener("input", () => (pattern.ariaInvalid = "false"));
   pattern.addEventListener("keydown", (event) => {
     if (event.key !== "Enter" || !pattern.value) return;
-    const fault = patternFault(pattern.value);
+    const fault = patternError(pattern.value);
     pattern.ariaInvalid = String(Boolean(fault));
     if (fault) return toast(fault);
     const filter = /** @type {Parameters<typeof addFilter>[1]} */ (

@@ -8,7 +8,7 @@ import { hatching, paintRows, paintRuler } from "../views/paint.js";
 /** @typedef {import("../data/model.js").View} View */
 
 /** Every browser can make a canvas this many pixels tall. */
-const TALLEST_PICTURE = 16384;
+const MAX_PICTURE_HEIGHT = 16384;
 const PICTURE = { margin: 16, header: 64, ruler: 26, legend: 40 };
 
 /**
@@ -86,10 +86,10 @@ function paintLegend({ context, ratio, left, theme }, keys, y) {
  */
 export function savePicture({ view, scene, theme }, title, summary) {
   const header = PICTURE.header + (scene.ticks ? PICTURE.ruler : 0);
-  const rows = scene.rows.slice(0, (TALLEST_PICTURE - header - PICTURE.legend) / ROW_HEIGHT);
+  const rows = scene.rows.slice(0, (MAX_PICTURE_HEIGHT - header - PICTURE.legend) / ROW_HEIGHT);
   if (rows.length < scene.rows.length) toast(`The picture holds the first ${rows.length} rows`);
   const height = header + rows.length * ROW_HEIGHT + PICTURE.legend;
-  const ratio = 2 * height > TALLEST_PICTURE ? 1 : 2;
+  const ratio = 2 * height > MAX_PICTURE_HEIGHT ? 1 : 2;
   const canvas = document.createElement("canvas");
   const context = sizeCanvas(canvas, scene.width + 2 * PICTURE.margin, height, ratio);
   context.fillStyle = theme.page;

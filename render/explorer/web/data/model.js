@@ -1,6 +1,6 @@
 // From a profile and the page's state to the numbers shown. Each step is kept until one of its
 // inputs changes, so a zoom recomputes nothing and a drag only weighs the stacks again.
-import { patternFault } from "../../../shared/search.js";
+import { patternError } from "../../../shared/search.js";
 import { Comparison } from "../diff/compare.js";
 import { LeafFirst, RootFirst } from "./graph.js";
 import { matchFrames } from "./patterns.js";
@@ -72,7 +72,7 @@ function weighRuns(memo, profile, state, { stacks, selected, column }) {
 }
 
 /**
- * Leaves out what this profile cannot show, as a link made for another may ask.
+ * Drops state that this profile cannot show, which a link to another profile may hold.
  * @param {Profile} profile
  * @param {State} state
  * @returns {State}
@@ -114,7 +114,7 @@ export function deriveView(memo, profile, state) {
     [graph, weights],
     () => comparison?.after ?? graph.costs(weights),
   );
-  const searching = state.search && !patternFault(state.search);
+  const searching = state.search && !patternError(state.search);
   const marks = memo.get("marks", [profile, state.search], () =>
     searching ? matchFrames(profile, [state.search]) : null,
   );

@@ -1,5 +1,5 @@
 // Regular expressions over names, and the command line that applies the same ones.
-import { compilePattern, patternFault } from "../../../shared/search.js";
+import { compilePattern, patternError } from "../../../shared/search.js";
 import { withoutKindSuffix } from "../text/format.js";
 
 /**
@@ -18,7 +18,7 @@ export function exactPattern(name) {
  */
 export function matchFrames({ names, frames }, patterns) {
   const regexes = patterns
-    .filter((pattern) => !patternFault(pattern))
+    .filter((pattern) => !patternError(pattern))
     .map((pattern) => compilePattern(pattern));
   const marks = new Uint8Array(frames.name.length);
   for (let frame = 1; regexes.length && frame < marks.length; frame++) {

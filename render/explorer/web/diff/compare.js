@@ -18,9 +18,9 @@ import { sumOf } from "../data/stacks.js";
  */
 
 const NOMINAL_SAMPLES = 40000;
-const LEAST_UNCOUNTED_SHARE = 0.01;
-const LEAST_SHARE_FOR_SPREAD = 0.005;
-const LEAST_REMOVED_SHARE = 0.0005;
+const MIN_UNCOUNTED_SHARE = 0.01;
+const MIN_SHARE_FOR_SPREAD = 0.005;
+const MIN_REMOVED_SHARE = 0.0005;
 const FLOOR_WORTH = 3;
 
 /**
@@ -69,7 +69,7 @@ export class Comparison {
     this.judged = countsKnown || this.runs.length > 2;
     this.leastSize = countsKnown
       ? profile.diff.leastSamples
-      : NOMINAL_SAMPLES * LEAST_UNCOUNTED_SHARE;
+      : NOMINAL_SAMPLES * MIN_UNCOUNTED_SHARE;
     /** By stack: the weight in the mean run of each side. */
     this.weights = { before: this.meanRun(0), after: this.meanRun(1) };
     this.before = graph.costs(this.weights.before);
@@ -144,7 +144,7 @@ export class Comparison {
     const weights = this.runs.map((run) => byFunction(run.weight));
     const squares = this.runs.map((run) => byFunction(run.squares));
     const least =
-      this.sides.reduce((all, side) => all + side.sum / side.runs, 0) * LEAST_SHARE_FOR_SPREAD;
+      this.sides.reduce((all, side) => all + side.sum / side.runs, 0) * MIN_SHARE_FOR_SPREAD;
     const spreads = this.profile.names.flatMap((_, name) => {
       const sum = this.summarize(
         (run) => weights[run][name],
@@ -158,7 +158,7 @@ export class Comparison {
   }
 
   /**
-   * Whether a node has enough samples to be tested. Running sums leave whole numbers a hair off.
+   * Whether a node has enough samples to be tested. Allows for rounding errors in running sums.
    * @param {number} node
    * @param {Scope} scope
    */
@@ -230,7 +230,7 @@ export class Comparison {
    */
   removedUnder(top) {
     const { graph, before, after } = this;
-    const least = LEAST_REMOVED_SHARE * (after.total(top) || before.total(top));
+    const least = MIN_REMOVED_SHARE * (after.total(top) || before.total(top));
     const callers = after.total(top) ? [top] : [];
     /** @type {Map<number, number>} */
     const sums = new Map();

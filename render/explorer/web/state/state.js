@@ -24,7 +24,7 @@ export const DEFAULT_STATE = {
   hide: /** @type {string[]} */ ([]),
   foldRecursion: false,
   range: /** @type {TimeRange | null} */ (null),
-  /** With it the page is a diff, in which `range` comes before. */
+  /** If set, the page is a diff, with `range` as the before side. */
   second: /** @type {TimeRange | null} */ (null),
   normalize: true,
   /** The part of the recording that the heatmap shows. */

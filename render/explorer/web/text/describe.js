@@ -13,7 +13,7 @@ import { cssColor } from "../views/theme.js";
  */
 
 /**
- * Means and scaled counts have decimals that say nothing.
+ * Rounds means and scaled counts, whose decimals are not meaningful.
  * @param {number} value
  */
 export function roundedMean(value) {

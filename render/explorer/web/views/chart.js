@@ -1,6 +1,6 @@
 // Places the boxes of a flame chart: a lane for each thread, with time running to the right.
 import { quantity } from "../text/format.js";
-import { NARROWEST, addBox } from "./layout.js";
+import { MIN_BOX_WIDTH, addBox } from "./layout.js";
 import { countBelow } from "../data/stacks.js";
 
 /**
@@ -21,7 +21,7 @@ import { countBelow } from "../data/stacks.js";
 const ROWS_BESIDE_OTHERS = 12;
 const MAX_LANES = 200;
 /** A pause of more than this many sampling intervals means that the thread was not running. */
-const LONGEST_PAUSE = 2;
+const MAX_PAUSE_INTERVALS = 2;
 
 /** @param {[string, string][]} labels */
 function threadOf(labels) {
@@ -89,7 +89,7 @@ function findRuns(
   for (let i = countBelow(time, range[0]); i < last; i++) {
     if (depth[leaves[i]] > kept) open.push({ depth: depth[leaves[i]], from: time[i] });
     const pause = i + 1 < last ? time[i + 1] - time[i] : Infinity;
-    const runsOn = pause <= Math.max(LONGEST_PAUSE * length[i], 2 * shortest);
+    const runsOn = pause <= Math.max(MAX_PAUSE_INTERVALS * length[i], 2 * shortest);
     const to = runsOn ? time[i + 1] : time[i] + length[i];
     kept = runsOn ? shared[i + 1] : 0;
     let node = leaves[i];
@@ -141,7 +141,7 @@ export function layOutChart(view, { lanes, depth }, range, width) {
     const top = rows.length;
     heading(`${lane.title} · ${quantity(lane.weight, view.unit)} in all`, lane.label);
     let cut = false;
-    findRuns(lane, { parent, depth }, range, NARROWEST / scale, (node, from, to) => {
+    findRuns(lane, { parent, depth }, range, MIN_BOX_WIDTH / scale, (node, from, to) => {
       cut ||= depth[node] > deepest;
       if (depth[node] > deepest) return;
       const x = (from - range[0]) * scale;

@@ -23,7 +23,7 @@ import { pathTo } from "../data/graph.js";
  */
 
 export const ROW_HEIGHT = 19;
-export const NARROWEST = 0.5;
+export const MIN_BOX_WIDTH = 0.5;
 const STRIP_GAP = 14;
 
 /**
@@ -60,12 +60,12 @@ function layOutStrip(rows, { graph, zoom, state }, weigh, { x: left, scale, remo
     let x = caller.x;
     let dust = 0;
     const settleDust = () => {
-      if (dust >= NARROWEST) box(caller.node, x - dust, dust, caller.row + 1, "dust");
+      if (dust >= MIN_BOX_WIDTH) box(caller.node, x - dust, dust, caller.row + 1, "dust");
       dust = 0;
     };
     for (const child of children) {
       const width = weigh(child) * scale;
-      if (width < NARROWEST) {
+      if (width < MIN_BOX_WIDTH) {
         dust += width;
       } else {
         settleDust();

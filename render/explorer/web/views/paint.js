@@ -19,7 +19,7 @@ import { cssColor } from "./theme.js";
 
 export const RULER_HEIGHT = 22;
 const LABEL_PADDING = 5;
-const NARROWEST_LABELLED = 28;
+const MIN_LABELLED_WIDTH = 28;
 /** @type {Labeller | undefined} */
 let boxLabeller;
 
@@ -124,7 +124,7 @@ function paintBox(surface, view, box) {
   if (box.frame && view.profile.frames.name[box.frame] === view.chosen) {
     outlineBox(surface, box, theme.text, 1.5);
   }
-  if (box.width < NARROWEST_LABELLED) return;
+  if (box.width < MIN_LABELLED_WIDTH) return;
   const name = shownName(box.text ?? frameName(view, box.frame));
   context.globalAlpha = alpha < 1 ? 0.75 : 1;
   context.fillStyle = ink;
