@@ -1,11 +1,17 @@
-// Percentages as text.
+// Percentages as text, by the rule of src/base/percent.c. A browser test compares the two.
+
+const DEFAULT_DECIMALS = 2;
+const MAX_DECIMALS = 6;
 
 /**
+ * Two decimals, or more where two would show only zeros. None for 0%, nor from 100% up.
  * @param {number} part
  * @param {number} whole
  */
 export function percent(part, whole) {
-  const share = whole ? (100 * part) / whole : 0;
-  if (share > 0 && share < 0.005) return "<0.01%";
-  return `${share.toFixed(share >= 99.95 || !share ? 0 : share >= 9.995 ? 1 : 2)}%`;
+  const value = whole > 0 ? Math.min(100 * (part / whole), 1e15) : 0;
+  const size = Math.abs(value);
+  let decimals = size === 0 || size >= 100 ? 0 : DEFAULT_DECIMALS;
+  while (decimals && decimals < MAX_DECIMALS && size * 10 ** decimals < 0.5) decimals++;
+  return `${value.toFixed(decimals)}%`;
 }

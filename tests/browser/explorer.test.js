@@ -206,7 +206,7 @@ describe("search and filters", { skip }, () => {
     const page = await open(t, url);
     await page.press("/");
     await page.page.keyboard.type("(?i)^ALLOC$");
-    const share = ((100 * weight(fold("-I", "^alloc$"))) / 2400).toFixed(1);
+    const share = ((100 * weight(fold("-I", "^alloc$"))) / 2400).toFixed(2);
     assert.equal(await page.text("#matched"), `${share}%`);
     const matches = lines(fold("-I", "^alloc$")).sort((a, b) => weight(b) - weight(a));
     await page.press("Enter", "Escape");
@@ -352,7 +352,7 @@ describe("time", { skip }, () => {
     const page = await open(t, url);
     await page.drag(0.127, 0.372, false);
     assert.deepEqual(await page.flags(), ["--since", "1s", "--until", "3s"]);
-    assert.match(await page.text("#summary"), /600 samples \(25\.0% of all\)/);
+    assert.match(await page.text("#summary"), /600 samples \(25\.00% of all\)/);
     await page.page.mouse.move(...(await page.timePoint(0.71, false)));
     await page.page.mouse.up();
     await assertFlagsGiveTheView(page);
