@@ -70,7 +70,7 @@ static void summarize(const struct ff_record_run *run, const struct ff_plan *pla
     ff_buf_free(&paths);
 }
 
-/* Nobody means to replace the program with its profile. */
+/* Refuse an output path that would overwrite the program being recorded. */
 static bool spares_program(const struct ff_plan *plan, const char *const *command,
                            struct ff_error *err)
 {

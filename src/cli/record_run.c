@@ -153,7 +153,7 @@ int ff_record_run_finish(struct ff_record_run *run, bool ok)
     ff_recorder_free(run->recorder);
     if (!run->child)
         return ok ? FF_EXIT_DONE : FF_EXIT_FAILED;
-    /* The command may go on for long, so a failure is told at once. */
+    /* Report a failure now, since the command may keep running for a long time. */
     struct ff_error *err = run->invocation->err;
     ok |= err->kind == FF_ERROR_CLOSED_PIPE;
     if (!ok)

@@ -10,7 +10,6 @@
 #include "record/maps.h"
 
 #define MAPS_MAY_BE_STALE (100 * FF_MILLISECOND)
-#define MAPS_ARE_STALE (5 * FF_SECOND)
 /* Each thread's timer is up to a period, and a scheduler tick, away from its clock. */
 enum { PERIODS_OF_NOISE = 4, PC_REGISTER = 8 };
 
@@ -38,8 +37,9 @@ bool ff_collector_init(struct ff_collector *collector, const struct ff_stacks_op
     return true;
 }
 
-static void read_maps(struct ff_collector *collector)
+static void read_maps(void *context)
 {
+    struct ff_collector *collector = context;
     ff_read_small_file(&collector->maps, "/proc/thread-self/maps");
     ff_add_proc_mappings(collector->stacks, getpid(), ff_buf_view(&collector->maps));
     collector->maps_read_at = ff_now(CLOCK_MONOTONIC);
@@ -57,17 +57,12 @@ static void add_sample(struct ff_collector *collector, const struct ff_capture_s
     ff_stacks_name_thread(
         stacks, stack.pid, stack.tid,
         (struct ff_span){slot->thread, strnlen(slot->thread, sizeof slot->thread)});
-    int64_t age = ff_now(CLOCK_MONOTONIC) - collector->maps_read_at;
-    if (age > MAPS_ARE_STALE ||
-        !ff_stacks_is_mapped(stacks, stack.pid, slot->registers[PC_REGISTER])) {
-        read_maps(collector);
-        age = 0;
-    }
-    struct ff_stacks_place place = ff_stacks_locate(stacks, &stack);
-    if (place.broken && age > MAPS_MAY_BE_STALE) {
-        read_maps(collector);
-        place = ff_stacks_locate(stacks, &stack);
-    }
+    struct ff_maps_refresh refresh = {.read_at = collector->maps_read_at,
+                                      .retry_after = MAPS_MAY_BE_STALE,
+                                      .reread = read_maps,
+                                      .context = collector};
+    struct ff_stacks_place place =
+        ff_locate_with_fresh_maps(stacks, &stack, slot->registers[PC_REGISTER], &refresh);
     int64_t weight = slot->ticks * collector->period;
     ff_stacks_add(stacks, place, collector->column, (uint64_t)weight, 1, (uint64_t)slot->time);
     collector->unexplained -= weight;

@@ -87,7 +87,7 @@ bool ff_may_use_perf(pid_t pid, enum ff_perf_scope scope, struct ff_error *why)
     int64_t paranoid, needed = 2 - (int64_t)scope;
     if (!ff_read_number(PARANOID, &paranoid))
         paranoid = -1;
-    /* A call without attributes gives EFAULT if it reaches the kernel's own checks. */
+    /* perf_event_open() with NULL attributes fails with EFAULT unless a filter blocks it first. */
     int cause = errno_of(SYS_perf_event_open, 0, 0);
     if (cause != EFAULT && !(cause == EACCES && paranoid > 2) && is_filtered())
         return ff_fail(why, "a seccomp filter denies perf_event_open") ||

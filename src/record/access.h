@@ -1,5 +1,5 @@
 /* What the kernel lets this process do. Each test changes nothing, and after a refusal `why` gives
- * the cause and, after "; ", the change that would allow it. */
+ * the cause, and as its way out the change that would allow it. */
 #ifndef FF_RECORD_ACCESS_H
 #define FF_RECORD_ACCESS_H
 

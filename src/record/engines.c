@@ -68,7 +68,8 @@ static const struct ff_engine *first_that_fits(const struct ff_recording *record
             denied = engine;
             denial = why;
         }
-        /* It knows the most events, so it is the one to explain an unknown name. */
+        /* This engine supports the most events, so its error best explains an unknown event name.
+         */
         if (engine == &ff_perf_engine)
             *err = why;
     }

@@ -102,7 +102,7 @@ bool ff_launch_insert(struct ff_launch *launch, size_t position, const char *arg
                   ff_arena_copy(&launch->arena, ff_span_of(argument)));
 }
 
-/* The gate closes without a byte if the recorder gives up or dies. */
+/* If the recorder gives up or dies, this read sees end of file and the command is not run. */
 static _Noreturn void wait_and_exec(const struct ff_launch *launch, int gate, const sigset_t *mask)
 {
     char go;

@@ -7,7 +7,7 @@
 
 #include "os/process.h"
 
-enum { LONGEST_SHEBANG = 256 }; /* the kernel reads no more */
+enum { MAX_SHEBANG = 256 }; /* the kernel reads no more */
 
 bool ff_program_of_process(struct ff_program *program, pid_t pid)
 {
@@ -33,7 +33,7 @@ static void add_item(struct ff_buf *list, struct ff_span item)
 /* Adds the words of a #! line, less a leading `env` with its own options and assignments. */
 static void add_interpreter(struct ff_buf *arguments, const char *script)
 {
-    char head[LONGEST_SHEBANG];
+    char head[MAX_SHEBANG];
     int fd = open(script, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)
         return;

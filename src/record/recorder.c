@@ -140,7 +140,7 @@ static bool start_engine(struct ff_recorder *recorder, struct ff_error *err)
         recorder->exit_fd = (int)syscall(SYS_pidfd_open, recorder->watched, 0);
     recorder->taken_until = ff_now(CLOCK_REALTIME);
     recorder->started = engine->start(recording, err);
-    /* Flight Recorder takes seconds to start, which are no idle time of the target. */
+    /* Flight Recorder takes seconds to start. Do not count them as the target's idle time. */
     recorder->taken_until = ff_now(CLOCK_REALTIME);
     return recorder->started && (!options->command || ff_launch_release(&recorder->launch, err));
 }
@@ -223,7 +223,7 @@ bool ff_recorder_take(struct ff_recorder *recorder, struct ff_profile *profile,
     profile->timeline.clock = FF_CLOCK_WALL;
     profile->timeline.start = FF_MIN(recorder->taken_until, end);
     profile->timeline.end = recorder->taken_until = end;
-    /* A sample can reach us a moment after the take that it belongs to. */
+    /* A sample can arrive just after the profile for its interval has been taken. */
     for (size_t i = 0; i < profile->log.count; i++) {
         int64_t *time = &profile->log.items[i].time;
         *time = FF_MAX(profile->timeline.start, FF_MIN(*time, end - 1));

@@ -13,7 +13,7 @@ enum { MAX_BYTES = 512 << 20, ALIGNMENT = _Alignof(struct ff_malloc_message) };
 bool ff_malloc_channel_open(struct ff_malloc_channel *channel, uint64_t interval, size_t stack_size,
                             bool live, struct ff_error *err)
 {
-    size_t payload = FF_MAX(stack_size, (size_t)FF_MALLOC_LEAST_PAYLOAD);
+    size_t payload = FF_MAX(stack_size, (size_t)FF_MALLOC_MIN_PAYLOAD);
     payload = (payload + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
     size_t slots = FF_MIN(MAX_BYTES / payload, (size_t)FF_MALLOC_MAX_SLOTS) / 64 * 64;
     channel->settings = (struct ff_malloc_settings){.token = (uint64_t)ff_now(CLOCK_REALTIME),

@@ -42,7 +42,7 @@ struct block {
 struct sender {
     pid_t pid, tid;
     uint32_t image; /* of the process, kept with its first thread */
-    bool heard;     /* since the last sweep */
+    bool active;    /* since the last sweep */
 };
 
 struct state {
@@ -139,7 +139,7 @@ static bool start(struct ff_recording *recording, struct ff_error *err)
 }
 
 /* NULL if memory ran out. */
-static struct sender *hear(struct state *state, pid_t pid, pid_t tid)
+static struct sender *note_sender(struct state *state, pid_t pid, pid_t tid)
 {
     uint32_t id = ff_map_get(&state->sender_ids, (uint32_t)pid, (uint32_t)tid);
     if (id == FF_NONE) {
@@ -149,11 +149,11 @@ static struct sender *hear(struct state *state, pid_t pid, pid_t tid)
         if (!ff_profile_allocated(&state->native.recording->profile, added))
             return NULL;
     }
-    state->senders.items[id].heard = true;
+    state->senders.items[id].active = true;
     return &state->senders.items[id];
 }
 
-/* Nothing tells of an exit, so the silent are looked for now and then. */
+/* No message reports an exit, so check now and then whether inactive threads still exist. */
 static void sweep_senders(struct state *state)
 {
     size_t kept = 0;
@@ -161,11 +161,11 @@ static void sweep_senders(struct state *state)
     ff_map_free(&state->sender_ids);
     for (size_t i = 0; i < state->senders.count; i++) {
         struct sender sender = state->senders.items[i];
-        if (!sender.heard && kill(sender.tid, 0) != 0 && errno == ESRCH) {
+        if (!sender.active && kill(sender.tid, 0) != 0 && errno == ESRCH) {
             ff_stacks_exit(state->native.stacks, sender.pid, sender.tid);
             continue;
         }
-        sender.heard = false;
+        sender.active = false;
         ok &= ff_map_put(&state->sender_ids, (uint32_t)sender.pid, (uint32_t)sender.tid,
                          (uint32_t)kept);
         state->senders.items[kept++] = sender;
@@ -243,9 +243,9 @@ static void take(void *context, const struct ff_malloc_message *message, struct 
 {
     struct state *state = context;
     struct ff_native *native = &state->native;
-    if (message->pid <= 0 || message->tid <= 0 || !hear(state, message->pid, message->tid))
+    if (message->pid <= 0 || message->tid <= 0 || !note_sender(state, message->pid, message->tid))
         return;
-    struct sender *process = hear(state, message->pid, message->pid);
+    struct sender *process = note_sender(state, message->pid, message->pid);
     if (process && process->image != message->image) {
         process->image = message->image;
         ff_stacks_exec(native->stacks, message->pid);

@@ -16,7 +16,7 @@
 
 enum {
     FF_MALLOC_MAX_SLOTS = 8192,
-    FF_MALLOC_LEAST_PAYLOAD = 16 << 10, /* several of the longest lines of /proc/PID/maps */
+    FF_MALLOC_MIN_PAYLOAD = 16 << 10, /* several of the longest lines of /proc/PID/maps */
     FF_MALLOC_CELLS = 1 << 20,
     FF_MALLOC_NAME_SIZE = 16,
 };

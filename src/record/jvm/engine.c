@@ -182,7 +182,7 @@ static bool is_reachable(struct ff_jvm_engine *engine)
     if (engine->reachable || size_of(engine, 1) < 0)
         return engine->reachable;
     enum ff_jvm_state state = ff_jvm_state(&engine->jvm, &ignored);
-    /* There is no use in waiting for one that is closed: the next command will say why. */
+    /* Do not wait if attaching is impossible: the next command reports the reason. */
     engine->reachable =
         state == FF_JVM_CLOSED ||
         (state == FF_JVM_READY && (!engine->now.driver->built_in || size_of(engine, 1) > 0 ||

@@ -1,4 +1,4 @@
-/* What can be told of a JVM from outside. */
+/* What can be learned about a JVM without attaching to it. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>

@@ -178,7 +178,7 @@ static bool add_running(struct transfer *t, const struct place *place, struct ff
     return (t->sampling.clocks && add(t, place, WALL, wall, sample)) || added;
 }
 
-/* What lies before the file's time belongs to an earlier one, or to no recording. */
+/* Samples from before this file's start belong to an earlier file, or predate the recording. */
 static bool add_wait(struct transfer *t, const struct place *place, struct ff_sample sample)
 {
     if (!t->sampling.clocks)

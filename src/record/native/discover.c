@@ -9,8 +9,7 @@
 #include "record/native/watch.h"
 
 #define MAPS_MAY_BE_STALE (10 * FF_MILLISECOND)
-#define MAPS_ARE_STALE (5 * FF_SECOND)
-/* A scan takes at most one part in this many of the time. */
+/* Scanning for threads may use at most 1/SCAN_SHARE of the elapsed time. */
 enum { SCAN_SHARE = 100 };
 
 static ino_t program_of(pid_t tid)
@@ -87,24 +86,32 @@ struct ff_task *ff_native_task(struct ff_native *native, pid_t pid, pid_t tid)
     return task;
 }
 
+struct sampled_thread {
+    struct ff_native *native;
+    struct ff_task *process, *task;
+};
+
+static void describe_again(void *context)
+{
+    const struct sampled_thread *thread = context;
+    describe(thread->native, thread->process, thread->task->tid);
+    read_name(thread->native, thread->task);
+}
+
 struct ff_stacks_place ff_native_locate(struct ff_native *native, struct ff_task *task,
                                         const struct ff_raw_stack *stack)
 {
     struct ff_task *process = introduce(native, task);
     if (native->tracked || !process)
         return ff_stacks_locate(native->stacks, stack);
-    int64_t age = ff_now(CLOCK_MONOTONIC) - process->described_at;
-    if (age > MAPS_ARE_STALE || program_of(task->tid) != process->program ||
-        !ff_stacks_is_mapped(native->stacks, task->pid, stack->pc)) {
-        describe(native, process, task->tid);
-        age = 0;
-    }
+    struct sampled_thread thread = {native, process, task};
     read_name(native, task);
-    struct ff_stacks_place place = ff_stacks_locate(native->stacks, stack);
-    if (!place.broken || age < MAPS_MAY_BE_STALE)
-        return place;
-    describe(native, process, task->tid);
-    return ff_stacks_locate(native->stacks, stack);
+    struct ff_maps_refresh refresh = {.read_at = process->described_at,
+                                      .retry_after = MAPS_MAY_BE_STALE,
+                                      .outdated = program_of(task->tid) != process->program,
+                                      .reread = describe_again,
+                                      .context = &thread};
+    return ff_locate_with_fresh_maps(native->stacks, stack, stack->pc, &refresh);
 }
 
 bool ff_native_processes(struct ff_native *native, ff_pids *found)
@@ -114,7 +121,7 @@ bool ff_native_processes(struct ff_native *native, ff_pids *found)
     if (native->recording->options.all)
         return ff_proc_all(found);
     bool ok = FF_PUSH(*found, native->recording->pid);
-    /* Those that were known stay so when their parent exits. */
+    /* Keep following known processes even after their parent exits. */
     for (size_t i = 0; ok && i < native->tasks.all.count; i++) {
         const struct ff_task *task = &native->tasks.all.items[i];
         if (task->pid == task->tid && !task->gone && task->pid != native->recording->pid)
@@ -161,7 +168,7 @@ void ff_native_scan(struct ff_native *native, int64_t interval)
     if (now < native->next_scan)
         return;
     int64_t before = ff_now(CLOCK_THREAD_CPUTIME_ID);
-    /* Records tell of every thread of a process, but not of one that joins a cgroup. */
+    /* perf records report each new thread of a process, but not a thread that joins a cgroup. */
     bool told = native->tracked && native->recording->pid;
     ff_profile_allocated(&native->recording->profile,
                          ff_tasks_sweep(&native->tasks) && (told || find_threads(native)));
@@ -169,16 +176,15 @@ void ff_native_scan(struct ff_native *native, int64_t interval)
     native->next_scan = now + FF_MAX(interval, cost * SCAN_SHARE);
 }
 
-/* No thread can be looked at while symbols load, and a command's first moments do not come again.
+/* Sampling pauses while symbols load, which would miss a command's startup.
  * It will most likely use the C library and loader that we do, so theirs are loaded first. */
 static void warm_up(struct ff_native *native)
 {
     pid_t self = getpid();
     ff_read_small_file(&native->text, "/proc/self/maps");
-    for (struct ff_span rest = ff_buf_view(&native->text); rest.len;) {
-        struct ff_stacks_mapping mapping;
-        if (!ff_next_code_mapping(&rest, &mapping) ||
-            !(ff_span_has(mapping.path, "/libc.so") || ff_span_has(mapping.path, "/ld-linux")))
+    struct ff_span rest = ff_buf_view(&native->text);
+    for (struct ff_stacks_mapping mapping; ff_next_code_mapping(&rest, &mapping);) {
+        if (!(ff_span_has(mapping.path, "/libc.so") || ff_span_has(mapping.path, "/ld-linux")))
             continue;
         ff_stacks_add_mapping(native->stacks, self, &mapping);
         uint64_t middle = mapping.start + (mapping.end - mapping.start) / 2;

@@ -82,7 +82,7 @@ static enum tracee check(pid_t tid, pid_t child, int *status)
     *status = info.si_status;
     if (info.si_code == CLD_TRAPPED)
         return STOPPED;
-    /* Its own parent hears of the exit only once we have. */
+    /* The real parent is notified of the exit only after the tracer has waited for it. */
     if (tid != child && info.si_code != CLD_STOPPED)
         waitid(P_PID, (id_t)tid, &info, WEXITED | WNOHANG | __WALL);
     return NOT_OURS;

@@ -3,7 +3,7 @@
 #define KERNEL_TIME "[kernel]"
 #define UNSAMPLED "[unsampled]"
 
-/* Any program leaves a period or two, which is not worth a frame. */
+/* A period or two of unsampled time is normal, and gets no frame of its own. */
 enum { LEAST_PERIODS = 4, WARNING_PERCENT = 10 };
 
 static void show(struct ff_perf_accounts *accounts, const struct ff_task *task, bool in_kernel,

@@ -12,7 +12,7 @@
 enum {
     DEFAULT_HERTZ = 999,
     PERIODS_IN_A_READ = 25,
-    /* Reading the threads' CPU clocks takes at most one part in this many of the time. */
+    /* Reading the threads' CPU clocks may use at most 1/N of the elapsed time. */
     CLOCK_SHARE = 500,
 };
 
@@ -81,7 +81,8 @@ static bool start(struct ff_recording *recording, struct ff_error *err)
     return ff_profile_ok(&recording->profile, err);
 }
 
-/* Of the events of one kind that a thread has on a CPU, only the first to speak is heard. */
+/* A thread that started while we attached may have two events of one kind on a CPU: an inherited
+ * one and its own. Keep the samples of whichever reported first, and drop the other's. */
 static bool is_repeat(struct state *state, const struct ff_perf_sample *sample, uint32_t kind)
 {
     if (!state->events.latecomers.count)
@@ -133,7 +134,7 @@ static void count_losses(struct state *state, uint64_t total)
     state->native.recording->counts.lost += count;
 }
 
-/* The kernel tells of a loss with the next record that fits, and there may be none. */
+/* The kernel reports lost samples only when it next writes a record, which may never happen. */
 static void ask_for_losses(struct state *state)
 {
     count_losses(state, ff_perf_events_lost(&state->events));

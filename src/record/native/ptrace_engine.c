@@ -90,7 +90,8 @@ static void sample(struct ff_native *native, struct ff_task *task, int64_t elaps
     if (result == FF_INTERRUPT_GONE) {
         ff_profile_allocated(&native->recording->profile,
                              FF_PUSH(state->held, task->tid) && FF_PUSH(state->held, task->pid));
-        /* An exec waits for traced threads to be reaped, and our next attach for that exec. */
+        /* Reap traced threads first: an exec waits for that, and our next attach would wait for the
+         * exec. */
         let_go(state);
     }
     if (result == FF_INTERRUPT_DENIED)

@@ -64,7 +64,7 @@ static void move_record(struct ff_ring *ring, struct ff_buf *queue)
                 (word_at(ring, abi) ? WORD * __builtin_popcountll(FF_HOST_ARCH->perf_mask) : 0);
         used = word_at(ring, stack) ? word_at(ring, size - WORD) : size;
     }
-    /* A spare word keeps a whole stack from looking like one that filled its room. */
+    /* Keep one spare word, so that a complete stack copy is not mistaken for a truncated one. */
     uint64_t room = used / WORD * WORD + WORD;
     if (!stack || stack + room + 2 * WORD >= size) {
         copy_out(ring, size, queue);

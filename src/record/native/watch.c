@@ -18,9 +18,9 @@
 #define CLOCK_LAG (50 * FF_MILLISECOND)
 enum {
     SLACK_PERIODS = 4,
-    /* A look is put off by at most this part of the time that the thread has been still. */
+    /* Checking an idle thread is delayed by at most this fraction of the time it has been idle. */
     STILL_SHARE = 16,
-    /* We rest at least this many times as long as a round takes. */
+    /* The pause between rounds is at least this multiple of a round's duration. */
     REST = 4,
 };
 
@@ -193,11 +193,12 @@ int64_t ff_watch(struct ff_native *native, ff_on_runnable *on_runnable)
         if (!task->gone && (start - task->looked >= put_off || native->recording->stopped))
             look(native, task, on_runnable);
     }
-    /* One slow round, in which symbols were loaded, says nothing of the next. */
+    /* One round can be slow because it loaded symbols, so it does not predict the next round's
+     * cost. */
     int64_t cost = ff_now(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
     int64_t interval = FF_MAX(native->period, (REST + 1) * FF_MIN(cost, native->last_cost));
     native->last_cost = cost;
-    /* An uneven beat cannot fall into step with the target's timers. */
+    /* Vary the interval so that sampling does not synchronise with the target's timers. */
     uint64_t jitter = (ff_hash_pair(native->rounds++, 0) >> 16) % ((uint64_t)interval | 1);
     return start + interval / 2 + (int64_t)jitter;
 }

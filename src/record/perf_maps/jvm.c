@@ -12,7 +12,8 @@
 #define SHORTEST_PAUSE (200 * FF_MILLISECOND)
 #define LONGEST_PAUSE (30 * FF_SECOND)
 #define TIME_TO_LOAD (30 * FF_SECOND)
-/* Compiling dies down, so the pause grows with the time recorded, and with the cost of a map. */
+/* The JIT compiles less over time, so the pause between maps grows with the recording's length, and
+ * with the time that a map takes to write. */
 enum { AGE_DIVISOR = 8, COST_FACTOR = 10 };
 
 struct target {
@@ -50,7 +51,8 @@ static void process(struct ff_recording *recording, void *context, pid_t pid)
             return;
     if (!runs_launcher(pid) && !ff_is_jvm(pid))
         return;
-    /* Of a machine's JVMs, only those that were started to be profiled are disturbed. */
+    /* When recording many processes, attach only to JVMs that were started with profiling options.
+     */
     if (!recording->pid && !ff_jvm_has_option(pid, FRAME_POINTERS))
         return;
     struct target target = {.found = ff_now(CLOCK_MONOTONIC)};

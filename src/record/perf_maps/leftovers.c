@@ -142,7 +142,7 @@ static bool map_of(const struct ff_leftovers *all, pid_t pid, char path[static 4
     return is_new_file(all, path);
 }
 
-/* Only the first look counts, since a process that sets its title overwrites its arguments. */
+/* Read the arguments only once, since a process that sets its title overwrites them. */
 static void judge_once(struct ff_leftovers *all, struct process *process)
 {
     struct ff_program program = {0};

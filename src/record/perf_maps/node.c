@@ -120,7 +120,7 @@ static bool prepare(struct ff_recording *recording, void *context, struct ff_err
             ff_leftovers_new(judge, flags.users_map || flags.users_logs ? 0 : unseen);
         if (!state->leftovers)
             return ff_fail_memory(err);
-        /* A command that may have nothing to do with Node should not risk logs in its way. */
+        /* A command that may not be Node gets no flag that leaves V8 logs in its directory. */
         map_flag = is_node && ff_leftovers_are_watched(state->leftovers) ? ALL_CODE : FUNCTIONS;
         flags.our_map = true;
     }

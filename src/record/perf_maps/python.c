@@ -155,7 +155,7 @@ static bool prepare(struct ff_recording *recording, void *context, struct ff_err
             return ff_fail_memory(err);
         flags.ours = true;
     }
-    /* Where the name has no version, the process will tell. */
+    /* If the name has no version, it is found later from the running process. */
     state->said = version > UNKNOWN_VERSION;
     if (state->said)
         announce(recording, version, flags, 0);

@@ -1,4 +1,4 @@
-/* The program's end of the memory in malloc_wire.h. */
+/* The profiled program's side of the shared memory described in wire.h. */
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/shm.h>

@@ -1,4 +1,5 @@
-/* malloc and its kin. Each pays for its bytes and jumps on to the program's own allocator. */
+/* Wrappers for malloc and related functions. Each subtracts its size from the thread's sampling
+ * budget, then calls the program's own allocator. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <malloc.h>

@@ -121,7 +121,7 @@ static void report(void *block, size_t size, enum ff_malloc_kind kind,
     ff_send(message);
 }
 
-/* A thread's first call comes here only for want of a budget. */
+/* A thread's first call gets here only because its byte budget has not been set yet. */
 static bool is_due(size_t size)
 {
     if (ff_thread.random)
@@ -172,7 +172,8 @@ static void check_for_own_malloc(void)
     void (*release)(void *) = dlsym(RTLD_DEFAULT, "free");
     if (!first || !release)
         return;
-    /* Its address proves nothing: a program that is not position-independent has a stub for it. */
+    /* Comparing the function's address is not enough: in a non-PIE program it is that of a PLT
+     * stub. */
     if (!ff_is_seen(first, 1, &block) && !atomic_exchange(&ff_shared->bypassed, true))
         prctl(PR_GET_NAME, ff_shared->bypassed_by);
     release(block);
