@@ -4,7 +4,7 @@
 #include <sys/utsname.h>
 
 #include "base/clock.h"
-#include "cli/record.h"
+#include "cli/record/record.h"
 #include "pipeline/emit.h"
 #include "profile/labels.h"
 #include "profile/rekey.h"

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "cli/record.h"
+#include "cli/record/record.h"
 #include "filters/transform/transform.h"
 #include "pipeline/events.h"
 
