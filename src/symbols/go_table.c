@@ -41,7 +41,7 @@ static uint64_t entry_of(const struct ff_go_table *table, uint64_t index)
            number_at(table->index, 2 * index * table->entry_size, table->entry_size);
 }
 
-static bool read_header(struct ff_go_table *table, struct ff_span bytes, uint64_t text_start)
+bool ff_go_table_parse(struct ff_go_table *table, struct ff_span bytes, uint64_t text_start)
 {
     *table = (struct ff_go_table){.version = version_of(bytes)};
     if (!table->version)
@@ -56,7 +56,7 @@ static bool read_header(struct ff_go_table *table, struct ff_span bytes, uint64_
     } else {
         size_t at = HEADER_SIZE + 2 * word;
         if (table->version >= 18) {
-            /* It is 0 where it is left to a relocation. */
+            /* The field is 0 in the file if a relocation fills it in at load time. */
             uint64_t stated = number_at(bytes, at, word);
             table->text_start = stated ? stated : text_start;
             at += word;
@@ -75,11 +75,11 @@ static bool read_header(struct ff_go_table *table, struct ff_span bytes, uint64_
 
 void ff_go_table_init(struct ff_go_table *table, const struct ff_elf *file)
 {
-    static const char *const homes[] = {".gopclntab", ".data.rel.ro.gopclntab"};
+    static const char *const section_names[] = {".gopclntab", ".data.rel.ro.gopclntab"};
     uint64_t text_start = ff_elf_section(file, ".text").header.sh_addr;
-    for (size_t i = 0; i < FF_COUNT(homes); i++) {
-        struct ff_section section = ff_elf_section(file, homes[i]);
-        if (read_header(table, ff_elf_bytes(file, &section), text_start))
+    for (size_t i = 0; i < FF_COUNT(section_names); i++) {
+        struct ff_section section = ff_elf_section(file, section_names[i]);
+        if (ff_go_table_parse(table, ff_elf_bytes(file, &section), text_start))
             return;
     }
     if (!ff_elf_section(file, ".go.buildinfo").handle)
@@ -87,7 +87,7 @@ void ff_go_table_init(struct ff_go_table *table, const struct ff_elf *file)
     /* The system's linker merges the table of a position-independent program into other data. */
     struct ff_section section = ff_elf_section(file, ".data.rel.ro");
     for (struct ff_span rest = ff_elf_bytes(file, &section); rest.len; rest = ff_span_from(rest, 8))
-        if (read_header(table, rest, text_start))
+        if (ff_go_table_parse(table, rest, text_start))
             return;
 }
 
@@ -126,7 +126,7 @@ static uint64_t field(struct ff_span record, size_t index)
     return number_at(record, 4 * index, 4);
 }
 
-/* Where the record has its kind and flags, which the offsets of further tables follow. */
+/* The field with the function's kind and flags. The offsets of its other tables follow. */
 static size_t flags_field(const struct ff_go_table *table)
 {
     return FIELD_COUNT + (table->version >= 20);

@@ -22,6 +22,9 @@ struct ff_go_function {
     bool switches_stack; /* so its frame size does not lead to its caller */
 };
 
+/* False unless `bytes` start with a table. `text_start` is used if the table states none. */
+bool ff_go_table_parse(struct ff_go_table *table, struct ff_span bytes, uint64_t text_start);
+/* Finds and parses the file's table, if it has one. */
 void ff_go_table_init(struct ff_go_table *table, const struct ff_elf *file);
 /* File and line are decoded only `with_line`. */
 bool ff_go_table_find(const struct ff_go_table *table, uint64_t address, bool with_line,

@@ -1,0 +1,115 @@
+/* The libFuzzer targets for what is read from programs. FF_TARGET says what the input is:
+ *   elf  a whole ELF file
+ *   cfi  the .eh_frame section of the ELF file that FF_PROGRAM names
+ *   go   a Go function table */
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "arch/host.h"
+#include "symbols/go_table.h"
+#include "unwind/unwind.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+enum { PLACES = 64, CODE_START = 0x400000, STACK_START = 0x7000000, STACK_WORDS = 64 };
+
+static bool find_code(void *context, uint64_t address, struct ff_code *code)
+{
+    *code = *(const struct ff_code *)context;
+    return address >= code->start && address < code->end;
+}
+
+/* The stack alternates between frame pointers and return addresses, so that walks go on. */
+static void unwind_from(struct ff_unwinder *unwinder, struct ff_code *code, uint64_t pc)
+{
+    uint64_t stack[STACK_WORDS], addresses[STACK_WORDS];
+    for (size_t i = 0; i < STACK_WORDS; i++)
+        stack[i] = i % 2 ? pc + 7 * i : STACK_START + (i + 2) * sizeof *stack;
+    struct ff_unwind_input input = {.arch = FF_HOST_ARCH,
+                                    .stack = stack,
+                                    .stack_size = sizeof stack,
+                                    .find_code = find_code,
+                                    .context = code};
+    ff_register_set(&input.registers, FF_REG_PC, pc);
+    ff_register_set(&input.registers, FF_REG_SP, STACK_START);
+    if (pc % 3)
+        ff_register_set(&input.registers, FF_REG_FP, STACK_START + FF_ARCH_FRAME_RECORD);
+    ff_unwind(unwinder, &input, addresses, FF_COUNT(addresses));
+}
+
+/* Unwinds from places spread over `length` bytes at offset `first`, and may name them too. */
+static void use_image(struct ff_span image, uint64_t first, uint64_t length, bool names)
+{
+    struct ff_symbol_options options = {.lines = true};
+    struct ff_symbols *symbols = ff_symbols_new(&options);
+    struct ff_unwinder *unwinder = ff_unwinder_new();
+    struct ff_binary_spec spec = {
+        .path = FF_SPAN("/nonexistent/input"), .image = image.ptr, .image_size = image.len};
+    struct ff_code code = {.start = CODE_START,
+                           .end = CODE_START + image.len,
+                           .binary = ff_symbols_binary(symbols, &spec)};
+    for (uint64_t i = 0; i < PLACES; i++) {
+        uint64_t place = first + length * i / PLACES;
+        struct ff_symbol found[FF_MAX_INLINE_DEPTH];
+        if (names)
+            ff_binary_lookup(code.binary, place, found);
+        unwind_from(unwinder, &code, CODE_START + place);
+    }
+    ff_unwinder_free(unwinder);
+    ff_symbols_free(symbols);
+}
+
+static void fuzz_elf(struct ff_span input)
+{
+    struct ff_elf file = {0};
+    if (!ff_elf_copy(&file, input))
+        return;
+    GElf_Shdr text = ff_elf_section(&file, ".text").header,
+              plt = ff_elf_section(&file, ".plt").header;
+    ff_elf_close(&file);
+    use_image(input, text.sh_offset, text.sh_size ? text.sh_size : input.len, true);
+    if (plt.sh_size)
+        use_image(input, plt.sh_offset, plt.sh_size, true);
+}
+
+static void fuzz_cfi(struct ff_span input)
+{
+    struct ff_elf file = {0};
+    const char *program = getenv("FF_PROGRAM");
+    int fd = program ? open(program, O_RDONLY) : -1;
+    if (fd < 0 || !ff_elf_map(&file, fd))
+        abort();
+    close(fd);
+    GElf_Shdr text = ff_elf_section(&file, ".text").header,
+              frames = ff_elf_section(&file, ".eh_frame").header;
+    memcpy(file.bytes + frames.sh_offset, input.ptr, FF_MIN(input.len, frames.sh_size));
+    use_image((struct ff_span){file.bytes, file.size}, text.sh_offset, text.sh_size, false);
+    ff_elf_close(&file);
+}
+
+static void fuzz_go(struct ff_span input)
+{
+    struct ff_go_table table;
+    struct ff_go_function function;
+    if (!ff_go_table_parse(&table, input, CODE_START))
+        return;
+    /* Before Go 1.18 the table does not state where the code starts. */
+    uint64_t start = table.text_start ? table.text_start : CODE_START;
+    for (uint64_t offset = 0; offset < input.len; offset += input.len / 512 + 1)
+        ff_go_table_find(&table, start + offset, true, &function);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    const char *target = getenv("FF_TARGET");
+    struct ff_span input = {(const char *)data, size};
+    if (!size)
+        return 0;
+    if (!target || strcmp(target, "elf") == 0)
+        fuzz_elf(input);
+    else if (strcmp(target, "cfi") == 0)
+        fuzz_cfi(input);
+    else
+        fuzz_go(input);
+    return 0;
+}
