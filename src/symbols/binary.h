@@ -38,11 +38,11 @@ void ff_elf_binary_init(struct ff_binary *binary, const char *mapped_file, struc
 void ff_kernel_init(struct ff_binary *binary, const char *anchor, uint64_t anchor_address);
 void ff_jit_map_init(struct ff_binary *binary, uint32_t pid);
 
-/* Takes the lock, and loads the binary if that is still to do. */
+/* Takes the lock, and loads the binary on first use. */
 void ff_binary_enter(struct ff_binary *binary);
 void ff_binary_leave(struct ff_binary *binary);
 
-/* Makes `name` the whole answer, and returns how many symbols that is. */
+/* Stores `name` as the only symbol. Returns 1, or 0 if it is empty. */
 static inline size_t ff_symbol_named(struct ff_symbol *found, struct ff_span name)
 {
     *found = (struct ff_symbol){.name = name, .file = FF_SPAN(""), .module = FF_SPAN("")};

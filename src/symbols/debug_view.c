@@ -7,7 +7,7 @@
 
 enum { COMPRESSED_ZSTD = 2, MAX_SECTIONS = 24, LONGEST_NAME = 32, HIGHEST_RATIO = 1032 };
 
-/* The start of an ELF file that holds nothing but debug sections. Section 1 is `names`. */
+/* The headers of an in-memory ELF file that holds only debug sections. Section 1 is `names`. */
 struct image {
     Elf64_Ehdr header;
     Elf64_Shdr sections[MAX_SECTIONS];

@@ -1,5 +1,5 @@
-/* Prepares a file's DWARF for libdw. Left to itself, that inflates every section it knows as it
- * starts, knows no zstd before 0.189, and opens whatever file a link names. */
+/* Prepares a file's DWARF for libdw. By default libdw inflates every debug section on opening,
+ * cannot read zstd before version 0.189, and opens any file that a debug link names. */
 #ifndef FF_SYMBOLS_DEBUG_VIEW_H
 #define FF_SYMBOLS_DEBUG_VIEW_H
 
@@ -13,7 +13,8 @@ struct ff_debug_view {
     struct ff_elf inflated; /* the wanted sections, if they were compressed */
 };
 
-/* `file` must outlive the view, and loses the names of the debug sections that are not wanted. */
+/* `file` must outlive the view. Its unused debug sections have their names cleared, so that libdw
+ * skips them. */
 void ff_debug_view_open(struct ff_debug_view *view, struct ff_elf *file, bool with_lines);
 void ff_debug_view_close(struct ff_debug_view *view);
 

@@ -8,7 +8,7 @@ typedef int find_function(struct debuginfod_client *, const unsigned char *id, i
                           char **path);
 typedef void end_function(struct debuginfod_client *);
 
-/* The library brings curl and TLS with it, so it is loaded only on request, and then stays. */
+/* libdebuginfod pulls in curl and TLS, so it is loaded only on request, and never unloaded. */
 static void *open_library(void)
 {
     return dlopen("libdebuginfod.so.1", RTLD_NOW | RTLD_NODELETE);

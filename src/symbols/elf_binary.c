@@ -1,4 +1,4 @@
-/* Programs and shared libraries: which of their tables answers a question. */
+/* Programs and shared libraries: chooses among their symbol, DWARF, PLT and Go tables. */
 #include <stdatomic.h>
 
 #include "symbols/build_id.h"
@@ -9,15 +9,15 @@
 #include "symbols/locate.h"
 #include "symbols/plt.h"
 
-/* How far the code at a program's entry point, which has no caller, is taken to run. */
+/* Code within this many bytes of the entry point is assumed to have no caller. */
 enum { ENTRY_CODE_SIZE = 80 };
 
 struct elf_binary {
     struct ff_binary binary;
     const char *mapped_file;
 
-    /* Unwinding has a lock and a view of the file to itself, so that it need not wait while another
-     * thread reads debug information. It is taken second, where both are. */
+    /* Unwinding has its own lock and its own mapping of the file, so that it need not wait while
+     * another thread reads debug information. To hold both locks, take the binary's first. */
     pthread_mutex_t code_lock;
     struct ff_elf code;
     Dwarf_CFI *eh_frame;
@@ -30,7 +30,7 @@ struct elf_binary {
     struct ff_go_table go;
     bool has_debug_frame;
 
-    /* Under the binary's own lock from then on. */
+    /* Guarded by the binary's lock once the file is open. */
     struct ff_elf file, debug, shared_debug, mini_debug;
     struct ff_symtab symtab;
     struct ff_debug_view view, shared_view;
@@ -192,7 +192,7 @@ static struct ff_frame_info go_frame_info(const struct ff_go_function *function)
                                   function->frame_size > 0};
 }
 
-struct ff_span ff_binary_code_before(struct ff_binary *binary, uint64_t place, size_t most)
+struct ff_span ff_binary_code_before(struct ff_binary *binary, uint64_t place, size_t max_size)
 {
     if (binary->kind != &ff_elf_binary_kind)
         return FF_SPAN("");
@@ -200,7 +200,7 @@ struct ff_span ff_binary_code_before(struct ff_binary *binary, uint64_t place, s
     const struct ff_elf *code = &((struct elf_binary *)binary)->code;
     if (!code->bytes || place > code->size)
         return FF_SPAN("");
-    return ff_span_from((struct ff_span){code->bytes, place}, place - FF_MIN(place, most));
+    return ff_span_from((struct ff_span){code->bytes, place}, place - FF_MIN(place, max_size));
 }
 
 struct ff_frame_info ff_binary_frame_info(struct ff_binary *binary, uint64_t place,

@@ -18,14 +18,15 @@ struct ff_frame_info {
     bool saves_frame_pointer; /* next to the return address */
 };
 
-/* Describes the frame at `place` of a binary for `machine`, such as EM_X86_64. If that is by call
- * frame information, read() gets it, and must copy what it wants to keep. */
+/* Describes the frame at `place` of a binary for `machine`, such as EM_X86_64. For
+ * FF_FRAME_DESCRIBED, read() is called with the call frame information, which is freed afterwards.
+ */
 struct ff_frame_info ff_binary_frame_info(struct ff_binary *binary, uint64_t place,
                                           unsigned machine,
                                           void (*read)(void *context, Dwarf_Frame *frame),
                                           void *context);
 
-/* Up to `most` bytes of the file that end at `place`; empty for what is not an ELF binary. */
-struct ff_span ff_binary_code_before(struct ff_binary *binary, uint64_t place, size_t most);
+/* Up to `max_size` bytes of the file that end at `place`; empty for what is not an ELF binary. */
+struct ff_span ff_binary_code_before(struct ff_binary *binary, uint64_t place, size_t max_size);
 
 #endif

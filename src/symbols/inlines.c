@@ -5,7 +5,7 @@
 #include "os/files.h"
 #include "symbols/ranges.h"
 
-enum { DEEPEST_ENTRY = 256 };
+enum { MAX_ENTRY_DEPTH = 256 };
 
 /* A function, or a call inlined into one. */
 struct scope {
@@ -92,12 +92,12 @@ static uint32_t add_scope(struct ff_inlines *self, struct ff_ranges *ranges, Dwa
     return (uint32_t)id;
 }
 
-/* A walk over the entries below one, parents first. Each level carries a scope for its walker. */
+/* A depth-first walk over the descendants of a DWARF entry. `scope` is for the caller's use. */
 struct walk {
     struct level {
         Dwarf_Die entry;
         uint32_t scope;
-    } levels[DEEPEST_ENTRY];
+    } levels[MAX_ENTRY_DEPTH];
     size_t depth;
 };
 
@@ -108,10 +108,10 @@ static struct level *walk_start(struct walk *walk, Dwarf_Die *top, uint32_t scop
     return dwarf_child(top, &walk->levels[0].entry) == 0 ? &walk->levels[0] : NULL;
 }
 
-static struct level *walk_on(struct walk *walk, bool descend, uint32_t inner_scope)
+static struct level *walk_next(struct walk *walk, bool descend, uint32_t inner_scope)
 {
     struct level *level = &walk->levels[walk->depth];
-    if (descend && walk->depth + 1 < DEEPEST_ENTRY &&
+    if (descend && walk->depth + 1 < MAX_ENTRY_DEPTH &&
         dwarf_child(&level->entry, &level[1].entry) == 0) {
         level[1].scope = inner_scope;
         return &walk->levels[++walk->depth];
@@ -122,23 +122,24 @@ static struct level *walk_on(struct walk *walk, bool descend, uint32_t inner_sco
     return level;
 }
 
-/* Nearly all functions stand at the top of a unit or of a namespace, so the insides of types and of
- * other functions are read only when that has not been enough. */
+/* Nearly all functions are direct children of a unit or namespace, so the first pass reads only
+ * those. A second pass, made if an address was not found, looks inside types and functions. */
 static void index_functions(struct ff_inlines *self, struct unit *unit)
 {
     bool skimming = unit->progress == UNREAD;
     unit->progress = skimming ? SKIMMED : READ;
     struct walk walk;
-    /* A level's scope is 1 if skimming passed it by. */
+    /* Here a level's scope is 1 if the first pass skipped it. */
     for (struct level *level = walk_start(&walk, &unit->content, 0); level;) {
         int tag = dwarf_tag(&level->entry);
         if (tag == DW_TAG_subprogram && (skimming || level->scope))
             add_scope(self, &unit->functions, &level->entry, FF_NONE);
-        bool is_open = tag == DW_TAG_namespace || tag == DW_TAG_module;
+        bool is_namespace = tag == DW_TAG_namespace || tag == DW_TAG_module;
         bool may_define = tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block ||
                           tag == DW_TAG_structure_type || tag == DW_TAG_class_type ||
                           tag == DW_TAG_union_type || tag == DW_TAG_enumeration_type;
-        level = walk_on(&walk, is_open || (!skimming && may_define), level->scope || !is_open);
+        level = walk_next(&walk, is_namespace || (!skimming && may_define),
+                          level->scope || !is_namespace);
     }
     sort(&unit->functions);
 }
@@ -157,7 +158,7 @@ static void index_calls(struct ff_inlines *self, uint32_t function)
         else if (tag == DW_TAG_lexical_block || tag == DW_TAG_try_block ||
                  tag == DW_TAG_catch_block)
             inner = level->scope;
-        level = walk_on(&walk, inner != FF_NONE, inner);
+        level = walk_next(&walk, inner != FF_NONE, inner);
     }
     sort(&calls);
     self->scopes.items[function].calls = calls;
@@ -249,7 +250,7 @@ static uint32_t find_innermost(struct ff_inlines *self, struct unit *unit, uint6
     return call == FF_NONE ? function : call;
 }
 
-/* Whether the language has no namespaces, so that a plain name says it all. */
+/* Whether the language has no namespaces, so that DW_AT_name is the full name. */
 static bool is_flat(int language)
 {
     return language == DW_LANG_C || language == DW_LANG_C89 || language == DW_LANG_C99 ||
@@ -274,7 +275,7 @@ static void set_position(struct ff_inlines *self, struct unit *unit, struct ff_s
         return;
     Dwarf_Attribute attribute;
     const char *directory = dwarf_formstring(dwarf_attr(&unit->entry, DW_AT_comp_dir, &attribute));
-    /* A relative directory is what is left of a remapped one, and may be in `file` already. */
+    /* A relative directory comes from -fdebug-prefix-map, and `file` may already start with it. */
     symbol->file =
         ff_names_path(self->names, directory && directory[0] == '/' ? directory : NULL, file);
     symbol->line = (uint32_t)line;
@@ -307,7 +308,7 @@ size_t ff_inlines_expand(struct ff_inlines *self, uint64_t address, struct ff_sy
     if (!unit)
         return found->name.len != 0;
     /* Innermost first. Each level of a walk adds at most one, and the function itself another. */
-    struct scope *chain[DEEPEST_ENTRY + 1];
+    struct scope *chain[MAX_ENTRY_DEPTH + 1];
     size_t depth = 0;
     for (uint32_t id = find_innermost(self, unit, address); id != FF_NONE;
          id = self->scopes.items[id].caller)

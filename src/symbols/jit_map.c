@@ -7,17 +7,20 @@
 #include "symbols/binary.h"
 #include "symbols/ranges.h"
 
-/* Marks a place that is the number of a line. No user address has this bit. */
+/* Set in a place that is a line number of the map rather than an address. No user address has this
+ * bit. */
 #define LINE_PLACE (UINT64_C(1) << 63)
 
-/* How many addresses may be missing before the map is checked for more lines. */
+/* The map is checked for new lines after this many addresses were not found in it. */
 enum { MISSES_PER_CHECK = 256 };
 
-/* Proof lags behind the map, and code lies dead for a while before its memory is reused. So code
- * that one of the next lines overwrites is taken to be gone. Checked against the times in Node's
- * jitdump files, anything from 128 to 512 names over 99% of stacks rightly. */
+/* The runtime is usually further down the map than the samples show, and code is unused for a while
+ * before its memory is reused. So code that one of the next LOOKAHEAD lines overwrites is treated
+ * as gone. Compared with the times in Node's jitdump files, any value from 128 to 512 names over
+ * 99% of stacks correctly. */
 enum { LOOKAHEAD = 256 };
-/* A pause in the proof is usual, so drift starts slowly: by 10 lines in a second, 1,200 in ten. */
+/* Samples often hit no new code for a while, so assume at first that the map has barely grown: by
+ * 10 lines after a second, and 1,200 after ten. */
 enum { DRIFT_DAMPING = 4 };
 
 struct line {
@@ -28,7 +31,7 @@ struct line {
 struct jit_map {
     struct ff_binary binary;
     uint32_t pid, inner_pid;
-    int fd;               /* kept only for a live process, whose root goes with it */
+    int fd;               /* kept open only for a live process, whose root is gone once it exits */
     uint64_t seen, taken; /* bytes read, and bytes up to the last whole line */
     ino_t inode;
     struct ff_ranges ranges;
@@ -39,7 +42,7 @@ struct jit_map {
     /* For ff_jit_place(): the last line known to have been written, and the first that overwrites
      * code whose place has been given out (0 if none). */
     uint32_t reached, expiry;
-    /* Since `reached` last moved: the ticks, and the lines taken to have been written in them. */
+    /* Since `reached` last moved: the ticks counted, and the lines assumed to have been written. */
     uint32_t idle_ticks, drift;
     uint32_t misses;
 };
@@ -51,7 +54,7 @@ void ff_jit_map_init(struct ff_binary *binary, uint32_t pid)
     map->fd = -1;
 }
 
-/* The last number of "NSpid:" is the one that the process knows itself by. */
+/* The last number of "NSpid:" is the process's id in its own PID namespace. */
 static uint32_t find_inner_pid(uint32_t pid)
 {
     struct ff_buf path = {0}, status = {0};
@@ -117,7 +120,7 @@ static void add_line(struct jit_map *map, struct ff_span line)
         ff_ranges_add(&map->ranges, start, size, (uint32_t)map->lines.count - 1);
 }
 
-/* A line that is still being written counts as far as it goes, and is read again next time. */
+/* An unfinished last line is used as it stands, and read again next time. */
 static bool read_new_lines(struct jit_map *map)
 {
     struct stat status;
@@ -191,8 +194,7 @@ static uint32_t successor_of(struct jit_map *map, struct ff_range code)
     return *successor;
 }
 
-/* The earliest line for `address` whose code is whole once the map has been written up to `last`.
- */
+/* The earliest line that covers `address` and is not overwritten by any line up to `last`. */
 static uint32_t surviving_line(struct jit_map *map, uint64_t address, uint32_t last)
 {
     uint32_t line = FF_NONE;
@@ -211,13 +213,13 @@ static uint32_t horizon_of(const struct jit_map *map)
 
 static uint32_t running_line(struct jit_map *map, uint64_t address, bool *outdated)
 {
-    /* That code ran proves that its line had been written, and so all those above it. */
-    uint32_t proven = surviving_line(map, address, map->reached);
-    if (proven == FF_NONE)
+    /* A sample in this code shows that its line, and every line above it, had been written. */
+    uint32_t confirmed = surviving_line(map, address, map->reached);
+    if (confirmed == FF_NONE)
         return FF_NONE;
-    if (proven > map->reached) {
-        *outdated |= map->drift > proven - map->reached;
-        map->reached = proven;
+    if (confirmed > map->reached) {
+        *outdated |= map->drift > confirmed - map->reached;
+        map->reached = confirmed;
         map->drift = map->idle_ticks = 0;
     }
     uint32_t horizon = horizon_of(map);
@@ -227,7 +229,7 @@ static uint32_t running_line(struct jit_map *map, uint64_t address, bool *outdat
     }
     uint32_t likely = surviving_line(map, address, horizon);
     if (likely == FF_NONE)
-        return proven;
+        return confirmed;
     uint32_t successor = map->lines.items[likely].successor;
     map->expiry = map->expiry ? FF_MIN(map->expiry, successor) : successor;
     return likely;

@@ -6,13 +6,13 @@
 #include "symbols/build_id.h"
 #include "symbols/ranges.h"
 
-/* A symbol has no size. The last of a module runs to the end of the page after its own, and none
- * is taken to be longer than LONGEST_FUNCTION. */
+/* kallsyms gives no sizes. A module's last symbol is assumed to run to the end of the following
+ * page, and no symbol to be longer than LONGEST_FUNCTION. */
 enum { PAGE = 4096, LONGEST_FUNCTION = 1 << 20 };
 
 struct listing {
     struct ff_buf text;
-    struct ff_ranges ranges; /* an id is the offset of a name, and the size is its line's rest */
+    struct ff_ranges ranges; /* id: the name's offset; size: the length of the rest of its line */
     uint64_t shift;          /* added to a recorded address, gives the address here */
 };
 
@@ -33,7 +33,7 @@ void ff_kernel_init(struct ff_binary *binary, const char *anchor, uint64_t ancho
     kernel->anchor_address = anchor_address;
 }
 
-/* There are over 100,000 of these, which repays a loop without checks for overflow. */
+/* There are over 100,000 addresses to parse, so this loop skips overflow checks. */
 static uint64_t take_address(struct ff_span *line)
 {
     uint64_t address = 0;

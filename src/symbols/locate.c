@@ -19,7 +19,7 @@ enum { LONGEST_PATH = 4096, XZ_STEP = 256 << 10, LARGEST_MINI_DEBUG_FILE = 256 <
 struct search {
     const struct ff_binary *binary;
     struct ff_build_id build_id;
-    const uint32_t *checksum; /* stands in for a build id */
+    const uint32_t *checksum; /* checked if there is no build id */
     bool wants_debug_info;
     struct ff_elf *file, *twin;
     enum ff_binary_state failure;
@@ -68,8 +68,8 @@ static bool try_path(struct search *search, const char *format, ...)
     return try_descriptor(search, fd);
 }
 
-/* The directories that stand for "/", best first. This machine's own comes last, and only a build
- * id can show that its files are those of the machine that --symfs stands for. */
+/* The root directories to search, best first. The local "/" comes last; with --symfs, its files are
+ * accepted only if their build id matches. */
 static size_t list_roots(const struct search *search, const char *roots[3])
 {
     const struct ff_binary *binary = search->binary;
@@ -108,7 +108,7 @@ static bool try_download(struct search *search, enum ff_download what)
            try_descriptor(search, ff_debuginfod_fetch(&search->build_id, what));
 }
 
-/* Every 64-bit process has the same one. Its section headers come last. */
+/* Every 64-bit process has the same vDSO, so ours will do. It ends with its section headers. */
 static bool try_own_vdso(struct search *search)
 {
     const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
@@ -133,7 +133,7 @@ static struct ff_span plain_path(const struct ff_binary *binary)
 static bool try_roots(struct search *search)
 {
     const struct ff_binary *binary = search->binary;
-    /* Whatever now has the name of a deleted file is another file, unless its id says not. */
+    /* A file now at the path of a deleted one is accepted only if its build id matches. */
     struct ff_span path = search->build_id.len ? plain_path(binary) : ff_span_of(binary->path);
     const char *roots[3];
     for (size_t i = 0, count = list_roots(search, roots); i < count; i++)
@@ -212,7 +212,7 @@ bool ff_locate_debug_file(const struct ff_binary *binary, const struct ff_elf *f
         .binary = binary, .build_id = file->build_id, .wants_debug_info = true, .file = debug};
     bool found = try_build_id(&search);
 
-    /* A link is a name, padded to four bytes, and a CRC-32 of the debug file. */
+    /* .gnu_debuglink holds a name, padded to four bytes, and a CRC-32 of the debug file. */
     struct ff_section section = ff_elf_section(file, ".gnu_debuglink");
     struct ff_span link = ff_elf_bytes(file, &section);
     uint32_t checksum;
@@ -235,7 +235,7 @@ bool ff_locate_debug_file(const struct ff_binary *binary, const struct ff_elf *f
 bool ff_locate_shared_debug_file(const struct ff_binary *binary, const struct ff_elf *debug,
                                  const char *debug_path, struct ff_elf *shared)
 {
-    /* This link is a name and a build id. */
+    /* .gnu_debugaltlink holds a name and a build id. */
     struct ff_section section = ff_elf_section(debug, ".gnu_debugaltlink");
     struct ff_span id = ff_elf_bytes(debug, &section);
     struct ff_span name = ff_span_head(ff_span_split(&id, '\0'), LONGEST_PATH);

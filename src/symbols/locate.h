@@ -1,4 +1,4 @@
-/* Where a binary and its debug information may be. A file is taken only if it is the right one. */
+/* Finds a binary and its debug files. A file with the wrong build id or checksum is never used. */
 #ifndef FF_SYMBOLS_LOCATE_H
 #define FF_SYMBOLS_LOCATE_H
 

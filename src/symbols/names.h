@@ -1,4 +1,4 @@
-/* The text in one binary's answers, made once for each symbol that is asked for. */
+/* Demangled names and file paths for one binary, each made once, on first use. */
 #ifndef FF_SYMBOLS_NAMES_H
 #define FF_SYMBOLS_NAMES_H
 
@@ -13,9 +13,10 @@ struct ff_names {
     struct ff_buf demangled, tidied;
 };
 
-/* The frame name for `symbol`, whose bytes must stay where they are: it is known by its address. */
+/* The frame name for `symbol`. The result is cached by `symbol.ptr`, so those bytes must not move.
+ */
 struct ff_span ff_names_frame(struct ff_names *names, struct ff_span symbol);
-/* The frame name for `symbol` followed by `suffix`. Neither need last. */
+/* The frame name for `symbol` followed by `suffix`. Both are copied. */
 struct ff_span ff_names_join(struct ff_names *names, struct ff_span symbol, const char *suffix);
 /* A lasting copy of "DIRECTORY/FILE", or of `file` if that is absolute or `directory` is NULL. */
 struct ff_span ff_names_path(struct ff_names *names, const char *directory, const char *file);

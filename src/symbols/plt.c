@@ -61,7 +61,7 @@ struct ff_span ff_plt_name(const struct ff_plt *plt, const struct ff_elf *file,
         if (!find_relocation(&section, stub.slot, FF_NONE, &relocation))
             return FF_SPAN("@plt");
     }
-    /* A call to an indirect function of the same file names only the function's address. */
+    /* The relocation for an ifunc in the same file has no symbol, only the resolver's address. */
     struct ff_span target = GELF_R_TYPE(relocation.r_info) == plt->arch->indirect_relocation
                                 ? ff_symtab_find(symtab, names, (uint64_t)relocation.r_addend)
                                 : imported_name(file, &section, &relocation);

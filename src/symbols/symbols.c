@@ -166,7 +166,7 @@ bool ff_binary_refresh(struct ff_binary *binary)
     if (!binary->kind->refresh)
         return false;
     pthread_mutex_lock(&binary->lock);
-    /* Until it is loaded there are no answers to go out of date. */
+    /* A binary that is not loaded yet has given no answers that could be outdated. */
     bool changed = binary->loaded && binary->kind->refresh(binary);
     pthread_mutex_unlock(&binary->lock);
     return changed;

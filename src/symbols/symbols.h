@@ -63,9 +63,9 @@ void ff_jit_unload(struct ff_binary *map);
  * order of time, and look up the place that is returned. Those returned earlier keep their names;
  * if `*outdated` gets set, an address may no longer lead to the place that it did. */
 uint64_t ff_jit_place(struct ff_binary *map, uint64_t address, bool *outdated);
-/* A program whose last code all lies at reused addresses never proves that it has got there, so a
- * map that shows no progress is taken to move on by itself. Call this after every FF_JIT_TICK
- * nanoseconds of samples. The result is as `*outdated`. */
+/* Samples that all lie at reused addresses cannot show how far down the map the program has got, so
+ * a map without progress is assumed to grow with time. Call this after every FF_JIT_TICK
+ * nanoseconds of samples. The result has the meaning of `*outdated` above. */
 bool ff_jit_tick(struct ff_binary *map);
 enum { FF_JIT_TICK = 100000000 };
 

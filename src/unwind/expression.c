@@ -154,8 +154,8 @@ static void execute(struct machine *machine, const Dwarf_Op *op)
     }
 }
 
-/* The index that a branch leads to. Branches count in bytes. What libdw puts before an expression
- * is no target. */
+/* The index of the operation that a branch leads to. Branch offsets count bytes. Operations that
+ * libdw prepends to an expression are never targets. */
 static size_t branch_target(const Dwarf_Op *ops, size_t count, const Dwarf_Op *branch)
 {
     uint64_t target = branch->offset + BRANCH_SIZE + (uint64_t)(int16_t)branch->number;

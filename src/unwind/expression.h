@@ -13,8 +13,9 @@ struct ff_expression_context {
     const struct ff_arch *arch;
 };
 
-/* The value that `ops` leave. If `is_location`, that is where the result is kept, unless they say
- * otherwise. False if they need what is not known, or are not valid. */
+/* Evaluates `ops`. If `is_location`, their value is the address of the result, unless they end in
+ * DW_OP_stack_value or name a register. False if they are invalid or need an unknown register or
+ * memory. */
 bool ff_evaluate(const Dwarf_Op *ops, size_t count, bool is_location,
                  const struct ff_expression_context *context, uint64_t *result);
 

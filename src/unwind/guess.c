@@ -4,15 +4,15 @@
 
 enum { LONGEST_FUNCTION = 32 << 10 };
 
-static struct ff_span code_before(const struct ff_code *code, uint64_t address, size_t most)
+static struct ff_span code_before(const struct ff_code *code, uint64_t address, size_t max_size)
 {
     return code->binary ? ff_binary_code_before(code->binary, address - code->start + code->offset,
-                                                FF_MIN(most, address - code->start))
+                                                FF_MIN(max_size, address - code->start))
                         : FF_SPAN("");
 }
 
-/* Locals that were never written still hold the records of earlier calls, so the search starts
- * above them. */
+/* Uninitialized locals may still hold frame records of earlier calls, so the search starts above
+ * the locals. */
 uint64_t ff_guess_frame_pointer(const struct ff_unwind_input *input, const struct ff_code *code,
                                 uint64_t address, uint64_t sp)
 {
@@ -28,7 +28,7 @@ uint64_t ff_guess_frame_pointer(const struct ff_unwind_input *input, const struc
         if (!input->find_code(input->context, record[1] - 1, &caller))
             continue;
         struct ff_span call = code_before(&caller, record[1], input->arch->longest_call);
-        /* Generated code cannot be read, but it does keep a chain of records. */
+        /* JIT code cannot be checked for a call, so require a plausible saved frame pointer. */
         if (call.len ? input->arch->ends_in_call(call)
                      : record[0] > start + at && record[0] - start < input->stack_size)
             return start + at;

@@ -11,7 +11,7 @@ struct ff_stack_copy {
     bool overrun; /* a read has gone past its end */
 };
 
-/* How far above a copy an address may be and still pass for the same stack. */
+/* A read up to this far above a copy's start counts as a truncated stack, not a bad address. */
 #define FF_LARGEST_STACK (UINT64_C(64) << 20)
 
 /* Reads `size` bytes, at most 8. */

@@ -19,7 +19,7 @@ struct walk {
     struct ff_registers registers;
     struct ff_stack_copy stack;
     bool interrupted; /* PC is where the thread stopped, not a return address */
-    bool in_chain;    /* FP came from following a frame pointer */
+    bool in_chain;    /* FP was read from a frame record */
 };
 
 struct ff_unwinder *ff_unwinder_new(void)
@@ -109,8 +109,8 @@ static bool step_general(struct walk *walk, const struct ff_rules *rules,
     }
     if (!ff_register_known(&caller, FF_REG_PC))
         return false;
-    /* A handler may have a stack of its own. Elsewhere SP stays only where the return address was
-     * in a register, as in vfork(), and that cannot happen twice running. */
+    /* SP must grow, except across a signal frame, whose handler may have its own stack. It may stay
+     * equal only in an interrupted frame with its return address in a register, as in vfork(). */
     uint64_t before = walk->registers.value[FF_REG_SP], after = caller.value[FF_REG_SP];
     if (!rule->is_signal_frame && (after < before || (after == before && !walk->interrupted)))
         return false;

@@ -305,6 +305,50 @@ TEST(a_scrambled_stack_yields_only_addresses_in_code)
     assert_true(frames > rounds / 4);
 }
 
+static bool find_owned_code(void *context, uint64_t address, struct ff_code *code)
+{
+    *code = (struct ff_code){.start = 0x1000, .end = 0x2000, .owner = context};
+    return address >= code->start && address < code->end;
+}
+
+/* Unwinds the first frame by its link register, declines the second, and ends as `context` says. */
+static enum ff_step step_owned(void *context, const struct ff_owned_frame *frame)
+{
+    assert_int_equal(frame->interrupted, frame->index == 0);
+    if (frame->index)
+        return frame->index == 1 ? FF_STEP_DECLINED : *(enum ff_step *)context;
+    ff_register_set(frame->registers, FF_REG_PC, frame->registers->value[FF_REG_LINK]);
+    return FF_STEP_DONE;
+}
+
+TEST(an_owner_unwinds_its_frames_and_signatures_are_cleared)
+{
+    struct ff_arch signing = ff_arch_x86_64;
+    signing.code_address_mask = UINT32_MAX;
+    uint64_t stack[] = {0, 0xcd00001301}, addresses[4];
+    enum ff_step last = FF_STEP_OUTERMOST;
+    struct ff_unwind_input input = {.arch = &signing,
+                                    .stack = stack,
+                                    .stack_size = sizeof stack,
+                                    .find_code = find_owned_code,
+                                    .step_owned = step_owned,
+                                    .context = &last};
+    ff_register_set(&input.registers, FF_REG_PC, 0x1100);
+    ff_register_set(&input.registers, FF_REG_LINK, 0xab00001201);
+    ff_register_set(&input.registers, FF_REG_SP, 0x8000);
+    ff_register_set(&input.registers, FF_REG_FP, 0x8000);
+    struct ff_unwinder *unwinder = ff_unwinder_new();
+    struct ff_unwind_result result = ff_unwind(unwinder, &input, addresses, FF_COUNT(addresses));
+    assert_int_equal(result.end, FF_UNWIND_COMPLETE);
+    assert_int_equal(result.count, 3);
+    assert_int_equal(addresses[1], 0x1200);
+    assert_int_equal(addresses[2], 0x1300);
+    last = FF_STEP_FAILED;
+    assert_int_equal(ff_unwind(unwinder, &input, addresses, FF_COUNT(addresses)).end,
+                     FF_UNWIND_NO_RULE);
+    ff_unwinder_free(unwinder);
+}
+
 #define EVALUATE(...)                                                                              \
     evaluate((Dwarf_Op[]){__VA_ARGS__}, sizeof((Dwarf_Op[]){__VA_ARGS__}) / sizeof(Dwarf_Op))
 #define OP(name) ((Dwarf_Op){.atom = DW_OP_##name})
@@ -352,6 +396,7 @@ int main(void)
         cmocka_unit_test_teardown(an_unknown_frame_pointer_is_recovered_from_the_stack, finish),
         cmocka_unit_test_teardown(the_module_without_rules_is_named, finish),
         cmocka_unit_test_teardown(a_scrambled_stack_yields_only_addresses_in_code, finish),
+        cmocka_unit_test_teardown(an_owner_unwinds_its_frames_and_signatures_are_cleared, finish),
         cmocka_unit_test_teardown(expressions_compute_and_branch, finish),
         cmocka_unit_test_teardown(invalid_expressions_fail, finish),
     };
