@@ -326,7 +326,7 @@ bool ff_palette_init(struct ff_palette *palette, const struct ff_profile *profil
         explain_kinds(palette, uses);
     else if (ok && palette->by == FF_COLOR_BY_MODULE)
         ok = explain_modules(palette, uses);
-    /* In one static binary, as Go and Rust make them, packages tell more. */
+    /* Go and Rust programs are one static binary, so their packages say more than the module. */
     if (ok && palette->by == FF_COLOR_BY_MODULE && palette->key_count == 1) {
         palette->by_package = true;
         palette->key_count = 0;

@@ -93,7 +93,7 @@ static bool put_colors(struct ff_buf *out, struct ff_payload *p, struct ff_error
     return ok;
 }
 
-/* A function calls few others, so a place among those is small and compresses well. */
+/* A frame is stored as its index among its caller's callees, which is small and compresses well. */
 static bool put_tree(struct ff_buf *out, const struct ff_payload *p)
 {
     const struct ff_view_node *nodes = p->view.nodes.items;

@@ -1,4 +1,4 @@
-/* A profile as the explorer reads it (web/data/decode.js): a line of JSON, then streams of varints. Page
+/* A profile as the explorer reads it: a line of JSON, then streams of varints. Page
  * and reader always come from the same build, so the layout is free to change. */
 #ifndef FF_RENDER_EXPLORER_PAYLOAD_H
 #define FF_RENDER_EXPLORER_PAYLOAD_H

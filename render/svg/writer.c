@@ -20,7 +20,8 @@ struct svg {
     struct ff_nameattr nameattr;
     struct ff_buf label, scratch;
     ff_color usual_ink;
-    /* Fills recur, and finding an ink is not cheap. A fill is kept plus one, so 0 is none. */
+    /* Caches the text colour for each fill. The key is the fill plus one, so 0 marks an empty slot.
+     */
     struct {
         ff_color fill, ink;
     } inks[2039];
@@ -167,7 +168,7 @@ static bool is_printable(char c)
     return c >= ' ' && c < 0x7f;
 }
 
-/* Says whether the name can be had back from the title, as what stands before its last " (". */
+/* Returns whether the script can recover the name from the title: the text before its last " (". */
 static bool title_tells_name(struct svg *svg, const struct ff_box *box, struct ff_span shown)
 {
     struct ff_span hover = ff_span_of(box->hover ? box->hover : "");

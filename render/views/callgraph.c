@@ -92,7 +92,7 @@ static void add_lines(struct drawing *d, struct ff_span text, int most)
     }
 }
 
-/* Runtimes put a path after the name, of which the end says most. */
+/* Runtimes put a source path after the name. Keep its end, which identifies the file. */
 static void add_name(struct drawing *d, struct ff_span name)
 {
     size_t path = ff_span_find(name, " /");
@@ -102,7 +102,7 @@ static void add_name(struct drawing *d, struct ff_span name)
         add_lines(d, ff_span_basename(name), 1);
 }
 
-/* A box has no room for eleven digits, nor to say "samples" each time. */
+/* Boxes are small, so abbreviate large numbers and leave out the unit "samples". */
 static void word_briefly(struct drawing *d, const struct ff_change *cost)
 {
     static const char *const prefixes[] = {"", " k", " M", " G", " T", " P", " E"};
@@ -193,7 +193,7 @@ static ff_color stroke_of(const struct drawing *d, const struct ff_change *weigh
     if (!d->comparison)
         return ff_color_mix(quiet, ff_oklch(d->theme.dark ? 0.7 : 0.58, 0.17, 38),
                             sqrt(weight->after / d->whole));
-    /* The palest fills would be lost as lines. */
+    /* The palest fill colours are too faint to draw edges in. */
     int step = step_of(d, weight, weight->before), strong = FF_MAX(abs(step), 3);
     return step ? ff_change_color(&d->theme, step > 0 ? strong : -strong,
                                   d->write->options.diff->negate)
@@ -224,14 +224,14 @@ static void write_edge(struct drawing *d, const struct ff_call_edge *edge)
 static void flush_line(struct drawing *d, const char *then)
 {
     struct ff_span rest = ff_span_head(ff_buf_view(&d->text), MAX_TEXT_BYTES);
-    /* Even there, a backslash starts an escape. */
+    /* Graphviz treats a backslash as an escape in HTML-like labels too. */
     for (size_t at; (at = ff_span_index(rest, '\\')) != FF_NOT_FOUND;
          rest = ff_span_from(rest, at + 1)) {
         ff_escape_xml(d->out, ff_span_head(rest, at));
         ff_buf_text(d->out, "\\\\");
     }
     ff_escape_xml(d->out, rest);
-    /* The tall space is the only way to set lines apart. */
+    /* These labels have no line spacing, so a space in a larger font separates the lines. */
     ff_buf_printf(d->out, "%s<font point-size=\"17\"> </font><br align=\"left\"/>", then);
     d->text.len = 0;
 }

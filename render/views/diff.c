@@ -65,7 +65,7 @@ static void paint(void *context, uint32_t node, struct ff_box *box, struct ff_bu
     describe(hover, p, node);
 }
 
-/* The callers in the strip only say where the removed frames were. */
+/* In the strip of removed code, callers are drawn only to show where the removed frames were. */
 static void paint_removed(void *context, uint32_t node, struct ff_box *box, struct ff_buf *hover)
 {
     struct picture *p = context;
@@ -107,7 +107,7 @@ static void measure_removed(struct picture *p, double least)
     }
 }
 
-/* A stray interrupt makes a tower too thin to see, which would only add blank rows to the page. */
+/* Leave out stacks too thin to see, such as a stray interrupt's: they would only add blank rows. */
 static void trim_hairlines(struct picture *p, double pixel)
 {
     const struct ff_view *view = &p->frames.view;
@@ -176,7 +176,7 @@ static bool draw_after_and_removed(struct picture *p)
     ff_scene_mark(scene, (struct ff_mark){FF_MARK_LINE, 0, strip->y + 0.5, scene->width,
                                           .color = scene->theme.rule});
     strip->y += add_heading(scene, 0, strip->y, scene->width, ff_buf_string(&text));
-    /* Hanging from its heading, its ragged edge is at the end of the page. */
+    /* Draw the strip root first, so that its uneven edge is at the bottom of the page. */
     strip->inverted = true;
     scene->failed |= text.failed;
     ff_buf_free(&text);

@@ -79,7 +79,7 @@ bool ff_painter_init(struct ff_painter *painter, struct ff_scene *scene,
     *painter = (struct ff_painter){
         .scene = scene,
         .profile = profile,
-        /* A picture made in memory, as a server makes them, leaves the directory alone. */
+        /* A picture made in memory, as by the server, does not use palette.map. */
         .keeps_map = scene->options->cp && !write->sink->memory,
         .colors = ff_unset_ids(profile->frames.count),
     };
