@@ -6,7 +6,7 @@
 #include "filters/read/options.h"
 #include "profile/profile.h"
 
-/* The source drops the first, but joined files bring theirs along. */
+/* The source drops a byte order mark at its start, but concatenated files have more of them. */
 #define FF_BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* Unreadable lines, counted for one warning that shows the first. */

@@ -228,7 +228,7 @@ static void add_box(struct svg *svg, const struct ff_panel *panel, const struct 
     bool is_link = own && own->is_link, has_own_title = own && own->title.len;
     struct ff_span shown = box->name;
     if (!ff_take_kind_suffix(&shown))
-        ff_span_eat_end(&shown, "_[w]");
+        ff_span_eat_end(&shown, FF_SUFFIX_WAKER);
 
     ff_buf_text(out, is_link ? "<a" : "<g");
     number_attribute(out, "data-d", box->depth);

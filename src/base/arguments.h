@@ -1,4 +1,4 @@
-/* From words to options. */
+/* Parses command-line arguments into options and files. */
 #ifndef FF_BASE_ARGUMENTS_H
 #define FF_BASE_ARGUMENTS_H
 

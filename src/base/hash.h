@@ -6,7 +6,7 @@
 
 uint64_t ff_hash(const void *bytes, size_t len);
 
-/* Wide enough to stand for the bytes themselves: no profile holds two texts with one digest. */
+/* A hash so wide that collisions can be ignored: equal digests are taken to mean equal bytes. */
 struct ff_digest {
     uint64_t low, high;
 };

@@ -1,11 +1,11 @@
 #include "base/suggest.h"
 
-enum { LONGEST = 40 };
+enum { MAX_WORD = 40 };
 
 /* Insertions, deletions, changes and swaps of neighbours. */
 static size_t edit_distance(struct ff_span a, struct ff_span b)
 {
-    unsigned char cost[LONGEST + 1][LONGEST + 1] = {{0}};
+    unsigned char cost[MAX_WORD + 1][MAX_WORD + 1] = {{0}};
     for (size_t i = 0; i <= a.len; i++) {
         for (size_t j = 0; j <= b.len; j++) {
             int best = (int)(i + j);
@@ -24,7 +24,7 @@ static size_t edit_distance(struct ff_span a, struct ff_span b)
 void ff_suggestion_offer(struct ff_suggestion *suggestion, struct ff_span word)
 {
     struct ff_span typed = suggestion->typed;
-    if (typed.len < 2 || typed.len > LONGEST || word.len > LONGEST)
+    if (typed.len < 2 || typed.len > MAX_WORD || word.len > MAX_WORD)
         return;
     size_t allowed = 1 + typed.len / 4;
     size_t distance = edit_distance(typed, word);

@@ -11,7 +11,8 @@ bool ff_load_diff(struct ff_profile *diff, const ff_strings *before, const ff_st
                   struct ff_settings *settings, unsigned wants, const struct ff_diag *diag,
                   struct ff_error *err);
 
-/* The same for a before and an after profile in memory, which it spoils; the caller frees them. */
+/* The same for a before and an after profile in memory. They are left fit only to be freed, which
+ * the caller does. */
 bool ff_make_diff(struct ff_profile *diff, struct ff_profile sides[2], struct ff_settings *settings,
                   const struct ff_diag *diag, struct ff_error *err);
 

@@ -39,7 +39,8 @@ struct ff_frame {
     enum ff_kind kind;
 };
 
-/* Parents precede their children. A node that no row leads through is as good as absent. */
+/* Parents precede their children. A node that is on no row's stack is unused, and outputs ignore
+ * it. */
 struct ff_node {
     ff_node_id parent;
     ff_frame_id frame;

@@ -7,7 +7,7 @@
 
 enum { FF_JFR_COLUMNS = 11 };
 
-/* What a JFR chunk says that holds for later ones too. */
+/* Settings that carry over from one JFR chunk to the next. */
 struct ff_jfr_settings {
     int64_t periods[FF_JFR_COLUMNS]; /* of the sampled columns, in nanoseconds; 0 if unknown */
     bool has[FF_JFR_COLUMNS];

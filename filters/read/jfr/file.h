@@ -8,7 +8,8 @@
 struct ff_jfr_visitor {
     /* Sees one JFR chunk at a time, in the order of the file. May be NULL. */
     void (*survey)(void *context, unsigned lane, struct ff_jfr_chunk *jfr_chunk);
-    /* Follows for the same JFR chunk, while other lanes see theirs. False ends the reading. */
+    /* Called after `survey` for the same JFR chunk, in parallel with other lanes. False ends the
+     * reading. */
     bool (*read)(void *context, unsigned lane, struct ff_jfr_chunk *jfr_chunk);
     void *context;
 };

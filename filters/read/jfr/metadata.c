@@ -2,7 +2,7 @@
 #include "filters/read/jfr/parser.h"
 #include "filters/read/units.h"
 
-enum { DEEPEST_ELEMENT = 16, MAX_TYPES = 1 << 16, MAX_FIELDS = 1024 };
+enum { MAX_ELEMENT_DEPTH = 16, MAX_TYPES = 1 << 16, MAX_FIELDS = 1024 };
 enum element { OTHER, CLASS, FIELD };
 
 struct metadata {
@@ -111,11 +111,11 @@ static void take_elements(struct metadata *m)
     struct {
         enum element element;
         uint64_t children;
-    } open[DEEPEST_ELEMENT] = {{OTHER, 1}};
+    } open[MAX_ELEMENT_DEPTH] = {{OTHER, 1}};
     for (size_t depth = 1; depth && !m->cursor->failed && !m->jfr_chunk->fault;) {
         if (!open[depth - 1].children--) {
             depth--;
-        } else if (depth == DEEPEST_ELEMENT) {
+        } else if (depth == MAX_ELEMENT_DEPTH) {
             ff_cursor_fail(m->cursor);
         } else {
             open[depth].element = take_element(m, open[depth - 1].element);

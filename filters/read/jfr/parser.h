@@ -66,7 +66,7 @@ struct ff_jfr_value {
     bool array;
 };
 
-/* file.h does these for each JFR chunk: it reads the header, sets `bytes`, and finds the types and
+/* ff_jfr_read_file() reads the header of each JFR chunk, sets `bytes`, and indexes its types and
  * constants. */
 void ff_jfr_read_header(struct ff_jfr_chunk *jfr_chunk, struct ff_span bytes);
 void ff_jfr_index_chunk(struct ff_jfr_chunk *jfr_chunk);

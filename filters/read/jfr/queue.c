@@ -1,12 +1,12 @@
 #include "filters/read/jfr/queue.h"
 
 /* async-profiler batches at most 1,000 samples. */
-enum { LARGEST_BATCH = 1024 };
+enum { MAX_BATCH = 1024 };
 
 static void add(struct ff_profile *profile, ff_row_id row, const struct ff_jfr_sample *sample)
 {
     ff_value weight = sample->weight;
-    if (sample->count > 1 && sample->count <= LARGEST_BATCH && (profile->wants & FF_WANT_TIME)) {
+    if (sample->count > 1 && sample->count <= MAX_BATCH && (profile->wants & FF_WANT_TIME)) {
         int64_t step = FF_MIN(sample->span, INT64_MAX - sample->time) / (sample->count - 1);
         for (uint32_t i = 0; i < sample->count; i++)
             ff_add_at(profile, row, weight, 1, sample->time + step * i);

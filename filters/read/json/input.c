@@ -1,6 +1,6 @@
 #include "filters/read/json/input.h"
 
-enum { LONGEST_BANNER = 1024 };
+enum { MAX_BANNER = 1024 };
 
 /* Where the text starts, after blanks and a few lines that a tool or a person put above it. */
 static size_t skip_banner(struct ff_span text)
@@ -8,7 +8,7 @@ static size_t skip_banner(struct ff_span text)
     struct ff_span rest = ff_span_trim_start(text);
     for (int lines = 0; lines < 4 && rest.len && rest.ptr[0] != '{' && rest.ptr[0] != '[';
          lines++) {
-        if (ff_span_index(ff_span_head(rest, LONGEST_BANNER), '\n') == FF_NOT_FOUND)
+        if (ff_span_index(ff_span_head(rest, MAX_BANNER), '\n') == FF_NOT_FOUND)
             break;
         ff_span_split(&rest, '\n');
         rest = ff_span_trim_start(rest);

@@ -206,7 +206,7 @@ static bool parse_by_time(struct ff_span line, struct ff_perf_fields fields,
         int signs =
             (parse_thread(ff_span_between(line.ptr, word.ptr), fields, &guess) ? AFTER_FIELDS : 0) |
             (word.len - ff_span_index(word, '.') >= sizeof ".000000" ? PRECISE : 0);
-        bool too_long = guess.thread.name.len > FF_PERF_LONGEST_NAME;
+        bool too_long = guess.thread.name.len > FF_PERF_MAX_NAME;
         if (signs > best && !(too_long && (best > 0 || has_tracepoint(guess.thread.name)))) {
             *header = guess;
             after = rest;

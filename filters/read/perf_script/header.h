@@ -7,7 +7,7 @@
 
 #include "profile/labels.h"
 
-enum { FF_PERF_LONGEST_NAME = 15 }; /* in the kernel; other producers print longer ones */
+enum { FF_PERF_MAX_NAME = 15 }; /* in the kernel; other producers print longer ones */
 
 /* The field by which a line was recognised; later ones are surer. */
 enum ff_perf_anchor { FF_ANCHOR_NONE, FF_ANCHOR_EVENT, FF_ANCHOR_TIME };
@@ -22,8 +22,8 @@ struct ff_perf_header {
     struct ff_span frame; /* of a sample without a call graph; may be empty */
 };
 
-/* The fields that headers may have. What only looks like another one is part of the process name.
- */
+/* The fields that headers may have. Text that looks like any other field is part of the process
+ * name. */
 struct ff_perf_fields {
     enum ff_perf_anchor anchor;
     bool ids, cpu;
@@ -31,7 +31,7 @@ struct ff_perf_fields {
 
 #define FF_PERF_ANY_FIELDS ((struct ff_perf_fields){FF_ANCHOR_TIME, true, true})
 
-/* Any line gives a header, if only one that is all process name. */
+/* Never fails: a line with no recognisable field is taken whole as the process name. */
 void ff_perf_parse_header(struct ff_span line, struct ff_perf_fields fields,
                           struct ff_perf_header *header);
 

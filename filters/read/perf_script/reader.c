@@ -5,7 +5,7 @@
 #include "filters/read/perf_script/layout.h"
 #include "profile/event_unit.h"
 
-enum { LAYOUT_LOOK = 64 << 10, LONGEST_LOOK = 4 << 20, RECENT_THREADS = 32, LINES_AHEAD = 32 };
+enum { LAYOUT_LOOK = 64 << 10, MAX_LOOK = 4 << 20, RECENT_THREADS = 32, LINES_AHEAD = 32 };
 
 /* A line of a thread's previous sample: how far it starts from the end of the frames' text. */
 struct step {
@@ -261,7 +261,7 @@ static void on_line(struct parser *parser, struct ff_span whole, struct ff_span 
     bool within = parser->place == IN_SAMPLE && !parser->after_blank;
     /* A process name may start as a comment does. */
     bool despite_comment =
-        header.thread.name.len <= FF_PERF_LONGEST_NAME &&
+        header.thread.name.len <= FF_PERF_MAX_NAME &&
         (header.anchor == FF_ANCHOR_TIME || (!within && whole.ptr[whole.len] == '\t'));
     struct ff_span record = ff_perf_side_band(line, &header);
     if (record.ptr) {
@@ -335,7 +335,7 @@ static bool read_perf(struct ff_read *read)
     for (size_t look = LAYOUT_LOOK;; look *= 4) {
         struct ff_span head = ff_source_peek(read->source, look + 1);
         layout = ff_perf_learn_layout(ff_span_head(head, look), head.len <= look);
-        if (layout.fields.anchor || layout.call_graphs || head.len <= look || look >= LONGEST_LOOK)
+        if (layout.fields.anchor || layout.call_graphs || head.len <= look || look >= MAX_LOOK)
             break;
     }
     bool ordered = layout.fields.anchor != FF_ANCHOR_TIME && (read->profile->wants & FF_WANT_ORDER);

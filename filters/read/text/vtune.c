@@ -50,8 +50,8 @@ static bool is_word(struct ff_span text, const char *word)
 /* The delimiter if this is the header, otherwise 0. */
 static char header_delimiter(struct ff_span line)
 {
-    enum { LONGEST_HEADER = 64 << 10 };
-    if (line.len > LONGEST_HEADER || !has_word(line, "function stack") ||
+    enum { MAX_HEADER = 64 << 10 };
+    if (line.len > MAX_HEADER || !has_word(line, "function stack") ||
         (!has_word(line, ":self") && !has_word(line, ":total")))
         return 0;
     for (const char *sign = "\t;|,"; *sign; sign++)

@@ -187,8 +187,8 @@ bool ff_rings_open(struct ff_rings *rings, size_t size, struct ff_error *err)
     for (int cause; (cause = map_all(rings, (int)cpus)); rings->size /= 2) {
         unmap_all(rings);
         if ((cause != EPERM && cause != ENOMEM) || rings->size <= LEAST_RING)
-            return ff_fail(err, "cannot map the sample buffers: %s%s", strerror(cause),
-                           cause == EPERM ? "; raise `ulimit -l`, or use --engine ptrace" : "");
+            return ff_fail(err, "cannot map the sample buffers: %s", strerror(cause)) ||
+                   (cause == EPERM && ff_way_out(err, "raise `ulimit -l`, or use --engine ptrace"));
     }
     start_reader(rings);
     return true;
