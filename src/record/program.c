@@ -117,9 +117,9 @@ bool ff_program_is_node(const struct ff_program *program)
 bool ff_process_has_map(pid_t pid)
 {
     struct ff_proc_status status;
-    char path[80];
+    char entry[40];
     if (!ff_proc_status(pid, &status))
         return false;
-    snprintf(path, sizeof path, "/proc/%d/root/tmp/perf-%d.map", pid, status.inner_pid);
-    return access(path, F_OK) == 0;
+    snprintf(entry, sizeof entry, "root/tmp/perf-%d.map", status.inner_pid);
+    return access(ff_process_path(pid, entry).text, F_OK) == 0;
 }

@@ -13,7 +13,7 @@
 
 #define DEFAULT_POLL (250 * FF_MILLISECOND)
 #define EXIT_POLL (20 * FF_MILLISECOND)
-enum { MAX_HERTZ = 100000, LEAST_STACK = 512, MAX_STACK = 8 << 20 };
+enum { MAX_HERTZ = 100000, MIN_STACK = 512, MAX_STACK = 8 << 20 };
 
 struct ff_recorder {
     struct ff_recording recording;
@@ -64,8 +64,7 @@ static bool check_options(const struct ff_record_options *options, struct ff_err
         return ff_fail_usage(err, "nothing to record: give `-- COMMAND`, -p PID, --cgroup or -a");
     if (options->frequency > MAX_HERTZ)
         return ff_fail_usage(err, "-F is at most %d", MAX_HERTZ);
-    if (options->stack_size &&
-        (options->stack_size < LEAST_STACK || options->stack_size > MAX_STACK))
+    if (options->stack_size && (options->stack_size < MIN_STACK || options->stack_size > MAX_STACK))
         return ff_fail_usage(err, "--stack-size must lie between 512 and 8M");
     return true;
 }

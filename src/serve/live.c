@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "filters/transform/transform.h"
+#include "os/process.h"
 #include "pipeline/events.h"
 #include "pipeline/sum.h"
 #include "profile/rekey.h"
@@ -303,8 +304,6 @@ struct ff_feed *ff_live_open(const struct ff_live_options *options,
         return NULL;
     }
     const char *event = options->record.events;
-    char directory[32];
-    snprintf(directory, sizeof directory, "/proc/%ld", options->record.pid);
     *live = (struct live){
         .feed = {tend_live, describe_live, load_live, free_live,
                  ff_feed_origin(ff_now(CLOCK_REALTIME))},
@@ -312,7 +311,8 @@ struct ff_feed *ff_live_open(const struct ff_live_options *options,
         .settings = settings,
         .diag = diag,
         .wake_fd = wake_fd,
-        .process = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC),
+        .process = open(ff_process_path((pid_t)options->record.pid, "").text,
+                        O_RDONLY | O_DIRECTORY | O_CLOEXEC),
         .events = {event},
         .event_count = 1,
         .lock = PTHREAD_MUTEX_INITIALIZER,

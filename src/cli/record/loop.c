@@ -1,55 +1,21 @@
 /* `record --loop`: a pprof chunk for each interval. */
-#include <errno.h>
-#include <sys/stat.h>
-#include <sys/utsname.h>
-
 #include "base/clock.h"
 #include "cli/record/record.h"
 #include "pipeline/emit.h"
-#include "profile/labels.h"
-#include "profile/rekey.h"
-#include "record/loop/exec_queue.h"
-#include "record/loop/retention.h"
+#include "record/loop/chunk_store.h"
 
-#define SHORTEST_CHUNK (10 * FF_MILLISECOND)
-#define LONGEST_CHUNK (FF_SECOND * 3600 * 24 * 7)
+#define MIN_INTERVAL (10 * FF_MILLISECOND)
+#define MAX_INTERVAL (FF_SECOND * 3600 * 24 * 7)
 enum { EXEC_POLL_MILLISECONDS = 20 };
 
 struct loop {
     struct ff_invocation *invocation;
     struct ff_record_run run;
     struct ff_plan plan;
-    struct ff_retention retention;
+    struct ff_chunk_store store;
     struct ff_exec_queue exec;
-    struct utsname machine;
-    struct ff_buf directory, path;
     uint64_t written, failed;
 };
-
-static bool make_directory(struct ff_buf *path, struct ff_error *err)
-{
-    ff_buf_string(path);
-    for (size_t i = 1; i < path->len; i++) {
-        if (path->data[i] != '/')
-            continue;
-        path->data[i] = '\0';
-        bool ok = mkdir(path->data, 0777) == 0 || errno == EEXIST ||
-                  ff_fail_errno(err, "cannot make the directory %s", path->data);
-        path->data[i] = '/';
-        if (!ok)
-            return false;
-    }
-    return true;
-}
-
-static const char *chunk_path(struct loop *loop, int64_t start, int64_t end)
-{
-    loop->path.len = 0;
-    ff_buf_span(&loop->path, ff_buf_view(&loop->directory));
-    ff_chunk_name_format(&loop->path,
-                         (struct ff_chunk_name){start, end, ff_span_of(loop->machine.nodename)});
-    return ff_buf_string(&loop->path);
-}
 
 static bool check_options(struct loop *loop, struct ff_error *err)
 {
@@ -63,73 +29,47 @@ static bool check_options(struct loop *loop, struct ff_error *err)
         (settings->output.to && strcmp(settings->output.to, "pprof") != 0))
         return ff_fail_usage(err, "--loop writes pprof chunks into a directory: give -o DIR/, and "
                                   "draw it with `flamefold render DIR`");
-    if (own->record.interval < SHORTEST_CHUNK || own->record.interval > LONGEST_CHUNK)
+    if (own->record.interval < MIN_INTERVAL || own->record.interval > MAX_INTERVAL)
         return ff_fail_usage(err, "--loop must lie between 10ms and 7d");
     if (own->exec && !ff_span_trim(ff_span_of(own->exec)).len)
         return ff_fail_usage(err, "--exec needs a command");
     for (size_t i = 0; i < own->keep.count; i++)
-        if (!ff_retention_add(&loop->retention, own->keep.items[i], err))
+        if (!ff_retention_add(&loop->store.retention, own->keep.items[i], err))
             return false;
     /* No path may look like an option to the command of --exec. */
-    ff_buf_printf(&loop->directory, "%s%s%s", name.ptr[0] == '-' ? "./" : "", name.ptr,
+    ff_buf_printf(&loop->store.directory, "%s%s%s", name.ptr[0] == '-' ? "./" : "", name.ptr,
                   ff_span_ends(name, "/") ? "" : "/");
-    return !loop->directory.failed || ff_fail_memory(err);
+    return !loop->store.directory.failed || ff_fail_memory(err);
 }
 
 static bool plan(struct loop *loop, struct ff_error *err)
 {
     struct ff_settings settings = loop->invocation->settings;
-    uname(&loop->machine);
-    const char *path = chunk_path(loop, 0, FF_SECOND);
+    if (!ff_chunk_store_open(&loop->store, err))
+        return false;
+    const char *path = ff_chunk_store_path(&loop->store, 0, FF_SECOND);
     settings.output.paths = (ff_strings){&path, 1, 1};
-    return make_directory(&loop->directory, err) &&
-           ff_plan_outputs(&loop->plan, &settings, "pprof", path, err);
-}
-
-struct host_label {
-    struct ff_profile *profile;
-    struct ff_span host;
-};
-
-static bool add_host(void *context, struct ff_row *row)
-{
-    const struct host_label *label = context;
-    if (ff_label_value(label->profile, row->labels, FF_SPAN(FF_LABEL_HOST)) == FF_NONE)
-        row->labels =
-            ff_labels_with(label->profile, row->labels, FF_SPAN(FF_LABEL_HOST), label->host);
-    return true;
-}
-
-static void delete_old_chunks(struct loop *loop)
-{
-    struct ff_chunk_name waiting = {.end = INT64_MAX};
-    if (loop->exec.paths.count > (loop->exec.running != 0))
-        ff_chunk_name_parse(ff_span_of(loop->exec.paths.items[loop->exec.running != 0]), &waiting);
-    const char *in_use = loop->exec.running ? loop->exec.paths.items[0] : NULL;
-    struct ff_error why;
-    if (!ff_retention_apply(loop->retention, ff_buf_string(&loop->directory),
-                            ff_span_of(loop->machine.nodename), waiting.end, in_use, &why))
-        ff_warn(loop->invocation->diag, "%s", ff_error_text(&why).text);
+    return ff_plan_outputs(&loop->plan, &settings, "pprof", path, err);
 }
 
 static bool write_chunk(struct loop *loop, struct ff_profile *profile, struct ff_error *err)
 {
     const struct ff_invocation *invocation = loop->invocation;
     loop->plan.targets.items[0].path =
-        chunk_path(loop, profile->timeline.start, profile->timeline.end);
+        ff_chunk_store_path(&loop->store, profile->timeline.start, profile->timeline.end);
     return ff_emit(profile, &loop->plan, &invocation->settings, invocation->diag, err);
 }
 
 /* A chunk that cannot be written is no reason to stop: there may be room for the next. */
 static void save(struct loop *loop, struct ff_profile *profile)
 {
-    ff_profile_edit_rows(profile, add_host,
-                         &(struct host_label){profile, ff_span_of(loop->machine.nodename)});
+    ff_chunk_store_label_host(&loop->store, profile);
     struct ff_error why;
     bool written = write_chunk(loop, profile, &why);
     if (!written) {
-        delete_old_chunks(loop);
-        written = make_directory(&loop->directory, &why) && write_chunk(loop, profile, &why);
+        ff_chunk_store_prune(&loop->store, &loop->exec);
+        written =
+            ff_chunk_store_make_directory(&loop->store, &why) && write_chunk(loop, profile, &why);
     }
     if (!written) {
         uint64_t count = profile->columns.items[profile->primary].count;
@@ -139,9 +79,9 @@ static void save(struct loop *loop, struct ff_profile *profile)
         return;
     }
     loop->written++;
-    ff_exec_add(&loop->exec, ff_buf_string(&loop->path));
+    ff_exec_add(&loop->exec, ff_buf_string(&loop->store.path));
     ff_exec_poll(&loop->exec);
-    delete_old_chunks(loop);
+    ff_chunk_store_prune(&loop->store, &loop->exec);
 }
 
 static bool record_until(struct loop *loop, int64_t deadline)
@@ -180,8 +120,8 @@ static bool conclude(struct loop *loop)
         ff_warn(loop->invocation->diag, "--exec has not finished with the last %zu chunk%s",
                 loop->exec.paths.count, ff_plural(loop->exec.paths.count));
     if (loop->exec.command)
-        delete_old_chunks(loop);
-    const char *directory = ff_buf_string(&loop->directory);
+        ff_chunk_store_prune(&loop->store, &loop->exec);
+    const char *directory = ff_buf_string(&loop->store.directory);
     if (!loop->written)
         return ff_fail(loop->invocation->err, "no chunk could be written to %s", directory);
     struct ff_buf outputs = {0};
@@ -206,7 +146,6 @@ int ff_record_loop(struct ff_invocation *invocation)
               conclude(&loop);
     ff_exec_free(&loop.exec);
     ff_plan_free(&loop.plan);
-    ff_buf_free(&loop.directory);
-    ff_buf_free(&loop.path);
+    ff_chunk_store_free(&loop.store);
     return ff_record_run_finish(&loop.run, ok);
 }

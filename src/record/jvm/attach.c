@@ -12,7 +12,7 @@
 
 #include "base/clock.h"
 
-enum { RETRY_MILLISECONDS = 10, LONGEST_ARGUMENT = 1024, LONGEST_REPLY = 64 << 20 };
+enum { RETRY_MILLISECONDS = 10, MAX_ARGUMENT = 1024, MAX_REPLY = 64 << 20 };
 
 /* A JVM before 10, or in a user namespace, does not answer root. Only a child takes on its user,
  * since our other threads must keep ours. */
@@ -119,7 +119,7 @@ static int reach(const struct ff_jvm *jvm, struct ff_error *err)
 static bool receive(const struct ff_jvm *jvm, int fd, struct ff_buf *reply, struct ff_error *err)
 {
     int64_t deadline = ff_now(CLOCK_MONOTONIC) + jvm->timeout;
-    while (reply->len < LONGEST_REPLY) {
+    while (reply->len < MAX_REPLY) {
         if (!ff_buf_reserve(reply, 4096))
             return ff_fail_memory(err);
         ssize_t got = read(fd, reply->data + reply->len, reply->capacity - reply->len - 1);
@@ -173,7 +173,7 @@ bool ff_jvm_ask(const struct ff_jvm *jvm, const char *const request[4], struct f
 bool ff_jvm_command(const struct ff_jvm *jvm, struct ff_buf *reply, struct ff_error *err,
                     const char *format, ...)
 {
-    char line[LONGEST_ARGUMENT];
+    char line[MAX_ARGUMENT];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(line, sizeof line, format, arguments);

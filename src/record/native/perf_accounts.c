@@ -4,7 +4,7 @@
 #define UNSAMPLED "[unsampled]"
 
 /* A period or two of unsampled time is normal, and gets no frame of its own. */
-enum { LEAST_PERIODS = 4, WARNING_PERCENT = 10 };
+enum { MIN_PERIODS = 4, WARNING_PERCENT = 10 };
 
 static void show(struct ff_perf_accounts *accounts, const struct ff_task *task, bool in_kernel,
                  int64_t missing, int64_t time)
@@ -42,7 +42,7 @@ void ff_account_exit(struct ff_perf_accounts *accounts, struct ff_task *task, in
     int64_t leftover = task->counted_at_exit - task->charged;
     accounts->leftovers += leftover - task->pooled;
     task->pooled = leftover;
-    if (accounts->leftovers < LEAST_PERIODS * native->period)
+    if (accounts->leftovers < MIN_PERIODS * native->period)
         return;
     show(accounts, task, false, accounts->leftovers, time);
     accounts->leftovers = 0;

@@ -13,8 +13,8 @@
 enum {
     FORMAT_LOST = 1 << 4, /* PERF_FORMAT_LOST, which older headers lack */
     MAX_STACK = 65528,    /* a record's size has 16 bits */
-    LEAST_SAMPLES_IN_RING = 8,
-    LEAST_RING = 1 << 20,
+    MIN_SAMPLES_IN_RING = 8,
+    MIN_RING = 1 << 20,
     MAX_RING = 16 << 20,
     MAX_ATTACH_ROUNDS = 8,
 };
@@ -55,7 +55,7 @@ static bool choose_kinds(struct ff_perf_events *events, const struct ff_native *
  */
 static size_t ring_size(const struct ff_perf_events *events, const struct ff_native *native)
 {
-    size_t size = LEAST_RING;
+    size_t size = MIN_RING;
     size_t wanted = (size_t)(FF_SECOND / 8 / native->period) * native->stack_size;
     while (size < MAX_RING && (size < wanted || events->count > 1))
         size *= 2;
@@ -66,7 +66,7 @@ static void complete(struct perf_event_attr *attr, const struct ff_perf_events *
                      const struct ff_native *native)
 {
     const struct ff_recording *recording = native->recording;
-    size_t stack = FF_MIN(native->stack_size, events->rings.size / LEAST_SAMPLES_IN_RING);
+    size_t stack = FF_MIN(native->stack_size, events->rings.size / MIN_SAMPLES_IN_RING);
     attr->sample_type = FF_RING_SAMPLE_TYPE;
     /* Asked for the period, the kernel samples every software event, whatever the period is. */
     if (!attr->freq && attr->sample_period > 1)

@@ -12,7 +12,7 @@
 /* Code that the loader did not map, such as a JIT's, is looked for this often, but for no more than
  * one part in SHARE of the time. */
 #define REFRESH (100 * FF_MILLISECOND)
-enum { SHARE = 200, LONGEST_LINE = 4096 + 256 };
+enum { SHARE = 200, MAX_LINE = 4096 + 256 };
 
 _Atomic uint32_t ff_loads;
 uintptr_t ff_loader_start, ff_loader_size;
@@ -46,7 +46,7 @@ static off_t fill(struct ff_malloc_message *message, long fd, off_t offset)
     char *text = (char *)(message + 1);
     size_t kept = 0, end = 0; /* the line being read lies between them */
     long got = 1;
-    while (ff_settings.payload - end > LONGEST_LINE &&
+    while (ff_settings.payload - end > MAX_LINE &&
            (got = syscall(SYS_pread64, fd, text + end, ff_settings.payload - end, offset)) > 0) {
         offset += got;
         for (const char *from = text + end, *stop = from + got; from < stop; from++) {
