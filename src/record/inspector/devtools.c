@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/source.h"
+#include "codec/json_writer.h"
 
 /* From RFC 6455. */
 enum { FINAL = 0x80, OPCODE = 0x0f, TEXT = 1, CLOSE = 8, MASKED = 0x80 };
@@ -138,18 +139,33 @@ bool ff_devtools_open(struct ff_devtools *client, pid_t pid, const struct ff_tcp
     return ok;
 }
 
-bool ff_devtools_send(struct ff_devtools *client, const char *method, const char *parameters,
-                      struct ff_error *err)
+bool ff_devtools_send(struct ff_devtools *client, const char *method,
+                      struct ff_devtools_parameter parameter, struct ff_error *err)
 {
-    char json[LENGTH_16];
-    int len = snprintf(json, sizeof json, "{\"id\":%u,\"method\":\"%s\",\"params\":{%s}}",
-                       ++client->last_id, method, parameters);
-    if (len >= LENGTH_16)
-        return ff_fail(err, "the request %s is too long", method);
-    const uint8_t header[6] = {FINAL | TEXT, (uint8_t)(MASKED | len)};
+    uint8_t header[6] = {FINAL | TEXT, MASKED};
     struct ff_buf frame = {0};
     ff_buf_add(&frame, header, sizeof header);
-    ff_buf_text(&frame, json);
+    struct ff_json_writer json = {.out = &frame};
+    ff_json_begin(&json, NULL, '{');
+    ff_json_put_int(&json, "id", ++client->last_id);
+    ff_json_put_text(&json, "method", method);
+    ff_json_begin(&json, "params", '{');
+    if (parameter.text)
+        ff_json_put_text(&json, parameter.name, parameter.text);
+    else if (parameter.number)
+        ff_json_put_int(&json, parameter.name, parameter.number);
+    else if (parameter.name)
+        ff_json_put_bool(&json, parameter.name, true);
+    ff_json_end(&json, '}');
+    ff_json_end(&json, '}');
+    if (!frame.failed) {
+        size_t len = frame.len - sizeof header;
+        if (len >= LENGTH_16) {
+            ff_buf_free(&frame);
+            return ff_fail(err, "the request %s is too long", method);
+        }
+        frame.data[1] = (char)(MASKED | len);
+    }
     return transmit(client, &frame, err);
 }
 
@@ -193,10 +209,11 @@ static bool next_message(struct ff_devtools *client, int64_t deadline, struct ff
     return true;
 }
 
-bool ff_devtools_call(struct ff_devtools *client, const char *method, const char *parameters,
-                      int64_t deadline, struct ff_error *err)
+bool ff_devtools_call(struct ff_devtools *client, const char *method,
+                      struct ff_devtools_parameter parameter, int64_t deadline,
+                      struct ff_error *err)
 {
-    if (!ff_devtools_send(client, method, parameters, err))
+    if (!ff_devtools_send(client, method, parameter, err))
         return false;
     const struct ff_inspector_reply *reply = &client->reply;
     while (next_message(client, deadline, err)) {

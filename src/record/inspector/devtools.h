@@ -18,15 +18,23 @@ struct ff_devtools {
     bool whole;                      /* `message` lacks no fragment */
 };
 
+/* The only parameter of a request: `text` if that is set, or else `number` if that is not 0, or
+ * else true. A zeroed one stands for no parameter. */
+struct ff_devtools_parameter {
+    const char *name, *text;
+    int64_t number;
+};
+
 /* Fails if the listener is not an inspector. */
 bool ff_devtools_open(struct ff_devtools *client, pid_t pid, const struct ff_tcp_socket *listener,
                       int64_t deadline, struct ff_error *err);
-/* `parameters` are the members of a JSON object, a few dozen bytes at most. */
-bool ff_devtools_send(struct ff_devtools *client, const char *method, const char *parameters,
-                      struct ff_error *err);
+/* The whole request may take 125 bytes. */
+bool ff_devtools_send(struct ff_devtools *client, const char *method,
+                      struct ff_devtools_parameter parameter, struct ff_error *err);
 /* Sends, and waits for the reply. */
-bool ff_devtools_call(struct ff_devtools *client, const char *method, const char *parameters,
-                      int64_t deadline, struct ff_error *err);
+bool ff_devtools_call(struct ff_devtools *client, const char *method,
+                      struct ff_devtools_parameter parameter, int64_t deadline,
+                      struct ff_error *err);
 /* Brings `connected` and `exiting` up to date, without waiting. */
 void ff_devtools_poll(struct ff_devtools *client);
 void ff_devtools_close(struct ff_devtools *client);

@@ -39,10 +39,12 @@ static enum ff_fit fit(const struct ff_recording *recording, struct ff_error *wh
     return FF_FIT_NO;
 }
 
-static bool call(struct state *state, const char *method, const char *parameters,
+static const struct ff_devtools_parameter none;
+
+static bool call(struct state *state, const char *method, struct ff_devtools_parameter parameter,
                  struct ff_error *err)
 {
-    return ff_devtools_call(&state->inspector.client, method, parameters,
+    return ff_devtools_call(&state->inspector.client, method, parameter,
                             ff_now(CLOCK_MONOTONIC) + PATIENCE, err);
 }
 
@@ -58,13 +60,13 @@ static bool start(struct ff_recording *recording, struct ff_error *err)
                 : "Node: using its debug port, %u, which was open and stays so",
             state->inspector.listener.port);
     long hertz = recording->options.frequency ? recording->options.frequency : DEFAULT_HERTZ;
-    char interval[40];
-    snprintf(interval, sizeof interval, "\"interval\":%ld", 1000000 / hertz);
-    state->sampling =
-        call(state, "NodeRuntime.notifyWhenWaitingForDisconnect", "\"enabled\":true", err) &&
-        call(state, "Profiler.enable", "", err) &&
-        call(state, "Profiler.setSamplingInterval", interval, err) &&
-        call(state, "Profiler.start", "", err);
+    struct ff_devtools_parameter enabled = {.name = "enabled"};
+    struct ff_devtools_parameter interval = {.name = "interval",
+                                             .number = FF_MAX(1000000 / hertz, 1)};
+    state->sampling = call(state, "NodeRuntime.notifyWhenWaitingForDisconnect", enabled, err) &&
+                      call(state, "Profiler.enable", none, err) &&
+                      call(state, "Profiler.setSamplingInterval", interval, err) &&
+                      call(state, "Profiler.start", none, err);
     return state->sampling;
 }
 
@@ -161,7 +163,7 @@ static bool collect(struct ff_recording *recording, struct ff_error *err)
     if (!state->sampling)
         return true;
     state->sampling = false;
-    if (!call(state, "Profiler.stop", "", err)) {
+    if (!call(state, "Profiler.stop", none, err)) {
         if (client->connected)
             return false;
         ff_fail(
@@ -178,7 +180,7 @@ static bool collect(struct ff_recording *recording, struct ff_error *err)
     }
     struct ff_error ignored; /* if the connection is gone, the next poll ends the recording */
     state->sampling =
-        !recording->stopped && ff_devtools_send(client, "Profiler.start", "", &ignored);
+        !recording->stopped && ff_devtools_send(client, "Profiler.start", none, &ignored);
     return read_reply(recording, ff_buf_view(&client->message), err);
 }
 

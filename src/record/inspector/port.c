@@ -195,8 +195,10 @@ void ff_inspector_close(struct ff_inspector *inspector, pid_t pid, const struct 
     if (inspector->opened && !inspector->client.exiting) {
         /* This is what inspector.close() calls, and needs no `require`. No reply comes. */
         struct ff_error ignored;
-        ff_devtools_send(&inspector->client, "Runtime.evaluate",
-                         "\"expression\":\"process._debugEnd()\"", &ignored);
+        ff_devtools_send(
+            &inspector->client, "Runtime.evaluate",
+            (struct ff_devtools_parameter){.name = "expression", .text = "process._debugEnd()"},
+            &ignored);
         if (!await_closing(inspector, pid))
             ff_warn(diag,
                     "debug port %u of process %d is still open; to close it, run `node inspect "
