@@ -5,12 +5,15 @@ FILES ?= $(call tracked,'*.c' '*.h' '*.cc' ':!tests/data')
 SCRIPTS = $(shell grep -lIE '^\#!.*(/sh|bash|bats)$$' $(call tracked,':!*.md')) $(call tracked,'*.bash')
 TIDY_TARGETS = $(addprefix tidy/,$(filter %.c,$(FILES)))
 
-.PHONY: lint lint-c lint-format lint-tidy lint-shell lint-js format
+.PHONY: lint lint-c lint-layers lint-format lint-tidy lint-shell lint-js format
 lint: lint-c lint-shell lint-js
-lint-c: lint-format lint-tidy
+lint-c: lint-layers lint-format lint-tidy
 
 format:
 	$(Q)clang-format -i $(FILES)
+
+lint-layers:
+	$(Q)tests/check-layers
 
 lint-format:
 	$(Q)clang-format --dry-run -Werror $(FILES)
