@@ -5,7 +5,7 @@
 #include "symbols/debuginfod.h"
 
 /* A fault is mentioned from this share of the samples on, in per cent. */
-enum { NOTABLE_SHARE = 5, FEWEST_SAMPLES = 5, MAX_MODULES = 3 };
+enum { NOTABLE_SHARE = 5, MIN_SAMPLES = 5, MAX_MODULES = 3 };
 
 struct adviser {
     const struct ff_stacks *stacks;
@@ -16,7 +16,7 @@ struct adviser {
 
 static bool is_notable(const struct adviser *adviser, uint64_t count)
 {
-    return count >= FEWEST_SAMPLES &&
+    return count >= MIN_SAMPLES &&
            count * 100 >= adviser->stacks->builder.counts.samples * NOTABLE_SHARE;
 }
 
@@ -98,6 +98,8 @@ static const char *cure_for_walk(const struct ff_stacks_module *module, enum ff_
     default:
         break;
     }
+    if (module->type == FF_MODULE_RUNTIME)
+        return "the callers of some of its frames could not be found";
     if (module->type == FF_MODULE_JIT)
         return "have the JIT keep frame pointers, as Java does with -XX:+PreserveFramePointer";
     if (fault == FF_FAULT_NO_POINTER)
@@ -139,6 +141,8 @@ static void advise_on_walks(struct adviser *adviser, enum ff_stacks_fault fault)
 
 static const char *cure_for_names(const struct ff_stacks_module *module)
 {
+    if (module->type == FF_MODULE_RUNTIME)
+        return ", whose frames had changed or could not be read; they are marked as unknown";
     if (!module->binary)
         return "; the records of its mapping may have been lost";
     enum ff_binary_state state = ff_binary_state(module->binary);
@@ -221,6 +225,10 @@ void ff_stacks_advise(struct ff_stacks *stacks, const char *source, const struct
     for (unsigned fault = FF_FAULT_NONE + 1; fault < FF_FAULT_UNNAMED; fault++)
         advise_on_walks(&adviser, fault);
     advise_on_names(&adviser);
+    struct ff_error *failure = &stacks->walker.runtimes.failure;
+    if (failure->kind)
+        ff_warn(diag, "%s", ff_error_text(failure).text);
+    *failure = (struct ff_error){0};
     const char *obstacle = stacks->options.symbols.debuginfod ? ff_debuginfod_obstacle() : NULL;
     if (obstacle)
         ff_warn(diag, "--debuginfod downloaded nothing: %s", obstacle);

@@ -3,17 +3,20 @@
 #ifndef FF_STACKS_BATCH_H
 #define FF_STACKS_BATCH_H
 
-#include "stacks/tasks.h"
+#include "stacks/runtimes.h"
 
-/* A thread's next stack is mostly its last one again, so each is sent as the change from the one
- * before in its lane. Threads share lanes, which bounds the memory. */
+/* A thread's consecutive stacks share most of their callers, so only the difference is sent. A lane
+ * holds the previous stack. Threads share lanes by their id, which bounds the memory. */
 enum { FF_STACKS_LANES = 256 };
 
 /* A place in a module. Sites are numbered in the order in which they are sent. */
 struct ff_stacks_site {
     struct ff_stacks_module *module;
-    uint64_t place;
-    bool returns; /* it follows a call, which is what should be named */
+    union {
+        uint64_t place;
+        const struct ff_stacks_description *description; /* in a RUNTIME module */
+    };
+    bool returns; /* it is a return address, so the call before it is named */
 };
 
 struct ff_stacks_item {
@@ -22,7 +25,7 @@ struct ff_stacks_item {
     uint32_t kept, added; /* the lane's outermost sites that stay, and how many follow them */
     uint32_t user_depth;  /* how many of all those are outside the kernel */
     uint16_t lane;
-    uint8_t fault;   /* enum ff_stacks_fault: what the walk suspects, for the names to settle */
+    uint8_t fault;   /* enum ff_stacks_fault: suspected, until the builder sees the names */
     bool new_thread; /* the lane passes to the batch's next thread */
 };
 

@@ -31,7 +31,7 @@ static struct ff_stacks_module *module_at(const struct ff_stacks_names *names,
     return names->sites.items[path->steps.items[step].site].module;
 }
 
-/* A chain of frame pointers never says that it is whole. It is taken to be if it reaches a
+/* Nothing marks the true end of a frame pointer chain. It counts as complete if it reaches a
  * function with which threads start; or, where that function has no name, if it reaches the C
  * library from another module, or runs a good way through stripped code and ends cleanly. */
 static bool starts_at_entry(struct ff_stacks_names *names, const struct ff_stacks_path *path,
@@ -49,7 +49,7 @@ static bool starts_at_entry(struct ff_stacks_names *names, const struct ff_stack
     return !outer && item->user_depth >= OUTER_STEPS;
 }
 
-/* The blame falls on the outermost module that the walk reached. */
+/* Decides whether a suspected fault is real, and attributes it to the outermost module reached. */
 static void judge(struct ff_stacks_names *names, const struct ff_stacks_path *path,
                   const struct ff_stacks_item *item, struct ff_stacks_place *place)
 {

@@ -13,7 +13,7 @@ static bool is_c_library(struct ff_span path)
 
 /* `key` tells modules of one type apart, and `path` must last. */
 static struct ff_stacks_module *intern(struct ff_stacks_modules *modules,
-                                       enum ff_stacks_module_type type, uint32_t key,
+                                       enum ff_stacks_module_type type, uint64_t key,
                                        struct ff_span path)
 {
     uint32_t id = ff_map_get(&modules->by_binary, type, key);
@@ -51,6 +51,11 @@ bool ff_stacks_modules_init(struct ff_stacks_modules *modules,
 
 void ff_stacks_modules_free(struct ff_stacks_modules *modules)
 {
+    for (size_t i = 0; i < modules->all.count; i++) {
+        const struct ff_stacks_module *module = modules->all.items[i];
+        if (module->build)
+            module->runtime->free_build(module->build);
+    }
     if (modules->symbols)
         ff_symbols_free(modules->symbols);
     ff_arena_free(&modules->arena);
@@ -121,6 +126,12 @@ struct ff_stacks_module *ff_stacks_ksymbol_module(struct ff_stacks_modules *modu
     return id == FF_NONE
                ? NULL
                : intern(modules, FF_MODULE_KSYMBOL, id, modules->ksymbols.texts.items[id]);
+}
+
+struct ff_stacks_module *ff_stacks_runtime_module(struct ff_stacks_modules *modules,
+                                                  const struct ff_runtime *runtime)
+{
+    return intern(modules, FF_MODULE_RUNTIME, (uintptr_t)runtime, ff_span_of(runtime->name));
 }
 
 /* Memory that code was generated into. Some runtimes map theirs twice, through a memfd. */

@@ -1,7 +1,8 @@
-/* The things that hold code, as a stack set knows them. */
+/* Modules: the binaries, JIT maps, kernel and runtimes that code belongs to. */
 #ifndef FF_STACKS_MODULES_H
 #define FF_STACKS_MODULES_H
 
+#include "runtime/runtime.h"
 #include "stacks/stacks.h"
 #include "symbols/symbols.h"
 
@@ -11,8 +12,8 @@ enum ff_stacks_fault {
     FF_FAULT_SHORT_COPY, /* unwinding ran out of copied stack */
     FF_FAULT_CUT,        /* the chain ran out of room */
     FF_FAULT_AT_LIMIT,   /* the chain is as long as the kernel makes them */
-    FF_FAULT_NO_POINTER, /* the frame pointers led astray */
-    FF_FAULT_NO_RULE,    /* unwinding found no way on */
+    FF_FAULT_NO_POINTER, /* the chain of frame pointers broke */
+    FF_FAULT_NO_RULE,    /* unwinding found no rule for a frame */
     FF_FAULT_NARROW,     /* a 32-bit process was not unwound */
     FF_FAULT_NO_CHAIN,   /* the event was recorded without call graphs */
     FF_FAULT_UNNAMED,
@@ -25,24 +26,29 @@ enum ff_stacks_module_type {
     FF_MODULE_JIT,
     FF_MODULE_KERNEL,
     FF_MODULE_KSYMBOL, /* one function that the kernel generated, named by `path` */
+    FF_MODULE_RUNTIME, /* the frames that a runtime names; `path` is its name */
 };
 
 /* Modules never move. */
 struct ff_stacks_module {
     uint32_t id;
     enum ff_stacks_module_type type;
-    struct ff_binary *binary; /* NULL for NOWHERE and KSYMBOL */
+    struct ff_binary *binary; /* NULL for NOWHERE, KSYMBOL and RUNTIME */
     struct ff_span path;
-    bool c_library; /* which is where threads start */
+    bool c_library; /* it is libc or libpthread, where threads start */
     bool has_id;    /* the recording gives its build id */
     bool used;      /* a stack led through it */
     bool watched;   /* a JIT map whose process may still add to it */
-    bool unloaded;  /* since its sites were named */
-    bool listed;    /* among the JIT maps that are read again */
+    bool unloaded;  /* a JIT map that was closed after its sites were named */
+    bool listed;    /* it is in the walker's `jits` */
+
+    bool examined; /* the runtimes have been asked whether they recognise it */
+    const struct ff_runtime *runtime;
+    void *build; /* from that runtime, or NULL */
 
     /* The rest belongs to the builder. */
     ff_str name; /* `path` in the profile, or 0 */
-    bool grown;
+    bool grown;  /* a JIT map that has gained lines, so its sites need new names */
     uint64_t faults[FF_FAULT_COUNT];
 };
 
@@ -75,6 +81,8 @@ bool ff_stacks_modules_place_kernel(struct ff_stacks_modules *modules,
 struct ff_stacks_module *ff_stacks_kernel_module(struct ff_stacks_modules *modules);
 struct ff_stacks_module *ff_stacks_ksymbol_module(struct ff_stacks_modules *modules,
                                                   struct ff_span name);
+struct ff_stacks_module *ff_stacks_runtime_module(struct ff_stacks_modules *modules,
+                                                  const struct ff_runtime *runtime);
 /* `root` may be NULL. If `running`, files are also sought through /proc/PID. */
 struct ff_stacks_module *ff_stacks_mapped_module(struct ff_stacks_modules *modules,
                                                  const struct ff_stacks_mapping *mapping,

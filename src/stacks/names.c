@@ -70,11 +70,10 @@ static struct ff_span shown_path(const struct ff_stacks_module *module)
 
 static struct ff_frame bare_frame(struct ff_stacks_names *names, struct ff_stacks_module *module)
 {
-    static const enum ff_kind kinds[] = {[FF_MODULE_NOWHERE] = FF_KIND_UNKNOWN,
-                                         [FF_MODULE_FILE] = FF_KIND_NATIVE,
-                                         [FF_MODULE_JIT] = FF_KIND_JIT,
-                                         [FF_MODULE_KERNEL] = FF_KIND_KERNEL,
-                                         [FF_MODULE_KSYMBOL] = FF_KIND_KERNEL};
+    static const enum ff_kind kinds[] = {
+        [FF_MODULE_NOWHERE] = FF_KIND_UNKNOWN, [FF_MODULE_FILE] = FF_KIND_NATIVE,
+        [FF_MODULE_JIT] = FF_KIND_JIT,         [FF_MODULE_KERNEL] = FF_KIND_KERNEL,
+        [FF_MODULE_KSYMBOL] = FF_KIND_KERNEL,  [FF_MODULE_RUNTIME] = FF_KIND_UNKNOWN};
     if (!module->name)
         module->name = ff_intern(names->profile, shown_path(module));
     return (struct ff_frame){.module = module->name, .kind = kinds[module->type]};
@@ -158,13 +157,34 @@ static void add_symbol(struct ff_stacks_names *names, const struct ff_symbol *sy
     add_frame(names, frame);
 }
 
+static uint16_t add_described(struct ff_stacks_names *names, const struct ff_stacks_site *site)
+{
+    struct ff_frame frame = bare_frame(names, site->module);
+    if (!site->description->count) {
+        ff_buf_printf(&names->text, "[unknown %s]", site->module->path.ptr);
+        add_frame(names, frame);
+        return FF_SITE_UNNAMED | FF_SITE_NO_TABLE;
+    }
+    for (size_t i = 0; i < site->description->count; i++) {
+        const struct ff_runtime_function *function = &site->description->functions[i];
+        struct ff_symbol symbol = {
+            .name = function->name, .module = function->module, .line = function->line};
+        symbol.file = names->options->symbols.lines ? function->file : FF_SPAN("");
+        frame.kind = function->kind;
+        add_symbol(names, &symbol, frame);
+    }
+    return 0;
+}
+
 static void set_frames(struct ff_stacks_names *names, uint32_t id, const struct ff_symbol *found,
                        size_t count)
 {
     const struct ff_stacks_site *site = &names->sites.items[id];
     size_t start = names->pool.count;
     uint16_t flags = count && is_entry(found[0].name) ? FF_SITE_ENTRY : 0;
-    if (!count)
+    if (site->module->type == FF_MODULE_RUNTIME)
+        flags = add_described(names, site);
+    else if (!count)
         flags = add_unnamed(names, site);
     else if (site->module->type == FF_MODULE_JIT)
         add_jit(names, found[0].name, bare_frame(names, site->module));

@@ -6,7 +6,7 @@
 
 enum {
     FF_SITE_UNNAMED = 1,
-    FF_SITE_NO_TABLE = 2, /* its module has no names at all */
+    FF_SITE_NO_TABLE = 2, /* its module has no names at all, or its runtime could not read it */
     FF_SITE_UNMAPPED = 4,
     FF_SITE_ENTRY = 8, /* in a function with which threads start */
 };

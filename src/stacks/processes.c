@@ -39,7 +39,8 @@ void ff_stacks_name_thread(struct ff_stacks *stacks, int32_t pid, int32_t tid, s
     struct ff_stacks_thread *thread = ff_stacks_thread(&stacks->tasks, pid, tid);
     if (!thread)
         ff_stacks_allocated(stacks, false);
-    else if (!ff_span_equal(name,
+    else if (!(thread->named_by_runtime && thread->process->attachment.runtime) &&
+             !ff_span_equal(name,
                             (struct ff_span){thread->identity.name, thread->identity.name_len}))
         ff_stacks_thread_rename(&stacks->tasks, thread, name);
 }
@@ -74,6 +75,7 @@ void ff_stacks_exec(struct ff_stacks *stacks, int32_t pid)
     struct ff_stacks_process *process = ff_stacks_find_process(&stacks->tasks, pid);
     if (process) {
         process->space.count = 0;
+        ff_stacks_detach(process);
         process->stamp = ++stacks->tasks.stamps;
     }
 }
@@ -104,6 +106,7 @@ void ff_stacks_begin_exec(struct ff_stacks *stacks, int32_t pid, int32_t tid)
         ff_stacks_allocated(stacks, false);
         return;
     }
+    ff_stacks_detach(thread->process);
     ff_stacks_space_mark_stale(&thread->process->space);
     thread->process->in_exec = thread->process->seen_exec = true;
     /* A thread that calls exec takes over the id of its leader, which has just exited. */

@@ -2,7 +2,7 @@
 #include "stacks/state.h"
 
 /* A batch goes on growing while the builder is busy, as it is while symbols load. */
-enum { SMALLEST_BATCH = 256 << 10, LARGEST_BATCH = 16 << 20, LARGEST_HELD_BACK = 64 << 20 };
+enum { MIN_BATCH = 256 << 10, MAX_BATCH = 16 << 20, MAX_HELD_BACK = 64 << 20 };
 
 enum { RUN = 32 };
 
@@ -102,7 +102,7 @@ void ff_stacks_relay(struct ff_stacks *stacks)
         size_t bytes = ff_stacks_batch_bytes(&stacks->batch);
         bool busy = relay->running && !atomic_load(&relay->done);
         bool held_back = relay->growing && stacks->walker.jits.count;
-        if (bytes < (held_back ? LARGEST_HELD_BACK : busy ? LARGEST_BATCH : SMALLEST_BATCH))
+        if (bytes < (held_back ? MAX_HELD_BACK : busy ? MAX_BATCH : MIN_BATCH))
             return;
     }
     if (!relay->threaded) {

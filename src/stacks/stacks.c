@@ -13,6 +13,9 @@ struct ff_stacks *ff_stacks_new(struct ff_profile *profile, const struct ff_stac
         (struct ff_stacks_names){.profile = profile, .options = &stacks->options};
     stacks->clock = FF_CLOCK_RELATIVE;
     stacks->tasks.live = options->live;
+    stacks->walker.runtimes.table = options->runtimes ? options->runtimes : ff_runtime_table;
+    stacks->walker.runtimes.modules = &stacks->modules;
+    stacks->walker.tasks = &stacks->tasks;
     stacks->walker.replays_jit = !options->live;
     if (ff_stacks_modules_init(&stacks->modules, &stacks->options.symbols) &&
         ff_stacks_walker_init(&stacks->walker, &stacks->modules, options->addrs))
@@ -133,8 +136,7 @@ struct ff_stacks_place ff_stacks_locate(struct ff_stacks *stacks, const struct f
     struct ff_stacks_batch *batch = &stacks->batch;
     struct ff_stacks_place place = {0};
     ff_stacks_relay_drain(stacks);
-    const struct ff_stacks_thread *thread =
-        ff_stacks_thread(&stacks->tasks, stack->pid, stack->tid);
+    struct ff_stacks_thread *thread = ff_stacks_thread(&stacks->tasks, stack->pid, stack->tid);
     if (thread &&
         ff_stacks_walk(&stacks->walker, thread, stack, &(struct ff_stacks_hints){0}, batch) &&
         ff_stacks_names_adopt(&builder->names, batch))

@@ -10,12 +10,16 @@
 #include "stacks/raw_stack.h"
 #include "symbols/options.h"
 
+struct ff_runtime;
+
 struct ff_stacks_options {
     struct ff_symbol_options symbols;
     bool pid, tid, addrs, srcline; /* as the reader options of the same names */
     /* The processes are running on this machine now: JIT maps may grow, the kernel and vDSO are
      * this machine's, and a process is forgotten soon after it exits. */
     bool live;
+    /* The runtimes to use, ending with NULL. The default is all of them. */
+    const struct ff_runtime *const *runtimes;
     long threads; /* for work that can be shared out; 0 is all cores */
     /* If set, may rewrite a name from a JIT map: append the name to use to `name`, which is empty,
      * and return true. `kind` starts as FF_KIND_JIT. */
@@ -106,7 +110,7 @@ struct ff_stacks_counts {
     uint64_t samples;
     uint64_t truncated; /* rooted at [truncated] */
     uint64_t broken;    /* the walk went astray before the thread's first function */
-    uint64_t unnamed;   /* the leaf has no name, or a caller's module has none at all */
+    uint64_t unnamed;   /* no name for the leaf, a caller's whole module or a runtime's frame */
 };
 
 struct ff_stacks_counts ff_stacks_counts(const struct ff_stacks *stacks);

@@ -88,8 +88,16 @@ struct ff_stacks_process *ff_stacks_process(struct ff_stacks_tasks *tasks, int32
     return leader ? leader->process : find_or_add_process(tasks, pid);
 }
 
+void ff_stacks_detach(struct ff_stacks_process *process)
+{
+    if (process->attachment.runtime)
+        process->attachment.runtime->detach(process->attachment.state);
+    process->attachment = (struct ff_stacks_attachment){0};
+}
+
 static void free_process(struct ff_stacks_process *process)
 {
+    ff_stacks_detach(process);
     free(process->space.items);
     free(process->root);
     free(process);
@@ -146,6 +154,7 @@ static bool start_process(struct ff_stacks_tasks *tasks, struct ff_stacks_proces
 {
     process->stamp = ++tasks->stamps;
     process->space.count = 0;
+    ff_stacks_detach(process);
     tasks->inherited -= process->inherited;
     process->inherited = parent ? parent->space.count : 0;
     tasks->inherited += process->inherited;

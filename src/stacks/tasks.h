@@ -9,6 +9,15 @@ struct ff_stacks_task {
     int32_t id;
 };
 
+/* The runtime that follows a process. Zeroed, there is none. */
+struct ff_stacks_attachment {
+    const struct ff_runtime *runtime;
+    void *state;
+    uint64_t id;          /* never used again, unlike a pid */
+    uint64_t searched_at; /* the process's stamp when its mappings were found to hold no runtime */
+    bool failed;
+};
+
 struct ff_stacks_process {
     struct ff_stacks_task task;
     ff_stacks_space space;
@@ -17,8 +26,10 @@ struct ff_stacks_process {
     bool seen_exec; /* its program started during the recording */
     char *root;
     struct ff_stacks_module *jit;
-    size_t threads, inherited; /* the latter counts regions */
-    size_t searched_at;        /* the set's `exits` when its JIT maps were last sought */
+    struct ff_stacks_attachment attachment;
+    size_t threads;
+    size_t inherited;   /* how many regions it got from its parent */
+    size_t searched_at; /* the set's `exits` when its JIT maps were last sought */
 };
 
 struct ff_stacks_identity {
@@ -33,6 +44,7 @@ struct ff_stacks_thread {
     struct ff_stacks_identity identity;
     uint64_t stamp; /* unique to this thread under this name */
     bool named, exited;
+    bool named_by_runtime; /* so the system's name for it is ignored */
 };
 
 struct ff_stacks_table {
@@ -70,6 +82,7 @@ struct ff_stacks_birth {
  * processes together inherit more than a real machine's do. */
 bool ff_stacks_tasks_fork(struct ff_stacks_tasks *tasks, struct ff_stacks_birth birth,
                           bool inherit);
+void ff_stacks_detach(struct ff_stacks_process *process);
 void ff_stacks_tasks_exit(struct ff_stacks_tasks *tasks, int32_t tid);
 /* Marks as watched the JIT maps of processes that still run, those inherited from a parent too. */
 void ff_stacks_tasks_watch_running(struct ff_stacks_tasks *tasks);

@@ -3,11 +3,12 @@
 #include "arch/host.h"
 #include "unwind/unwind.h"
 
-enum { KNOWN = 1 << 15, MAX_UNWOUND = 1 << 14 };
+enum { KNOWN = 1 << 15 };
 
 /* The kernel's chains mix return addresses with interrupted ones and have no inlined frames, so
- * all of theirs are taken as they are. A foreign address is a guest's or the hypervisor's. */
-enum tag { EXACT, RETURN, KERNEL, FOREIGN, TAG_COUNT };
+ * all of theirs are taken as they are. A foreign address is a guest's or the hypervisor's. A
+ * described one is no address, but a place in the runtimes' descriptions. */
+enum tag { EXACT, RETURN, KERNEL, FOREIGN, DESCRIBED, TAG_COUNT };
 
 struct ff_stacks_known {
     uint64_t address, stamp;
@@ -24,6 +25,7 @@ struct part {
 
 struct parts {
     struct part kernel, user, calls;
+    const bool *described; /* if set, says which user addresses are DESCRIBED */
 };
 
 bool ff_stacks_walker_init(struct ff_stacks_walker *walker, struct ff_stacks_modules *modules,
@@ -44,6 +46,7 @@ static void free_trace(struct ff_stacks_trace *trace)
 
 void ff_stacks_walker_restart(struct ff_stacks_walker *walker)
 {
+    ff_stacks_forget_descriptions(&walker->runtimes);
     ff_map_free(&walker->sites);
     memset(walker->known, 0, KNOWN * sizeof *walker->known);
     for (size_t i = 0; i < FF_STACKS_LANES; i++)
@@ -59,6 +62,10 @@ void ff_stacks_walker_free(struct ff_stacks_walker *walker)
         ff_unwinder_free(walker->unwinder);
     ff_map_free(&walker->sites);
     free(walker->unwound);
+    free(walker->described);
+    ff_map_free(&walker->generators);
+    free(walker->yielded);
+    ff_stacks_forget_descriptions(&walker->runtimes);
     free(walker->known);
     free(walker->ksymbols.items);
     free(walker->jits.items);
@@ -95,6 +102,11 @@ static struct ff_stacks_site site_at(struct ff_stacks_walker *walker,
                                      const struct ff_stacks_process *process, uint64_t address,
                                      enum tag tag)
 {
+    if (tag == DESCRIBED) {
+        const struct ff_stacks_description *description =
+            walker->runtimes.descriptions.items[address];
+        return (struct ff_stacks_site){.module = description->module, .description = description};
+    }
     const ff_stacks_space *space = tag == KERNEL ? &walker->ksymbols : &process->space;
     const struct ff_stacks_region *region =
         tag == FOREIGN ? NULL : ff_stacks_space_find(space, address);
@@ -106,14 +118,14 @@ static struct ff_stacks_site site_at(struct ff_stacks_walker *walker,
         uint64_t place = ff_jit_place(region->module->binary, within, &outdated);
         walker->jit_epoch += outdated;
         if (place != within)
-            return (struct ff_stacks_site){region->module, place, false};
+            return (struct ff_stacks_site){region->module, {place}, false};
     }
     if (region)
-        return (struct ff_stacks_site){region->module, address + region->bias, tag == RETURN};
+        return (struct ff_stacks_site){region->module, {address + region->bias}, tag == RETURN};
     if (tag == KERNEL)
-        return (struct ff_stacks_site){ff_stacks_kernel_module(walker->modules), address, false};
-    return (struct ff_stacks_site){walker->modules->all.items[0], walker->addrs ? address : 0,
-                                   false};
+        return (struct ff_stacks_site){ff_stacks_kernel_module(walker->modules), {address}, false};
+    return (struct ff_stacks_site){
+        walker->modules->all.items[0], {walker->addrs ? address : 0}, false};
 }
 
 /* FF_NONE if memory ran out. */
@@ -174,18 +186,10 @@ static struct parts split_chain(const struct ff_raw_stack *stack)
     return parts;
 }
 
-static bool find_code(void *context, uint64_t address, struct ff_code *code)
-{
-    const struct ff_stacks_region *region = ff_stacks_space_find(context, address);
-    if (region)
-        *code = (struct ff_code){region->start, region->end, region->start + region->bias,
-                                 region->module->binary, NULL};
-    return region != NULL;
-}
-
-/* Replaces `user` and `fault`, unless the chain got further. */
-static bool unwind(struct ff_stacks_walker *walker, struct ff_stacks_process *process,
-                   const struct ff_raw_stack *stack, struct part *user, enum ff_stacks_fault *fault)
+/* Replaces the user part and `fault`, unless the chain got further. */
+static bool unwind(struct ff_stacks_walker *walker, struct ff_stacks_thread *thread,
+                   const struct ff_raw_stack *stack, struct parts *parts,
+                   enum ff_stacks_fault *fault)
 {
     static const enum ff_stacks_fault faults[] = {[FF_UNWIND_COMPLETE] = FF_FAULT_NONE,
                                                   [FF_UNWIND_TRUNCATED] = FF_FAULT_SHORT_COPY,
@@ -194,14 +198,11 @@ static bool unwind(struct ff_stacks_walker *walker, struct ff_stacks_process *pr
     if (!walker->unwinder)
         walker->unwinder = ff_unwinder_new();
     if (!walker->unwound)
-        walker->unwound = malloc(MAX_UNWOUND * sizeof *walker->unwound);
+        walker->unwound = malloc(FF_MAX_UNWOUND * sizeof *walker->unwound);
     if (!walker->unwinder || !walker->unwound)
         return false;
-    struct ff_unwind_input input = {.arch = FF_HOST_ARCH,
-                                    .stack = stack->bytes ? stack->bytes : "",
-                                    .stack_size = stack->size,
-                                    .find_code = find_code,
-                                    .context = &process->space};
+    struct ff_unwind_input input = {
+        .arch = FF_HOST_ARCH, .stack = stack->bytes ? stack->bytes : "", .stack_size = stack->size};
     if (stack->registers) {
         ff_registers_from_perf(&input.registers, input.arch, stack->register_mask,
                                stack->registers);
@@ -215,10 +216,12 @@ static bool unwind(struct ff_stacks_walker *walker, struct ff_stacks_process *pr
         return true;
     struct ff_unwind_result result = {.count = 1, .end = FF_UNWIND_NO_RULE};
     walker->unwound[0] = input.registers.value[FF_REG_PC];
-    if (!stack->narrow)
-        result = ff_unwind(walker->unwinder, &input, walker->unwound, MAX_UNWOUND);
-    if (result.end == FF_UNWIND_COMPLETE || result.count >= user->count) {
-        *user = (struct part){walker->unwound, result.count, 1, EXACT, EXACT};
+    if (!stack->narrow && !ff_stacks_unwind(walker, thread, &input, &result))
+        return false;
+    bool followed = !stack->narrow && thread->process->attachment.runtime;
+    if (result.end == FF_UNWIND_COMPLETE || followed || result.count >= parts->user.count) {
+        parts->described = followed ? walker->described : NULL;
+        parts->user = (struct part){walker->unwound, result.count, 1, EXACT, EXACT};
         *fault = stack->narrow ? FF_FAULT_NARROW : faults[result.end];
     }
     return true;
@@ -293,7 +296,7 @@ static enum ff_stacks_fault suspect_chain(const struct ff_raw_stack *stack,
     return parts->user.count ? FF_FAULT_NO_POINTER : FF_FAULT_NONE;
 }
 
-bool ff_stacks_walk(struct ff_stacks_walker *walker, const struct ff_stacks_thread *thread,
+bool ff_stacks_walk(struct ff_stacks_walker *walker, struct ff_stacks_thread *thread,
                     const struct ff_raw_stack *stack, const struct ff_stacks_hints *hints,
                     struct ff_stacks_batch *batch)
 {
@@ -305,8 +308,7 @@ bool ff_stacks_walk(struct ff_stacks_walker *walker, const struct ff_stacks_thre
                                     hints->calls.len / size, size / sizeof(uint64_t), EXACT, EXACT};
         parts.user.count = FF_MIN(parts.user.count, 1);
         fault = FF_FAULT_NONE;
-    } else if ((stack->registers || stack->pc) &&
-               !unwind(walker, thread->process, stack, &parts.user, &fault)) {
+    } else if ((stack->registers || stack->pc) && !unwind(walker, thread, stack, &parts, &fault)) {
         return false;
     }
     struct ff_stacks_trace *trace = &walker->trace;
@@ -317,6 +319,8 @@ bool ff_stacks_walk(struct ff_stacks_walker *walker, const struct ff_stacks_thre
     trace->addresses.count = 0;
     append(trace, &parts.calls);
     append(trace, &parts.user);
+    for (size_t i = 0; parts.described && i < parts.user.count; i++)
+        trace->tags.items[user_depth - 1 - i] = parts.described[i] ? DESCRIBED : EXACT;
     append(trace, &parts.kernel);
     struct ff_stacks_item item = {.user_depth = (uint32_t)user_depth, .fault = (uint8_t)fault};
     return send_trace(walker, thread, item, batch);

@@ -5,7 +5,9 @@
 #include "stacks/batch.h"
 #include "stacks/recording.h"
 
-/* Addresses, outermost first, and how each is to be read. */
+enum { FF_MAX_UNWOUND = 1 << 14 };
+
+/* Addresses, outermost first, each with a tag that says what kind of address it is. */
 struct ff_stacks_trace {
     FF_ARRAY(uint64_t) addresses;
     FF_ARRAY(uint8_t) tags;
@@ -13,19 +15,25 @@ struct ff_stacks_trace {
 
 struct ff_stacks_walker {
     struct ff_stacks_modules *modules;
+    struct ff_stacks_tasks *tasks;
+    struct ff_stacks_runtimes runtimes;
     bool addrs; /* addresses outside every mapping are kept apart */
     ff_stacks_space ksymbols;
     FF_ARRAY(struct ff_stacks_module *) jits; /* those that are in use and may grow */
 
     struct ff_unwinder *unwinder;
     uint64_t *unwound;
+    bool *described; /* with a runtime: which of `unwound` are places in its descriptions */
+    struct ff_map generators; /* from a mapping of JIT code to its row in the table of runtimes */
+    struct ff_runtime_frame *yielded;
     struct ff_stacks_trace trace;
     struct ff_map sites;
     struct ff_stacks_known *known; /* recent addresses and their sites */
     uint64_t kernel_stamp;
-    /* Unless JIT maps are followed live, samples decide between the uses of an address. */
+    /* In a recording, a JIT map may list an address several times. The order of the samples then
+     * decides which line applies: see ff_jit_place(). */
     bool replays_jit;
-    uint32_t jit_epoch; /* counts the changes of mind */
+    uint32_t jit_epoch; /* rises whenever a JIT address may have come to mean other code */
     uint64_t jit_time;
     struct ff_stacks_lane {
         uint64_t thread_stamp, space_stamp, kernel_stamp;
@@ -38,9 +46,12 @@ struct ff_stacks_walker {
 bool ff_stacks_walker_init(struct ff_stacks_walker *walker, struct ff_stacks_modules *modules,
                            bool addrs);
 /* Appends an item, of which the caller then fills in the event, weight and time. */
-bool ff_stacks_walk(struct ff_stacks_walker *walker, const struct ff_stacks_thread *thread,
+bool ff_stacks_walk(struct ff_stacks_walker *walker, struct ff_stacks_thread *thread,
                     const struct ff_raw_stack *stack, const struct ff_stacks_hints *hints,
                     struct ff_stacks_batch *batch);
+/* The part of a walk that fills in `unwound` and, if a runtime is attached, `described`. */
+bool ff_stacks_unwind(struct ff_stacks_walker *walker, struct ff_stacks_thread *thread,
+                      const struct ff_unwind_input *input, struct ff_unwind_result *result);
 bool ff_stacks_walker_add_ksymbol(struct ff_stacks_walker *walker, struct ff_span name,
                                   uint64_t start, uint64_t end);
 /* Watches a JIT map for new lines, from when it is first used until its process is forgotten.

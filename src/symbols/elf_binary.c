@@ -3,6 +3,7 @@
 
 #include "symbols/build_id.h"
 #include "symbols/debug_view.h"
+#include "symbols/elf_symbols.h"
 #include "symbols/frame_info.h"
 #include "symbols/go_table.h"
 #include "symbols/inlines.h"
@@ -237,6 +238,84 @@ struct ff_frame_info ff_binary_frame_info(struct ff_binary *binary, uint64_t pla
     else if (entry && address - entry < ENTRY_CODE_SIZE)
         info.kind = FF_FRAME_OUTERMOST;
     return info;
+}
+
+static bool visit_symbols(const struct ff_elf *file, const char *table, const char *prefix,
+                          bool (*visit)(void *context, const struct ff_elf_symbol *symbol),
+                          void *context)
+{
+    struct ff_section section = ff_elf_section(file, table);
+    if (!section.handle)
+        return true;
+    struct ff_section names = ff_elf_section_at(file, section.header.sh_link);
+    struct ff_span strings = ff_elf_bytes(file, &names);
+    Elf_Data *data = elf_getdata(section.handle, NULL);
+    GElf_Sym entry;
+    for (int i = 1; data && gelf_getsym(data, i, &entry); i++) {
+        if (entry.st_shndx == SHN_UNDEF ||
+            !ff_span_starts(ff_span_from(strings, entry.st_name), prefix))
+            continue;
+        struct ff_elf_symbol symbol = {ff_string_at(strings, entry.st_name), entry.st_value,
+                                       entry.st_size};
+        if (!visit(context, &symbol))
+            return false;
+    }
+    return true;
+}
+
+void ff_binary_each_symbol(struct ff_binary *binary, const char *prefix,
+                           bool (*visit)(void *context, const struct ff_elf_symbol *symbol),
+                           void *context)
+{
+    if (binary->kind != &ff_elf_binary_kind)
+        return;
+    struct elf_binary *self = (struct elf_binary *)binary;
+    open_binary(binary);
+    pthread_mutex_lock(&binary->lock);
+    if (self->open_state == FF_BINARY_NAMED &&
+        visit_symbols(&self->file, ".dynsym", prefix, visit, context) &&
+        visit_symbols(&self->file, ".symtab", prefix, visit, context) && self->debug.elf)
+        visit_symbols(&self->debug, ".symtab", prefix, visit, context);
+    pthread_mutex_unlock(&binary->lock);
+}
+
+struct symbol_search {
+    struct ff_span name;
+    struct ff_elf_symbol *found;
+    bool done;
+};
+
+static bool match_symbol(void *context, const struct ff_elf_symbol *symbol)
+{
+    struct symbol_search *search = context;
+    search->done = ff_span_equal(symbol->name, search->name);
+    if (search->done)
+        *search->found = *symbol;
+    return !search->done;
+}
+
+bool ff_binary_find_symbol(struct ff_binary *binary, const char *name, struct ff_elf_symbol *found)
+{
+    struct symbol_search search = {ff_span_of(name), found, false};
+    ff_binary_each_symbol(binary, name, match_symbol, &search);
+    return search.done;
+}
+
+/* A mapping starts on a page boundary, which may be before its segment and within another. */
+bool ff_binary_load_bias(struct ff_binary *binary, uint64_t start, uint64_t offset, uint64_t *bias)
+{
+    if (binary->kind != &ff_elf_binary_kind)
+        return false;
+    const struct elf_binary *self = (struct elf_binary *)binary;
+    open_binary(binary);
+    for (size_t i = 0; i < self->segments.count; i++) {
+        const GElf_Phdr *segment = &self->segments.items[i];
+        if ((segment->p_flags & PF_X) && offset < segment->p_offset + segment->p_filesz) {
+            *bias = start - (offset - segment->p_offset + segment->p_vaddr);
+            return true;
+        }
+    }
+    return false;
 }
 
 static void release(struct ff_binary *binary)

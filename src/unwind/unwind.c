@@ -5,13 +5,11 @@
 #include "unwind/expression.h"
 #include "unwind/guess.h"
 #include "unwind/rules.h"
-#include "unwind/trampoline.h"
 
 #define SP_AND_PC (FF_REG_BIT(FF_REG_SP) | FF_REG_BIT(FF_REG_PC))
 
 struct ff_unwinder {
     struct ff_rules rules;
-    struct ff_map trampolines;
 };
 
 struct walk {
@@ -32,7 +30,6 @@ void ff_unwinder_free(struct ff_unwinder *unwinder)
     if (!unwinder)
         return;
     ff_rules_free(&unwinder->rules);
-    ff_map_free(&unwinder->trampolines);
     free(unwinder);
 }
 
@@ -171,8 +168,6 @@ static bool step_native(struct ff_unwinder *unwinder, struct walk *walk,
     uint64_t place = address - code->start + code->offset;
     const struct ff_rule *rule =
         code->binary ? ff_rules_find(&unwinder->rules, walk->arch, code->binary, place) : NULL;
-    if (!rule || rule->kind == FF_RULE_NONE)
-        rule = ff_trampoline_rule(&unwinder->trampolines, code, address, &walk->registers, rule);
     if (!ff_register_known(&walk->registers, FF_REG_FP) && needs_frame_pointer(rule)) {
         uint64_t fp =
             ff_guess_frame_pointer(input, code, address, walk->registers.value[FF_REG_SP]);

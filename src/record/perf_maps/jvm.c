@@ -182,7 +182,7 @@ static void release(struct ff_recording *recording, void *context)
     free(state->targets.items);
 }
 
-const struct ff_runtime ff_jvm_runtime = {
+const struct ff_perf_map_runtime ff_jvm_perf_map = {
     .state_size = sizeof(struct state),
     .prepare = prepare,
     .process = process,

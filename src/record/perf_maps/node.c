@@ -231,7 +231,7 @@ static void release(struct ff_recording *recording, void *context)
     ff_leftovers_free(((struct state *)context)->leftovers);
 }
 
-const struct ff_runtime ff_node_runtime = {
+const struct ff_perf_map_runtime ff_node_perf_map = {
     .state_size = sizeof(struct state),
     .prepare = prepare,
     .process = process,

@@ -1,11 +1,11 @@
 #include "record/perf_maps/perf_maps.h"
 
-extern const struct ff_runtime ff_jvm_runtime, ff_node_runtime, ff_python_runtime;
+extern const struct ff_perf_map_runtime ff_jvm_perf_map, ff_node_perf_map, ff_python_perf_map;
 
-static const struct ff_runtime *const table[] = {
-    &ff_jvm_runtime,
-    &ff_node_runtime,
-    &ff_python_runtime,
+static const struct ff_perf_map_runtime *const table[] = {
+    &ff_jvm_perf_map,
+    &ff_node_perf_map,
+    &ff_python_perf_map,
     NULL,
 };
 

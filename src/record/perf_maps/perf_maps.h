@@ -6,7 +6,7 @@
 
 /* Every runtime is called for every native recording, and decides for itself whether it is
  * concerned: a command may be a script that starts it later. Any function may be NULL. */
-struct ff_runtime {
+struct ff_perf_map_runtime {
     size_t state_size; /* of `state`, which starts zeroed */
     /* Before sampling starts. It may change recording->launch; with a pid, that is NULL. */
     bool (*prepare)(struct ff_recording *recording, void *state, struct ff_error *err);

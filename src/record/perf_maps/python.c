@@ -212,7 +212,7 @@ static void release(struct ff_recording *recording, void *context)
     ff_leftovers_free(((struct state *)context)->leftovers);
 }
 
-const struct ff_runtime ff_python_runtime = {
+const struct ff_perf_map_runtime ff_python_perf_map = {
     .state_size = sizeof(struct state),
     .prepare = prepare,
     .process = process,

@@ -1,0 +1,8 @@
+#include "runtime/runtime.h"
+
+extern const struct ff_runtime ff_python_runtime;
+
+const struct ff_runtime *const ff_runtime_table[] = {
+    &ff_python_runtime,
+    NULL,
+};

@@ -1,0 +1,128 @@
+#include "stacks/runtimes.h"
+
+#include "symbols/elf_symbols.h"
+
+static void recognise(struct ff_stacks_runtimes *runtimes, struct ff_stacks_module *module)
+{
+    module->examined = true;
+    for (const struct ff_runtime *const *row = runtimes->table; *row; row++) {
+        if (!(*row)->recognises || !(*row)->recognises(module->binary))
+            continue;
+        struct ff_error err = {0};
+        module->runtime = *row;
+        module->build = (*row)->read_build(module->binary, &err);
+        if (!module->build)
+            runtimes->failure = err;
+        return;
+    }
+}
+
+static const struct ff_stacks_region *find_runtime(struct ff_stacks_runtimes *runtimes,
+                                                   const ff_stacks_space *space)
+{
+    for (size_t i = 0; i < space->count; i++) {
+        struct ff_stacks_module *module = space->items[i].module;
+        if (module->type != FF_MODULE_FILE || space->items[i].stale)
+            continue;
+        if (!module->examined)
+            recognise(runtimes, module);
+        if (module->build)
+            return &space->items[i];
+    }
+    return NULL;
+}
+
+bool ff_stacks_attach(struct ff_stacks_runtimes *runtimes, struct ff_stacks_process *process)
+{
+    struct ff_stacks_attachment *attachment = &process->attachment;
+    if (attachment->runtime || attachment->failed || attachment->searched_at == process->stamp)
+        return attachment->runtime != NULL;
+    const struct ff_stacks_region *region = find_runtime(runtimes, &process->space);
+    struct ff_runtime_target target = {process->task.id, region ? region->module->binary : NULL, 0};
+    if (!region || !ff_binary_load_bias(target.binary, region->start, region->start + region->bias,
+                                        &target.load_bias)) {
+        attachment->searched_at = process->stamp;
+        return false;
+    }
+    const struct ff_runtime *runtime = region->module->runtime;
+    struct ff_error err = {0};
+    enum ff_runtime_attach result =
+        runtime->attach(region->module->build, &target, &attachment->state, &err);
+    attachment->failed = result == FF_ATTACH_FAILED;
+    if (attachment->failed)
+        runtimes->failure = err;
+    if (result != FF_ATTACH_DONE)
+        return false;
+    attachment->runtime = runtime;
+    attachment->id = ++runtimes->attachments;
+    return true;
+}
+
+static bool copy_text(struct ff_arena *arena, struct ff_span *text)
+{
+    text->ptr = text->len ? ff_arena_copy(arena, *text) : "";
+    return text->ptr != NULL;
+}
+
+static uint32_t add_description(struct ff_stacks_runtimes *runtimes,
+                                const struct ff_runtime *runtime,
+                                const struct ff_runtime_function *found, size_t count)
+{
+    struct ff_arena *arena = &runtimes->arena;
+    struct ff_stacks_module *module = ff_stacks_runtime_module(runtimes->modules, runtime);
+    struct ff_stacks_description *copy =
+        ff_arena_alloc(arena, sizeof *copy + count * sizeof *found);
+    if (!module || !copy)
+        return FF_NONE;
+    copy->module = module;
+    copy->count = count;
+    for (size_t i = 0; i < count; i++) {
+        struct ff_runtime_function *function = &copy->functions[i];
+        *function = found[i];
+        if (!copy_text(arena, &function->name) || !copy_text(arena, &function->file) ||
+            !copy_text(arena, &function->module))
+            return FF_NONE;
+    }
+    uint32_t id = (uint32_t)runtimes->descriptions.count;
+    return FF_PUSH(runtimes->descriptions, copy) ? id : FF_NONE;
+}
+
+uint32_t ff_stacks_describe(struct ff_stacks_runtimes *runtimes,
+                            const struct ff_stacks_attachment *attachment,
+                            struct ff_runtime_frame frame)
+{
+    if (frame.kind == FF_KIND_UNKNOWN)
+        frame.address = frame.cookie = 0;
+    uint64_t owner = attachment->id * FF_KIND_COUNT + frame.kind;
+    uint32_t cookie = ff_map_get(&runtimes->cookies, owner, frame.cookie);
+    uint32_t id =
+        cookie == FF_NONE ? FF_NONE : ff_map_get(&runtimes->frames, cookie, frame.address);
+    if (id != FF_NONE)
+        return id;
+    struct ff_runtime_function found[FF_MAX_INLINE_DEPTH] = {0};
+    size_t count = 0;
+    if (frame.kind != FF_KIND_UNKNOWN) {
+        count = attachment->runtime->describe(attachment->state, frame, found);
+        if (!count)
+            return ff_stacks_describe(runtimes, attachment, (struct ff_runtime_frame){0});
+    }
+    if (cookie == FF_NONE) {
+        cookie = (uint32_t)runtimes->cookies.count;
+        if (!ff_map_put(&runtimes->cookies, owner, frame.cookie, cookie))
+            return FF_NONE;
+    }
+    id = add_description(runtimes, attachment->runtime, found, count);
+    return id != FF_NONE && ff_map_put(&runtimes->frames, cookie, frame.address, id) ? id : FF_NONE;
+}
+
+void ff_stacks_forget_descriptions(struct ff_stacks_runtimes *runtimes)
+{
+    ff_arena_free(&runtimes->arena);
+    free(runtimes->descriptions.items);
+    ff_map_free(&runtimes->cookies);
+    ff_map_free(&runtimes->frames);
+    *runtimes = (struct ff_stacks_runtimes){.table = runtimes->table,
+                                            .modules = runtimes->modules,
+                                            .attachments = runtimes->attachments,
+                                            .failure = runtimes->failure};
+}

@@ -1,0 +1,143 @@
+/* Unwinds a thread's user stack, offering its frames to the runtimes. */
+#include "stacks/walker.h"
+
+struct context {
+    struct ff_stacks_walker *walker;
+    const struct ff_stacks_process *process;
+    const struct ff_runtime *runtime; /* NULL unless one is attached */
+    struct ff_runtime_walk walk;
+};
+
+static bool find_code(void *opaque, uint64_t address, struct ff_code *code)
+{
+    const struct context *context = opaque;
+    const struct ff_stacks_region *region = ff_stacks_space_find(&context->process->space, address);
+    if (!region)
+        return false;
+    struct ff_stacks_module *module = region->module;
+    *code =
+        (struct ff_code){region->start, region->end, region->start + region->bias, module->binary,
+                         context->runtime || module->type == FF_MODULE_JIT ? module : NULL};
+    return true;
+}
+
+/* The runtime whose `jit_prefix` the mapping's functions have, or NULL. One name decides. */
+static const struct ff_runtime *generator_of(struct ff_stacks_walker *walker,
+                                             const struct ff_owned_frame *frame)
+{
+    const struct ff_runtime *const *table = walker->runtimes.table;
+    const struct ff_stacks_module *module = frame->code->owner;
+    if (module->type != FF_MODULE_JIT)
+        return NULL;
+    uint32_t row = ff_map_get(&walker->generators, module->id, frame->code->start);
+    if (row != FF_NONE)
+        return table[row];
+    struct ff_symbol found[FF_MAX_INLINE_DEPTH];
+    if (!ff_binary_lookup(module->binary, frame->address, found))
+        return NULL;
+    for (row = 0; table[row]; row++)
+        if (table[row]->jit_prefix && ff_span_starts(found[0].name, table[row]->jit_prefix))
+            break;
+    ff_map_put(&walker->generators, module->id, frame->code->start, row);
+    return table[row];
+}
+
+static enum ff_step step_generated(struct ff_stacks_walker *walker,
+                                   const struct ff_owned_frame *frame, const struct ff_arch *arch)
+{
+    const struct ff_runtime *runtime = generator_of(walker, frame);
+    struct ff_registers *registers = frame->registers;
+    uint32_t size;
+    if (!runtime || !runtime->jit_frame_size(registers, &size))
+        return FF_STEP_DECLINED;
+    uint64_t slot = registers->value[FF_REG_SP] + size, pc;
+    if (!ff_stack_read(frame->stack, slot, FF_ARCH_WORD, &pc))
+        return FF_STEP_FAILED;
+    registers->known &= arch->preserved;
+    ff_register_set(registers, FF_REG_PC, pc);
+    ff_register_set(registers, FF_REG_SP, slot + FF_ARCH_WORD);
+    return FF_STEP_DONE;
+}
+
+static void yield_native(struct context *context, uint64_t address)
+{
+    ff_runtime_yield(&context->walk, (struct ff_runtime_frame){FF_KIND_NATIVE, address, 0});
+}
+
+static enum ff_step step(void *opaque, const struct ff_owned_frame *frame)
+{
+    struct context *context = opaque;
+    if (context->runtime) {
+        size_t place = context->walk.count;
+        context->walk.frame = frame;
+        enum ff_step outcome =
+            context->runtime->step(context->process->attachment.state, &context->walk);
+        context->walk.frame = NULL;
+        if (outcome == FF_STEP_DECLINED && context->walk.count == place)
+            yield_native(context, frame->address);
+        if (outcome != FF_STEP_DECLINED)
+            return outcome;
+    }
+    return step_generated(context->walker, frame, context->walk.input->arch);
+}
+
+/* Replaces the walker's unwound addresses with the frames that were yielded. */
+static bool take_frames(struct context *context, struct ff_stacks_thread *thread,
+                        struct ff_unwind_result *result)
+{
+    struct ff_stacks_walker *walker = context->walker;
+    const struct ff_stacks_attachment *attachment = &context->process->attachment;
+    const struct ff_runtime *runtime = context->runtime;
+    struct ff_runtime_walk *walk = &context->walk;
+    if (runtime->finish)
+        result->end = runtime->finish(attachment->state, walk, result->end);
+    if (walk->count == walk->capacity)
+        result->end = FF_UNWIND_TOO_DEEP;
+    result->count = walk->count;
+    for (size_t i = 0; i < walk->count; i++) {
+        struct ff_runtime_frame frame = walk->frames[i];
+        walker->described[i] = frame.kind != FF_KIND_NATIVE;
+        walker->unwound[i] = walker->described[i]
+                                 ? ff_stacks_describe(&walker->runtimes, attachment, frame)
+                                 : frame.address;
+        if (walker->described[i] && walker->unwound[i] == FF_NONE)
+            return false;
+    }
+    struct ff_span name =
+        runtime->thread_name ? runtime->thread_name(attachment->state, walk->tid) : FF_SPAN("");
+    name = ff_span_head(name, sizeof thread->identity.name);
+    thread->named_by_runtime = name.len != 0;
+    if (name.len &&
+        !ff_span_equal(name, (struct ff_span){thread->identity.name, thread->identity.name_len}))
+        ff_stacks_thread_rename(walker->tasks, thread, name);
+    return true;
+}
+
+bool ff_stacks_unwind(struct ff_stacks_walker *walker, struct ff_stacks_thread *thread,
+                      const struct ff_unwind_input *input, struct ff_unwind_result *result)
+{
+    struct ff_stacks_process *process = thread->process;
+    struct context context = {.walker = walker,
+                              .process = process,
+                              .walk = {.tid = thread->identity.tid, .input = input}};
+    if (walker->tasks->live && ff_stacks_attach(&walker->runtimes, process)) {
+        if (!walker->yielded)
+            walker->yielded = malloc(FF_MAX_UNWOUND * sizeof *walker->yielded);
+        if (!walker->described)
+            walker->described = malloc(FF_MAX_UNWOUND * sizeof *walker->described);
+        if (!walker->yielded || !walker->described)
+            return false;
+        context.runtime = process->attachment.runtime;
+        context.walk.frames = walker->yielded;
+        context.walk.capacity = FF_MAX_UNWOUND;
+        /* The unwinder does not offer a leaf that is outside every mapping. */
+        if (!ff_stacks_space_find(&process->space, input->registers.value[FF_REG_PC]))
+            yield_native(&context, input->registers.value[FF_REG_PC]);
+    }
+    struct ff_unwind_input own = *input;
+    own.find_code = find_code;
+    own.step_owned = step;
+    own.context = &context;
+    *result = ff_unwind(walker->unwinder, &own, walker->unwound, FF_MAX_UNWOUND);
+    return !context.runtime || take_frames(&context, thread, result);
+}
