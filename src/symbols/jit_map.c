@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "os/files.h"
+#include "os/proc.h"
 #include "symbols/binary.h"
 #include "symbols/ranges.h"
 
@@ -54,22 +55,11 @@ void ff_jit_map_init(struct ff_binary *binary, uint32_t pid)
     map->fd = -1;
 }
 
-/* The last number of "NSpid:" is the process's id in its own PID namespace. */
+/* The id that the process has in its own pid namespace. */
 static uint32_t find_inner_pid(uint32_t pid)
 {
-    struct ff_buf path = {0}, status = {0};
-    uint64_t inner = pid;
-    ff_buf_printf(&path, "/proc/%u/status", pid);
-    if (ff_read_regular(ff_buf_string(&path), &status)) {
-        struct ff_span rest = ff_buf_view(&status);
-        rest = ff_span_from(ff_span_from(rest, ff_span_find(rest, "\nNSpid:")), 1);
-        struct ff_span line = ff_span_split(&rest, '\n');
-        if (!ff_span_to_u64(ff_span_last_word(&line), &inner))
-            inner = pid;
-    }
-    ff_buf_free(&path);
-    ff_buf_free(&status);
-    return (uint32_t)inner;
+    struct ff_proc_status status;
+    return ff_proc_status((pid_t)pid, &status) ? (uint32_t)status.inner_pid : pid;
 }
 
 static void try_open(struct jit_map *map, const char *root, uint32_t pid)
