@@ -77,7 +77,7 @@ bool ff_perf_counter(const struct perf_event_attr *attr, const struct ff_perf_sa
     bool group = format & PERF_FORMAT_GROUP;
     if (!sample->counters.len || !(format & PERF_FORMAT_ID) || index >= (group ? words[0] : 1))
         return false;
-    /* The two clocks stand before a group's values, but between a lone value and its id. */
+    /* time_enabled and time_running precede a group's values, but follow a single value. */
     size_t id = 1 + clock_words(format) + (group ? index * counter_words(format) + 1 : 0);
     *counter = (struct ff_perf_counter){.value = words[group ? id - 1 : 0], .id = words[id]};
     return true;
@@ -173,7 +173,7 @@ bool ff_perf_parse_trailer(const struct perf_event_attr *attr, const struct ff_p
     return true;
 }
 
-/* The word of a sample that follows those of the fields in `before`. */
+/* The word that follows a sample's fields in the mask `before`. */
 static uint64_t word_after(const struct ff_perf_record *record, uint64_t before)
 {
     size_t index = 1 + count_bits(before);

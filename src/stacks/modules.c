@@ -149,10 +149,11 @@ static bool is_anonymous(struct ff_span path)
 
 struct ff_stacks_module *ff_stacks_mapped_module(struct ff_stacks_modules *modules,
                                                  const struct ff_stacks_mapping *mapping,
-                                                 int32_t pid, const char *root, bool running)
+                                                 int32_t pid, bool running)
 {
     char own_root[32], mapped_file[80];
-    if (running && !root) {
+    const char *root = NULL;
+    if (running) {
         snprintf(own_root, sizeof own_root, "/proc/%d/root", pid);
         root = own_root;
     }

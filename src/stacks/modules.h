@@ -83,9 +83,9 @@ struct ff_stacks_module *ff_stacks_ksymbol_module(struct ff_stacks_modules *modu
                                                   struct ff_span name);
 struct ff_stacks_module *ff_stacks_runtime_module(struct ff_stacks_modules *modules,
                                                   const struct ff_runtime *runtime);
-/* `root` may be NULL. If `running`, files are also sought through /proc/PID. */
+/* If `running`, files are also sought through /proc/PID. */
 struct ff_stacks_module *ff_stacks_mapped_module(struct ff_stacks_modules *modules,
                                                  const struct ff_stacks_mapping *mapping,
-                                                 int32_t pid, const char *root, bool running);
+                                                 int32_t pid, bool running);
 
 #endif

@@ -10,8 +10,7 @@ void ff_stacks_add_mapping(struct ff_stacks *stacks, int32_t pid,
         return;
     struct ff_stacks_process *process = ff_stacks_process(&stacks->tasks, pid);
     struct ff_stacks_module *module =
-        process ? ff_stacks_mapped_module(&stacks->modules, mapping, pid, process->root,
-                                          stacks->options.live)
+        process ? ff_stacks_mapped_module(&stacks->modules, mapping, pid, stacks->options.live)
                 : NULL;
     if (!module) {
         ff_stacks_allocated(stacks, false);
@@ -43,24 +42,6 @@ void ff_stacks_name_thread(struct ff_stacks *stacks, int32_t pid, int32_t tid, s
              !ff_span_equal(name,
                             (struct ff_span){thread->identity.name, thread->identity.name_len}))
         ff_stacks_thread_rename(&stacks->tasks, thread, name);
-}
-
-void ff_stacks_set_root(struct ff_stacks *stacks, int32_t pid, const char *root, int32_t inner_pid)
-{
-    struct ff_stacks_process *process = ff_stacks_process(&stacks->tasks, pid);
-    if (!process) {
-        ff_stacks_allocated(stacks, false);
-        return;
-    }
-    free(process->root);
-    process->root = strdup(root);
-    ff_stacks_allocated(stacks, process->root != NULL);
-    /* A running process's own id is found from its root, and may be another container's too. */
-    if (inner_pid > 0 && !stacks->options.live) {
-        process->jit = ff_stacks_mapped_module(&stacks->modules, &(struct ff_stacks_mapping){0},
-                                               inner_pid, root, false);
-        ff_stacks_allocated(stacks, process->jit != NULL);
-    }
 }
 
 void ff_stacks_fork(struct ff_stacks *stacks, int32_t parent_pid, int32_t parent_tid, int32_t pid,

@@ -69,10 +69,6 @@ struct ff_stacks_mapping {
 void ff_stacks_add_mapping(struct ff_stacks *stacks, int32_t pid,
                            const struct ff_stacks_mapping *mapping);
 void ff_stacks_name_thread(struct ff_stacks *stacks, int32_t pid, int32_t tid, struct ff_span name);
-/* The process finds its files under `root`, and its JIT map there under `inner_pid`. Call it before
- * adding mappings; children inherit the root. A live stack set assumes /proc/PID/root and the id
- * that the process has there. */
-void ff_stacks_set_root(struct ff_stacks *stacks, int32_t pid, const char *root, int32_t inner_pid);
 /* A new process inherits its parent's mappings, and exec drops them. */
 void ff_stacks_fork(struct ff_stacks *stacks, int32_t parent_pid, int32_t parent_tid, int32_t pid,
                     int32_t tid);

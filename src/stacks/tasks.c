@@ -99,7 +99,6 @@ static void free_process(struct ff_stacks_process *process)
 {
     ff_stacks_detach(process);
     free(process->space.items);
-    free(process->root);
     free(process);
 }
 
@@ -160,11 +159,8 @@ static bool start_process(struct ff_stacks_tasks *tasks, struct ff_stacks_proces
     tasks->inherited += process->inherited;
     if (tasks->inherited > MAX_INHERITED)
         return false;
-    free(process->root);
-    process->root = parent && parent->root ? strdup(parent->root) : NULL;
     process->in_exec = parent && parent->in_exec;
-    return !parent || (ff_stacks_space_copy(&process->space, &parent->space) &&
-                       (process->root || !parent->root));
+    return !parent || ff_stacks_space_copy(&process->space, &parent->space);
 }
 
 bool ff_stacks_tasks_fork(struct ff_stacks_tasks *tasks, struct ff_stacks_birth birth, bool inherit)

@@ -24,7 +24,6 @@ struct ff_stacks_process {
     uint64_t stamp; /* unique to this process with these mappings */
     bool in_exec;   /* some regions are stale */
     bool seen_exec; /* its program started during the recording */
-    char *root;
     struct ff_stacks_module *jit;
     struct ff_stacks_attachment attachment;
     size_t threads;

@@ -3,14 +3,14 @@
 #include "arch/host.h"
 #include "unwind/unwind.h"
 
-enum { KNOWN = 1 << 15 };
+enum { SITE_CACHE_SIZE = 1 << 15 };
 
-/* The kernel's chains mix return addresses with interrupted ones and have no inlined frames, so
- * all of theirs are taken as they are. A foreign address is a guest's or the hypervisor's. A
- * described one is no address, but a place in the runtimes' descriptions. */
+/* Kernel addresses are looked up unadjusted: its chains mix return addresses with interrupted ones,
+ * and have no inlined frames. A foreign address is a guest's or the hypervisor's. A described one
+ * is no address, but a place in the runtimes' descriptions. */
 enum tag { EXACT, RETURN, KERNEL, FOREIGN, DESCRIBED, TAG_COUNT };
 
-struct ff_stacks_known {
+struct ff_stacks_cached_site {
     uint64_t address, stamp;
     uint32_t site;
     uint32_t jit_epoch; /* or 0 outside JIT code */
@@ -34,8 +34,8 @@ bool ff_stacks_walker_init(struct ff_stacks_walker *walker, struct ff_stacks_mod
     walker->modules = modules;
     walker->addrs = addrs;
     walker->kernel_stamp = walker->jit_epoch = 1;
-    walker->known = ff_zeroed(KNOWN, sizeof *walker->known);
-    return walker->known != NULL;
+    walker->cached = ff_zeroed(SITE_CACHE_SIZE, sizeof *walker->cached);
+    return walker->cached != NULL;
 }
 
 static void free_trace(struct ff_stacks_trace *trace)
@@ -48,7 +48,7 @@ void ff_stacks_walker_restart(struct ff_stacks_walker *walker)
 {
     ff_stacks_forget_descriptions(&walker->runtimes);
     ff_map_free(&walker->sites);
-    memset(walker->known, 0, KNOWN * sizeof *walker->known);
+    memset(walker->cached, 0, SITE_CACHE_SIZE * sizeof *walker->cached);
     for (size_t i = 0; i < FF_STACKS_LANES; i++)
         walker->lanes[i].thread_stamp = 0;
 }
@@ -66,7 +66,7 @@ void ff_stacks_walker_free(struct ff_stacks_walker *walker)
     ff_map_free(&walker->generators);
     free(walker->yielded);
     ff_stacks_forget_descriptions(&walker->runtimes);
-    free(walker->known);
+    free(walker->cached);
     free(walker->ksymbols.items);
     free(walker->jits.items);
 }
@@ -110,7 +110,7 @@ static struct ff_stacks_site site_at(struct ff_stacks_walker *walker,
     const ff_stacks_space *space = tag == KERNEL ? &walker->ksymbols : &process->space;
     const struct ff_stacks_region *region =
         tag == FOREIGN ? NULL : ff_stacks_space_find(space, address);
-    /* A process that was attached to had written most of its map before, so the last line wins. */
+    /* Replay needs the samples from the program's start. Otherwise the map's last line wins. */
     if (region && region->module->type == FF_MODULE_JIT && walker->replays_jit &&
         process->seen_exec) {
         bool outdated = false;
@@ -152,15 +152,16 @@ static inline uint32_t site_of(struct ff_stacks_walker *walker,
                                enum tag tag, struct ff_stacks_batch *batch)
 {
     uint64_t stamp = (tag == KERNEL ? walker->kernel_stamp : process->stamp) * TAG_COUNT + tag;
-    struct ff_stacks_known *known = &walker->known[(ff_hash_pair(address, stamp) >> 32) % KNOWN];
-    if (known->address != address || known->stamp != stamp ||
-        (known->jit_epoch && known->jit_epoch != walker->jit_epoch)) {
+    struct ff_stacks_cached_site *cached =
+        &walker->cached[(ff_hash_pair(address, stamp) >> 32) % SITE_CACHE_SIZE];
+    if (cached->address != address || cached->stamp != stamp ||
+        (cached->jit_epoch && cached->jit_epoch != walker->jit_epoch)) {
         struct ff_stacks_site site = site_at(walker, process, address, tag);
         bool jit = site.module && site.module->type == FF_MODULE_JIT;
-        *known = (struct ff_stacks_known){address, stamp, number_site(walker, site, batch),
-                                          jit ? walker->jit_epoch : 0};
+        *cached = (struct ff_stacks_cached_site){address, stamp, number_site(walker, site, batch),
+                                                 jit ? walker->jit_epoch : 0};
     }
-    return known->site;
+    return cached->site;
 }
 
 /* Junk in a user chain can look like a marker, so the chain ends with its first user part. */
@@ -242,8 +243,8 @@ static void append(struct ff_stacks_trace *trace, const struct part *part)
 
 static size_t shared_depth(const struct ff_stacks_trace *a, const struct ff_stacks_trace *b)
 {
-    size_t depth = 0, most = FF_MIN(a->addresses.count, b->addresses.count);
-    while (depth < most && a->addresses.items[depth] == b->addresses.items[depth] &&
+    size_t depth = 0, limit = FF_MIN(a->addresses.count, b->addresses.count);
+    while (depth < limit && a->addresses.items[depth] == b->addresses.items[depth] &&
            a->tags.items[depth] == b->tags.items[depth])
         depth++;
     return depth;

@@ -28,7 +28,7 @@ struct ff_stacks_walker {
     struct ff_runtime_frame *yielded;
     struct ff_stacks_trace trace;
     struct ff_map sites;
-    struct ff_stacks_known *known; /* recent addresses and their sites */
+    struct ff_stacks_cached_site *cached; /* recent addresses and their sites */
     uint64_t kernel_stamp;
     /* In a recording, a JIT map may list an address several times. The order of the samples then
      * decides which line applies: see ff_jit_place(). */

@@ -68,7 +68,7 @@ static bool take_section(struct ff_span file, struct ff_span *table, struct ff_s
     return slice(file, section, bytes) && listed;
 }
 
-/* The name to go by if the recording stops before it gives perf's own. */
+/* The event's name if the recording is cut off before perf's own name for it. */
 static void guess_name(const struct perf_event_attr *attr, char *name, size_t size)
 {
     static const char *const hardware[] = {"cycles",
@@ -154,7 +154,7 @@ static void take_build_ids(struct ff_perf_data_header *header, struct ff_span by
     }
 }
 
-/* Without a build id, the release still shows that the running kernel's names would be wrong. */
+/* Without a build id, a different kernel release shows that /proc/kallsyms does not apply. */
 static void take_release(struct ff_perf_data_header *header, struct ff_span release)
 {
     struct utsname here;

@@ -11,18 +11,18 @@
 
 enum { FF_PERF_PIPE_HEADER_SIZE = 16 };
 
-/* Start with only `session` and `err` set. */
+/* Start with only `stacks`, `session` and `err` set. */
 struct ff_perf_data_header {
     struct ff_stacks *stacks;
     struct ff_perf_session *session;
     struct ff_error *err;
     bool unwinds;  /* an event carries registers and stack copies */
-    char arch[32]; /* empty unless it is another than ours */
+    char arch[32]; /* empty unless it differs from this machine's */
     bool knows_kernel;
 
     /* Of a file, not a pipe. */
     uint64_t start, end;
-    bool unfinished; /* perf did not live to say where the records end */
+    bool unfinished; /* perf stopped before it wrote the size of the data */
     bool cut;        /* the file stops before the last record, or before the sections after it */
 };
 

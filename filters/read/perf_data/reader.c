@@ -112,14 +112,14 @@ static bool refuse_trace(struct reader *reader, const struct ff_perf_record *rec
            ff_way_out(reader->read->err, "use `perf script --itrace=i100usg | flamefold ...`");
 }
 
-/* With `passing`, the record's bytes are about to be used again. */
-static bool take_record(struct reader *reader, const struct ff_perf_record *record, bool passing)
+/* `transient` says that the record's buffer will be reused, so it must be copied to be kept. */
+static bool take_record(struct reader *reader, const struct ff_perf_record *record, bool transient)
 {
     struct ff_perf_order *order = &reader->order;
     if (record->type < RECORD_FIRST_OF_PERF) {
         if (order->queue.count >= MAX_QUEUED || order->copied >= MAX_COPIED)
             ff_perf_order_halve(order, feed, reader);
-        return ff_perf_order_add(order, reader->session, record, passing) ||
+        return ff_perf_order_add(order, reader->session, record, transient) ||
                ff_fail_memory(reader->read->err);
     }
     if (record->type == RECORD_TRACE_INFO || record->type == RECORD_TRACE)
@@ -179,8 +179,8 @@ static bool take_compressed(struct reader *reader, const struct ff_perf_record *
     return true;
 }
 
-/* Each header says where the next one is, so their cache misses would come one after another. Short
- * records are fetched whole, and long ones are mostly of one size. */
+/* Prefetches the coming records, because following their headers causes one cache miss after
+ * another. Short records are fetched whole; long ones are assumed to have this one's size. */
 static void prefetch_headers(struct ff_span following, size_t size)
 {
     enum { LINE = 64, DISTANCE = 2048 };
