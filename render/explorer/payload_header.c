@@ -8,6 +8,7 @@
 #include "render/color/diff_colors.h"
 #include "render/color/heat_color.h"
 #include "render/explorer/payload.h"
+#include "render/views/time_rules.h"
 
 enum { HEAT_SHADES = 16 };
 
@@ -106,6 +107,10 @@ static bool add_comparison(struct ff_json_writer *json, const struct ff_payload 
         ff_json_end(json, ']');
     }
     ff_json_put_int(json, "leastSamples", FF_LEAST_SAMPLES);
+    ff_json_put_int(json, "nominalSamples", FF_NOMINAL_SAMPLES);
+    ff_json_put_value(json, "leastUncountedShare", ff_value_from_double(FF_LEAST_UNCOUNTED_SHARE));
+    ff_json_put_value(json, "leastShareForSpread", ff_value_from_double(FF_LEAST_SHARE_FOR_SPREAD));
+    ff_json_put_int(json, "floorWorth", FF_FLOOR_WORTH);
     ff_json_end(json, '}');
     return true;
 }
@@ -148,6 +153,20 @@ static void add_look(struct ff_json_writer *json, const struct ff_draw_options *
     ff_json_end(json, '}');
 }
 
+static void add_rules(struct ff_json_writer *json)
+{
+    ff_json_begin(json, "rules", '{');
+    ff_json_put_int(json, "minPauseSlots", FF_MIN_PAUSE_SLOTS);
+    ff_json_put_int(json, "defaultInterval", FF_DEFAULT_INTERVAL);
+    ff_json_put_int(json, "cellsPerOutlier", FF_CELLS_PER_OUTLIER);
+    ff_json_begin(json, "kindSuffixes", '[');
+    for (size_t i = 0; ff_kind_suffix(i); i++)
+        ff_json_put_text(json, NULL, ff_kind_suffix(i));
+    ff_json_end(json, ']');
+    ff_json_put_text(json, "wakerSuffix", FF_SUFFIX_WAKER);
+    ff_json_end(json, '}');
+}
+
 static void add_time(struct ff_json_writer *json, const struct ff_payload *p)
 {
     const struct ff_timeline *timeline = &p->profile->timeline;
@@ -172,6 +191,7 @@ bool ff_payload_header(struct ff_buf *out, const struct ff_payload *p, struct ff
     add_look(json, p->options->draw);
     ff_json_put_text(json, "source", ff_string(profile, profile->source).ptr);
     add_time(json, p);
+    add_rules(json);
     ff_json_put_value(json, "lost", ff_value_of(profile->lost));
     ff_json_put_int(json, "primary", profile->primary);
     ff_json_put_bool(json, "normalized", profile->normalized);

@@ -157,7 +157,7 @@ static size_t after_qualifier(struct ff_span name, const char *separators)
 
 void ff_fit_label(const struct ff_font *font, struct ff_span name, double room, struct ff_buf *out)
 {
-    ff_take_kind_suffix(&name);
+    name = ff_without_suffix(name);
     out->len = 0;
     if (fitting_length(font, name, room) == name.len) {
         ff_buf_span(out, name);

@@ -168,6 +168,18 @@ static bool is_printable(char c)
     return c >= ' ' && c < 0x7f;
 }
 
+/* What the script needs to redraw boxes as they are drawn here. */
+static void script_constants(struct ff_buf *out)
+{
+    number_attribute(out, "data-margin", FF_MARGIN);
+    number_attribute(out, "data-label-inset", FF_LABEL_INSET);
+    number_attribute(out, "data-thin-box", FF_THIN_BOX);
+    open_attribute(out, "data-suffixes");
+    for (size_t i = 0; ff_kind_suffix(i); i++)
+        ff_buf_printf(out, "%s ", ff_kind_suffix(i));
+    ff_buf_text(out, FF_SUFFIX_WAKER "\"");
+}
+
 /* Returns whether the script can recover the name from the title: the text before its last " (". */
 static bool title_tells_name(struct svg *svg, const struct ff_box *box, struct ff_span shown)
 {
@@ -226,9 +238,7 @@ static void add_box(struct svg *svg, const struct ff_panel *panel, const struct 
     struct ff_buf *out = svg->out;
     const struct ff_name_attributes *own = ff_nameattr_find(&svg->nameattr, box->name);
     bool is_link = own && own->is_link, has_own_title = own && own->title.len;
-    struct ff_span shown = box->name;
-    if (!ff_take_kind_suffix(&shown))
-        ff_span_eat_end(&shown, FF_SUFFIX_WAKER);
+    struct ff_span shown = ff_without_suffix(box->name);
 
     ff_buf_text(out, is_link ? "<a" : "<g");
     number_attribute(out, "data-d", box->depth);
@@ -316,6 +326,7 @@ static void open_document(struct ff_buf *out, const struct ff_page *page)
     text_attribute(out, "data-fixed", options->width ? "true" : NULL);
     if (scene->timed)
         value_attribute(out, "data-origin", scene->origin);
+    script_constants(out);
     text_attribute(out, "data-nametype", options->nametype);
     if (options->fontwidth.given)
         number_attribute(out, "data-fontwidth", options->fontwidth.value);

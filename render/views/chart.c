@@ -3,11 +3,11 @@
 #include "base/clock.h"
 #include "profile/labels.h"
 #include "render/views/painter.h"
+#include "render/views/time_rules.h"
 
-/* LANE_GAP and DEFAULT_SLOT are in pixels; the pause is in slots. */
+/* LANE_GAP and DEFAULT_SLOT are in pixels. */
 #define LANE_GAP 10
 #define DEFAULT_SLOT 0.5
-#define MIN_PAUSE_SLOTS 3
 
 /* A sample of the column shown. */
 struct moment {
@@ -174,7 +174,7 @@ static uint64_t usual_interval(const struct chart *chart)
         if (moments[i].lane == moments[i - 1].lane && moments[i].time != moments[i - 1].time)
             gaps[count++] = (uint64_t)moments[i].time - (uint64_t)moments[i - 1].time;
     ff_sort(gaps, count, sizeof *gaps, compare_gaps, NULL);
-    uint64_t median = count ? gaps[(count - 1) / 2] : gaps ? FF_MILLISECOND : 0;
+    uint64_t median = count ? gaps[(count - 1) / 2] : gaps ? FF_DEFAULT_INTERVAL : 0;
     free(gaps);
     return median;
 }
@@ -241,7 +241,7 @@ static bool draw_lane(struct chart *chart, struct moment *first, const struct mo
         /* Sample times jitter, so draw a gap only if a whole sample is missing and the gap is
          * visible. */
         if (next < last &&
-            offset_of(chart, next) < end + FF_MAX(slack, MIN_PAUSE_SLOTS * chart->least))
+            offset_of(chart, next) < end + FF_MAX(slack, FF_MIN_PAUSE_SLOTS * chart->least))
             end = offset_of(chart, next);
         end = FF_MIN(end, chart->panel->span);
         if (!enter(chart, prevailing_node(chart, slot, (size_t)(next - slot)), start))

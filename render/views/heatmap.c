@@ -5,6 +5,7 @@
 #include "profile/event_unit.h"
 #include "render/color/heat_color.h"
 #include "render/scene/scene.h"
+#include "render/views/time_rules.h"
 
 #define MILLISECOND ((int64_t)1000000)
 #define SECOND (1000 * MILLISECOND)
@@ -90,7 +91,7 @@ static bool fill_cells(struct heatmap *map)
             weights[used++] = map->cells[i].weight;
     /* A few very heavy cells must not turn all others pale. */
     ff_sort(weights, used, sizeof *weights, compare_weights, NULL);
-    map->full = used ? weights[used - 1 - used / 100] : 0;
+    map->full = used ? weights[used - 1 - used / FF_CELLS_PER_OUTLIER] : 0;
     map->heaviest = used ? weights[used - 1] : 0;
     free(weights);
     return ok || ff_fail_memory(map->scene.err);

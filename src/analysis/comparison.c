@@ -6,11 +6,6 @@
 #include "analysis/sample_weight.h"
 #include "analysis/statistics.h"
 
-/* Without sample counts, changes are ranked as if all runs together held this many samples. */
-enum { NOMINAL_SAMPLES = 40000 };
-/* A smaller frame may be a few heavy samples, whose spread between runs means nothing. */
-#define LEAST_UNCOUNTED_SHARE 0.01
-
 static int side_of(const struct ff_profile *profile, size_t column)
 {
     return profile->columns.items[column].side == FF_SIDE_AFTER;
@@ -72,12 +67,12 @@ static void weigh_samples(struct ff_comparison *c)
     bool known = c->counts != FF_COUNTS_UNKNOWN;
     c->judged = known || c->profile->columns.count > 2;
     c->least_size =
-        known || !c->judged ? FF_LEAST_SAMPLES : NOMINAL_SAMPLES * LEAST_UNCOUNTED_SHARE;
+        known || !c->judged ? FF_LEAST_SAMPLES : FF_NOMINAL_SAMPLES * FF_LEAST_UNCOUNTED_SHARE;
     for (int side = 0; side < 2; side++) {
         int model = c->side[side].samples ? side : !side;
         double weight = known && c->side[model].samples
                             ? sums[model] / (double)c->side[model].samples
-                            : (sums[0] + sums[1]) / NOMINAL_SAMPLES;
+                            : (sums[0] + sums[1]) / FF_NOMINAL_SAMPLES;
         c->side[side].sample_weight = weight > 0 ? weight : 1;
     }
     if (!known)

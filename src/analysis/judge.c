@@ -4,11 +4,6 @@
 #include "analysis/comparison.h"
 #include "analysis/statistics.h"
 
-/* Student's t has long tails because a few runs can agree by luck. The floor under the variance
- * rules most of that out, which is worth about this many times the degrees of freedom. */
-enum { FLOOR_WORTH = 3 };
-#define LEAST_SHARE_FOR_SPREAD 0.005
-
 struct summary {
     double mean[2];
     double sampling[2]; /* the variance of one run that sampling causes */
@@ -105,7 +100,7 @@ static double p_between_runs(const struct ff_comparison *c, const struct summary
     double predicted = sampling_variance(c, sum) + c->spread * mean_square(sum);
     double variance = fmax(sum->deviations / freedom, predicted);
     double error = sqrt(variance * (1.0 / c->side[0].runs + 1.0 / c->side[1].runs));
-    return error > 0 ? ff_student_p((sum->mean[1] - sum->mean[0]) / error, FLOOR_WORTH * freedom)
+    return error > 0 ? ff_student_p((sum->mean[1] - sum->mean[0]) / error, FF_FLOOR_WORTH * freedom)
                      : 0;
 }
 
@@ -162,7 +157,7 @@ bool ff_find_spread(struct ff_comparison *c)
         ff_tally_add(&selves[name * runs + row->column], c->rows[i]);
     }
     size_t count = 0;
-    double least = (c->side[0].total + c->side[1].total) * LEAST_SHARE_FOR_SPREAD;
+    double least = (c->side[0].total + c->side[1].total) * FF_LEAST_SHARE_FOR_SPREAD;
     for (size_t name = 0; ok && name < names; name++) {
         struct summary sum = summarize(c, &selves[name * runs]);
         if (sum.mean[0] + sum.mean[1] > least)

@@ -5,6 +5,15 @@
 /* A frame with fewer samples, both sides together, is never tested and not counted as a test. */
 enum { FF_LEAST_SAMPLES = 10 };
 #define FF_DEFAULT_CONFIDENCE 0.99
+/* Without sample counts, changes are ranked as if all runs together held this many samples. */
+enum { FF_NOMINAL_SAMPLES = 40000 };
+/* A smaller frame may be a few heavy samples, whose spread between runs means nothing. */
+#define FF_LEAST_UNCOUNTED_SHARE 0.01
+/* Student's t has long tails because a few runs can agree by luck. The floor under the variance
+ * rules most of that out, which is worth about this many times the degrees of freedom. */
+enum { FF_FLOOR_WORTH = 3 };
+/* Functions with a smaller share of self cost do not count towards the spread between runs. */
+#define FF_LEAST_SHARE_FOR_SPREAD 0.005
 
 /* By how many standard deviations a frame's samples lean to the after side, if each would fall
  * there with probability `share` had nothing changed: the signed root of the binomial deviance,

@@ -17,5 +17,9 @@ const char *ff_kind_name(enum ff_kind kind);
  * nothing; pictures and tables drop it. Removes such a suffix from `name` and returns the kind it
  * stands for. */
 enum ff_kind ff_take_kind_suffix(struct ff_span *name);
+/* Lists those suffixes: NULL after the last. */
+const char *ff_kind_suffix(size_t index);
+/* The name as a box shows it: without a kind's suffix or the waker's. */
+struct ff_span ff_without_suffix(struct ff_span name);
 
 #endif

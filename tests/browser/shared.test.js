@@ -10,8 +10,8 @@ import { compilePattern } from "../../render/shared/search.js";
 import { flamefold, root, scratch } from "./support.js";
 
 test("percentages read as those that the C code writes", () => {
-  // No exact tie: C divides fixed-point weights, so it may round one the other way.
-  const weights = [1, 7, 49, 50, 333, 4999, 5001, 125000, 3333333, 9995000, 12345678];
+  const ties = [5, 50, 500, 5000, 15000, 145000, 1005000, 8345000];
+  const weights = [...ties, 1, 7, 49, 333, 4999, 5001, 125000, 3333333, 9995000, 12345678];
   const whole = 1e8;
   weights.push(whole - weights.reduce((sum, weight) => sum + weight));
   const folded = weights.map((weight, i) => `f${i} ${weight}\n`).join("");
@@ -19,6 +19,10 @@ test("percentages read as those that the C code writes", () => {
   const written = (name) => new RegExp(`<title>${name} \\(.*?, ([\\d.]+%)\\)`).exec(svg)[1];
   weights.forEach((weight, i) => assert.equal(percent(weight, whole), written(`f${i}`)));
   assert.equal(percent(whole, whole), written("all"));
+  assert.deepEqual(
+    ties.map((weight) => percent(weight, whole)),
+    ["0.00001%", "0.0001%", "0.001%", "0.01%", "0.02%", "0.15%", "1.01%", "8.35%"],
+  );
 });
 
 test("a label loses qualifiers first, and then its end", () => {

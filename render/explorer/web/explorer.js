@@ -249,6 +249,7 @@ export class Explorer {
     const all = remote ? feed.cells(grid, state.event) : cells;
     const { range, second } = state;
     const shades = view.profile.palettes[theme.name].heat.map(cssColor);
+    const { cellsPerOutlier } = view.profile.rules;
     const chosen = Boolean(this.store.state.range);
     const inputs = [
       all,
@@ -262,7 +263,7 @@ export class Explorer {
       devicePixelRatio,
     ];
     this.memo.get("heatmap", inputs, () =>
-      heatmap.show({ grid, axis, span, all, found, range, second, chosen, theme, shades }),
+      heatmap.show({ grid, axis, span, all, found, range, second, chosen, theme, shades, cellsPerOutlier }),
     );
     byId("compare").ariaPressed = String(heatmap.comparing);
     byId("compare").hidden = !chosen || Boolean(second);

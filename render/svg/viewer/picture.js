@@ -1,4 +1,5 @@
 // Reads panels and boxes back from the SVG's markup, and holds the current width and zoom.
+import { withoutSuffix } from "../../shared/suffix.js";
 
 /**
  * @typedef {object} Box
@@ -24,17 +25,16 @@
  * @property {Box | undefined} focus its counterpart of the zoomed box
  */
 
-// These match render/scene/backend.h.
-export const MARGIN = 16;
-export const LABEL_INSET = 4;
-export const THIN_BOX = 3;
-
 export const svg = /** @type {SVGSVGElement} */ (document.currentScript?.closest("svg"));
 export const standalone = svg.parentNode === document;
 export const all = (/** @type {string} */ selector) =>
   /** @type {SVGElement[]} */ ([...svg.querySelectorAll(selector)]);
 export const number = (/** @type {Element} */ element, /** @type {string} */ name) =>
   Number(element.getAttribute(name));
+export const MARGIN = number(svg, "data-margin");
+export const LABEL_INSET = number(svg, "data-label-inset");
+export const THIN_BOX = number(svg, "data-thin-box");
+const SUFFIXES = svg.dataset.suffixes?.split(" ") ?? [];
 export const [header] = all(".header");
 export const [body] = all(".body");
 export const [marks] = all(".marks");
@@ -62,7 +62,7 @@ function decodeName(escaped) {
   const bytes = Uint8Array.from(escaped.match(/%..|[^]/g) ?? [], (part) =>
     part.length > 1 ? parseInt(part.slice(1), 16) : part.charCodeAt(0),
   );
-  return new TextDecoder().decode(bytes).replace(/(?<=.)_\[[kjiw01]\]$/, "");
+  return withoutSuffix(new TextDecoder().decode(bytes), SUFFIXES);
 }
 
 /** @type {Map<Element, Box>} */

@@ -1,4 +1,5 @@
 // Reads the bytes that render/explorer/payload.c writes: a line of JSON, then streams of varints.
+import { hideSuffixes } from "../text/format.js";
 
 /**
  * @typedef {object} Column One event, or in a diff one run of one side.
@@ -12,7 +13,15 @@
  * @property {number} period What a sample weighs, or 1 if it is counted; 0 where noise is unknown.
  * @property {number} quantum Its weights are stored as multiples of this.
  *
+ * @typedef {object} Rules Constants of render/views/time_rules.h and src/profile/kind.h.
+ * @property {number} minPauseSlots
+ * @property {number} defaultInterval
+ * @property {number} cellsPerOutlier
+ * @property {string[]} kindSuffixes
+ * @property {string} wakerSuffix
+ *
  * @typedef {object} Header
+ * @property {Rules} rules
  * @property {string} title
  * @property {string} subtitle
  * @property {string} source
@@ -158,6 +167,7 @@ export async function decodeProfile(bytes, origin) {
   const split = bytes.indexOf(10);
   /** @type {Header} */
   const header = JSON.parse(new TextDecoder().decode(bytes.subarray(0, split)));
+  hideSuffixes([...header.rules.kindSuffixes, header.rules.wakerSuffix]);
   const input = new Varints(bytes.subarray(split + 1));
   const size = header.sizes.frames;
   const frames = { name: input.ids(size), module: input.ids(size), kind: input.ids(size) };

@@ -1,6 +1,6 @@
 // Regular expressions over names, and the command line that applies the same ones.
 import { compilePattern, patternError } from "../../../shared/search.js";
-import { withoutKindSuffix } from "../text/format.js";
+import { withoutSuffix } from "../../../shared/suffix.js";
 
 /**
  * The pattern that matches this name and no other.
@@ -16,14 +16,14 @@ export function exactPattern(name) {
  * @param {import("./decode.js").Profile} profile
  * @param {string[]} patterns
  */
-export function matchFrames({ names, frames }, patterns) {
+export function matchFrames({ names, frames, rules }, patterns) {
   const regexes = patterns
     .filter((pattern) => !patternError(pattern))
     .map((pattern) => compilePattern(pattern));
   const marks = new Uint8Array(frames.name.length);
   for (let frame = 1; regexes.length && frame < marks.length; frame++) {
     const name = names[frames.name[frame]];
-    const bare = withoutKindSuffix(name);
+    const bare = withoutSuffix(name, rules.kindSuffixes);
     marks[frame] = Number(
       regexes.some((regex) => regex.test(name) || (bare !== name && regex.test(bare))),
     );

@@ -8,6 +8,10 @@ import { sumOf } from "../data/stacks.js";
  * @property {boolean} self Whether colour shows the change in self cost.
  * @property {number} confidence
  * @property {number} leastSamples
+ * @property {number} nominalSamples This and the next three are explained in analysis/statistics.h.
+ * @property {number} leastUncountedShare
+ * @property {number} leastShareForSpread
+ * @property {number} floorWorth
  * @property {number[]} growth
  * @property {number[]} shrinkage
  *
@@ -17,11 +21,7 @@ import { sumOf } from "../data/stacks.js";
  * @typedef {"total" | "self"} Scope
  */
 
-const NOMINAL_SAMPLES = 40000;
-const MIN_UNCOUNTED_SHARE = 0.01;
-const MIN_SHARE_FOR_SPREAD = 0.005;
 const MIN_REMOVED_SHARE = 0.0005;
-const FLOOR_WORTH = 3;
 
 /**
  * Gives each run its scale, and each side the weight of its mean sample.
@@ -29,7 +29,7 @@ const FLOOR_WORTH = 3;
  * @param {Run[][]} sides
  * @param {boolean} normalize
  */
-function describeSides({ columns }, sides, normalize) {
+function describeSides({ columns, diff }, sides, normalize) {
   const totals = sides.map((runs) => runs.map(({ weight }) => sumOf(weight)));
   const recorded = totals.map((side) => side.reduce((a, b) => a + b) / side.length);
   const described = sides.map((runs, side) => {
@@ -44,7 +44,7 @@ function describeSides({ columns }, sides, normalize) {
   });
   return described.map((side, at) => {
     const model = side.samples ? side : described[1 - at];
-    const nominal = (described[0].sum + described[1].sum) / NOMINAL_SAMPLES;
+    const nominal = (described[0].sum + described[1].sum) / diff.nominalSamples;
     return { ...side, sampleWeight: (model.samples ? model.sum / model.samples : nominal) || 1 };
   });
 }
@@ -69,7 +69,7 @@ export class Comparison {
     this.judged = countsKnown || this.runs.length > 2;
     this.leastSize = countsKnown
       ? profile.diff.leastSamples
-      : NOMINAL_SAMPLES * MIN_UNCOUNTED_SHARE;
+      : profile.diff.nominalSamples * profile.diff.leastUncountedShare;
     /** By stack: the weight in the mean run of each side. */
     this.weights = { before: this.meanRun(0), after: this.meanRun(1) };
     this.before = graph.costs(this.weights.before);
@@ -144,7 +144,8 @@ export class Comparison {
     const weights = this.runs.map((run) => byFunction(run.weight));
     const squares = this.runs.map((run) => byFunction(run.squares));
     const least =
-      this.sides.reduce((all, side) => all + side.sum / side.runs, 0) * MIN_SHARE_FOR_SPREAD;
+      this.sides.reduce((all, side) => all + side.sum / side.runs, 0) *
+      this.profile.diff.leastShareForSpread;
     const spreads = this.profile.names.flatMap((_, name) => {
       const sum = this.summarize(
         (run) => weights[run][name],
@@ -197,7 +198,8 @@ export class Comparison {
     const { sampling, meanSquare } = this.noiseOf(sum);
     const variance = Math.max(sum.deviations / freedom, sampling + this.spread * meanSquare);
     const error = Math.sqrt(variance * (1 / this.sides[0].runs + 1 / this.sides[1].runs));
-    return error > 0 ? studentP((sum.mean[1] - sum.mean[0]) / error, FLOOR_WORTH * freedom) : 0;
+    const { floorWorth } = this.profile.diff;
+    return error > 0 ? studentP((sum.mean[1] - sum.mean[0]) / error, floorWorth * freedom) : 0;
   }
 
   /**

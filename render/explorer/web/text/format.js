@@ -1,4 +1,5 @@
 // Numbers, times and names as text for people. Quantities read as they do on the command line.
+import { withoutSuffix } from "../../../shared/suffix.js";
 
 const GROUPED = new Intl.NumberFormat("en-US", { maximumFractionDigits: 2 });
 const SMALL = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 2 });
@@ -74,10 +75,12 @@ export function timeOfDay(origin, offset, step) {
   return text.slice(0, step >= 60e9 ? 5 : step >= 1e9 ? 8 : 12);
 }
 
-/** @param {string} name */
-export function withoutKindSuffix(name) {
-  if (!name.endsWith("]")) return name;
-  return name.replace(/(?<=.)_\[[kji01]\]$/s, "");
+/** @type {string[]} */
+let hiddenSuffixes = [];
+
+/** @param {string[]} suffixes Those that shownName drops from now on. */
+export function hideSuffixes(suffixes) {
+  hiddenSuffixes = suffixes;
 }
 
 /**
@@ -85,7 +88,8 @@ export function withoutKindSuffix(name) {
  * @param {string} name
  */
 export function shownName(name) {
-  return withoutKindSuffix(name).replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, (character) =>
+  const bare = withoutSuffix(name, hiddenSuffixes);
+  return bare.replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, (character) =>
     character < " " ? String.fromCharCode(0x2400 + character.charCodeAt(0)) : "\ufffd",
   );
 }

@@ -20,8 +20,6 @@ import { countBelow } from "../data/stacks.js";
 
 const ROWS_BESIDE_OTHERS = 12;
 const MAX_LANES = 200;
-/** A pause of more than this many sampling intervals means that the thread was not running. */
-const MAX_PAUSE_INTERVALS = 2;
 
 /** @param {[string, string][]} labels */
 function threadOf(labels) {
@@ -30,10 +28,15 @@ function threadOf(labels) {
   return { label, title: [host, thread, tid].filter(Boolean).join(" · ") || "all threads" };
 }
 
-/** @param {number[]} times */
-function usualInterval(times) {
-  const gaps = Float64Array.from(times.slice(1), (time, i) => time - times[i]).sort();
-  return gaps[(gaps.length - 1) >> 1] ?? 1e6;
+/**
+ * The median time between one sample of a thread and its next.
+ * @param {Lane[]} lanes
+ * @returns {number | undefined}
+ */
+function medianInterval(lanes) {
+  const gaps = lanes.flatMap(({ time }) => time.slice(1).map((next, i) => next - time[i]));
+  const sorted = Float64Array.from(gaps.filter(Boolean)).sort();
+  return sorted[(sorted.length - 1) >> 1];
 }
 
 /** @param {View} view */
@@ -63,7 +66,10 @@ export function findLanes({ profile, stacks, selected, unit }) {
     lane.shared.push(depth[common]);
   }
   const lanes = [...byTitle.values()].filter((lane) => lane.time.length);
-  if (unit !== "nanoseconds") for (const lane of lanes) lane.length.fill(usualInterval(lane.time));
+  if (unit !== "nanoseconds") {
+    const interval = medianInterval(lanes) ?? profile.rules.defaultInterval;
+    for (const lane of lanes) lane.length.fill(interval);
+  }
   return { lanes: lanes.sort((a, b) => b.weight - a.weight), depth };
 }
 
@@ -73,14 +79,14 @@ export function findLanes({ profile, stacks, selected, unit }) {
  * @param {Lane} lane
  * @param {{parent: Int32Array, depth: Int32Array}} tree
  * @param {TimeRange} range
- * @param {number} shortest
+ * @param {{shortest: number, shortestPause: number}} limits
  * @param {(node: number, from: number, to: number) => void} found
  */
 function findRuns(
   { time, length, node: leaves, shared },
   { parent, depth },
   range,
-  shortest,
+  { shortest, shortestPause },
   found,
 ) {
   const open = [{ depth: 0, from: 0 }];
@@ -89,7 +95,8 @@ function findRuns(
   for (let i = countBelow(time, range[0]); i < last; i++) {
     if (depth[leaves[i]] > kept) open.push({ depth: depth[leaves[i]], from: time[i] });
     const pause = i + 1 < last ? time[i + 1] - time[i] : Infinity;
-    const runsOn = pause <= Math.max(MAX_PAUSE_INTERVALS * length[i], 2 * shortest);
+    // As in render/views/chart.c: a gap needs a whole sample to be missing, and must be visible.
+    const runsOn = pause < Math.max(length[i], shortest) + Math.max(length[i], shortestPause);
     const to = runsOn ? time[i + 1] : time[i] + length[i];
     kept = runsOn ? shared[i + 1] : 0;
     let node = leaves[i];
@@ -118,6 +125,8 @@ function findRuns(
 export function layOutChart(view, { lanes, depth }, range, width) {
   const { parent, frame } = view.stacks.tree;
   const scale = width / (range[1] - range[0]);
+  const shortest = MIN_BOX_WIDTH / scale;
+  const limits = { shortest, shortestPause: view.profile.rules.minPauseSlots * shortest };
   const active = lanes.filter(
     ({ time }) => countBelow(time, range[0]) < countBelow(time, range[1]),
   );
@@ -141,7 +150,7 @@ export function layOutChart(view, { lanes, depth }, range, width) {
     const top = rows.length;
     heading(`${lane.title} · ${quantity(lane.weight, view.unit)} in all`, lane.label);
     let cut = false;
-    findRuns(lane, { parent, depth }, range, MIN_BOX_WIDTH / scale, (node, from, to) => {
+    findRuns(lane, { parent, depth }, range, limits, (node, from, to) => {
       cut ||= depth[node] > deepest;
       if (depth[node] > deepest) return;
       const x = (from - range[0]) * scale;

@@ -1,6 +1,7 @@
 // The subsecond-offset heatmap, on which time ranges are selected.
 import { byId, clamp, sizeCanvas } from "../controls/dom.js";
 import { elapsed } from "../text/format.js";
+import { hottest } from "./timeline.js";
 
 /**
  * @typedef {import("../data/stacks.js").TimeRange} TimeRange
@@ -16,6 +17,7 @@ import { elapsed } from "../text/format.js";
  * @property {boolean} chosen Whether the user selected the range; only then is the rest dimmed.
  * @property {import("./theme.js").Theme} theme
  * @property {string[]} shades From least weight to most.
+ * @property {number} cellsPerOutlier
  *
  * @typedef {object} HeatListener
  * @property {(range: TimeRange, isSecond: boolean, done: boolean) => void} select
@@ -23,15 +25,6 @@ import { elapsed } from "../text/format.js";
  */
 
 const PLOT = { left: 60, right: 12, top: 4, height: 80, axis: 20 };
-
-/**
- * The weight drawn in the strongest colour. A few outliers do not wash out the rest.
- * @param {Float64Array} weights
- */
-function hottest(weights) {
-  const sorted = weights.filter((weight) => weight > 0).sort();
-  return sorted[Math.floor(sorted.length * 0.99)] ?? 1;
-}
 
 export class Heatmap {
   canvas = byId("heatmap", HTMLCanvasElement);
@@ -170,10 +163,11 @@ export class Heatmap {
  */
 function paintCells(
   { context, ratio, x, y },
-  { grid, span, all, found, range, second, chosen, theme, shades },
+  { grid, span, all, found, range, second, chosen, theme, shades, cellsPerOutlier },
 ) {
   const gap = Math.max(1, Math.floor(ratio));
-  const [most, mostFound] = [hottest(all), found ? hottest(found) : 1];
+  const most = hottest(all, cellsPerOutlier);
+  const mostFound = found ? hottest(found, cellsPerOutlier) : 1;
   for (let cell = 0; cell < all.length; cell++) {
     const from = grid.start + cell * grid.cell;
     /** @param {TimeRange | null} other */

@@ -96,3 +96,13 @@ export function weighCells({ time, row, weight }, selected, { start, cell, rows,
   }
   return cells;
 }
+
+/**
+ * The weight drawn in the strongest colour. A few outliers do not wash out the rest.
+ * @param {Float64Array} weights
+ * @param {number} cellsPerOutlier
+ */
+export function hottest(weights, cellsPerOutlier) {
+  const sorted = weights.filter((weight) => weight > 0).sort();
+  return sorted[sorted.length - 1 - Math.floor(sorted.length / cellsPerOutlier)] ?? 1;
+}

@@ -1,0 +1,14 @@
+/* Constants of the flame chart and the heatmap that the explorer also receives in its data. */
+#ifndef FF_RENDER_VIEWS_TIME_RULES_H
+#define FF_RENDER_VIEWS_TIME_RULES_H
+
+#include "base/clock.h"
+
+/* A flame chart draws no pause narrower than this many of its narrowest boxes. */
+#define FF_MIN_PAUSE_SLOTS 3
+/* How long a sample lasts if its weight is not a time and no thread has a second sample. */
+#define FF_DEFAULT_INTERVAL FF_MILLISECOND
+/* One heatmap cell in this many may be heavier than the strongest shade stands for. */
+#define FF_CELLS_PER_OUTLIER 100
+
+#endif
