@@ -46,3 +46,35 @@ struct ff_span ff_plain_event(struct ff_span event)
         return event;
     return ff_span_head(event, colon);
 }
+
+/* Intel's hybrid PMUs, and Arm's and Apple's, which are named for the design of their core. */
+static bool starts_with_core(struct ff_span event)
+{
+    static const char *const prefixes[] = {"cpu_atom", "cpu_core", "cpu_lowpower",
+                                           "armv8_",   "armv9_",   "apple_"};
+    for (size_t i = 0; i < FF_COUNT(prefixes); i++)
+        if (ff_span_starts(event, prefixes[i]))
+            return true;
+    return false;
+}
+
+struct ff_span ff_merge_hybrid_event(struct ff_span event, const char *wanted,
+                                     struct ff_buf *merged)
+{
+    if (!starts_with_core(event) || (wanted && starts_with_core(ff_span_of(wanted))))
+        return FF_SPAN("");
+    struct ff_span core = ff_span_split(&event, '/');
+    bool closed = ff_span_index(event, '/') != FF_NOT_FOUND;
+    struct ff_span terms = ff_span_split(&event, '/'), name = ff_span_split(&terms, ',');
+    /* A raw code, as in event=0x3c, need not mean the same on two kinds of core. */
+    if (!closed || !name.len || ff_span_has(name, "="))
+        return FF_SPAN("");
+    ff_buf_span(merged, name);
+    if (terms.len)
+        ff_buf_printf(merged, "/%.*s/", FF_SHOW(terms));
+    ff_span_eat(&event, ":");
+    if (event.len && !terms.len)
+        ff_buf_byte(merged, ':');
+    ff_buf_span(merged, event);
+    return core;
+}
