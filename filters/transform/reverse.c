@@ -1,5 +1,6 @@
 /* --reverse turns each stack round. */
 #include "filters/transform/step.h"
+#include "profile/expansion.h"
 #include "profile/rekey.h"
 
 bool ff_reverse(const struct ff_step *step)
@@ -7,6 +8,8 @@ bool ff_reverse(const struct ff_step *step)
     struct ff_profile *profile = step->profile;
     if (!step->options->reverse)
         return true;
+    if (!ff_check_expansion(profile, (struct ff_expansion){0}, "--reverse", step->err))
+        return false;
     ff_node_id *moved = ff_unset_ids(profile->nodes.count);
     if (!moved)
         return ff_fail_memory(step->err);

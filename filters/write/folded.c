@@ -1,5 +1,9 @@
 /* Folded stacks, sorted bytewise by stack. A diff has two counts a line. */
+#include <unistd.h>
+
+#include "base/escape.h"
 #include "profile/children.h"
+#include "profile/expansion.h"
 #include "profile/writer.h"
 
 /* A profile node that waits to be written: either its own line, or the lines of its callees. They
@@ -18,7 +22,7 @@ struct counts {
 struct writer {
     const struct ff_profile *profile;
     struct ff_buf *out;
-    bool diff;
+    bool diff, terminal;
     uint32_t *slots; /* by node: 1 + its place in `counts`, or 0 if no stack ends there */
     FF_ARRAY(struct counts) counts;
     struct ff_children children;
@@ -119,7 +123,10 @@ static bool push_children(struct writer *w)
 
 static void write_line(struct writer *w)
 {
-    ff_buf_span(w->out, ff_buf_view(&w->stack));
+    if (w->terminal)
+        ff_escape_plain(w->out, ff_buf_view(&w->stack));
+    else
+        ff_buf_span(w->out, ff_buf_view(&w->stack));
     for (int side = 0; side <= w->diff; side++) {
         ff_value sum = 0;
         for (size_t i = 0; i < w->group.count; i++)
@@ -159,7 +166,11 @@ static bool write_next(struct writer *w)
 static bool write_folded(const struct ff_write *write)
 {
     const struct ff_profile *profile = write->profile;
+    struct ff_expansion how = {.names = true, .frame_bytes = 1};
+    if (!ff_check_expansion(profile, how, "folded output", write->err))
+        return false;
     struct writer w = {
+        .terminal = isatty(write->sink->fd),
         .profile = profile,
         .out = &write->sink->buf,
         .diff = ff_profile_is_diff(profile),

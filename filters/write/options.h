@@ -9,6 +9,7 @@ struct ff_export_options {
     const char *callers;
     long limit;
     bool cumulative;
+    bool plain_types; /* no option: pprof's sample types are named without '-' and ':' */
 };
 
 extern const struct ff_option_group ff_export_option_group;

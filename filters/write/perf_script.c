@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/escape.h"
 #include "filters/write/ticks.h"
+#include "profile/expansion.h"
 #include "profile/kind.h"
 
 struct writer {
@@ -112,11 +113,17 @@ static bool write_perf_script(const struct ff_write *write)
 {
     struct writer w = {.profile = write->profile, .out = &write->sink->buf};
     struct ff_ticks ticks;
-    bool ok = ff_ticks_open(&ticks, write) && prepare(&w);
+    bool ok = (ff_ticks_open(&ticks, write) && prepare(&w)) || ff_fail_memory(write->err);
     if (ok)
         ticks.columns[w.profile->primary] =
             (struct ff_tick_column){.wanted = true, .by_number = true};
     ok = ok && ff_ticks_start(&ticks);
+    struct ff_expansion how = {.each_sample = ticks.entries.timed,
+                               .names = true,
+                               .modules = true,
+                               .frame_bytes = sizeof "\t               0  ()",
+                               .repeats = ticks.row_events};
+    ok = ok && ff_check_expansion(w.profile, how, "perf-script output", write->err);
     ff_note_labels_lost(write);
     for (struct ff_tick tick; ok && !w.out->failed && ff_ticks_next(&ticks, &tick);)
         put_sample(&w, &tick);
@@ -125,7 +132,7 @@ static bool write_perf_script(const struct ff_write *write)
     ff_buf_free(&w.event);
     free(w.line_ends);
     free(w.threads);
-    return ok || ff_fail_memory(write->err);
+    return ok;
 }
 
 static unsigned wants(const struct ff_write_options *options)

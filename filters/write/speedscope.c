@@ -3,6 +3,7 @@
 #include "base/version.h"
 #include "codec/json_writer.h"
 #include "filters/write/entries.h"
+#include "profile/expansion.h"
 
 struct group {
     ff_column_id column;
@@ -198,6 +199,9 @@ static bool put_profile(struct writer *w, const struct group *group)
 static bool write_speedscope(const struct ff_write *write)
 {
     const struct ff_profile *profile = write->profile;
+    struct ff_expansion how = {.each_sample = ff_writes_time(write)};
+    if (!ff_check_expansion(profile, how, "speedscope output", write->err))
+        return false;
     struct writer w = {.profile = profile,
                        .json = {.out = &write->sink->buf},
                        .timed = ff_writes_time(write),

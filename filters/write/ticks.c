@@ -6,14 +6,17 @@
 /* The maximum number of events made from summed samples. Weights that are not sample counts get
  * only enough events to show their proportions. */
 enum { MAX_EVENTS = 2000000, FEWEST_EVENTS = 1000, EVENTS_A_ROW = 10 };
+/* Over all columns, events may outnumber MAX_EVENTS and the samples at hand by this factor. */
+enum { MAX_GROWTH = 8 };
 #define BILLIONTH (FF_VALUE_ONE / 1000000000)
 
 bool ff_ticks_open(struct ff_ticks *ticks, const struct ff_write *write)
 {
     *ticks = (struct ff_ticks){
         .write = write,
-        .columns = ff_zeroed(write->profile->columns.count, sizeof *ticks->columns)};
-    return ticks->columns != NULL;
+        .columns = ff_zeroed(write->profile->columns.count, sizeof *ticks->columns),
+        .row_events = ff_zeroed(write->profile->rows.count, sizeof *ticks->row_events)};
+    return ticks->columns && ticks->row_events;
 }
 
 static void plan_column(struct ff_ticks *ticks, ff_column_id id)
@@ -77,6 +80,7 @@ static uint64_t survey(struct ff_ticks *ticks)
                           (!column->events || (column->uniform && column->period == each));
         column->period = each;
         column->events += ticks->left;
+        ticks->row_events[ticks->current.row - ticks->write->profile->rows.items] += ticks->left;
         all += ticks->left;
     }
     for (size_t i = 0; i < ticks->write->profile->columns.count; i++)
@@ -92,8 +96,14 @@ bool ff_ticks_start(struct ff_ticks *ticks)
         if (ticks->columns[id].wanted)
             plan_column(ticks, id);
     if (!ff_entries_open(&ticks->entries, ticks->write))
-        return false;
+        return ff_fail_memory(ticks->write->err);
     int64_t events = (int64_t)survey(ticks);
+    uint64_t limit = MAX_GROWTH * (MAX_EVENTS + profile->log.count + profile->rows.count);
+    if ((uint64_t)events > limit)
+        return ff_fail(ticks->write->err,
+                       "%s output would hold %jd events; the limit for this profile is %ju",
+                       ticks->write->format, (intmax_t)events, (uintmax_t)limit) ||
+               ff_way_out(ticks->write->err, "write pprof (.pb.gz), which keeps counts as numbers");
     ff_entries_close(&ticks->entries);
     const struct ff_timeline *timeline = &profile->timeline;
     bool known = timeline->clock >= FF_CLOCK_RELATIVE && timeline->start <= timeline->end;
@@ -105,7 +115,7 @@ bool ff_ticks_start(struct ff_ticks *ticks)
             ticks->write->diag,
             "%s output needs a time for each sample; these have none, so they are spaced evenly",
             ticks->write->format);
-    return ff_entries_open(&ticks->entries, ticks->write);
+    return ff_entries_open(&ticks->entries, ticks->write) || ff_fail_memory(ticks->write->err);
 }
 
 bool ff_ticks_next(struct ff_ticks *ticks, struct ff_tick *tick)
@@ -124,4 +134,5 @@ void ff_ticks_close(struct ff_ticks *ticks)
 {
     ff_entries_close(&ticks->entries);
     free(ticks->columns);
+    free(ticks->row_events);
 }

@@ -33,12 +33,14 @@ struct ff_ticks {
     int64_t start, end; /* of the recording, made up if it has none */
     int64_t step;       /* between made-up times */
     uint64_t made;
+    uint64_t *row_events;   /* by row */
     struct ff_tick current; /* with the weight that is left for `left` more events */
     uint64_t left;
 };
 
-/* Both return false if memory ran out. Fill in `columns` after the first and before the second. */
+/* False if memory ran out. Fill in `columns` next. */
 bool ff_ticks_open(struct ff_ticks *ticks, const struct ff_write *write);
+/* Sets the write's error if it fails, as it does where the events would be too many. */
 bool ff_ticks_start(struct ff_ticks *ticks);
 /* In order of time. */
 bool ff_ticks_next(struct ff_ticks *ticks, struct ff_tick *tick);

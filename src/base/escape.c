@@ -17,6 +17,17 @@ static uint32_t next_visible(struct ff_span *text)
     return unsafe ? FF_REPLACEMENT_CHARACTER : c;
 }
 
+/* Shaping takes quadratic time in a run of combining marks. Real text has no more than Unicode's
+ * stream-safe format allows. */
+enum { MAX_MARKS = 30 };
+
+/* `marks` counts the characters in a row that take no room. */
+static bool is_excess_mark(uint32_t character, size_t *marks)
+{
+    *marks = character < 0x80 || ff_character_columns(character) ? 0 : *marks + 1;
+    return *marks > MAX_MARKS;
+}
+
 static bool is_one_of(uint32_t character, const char *set)
 {
     return character && character < 0x80 && strchr(set, (int)character);
@@ -24,8 +35,11 @@ static bool is_one_of(uint32_t character, const char *set)
 
 void ff_escape_plain(struct ff_buf *buf, struct ff_span text)
 {
-    while (text.len)
-        ff_buf_utf8(buf, next_visible(&text));
+    for (size_t marks = 0; text.len;) {
+        uint32_t c = next_visible(&text);
+        if (!is_excess_mark(c, &marks))
+            ff_buf_utf8(buf, c);
+    }
 }
 
 /* Copies the leading bytes that need no care in XML or JSON, which in most names is all. */
@@ -117,8 +131,10 @@ void ff_escape_csv(struct ff_buf *buf, struct ff_span text)
 
 void ff_escape_dot(struct ff_buf *buf, struct ff_span text)
 {
-    while (text.len) {
+    for (size_t marks = 0; text.len;) {
         uint32_t c = next_visible(&text);
+        if (is_excess_mark(c, &marks))
+            continue;
         if (c == '"' || c == '\\')
             ff_buf_byte(buf, '\\');
         ff_buf_utf8(buf, c);

@@ -2,6 +2,8 @@
  * the file is ours and has its tables first. */
 #include "filters/read/pprof/reader.h"
 
+#include "codec/pprof_text.h"
+
 enum { MAX_TYPES = 3 * 4096, MAX_COMMENTS = 1 << 20, MAX_RECORDS = 1 << 26 };
 
 static bool is_message(uint64_t number)
@@ -125,6 +127,18 @@ static void each_held_sample(struct ff_pprof_in *in,
         visit(in, field.bytes);
 }
 
+static void restore_bytes(struct ff_pprof_in *in)
+{
+    bool escaped = false;
+    for (size_t i = 0; i < in->comments.count; i++)
+        escaped |= in->comments.items[i] < in->strings.count &&
+                   ff_span_is(in->strings.items[in->comments.items[i]], FF_PPROF_BYTES_COMMENT);
+    for (size_t i = 0; escaped && i < in->strings.count; i++) {
+        struct ff_span *text = &in->strings.items[i];
+        text->len = ff_pprof_unescape((char *)text->ptr, text->len);
+    }
+}
+
 /* Call it once the tables are whole. */
 static bool start_samples(struct ff_pprof_in *in)
 {
@@ -132,6 +146,7 @@ static bool start_samples(struct ff_pprof_in *in)
         ff_pprof_fault(in, "it is cut off before its strings");
     if (in->held.len && !in->types.count)
         ff_pprof_fault(in, "it has samples but no sample types");
+    restore_bytes(in);
     in->ours = ff_pprof_is_ours(in);
     in->negative = ff_zeroed(in->types.count, sizeof *in->negative);
     if (!ff_profile_allocated(in->profile,

@@ -2,6 +2,7 @@
 #include "filters/write/jfr/writer.h"
 
 #include "base/clock.h"
+#include "profile/expansion.h"
 
 /* A JFR chunk's header gives its size, so it is built in memory. Each JFR chunk repeats the
  * constants that it uses. */
@@ -152,11 +153,13 @@ static void put_jfr_chunks(struct ff_jfr_out *w, struct ff_sink *sink)
 
 static bool write_jfr(const struct ff_write *write)
 {
+    if (!ff_check_expansion(write->profile, (struct ff_expansion){0}, "jfr output", write->err))
+        return false;
     struct ff_jfr_out w = {
         .profile = write->profile,
         .event_ids = ff_zeroed(write->profile->columns.count, sizeof *w.event_ids),
     };
-    bool ok = w.event_ids && ff_ticks_open(&w.ticks, write);
+    bool ok = (w.event_ids && ff_ticks_open(&w.ticks, write)) || ff_fail_memory(write->err);
     if (ok)
         choose_events(&w);
     ok = ok && ff_ticks_start(&w.ticks);
@@ -166,7 +169,7 @@ static bool write_jfr(const struct ff_write *write)
     ff_jfr_free_pools(&w);
     ff_buf_free(&w.body);
     free(w.event_ids);
-    return (ok && !w.failed) || ff_fail_memory(write->err);
+    return ok && (!w.failed || ff_fail_memory(write->err));
 }
 
 const struct ff_writer ff_jfr_writer = {.shows = FF_SHOWS_PROFILE,

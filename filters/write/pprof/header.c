@@ -24,12 +24,20 @@ static void put_value_type(struct ff_pprof_out *w, unsigned field, struct ff_spa
     ff_pb_put_message(w->out, field, &w->message);
 }
 
+static void set_type_name(struct header *h, struct ff_span name)
+{
+    h->text.len = 0;
+    ff_buf_span(&h->text, name);
+    for (size_t i = 0; h->w->plain_types && i < h->text.len; i++)
+        if (h->text.data[i] == '-' || h->text.data[i] == ':')
+            h->text.data[i] = '_';
+}
+
 /* pprof and our comments find a type by its name, so a name that is taken gets a number. */
 static uint32_t add_type(struct header *h, struct ff_span name, const char *suffix,
                          struct ff_span unit)
 {
-    h->text.len = 0;
-    ff_buf_span(&h->text, name);
+    set_type_name(h, name);
     ff_buf_text(&h->text, suffix);
     while (!h->text.failed && ff_strtab_find(&h->types, ff_buf_view(&h->text)) != FF_NONE)
         ff_buf_printf(&h->text, "_%zu", h->types.texts.count);
@@ -199,14 +207,15 @@ static void describe_column(struct header *h, ff_column_id id)
 }
 
 /* pprof compares only profiles with one period type, and these are the ones that Go writes. */
-static void put_period(struct ff_pprof_out *w)
+static void put_period(struct header *h)
 {
+    struct ff_pprof_out *w = h->w;
     const struct ff_profile *profile = w->profile;
     const struct ff_column *primary = &profile->columns.items[profile->primary];
     struct ff_span unit = pprof_unit(ff_column_unit(profile, profile->primary));
-    put_value_type(
-        w, FF_PPROF_PERIOD_TYPE,
-        ff_span_is(unit, "bytes") ? FF_SPAN("space") : type_name(profile, profile->primary), unit);
+    set_type_name(h, ff_span_is(unit, "bytes") ? FF_SPAN("space")
+                                               : type_name(profile, profile->primary));
+    put_value_type(w, FF_PPROF_PERIOD_TYPE, ff_buf_view(&h->text), unit);
     if (primary->counted && primary->count)
         ff_pb_put_number(w->out, FF_PPROF_PERIOD,
                          (uint64_t)ff_value_round(primary->total / primary->count));
@@ -225,7 +234,7 @@ void ff_pprof_put_header(struct ff_pprof_out *w, bool timed)
         w->value_count = h.types.texts.count;
         w->default_type =
             ff_pprof_put_string(w, h.types.texts.items[w->slots[profile->primary].value]);
-        put_period(w);
+        put_period(&h);
         describe_profile(&h, timed);
         for (ff_column_id id = 0; id < profile->columns.count; id++)
             describe_column(&h, id);

@@ -2,7 +2,10 @@
  * hold them, and the default sample type comes last, to show that the file is whole. */
 #include "filters/write/pprof/writer.h"
 
+#include "codec/pprof_text.h"
 #include "filters/write/entries.h"
+#include "filters/write/options.h"
+#include "profile/expansion.h"
 #include "profile/labels.h"
 
 struct samples {
@@ -20,8 +23,14 @@ uint32_t ff_pprof_put_string(struct ff_pprof_out *w, struct ff_span text)
 {
     size_t known = w->strings.texts.count;
     uint32_t id = ff_strtab_intern(&w->strings, text);
-    if (id == known)
-        ff_pb_put_bytes(w->out, FF_PPROF_STRING, text);
+    if (id == known) {
+        struct ff_buf escaped = {0};
+        bool differs = ff_pprof_escape(&escaped, text);
+        ff_pb_put_bytes(w->out, FF_PPROF_STRING, differs ? ff_buf_view(&escaped) : text);
+        w->has_escapes |= differs;
+        w->failed |= escaped.failed;
+        ff_buf_free(&escaped);
+    }
     w->failed |= id == FF_NONE;
     return id;
 }
@@ -133,7 +142,11 @@ static void put_samples(struct samples *s)
 static bool write_pprof(const struct ff_write *write)
 {
     const struct ff_profile *profile = write->profile;
+    struct ff_expansion how = {.each_sample = ff_writes_time(write)};
+    if (!ff_check_expansion(profile, how, "pprof output", write->err))
+        return false;
     struct ff_pprof_out w = {
+        .plain_types = write->options.export->plain_types,
         .profile = profile,
         .out = &write->sink->buf,
         .slots = ff_zeroed(profile->columns.count, sizeof *w.slots),
@@ -152,6 +165,9 @@ static bool write_pprof(const struct ff_write *write)
             ff_pprof_put_header(&w, s.entries.timed);
         ff_pprof_put_locations(&w);
         encode_labels(&s);
+        if (w.has_escapes)
+            ff_pb_put_number(w.out, FF_PPROF_COMMENT,
+                             ff_pprof_put_string(&w, FF_SPAN(FF_PPROF_BYTES_COMMENT)));
         if (!w.failed)
             put_samples(&s);
         ff_pb_put_number(w.out, FF_PPROF_DEFAULT_TYPE, w.default_type);

@@ -18,6 +18,8 @@ struct ff_pprof_out {
     struct ff_buf message, inner;
     struct ff_strtab strings; /* each is written when it is first used */
     bool failed;              /* memory ran out */
+    bool has_escapes;         /* some string is not UTF-8 */
+    bool plain_types;         /* see ff_export_options */
 
     struct ff_pprof_slots *slots; /* by column */
     size_t value_count;

@@ -1,0 +1,58 @@
+#include "codec/pprof_text.h"
+
+#include "base/unicode.h"
+
+#define MARK "\xef\xbf\xbd"
+
+/* Takes an escaped byte from the start of `text`. */
+static bool take_escape(struct ff_span *text, uint64_t *byte)
+{
+    struct ff_span rest = *text;
+    if (!ff_span_eat(&rest, MARK) || rest.len < 2 ||
+        !ff_span_hex_to_u64(ff_span_head(rest, 2), byte) || *byte < 0x80)
+        return false;
+    *text = ff_span_from(rest, 2);
+    return true;
+}
+
+/* The length of the start of `text` that is valid and cannot be mistaken for an escape. */
+static size_t plain_length(struct ff_span text)
+{
+    struct ff_span rest = text;
+    for (uint64_t byte; rest.len;) {
+        struct ff_span here = rest;
+        size_t at = text.len - rest.len;
+        if (ff_utf8_next(&rest) == FF_REPLACEMENT_CHARACTER &&
+            (here.len - rest.len == 1 || take_escape(&here, &byte)))
+            return at;
+    }
+    return text.len;
+}
+
+bool ff_pprof_escape(struct ff_buf *out, struct ff_span text)
+{
+    size_t plain = plain_length(text);
+    if (plain == text.len)
+        return false;
+    for (; plain < text.len; plain = plain_length(text)) {
+        ff_buf_span(out, ff_span_head(text, plain));
+        ff_buf_printf(out, MARK "%02x", (unsigned char)text.ptr[plain]);
+        text = ff_span_from(text, plain + 1);
+    }
+    ff_buf_span(out, text);
+    return true;
+}
+
+size_t ff_pprof_unescape(char *text, size_t len)
+{
+    size_t kept = 0;
+    for (struct ff_span rest = {text, len}; rest.len;) {
+        uint64_t byte;
+        if (!take_escape(&rest, &byte)) {
+            byte = (unsigned char)rest.ptr[0];
+            rest = ff_span_from(rest, 1);
+        }
+        text[kept++] = (char)byte;
+    }
+    return kept;
+}
