@@ -16,6 +16,10 @@ struct ff_diff_options {
     long nodes;
     /* The limit of the diff command's gate, for the report to show. It is that command's option. */
     struct ff_number fail_above;
+    /* The same for the outliers and trend commands: the label whose values are compared, and those
+     * values in the order of the inputs, or NULL to have them sorted. */
+    const char *by;
+    const ff_strings *sources;
 };
 
 extern const struct ff_option_group ff_diff_option_group;

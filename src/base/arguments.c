@@ -7,12 +7,21 @@ struct parser {
     struct ff_error *err;
 };
 
+static bool is_option(const char *word)
+{
+    return word[0] == '-' && word[1];
+}
+
 static bool apply(struct parser *parser, const struct ff_option *option, void *settings,
                   const char *value)
 {
     if (!value && option->type != FF_OPTION_FLAG && parser->next < parser->end)
         value = *parser->next++;
-    return ff_option_set(option, settings, value, parser->err);
+    bool ok = ff_option_set(option, settings, value, parser->err);
+    bool several = option->argument && ff_span_ends(ff_span_of(option->argument), "FILE...");
+    while (ok && several && parser->next < parser->end && !is_option(*parser->next))
+        ok = ff_option_set(option, settings, *parser->next++, parser->err);
+    return ok;
 }
 
 static bool parse_long(struct parser *parser, const char *word)
@@ -59,7 +68,7 @@ bool ff_parse_arguments(const char *const *words, size_t count, enum ff_argument
     bool options = style != FF_ARGUMENTS_RAW;
     while (parser.next < parser.end) {
         const char *word = *parser.next++;
-        if (!options || word[0] != '-' || !word[1]) {
+        if (!options || !is_option(word)) {
             rest->items[rest->count++] = word;
             options &= style == FF_ARGUMENTS_FILES;
         } else if (strcmp(word, "--") == 0) {

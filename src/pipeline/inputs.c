@@ -191,7 +191,7 @@ bool ff_inputs_list(struct ff_inputs *inputs, const char *const *paths, size_t c
         return settings->read.allow_empty ||
                ff_fail(err, "%s: no files to read", count ? paths[0] : lists->items[0]) ||
                ff_way_out(err, "--allow-empty accepts that");
-    if (settings->merge.prefix_source)
+    if (settings->merge.prefix_source || settings->merge.label_source)
         name_inputs(inputs);
     return select_chunks(inputs, &settings->filter, err);
 }

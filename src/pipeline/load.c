@@ -164,6 +164,25 @@ static bool finish_sum(struct ff_profile *profile, const struct job *job, struct
     return ff_profile_ok(profile, err);
 }
 
+bool ff_load_inputs(struct ff_profile *profile, const struct ff_inputs *inputs,
+                    const struct ff_settings *settings, const struct ff_diag *diag,
+                    struct ff_error *err)
+{
+    struct job job = {.inputs = inputs, .settings = settings, .read = settings->read, .diag = diag};
+    if (diag)
+        job.without_progress = (struct ff_diag){.message = diag->message, .context = diag->context};
+    bool ok = inputs->files.count == 1
+                  ? load_input(profile, inputs->files.items, &job, diag, err)
+                  : load_many(profile, &job, err) && finish_sum(profile, &job, err);
+    /* The time filter must count offsets from the same start and end as the choice of chunks did.
+     */
+    if (ok && inputs->span.clock && profile->timeline.clock == FF_CLOCK_WALL) {
+        profile->timeline.start = inputs->span.start;
+        profile->timeline.end = inputs->span.end;
+    }
+    return ok;
+}
+
 bool ff_load(struct ff_profile *profile, const char *const *paths, size_t count,
              const struct ff_settings *settings, unsigned wants, const struct ff_diag *diag,
              struct ff_error *err)
@@ -171,21 +190,8 @@ bool ff_load(struct ff_profile *profile, const char *const *paths, size_t count,
     if (!ff_profile_init(profile, wants, err))
         return false;
     struct ff_inputs inputs;
-    struct job job = {
-        .inputs = &inputs, .settings = settings, .read = settings->read, .diag = diag};
-    if (diag)
-        job.without_progress = (struct ff_diag){.message = diag->message, .context = diag->context};
-    bool ok = ff_inputs_list(&inputs, paths, count, settings, err);
-    if (ok && inputs.files.count == 1)
-        ok = load_input(profile, inputs.files.items, &job, diag, err);
-    else if (ok)
-        ok = load_many(profile, &job, err) && finish_sum(profile, &job, err);
-    /* The time filter must count offsets from the same start and end as the choice of chunks did.
-     */
-    if (ok && inputs.span.clock && profile->timeline.clock == FF_CLOCK_WALL) {
-        profile->timeline.start = inputs.span.start;
-        profile->timeline.end = inputs.span.end;
-    }
+    bool ok = ff_inputs_list(&inputs, paths, count, settings, err) &&
+              ff_load_inputs(profile, &inputs, settings, diag, err);
     ff_inputs_free(&inputs);
     return ok;
 }

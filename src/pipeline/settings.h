@@ -12,6 +12,7 @@
 struct ff_merge_options {
     ff_strings files_from;
     bool prefix_source, normalize, keep_going;
+    bool label_source; /* no option: sets the label of --prefix-source, and adds no root */
 };
 
 struct ff_output_options {

@@ -50,12 +50,11 @@ static void normalize(struct ff_profile *profile)
 void ff_sum_prepare(struct ff_profile *input, struct ff_span name,
                     const struct ff_merge_options *options)
 {
-    if (options->prefix_source) {
-        struct origin origin = {input, name};
+    struct origin origin = {input, name};
+    if (options->prefix_source)
         ff_profile_add_roots(input, source_frame, &origin);
-        if (input->wants & FF_WANT_LABELS)
-            ff_profile_edit_rows(input, label_with_source, &origin);
-    }
+    if (options->label_source || (options->prefix_source && (input->wants & FF_WANT_LABELS)))
+        ff_profile_edit_rows(input, label_with_source, &origin);
     /* A diff keeps its counts, which the noise test needs; its writers scale them. */
     if (options->normalize && !ff_profile_is_diff(input))
         normalize(input);

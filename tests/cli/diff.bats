@@ -64,6 +64,11 @@ main;parse;lex 1159 2000"
     same "$(flamefold diff --before before --after after --after after -I lex)" 'main;parse;lex 2000 4000'
 }
 
+@test "--before and --after take all the files that a shell pattern gives" {
+    cp before a1 && cp before a2 && cp after b1 && cp after b2 && cp after b3
+    same "$(flamefold diff --before a? --after=b1 b2 - -I lex <b3)" 'main;parse;lex 3000 6000'
+}
+
 @test "two-column text gives the same report as its two files" {
     need jq
     same "$(flamefold diff before after | flamefold top --to json | jq .regressions)" \
@@ -90,7 +95,7 @@ main;parse;lex 1159 2000"
 @test "wrong arguments are refused before anything is read" {
     run -2 --separate-stderr flamefold diff before
     said "name two profiles"
-    run -2 --separate-stderr flamefold diff --before before extra --after after
+    run -2 --separate-stderr flamefold diff --before before -n extra --after after
     said "extra is on neither side"
     run -2 --separate-stderr flamefold diff - -
     said "only one run can come from standard input"

@@ -18,8 +18,8 @@ struct diff_arguments {
 #define AT(field) offsetof(struct diff_arguments, field)
 
 static const struct ff_option options[] = {
-    {"before", 0, FF_OPTION_PATHS, AT(before), "FILE", "one run of the old code; may be repeated"},
-    {"after", 0, FF_OPTION_PATHS, AT(after), "FILE", "one run of the new code; may be repeated"},
+    {"before", 0, FF_OPTION_PATHS, AT(before), "FILE...", "the runs of the old code"},
+    {"after", 0, FF_OPTION_PATHS, AT(after), "FILE...", "the runs of the new code"},
     {"fail-above", 0, FF_OPTION_PERCENT, AT(fail_above), "P",
      "exit 3 if a function grew, beyond noise, by over P% of the before total"},
     {"normalize|normalise", 'n', FF_OPTION_FLAG, AT(normalize), NULL,
@@ -35,7 +35,7 @@ static bool choose_runs(struct ff_invocation *invocation)
     struct ff_error *err = invocation->err;
     if (files->count && (own->before.count || own->after.count))
         return ff_fail_usage(err, "%s is on neither side", files->items[0]) ||
-               ff_way_out(err, "give each run its own --before or --after");
+               ff_way_out(err, "put it straight after the files of --before or --after");
     if (files->count == 2 &&
         !(FF_PUSH(own->before, files->items[0]) && FF_PUSH(own->after, files->items[1])))
         return ff_fail_memory(err);
@@ -171,7 +171,7 @@ const struct ff_command ff_diff_command = {
     .name = "diff",
     .summary = "compare two profiles, or several runs of each",
     .usage = "[OPTION...] BEFORE AFTER\n"
-             "[OPTION...] (--before FILE)... (--after FILE)...",
+             "[OPTION...] --before FILE... --after FILE...",
     .about = "Compares profiles in any formats. Without -o it prints each stack with its before "
              "and after count, as difffolded.pl does. Pictures colour the changes that noise does "
              "not explain, and reports (.md, .json, .csv, --to text) name the functions in which "
@@ -179,7 +179,7 @@ const struct ff_command ff_diff_command = {
     .examples = "flamefold diff before.folded after.folded -o diff.png -o diff.md\n"
                 "flamefold diff old.pb.gz new.pb.gz --normalize --to text\n"
                 "# several runs a side, as a gate in CI\n"
-                "flamefold diff --before={a1,a2,a3} --after={b1,b2,b3} --fail-above 5% -o diff.md",
+                "flamefold diff --before old*.pb.gz --after new*.pb.gz --fail-above 5% -o diff.md",
     .options = &option_group,
     .options_size = sizeof(struct diff_arguments),
     .groups = FF_DEFAULT_GROUPS | FF_SHOW_GROUP(DIFF),
