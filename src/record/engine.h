@@ -25,8 +25,9 @@ struct ff_recording {
     struct ff_profile profile;
     /* For `profile`, and reset with it. The engine keeps them current, or sets them in flush(). */
     struct ff_record_counts counts;
-    bool stopped; /* stop() has been called, so the next flush() is the last */
-    bool ended;   /* the engine may set it when there is nothing left to sample */
+    struct ff_stacks *stacks; /* set by the native engines, for src/record/perf_maps */
+    bool stopped;             /* stop() has been called, so the next flush() is the last */
+    bool ended;               /* the engine may set it when there is nothing left to sample */
 
     void *state; /* the engine's own: `state_size` bytes, zeroed */
 };

@@ -41,3 +41,26 @@ struct ff_stacks_place ff_locate_with_fresh_maps(struct ff_stacks *stacks,
     refresh->reread(refresh->context);
     return ff_stacks_locate(stacks, stack);
 }
+
+enum ff_runtime_state ff_probe_runtime(int32_t pid, const struct ff_runtime *runtime,
+                                       struct ff_error *why)
+{
+    struct ff_profile profile;
+    if (!ff_profile_init(&profile, 0, why))
+        return FF_RUNTIME_FAILED;
+    const struct ff_runtime *const table[] = {runtime, NULL};
+    struct ff_stacks *stacks =
+        ff_stacks_new(&profile, &(struct ff_stacks_options){.live = true, .runtimes = table});
+    struct ff_buf maps = {0};
+    enum ff_runtime_state state = FF_RUNTIME_FAILED;
+    if ((stacks || ff_fail_memory(why)) &&
+        (ff_process_read_maps(pid, &maps) ||
+         ff_fail_errno(why, "cannot read the mappings of process %d", pid))) {
+        ff_add_proc_mappings(stacks, pid, ff_buf_view(&maps));
+        state = ff_stacks_runtime_state(stacks, pid, runtime, why);
+    }
+    ff_buf_free(&maps);
+    ff_stacks_free(stacks);
+    ff_profile_free(&profile);
+    return state;
+}

@@ -24,4 +24,9 @@ struct ff_stacks_place ff_locate_with_fresh_maps(struct ff_stacks *stacks,
                                                  const struct ff_raw_stack *stack, uint64_t pc,
                                                  const struct ff_maps_refresh *refresh);
 
+/* Whether the runtime could follow a running process, for choosing an engine. It changes nothing.
+ * `why` is set with FF_RUNTIME_FAILED. */
+enum ff_runtime_state ff_probe_runtime(int32_t pid, const struct ff_runtime *runtime,
+                                       struct ff_error *why);
+
 #endif

@@ -30,7 +30,8 @@ struct ff_runtime_function {
 /* The walk of one sample, from the leaf outwards. */
 struct ff_runtime_walk {
     int32_t tid;
-    const struct ff_unwind_input *input; /* the sample: its registers and stack copy */
+    int64_t time; /* when the sample was taken, on CLOCK_MONOTONIC; 0 if the sampler does not say */
+    const struct ff_unwind_input *input; /* the sample: its registers, stack copy and mappings */
     const struct ff_owned_frame *frame;  /* the machine frame that step() is offered */
 
     struct ff_runtime_frame *frames; /* so far, innermost first */
@@ -69,6 +70,12 @@ struct ff_runtime {
     bool (*jit_frame_size)(const struct ff_registers *registers, uint32_t *size);
 
     /* The rest reads live processes. Without recognises(), none of it is called. */
+
+    /* How many nanoseconds a sample should wait, at most, before it is walked. 0 is any time. */
+    int64_t max_delay;
+    /* Its programs give each thread a name of its own, so stacks are rooted at the process's name
+     * unless --tid asks for threads. */
+    bool threads_are_labels;
 
     /* Asked once of every binary, so look at ff_binary_path() before its symbols. */
     bool (*recognises)(struct ff_binary *binary);

@@ -20,6 +20,8 @@ static void take_thread(struct ff_stacks_names *names, struct ff_stacks_path *pa
     struct ff_profile *profile = names->profile;
     struct ff_thread thread = {{identity->name, identity->name_len}, identity->pid, identity->tid};
     path->labels = ff_thread_labels(profile, thread);
+    if (identity->root[0] && !names->options->tid)
+        thread.name = ff_span_of(identity->root);
     path->root =
         ff_child(profile, FF_ROOT,
                  ff_thread_frame(profile, thread, names->options->pid, names->options->tid));

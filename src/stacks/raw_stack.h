@@ -15,6 +15,7 @@ typedef uint64_t ff_unaligned_u64 __attribute__((aligned(1), may_alias));
 /* Where a thread was. Only `pid` and `tid` are required; nothing here is kept or copied. */
 struct ff_raw_stack {
     int32_t pid, tid;
+    int64_t time; /* when it was taken, on CLOCK_MONOTONIC, if that was a while ago */
     /* Addresses, leaf first, in user space until a PERF_CONTEXT_ marker says otherwise. All but the
      * first after a marker are return addresses. */
     const ff_unaligned_u64 *chain;

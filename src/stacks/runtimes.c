@@ -1,5 +1,6 @@
 #include "stacks/runtimes.h"
 
+#include "stacks/state.h"
 #include "symbols/elf_symbols.h"
 
 static void recognise(struct ff_stacks_runtimes *runtimes, struct ff_stacks_module *module)
@@ -55,7 +56,40 @@ bool ff_stacks_attach(struct ff_stacks_runtimes *runtimes, struct ff_stacks_proc
         return false;
     attachment->runtime = runtime;
     attachment->id = ++runtimes->attachments;
+    if (runtime->max_delay && (!runtimes->max_delay || runtime->max_delay < runtimes->max_delay))
+        runtimes->max_delay = runtime->max_delay;
     return true;
+}
+
+enum ff_runtime_state ff_stacks_runtime_state(struct ff_stacks *stacks, int32_t pid,
+                                              const struct ff_runtime *runtime,
+                                              struct ff_error *why)
+{
+    struct ff_stacks_runtimes *runtimes = &stacks->walker.runtimes;
+    struct ff_stacks_process *process = ff_stacks_find_process(&stacks->tasks, pid);
+    if (!process)
+        return FF_RUNTIME_ABSENT;
+    if (ff_stacks_attach(runtimes, process))
+        return process->attachment.runtime == runtime ? FF_RUNTIME_ATTACHED : FF_RUNTIME_ABSENT;
+    for (size_t i = 0; i < process->space.count; i++) {
+        const struct ff_stacks_region *region = &process->space.items[i];
+        if (region->stale || region->module->type != FF_MODULE_FILE ||
+            region->module->runtime != runtime)
+            continue;
+        if (region->module->build && !process->attachment.failed)
+            return FF_RUNTIME_STARTING;
+        *why = runtimes->failure;
+        if (!why->kind)
+            ff_fail(why, "the %s frames of process %d cannot be read", runtime->name, pid);
+        return FF_RUNTIME_FAILED;
+    }
+    return FF_RUNTIME_ABSENT;
+}
+
+int64_t ff_stacks_max_delay(const struct ff_stacks *stacks)
+{
+    int64_t delay = stacks->walker.runtimes.max_delay;
+    return delay ? delay : INT64_MAX;
 }
 
 static bool copy_text(struct ff_arena *arena, struct ff_span *text)
@@ -124,5 +158,6 @@ void ff_stacks_forget_descriptions(struct ff_stacks_runtimes *runtimes)
     *runtimes = (struct ff_stacks_runtimes){.table = runtimes->table,
                                             .modules = runtimes->modules,
                                             .attachments = runtimes->attachments,
+                                            .max_delay = runtimes->max_delay,
                                             .failure = runtimes->failure};
 }

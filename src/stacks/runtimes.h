@@ -17,6 +17,7 @@ struct ff_stacks_runtimes {
     const struct ff_runtime *const *table;
     struct ff_stacks_modules *modules;
     uint64_t attachments;
+    int64_t max_delay;       /* the shortest of the runtimes that have attached, or 0 */
     struct ff_error failure; /* the last reason why a recognised process could not be followed */
 
     struct ff_arena arena;

@@ -81,6 +81,22 @@ bool ff_stacks_is_mapped(struct ff_stacks *stacks, int32_t pid, uint64_t address
  * Call it before each batch of records or stacks. */
 void ff_stacks_refresh(struct ff_stacks *stacks);
 
+/* Runtimes, in a live stack set */
+
+enum ff_runtime_state {
+    FF_RUNTIME_ABSENT,   /* the process has not mapped it, or not yet */
+    FF_RUNTIME_STARTING, /* ask again later */
+    FF_RUNTIME_ATTACHED,
+    FF_RUNTIME_FAILED, /* its frames cannot be read, and the advice will say so */
+};
+
+/* Tries to attach first. `why` is set with FF_RUNTIME_FAILED. */
+enum ff_runtime_state ff_stacks_runtime_state(struct ff_stacks *stacks, int32_t pid,
+                                              const struct ff_runtime *runtime,
+                                              struct ff_error *why);
+/* How many nanoseconds the attached runtimes let a sample wait; INT64_MAX if they do not care. */
+int64_t ff_stacks_max_delay(const struct ff_stacks *stacks);
+
 /* Samples, one at a time */
 
 /* A stack and thread in the current profile. The caller may move `node` down with ff_child(). */

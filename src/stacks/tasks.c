@@ -126,6 +126,17 @@ void ff_stacks_thread_rename(struct ff_stacks_tasks *tasks, struct ff_stacks_thr
     thread->named = true;
 }
 
+void ff_stacks_root_at_process(struct ff_stacks_tasks *tasks, struct ff_stacks_thread *thread)
+{
+    const struct ff_stacks_thread *first = find(&tasks->threads, thread->identity.pid);
+    if (!first || !first->identity.name_len)
+        return;
+    size_t length = FF_MIN(first->identity.name_len, sizeof thread->identity.root - 1);
+    memcpy(thread->identity.root, first->identity.name, length);
+    thread->identity.root[length] = 0;
+    thread->stamp = ++tasks->stamps;
+}
+
 struct ff_stacks_thread *ff_stacks_thread(struct ff_stacks_tasks *tasks, int32_t pid, int32_t tid)
 {
     struct ff_stacks_thread *thread = find(&tasks->threads, tid);

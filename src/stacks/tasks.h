@@ -35,6 +35,7 @@ struct ff_stacks_identity {
     int32_t pid, tid;
     uint8_t name_len;
     char name[63];
+    char root[16]; /* if not empty, the process's name, which its stacks are rooted at */
 };
 
 struct ff_stacks_thread {
@@ -72,6 +73,8 @@ struct ff_stacks_process *ff_stacks_find_process(const struct ff_stacks_tasks *t
 struct ff_stacks_process *ff_stacks_process(struct ff_stacks_tasks *tasks, int32_t pid);
 void ff_stacks_thread_rename(struct ff_stacks_tasks *tasks, struct ff_stacks_thread *thread,
                              struct ff_span name);
+/* Fills in the identity's `root`. */
+void ff_stacks_root_at_process(struct ff_stacks_tasks *tasks, struct ff_stacks_thread *thread);
 
 struct ff_stacks_birth {
     int32_t pid, parent_pid, tid, parent_tid;

@@ -110,16 +110,20 @@ static bool take_frames(struct context *context, struct ff_stacks_thread *thread
     if (name.len &&
         !ff_span_equal(name, (struct ff_span){thread->identity.name, thread->identity.name_len}))
         ff_stacks_thread_rename(walker->tasks, thread, name);
+    if (runtime->threads_are_labels && !thread->identity.root[0])
+        ff_stacks_root_at_process(walker->tasks, thread);
     return true;
 }
 
 bool ff_stacks_unwind(struct ff_stacks_walker *walker, struct ff_stacks_thread *thread,
-                      const struct ff_unwind_input *input, struct ff_unwind_result *result)
+                      int64_t time, const struct ff_unwind_input *input,
+                      struct ff_unwind_result *result)
 {
     struct ff_stacks_process *process = thread->process;
+    struct ff_unwind_input own = *input;
     struct context context = {.walker = walker,
                               .process = process,
-                              .walk = {.tid = thread->identity.tid, .input = input}};
+                              .walk = {.tid = thread->identity.tid, .time = time, .input = &own}};
     if (walker->tasks->live && ff_stacks_attach(&walker->runtimes, process)) {
         if (!walker->yielded)
             walker->yielded = malloc(FF_MAX_UNWOUND * sizeof *walker->yielded);
@@ -134,7 +138,6 @@ bool ff_stacks_unwind(struct ff_stacks_walker *walker, struct ff_stacks_thread *
         if (!ff_stacks_space_find(&process->space, input->registers.value[FF_REG_PC]))
             yield_native(&context, input->registers.value[FF_REG_PC]);
     }
-    struct ff_unwind_input own = *input;
     own.find_code = find_code;
     own.step_owned = step;
     own.context = &context;

@@ -51,7 +51,8 @@ bool ff_stacks_walk(struct ff_stacks_walker *walker, struct ff_stacks_thread *th
                     struct ff_stacks_batch *batch);
 /* The part of a walk that fills in `unwound` and, if a runtime is attached, `described`. */
 bool ff_stacks_unwind(struct ff_stacks_walker *walker, struct ff_stacks_thread *thread,
-                      const struct ff_unwind_input *input, struct ff_unwind_result *result);
+                      int64_t time, const struct ff_unwind_input *input,
+                      struct ff_unwind_result *result);
 bool ff_stacks_walker_add_ksymbol(struct ff_stacks_walker *walker, struct ff_span name,
                                   uint64_t start, uint64_t end);
 /* Watches a JIT map for new lines, from when it is first used until its process is forgotten.

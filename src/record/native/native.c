@@ -36,6 +36,7 @@ bool ff_native_prepare(struct ff_native *native, struct ff_recording *recording,
         !(native->stacks = ff_stacks_new(&recording->profile, &naming)) ||
         !(native->session = ff_perf_session_new(native->stacks)))
         return ff_fail_memory(err);
+    recording->stacks = native->stacks;
     begin_profile(native);
     return ff_runtimes_prepare(&native->runtimes, recording, err);
 }
@@ -104,8 +105,10 @@ void ff_native_release(struct ff_native *native)
 {
     ff_perf_session_free(native->session);
     ff_stacks_free(native->stacks);
-    if (native->recording)
+    if (native->recording) {
+        native->recording->stacks = NULL;
         ff_runtimes_release(&native->runtimes, native->recording);
+    }
     ff_tasks_free(&native->tasks);
     ff_buf_free(&native->cgroup);
     ff_buf_free(&native->text);

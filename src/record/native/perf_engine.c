@@ -110,6 +110,7 @@ static void on_sample(struct state *state, const struct ff_perf_record *record)
     /* In the midst of exec or exit, the user stack is gone and only the kernel's is left. */
     if (!sample.stack.size && sample.stack.depth)
         sample.stack.registers = NULL;
+    sample.stack.time = (int64_t)sample.time;
     struct ff_stacks_place place = ff_stacks_locate(native->stacks, &sample.stack);
     if (kind) {
         ff_stacks_add(native->stacks, place, ff_stacks_event_column(native->stacks, kind),
@@ -297,6 +298,7 @@ static bool poll_events(struct ff_recording *recording, int64_t *next, struct ff
     if (off_cpu && !state->batch.len)
         ff_native_refresh(native);
     int64_t wait = FF_MAX(SOONEST_READ, FF_MIN(PERIODS_IN_A_READ * native->period, LATEST_READ));
+    wait = FF_MIN(wait, ff_stacks_max_delay(native->stacks));
     *next = off_cpu ? ff_watch(native, NULL) : now + wait;
     return true;
 }
