@@ -4,8 +4,8 @@
 
 #include "base/buf.h"
 
-/* If `symbol` is mangled, appends it demangled as perf shows it, with no argument list, return
- * type or Rust hash, and returns true. Otherwise appends nothing. */
+/* If `symbol` is mangled or half demangled, appends it as perf shows it, with no argument list,
+ * return type or Rust hash, and returns true. Otherwise appends nothing. */
 bool ff_demangle(struct ff_buf *name, struct ff_span symbol);
 
 #endif

@@ -96,12 +96,24 @@ static size_t find_arguments(struct ff_span symbol)
     return symbol.len;
 }
 
+/* Whether the quote at `at` starts a Rust lifetime, as in Iter<'a, T> or &'static str. */
+static bool starts_lifetime(struct ff_span text, size_t at)
+{
+    struct ff_span before = ff_span_head(text, at);
+    size_t end = at + 1;
+    while (end < text.len && ff_is_word(text.ptr[end]))
+        end++;
+    return end > at + 1 && end < text.len && text.ptr[end] && strchr(">, )", text.ptr[end]) &&
+           (ff_span_ends(before, "<") || ff_span_ends(before, "&") || ff_span_ends(before, ",") ||
+            ff_span_ends(before, ", ") || ff_span_ends(before, "+ "));
+}
+
 static void add_clean(struct ff_buf *name, struct ff_span text)
 {
     if (!ff_buf_reserve(name, text.len))
         return;
     for (size_t i = 0; i < text.len; i++)
-        if (text.ptr[i] != '"' && text.ptr[i] != '\'')
+        if (text.ptr[i] != '"' && (text.ptr[i] != '\'' || starts_lifetime(text, i)))
             name->data[name->len++] = (char)(text.ptr[i] == ';' ? ':' : text.ptr[i]);
 }
 

@@ -10,7 +10,7 @@ struct ff_span ff_cut_offset(struct ff_span symbol, bool hex_only);
 /* Appends `symbol` without its argument list and what qualifies that list (const, a Java return
  * type). Parentheses that belong to the name stay: in templates, lambdas, operators, Go receivers,
  * Rust types and paths. Semicolons become colons and quotes are dropped, as in
- * stackcollapse-perf.pl. */
+ * stackcollapse-perf.pl, but a Rust lifetime keeps its quote. */
 void ff_tidy_name(struct ff_buf *name, struct ff_span symbol);
 
 #endif

@@ -1,5 +1,7 @@
 #include "filters/read/jfr/events.h"
 
+#include <math.h>
+
 #include "base/clock.h"
 #include "filters/read/units.h"
 
@@ -60,6 +62,10 @@ static const struct rule {
     {"profiler.LiveObject", LIVE, "allocationSize", "objectClass"},
     {"profiler.Malloc", MALLOC, "size", ""},
     {"profiler.NativeLock", NATIVE_LOCK, "duration", ""},
+    {"datadog.ExecutionSample", CPU, "", ""},
+    {"datadog.MethodSample", WALL, "", ""},
+    {"datadog.ObjectSample", ALLOC, "size", "objectClass"},
+    {"datadog.HeapLiveObject", LIVE, "size", "objectClass"},
 };
 
 /* async-profiler's default intervals. */
@@ -71,10 +77,12 @@ enum state { STATE_OTHER, STATE_DEFAULT, STATE_SLEEPING };
 /* How to read the events of one type in the JFR chunk at hand. */
 struct ff_jfr_plan {
     const struct rule *rule;
-    bool is_setting, is_loss, is_description, is_park;
+    bool is_setting, is_loss, is_description, is_park, is_datadog_config;
+    bool has_factor; /* Datadog's `weight` says how many samples or objects an event stands for */
     unsigned time, thread, stack, state, batch, batch_span, weight, size, leaf_class;
     bool weight_is_span;
     int64_t weight_unit;
+    uint64_t unread; /* events with a stack that count in no column */
     /* In our own files: the column, the weight of an event with none, and what a weight of 1 is. */
     bool ours;
     ff_column_id column;
@@ -102,6 +110,7 @@ static void make_plan(struct ff_jfr_plan *plan, const struct ff_jfr_type *type)
     plan->is_loss = ff_span_is(type->name, "jdk.CPUTimeSamplesLost");
     plan->is_description = ff_span_is(type->name, "flamefold.Column");
     plan->is_park = ff_span_is(type->name, "jdk.ThreadPark");
+    plan->is_datadog_config = ff_span_is(type->name, "datadog.DatadogProfilerConfig");
     plan->time = ff_jfr_place(type, "startTime");
     plan->thread = either_place(type, "sampledThread", "eventThread");
     plan->stack = ff_jfr_place(type, "stackTrace");
@@ -111,6 +120,10 @@ static void make_plan(struct ff_jfr_plan *plan, const struct ff_jfr_type *type)
     plan->size = ff_jfr_place(type, "allocationSize");
     plan->weight = either_place(type, plan->rule ? plan->rule->weight : "", "weight");
     plan->leaf_class = ff_jfr_place(type, plan->rule ? plan->rule->leaf_class : "");
+    if (plan->rule && ff_span_starts(type->name, "datadog.")) {
+        plan->has_factor = ff_jfr_place(type, "weight") != FF_JFR_NO_FIELD;
+        plan->weight = ff_jfr_place(type, plan->rule->weight);
+    }
     if (plan->rule && plan->weight != FF_JFR_NO_FIELD) {
         plan->weight_is_span = strcmp(columns[plan->rule->column].unit, "bytes") != 0;
         plan->weight_unit = type->fields[plan->weight].unit;
@@ -182,6 +195,25 @@ static void read_description(struct ff_jfr_events *r, struct ff_jfr_value event)
     r->settings.clockless |= !clock.len;
 }
 
+static void read_datadog_config(struct ff_jfr_events *r, struct ff_jfr_value event)
+{
+    r->settings.periods[CPU] =
+        ff_jfr_span(r->jfr_chunk, (uint64_t)integer(r, event, "cpuInterval"), FF_MILLISECOND);
+    r->settings.periods[WALL] =
+        ff_jfr_span(r->jfr_chunk, (uint64_t)integer(r, event, "wallInterval"), FF_MILLISECOND);
+}
+
+static bool has_stack(struct ff_jfr_events *r, const struct ff_jfr_plan *plan,
+                      struct ff_jfr_value event)
+{
+    if (plan->stack == FF_JFR_NO_FIELD)
+        return false;
+    uint64_t numbers[FF_JFR_NUMBERS];
+    struct ff_cursor cursor = ff_jfr_cursor(event);
+    ff_jfr_numbers(r->jfr_chunk, event.type, &cursor, numbers);
+    return numbers[plan->stack] != 0;
+}
+
 /* Settings may come after the samples that they govern. */
 static void survey(struct ff_jfr_events *r)
 {
@@ -195,7 +227,7 @@ static void survey(struct ff_jfr_events *r)
     }
     r->all_wall = false;
     for (struct ff_jfr_value event = {0}; ff_jfr_next_event(r->jfr_chunk, &event);) {
-        const struct ff_jfr_plan *plan = plan_for(r, event.type);
+        struct ff_jfr_plan *plan = plan_for(r, event.type);
         if (plan->rule)
             r->settings.has[plan->rule->column] = true;
         else if (plan->is_setting)
@@ -204,7 +236,15 @@ static void survey(struct ff_jfr_events *r)
             read_description(r, event);
         else if (plan->is_loss)
             r->profile->lost += (uint32_t)integer(r, event, "lostSamples");
+        else if (plan->is_datadog_config)
+            read_datadog_config(r, event);
+        else if (!plan->ours && has_stack(r, plan, event))
+            plan->unread++;
     }
+    for (size_t i = 0; i < r->jfr_chunk->types.count; i++)
+        if (r->plans[i].unread && !r->plans[i].ours)
+            ff_jfr_count_unread(&r->settings.unread, r->jfr_chunk->types.items[i].name,
+                                r->plans[i].unread);
 }
 
 static void add_to(struct ff_jfr_events *r, struct ff_jfr_sample *sample, enum column column,
@@ -277,6 +317,20 @@ static void add_own_event(struct ff_jfr_events *r, const struct ff_jfr_plan *pla
     ff_jfr_enqueue(&r->queue, sample, plan->column, weight);
 }
 
+static void apply_factor(struct ff_jfr_events *r, const struct ff_jfr_plan *plan,
+                         struct ff_jfr_value event, uint64_t *numbers, struct ff_jfr_sample *sample)
+{
+    struct ff_jfr_value field = ff_jfr_get(r->jfr_chunk, event, "weight");
+    if (plan->weight == FF_JFR_NO_FIELD) {
+        int64_t count = ff_jfr_integer(field);
+        sample->count = count > 0 && count <= UINT32_MAX ? (uint32_t)count : 1;
+        return;
+    }
+    double bytes = ff_jfr_real(field) * (double)numbers[plan->weight];
+    if (bytes >= 1 && bytes < 0x1p62)
+        numbers[plan->weight] = (uint64_t)llround(bytes);
+}
+
 static void read_events(struct ff_jfr_events *r)
 {
     uint64_t numbers[FF_JFR_NUMBERS], thread = 0;
@@ -297,6 +351,8 @@ static void read_events(struct ff_jfr_events *r)
                                        .labels = labels,
                                        .time = ff_jfr_time(r->jfr_chunk, numbers[plan->time]),
                                        .count = 1};
+        if (plan->has_factor)
+            apply_factor(r, plan, event, numbers, &sample);
         uint64_t leaf = numbers[plan->leaf_class];
         (plan->ours ? add_own_event : add_event)(r, plan, numbers, &sample,
                                                  leaf ? ff_jfr_class_frame(&r->stacks, leaf) : 0);

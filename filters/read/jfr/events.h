@@ -3,6 +3,7 @@
 #define FF_READ_JFR_EVENTS_H
 
 #include "filters/read/jfr/queue.h"
+#include "filters/read/jfr/unread.h"
 #include "filters/read/options.h"
 
 enum { FF_JFR_COLUMNS = 11 };
@@ -13,6 +14,7 @@ struct ff_jfr_settings {
     bool has[FF_JFR_COLUMNS];
     int64_t end;                                  /* of the latest JFR chunk */
     bool untimed, relative, clockless, one_event; /* in our own files */
+    struct ff_jfr_unread unread;
 };
 
 struct ff_jfr_events {

@@ -105,6 +105,8 @@ static void finish(struct reader *r)
         profile->log.count = 0;
     if (r->settings.clockless)
         profile->timeline = (struct ff_timeline){.start = INT64_MAX, .end = INT64_MIN};
+    ff_jfr_report_unread(&r->settings.unread, !profile->rows.count, r->read->source->name,
+                         r->read->diag);
     if (first->period_unknown)
         ff_warn(r->read->diag, "%s: counted samples, since the file does not give their period",
                 r->read->source->name);
@@ -147,7 +149,7 @@ static enum ff_match looks_like_jfr(struct ff_span head, bool whole)
 
 const struct ff_reader ff_jfr_reader = {
     .name = "jfr",
-    .summary = "Java Flight Recorder, from the JDK or async-profiler",
+    .summary = "Java Flight Recorder, from the JDK, async-profiler or Datadog",
     .probe = looks_like_jfr,
     .read = read_jfr,
 };

@@ -1,4 +1,5 @@
-/* V8's .cpuprofile: a call tree, then for each sample a node and the time since the one before. */
+/* V8's .cpuprofile: a call tree, then for each sample a node and the time since the one before.
+ * The older layout nests its nodes under "head", and gives each sample its own time. */
 #include "base/clock.h"
 #include "filters/read/json/v8.h"
 
@@ -19,7 +20,8 @@ struct reader {
     struct ff_map places;  /* by id */
     struct ff_map parents; /* by id: a place in `ids` */
     int64_t start, end;
-    const char *samples, *deltas;
+    const char *samples, *deltas, *timestamps, *start_at, *end_at; /* places in the text */
+    bool nested;
     ff_column_id column;
 };
 
@@ -62,18 +64,93 @@ static void read_node(struct reader *r)
                         FF_PUSH(r->nodes, node));
 }
 
+/* A nested node whose closing brace is still to come. */
+struct open_node {
+    uint32_t place;
+    struct ff_frame frame;
+};
+
+typedef FF_ARRAY(struct open_node) open_nodes;
+
+/* A nested node's slot in `ids` is its place in `nodes`. */
+static bool open_nested(struct reader *r, open_nodes *open)
+{
+    struct node node = {.stack = FF_NONE, .row = FF_NONE, .place = r->json.at};
+    if (!ff_json_enter(&r->json, '{'))
+        ff_json_fault(&r->json, "a node has no functionName");
+    /* Files without samples need no ids, so each node starts with one that no file uses. */
+    node.id = INT64_MIN + (int64_t)r->nodes.count;
+    return r->json.at &&
+           ff_profile_allocated(
+               r->profile, FF_PUSH(*open, (struct open_node){.place = (uint32_t)r->nodes.count}) &&
+                               FF_PUSH(r->nodes, node) && FF_PUSH(r->ids, 0));
+}
+
+static void close_nested(struct reader *r, open_nodes *open)
+{
+    struct open_node closed = open->items[--open->count];
+    struct node *node = &r->nodes.items[closed.place];
+    node->frame = ff_v8_finish_frame(r->profile, closed.frame);
+    r->ids.items[closed.place] = node->id;
+    if (ff_map_get(&r->places, (uint64_t)node->id, 0) != FF_NONE)
+        ff_json_fault(&r->json, "two nodes have one id");
+    ff_profile_allocated(r->profile, ff_map_put(&r->places, (uint64_t)node->id, 0, closed.place));
+    if (open->count)
+        set_parent(r, node->id, open->items[open->count - 1].place);
+}
+
+/* Moves on to the next member of any node; false at the end of the tree. */
+static bool next_nested_member(struct reader *r, open_nodes *open)
+{
+    while (!ff_json_more(&r->json, '}')) {
+        close_nested(r, open);
+        if (!open->count || !r->json.at)
+            return false;
+        if (ff_json_more(&r->json, ']'))
+            return open_nested(r, open);
+    }
+    return true;
+}
+
+static void read_nested(struct reader *r)
+{
+    struct ff_json *json = &r->json;
+    open_nodes open = {0};
+    r->nested = true;
+    for (bool more = open_nested(r, &open); more;) {
+        struct ff_span key = ff_json_key(json);
+        struct open_node *current = &open.items[open.count - 1];
+        if (ff_span_is(key, "id")) {
+            r->nodes.items[current->place].id = ff_json_integer(json);
+        } else if (ff_span_is(key, "hitCount")) {
+            r->nodes.items[current->place].hits = ff_json_integer(json);
+        } else if (!ff_span_is(key, "children")) {
+            ff_v8_frame_member(json, r->profile, key, 1, &current->frame);
+        } else if (ff_json_enter(json, '[')) {
+            more = open_nested(r, &open);
+            continue;
+        }
+        more = next_nested_member(r, &open);
+    }
+    free(open.items);
+}
+
 static void read_member(void *context, struct ff_span key)
 {
     struct reader *r = context;
     struct ff_json *json = &r->json;
     if (ff_span_is(key, "startTime"))
-        r->start = ff_json_scaled(json, FF_MICROSECOND);
+        r->start_at = ff_json_skip(json);
     else if (ff_span_is(key, "endTime"))
-        r->end = ff_json_scaled(json, FF_MICROSECOND);
+        r->end_at = ff_json_skip(json);
     else if (ff_span_is(key, "samples"))
         r->samples = ff_json_skip(json);
     else if (ff_span_is(key, "timeDeltas"))
         r->deltas = ff_json_skip(json);
+    else if (ff_span_is(key, "timestamps"))
+        r->timestamps = ff_json_skip(json);
+    else if (ff_span_is(key, "head") && !r->nodes.count)
+        read_nested(r);
     else if (!ff_span_is(key, "nodes"))
         ff_json_skip(json);
     else
@@ -134,15 +211,17 @@ static bool next_in(struct ff_json *json, struct list *list, int64_t scale, int6
 
 /* As in Chrome's DevTools, a sample lasts until the next, and the last as long as the average. V8
  * can put a sample slightly before the one ahead of it; it then lasts no time. */
-static void add_samples(struct reader *r)
+static void add_samples(struct reader *r, const char *times)
 {
-    struct list samples = {r->samples, false}, deltas = {r->deltas, false};
+    struct list samples = {r->samples, false}, deltas = {times, false};
     int64_t id, delta, clock = r->start, time = r->start, first = 0, count = 0;
     ff_row_id row = FF_NONE;
     for (; next_in(&r->json, &samples, 1, &id); count++) {
         ff_row_id next_row = row_of(r, ff_map_get(&r->places, (uint64_t)id, 0));
         if (!next_in(&r->json, &deltas, FF_MICROSECOND, &delta))
-            ff_json_fault(&r->json, "there are fewer timeDeltas than samples");
+            ff_json_fault(&r->json, "there are fewer times than samples");
+        else if (times == r->timestamps)
+            clock = delta;
         else if (__builtin_add_overflow(clock, delta, &clock))
             ff_json_fault(&r->json, "a time passes the limit of 2^63 - 1 nanoseconds");
         int64_t next = FF_MAX(clock, time);
@@ -190,6 +269,26 @@ static bool has_elements(struct ff_json *json, const char *array)
     return next_in(json, &(struct list){array, false}, 1, &ignored);
 }
 
+static int64_t time_at(struct reader *r, const char *place)
+{
+    if (!place || !r->json.at)
+        return 0;
+    r->json.at = place;
+    int64_t time = ff_json_scaled(&r->json, r->nested ? FF_SECOND : FF_MICROSECOND);
+    return FF_MAX(time, 0);
+}
+
+static void read_span(struct reader *r)
+{
+    r->start = time_at(r, r->start_at);
+    r->end = time_at(r, r->end_at);
+    /* The older layout's start and end are rounded, and may be on another clock. */
+    int64_t first;
+    if (next_in(&r->json, &(struct list){r->timestamps, false}, FF_MICROSECOND, &first))
+        r->start = r->end = FF_MAX(first, 0);
+    r->end = FF_MAX(r->end, r->start);
+}
+
 static bool read_cpuprofile(struct ff_read *read)
 {
     struct ff_profile *profile = read->profile;
@@ -197,14 +296,15 @@ static bool read_cpuprofile(struct ff_read *read)
                        .column = ff_column(profile, FF_SPAN("cpu"), "nanoseconds", true)};
     if (ff_json_open(&r.json, read))
         ff_v8_each_member(&r.json, read_member, &r);
-    r.start = FF_MAX(r.start, 0);
-    r.end = FF_MAX(r.end, r.start);
+    read_span(&r);
     /* Node counts from boot; some other producers count from 1970. */
     profile->timeline.clock = r.start > 1000000000 * FF_SECOND ? FF_CLOCK_WALL : FF_CLOCK_RELATIVE;
     ff_timeline_include(&profile->timeline, r.start);
     ff_timeline_include(&profile->timeline, r.end);
     if (has_elements(&r.json, r.deltas))
-        add_samples(&r);
+        add_samples(&r, r.deltas);
+    else if (has_elements(&r.json, r.timestamps))
+        add_samples(&r, r.timestamps);
     else if (r.json.at && !profile->failure)
         add_untimed(&r);
     free(r.nodes.items);
@@ -218,8 +318,12 @@ static bool read_cpuprofile(struct ff_read *read)
 static enum ff_match looks_like_cpuprofile(struct ff_span head, bool whole)
 {
     (void)whole;
-    if (!ff_json_starts_object(head) || ff_json_has_key(head, "traceEvents"))
+    if (!ff_json_starts_object(head) || ff_json_has_key(head, "traceEvents") ||
+        ff_json_has_key(head, "meta") || ff_json_has_key(head, "threads"))
         return FF_MATCH_NO;
+    if (ff_json_has_key(head, "head") && ff_json_has_key(head, "functionName") &&
+        ff_json_has_key(head, "hitCount"))
+        return FF_MATCH_CERTAIN;
     return (ff_json_has_key(head, "nodes") && ff_json_has_key(head, "callFrame")) ||
                    ff_json_has_key(head, "timeDeltas") ||
                    (ff_json_has_key(head, "startTime") && ff_json_has_key(head, "endTime") &&

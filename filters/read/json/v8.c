@@ -19,33 +19,42 @@ static ff_str anonymous_name(struct ff_profile *profile, const struct ff_frame *
     return id;
 }
 
-ff_frame_id ff_v8_frame(struct ff_json *json, struct ff_profile *profile)
+void ff_v8_frame_member(struct ff_json *json, struct ff_profile *profile, struct ff_span key,
+                        int first_line, struct ff_frame *frame)
 {
-    struct ff_frame frame = {0};
-    for (bool more = ff_json_enter(json, '{'); more; more = ff_json_more(json, '}')) {
-        struct ff_span key = ff_json_key(json);
-        if (ff_span_is(key, "functionName")) {
-            frame.name = ff_intern(profile, ff_json_string(json));
-        } else if (ff_span_is(key, "url")) {
-            struct ff_span url = ff_json_string(json);
-            ff_span_eat(&url, "file://");
-            frame.file = ff_intern(profile, url);
-        } else if (ff_span_is(key, "lineNumber")) {
-            int64_t from_zero = ff_json_integer(json);
-            frame.line = from_zero >= 0 && from_zero < UINT32_MAX ? (uint32_t)from_zero + 1 : 0;
-        } else {
-            ff_json_skip(json);
-        }
+    if (ff_span_is(key, "functionName")) {
+        frame->name = ff_intern(profile, ff_json_string(json));
+    } else if (ff_span_is(key, "url")) {
+        struct ff_span url = ff_json_string(json);
+        ff_span_eat(&url, "file://");
+        frame->file = ff_intern(profile, url);
+    } else if (ff_span_is(key, "lineNumber")) {
+        int64_t line = ff_json_integer(json);
+        frame->line = line >= 0 && line < UINT32_MAX ? (uint32_t)(line + 1 - first_line) : 0;
+    } else {
+        ff_json_skip(json);
     }
+}
+
+ff_frame_id ff_v8_finish_frame(struct ff_profile *profile, struct ff_frame frame)
+{
     struct ff_span name = ff_string(profile, frame.name);
     if (!frame.file && ff_span_is(name, "(root)"))
         return FF_NONE;
     frame.kind = frame.file || !name.len ? FF_KIND_JIT
                  : name.ptr[0] == '('    ? FF_KIND_SYNTHETIC
                                          : FF_KIND_NATIVE;
-    if (!name.len)
+    if (!name.len || ff_span_is(name, "(anonymous function)"))
         frame.name = anonymous_name(profile, &frame);
     return ff_intern_frame(profile, frame);
+}
+
+ff_frame_id ff_v8_frame(struct ff_json *json, struct ff_profile *profile)
+{
+    struct ff_frame frame = {0};
+    for (bool more = ff_json_enter(json, '{'); more; more = ff_json_more(json, '}'))
+        ff_v8_frame_member(json, profile, ff_json_key(json), 0, &frame);
+    return ff_v8_finish_frame(profile, frame);
 }
 
 void ff_v8_each_member(struct ff_json *json, void (*member)(void *context, struct ff_span key),

@@ -6,6 +6,11 @@
 
 /* Takes a Runtime.CallFrame. FF_NONE for "(root)", which is no frame. */
 ff_frame_id ff_v8_frame(struct ff_json *json, struct ff_profile *profile);
+/* The same in steps, for a frame whose members stand among others; those are skipped. `first_line`
+ * is the number that the file gives to the first line of a script. */
+void ff_v8_frame_member(struct ff_json *json, struct ff_profile *profile, struct ff_span key,
+                        int first_line, struct ff_frame *frame);
+ff_frame_id ff_v8_finish_frame(struct ff_profile *profile, struct ff_frame frame);
 
 /* Takes the whole text, and calls `member` to take the value of each key of the profile. That may
  * be the top object, or lie within {"result": {"profile": ...}} as the inspector sends it. */

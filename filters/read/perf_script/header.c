@@ -11,8 +11,12 @@ static bool parse_time(struct ff_span word, int64_t *time)
 {
     uint64_t seconds, fraction;
     if (!ff_span_eat_end(&word, ":") || !ff_span_to_u64(ff_span_split(&word, '.'), &seconds) ||
-        word.len > 9 || !ff_span_to_u64(word, &fraction) || seconds >= INT64_MAX / FF_SECOND)
+        word.len > 9 || !ff_span_to_u64(word, &fraction))
         return false;
+    if (seconds >= INT64_MAX / FF_SECOND) {
+        *time = FF_PERF_SUMMED_TIME;
+        return seconds >= (UINT64_MAX << 32) / FF_SECOND && seconds <= UINT64_MAX / FF_SECOND;
+    }
     for (size_t digits = word.len; digits < 9; digits++)
         fraction *= 10;
     *time = (int64_t)seconds * FF_SECOND + (int64_t)fraction;

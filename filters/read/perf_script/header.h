@@ -12,6 +12,9 @@ enum { FF_PERF_MAX_NAME = 15 }; /* in the kernel; other producers print longer o
 /* The field by which a line was recognised; later ones are surer. */
 enum ff_perf_anchor { FF_ANCHOR_NONE, FF_ANCHOR_EVENT, FF_ANCHOR_TIME };
 
+/* The time of a sample that sums a thread's waits, which perf gives a dummy time near 2^64 ns. */
+#define FF_PERF_SUMMED_TIME INT64_MAX
+
 struct ff_perf_header {
     enum ff_perf_anchor anchor;
     struct ff_thread thread;

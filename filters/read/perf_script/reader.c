@@ -33,7 +33,10 @@ struct parser {
     const struct ff_perf_layout *layout;
     struct ff_perf_frames frames;
     struct recent recent[RECENT_THREADS];
-    ff_column_id column; /* of the previous sample */
+    /* Of the previous sample. `core` lies in `event`, and is empty unless that is hybrid. */
+    struct ff_buf event, merged;
+    struct ff_span core;
+    ff_column_id column;
 
     enum { BETWEEN, IN_SAMPLE, IN_SIDE_BAND } place;
     bool after_blank;
@@ -136,16 +139,49 @@ static ff_node_id walk_lines(struct parser *parser, const struct recent *recent)
     return node;
 }
 
-static ff_column_id column_of(struct parser *parser, const struct ff_perf_header *header)
+static void choose_event(struct parser *parser, const struct ff_perf_header *header)
 {
     struct ff_profile *profile = parser->worker->profile;
-    if (!profile->columns.count ||
-        !ff_span_equal(ff_string(profile, profile->columns.items[parser->column].name),
-                       header->event))
-        parser->column =
-            ff_column(profile, header->event,
-                      header->has_period ? ff_event_unit(header->event) : "samples", true);
-    return parser->column;
+    if (profile->columns.count && ff_span_equal(ff_buf_view(&parser->event), header->event))
+        return;
+    parser->event.len = 0;
+    ff_buf_span(&parser->event, header->event);
+    parser->merged.len = 0;
+    parser->core = ff_merge_hybrid_event(ff_buf_view(&parser->event),
+                                         parser->worker->options->event, &parser->merged);
+    ff_profile_allocated(profile, !parser->event.failed && !parser->merged.failed);
+    parser->column =
+        ff_column(profile, parser->core.len ? ff_buf_view(&parser->merged) : header->event,
+                  header->has_period ? ff_event_unit(header->event) : "samples", true);
+}
+
+static ff_row_id row_of(struct parser *parser, ff_node_id node, ff_labels_id labels)
+{
+    struct ff_profile *profile = parser->worker->profile;
+    choose_event(parser, &parser->header);
+    if (parser->core.len && (profile->wants & FF_WANT_LABELS))
+        labels = ff_labels_with(profile, labels, FF_SPAN(FF_LABEL_CORE), parser->core);
+    return ff_row(profile, node, labels, parser->column);
+}
+
+/* The dummy time must not stretch the recording. move_sums_to_end() replaces it. */
+static void add_sum(struct ff_profile *profile, ff_row_id row, ff_value weight)
+{
+    struct ff_timeline before = profile->timeline;
+    ff_add_at(profile, row, weight, 1, FF_PERF_SUMMED_TIME);
+    profile->timeline.start = before.start;
+    profile->timeline.end = before.end;
+}
+
+static void move_sums_to_end(struct ff_profile *profile)
+{
+    for (size_t i = 0; i < profile->log.count; i++) {
+        if (profile->log.items[i].time != FF_PERF_SUMMED_TIME)
+            continue;
+        if (profile->timeline.start > profile->timeline.end)
+            ff_timeline_include(&profile->timeline, 0);
+        profile->log.items[i].time = profile->timeline.end;
+    }
 }
 
 static void finish_sample(struct parser *parser)
@@ -155,9 +191,12 @@ static void finish_sample(struct parser *parser)
         struct ff_profile *profile = parser->worker->profile;
         struct recent *recent = thread_of(parser, header->thread);
         ff_node_id node = parser->run.len ? walk_run(parser, recent) : walk_lines(parser, recent);
-        ff_row_id row = ff_row(profile, node, recent->labels, column_of(parser, header));
+        ff_row_id row = row_of(parser, node, recent->labels);
         ff_value weight = ff_value_of(header->has_period ? header->period : 1);
-        if (parser->layout->fields.anchor == FF_ANCHOR_TIME)
+        bool timed = parser->layout->fields.anchor == FF_ANCHOR_TIME;
+        if (timed && header->time == FF_PERF_SUMMED_TIME)
+            add_sum(profile, row, weight);
+        else if (timed)
             ff_add_at(profile, row, weight, 1, header->time);
         else if (profile->timeline.clock == FF_CLOCK_ORDER)
             ff_add_at(profile, row, weight, 1, (int64_t)profile->log.count);
@@ -318,6 +357,8 @@ static void release(struct ff_block_worker *worker)
         free(parser->recent[i].steps.items);
     }
     ff_perf_frames_free(&parser->frames);
+    ff_buf_free(&parser->event);
+    ff_buf_free(&parser->merged);
     free(parser->lines.items);
 }
 
@@ -341,7 +382,10 @@ static bool read_perf(struct ff_read *read)
     bool ordered = layout.fields.anchor != FF_ANCHOR_TIME && (read->profile->wants & FF_WANT_ORDER);
     if (ordered)
         read->profile->timeline.clock = FF_CLOCK_ORDER;
-    return ff_read_blocks(read, &parser, &layout, ordered);
+    if (!ff_read_blocks(read, &parser, &layout, ordered))
+        return false;
+    move_sums_to_end(read->profile);
+    return true;
 }
 
 const struct ff_reader ff_perf_reader = {

@@ -149,11 +149,26 @@ void ff_pprof_prepare_stacks(struct ff_pprof_in *in)
     in->keep = whole_name_pattern(in, FF_PPROF_KEEP_FRAMES);
 }
 
+/* pprof matches a name up to its first bracket, and without the dot of PowerPC's older ABI. */
+static struct ff_span name_to_match(struct ff_span name)
+{
+    ff_span_eat(&name, ".");
+    struct ff_span rest = name;
+    while (rest.len) {
+        if (ff_span_eat(&rest, "(anonymous namespace)") || ff_span_eat(&rest, "operator()"))
+            continue;
+        if (rest.ptr[0] == '(')
+            break;
+        rest = ff_span_from(rest, 1);
+    }
+    return ff_span_head(name, name.len - rest.len);
+}
+
 static bool is_dropped(struct ff_pprof_in *in, ff_frame_id frame)
 {
     uint32_t dropped = ff_map_get(&in->dropped, frame, 0);
     if (dropped == FF_NONE) {
-        struct ff_span name = ff_frame_name(in->profile, frame);
+        struct ff_span name = name_to_match(ff_frame_name(in->profile, frame));
         dropped =
             ff_regex_matches(in->drop, name) && !(in->keep && ff_regex_matches(in->keep, name));
         ff_profile_allocated(in->profile, ff_map_put(&in->dropped, frame, 0, dropped));

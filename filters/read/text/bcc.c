@@ -4,6 +4,7 @@
 #include "filters/read/text/printed.h"
 #include "profile/kind.h"
 #include "profile/labels.h"
+#include "symbols/tidy.h"
 
 struct parser {
     struct ff_read *read;
@@ -68,12 +69,35 @@ static void mark_kernel(struct parser *parser)
             frames[i] = ff_frame_as_kind(parser->read->profile, frames[i], FF_KIND_KERNEL);
 }
 
+/* The libbpf tools end a verbose frame with "(MODULE+0xOFFSET)". */
+static void split_module(struct ff_printed_frame *frame)
+{
+    struct ff_span text = frame->symbol;
+    size_t at = ff_span_starts(text, "(") ? 0 : ff_find_last(text, " (");
+    if (at == FF_NOT_FOUND || !ff_span_eat_end(&text, ")"))
+        return;
+    struct ff_span place = ff_span_from(text, at ? at + 2 : 1), module = ff_cut_offset(place, true);
+    if (module.len < place.len) {
+        frame->module = module;
+        frame->symbol.len = at;
+    }
+}
+
 static void parse_frame(struct parser *parser, struct ff_span text)
 {
     struct ff_printed_frame frame = {.symbol = text};
     struct ff_span rest = text, address = ff_span_word(&rest);
-    if (rest.len && address.len >= 6 && ff_span_all(address, ff_is_hex)) {
+    /* With -v, the libbpf tools print "#0  0xADDRESS name+0x1f". */
+    bool numbered =
+        ff_span_starts(address, "#") && ff_span_all(ff_span_from(address, 1), ff_is_digit);
+    if (numbered) {
         frame.symbol = ff_span_trim(rest);
+        address = ff_span_word(&rest);
+        ff_span_eat(&address, "0x");
+    }
+    if ((rest.len || numbered) && address.len >= 6 && ff_span_all(address, ff_is_hex)) {
+        frame.symbol = ff_span_trim(rest);
+        split_module(&frame);
         if (address.len == 16 && ff_span_starts(address, "ffff"))
             frame.kind = FF_KIND_KERNEL;
     }

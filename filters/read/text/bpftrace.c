@@ -111,8 +111,10 @@ static void close_entry(struct parser *parser, struct ff_span line, struct ff_sp
     struct map *map = &parser->maps.items[parser->entry.map];
     const char *fault;
     parser->open = false;
-    /* stats() prints "count 2, average 5, total 10". */
-    if (ff_span_has(value, ", total "))
+    /* stats() prints "count 2, average 5, total 10", or since 0.24 a record that ends in
+     * ".total = 10 }". */
+    if (ff_span_has(value, ", total ") ||
+        (ff_span_has(value, ", .total = ") && ff_span_eat_end(&value, "}")))
         value = ff_span_last_word(&value);
     if (!ff_is_count(value, &parser->entry.value, &fault))
         fault = "a value that is not a number; aggregate with count() or sum()";

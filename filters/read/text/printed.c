@@ -49,56 +49,6 @@ size_t ff_find_last(struct ff_span text, const char *needle)
     return FF_NOT_FOUND;
 }
 
-/* Removes the hash that a C++ demangler leaves on a Rust name, and says whether there was one. */
-static bool cut_rust_hash(struct ff_span *symbol)
-{
-    enum { DIGITS = 16 };
-    struct ff_span name = ff_span_head(*symbol, ff_span_find(*symbol, " (.llvm."));
-    if (name.len <= DIGITS + 3 || !ff_span_all(ff_span_from(name, name.len - DIGITS), ff_is_hex))
-        return false;
-    name.len -= DIGITS;
-    if (!ff_span_eat_end(&name, "::h"))
-        return false;
-    *symbol = name;
-    return true;
-}
-
-/* Undoes one of the $..$ escapes of Rust's older mangling, if `rest` starts with one. */
-static bool take_rust_escape(struct ff_buf *name, struct ff_span *rest)
-{
-    static const char *const escapes[][2] = {
-        {"$SP$", "@"}, {"$BP$", "*"}, {"$RF$", "&"}, {"$LT$", "<"}, {"$GT$", ">"},
-        {"$LP$", "("}, {"$RP$", ")"}, {"$C$", ","},  {"..", "::"},
-    };
-    for (size_t i = 0; i < FF_COUNT(escapes); i++) {
-        if (ff_span_eat(rest, escapes[i][0])) {
-            ff_buf_text(name, escapes[i][1]);
-            return true;
-        }
-    }
-    uint64_t code;
-    if (rest->len < 5 || !ff_span_starts(*rest, "$u") || rest->ptr[4] != '$' ||
-        !ff_span_hex_to_u64((struct ff_span){rest->ptr + 2, 2}, &code) || code < ' ' || code > '~')
-        return false;
-    ff_buf_byte(name, (char)code);
-    *rest = ff_span_from(*rest, 5);
-    return true;
-}
-
-static void unescape_rust(struct ff_buf *name, struct ff_span rest)
-{
-    for (bool at_start = true; rest.len;) {
-        /* A path element cannot start with an escape, so the compiler puts '_' first. */
-        if (at_start && ff_span_starts(rest, "_$"))
-            rest = ff_span_from(rest, 1);
-        at_start = rest.ptr[0] == ':';
-        if (!take_rust_escape(name, &rest)) {
-            ff_buf_byte(name, rest.ptr[0]);
-            rest = ff_span_from(rest, 1);
-        }
-    }
-}
-
 /* A name cannot hold a semicolon, which separates frames in folded text. */
 static void add_plain(struct ff_buf *name, struct ff_span text)
 {
@@ -116,14 +66,11 @@ ff_frame_id ff_printed_frame(struct ff_printed_stack *stack, struct ff_printed_f
     struct ff_profile *profile = stack->profile;
     struct ff_span symbol = frame.symbol.len ? frame.symbol : FF_SPAN("[unknown]");
     stack->name.len = stack->scratch.len = 0;
-    if (cut_rust_hash(&symbol))
-        unescape_rust(&stack->scratch, symbol);
-    else
-        ff_demangle(&stack->scratch, symbol);
-    if (stack->scratch.len)
+    bool demangled = ff_demangle(&stack->scratch, symbol);
+    if (demangled)
         symbol = ff_buf_view(&stack->scratch);
     add_plain(&stack->name, frame.prefix);
-    if (stack->options->keep_arguments)
+    if (demangled || stack->options->keep_arguments)
         add_plain(&stack->name, symbol);
     else
         ff_tidy_name(&stack->name, symbol);
