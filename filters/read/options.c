@@ -14,7 +14,7 @@ static const struct ff_option options[] = {
      "use this many threads (default: all cores)"},
     {"pid", 0, FF_OPTION_FLAG, AT(pid), NULL, "add the process id to the root frame"},
     {"tid", 0, FF_OPTION_FLAG, AT(tid), NULL, "add the process and thread ids to the root frame"},
-    {"addrs", 0, FF_OPTION_FLAG, AT(addrs), NULL, "perf: show the address of unnamed frames"},
+    {"addrs", 0, FF_OPTION_FLAG, AT(addrs), NULL, "show the address of unnamed frames"},
     {"srcline", 0, FF_OPTION_FLAG, AT(srcline), NULL,
      "perf: add the lines of perf script -F+srcline to names"},
 };

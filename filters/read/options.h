@@ -18,6 +18,9 @@ struct ff_read_options {
     bool pid, tid, addrs, srcline;
     struct ff_text_options text;
     struct ff_symbol_options symbols;
+    /* Not an option. Whoever reads several inputs sets it, and warns of idle options once at the
+     * end (applies.h). Where it is NULL, each input gives its own warning. */
+    struct ff_option_use *use;
 };
 
 extern const struct ff_option_group ff_read_option_group;

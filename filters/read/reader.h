@@ -25,6 +25,9 @@ struct ff_read {
     const struct ff_diag *diag; /* warnings should start with source->name */
     struct ff_error *err;       /* errors should not: the caller adds it */
     struct ff_skips skips;
+    /* An option that the reader takes, but for which this input has nothing, such as "srcline". */
+    const char *idle_option;
+    bool named_by_pid, named_by_tid; /* see thread_roots.h */
 };
 
 /* How sure a probe is. The surest reader wins; among equals, the first in the table. */
@@ -33,6 +36,7 @@ enum ff_match { FF_MATCH_NO, FF_MATCH_WEAK, FF_MATCH_LIKELY, FF_MATCH_CERTAIN };
 struct ff_reader {
     const char *name;
     const char *summary;
+    bool binary; /* a probe that is less than certain may still claim binary data */
     /* `head` is the start of the input: all of it if `whole`, otherwise at least 4 KiB and possibly
      * cut within a line. If no reader finds it likely, all are asked again with more. */
     enum ff_match (*probe)(struct ff_span head, bool whole);

@@ -1,6 +1,9 @@
 #include "filters/read/readers.h"
 
 #include "base/suggest.h"
+#include "filters/read/applies.h"
+#include "filters/read/foreign.h"
+#include "filters/read/thread_roots.h"
 
 enum { FIRST_LOOK = 4 << 10, LAST_LOOK = 1 << 20 };
 
@@ -22,78 +25,45 @@ const struct ff_reader *ff_reader_named(const char *name, struct ff_error *err)
     return NULL;
 }
 
-/* Go's ?debug=1 profiles, whose lines would pass for perf's or for folded stacks. */
-static bool is_go_text(struct ff_span head)
+/* The reader that is surest of `head`, or NULL. */
+static const struct ff_reader *surest_reader(struct ff_span head, bool whole,
+                                             enum ff_match *sureness)
 {
-    struct ff_span first = ff_span_head(ff_span_split(&head, '\n'), 256);
-    return (ff_span_starts(first, "heap profile: ") && ff_span_has(first, "] @ heap")) ||
-           (ff_span_has(first, " profile: total ") && ff_span_has(ff_span_head(head, 32), " @")) ||
-           (ff_span_starts(first, "--- ") && ff_span_starts(head, "cycles/second="));
+    const struct ff_reader *best = NULL;
+    *sureness = FF_MATCH_NO;
+    /* Search the table backwards: the formats that merges read by the thousand are at its end. */
+    for (size_t i = ff_reader_count; i-- > 0 && *sureness < FF_MATCH_CERTAIN;) {
+        enum ff_match match = ff_readers[i]->probe(head, whole);
+        if (match && match >= *sureness) {
+            best = ff_readers[i];
+            *sureness = match;
+        }
+    }
+    return best;
 }
 
 static const struct ff_reader *detect(struct ff_source *source)
 {
-    if (is_go_text(ff_span_head(ff_source_peek(source, FIRST_LOOK), FIRST_LOOK)))
-        return NULL;
     for (size_t look = FIRST_LOOK;; look *= 4) {
         struct ff_span head = ff_source_peek(source, look + 1);
         /* Detectors see only the bytes asked for, even if more are buffered, so that files and
          * pipes are detected alike. */
         bool whole = head.len <= look;
         head = ff_span_head(head, look);
-        const struct ff_reader *best = NULL;
-        enum ff_match sureness = FF_MATCH_NO;
-        /* Search the table backwards: the formats that merges read by the thousand are at its end.
-         */
-        for (size_t i = ff_reader_count; i-- > 0 && sureness < FF_MATCH_CERTAIN;) {
-            enum ff_match match = ff_readers[i]->probe(head, whole);
-            if (match && match >= sureness) {
-                best = ff_readers[i];
-                sureness = match;
-            }
-        }
+        enum ff_match sureness;
+        const struct ff_reader *best = surest_reader(head, whole, &sureness);
+        if (sureness == FF_MATCH_CERTAIN)
+            return best;
+        /* Other formats, and the strings in binary data, have lines that pass for a tracer's. */
+        if (look == FIRST_LOOK && ff_foreign_format_of(head))
+            return NULL;
+        if (best && !best->binary && ff_is_binary(head))
+            return NULL;
         /* Look at more of the input only if what was seen is one very long line. */
         bool mid_line = !best && head.len - (ff_span_last_index(head, '\n') + 1) > look / 2;
-        if (sureness >= FF_MATCH_LIKELY || whole || look >= (mid_line ? FF_MAX_LINE : LAST_LOOK))
+        if (sureness == FF_MATCH_LIKELY || whole || look >= (mid_line ? FF_MAX_LINE : LAST_LOOK))
             return best;
     }
-}
-
-static bool is_printable(char c)
-{
-    return (unsigned char)c >= 0x20 || c == '\t';
-}
-
-static bool refuse_unknown(struct ff_span head, struct ff_error *err)
-{
-    static const struct {
-        const char *magic, *what;
-    } known[] = {
-        {"\x89PNG", "a PNG picture"},
-        {"%PDF", "a PDF document"},
-        {"\177ELF", "a program; profile it with `flamefold record -- PROGRAM`"},
-        {"PK\3\4", "a zip archive; unpack it first"},
-        {"\3757zXZ", "xz data; pipe it through `xz -dc`"},
-        {"BZh", "bzip2 data; pipe it through `bzip2 -dc`"},
-    };
-    for (size_t i = 0; i < FF_COUNT(known); i++)
-        if (ff_span_starts(head, known[i].magic))
-            return ff_fail(err, "not a profile: it looks like %s", known[i].what);
-    if (is_go_text(head))
-        return ff_fail(err, "Go's text profiles are not read") ||
-               ff_way_out(
-                   err,
-                   "fetch the profile without ?debug=1, or convert it with `go tool pprof -proto`");
-    if (head.len >= FF_MAX_LINE && ff_span_index(head, '\n') == FF_NOT_FOUND)
-        return ff_fail(err, "line 1 is longer than the limit of %zu MiB", FF_MAX_LINE >> 20);
-    head = ff_span_trim_start(head);
-    struct ff_span line = ff_span_head(ff_span_trim(ff_span_split(&head, '\n')), 80);
-    const char *advice = "`flamefold formats` lists what is read, and --from overrides detection";
-    if (!ff_span_all(line, is_printable))
-        return ff_fail(err, "no samples: binary data of no known format") ||
-               ff_way_out(err, "%s", advice);
-    return ff_fail(err, "no samples: text of no known format, starting \"%.*s\"", FF_SHOW(line)) ||
-           ff_way_out(err, "%s", advice);
 }
 
 static bool is_blank(struct ff_span head)
@@ -135,15 +105,36 @@ static bool check_result(const struct ff_read *read, const struct ff_reader *rea
     return true;
 }
 
+static bool read_with_options(struct ff_read *read, const struct ff_reader *reader)
+{
+    struct ff_profile *profile = read->profile;
+    const struct ff_read_options *options = read->options;
+    bool by_labels = (options->pid || options->tid) &&
+                     !(options->pid && ff_reader_takes(reader->name, "pid")) &&
+                     !(options->tid && ff_reader_takes(reader->name, "tid"));
+    unsigned wants = profile->wants;
+    profile->wants |= by_labels ? FF_WANT_LABELS : 0;
+    bool ok = reader->read(read) && !read->source->failed;
+    profile->wants = wants;
+    if (ok && by_labels)
+        ff_name_roots_by_labels(read, wants & FF_WANT_LABELS);
+    if (!ok || !check_result(read, reader))
+        return false;
+    struct ff_option_use own = {0};
+    ff_note_option_use(options->use ? options->use : &own, read);
+    ff_warn_of_idle_options(&own, options, read->diag);
+    return true;
+}
+
 static bool read_with(struct ff_read *read, const struct ff_reader *reader)
 {
     if (reader) {
         read->profile->format = reader->name;
-        return reader->read(read) && !read->source->failed && check_result(read, reader);
+        return read_with_options(read, reader);
     }
     struct ff_span head = ff_source_peek(read->source, 1);
     if (!read->source->ended || !is_blank(head))
-        return refuse_unknown(head, read->err);
+        return ff_refuse_input(head, read->err);
     return read->options->allow_empty ||
            ff_fail(read->err, "no samples: the input is %s",
                    ff_span_trim(head).len ? "only comments" : "empty") ||

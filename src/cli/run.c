@@ -6,6 +6,7 @@
 #include "cli/help/help.h"
 #include "filters/transform/transform.h"
 #include "pipeline/emit.h"
+#include "pipeline/events.h"
 #include "pipeline/load.h"
 
 static int parse_and_run(const struct ff_command *command, const char *const *words, size_t count,
@@ -76,6 +77,7 @@ int ff_run_pipeline(struct ff_invocation *invocation, const char *format)
     bool ok = ff_check_has_input(invocation) &&
               ff_load(&profile, invocation->arguments.items, invocation->arguments.count, settings,
                       plan.wants, diag, err) &&
+              ff_check_default_event(&profile, &settings->read, diag, err) &&
               ff_transform(&profile, &settings->filter, diag, err) &&
               ff_emit(&profile, &plan, settings, diag, err);
     ff_profile_free(&profile);

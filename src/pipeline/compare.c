@@ -2,6 +2,7 @@
 
 #include "analysis/sample_weight.h"
 #include "base/parallel.h"
+#include "filters/read/applies.h"
 #include "filters/transform/transform.h"
 #include "pipeline/emit.h"
 #include "pipeline/events.h"
@@ -187,8 +188,12 @@ bool ff_load_diff(struct ff_profile *diff, const ff_strings *before, const ff_st
     *diff = (struct ff_profile){0};
     struct batch batch = {.settings = *settings, .wants = wants, .diag = diag};
     batch.settings.merge.normalize = false;
-    return load_runs(diff, before, after, &batch, err) &&
-           complete(diff, before->count, settings, diag, err);
+    struct ff_option_use use = {0};
+    batch.settings.read.use = &use;
+    if (!load_runs(diff, before, after, &batch, err))
+        return false;
+    ff_warn_of_idle_options(&use, &settings->read, diag);
+    return complete(diff, before->count, settings, diag, err);
 }
 
 bool ff_make_diff(struct ff_profile *diff, struct ff_profile sides[2], struct ff_settings *settings,

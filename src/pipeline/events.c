@@ -102,6 +102,33 @@ bool ff_choose_event(struct ff_profile *profile, const struct ff_read_options *o
     return ff_profile_ok(profile, err);
 }
 
+bool ff_check_default_event(const struct ff_profile *profile, const struct ff_read_options *options,
+                            const struct ff_diag *diag, struct ff_error *err)
+{
+    const struct ff_column *primary = &profile->columns.items[profile->primary];
+    if (profile->columns.count < 2 || primary->total || ff_profile_is_diff(profile))
+        return true;
+    struct ff_buf others = {0};
+    for (const struct ff_column *column = profile->columns.items;
+         column < profile->columns.items + profile->columns.count; column++)
+        if (column->total && column->name)
+            ff_buf_printf(&others, "%s--event %.*s", others.len ? " or " : "",
+                          FF_SHOW(ff_string(profile, column->name)));
+    struct ff_error fault = {0};
+    if (others.len) {
+        ff_fail(&fault, "%s: every value of %.*s, the default event, is zero",
+                ff_string(profile, profile->source).ptr,
+                FF_SHOW(ff_string(profile, primary->name)));
+        ff_way_out(&fault, "use %s", ff_buf_string(&others));
+    }
+    ff_buf_free(&others);
+    if (fault.kind && !options->allow_empty && !(profile->wants & FF_WANT_COLUMNS))
+        return ff_fail_as(err, &fault, NULL);
+    if (fault.kind)
+        ff_warn(diag, "%s", ff_error_text(&fault).text);
+    return true;
+}
+
 void ff_warn_of_other_events(const struct ff_profile *profile, bool value_types_too,
                              const struct ff_diag *diag)
 {

@@ -219,7 +219,8 @@ static void add_samples(struct reader *r, const char *times)
     for (; next_in(&r->json, &samples, 1, &id); count++) {
         ff_row_id next_row = row_of(r, ff_map_get(&r->places, (uint64_t)id, 0));
         if (!next_in(&r->json, &deltas, FF_MICROSECOND, &delta))
-            ff_json_fault(&r->json, "there are fewer times than samples");
+            ff_json_fault(&r->json, times == r->deltas ? "there are fewer timeDeltas than samples"
+                                                       : "there are fewer timestamps than samples");
         else if (times == r->timestamps)
             clock = delta;
         else if (__builtin_add_overflow(clock, delta, &clock))

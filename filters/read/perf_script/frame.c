@@ -9,7 +9,7 @@ enum { MAX_KNOWN = 1 << 20 };
 #define CHAIN 0x80000000U
 
 struct fields {
-    struct ff_span address, symbol, module, source;
+    struct ff_span address, symbol, offset, module, source;
     bool inlined;
 };
 
@@ -57,7 +57,9 @@ static struct fields split(struct ff_span line, struct ff_span source)
             ff_cut_offset((struct ff_span){line.ptr + module + 1, line.len - module - 2}, true);
         ff_span_eat_end(&fields.module, " (deleted)");
     }
-    fields.symbol = ff_cut_offset(ff_span_trim(ff_span_head(line, module)), true);
+    struct ff_span symbol = ff_span_trim(ff_span_head(line, module));
+    fields.symbol = ff_cut_offset(symbol, true);
+    fields.offset = ff_span_from(symbol, fields.symbol.len);
     /* A symbol field that is there but empty gives a blank name, as in stackcollapse-perf.pl. */
     if (module == 2 && !fields.symbol.len)
         fields.symbol = FF_SPAN(" ");
@@ -113,6 +115,17 @@ static void add_source(struct ff_perf_frames *frames, struct ff_span source, str
     }
 }
 
+static void add_symbol(struct ff_buf *name, struct ff_span symbol,
+                       const struct ff_read_options *options)
+{
+    if (!options->symbols.no_demangle && ff_demangle(name, symbol))
+        return;
+    if (options->text.keep_arguments)
+        ff_buf_span(name, symbol);
+    else
+        ff_tidy_name(name, symbol);
+}
+
 static ff_frame_id make_frame(struct ff_perf_frames *frames, const struct fields *fields,
                               struct ff_span symbol, bool java, bool in_chain)
 {
@@ -125,8 +138,10 @@ static ff_frame_id make_frame(struct ff_perf_frames *frames, const struct fields
         ff_span_eat(&symbol, "L");
     if (!symbol.len || ff_span_is(symbol, "[unknown]"))
         add_unknown(name, fields, frames->options->addrs);
-    else if (!ff_demangle(name, symbol))
-        ff_tidy_name(name, symbol);
+    else
+        add_symbol(name, symbol, frames->options);
+    if (frames->options->text.offsets && !in_chain)
+        ff_buf_span(name, fields->offset);
     if (in_chain && !ff_span_ends(ff_buf_view(name), FF_SUFFIX_INLINED))
         ff_buf_text(name, FF_SUFFIX_INLINED);
     struct ff_span bare = ff_buf_view(name);
@@ -165,7 +180,7 @@ static uint32_t make_frames(struct ff_perf_frames *frames, const struct fields *
 static uint32_t parse(struct ff_perf_frames *frames, const struct ff_perf_line *line)
 {
     struct fields fields = split(line->text, line->source);
-    if (frames->options->addrs || fields.source.len)
+    if (frames->options->addrs || frames->options->text.offsets || fields.source.len)
         return make_frames(frames, &fields, line->java);
     struct ff_digest key = ff_digest(fields.symbol.ptr, fields.symbol.len);
     key.low += ff_hash(fields.module.ptr, fields.module.len);

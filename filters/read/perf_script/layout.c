@@ -37,7 +37,8 @@ struct tally {
 
 struct census {
     struct tally by_anchor[FF_ANCHOR_TIME + 1];
-    size_t lines, frames, padded_frames, short_padded_frames, side_band;
+    size_t lines, frames, padded_frames, short_padded_frames, side_band, source_rows;
+    size_t code; /* frames that are surely no number in a table, nor a word such as "add" */
 };
 
 /* As perf prints a frame of a call graph: a tab, then an address in a field of 16. */
@@ -46,6 +47,17 @@ static bool is_padded_frame(struct ff_span line)
     return line.len >= 17 && line.ptr[0] == '\t' && ff_is_hex(line.ptr[16]) &&
            (line.len == 17 || line.ptr[17] == ' ') &&
            ff_span_all(ff_span_trim(ff_span_head(line, 17)), ff_is_hex);
+}
+
+static bool is_code(struct ff_span frame)
+{
+    struct ff_span address = ff_span_word(&frame);
+    if (!ff_span_all(address, ff_is_hex))
+        return false;
+    if (ff_span_ends(frame, ")") && ff_span_has(frame, " (") && !ff_span_has(frame, "%)"))
+        return true;
+    return ff_span_has(frame, "+0x") || (address.len >= 4 && !ff_span_all(address, ff_is_digit) &&
+                                         !ff_span_all(address, ff_is_alpha));
 }
 
 static struct census take_census(struct ff_span head, bool whole, struct ff_perf_fields fields)
@@ -58,8 +70,10 @@ static struct census take_census(struct ff_span head, bool whole, struct ff_perf
         struct ff_perf_header header = {.anchor = FF_ANCHOR_NONE};
         if (line.ptr[0] != '\t')
             ff_perf_parse_header(ff_span_head(line, 4096), fields, &header);
-        if (!header.anchor && census.lines && ff_perf_is_source_row(line))
+        if (!header.anchor && census.lines && ff_perf_is_source_row(line)) {
+            census.source_rows++;
             continue;
+        }
         census.lines++;
         bool loose_frame = header.anchor != FF_ANCHOR_TIME && ff_span_ends(line, ")") &&
                            (!header.frame.len || header.frame.ptr == line.ptr);
@@ -68,6 +82,7 @@ static struct census take_census(struct ff_span head, bool whole, struct ff_perf
              (previous ? !previous->with_frame : census.frames) && ff_perf_is_frame(line))) {
             bool frame = ff_perf_is_frame(line);
             census.frames += frame;
+            census.code += is_code(line) || is_padded_frame(line);
             census.padded_frames += is_padded_frame(line);
             census.short_padded_frames += is_padded_frame(line) && line.ptr[1] == ' ';
             if (previous && frame)
@@ -79,6 +94,7 @@ static struct census take_census(struct ff_span head, bool whole, struct ff_perf
         } else {
             previous = &census.by_anchor[header.anchor];
             previous->lines++;
+            census.code += is_code(header.frame);
             previous->named += header.thread.name.len > 0;
             previous->with_ids += header.thread.tid != FF_NO_ID;
             previous->with_cpu += header.has_cpu;
@@ -114,6 +130,7 @@ struct ff_perf_layout ff_perf_learn_layout(struct ff_span head, bool whole)
                      : layout.call_graphs ? own->before_frames
                                           : own->with_frame;
     layout.headers = headers > 0 || !layout.call_graphs;
+    layout.source_rows = census.source_rows > 0;
     layout.names = own->named > 0;
     layout.fields.ids = own->with_ids >= headers - headers / 16;
 
@@ -126,6 +143,10 @@ struct ff_perf_layout ff_perf_learn_layout(struct ff_span head, bool whole)
             ? own->before_frames || own->with_frame || (own->with_ids && headers == census.lines)
         : layout.call_graphs ? census.padded_frames == census.frames
                              : headers * 2 >= census.lines && headers;
+    /* Logs and tables have numbers in columns too, so without code every line must be a header. */
+    plausible &=
+        census.code || (layout.fields.anchor && headers * 2 > census.lines &&
+                        (own->with_ids == headers || layout.fields.anchor == FF_ANCHOR_TIME));
     /* With no time or event, only perf's padding tells its text from a tracer's. */
     bool padded = layout.call_graphs
                       ? census.short_padded_frames > 0

@@ -8,7 +8,7 @@
 struct ff_perf_layout {
     enum ff_match match;
     struct ff_perf_fields fields;
-    bool headers, names, call_graphs;
+    bool headers, names, call_graphs, source_rows;
 };
 
 struct ff_perf_layout ff_perf_learn_layout(struct ff_span head, bool whole);

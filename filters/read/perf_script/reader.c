@@ -175,13 +175,19 @@ static void add_sum(struct ff_profile *profile, ff_row_id row, ff_value weight)
 
 static void move_sums_to_end(struct ff_profile *profile)
 {
+    int64_t end = 0;
+    size_t sums = 0;
     for (size_t i = 0; i < profile->log.count; i++) {
-        if (profile->log.items[i].time != FF_PERF_SUMMED_TIME)
-            continue;
-        if (profile->timeline.start > profile->timeline.end)
-            ff_timeline_include(&profile->timeline, 0);
-        profile->log.items[i].time = profile->timeline.end;
+        int64_t time = profile->log.items[i].time;
+        sums += time == FF_PERF_SUMMED_TIME;
+        end = time == FF_PERF_SUMMED_TIME ? end : FF_MAX(end, time);
     }
+    if (!sums)
+        return;
+    for (size_t i = 0; i < profile->log.count; i++)
+        profile->log.items[i].time = FF_MIN(profile->log.items[i].time, end);
+    profile->timeline.start = FF_MIN(profile->timeline.start, end);
+    profile->timeline.end = end;
 }
 
 static void finish_sample(struct parser *parser)
@@ -385,6 +391,8 @@ static bool read_perf(struct ff_read *read)
     if (!ff_read_blocks(read, &parser, &layout, ordered))
         return false;
     move_sums_to_end(read->profile);
+    if (!layout.source_rows)
+        read->idle_option = "srcline";
     return true;
 }
 

@@ -246,28 +246,29 @@ static enum ff_match looks_like_pprof(struct ff_span head, bool whole)
     (void)whole;
     struct ff_cursor cursor = ff_cursor_over(head);
     size_t signs = 0, strings = 0;
-    for (struct ff_pb_field field; signs < 3 && ff_pb_next(&cursor, &field);) {
-        if (field.number >= FF_PPROF_FIELDS || !has_its_type(&field))
-            break;
-        if (field.number == FF_PPROF_STRING) {
-            if (!strings++ && field.bytes.len)
-                break;
-            signs++;
+    bool foreign = false;
+    for (struct ff_pb_field field; signs < 3 && !foreign && ff_pb_next(&cursor, &field);) {
+        if (field.number >= FF_PPROF_FIELDS || !has_its_type(&field)) {
+            foreign = true;
+        } else if (field.number == FF_PPROF_STRING) {
+            foreign = !strings++ && field.bytes.len;
+            signs += !foreign;
         } else if (is_message(field.number) && field.bytes.len) {
             char tag = field.bytes.ptr[0];
             bool known = tag == 0x08 || tag == 0x10 || tag == 0x12 ||
                          (tag == 0x0a && field.number == FF_PPROF_SAMPLE);
-            if (!known || !ff_pb_numbers(field.bytes, &(uint64_t){0}, 1))
-                break;
-            signs++;
+            foreign = !known || !ff_pb_numbers(field.bytes, &(uint64_t){0}, 1);
+            signs += !foreign;
         }
     }
-    return signs >= 3 ? FF_MATCH_CERTAIN : signs ? FF_MATCH_WEAK : FF_MATCH_NO;
+    /* Fewer signs will do only if no field spoke against them, as in a file that was cut off. */
+    return signs >= 3 ? FF_MATCH_CERTAIN : signs && !foreign ? FF_MATCH_WEAK : FF_MATCH_NO;
 }
 
 const struct ff_reader ff_pprof_reader = {
     .name = "pprof",
     .summary = "pprof's profile.proto, from Go, Julia, flamefold record and others",
+    .binary = true,
     .probe = looks_like_pprof,
     .read = read_pprof,
 };

@@ -396,30 +396,75 @@ static bool read_dtrace(struct ff_read *read)
     return ff_read_blocks(read, &parser, NULL, false);
 }
 
-static enum ff_match looks_like_dtrace(struct ff_span head, bool whole)
+/* "module`function" or a bare address. Markdown and shell scripts open their ticks after a blank.
+ */
+static bool is_dtrace_code(struct ff_span line)
 {
-    size_t frames = 0, stacks = 0, folded = 0;
-    bool indented = false;
+    struct ff_span text = ff_span_trim(line);
+    size_t tick = ff_span_index(text, '`');
+    if (tick == FF_NOT_FOUND)
+        return ff_span_eat(&text, "0x") && ff_span_all(text, ff_is_hex);
+    return tick && tick + 1 < text.len && !ff_is_space(text.ptr[tick + 1]) &&
+           (ff_is_word(text.ptr[tick - 1]) || text.ptr[tick - 1] == '+') &&
+           (ff_span_last_index(text, '`') == tick || ff_indent(line) == FRAME_INDENT);
+}
+
+/* A name with no module, unlike a line of JSON, YAML or source code. */
+static bool is_bare_frame(struct ff_span line)
+{
+    struct ff_span text = ff_span_trim(line);
+    return ff_indent(line) && text.len && !is_number(text) && !ff_span_has(text, ": ") &&
+           !ff_span_has(text, " = ") && !memchr("\"-#{}", text.ptr[0], 5) &&
+           !memchr(",:{}[(", text.ptr[text.len - 1], 6);
+}
+
+/* What the lines of an input show. A stack is evidence if it names code as DTrace does, or if its
+ * frames and its count form one indented column. */
+struct census {
+    size_t lines, frames, folded, stacks_of_code, columns, lines_in_columns;
+    bool heading;
+};
+
+static struct census take_census(struct ff_span head, bool whole)
+{
+    struct census census = {0};
+    bool code = false;
+    size_t column = 0;
     struct ff_span previous = FF_SPAN("");
     for (struct ff_span line; ff_probe_line(&head, whole, &line); previous = line) {
         struct ff_span rest = line;
         bool counted = is_number(ff_span_last_word(&rest));
-        if (is_heading(line))
-            return FF_MATCH_LIKELY;
+        census.heading |= is_heading(line);
         if (ff_span_starts(line, "dtrace: "))
             continue;
-        frames += !counted && ff_span_index(line, '`') != FF_NOT_FOUND && ff_indent(line);
-        folded += counted && rest.len && !ff_indent(line);
+        census.lines += line.len > 0;
+        census.frames += !counted && ff_span_index(line, '`') != FF_NOT_FOUND && ff_indent(line) &&
+                         is_dtrace_code(line);
+        census.folded += counted && rest.len && !ff_indent(line);
         rest = previous;
         if (line.len && previous.len && closes_stack(previous, line, FF_SPAN("")) &&
             (!is_number(ff_span_last_word(&rest)) || is_surely_frame(previous))) {
-            stacks++;
-            indented |= ff_indent(previous) || names_code(previous);
+            census.stacks_of_code += code;
+            if (column && is_number(line) && ff_indent(line) >= ff_indent(previous)) {
+                census.columns++;
+                census.lines_in_columns += column + 1;
+            }
+            code = false;
         }
+        code = line.len && (code || is_dtrace_code(line));
+        column = !is_bare_frame(line) ? 0 : ff_indent(line) == ff_indent(previous) ? column + 1 : 1;
     }
-    if ((stacks > folded && indented) || frames > 8 * (folded + 1))
+    return census;
+}
+
+static enum ff_match looks_like_dtrace(struct ff_span head, bool whole)
+{
+    struct census census = take_census(head, whole);
+    if (census.heading || census.stacks_of_code > census.folded ||
+        (census.columns > census.folded && census.lines_in_columns * 2 > census.lines) ||
+        (census.frames > 8 * (census.folded + 1) && census.frames * 2 > census.lines))
         return FF_MATCH_LIKELY;
-    return stacks > folded || (frames && !folded) ? FF_MATCH_WEAK : FF_MATCH_NO;
+    return census.frames * 2 > census.lines && !census.folded ? FF_MATCH_WEAK : FF_MATCH_NO;
 }
 
 const struct ff_reader ff_dtrace_reader = {

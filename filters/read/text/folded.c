@@ -188,6 +188,7 @@ static bool read_lines(struct ff_read *read, unsigned counts)
 
 struct census {
     size_t other, counted, paired, nested, indented;
+    size_t records; /* lines that end in a number, but read as a log, a table or a setting */
 };
 
 enum role { AS_DIFF_STACK = 1, AS_PLAIN_STACK = 2, AS_CALLER = 4 };
@@ -226,6 +227,66 @@ static bool names_end_in_numbers(struct ff_span head, bool whole)
     return found;
 }
 
+static bool has_time_of_day(struct ff_span text)
+{
+    for (size_t i = 2; i + 5 < text.len; i++)
+        if (text.ptr[i] == ':' && text.ptr[i + 3] == ':' && ff_is_digit(text.ptr[i - 1]) &&
+            ff_is_digit(text.ptr[i - 2]) && ff_is_digit(text.ptr[i + 1]) &&
+            ff_is_digit(text.ptr[i + 2]) && ff_is_digit(text.ptr[i + 4]))
+            return true;
+    return false;
+}
+
+static bool is_figure_byte(char c)
+{
+    return ff_is_digit(c) || c == '.' || c == ',' || c == '-' || c == '%' || c == '/';
+}
+
+/* Whether text joins two names with a semicolon. Prose and code put a blank after theirs. */
+static bool is_nested(struct ff_span stack)
+{
+    for (ff_span_split(&stack, ';'); stack.len; ff_span_split(&stack, ';'))
+        if (!ff_is_space(stack.ptr[0]))
+            return true;
+    return false;
+}
+
+/* Whether what precedes a line's last number is unlike any stack. */
+static bool is_record(struct ff_span text)
+{
+    text = ff_span_trim(text);
+    if (is_nested(text)) {
+        struct ff_span root = ff_span_split(&text, ';');
+        return has_time_of_day(root) && ff_span_has(root, " ");
+    }
+    if (!text.len || has_time_of_day(text) || ff_span_has(text, "=\"") || ff_span_has(text, "  ") ||
+        ff_span_has(text, " = ") || ff_span_has(text, ": ") ||
+        memchr(":=,-", text.ptr[text.len - 1], 4))
+        return true;
+    struct ff_span first = ff_span_word(&text);
+    size_t figures = 0;
+    for (struct ff_span word; (word = ff_span_word(&text)).len;)
+        figures += ff_span_all(word, is_figure_byte);
+    return figures > 2 || (ff_span_all(first, is_figure_byte) && first.len < 12);
+}
+
+/* A table with a row of headings and semicolons between its cells. */
+static bool is_csv(struct ff_span head, bool whole)
+{
+    size_t rows = 0, width = 0;
+    for (struct ff_span line; ff_probe_line(&head, whole, &line) && line.len; rows++) {
+        size_t cells = 0;
+        struct ff_span cell = line;
+        for (; line.len; cells++)
+            cell = ff_span_split(&line, ';');
+        bool number = ff_span_all(cell, is_figure_byte);
+        if (rows ? cells != width || !number : cells < 2 || number)
+            return false;
+        width = cells;
+    }
+    return rows > 1;
+}
+
 static struct census take_census(struct ff_span head, bool whole)
 {
     struct census census = {0};
@@ -241,12 +302,15 @@ static struct census take_census(struct ff_span head, bool whole)
         }
         census.counted++;
         census.indented += ff_is_space(line.ptr[0]);
-        census.nested += ff_span_index(line, ';') != FF_NOT_FOUND;
+        census.nested += is_nested(line);
+        census.records += is_record(line);
         size_t start = ff_span_last_index(line, ';') + 1;
         census.paired += !take_count(&line, &count) && (line.len > start || !start);
     }
     if (census.paired == census.counted && names_end_in_numbers(head, whole))
         census.paired = 0;
+    if (census.other == 1 && is_csv(head, whole))
+        census.records = census.counted;
     return census;
 }
 
@@ -254,6 +318,12 @@ static enum ff_match match_for(struct census census, bool whole)
 {
     if (!census.counted ||
         (census.counted < census.other && census.nested * 4 < census.other && census.other > 8))
+        return FF_MATCH_NO;
+    /* Any text has lines that end in a number. Without stacks, nearly all must be a name and one.
+     */
+    size_t plain = census.counted - census.records;
+    if (plain <= census.records ||
+        (census.nested * 4 < census.counted && plain <= 2 * census.other))
         return FF_MATCH_NO;
     if (!census.other && !census.indented && census.nested * 2 > census.counted &&
         (whole || census.counted > census.paired || census.counted >= 32))

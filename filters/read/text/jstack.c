@@ -308,12 +308,15 @@ static enum ff_match looks_like_jstack(struct ff_span head, bool whole)
 {
     bool in_thread = false;
     for (struct ff_span line; ff_probe_line(&head, whole, &line);) {
-        struct ff_span text = ff_span_trim(line), name, fields;
+        struct ff_span text = ff_span_trim(line), name = {0}, fields;
         if ((ff_span_starts(text, "Full thread dump ") && ff_span_ends(text, ":")) ||
             (in_thread && (ff_span_starts(text, "java.lang.Thread.State:") ||
                            (ff_span_ends(text, ")") && eat_frame_mark(&text)))))
             return FF_MATCH_LIKELY;
-        in_thread |= split_header(text, &name, &fields) || is_forced_header(text);
+        /* A line of source code may start with a string too, but no blank follows that. */
+        in_thread |= (split_header(text, &name, &fields) && ff_span_starts(fields, " ") &&
+                      !ff_span_ends(text, ",")) ||
+                     (name.len && ff_span_starts(line, "#")) || is_forced_header(text);
     }
     return FF_MATCH_NO;
 }
