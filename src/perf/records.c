@@ -42,6 +42,13 @@ static inline void take_thread(struct cursor *cursor, uint64_t type, struct ff_r
     stack->tid = type & PERF_SAMPLE_TID ? (int32_t)take_u32(cursor) : -1;
 }
 
+static inline void take_chain(struct cursor *cursor, struct ff_raw_stack *stack)
+{
+    struct ff_span chain = take(cursor, take_u64(cursor), sizeof(uint64_t));
+    stack->chain = (const ff_perf_u64 *)chain.ptr;
+    stack->depth = chain.len / sizeof(uint64_t);
+}
+
 static size_t count_bits(uint64_t bits)
 {
     size_t count = 0;
@@ -132,17 +139,24 @@ bool ff_perf_parse_sample(const struct perf_event_attr *attr, const struct ff_pe
     sample->period = take_if(&cursor, type & PERF_SAMPLE_PERIOD, attr->sample_period);
     if (type & PERF_SAMPLE_READ)
         sample->counters = take_counters(&cursor, attr->read_format);
-    if (type & PERF_SAMPLE_CALLCHAIN) {
-        struct ff_span chain = take(&cursor, take_u64(&cursor), sizeof(uint64_t));
-        stack->chain = (const ff_perf_u64 *)chain.ptr;
-        stack->depth = chain.len / sizeof(uint64_t);
-    }
+    if (type & PERF_SAMPLE_CALLCHAIN)
+        take_chain(&cursor, stack);
     if (type & PERF_SAMPLE_RAW)
         sample->raw = take(&cursor, take_u32(&cursor), 1);
     if (type & PERF_SAMPLE_BRANCH_STACK)
         sample->branches = take_branches(&cursor, attr->branch_sample_type);
     if (type & PERF_SAMPLE_STACK_USER)
         take_user_state(&cursor, attr, stack);
+    return !cursor.overrun;
+}
+
+bool ff_perf_unpack_off_cpu(struct ff_perf_sample *sample)
+{
+    struct cursor cursor = {sample->raw.ptr, sample->raw.ptr + sample->raw.len, false};
+    sample->stack = (struct ff_raw_stack){0};
+    take_thread(&cursor, PERF_SAMPLE_TID, &sample->stack);
+    sample->period = take_u64(&cursor);
+    take_chain(&cursor, &sample->stack);
     return !cursor.overrun;
 }
 

@@ -35,6 +35,10 @@ struct ff_perf_sample {
 bool ff_perf_parse_sample(const struct perf_event_attr *attr, const struct ff_perf_record *record,
                           struct ff_perf_sample *sample);
 
+/* Since Linux 6.16 `perf record --off-cpu` keeps a sample's true thread, period and chain in its
+ * raw data. This moves them to their fields. False if the data is too short. */
+bool ff_perf_unpack_off_cpu(struct ff_perf_sample *sample);
+
 struct ff_perf_counter {
     uint64_t id, value;
 };

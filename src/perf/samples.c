@@ -3,6 +3,10 @@
 
 /* What the kernel stops at unless kernel.perf_event_max_stack was raised. */
 enum { DEFAULT_CHAIN_LIMIT = 127 };
+/* `perf record --off-cpu` keeps this many frames. It adds up the short waits and writes their sums
+ * last, at times counted from SUMMED_TIME that serve only to sort them there. */
+enum { OFF_CPU_CHAIN_LIMIT = 32 };
+#define SUMMED_TIME (UINT64_MAX << 32)
 enum { MAX_WAITING = 1024 };
 
 static uint64_t context_of(const struct ff_perf_record *record)
@@ -66,9 +70,15 @@ static void add_sample(struct ff_perf_session *session, const struct ff_perf_rec
 {
     const struct perf_event_attr *attr = &session->events.items[event].attr;
     const uint64_t alone[] = {context_of(record), sample.ip};
+    if (sample.time >= SUMMED_TIME)
+        sample.time = session->latest_time;
+    session->latest_time = FF_MAX(session->latest_time, sample.time);
     struct ff_stacks_sample begun = {
         .stack = &sample.stack, .time = sample.time, .in_user_code = alone[0] == PERF_CONTEXT_USER};
     begun.hints.chain_limit = attr->sample_max_stack ? attr->sample_max_stack : DEFAULT_CHAIN_LIMIT;
+    if (session->events.items[event].off_cpu)
+        begun.hints =
+            (struct ff_stacks_hints){.chain_limit = OFF_CPU_CHAIN_LIMIT, .from_bpf = true};
     if (!sample.stack.depth && !sample.stack.registers && (attr->sample_type & PERF_SAMPLE_IP)) {
         sample.stack.chain = alone;
         sample.stack.depth = FF_COUNT(alone);
@@ -164,7 +174,9 @@ void ff_perf_take_sample(struct ff_perf_session *session, const struct ff_perf_r
     struct ff_perf_sample sample;
     uint32_t event = ff_perf_event_of(session, record);
     if (event == FF_NONE ||
-        !ff_perf_parse_sample(&session->events.items[event].attr, record, &sample))
+        !ff_perf_parse_sample(&session->events.items[event].attr, record, &sample) ||
+        (session->events.items[event].off_cpu && sample.raw.len &&
+         !ff_perf_unpack_off_cpu(&sample)))
         session->malformed++;
     else if (is_deferred(&sample.stack))
         defer(session, record, sample.stack.tid);

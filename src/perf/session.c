@@ -1,4 +1,5 @@
 #include "perf/state.h"
+#include "profile/event_unit.h"
 
 enum { MAX_EVENTS = 4096 };
 
@@ -34,8 +35,23 @@ uint32_t ff_perf_add_event(struct ff_perf_session *session, const struct perf_ev
         !ff_stacks_add_event(session->stacks, name, attr->sample_type & PERF_SAMPLE_TIME))
         return FF_NONE;
     session->events.items[session->events.count++] =
-        (struct ff_perf_session_event){*attr, name && *name};
+        (struct ff_perf_session_event){.attr = *attr, .named = name && *name};
     return id;
+}
+
+void ff_perf_name_event(struct ff_perf_session *session, uint32_t event, struct ff_span name,
+                        const char *wanted)
+{
+    if (event >= session->events.count)
+        return;
+    struct ff_perf_session_event *own = &session->events.items[event];
+    own->off_cpu = own->attr.type == PERF_TYPE_SOFTWARE &&
+                   own->attr.config == PERF_COUNT_SW_BPF_OUTPUT && ff_span_has(name, "offcpu-time");
+    struct ff_buf merged = {0};
+    struct ff_span core = ff_merge_hybrid_event(name, wanted, &merged);
+    ff_stacks_allocated(session->stacks, !merged.failed);
+    ff_stacks_rename_event(session->stacks, event, core.len ? ff_buf_view(&merged) : name, core);
+    ff_buf_free(&merged);
 }
 
 void ff_perf_add_event_id(struct ff_perf_session *session, uint32_t event, uint64_t id)

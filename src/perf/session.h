@@ -18,6 +18,10 @@ void ff_perf_session_free(struct ff_perf_session *session);
  * are passed over, which suits an event that only tracks mappings. */
 uint32_t ff_perf_add_event(struct ff_perf_session *session, const struct perf_event_attr *attr,
                            const char *name);
+/* Gives an event the name that perf has for it. Those that count one thing on several kinds of core
+ * become one column, unless `wanted`, which is --event or NULL, names a kind. */
+void ff_perf_name_event(struct ff_perf_session *session, uint32_t event, struct ff_span name,
+                        const char *wanted);
 /* With several events, records are told apart by PERF_SAMPLE_IDENTIFIER or PERF_SAMPLE_ID. */
 void ff_perf_add_event_id(struct ff_perf_session *session, uint32_t event, uint64_t id);
 /* The attributes that a record was written under, or NULL if it is of no known event. */

@@ -8,7 +8,8 @@
 
 struct ff_perf_session_event {
     struct perf_event_attr attr;
-    bool named; /* otherwise its samples are skipped */
+    bool named;   /* otherwise its samples are skipped */
+    bool off_cpu; /* it is that of `perf record --off-cpu` */
 };
 
 /* A sample that waits for the user part of its call chain. */
@@ -25,6 +26,7 @@ struct ff_perf_session {
     FF_ARRAY(uint64_t) totals;
     FF_ARRAY(struct ff_perf_waiting) waiting;
     FF_ARRAY(uint64_t) joined;
+    uint64_t latest_time; /* of a sample */
     uint64_t lost_records, lost_samples, lost_reported, malformed;
 };
 

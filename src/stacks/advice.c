@@ -90,6 +90,8 @@ static const char *cure_for_walk(const struct ff_stacks_module *module, enum ff_
         return "their outermost callers are missing";
     case FF_FAULT_AT_LIMIT:
         return "raise the sysctl kernel.perf_event_max_stack to see their outermost callers";
+    case FF_FAULT_AT_BPF_LIMIT:
+        return "`flamefold record -e offcpu` keeps their outermost callers";
     case FF_FAULT_NARROW:
         return live ? "record it with `perf record -g`, and draw perf.data"
                     : "build with -fno-omit-frame-pointer and follow frame pointers";
@@ -118,6 +120,7 @@ static void advise_on_walks(struct adviser *adviser, enum ff_stacks_fault fault)
         [FF_FAULT_SHORT_COPY] = "are deeper than the copy of the stack, and start at [truncated]",
         [FF_FAULT_CUT] = "are too deep to hold, and start at [truncated]",
         [FF_FAULT_AT_LIMIT] = "were cut at the kernel's limit on depth",
+        [FF_FAULT_AT_BPF_LIMIT] = "were cut at the 32 frames that `perf record --off-cpu` keeps",
         [FF_FAULT_NO_POINTER] = "are broken for lack of frame pointers",
         [FF_FAULT_NO_RULE] = "are broken for lack of unwind tables",
         [FF_FAULT_NARROW] = "are of 32-bit programs, which are not unwound",
@@ -156,8 +159,13 @@ static const char *cure_for_names(const struct ff_stacks_module *module)
                      "perf";
     if (module->type == FF_MODULE_KERNEL)
         return state == FF_BINARY_CHANGED
-                   ? ", which is not the one running here; give its /proc/kallsyms with --kallsyms"
+                   ? ", which is not known to be the one running here; give its /proc/kallsyms "
+                     "with --kallsyms"
                    : "; run as root, lower the sysctl kernel.kptr_restrict, or give --kallsyms";
+    if (state == FF_BINARY_CHANGED && !module->has_id)
+        return ff_span_is(module->path, "[vdso]")
+                   ? ", which is a part of a kernel that is not known to be the one running here"
+                   : ", which was overwritten before it could be read";
     switch (state) {
     case FF_BINARY_MISSING:
         return ", which was not found; give the directory that holds a copy with --symfs";

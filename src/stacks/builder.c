@@ -33,6 +33,23 @@ static struct ff_stacks_module *module_at(const struct ff_stacks_names *names,
     return names->sites.items[path->steps.items[step].site].module;
 }
 
+static struct ff_stacks_module *to_blame(struct ff_stacks_module *module)
+{
+    return module->kernel ? module->kernel : module;
+}
+
+/* Without frame pointers a walk follows junk, which often leads round in a circle up to the limit.
+ * A true chain has no address outside every mapping. Returns the step within the innermost such
+ * address, or 0 if there is none. */
+static size_t end_of_junk(struct ff_stacks_names *names, const struct ff_stacks_path *path,
+                          const struct ff_stacks_item *item)
+{
+    for (size_t i = item->user_depth; i-- > 1;)
+        if (frames_of(names, path->steps.items[i - 1].site)->flags & FF_SITE_UNMAPPED)
+            return i;
+    return 0;
+}
+
 /* Nothing marks the true end of a frame pointer chain. It counts as complete if it reaches a
  * function with which threads start; or, where that function has no name, if it reaches the C
  * library from another module, or runs a good way through stripped code and ends cleanly. */
@@ -62,7 +79,13 @@ static void judge(struct ff_stacks_names *names, const struct ff_stacks_path *pa
     if (!path->steps.count || starts_at_entry(names, path, item, outer))
         return;
     place->fault = item->fault;
-    place->faulty_module = module_at(names, path, outer);
+    bool at_limit = item->fault == FF_FAULT_AT_LIMIT || item->fault == FF_FAULT_AT_BPF_LIMIT;
+    size_t sound = at_limit ? end_of_junk(names, path, item) : 0;
+    if (sound) {
+        place->fault = FF_FAULT_NO_POINTER;
+        outer = sound;
+    }
+    place->faulty_module = to_blame(module_at(names, path, outer));
     place->truncated = item->fault == FF_FAULT_SHORT_COPY || item->fault == FF_FAULT_CUT;
     place->broken = !place->truncated && item->fault != FF_FAULT_NO_CHAIN;
 }
@@ -96,7 +119,9 @@ static struct ff_stacks_step build_steps(struct ff_stacks_builder *builder,
         else
             for (size_t f = 0; f < frames.count; f++)
                 last.node = ff_child(profile, last.node, names->pool.items[frames.first + f]);
-        if (frames.flags & FF_SITE_NO_TABLE)
+        /* No one misses the names of the C library's code that starts a thread. */
+        if ((frames.flags & FF_SITE_NO_TABLE) &&
+            !(i < OUTER_STEPS && module_at(names, path, i)->c_library))
             last.tableless = last.site;
         path->steps.items[i] = last;
     }
@@ -135,7 +160,7 @@ struct ff_stacks_place ff_stacks_build(struct ff_stacks_builder *builder,
     if (unnamed == FF_NONE && depth && (frames_of(names, leaf.site)->flags & FF_SITE_UNNAMED))
         unnamed = leaf.site;
     place.unnamed = unnamed != FF_NONE;
-    place.unnamed_module = place.unnamed ? names->sites.items[unnamed].module : NULL;
+    place.unnamed_module = place.unnamed ? to_blame(names->sites.items[unnamed].module) : NULL;
     return place;
 }
 

@@ -1,8 +1,7 @@
 #include "stacks/modules.h"
 
-#include <stdio.h>
-
-#define KERNEL_PATH "[kernel.kallsyms]"
+#include "os/process.h"
+#include "stacks/versions.h"
 
 static bool is_c_library(struct ff_span path)
 {
@@ -61,6 +60,7 @@ void ff_stacks_modules_free(struct ff_stacks_modules *modules)
     ff_arena_free(&modules->arena);
     free(modules->all.items);
     ff_map_free(&modules->by_binary);
+    ff_map_free(&modules->versions);
     ff_strtab_free(&modules->ksymbols);
     ff_strtab_free(&modules->paths);
     free(modules->build_ids.items);
@@ -77,7 +77,7 @@ static struct ff_build_id build_id_of(struct ff_span bytes)
 bool ff_stacks_modules_expect(struct ff_stacks_modules *modules, struct ff_span path,
                               struct ff_span build_id)
 {
-    if (ff_span_is(path, KERNEL_PATH) || ff_span_starts(ff_span_basename(path), "vmlinux")) {
+    if (ff_span_is(path, FF_KERNEL_PATH) || ff_span_starts(ff_span_basename(path), "vmlinux")) {
         modules->kernel_id = build_id_of(build_id);
         return true;
     }
@@ -94,7 +94,7 @@ bool ff_stacks_modules_place_kernel(struct ff_stacks_modules *modules,
 {
     /* The record is named for a symbol, and has that symbol's address as its offset. */
     struct ff_span anchor = mapping->path;
-    if (modules->kernel || !ff_span_eat(&anchor, KERNEL_PATH))
+    if (modules->kernel || !ff_span_eat(&anchor, FF_KERNEL_PATH))
         return true;
     if (mapping->build_id.len)
         modules->kernel_id = build_id_of(mapping->build_id);
@@ -105,6 +105,7 @@ bool ff_stacks_modules_place_kernel(struct ff_stacks_modules *modules,
         return false;
     modules->anchor = anchor;
     modules->anchor_address = mapping->offset;
+    modules->kernel_end = mapping->end;
     return true;
 }
 
@@ -115,8 +116,35 @@ struct ff_stacks_module *ff_stacks_kernel_module(struct ff_stacks_modules *modul
         modules->kernel = module_of(
             modules, FF_MODULE_KERNEL,
             ff_symbols_kernel(modules->symbols, id, modules->anchor, modules->anchor_address));
+        if (modules->kernel && !id)
+            ff_kernel_doubt(modules->kernel->binary, modules->kernel_evidence, modules->kernel_end);
     }
     return modules->kernel;
+}
+
+bool ff_is_kernel_module_path(struct ff_span path)
+{
+    return ff_span_starts(path, "[") || ff_span_has(ff_span_basename(path), ".ko");
+}
+
+struct ff_stacks_module *ff_stacks_loadable_module(struct ff_stacks_modules *modules,
+                                                   struct ff_span path)
+{
+    uint32_t id = ff_strtab_intern(&modules->ksymbols, path);
+    /* The keys below 2^32 are the ids of binaries. */
+    return id == FF_NONE ? NULL
+                         : intern(modules, FF_MODULE_KERNEL, UINT64_C(1) << 32 | id,
+                                  modules->ksymbols.texts.items[id]);
+}
+
+/* The vDSO is a part of the kernel, so ours will not do for another kernel's. */
+static bool is_other_kernel(struct ff_stacks_modules *modules)
+{
+    if (modules->kernel_evidence != FF_KERNEL_UNKNOWN)
+        return modules->kernel_evidence == FF_KERNEL_OTHER;
+    const struct ff_stacks_module *kernel =
+        modules->anchor.len ? ff_stacks_kernel_module(modules) : NULL;
+    return !kernel || ff_binary_state(kernel->binary) != FF_BINARY_NAMED;
 }
 
 struct ff_stacks_module *ff_stacks_ksymbol_module(struct ff_stacks_modules *modules,
@@ -151,11 +179,11 @@ struct ff_stacks_module *ff_stacks_mapped_module(struct ff_stacks_modules *modul
                                                  const struct ff_stacks_mapping *mapping,
                                                  int32_t pid, bool running)
 {
-    char own_root[32], mapped_file[80];
+    struct ff_proc_path own_root, mapped_file;
     const char *root = NULL;
     if (running) {
-        snprintf(own_root, sizeof own_root, "/proc/%d/root", pid);
-        root = own_root;
+        own_root = ff_process_path(pid, "root");
+        root = own_root.text;
     }
     if (is_anonymous(mapping->path))
         return module_of(modules, FF_MODULE_JIT,
@@ -168,9 +196,12 @@ struct ff_stacks_module *ff_stacks_mapped_module(struct ff_stacks_modules *modul
     if (listed != FF_NONE)
         spec.build_id = modules->build_ids.items[listed];
     if (running) {
-        snprintf(mapped_file, sizeof mapped_file, "/proc/%d/map_files/%jx-%jx", pid,
-                 (uintmax_t)mapping->start, (uintmax_t)mapping->end);
-        spec.mapped_file = mapped_file;
+        mapped_file = ff_process_mapped_file(pid, mapping->start, mapping->end);
+        spec.mapped_file = mapped_file.text;
+        if (!ff_stacks_find_version(&modules->versions, mapping, &spec))
+            return NULL;
+    } else if (!spec.build_id.len && ff_span_is(spec.path, "[vdso]")) {
+        spec.is_gone = is_other_kernel(modules);
     }
     struct ff_stacks_module *module =
         module_of(modules, FF_MODULE_FILE, ff_symbols_binary(modules->symbols, &spec));

@@ -137,13 +137,15 @@ static void add_jit(struct ff_stacks_names *names, struct ff_span symbol, struct
 }
 
 static void add_symbol(struct ff_stacks_names *names, const struct ff_symbol *symbol,
-                       struct ff_frame frame)
+                       struct ff_frame frame, uint64_t place)
 {
     if (symbol->module.len)
         frame.module = ff_intern(names->profile, symbol->module);
     if (symbol->inlined)
         frame.kind = FF_KIND_INLINED;
     ff_buf_span(&names->text, symbol->name);
+    if (names->options->offsets && symbol->start)
+        ff_buf_printf(&names->text, "+0x%jx", (uintmax_t)(place - symbol->start));
     if (symbol->file.len) {
         frame.file = ff_intern(names->profile, symbol->file);
         frame.line = symbol->line;
@@ -171,7 +173,7 @@ static uint16_t add_described(struct ff_stacks_names *names, const struct ff_sta
             .name = function->name, .module = function->module, .line = function->line};
         symbol.file = names->options->symbols.lines ? function->file : FF_SPAN("");
         frame.kind = function->kind;
-        add_symbol(names, &symbol, frame);
+        add_symbol(names, &symbol, frame, 0);
     }
     return 0;
 }
@@ -190,7 +192,7 @@ static void set_frames(struct ff_stacks_names *names, uint32_t id, const struct 
         add_jit(names, found[0].name, bare_frame(names, site->module));
     else
         for (size_t i = 0; i < count; i++)
-            add_symbol(names, &found[i], bare_frame(names, site->module));
+            add_symbol(names, &found[i], bare_frame(names, site->module), site->place);
     count = names->pool.count - start;
     struct ff_stacks_site_frames frames = {(uint32_t)start, (uint16_t)count, flags};
     if (count <= 1) {

@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "stacks/stacks.h"
+#include "symbols/symbols.h"
 
 /* From now on samples are named and added in batches, on another thread where there is one. The
  * profile must be left alone until ff_stacks_finish(). With `growing`, the program may still be
@@ -22,6 +23,7 @@ bool ff_stacks_allocated(struct ff_stacks *stacks, bool ok);
 struct ff_stacks_hints {
     struct ff_span calls; /* branch entries that the processor kept as a call stack */
     size_t chain_limit;   /* the depth at which the kernel cuts a chain, or 0 */
+    bool from_bpf;        /* the limit is that of perf's BPF program, not the kernel's */
     bool chainless;       /* the chain is only the sampled address */
 };
 
@@ -45,14 +47,19 @@ void ff_stacks_add_running(struct ff_stacks *stacks, int32_t parent_pid, int32_t
 /* Like ff_stacks_exec(), but the old mappings stay until the first sample in user code, because the
  * kernel's samples during exec still have the old program's stack. */
 void ff_stacks_begin_exec(struct ff_stacks *stacks, int32_t pid, int32_t tid);
-/* Says where the kernel was loaded. Mappings of its modules are ignored. */
+/* Says where the kernel, or one of its modules, was loaded. */
 void ff_stacks_place_kernel(struct ff_stacks *stacks, const struct ff_stacks_mapping *mapping);
+/* Says how far this machine's kernel and vDSO may stand for the recorded ones, where those have no
+ * build id. The default is FF_KERNEL_RUNNING. */
+void ff_stacks_doubt_kernel(struct ff_stacks *stacks, enum ff_kernel_evidence evidence);
 /* Names a function that the kernel generated, such as a BPF program. */
 void ff_stacks_add_ksymbol(struct ff_stacks *stacks, struct ff_span name, uint64_t start,
                            uint64_t end);
 
-/* A pipe gives an event's name after its attributes. It has no effect after the first sample. */
-void ff_stacks_rename_event(struct ff_stacks *stacks, uint32_t event, struct ff_span name);
+/* A pipe gives an event's name after its attributes. It has no effect after the first sample.
+ * `core` is the kind of core that it counts on, or empty. */
+void ff_stacks_rename_event(struct ff_stacks *stacks, uint32_t event, struct ff_span name,
+                            struct ff_span core);
 /* The file at `path`, or "[kernel.kallsyms]", had this build id. */
 void ff_stacks_expect_build_id(struct ff_stacks *stacks, struct ff_span path,
                                struct ff_span build_id);

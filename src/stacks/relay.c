@@ -20,8 +20,12 @@ static void build(struct ff_stacks *stacks, struct ff_stacks_batch *batch)
         const struct ff_stacks_item *items = batch->items.items + start;
         size_t count = FF_MIN(batch->items.count - start, RUN);
         struct ff_stacks_place places[RUN];
-        for (size_t i = 0; i < count; i++)
+        for (size_t i = 0; i < count; i++) {
             places[i] = ff_stacks_build(builder, &items[i], &cursor);
+            struct ff_span core = stacks->events.items[items[i].event].core;
+            if (core.len)
+                places[i].labels = ff_stacks_label_core(stacks, places[i].labels, core);
+        }
         for (size_t i = 0; i < count; i++)
             ff_stacks_add(stacks, places[i], ff_stacks_event_column(stacks, items[i].event),
                           items[i].weight, 1, items[i].time);

@@ -1,5 +1,6 @@
 #include "base/parallel.h"
 #include "profile/event_unit.h"
+#include "profile/labels.h"
 #include "stacks/state.h"
 
 struct ff_stacks *ff_stacks_new(struct ff_profile *profile, const struct ff_stacks_options *options)
@@ -82,22 +83,22 @@ void ff_stacks_set_clock(struct ff_stacks *stacks, enum ff_clock clock, int64_t 
     stacks->clock_offset = offset;
 }
 
-static void set_name(struct ff_stacks *stacks, uint32_t event, struct ff_span name)
+static void keep_text(struct ff_stacks *stacks, struct ff_span *into, struct ff_span text)
 {
-    name.ptr = ff_arena_copy(&stacks->arena, name);
-    if (ff_stacks_allocated(stacks, name.ptr != NULL))
-        stacks->events.items[event].name = name;
+    text.ptr = ff_arena_copy(&stacks->arena, text);
+    if (ff_stacks_allocated(stacks, text.ptr != NULL))
+        *into = text;
 }
 
 bool ff_stacks_add_event(struct ff_stacks *stacks, const char *name, bool timed)
 {
     ff_stacks_relay_wait(stacks);
     uint32_t id = (uint32_t)stacks->events.count;
-    struct ff_stacks_event event = {FF_SPAN(""), FF_NONE};
+    struct ff_stacks_event event = {FF_SPAN(""), FF_SPAN(""), FF_NONE};
     if (!ff_stacks_allocated(stacks, FF_PUSH(stacks->events, event)))
         return false;
     if (name) {
-        set_name(stacks, id, ff_span_of(name));
+        keep_text(stacks, &stacks->events.items[id].name, ff_span_of(name));
         stacks->untimed |= !stacks->sampled && !timed;
     }
     /* In a recording, an event without samples gets no column. */
@@ -106,11 +107,22 @@ bool ff_stacks_add_event(struct ff_stacks *stacks, const char *name, bool timed)
     return true;
 }
 
-void ff_stacks_rename_event(struct ff_stacks *stacks, uint32_t event, struct ff_span name)
+void ff_stacks_rename_event(struct ff_stacks *stacks, uint32_t event, struct ff_span name,
+                            struct ff_span core)
 {
-    if (event < stacks->events.count && name.len && stacks->events.items[event].name.len &&
-        !stacks->sampled)
-        set_name(stacks, event, name);
+    if (event >= stacks->events.count || !name.len || !stacks->events.items[event].name.len ||
+        stacks->sampled)
+        return;
+    keep_text(stacks, &stacks->events.items[event].name, name);
+    keep_text(stacks, &stacks->events.items[event].core, core);
+}
+
+ff_labels_id ff_stacks_label_core(struct ff_stacks *stacks, ff_labels_id set, struct ff_span core)
+{
+    struct ff_profile *profile = stacks->builder.names.profile;
+    return profile->wants & FF_WANT_LABELS
+               ? ff_labels_with(profile, set, FF_SPAN(FF_LABEL_CORE), core)
+               : set;
 }
 
 ff_column_id ff_stacks_event_column(struct ff_stacks *stacks, uint32_t event)

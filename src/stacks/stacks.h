@@ -14,7 +14,7 @@ struct ff_runtime;
 
 struct ff_stacks_options {
     struct ff_symbol_options symbols;
-    bool pid, tid, addrs, srcline; /* as the reader options of the same names */
+    bool pid, tid, addrs, srcline, offsets; /* as the reader options of the same names */
     /* The processes are running on this machine now: JIT maps may grow, the kernel and vDSO are
      * this machine's, and a process is forgotten soon after it exits. */
     bool live;
@@ -51,6 +51,8 @@ void ff_stacks_set_clock(struct ff_stacks *stacks, enum ff_clock clock, int64_t 
 bool ff_stacks_add_event(struct ff_stacks *stacks, const char *name, bool timed);
 /* FF_NONE if it has no name. */
 ff_column_id ff_stacks_event_column(struct ff_stacks *stacks, uint32_t event);
+/* `set` with the label that says which kind of core took a sample, if labels are wanted. */
+ff_labels_id ff_stacks_label_core(struct ff_stacks *stacks, ff_labels_id set, struct ff_span core);
 /* Adds to the profile's count of samples that were taken but never arrived. */
 void ff_stacks_add_lost(struct ff_stacks *stacks, uint64_t count);
 
@@ -62,6 +64,7 @@ struct ff_stacks_mapping {
     struct ff_span path;
     struct ff_span build_id; /* its bytes; may be left zeroed */
     uint64_t inode;          /* tells a replaced file from the earlier one; 0 if not known */
+    uint64_t time;           /* when it was made, on CLOCK_MONOTONIC; 0 if it is still there */
     bool executable;
 };
 

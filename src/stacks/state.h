@@ -10,6 +10,7 @@
 
 struct ff_stacks_event {
     struct ff_span name; /* empty if it has no column */
+    struct ff_span core; /* the kind of core that it counts on, or empty */
     ff_column_id column; /* FF_NONE until it is needed */
 };
 

@@ -71,11 +71,9 @@ void ff_stacks_walker_free(struct ff_stacks_walker *walker)
     free(walker->jits.items);
 }
 
-bool ff_stacks_walker_add_ksymbol(struct ff_stacks_walker *walker, struct ff_span name,
-                                  uint64_t start, uint64_t end)
+bool ff_stacks_walker_add_kernel_code(struct ff_stacks_walker *walker,
+                                      struct ff_stacks_region region)
 {
-    struct ff_stacks_region region = {
-        .start = start, .end = end, .module = ff_stacks_ksymbol_module(walker->modules, name)};
     walker->kernel_stamp++;
     return region.module && ff_stacks_space_add(&walker->ksymbols, region);
 }
@@ -119,6 +117,12 @@ static struct ff_stacks_site site_at(struct ff_stacks_walker *walker,
         walker->jit_epoch += outdated;
         if (place != within)
             return (struct ff_stacks_site){region->module, {place}, false};
+    }
+    /* The kernel is described as late as can be, since a pipe tells of it among the records. */
+    if (region && region->module->type == FF_MODULE_KERNEL && !region->module->binary) {
+        if (!(region->module->kernel = ff_stacks_kernel_module(walker->modules)))
+            return (struct ff_stacks_site){0};
+        region->module->binary = region->module->kernel->binary;
     }
     if (region)
         return (struct ff_stacks_site){region->module, {address + region->bias}, tag == RETURN};
@@ -293,7 +297,7 @@ static enum ff_stacks_fault suspect_chain(const struct ff_raw_stack *stack,
     if (hints->chainless)
         return FF_FAULT_NO_CHAIN;
     if (hints->chain_limit && parts->kernel.count + parts->user.count == hints->chain_limit)
-        return FF_FAULT_AT_LIMIT;
+        return hints->from_bpf ? FF_FAULT_AT_BPF_LIMIT : FF_FAULT_AT_LIMIT;
     return parts->user.count ? FF_FAULT_NO_POINTER : FF_FAULT_NONE;
 }
 

@@ -53,8 +53,9 @@ bool ff_stacks_walk(struct ff_stacks_walker *walker, struct ff_stacks_thread *th
 bool ff_stacks_unwind(struct ff_stacks_walker *walker, struct ff_stacks_thread *thread,
                       int64_t time, const struct ff_unwind_input *input,
                       struct ff_unwind_result *result);
-bool ff_stacks_walker_add_ksymbol(struct ff_stacks_walker *walker, struct ff_span name,
-                                  uint64_t start, uint64_t end);
+/* Adds a kernel module or a BPF program. A NULL module means that memory ran out. */
+bool ff_stacks_walker_add_kernel_code(struct ff_stacks_walker *walker,
+                                      struct ff_stacks_region region);
 /* Watches a JIT map for new lines, from when it is first used until its process is forgotten.
  * A live one is open before it is used, and so is watched from the start. */
 bool ff_stacks_walker_watch(struct ff_stacks_walker *walker, struct ff_stacks_module *jit);

@@ -29,6 +29,9 @@ static void hide_unwanted(struct ff_elf *file, bool with_lines)
         bool hide = !with_lines && ff_span_ends(name, "debug_line");
         for (size_t i = 0; i < FF_COUNT(unwanted); i++)
             hide |= ff_span_ends(name, unwanted[i]);
+        /* Asking for a section reads it, which libdw cannot do for itself. */
+        if (ff_span_starts(name, ".debug_") || ff_span_starts(name, ".zdebug_"))
+            hide = hide || !ff_elf_bytes(file, &section).len;
         if (hide) {
             section.header.sh_name = 0;
             gelf_update_shdr(section.handle, &section.header);
@@ -84,9 +87,10 @@ static size_t lay_out(const struct ff_elf *file, struct image *image, struct con
     bool any = false;
     for (struct ff_section section = {0};
          count < MAX_SECTIONS && ff_elf_next_section(file, &section);) {
-        struct ff_span name = ff_span_of(section.name), bytes = ff_elf_bytes(file, &section);
-        if (!ff_span_starts(name, ".debug_") || name.len >= LONGEST_NAME || !bytes.len)
+        struct ff_span name = ff_span_of(section.name);
+        if (!ff_span_starts(name, ".debug_") || name.len >= LONGEST_NAME)
             continue;
+        struct ff_span bytes = ff_elf_bytes(file, &section);
         Elf64_Chdr packing = {.ch_size = bytes.len};
         if ((section.header.sh_flags & SHF_COMPRESSED) && bytes.len > sizeof packing) {
             memcpy(&packing, bytes.ptr, sizeof packing);

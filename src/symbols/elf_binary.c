@@ -17,11 +17,12 @@ struct elf_binary {
     struct ff_binary binary;
     const char *mapped_file;
 
-    /* Unwinding has its own lock and its own mapping of the file, so that it need not wait while
+    /* Unwinding has its own lock and its own copy of the file, so that it need not wait while
      * another thread reads debug information. To hold both locks, take the binary's first. */
     pthread_mutex_t code_lock;
     struct ff_elf code;
     Dwarf_CFI *eh_frame;
+    bool has_read_eh_frame;
 
     /* Fixed once the file is open. */
     atomic_bool is_open;
@@ -39,11 +40,15 @@ struct elf_binary {
     struct ff_inlines *inlines;
 };
 
-void ff_elf_binary_init(struct ff_binary *binary, const char *mapped_file, struct ff_span image)
+void ff_elf_binary_init(struct ff_binary *binary, const char *mapped_file,
+                        const struct ff_binary_spec *spec)
 {
     struct elf_binary *self = (struct elf_binary *)binary;
     self->mapped_file = mapped_file;
     pthread_mutex_init(&self->code_lock, NULL);
+    struct ff_span image = {spec->image, spec->image ? spec->image_size : 0};
+    if (spec->is_gone)
+        self->open_state = FF_BINARY_CHANGED;
     if (!image.len)
         return;
     if (!ff_elf_copy(&self->file, image) || !ff_elf_copy(&self->code, image))
@@ -73,7 +78,6 @@ static void open_files(struct elf_binary *self)
         self->open_state = FF_BINARY_UNREADABLE;
     ff_plt_init(&self->plt, &self->file);
     ff_go_table_init(&self->go, &self->file);
-    self->eh_frame = dwarf_getcfi_elf(self->code.elf);
 
     struct ff_buf path = {0};
     if (ff_elf_has_dwarf(&self->file) ||
@@ -132,6 +136,8 @@ static enum ff_binary_state load(struct ff_binary *binary)
     if ((!options->no_inline || options->lines || !is_full) && ff_elf_has_dwarf(dwarf_file(self)) &&
         open_dwarf(self))
         self->inlines = ff_inlines_new(self->view.dwarf, &binary->names, options);
+    if (!is_full && !self->inlines && (ff_elf_changed(&self->file) || ff_elf_changed(&self->debug)))
+        return FF_BINARY_CHANGED;
     return is_full || self->inlines || self->go.version ? FF_BINARY_NAMED : FF_BINARY_STRIPPED;
 }
 
@@ -147,6 +153,13 @@ static bool to_address(const struct elf_binary *self, uint64_t offset, uint64_t 
     return false;
 }
 
+/* `shift` turns an address into a place. */
+static void set_bounds(struct ff_symbol *symbol, struct ff_range bounds, uint64_t shift)
+{
+    symbol->start = bounds.start + shift;
+    symbol->size = bounds.size;
+}
+
 static size_t lookup(struct ff_binary *binary, uint64_t place, struct ff_symbol *found)
 {
     struct elf_binary *self = (struct elf_binary *)binary;
@@ -156,18 +169,40 @@ static size_t lookup(struct ff_binary *binary, uint64_t place, struct ff_symbol 
         return 0;
     if (ff_symbol_named(found, ff_plt_name(&self->plt, &self->file, &self->symtab, names, address)))
         return 1;
-    size_t count = ff_symbol_named(found, ff_symtab_find(&self->symtab, names, address));
+    struct ff_range bounds = {0};
+    size_t count = ff_symbol_named(found, ff_symtab_find(&self->symtab, names, address, &bounds));
+    if (count)
+        set_bounds(found, bounds, place - address);
     if (self->inlines)
         count = ff_inlines_expand(self->inlines, address, found);
     struct ff_go_function function;
     bool wants_line = binary->options->lines && !self->inlines;
     if ((count && !wants_line) || !ff_go_table_find(&self->go, address, wants_line, &function))
         return count;
-    if (!count)
+    if (!count) {
         count = ff_symbol_named(found, ff_names_frame(names, function.name));
+        set_bounds(found, (struct ff_range){function.start, function.size, 0}, place - address);
+    }
     found->file = function.file;
     found->line = function.line;
     return count;
+}
+
+/* Call it with the code lock held. Without sections, libdw finds the tables through a segment. */
+static Dwarf_CFI *open_eh_frame(struct elf_binary *self)
+{
+    if (self->has_read_eh_frame)
+        return self->eh_frame;
+    self->has_read_eh_frame = true;
+    struct ff_section frames = ff_elf_section(&self->code, ".eh_frame");
+    struct ff_section index = ff_elf_section(&self->code, ".eh_frame_hdr");
+    ff_elf_bytes(&self->code, &frames);
+    ff_elf_bytes(&self->code, &index);
+    if (!ff_elf_section_at(&self->code, 1).handle)
+        ff_elf_range(&self->code, 0, self->code.size);
+    if (!ff_elf_changed(&self->code))
+        self->eh_frame = dwarf_getcfi_elf(self->code.elf);
+    return self->eh_frame;
 }
 
 static bool read_frame(Dwarf_CFI *table, uint64_t address,
@@ -198,10 +233,12 @@ struct ff_span ff_binary_code_before(struct ff_binary *binary, uint64_t place, s
     if (binary->kind != &ff_elf_binary_kind)
         return FF_SPAN("");
     open_binary(binary);
-    const struct ff_elf *code = &((struct elf_binary *)binary)->code;
-    if (!code->bytes || place > code->size)
-        return FF_SPAN("");
-    return ff_span_from((struct ff_span){code->bytes, place}, place - FF_MIN(place, max_size));
+    struct elf_binary *self = (struct elf_binary *)binary;
+    size_t size = FF_MIN(place, max_size);
+    pthread_mutex_lock(&self->code_lock);
+    struct ff_span code = size ? ff_elf_range(&self->code, place - size, size) : FF_SPAN("");
+    pthread_mutex_unlock(&self->code_lock);
+    return code;
 }
 
 struct ff_frame_info ff_binary_frame_info(struct ff_binary *binary, uint64_t place,
@@ -223,7 +260,8 @@ struct ff_frame_info ff_binary_frame_info(struct ff_binary *binary, uint64_t pla
         return go_frame_info(&function);
 
     pthread_mutex_lock(&self->code_lock);
-    bool described = read_frame(self->eh_frame, address, read, context);
+    bool described = read_frame(open_eh_frame(self), address, read, context);
+    bool is_stub = !described && ff_plt_frame_size(&self->plt, &self->code, address, &info.size);
     pthread_mutex_unlock(&self->code_lock);
     if (!described && self->has_debug_frame) {
         pthread_mutex_lock(&binary->lock);
@@ -233,7 +271,7 @@ struct ff_frame_info ff_binary_frame_info(struct ff_binary *binary, uint64_t pla
     uint64_t entry = self->code.header.e_entry;
     if (described)
         info.kind = FF_FRAME_DESCRIBED;
-    else if (ff_plt_frame_size(&self->plt, &self->code, address, &info.size))
+    else if (is_stub)
         info.kind = FF_FRAME_SIZED;
     else if (entry && address - entry < ENTRY_CODE_SIZE)
         info.kind = FF_FRAME_OUTERMOST;
@@ -249,7 +287,7 @@ static bool visit_symbols(const struct ff_elf *file, const char *table, const ch
         return true;
     struct ff_section names = ff_elf_section_at(file, section.header.sh_link);
     struct ff_span strings = ff_elf_bytes(file, &names);
-    Elf_Data *data = elf_getdata(section.handle, NULL);
+    Elf_Data *data = ff_elf_data(file, &section);
     GElf_Sym entry;
     for (int i = 1; data && gelf_getsym(data, i, &entry); i++) {
         if (entry.st_shndx == SHN_UNDEF ||

@@ -1,49 +1,89 @@
 #include "symbols/elf_file.h"
 
 #include <sys/mman.h>
-#include <sys/stat.h>
 
 #include "symbols/build_id.h"
 
-static struct ff_span slice(const struct ff_elf *file, uint64_t offset, uint64_t size)
+struct ff_span ff_elf_range(const struct ff_elf *file, uint64_t offset, uint64_t size)
 {
-    bool inside = offset <= file->size && size <= file->size - offset;
-    return inside ? (struct ff_span){file->bytes + offset, size} : FF_SPAN("");
+    bool there = offset <= file->size && size <= file->size - offset &&
+                 (!file->copy || ff_file_copy_fetch(file->copy, offset, size));
+    return there ? (struct ff_span){file->bytes + offset, size} : FF_SPAN("");
+}
+
+static void seek_build_id(struct ff_elf *file, struct ff_span notes)
+{
+    file->build_id = ff_build_id_in_notes(notes);
+    if (file->build_id.len && file->copy)
+        file->copy->witness =
+            (struct ff_span){memmem(notes.ptr, notes.len, file->build_id.bytes, file->build_id.len),
+                             file->build_id.len};
 }
 
 /* Debug files keep their notes only as sections, and some programs have only segments. */
-static struct ff_build_id find_build_id(const struct ff_elf *file)
+static void find_build_id(struct ff_elf *file)
 {
-    struct ff_build_id id = {0};
-    for (struct ff_section section = {0}; !id.len && ff_elf_next_section(file, &section);)
+    for (struct ff_section section = {0};
+         !file->build_id.len && ff_elf_next_section(file, &section);)
         if (section.header.sh_type == SHT_NOTE)
-            id = ff_build_id_in_notes(ff_elf_bytes(file, &section));
+            seek_build_id(file, ff_elf_bytes(file, &section));
     GElf_Phdr segment;
-    for (int i = 0; !id.len && gelf_getphdr(file->elf, i, &segment); i++)
+    for (int i = 0; !file->build_id.len && gelf_getphdr(file->elf, i, &segment); i++)
         if (segment.p_type == PT_NOTE)
-            id = ff_build_id_in_notes(slice(file, segment.p_offset, segment.p_filesz));
-    return id;
+            seek_build_id(file, ff_elf_range(file, segment.p_offset, segment.p_filesz));
+}
+
+static bool read_header(struct ff_elf *file)
+{
+    elf_end(file->elf);
+    file->elf = elf_memory(file->bytes, file->size);
+    return gelf_getehdr(file->elf, &file->header) != NULL;
 }
 
 bool ff_elf_adopt(struct ff_elf *file, char *bytes, size_t size)
 {
-    *file = (struct ff_elf){.elf = elf_memory(bytes, size), .bytes = bytes, .size = size};
-    if (!gelf_getehdr(file->elf, &file->header)) {
+    *file = (struct ff_elf){.bytes = bytes, .size = size};
+    if (!read_header(file)) {
         ff_elf_close(file);
         return false;
     }
-    file->build_id = find_build_id(file);
+    find_build_id(file);
     return true;
 }
 
-bool ff_elf_map(struct ff_elf *file, int fd)
+/* libelf looks at the tables as it starts, so it is started again once they are there. A count of
+ * sections that does not fit the header is given as 0. */
+static bool read_tables(struct ff_elf *file)
 {
-    struct stat status;
-    if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode))
+    const GElf_Ehdr *header = &file->header;
+    uint64_t rest = file->size - FF_MIN(header->e_shoff, file->size);
+    ff_elf_range(file, header->e_phoff, header->e_phnum * gelf_fsize(file->elf, ELF_T_PHDR, 1, 1));
+    if (header->e_shoff)
+        ff_elf_range(file, header->e_shoff,
+                     header->e_shnum ? FF_MIN(header->e_shnum * sizeof(Elf64_Shdr), rest) : rest);
+    size_t index;
+    GElf_Shdr names;
+    if (!read_header(file))
         return false;
-    size_t size = (size_t)status.st_size;
-    char *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, fd, 0);
-    return bytes != MAP_FAILED && ff_elf_adopt(file, bytes, size);
+    if (elf_getshdrstrndx(file->elf, &index) == 0 &&
+        gelf_getshdr(elf_getscn(file->elf, index), &names))
+        ff_elf_range(file, names.sh_offset, names.sh_size);
+    return !file->copy->changed;
+}
+
+bool ff_elf_open(struct ff_elf *file, int fd)
+{
+    struct ff_file_copy *copy = ff_file_copy_open(fd);
+    if (!copy)
+        return false;
+    *file = (struct ff_elf){.bytes = copy->bytes, .size = copy->size, .copy = copy};
+    if (!ff_elf_range(file, 0, FF_MIN(file->size, sizeof file->header)).len || !read_header(file) ||
+        !read_tables(file)) {
+        ff_elf_close(file);
+        return false;
+    }
+    find_build_id(file);
+    return true;
 }
 
 char *ff_elf_allocate(size_t size)
@@ -61,7 +101,9 @@ bool ff_elf_copy(struct ff_elf *file, struct ff_span image)
 void ff_elf_close(struct ff_elf *file)
 {
     elf_end(file->elf);
-    if (file->bytes)
+    if (file->copy)
+        ff_file_copy_close(file->copy);
+    else if (file->bytes)
         munmap(file->bytes, file->size);
     *file = (struct ff_elf){0};
 }
@@ -103,7 +145,17 @@ struct ff_span ff_elf_bytes(const struct ff_elf *file, const struct ff_section *
 {
     if (!section->handle || section->header.sh_type == SHT_NOBITS)
         return FF_SPAN("");
-    return slice(file, section->header.sh_offset, section->header.sh_size);
+    return ff_elf_range(file, section->header.sh_offset, section->header.sh_size);
+}
+
+Elf_Data *ff_elf_data(const struct ff_elf *file, const struct ff_section *section)
+{
+    return ff_elf_bytes(file, section).len ? elf_getdata(section->handle, NULL) : NULL;
+}
+
+bool ff_elf_changed(const struct ff_elf *file)
+{
+    return file->copy && file->copy->changed;
 }
 
 bool ff_elf_has_dwarf(const struct ff_elf *file)

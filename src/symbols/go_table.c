@@ -56,7 +56,7 @@ bool ff_go_table_parse(struct ff_go_table *table, struct ff_span bytes, uint64_t
     } else {
         size_t at = HEADER_SIZE + 2 * word;
         if (table->version >= 18) {
-            /* The field is 0 in the file if a relocation fills it in at load time. */
+            /* The field is 0 since Go 1.26, and before that if a relocation fills it in. */
             uint64_t stated = number_at(bytes, at, word);
             table->text_start = stated ? stated : text_start;
             at += word;
@@ -73,13 +73,51 @@ bool ff_go_table_parse(struct ff_go_table *table, struct ff_span bytes, uint64_t
     return table->version != 0;
 }
 
+/* A pointer of a position-independent program, which some linkers leave as 0 in the file. */
+static uint64_t pointer_at(const struct ff_elf *file, const struct ff_section *section,
+                           uint64_t offset, size_t word)
+{
+    uint64_t value = number_at(ff_elf_bytes(file, section), offset, word);
+    for (struct ff_section table = {0}; !value && ff_elf_next_section(file, &table);) {
+        Elf_Data *data = table.header.sh_type == SHT_RELA ? ff_elf_data(file, &table) : NULL;
+        GElf_Rela relocation;
+        for (int i = 0; !value && gelf_getrela(data, i, &relocation); i++)
+            if (relocation.r_offset == section->header.sh_addr + offset)
+                value = (uint64_t)relocation.r_addend;
+    }
+    return value;
+}
+
+/* The system's linker, which cgo uses, puts C code before Go's in .text. Since Go 1.26 the start of
+ * Go's is only in runtime.moduledata, which has a section of its own. Before that it is the table's
+ * third word, at `offset` of `section`. */
+static uint64_t find_text_start(const struct ff_elf *file, const struct ff_section *section,
+                                uint64_t offset)
+{
+    enum { MODULE_TEXT = 22 }; /* after the header, six slices, findfunctab, minpc and maxpc */
+    size_t word = file->header.e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4;
+    struct ff_section module = ff_elf_section(file, ".go.module");
+    uint64_t start = module.handle
+                         ? pointer_at(file, &module, MODULE_TEXT * word, word)
+                         : pointer_at(file, section, offset + HEADER_SIZE + 2 * word, word);
+    return start ? start : ff_elf_section(file, ".text").header.sh_addr;
+}
+
+static bool parse_at(struct ff_go_table *table, const struct ff_elf *file,
+                     const struct ff_section *section, struct ff_span rest)
+{
+    return version_of(rest) &&
+           ff_go_table_parse(table, rest,
+                             find_text_start(file, section, section->header.sh_size - rest.len));
+}
+
 void ff_go_table_init(struct ff_go_table *table, const struct ff_elf *file)
 {
     static const char *const section_names[] = {".gopclntab", ".data.rel.ro.gopclntab"};
-    uint64_t text_start = ff_elf_section(file, ".text").header.sh_addr;
+    *table = (struct ff_go_table){0};
     for (size_t i = 0; i < FF_COUNT(section_names); i++) {
         struct ff_section section = ff_elf_section(file, section_names[i]);
-        if (ff_go_table_parse(table, ff_elf_bytes(file, &section), text_start))
+        if (parse_at(table, file, &section, ff_elf_bytes(file, &section)))
             return;
     }
     if (!ff_elf_section(file, ".go.buildinfo").handle)
@@ -87,7 +125,7 @@ void ff_go_table_init(struct ff_go_table *table, const struct ff_elf *file)
     /* The system's linker merges the table of a position-independent program into other data. */
     struct ff_section section = ff_elf_section(file, ".data.rel.ro");
     for (struct ff_span rest = ff_elf_bytes(file, &section); rest.len; rest = ff_span_from(rest, 8))
-        if (ff_go_table_parse(table, rest, text_start))
+        if (parse_at(table, file, &section, rest))
             return;
 }
 
@@ -165,6 +203,8 @@ bool ff_go_table_find(const struct ff_go_table *table, uint64_t address, bool wi
     *function = (struct ff_go_function){
         .name = ff_string_at(table->names, field(record, NAME)),
         .file = FF_SPAN(""),
+        .start = entry_of(table, low),
+        .size = (uint32_t)(entry_of(table, low + 1) - entry_of(table, low)),
         .frame_size = value_at(table, field(record, FRAME_SIZES), distance),
         .is_outermost = flags & FLAG_TOP_FRAME,
         .switches_stack = flags & FLAG_WRITES_SP,

@@ -17,6 +17,8 @@ struct ff_go_function {
     struct ff_span name;
     struct ff_span file; /* empty in inlined code, where it would not be this function's */
     uint32_t line;
+    uint64_t start;
+    uint32_t size;
     int32_t frame_size;  /* bytes on the stack above the return address; negative if unknown */
     bool is_outermost;   /* it starts a thread or goroutine */
     bool switches_stack; /* so its frame size does not lead to its caller */

@@ -1,8 +1,11 @@
 #include "symbols/inlines.h"
 
 #include <dwarf.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "os/files.h"
+#include "symbols/elf_file.h"
 #include "symbols/ranges.h"
 
 enum { MAX_ENTRY_DEPTH = 256 };
@@ -165,6 +168,25 @@ static void index_calls(struct ff_inlines *self, uint32_t function)
     self->scopes.items[function].has_calls = true;
 }
 
+/* libdw maps a .dwo file itself, and the compiler's next run writes over that file. This puts a
+ * copy in the place of the mapping. */
+static bool detach_from_file(Dwarf *split, const char *path)
+{
+    size_t size = 0;
+    char *mapped = elf_rawfile(dwarf_getelf(split), &size);
+    char *copy = mapped ? ff_elf_allocate(size) : NULL;
+    if (!copy)
+        return false;
+    int fd = ff_open_regular(path);
+    bool ok = fd >= 0 && ff_read_at(fd, copy, size, 0) == size &&
+              mremap(copy, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, mapped) != MAP_FAILED;
+    if (!ok)
+        munmap(copy, size);
+    if (fd >= 0)
+        close(fd);
+    return ok;
+}
+
 /* With -gsplit-dwarf. libdw would open whatever the unit names, so that is checked first. */
 static void open_split_unit(struct ff_inlines *self, struct unit *unit)
 {
@@ -175,9 +197,10 @@ static void open_split_unit(struct ff_inlines *self, struct unit *unit)
     const char *name = dwarf_formstring(&attribute);
     const char *directory = dwarf_formstring(dwarf_attr(&unit->entry, DW_AT_comp_dir, &attribute));
     Dwarf_Die content;
-    if (name && ff_is_regular_file(ff_names_path(self->names, directory, name).ptr) &&
+    const char *path = name ? ff_names_path(self->names, directory, name).ptr : "";
+    if (ff_is_regular_file(path) &&
         dwarf_cu_info(unit->entry.cu, NULL, NULL, NULL, &content, NULL, NULL, NULL) == 0 &&
-        content.addr)
+        content.addr && detach_from_file(dwarf_cu_getdwarf(content.cu), path))
         unit->content = content;
 }
 

@@ -14,12 +14,14 @@ struct listing {
     struct ff_buf text;
     struct ff_ranges ranges; /* id: the name's offset; size: the length of the rest of its line */
     uint64_t shift;          /* added to a recorded address, gives the address here */
+    bool ends_alike;         /* the kernel's text ends where it did in the recording */
 };
 
 struct kernel {
     struct ff_binary binary;
     const char *anchor;
-    uint64_t anchor_address;
+    uint64_t anchor_address, end;
+    enum ff_kernel_evidence evidence;
     /* The kernel takes tens of milliseconds to print its symbols, so perf's copy is preferred. That
      * may date from another boot, when modules were elsewhere. */
     struct listing copy, live;
@@ -31,6 +33,13 @@ void ff_kernel_init(struct ff_binary *binary, const char *anchor, uint64_t ancho
     struct kernel *kernel = (struct kernel *)binary;
     kernel->anchor = anchor;
     kernel->anchor_address = anchor_address;
+}
+
+void ff_kernel_doubt(struct ff_binary *binary, enum ff_kernel_evidence evidence, uint64_t end)
+{
+    struct kernel *kernel = (struct kernel *)binary;
+    kernel->evidence = evidence;
+    kernel->end = end;
 }
 
 /* There are over 100,000 addresses to parse, so this loop skips overflow checks. */
@@ -60,6 +69,9 @@ static enum ff_binary_state read_listing(const struct kernel *kernel, struct lis
         struct ff_span name = ff_span_from(line, 3);
         if (address && ff_span_equal(name, anchor))
             listing->shift = address - kernel->anchor_address;
+        /* perf ends its mapping of the kernel at one of these, depending on its version. */
+        if (address && address - listing->shift == kernel->end)
+            listing->ends_alike |= ff_span_is(name, "_etext") || ff_span_is(name, "_edata");
         char type = (char)(line.ptr[1] | 0x20);
         if (address && (type == 't' || type == 'w') && name.ptr[0] != '$')
             ff_ranges_add(&listing->ranges, address, name.len,
@@ -82,6 +94,26 @@ static bool is_running(const struct ff_build_id *wanted)
     return ff_build_id_accepts(wanted, &running);
 }
 
+/* Without address randomisation all kernels start alike, and many pad their text to whole huge
+ * pages. Such round numbers show nothing. */
+static bool fits_recording(const struct kernel *kernel)
+{
+    enum { HUGE_PAGE = 2 << 20, USUAL_START = 16 << 20 };
+    if (kernel->evidence == FF_KERNEL_UNKNOWN)
+        return kernel->live.ends_alike && !kernel->live.shift &&
+               (kernel->end % HUGE_PAGE || kernel->anchor_address % USUAL_START);
+    return kernel->evidence == FF_KERNEL_RUNNING || kernel->live.ends_alike;
+}
+
+static enum ff_binary_state read_live_listing(struct kernel *kernel)
+{
+    enum ff_binary_state state = read_listing(kernel, &kernel->live, "/proc/kallsyms");
+    if (state != FF_BINARY_NAMED || fits_recording(kernel))
+        return state;
+    kernel->live.ranges.count = 0;
+    return FF_BINARY_CHANGED;
+}
+
 static enum ff_binary_state load(struct ff_binary *binary)
 {
     struct kernel *kernel = (struct kernel *)binary;
@@ -91,7 +123,8 @@ static enum ff_binary_state load(struct ff_binary *binary)
         return read_listing(kernel, &kernel->copy, options->kallsyms);
 
     struct ff_buf path = {0};
-    bool running = is_running(&binary->build_id), copied = false;
+    bool running = kernel->evidence != FF_KERNEL_OTHER && is_running(&binary->build_id);
+    bool copied = false;
     if (options->symfs) {
         ff_buf_printf(&path, "%s/proc/kallsyms", options->symfs);
         copied = read_listing(kernel, &kernel->copy, ff_buf_string(&path)) == FF_BINARY_NAMED;
@@ -103,9 +136,7 @@ static enum ff_binary_state load(struct ff_binary *binary)
         kernel->copy_has_modules = !running;
     }
     ff_buf_free(&path);
-    return copied    ? FF_BINARY_NAMED
-           : running ? read_listing(kernel, &kernel->live, "/proc/kallsyms")
-                     : FF_BINARY_CHANGED;
+    return copied ? FF_BINARY_NAMED : running ? read_live_listing(kernel) : FF_BINARY_CHANGED;
 }
 
 static struct ff_span name_at(const struct listing *listing, size_t index, struct ff_span *module)
@@ -134,6 +165,7 @@ static size_t search(struct ff_names *names, const struct listing *listing, uint
         return 0;
     size_t count = ff_symbol_named(found, ff_names_frame(names, name));
     found->module = module;
+    found->start = start - listing->shift;
     return count;
 }
 

@@ -29,8 +29,10 @@ struct search {
 static bool is_wanted(struct search *search)
 {
     const struct ff_elf *file = search->file;
+    struct ff_span whole = ff_elf_range(file, 0, search->checksum ? file->size : 0);
     if (!ff_build_id_accepts(&search->build_id, &file->build_id) ||
-        (search->checksum && crc32_z(0, (Bytef *)file->bytes, file->size) != *search->checksum)) {
+        (search->checksum &&
+         crc32_z(0, (const Bytef *)whole.ptr, whole.len) != *search->checksum)) {
         search->failure = FF_BINARY_CHANGED;
         return false;
     }
@@ -43,10 +45,10 @@ static bool try_descriptor(struct search *search, int fd)
 {
     if (fd < 0)
         return false;
-    bool mapped = ff_elf_map(search->file, fd);
-    if (!mapped && search->failure == FF_BINARY_MISSING)
+    bool opened = ff_elf_open(search->file, fd);
+    if (!opened && search->failure == FF_BINARY_MISSING)
         search->failure = FF_BINARY_UNREADABLE;
-    bool found = mapped && is_wanted(search) && (!search->twin || ff_elf_map(search->twin, fd));
+    bool found = opened && is_wanted(search) && (!search->twin || ff_elf_open(search->twin, fd));
     if (!found)
         ff_elf_close(search->file);
     close(fd);

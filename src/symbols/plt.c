@@ -17,16 +17,16 @@ static bool decode(const struct ff_plt *plt, const struct ff_elf *file, uint64_t
     const struct ff_section *section = plt->sections;
     while (section < plt->sections + plt->count && !ff_section_holds(section, address))
         section++;
-    if (section == plt->sections + plt->count)
+    if (section == plt->sections + plt->count || !ff_elf_bytes(file, section).len)
         return false;
     *stub = plt->arch->decode_stub(ff_elf_bytes(file, section), section->header.sh_addr, address);
     return true;
 }
 
-static bool find_relocation(const struct ff_section *section, uint64_t slot, uint32_t index,
-                            GElf_Rela *found)
+static bool find_relocation(const struct ff_elf *file, const struct ff_section *section,
+                            uint64_t slot, uint32_t index, GElf_Rela *found)
 {
-    Elf_Data *data = elf_getdata(section->handle, NULL);
+    Elf_Data *data = ff_elf_data(file, section);
     if (index <= INT32_MAX && gelf_getrela(data, (int)index, found) &&
         (!slot || found->r_offset == slot))
         return true;
@@ -42,8 +42,7 @@ static struct ff_span imported_name(const struct ff_elf *file, const struct ff_s
     struct ff_section symbols = ff_elf_section_at(file, relocations->header.sh_link);
     struct ff_section strings = ff_elf_section_at(file, symbols.header.sh_link);
     GElf_Sym symbol;
-    if (!gelf_getsym(elf_getdata(symbols.handle, NULL), (int)GELF_R_SYM(relocation->r_info),
-                     &symbol))
+    if (!gelf_getsym(ff_elf_data(file, &symbols), (int)GELF_R_SYM(relocation->r_info), &symbol))
         return FF_SPAN("");
     return ff_string_at(ff_elf_bytes(file, &strings), symbol.st_name);
 }
@@ -56,15 +55,16 @@ struct ff_span ff_plt_name(const struct ff_plt *plt, const struct ff_elf *file,
         return FF_SPAN("");
     struct ff_section section = ff_elf_section(file, ".rela.plt");
     GElf_Rela relocation;
-    if (!find_relocation(&section, stub.slot, stub.index, &relocation)) {
+    if (!find_relocation(file, &section, stub.slot, stub.index, &relocation)) {
         section = ff_elf_section(file, ".rela.dyn");
-        if (!find_relocation(&section, stub.slot, FF_NONE, &relocation))
+        if (!find_relocation(file, &section, stub.slot, FF_NONE, &relocation))
             return FF_SPAN("@plt");
     }
     /* The relocation for an ifunc in the same file has no symbol, only the resolver's address. */
-    struct ff_span target = GELF_R_TYPE(relocation.r_info) == plt->arch->indirect_relocation
-                                ? ff_symtab_find(symtab, names, (uint64_t)relocation.r_addend)
-                                : imported_name(file, &section, &relocation);
+    struct ff_span target =
+        GELF_R_TYPE(relocation.r_info) == plt->arch->indirect_relocation
+            ? ff_symtab_find(symtab, names, (uint64_t)relocation.r_addend, &(struct ff_range){0})
+            : imported_name(file, &section, &relocation);
     return ff_names_join(names, ff_span_head(target, ff_span_index(target, '@')), "@plt");
 }
 

@@ -60,6 +60,8 @@ static struct ff_digest identify(struct ff_symbols *symbols, const struct ff_bin
         memcpy(padded, spec->build_id.bytes, FF_MIN(spec->build_id.len, sizeof padded));
         ff_buf_add(identity, padded, sizeof padded);
         ff_buf_add(identity, &spec->inode, sizeof spec->inode);
+        ff_buf_add(identity, &spec->version, sizeof spec->version);
+        ff_buf_add(identity, &spec->is_gone, sizeof spec->is_gone);
         ff_buf_span(identity, spec->path);
     }
     return ff_digest(identity->data, identity->len);
@@ -106,9 +108,7 @@ struct ff_binary *ff_symbols_binary(struct ff_symbols *symbols, const struct ff_
     pthread_mutex_lock(&symbols->lock);
     struct ff_binary *binary = find_or_add(symbols, &ff_elf_binary_kind, spec, &is_new);
     if (is_new)
-        ff_elf_binary_init(binary, keep(symbols, spec->mapped_file),
-                           spec->image ? (struct ff_span){spec->image, spec->image_size}
-                                       : FF_SPAN(""));
+        ff_elf_binary_init(binary, keep(symbols, spec->mapped_file), spec);
     pthread_mutex_unlock(&symbols->lock);
     return binary;
 }

@@ -29,6 +29,8 @@ struct ff_binary_spec {
     struct ff_span path;         /* as the process saw it; "[vdso]" is understood */
     struct ff_build_id build_id; /* a file that has another is never used */
     uint64_t inode;              /* tells apart files that had one path and no known build id */
+    uint32_t version;            /* and builds that were written over each other */
+    bool is_gone;                /* the file that ran is known to be no longer there */
     const char *root;            /* the process's root directory, such as /proc/PID/root */
     const char *mapped_file;     /* tried first, such as /proc/PID/map_files/START-END */
     const void *image;           /* the file's bytes, used instead of any path */
@@ -37,7 +39,7 @@ struct ff_binary_spec {
 
 /* Each of these three returns NULL only if memory ran out. */
 
-/* The same path, build id and inode give the same binary. */
+/* The same path, build id, inode and version give the same binary. */
 struct ff_binary *ff_symbols_binary(struct ff_symbols *symbols, const struct ff_binary_spec *spec);
 
 /* The kernel with its modules and BPF programs, from kallsyms. If `anchor` (such as "_text") is not
@@ -45,6 +47,18 @@ struct ff_binary *ff_symbols_binary(struct ff_symbols *symbols, const struct ff_
  * `build_id` may be NULL. A store has one kernel: the first call describes it. */
 struct ff_binary *ff_symbols_kernel(struct ff_symbols *symbols, const struct ff_build_id *build_id,
                                     struct ff_span anchor, uint64_t anchor_address);
+
+/* What a recording without the kernel's build id says of its kernel. */
+enum ff_kernel_evidence {
+    FF_KERNEL_RUNNING,      /* it is this machine's */
+    FF_KERNEL_SAME_RELEASE, /* of another machine, so its text must also have the same size */
+    FF_KERNEL_UNKNOWN,      /* its text must have the same size and address */
+    FF_KERNEL_OTHER,
+};
+
+/* Has /proc/kallsyms used only if it fits. `end` is where the text ended in the recording, or 0.
+ * Call it before the first lookup. */
+void ff_kernel_doubt(struct ff_binary *kernel, enum ff_kernel_evidence evidence, uint64_t end);
 
 /* The code listed in /tmp/perf-PID.map. For a live process, `root` is /proc/PID/root, under which
  * the map is also sought by the PID that the process has in its own namespace; otherwise NULL. */
@@ -78,6 +92,9 @@ struct ff_symbol {
     struct ff_span module; /* "[ext4]" for a kernel module, otherwise empty */
     uint32_t line;         /* 0 without --lines, or if unknown */
     bool inlined;
+    /* Of the outermost symbol: the place where its function starts, and its size. 0 if unknown. */
+    uint64_t start;
+    uint32_t size;
 };
 
 enum { FF_MAX_INLINE_DEPTH = 64 };
@@ -91,7 +108,7 @@ enum ff_binary_state {
     FF_BINARY_NAMED,      /* it has a full table of names */
     FF_BINARY_STRIPPED,   /* only exported functions have names, and no debug file was found */
     FF_BINARY_MISSING,    /* there is no such file, or JIT map */
-    FF_BINARY_CHANGED,    /* the file, or running kernel, has another build id */
+    FF_BINARY_CHANGED,    /* the file, or running kernel, is not known to be the one that ran */
     FF_BINARY_UNREADABLE, /* no permission, not a regular file, or not valid ELF */
     FF_BINARY_RESTRICTED, /* kallsyms hides its addresses: see kernel.kptr_restrict */
 };

@@ -28,8 +28,8 @@ bool ff_symtab_add(struct ff_symtab *table, const struct ff_elf *file, const cha
     if (!section.handle || table->source_count == FF_COUNT(table->sources))
         return false;
     struct ff_section strings = ff_elf_section_at(file, section.header.sh_link);
-    struct ff_symtab_source source = {elf_getdata(section.handle, NULL),
-                                      ff_elf_bytes(file, &strings), file, table->next_id};
+    struct ff_symtab_source source = {ff_elf_data(file, &section), ff_elf_bytes(file, &strings),
+                                      file, table->next_id};
     size_t before = table->ranges.count;
     /* The low bit of a Thumb function's address gives its instruction set. */
     uint64_t mask = file->header.e_machine == EM_ARM ? ~UINT64_C(1) : UINT64_MAX;
@@ -92,7 +92,7 @@ static bool is_better(const struct alias *a, const struct alias *b)
 /* The best name among the sized symbols that hold `address` and start nearest to it. `end` is the
  * number of symbols that start at or before it. */
 static struct ff_span find_sized(const struct ff_symtab *table, struct ff_names *names, size_t end,
-                                 uint64_t address)
+                                 uint64_t address, struct ff_range *bounds)
 {
     const struct ff_range *items = table->ranges.items;
     for (size_t tries = 0; !ff_range_holds(items[end - 1], address); tries++)
@@ -109,19 +109,23 @@ static struct ff_span find_sized(const struct ff_symtab *table, struct ff_names 
         if (!best.name.len || is_better(&alias, &best))
             best = alias;
     }
+    *bounds = items[end - 1];
     return best.name;
 }
 
 struct ff_span ff_symtab_find(const struct ff_symtab *table, struct ff_names *names,
-                              uint64_t address)
+                              uint64_t address, struct ff_range *bounds)
 {
     size_t end = ff_ranges_upto(&table->ranges, address);
     if (!end)
         return FF_SPAN("");
-    struct ff_span name = find_sized(table, names, end, address);
+    struct ff_span name = find_sized(table, names, end, address, bounds);
     if (name.len || table->ranges.items[end - 1].size)
         return name;
     /* A symbol without a size runs to the next, or to the end of its section. */
     struct alias label = read_alias(table, names, table->ranges.items[end - 1].id);
-    return ff_section_holds(&label.section, address) ? label.name : name;
+    if (!ff_section_holds(&label.section, address))
+        return name;
+    *bounds = table->ranges.items[end - 1];
+    return label.name;
 }

@@ -77,7 +77,7 @@ static void fuzz_cfi(struct ff_span input)
     struct ff_elf file = {0};
     const char *program = getenv("FF_PROGRAM");
     int fd = program ? open(program, O_RDONLY) : -1;
-    if (fd < 0 || !ff_elf_map(&file, fd))
+    if (fd < 0 || !ff_elf_open(&file, fd) || !ff_elf_range(&file, 0, file.size).len)
         abort();
     close(fd);
     GElf_Shdr text = ff_elf_section(&file, ".text").header,

@@ -8,6 +8,7 @@ enum { UPDATE_NAME = 2 };
 
 enum feature {
     FEATURE_BUILD_IDS = 2,
+    FEATURE_HOST = 3,
     FEATURE_RELEASE = 4,
     FEATURE_ARCH = 6,
     FEATURE_EVENTS = 12,
@@ -54,18 +55,16 @@ static struct ff_span take_text(struct ff_span *bytes)
     return up_to_nul(take_bytes(bytes, take_number(bytes, 4)));
 }
 
-static bool slice(struct ff_span file, struct section section, struct ff_span *bytes)
+static bool holds(const struct ff_perf_data_file *file, struct section section)
 {
-    *bytes = ff_span_head(ff_span_from(file, section.offset), section.size);
-    return bytes->len == section.size;
+    return section.size <= file->size - FF_MIN(section.offset, file->size);
 }
 
-static bool take_section(struct ff_span file, struct ff_span *table, struct ff_span *bytes)
+static struct section take_section(struct ff_span *table)
 {
-    bool listed = table->len >= sizeof(struct section);
     struct section section = {.offset = take_number(table, 8)};
     section.size = take_number(table, 8);
-    return slice(file, section, bytes) && listed;
+    return section;
 }
 
 /* The event's name if the recording is cut off before perf's own name for it. */
@@ -89,6 +88,10 @@ static void guess_name(const struct perf_event_attr *attr, char *name, size_t si
         snprintf(name, size, "%s", hardware[generic]);
     else if (attr->type == PERF_TYPE_SOFTWARE && attr->config < FF_COUNT(software))
         snprintf(name, size, "%s", software[attr->config]);
+    /* Of the outputs of BPF programs, only this one, before Linux 6.16, has no raw data. */
+    else if (attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_BPF_OUTPUT &&
+             !(attr->sample_type & PERF_SAMPLE_RAW))
+        snprintf(name, size, "offcpu-time");
     else if (attr->type == PERF_TYPE_TRACEPOINT)
         snprintf(name, size, "tracepoint-%ju", (uintmax_t)attr->config);
     else
@@ -115,6 +118,7 @@ static bool add_event(struct ff_perf_data_header *header, struct ff_span bytes, 
     if (event == FF_NONE)
         return ff_fail(header->err, "more events than the limit of 4,096") ||
                ff_way_out(header->err, "record fewer at a time");
+    ff_perf_name_event(header->session, event, ff_span_of(name), header->wanted_event);
     while (ids.len >= sizeof(uint64_t))
         ff_perf_add_event_id(header->session, event, take_number(&ids, 8));
     header->unwinds |= !dummy && (attr.sample_type & PERF_SAMPLE_STACK_USER);
@@ -129,7 +133,8 @@ static void take_event_names(struct ff_perf_data_header *header, struct ff_span 
         uint64_t id_count = take_number(&bytes, 4);
         struct ff_span name = take_text(&bytes), ids = take_bytes(&bytes, id_count * 8);
         uint32_t event = ids.len ? ff_perf_event_with_id(header->session, take_number(&ids, 8)) : i;
-        ff_stacks_rename_event(header->stacks, event == FF_NONE ? i : event, name);
+        ff_perf_name_event(header->session, event == FF_NONE ? i : event, name,
+                           header->wanted_event);
     }
 }
 
@@ -150,18 +155,22 @@ static void take_build_ids(struct ff_perf_data_header *header, struct ff_span by
         if (mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER)
             continue;
         ff_stacks_expect_build_id(header->stacks, path, id);
-        header->knows_kernel |= ff_span_is(path, "[kernel.kallsyms]");
     }
 }
 
-/* Without a build id, a different kernel release shows that /proc/kallsyms does not apply. */
-static void take_release(struct ff_perf_data_header *header, struct ff_span release)
+/* Where the kernel has no build id, its host and release, which come in that order, show whether
+ * /proc/kallsyms applies. */
+static void take_machine(struct ff_perf_data_header *header, uint64_t feature, struct ff_span text)
 {
     struct utsname here;
-    if (!header->knows_kernel && release.len && uname(&here) == 0 &&
-        !ff_span_is(release, here.release))
-        ff_stacks_expect_build_id(header->stacks, FF_SPAN("[kernel.kallsyms]"),
-                                  FF_SPAN("some other kernel"));
+    if (!text.len || uname(&here) != 0)
+        return;
+    if (feature == FEATURE_HOST)
+        header->other_host = !ff_span_is(text, here.nodename);
+    else
+        ff_stacks_doubt_kernel(header->stacks, !ff_span_is(text, here.release) ? FF_KERNEL_OTHER
+                                               : header->other_host ? FF_KERNEL_SAME_RELEASE
+                                                                    : FF_KERNEL_RUNNING);
 }
 
 /* One moment on the wall clock and on the samples' clock, which `perf record -k` notes. */
@@ -180,8 +189,9 @@ static bool take_feature(struct ff_perf_data_header *header, uint64_t feature, s
     case FEATURE_BUILD_IDS:
         take_build_ids(header, bytes);
         return true;
+    case FEATURE_HOST:
     case FEATURE_RELEASE:
-        take_release(header, take_text(&bytes));
+        take_machine(header, feature, take_text(&bytes));
         return true;
     case FEATURE_ARCH:
         bytes = take_text(&bytes);
@@ -222,57 +232,62 @@ bool ff_perf_data_read_description(struct ff_perf_data_header *header,
     uint64_t kind = take_number(&bytes, 8);
     if (record->type == RECORD_UPDATE && kind == UPDATE_NAME) {
         uint32_t event = ff_perf_event_with_id(header->session, take_number(&bytes, 8));
-        ff_stacks_rename_event(header->stacks, event, up_to_nul(bytes));
+        ff_perf_name_event(header->session, event, up_to_nul(bytes), header->wanted_event);
     }
     return record->type != RECORD_FEATURE || take_feature(header, kind, bytes);
 }
 
-static bool read_events(struct ff_perf_data_header *header, struct ff_span file,
+static bool read_events(struct ff_perf_data_header *header, struct ff_perf_data_file *file,
                         const struct file_header *fields)
 {
-    struct ff_span table, ids;
+    struct ff_span table = ff_perf_data_file_part(file, fields->attrs.offset, fields->attrs.size),
+                   ids;
     if (fields->attr_size < PERF_ATTR_SIZE_VER0 + sizeof(struct section) ||
-        !slice(file, fields->attrs, &table) || table.len < fields->attr_size)
+        table.len != fields->attrs.size || table.len < fields->attr_size)
         return ff_fail(
                    header->err,
                    "offset %ju: the list of events is damaged or cut off, so no sample can be read",
                    (uintmax_t)fields->attrs.offset) ||
                ff_way_out(header->err, "copy or record the file again");
     /* Lists of ids do not overlap, which bounds the work on a damaged file. */
-    for (size_t room = file.len; table.len >= fields->attr_size; room -= ids.len) {
+    for (size_t room = file->size; table.len >= fields->attr_size; room -= ids.len) {
         struct ff_span attr = take_bytes(&table, fields->attr_size - sizeof(struct section));
-        take_section(file, &table, &ids);
-        ids = ff_span_head(ids, room);
+        struct section list = take_section(&table);
+        ids = ff_perf_data_file_part(file, list.offset, FF_MIN(list.size, room));
         if (!add_event(header, attr, ids))
             return false;
     }
     return true;
 }
 
-bool ff_perf_data_read_sections(struct ff_perf_data_header *header, struct ff_span file)
+bool ff_perf_data_read_sections(struct ff_perf_data_header *header, struct ff_perf_data_file *file)
 {
+    enum { FEATURE_COUNT = 256 };
     struct file_header fields = {0};
-    if (file.len < sizeof fields)
-        return ff_fail(header->err, "cut off within its header, at offset %zu", file.len) ||
+    struct ff_span bytes = ff_perf_data_file_part(file, 0, sizeof fields);
+    if (bytes.len < sizeof fields)
+        return ff_fail(header->err, "cut off within its header, at offset %zu", bytes.len) ||
                ff_way_out(header->err, "copy or record the file again");
-    memcpy(&fields, file.ptr, sizeof fields);
+    memcpy(&fields, bytes.ptr, sizeof fields);
     if (!read_events(header, file, &fields))
         return false;
-    struct ff_span data, bytes;
     header->unfinished = !fields.data.size;
-    header->cut = !slice(file, fields.data, &data);
-    header->start = (uint64_t)(data.ptr - file.ptr);
-    header->end = header->unfinished ? file.len : header->start + data.len;
+    header->cut = !holds(file, fields.data);
+    header->start = FF_MIN(fields.data.offset, file->size);
+    header->end = header->unfinished || header->cut ? file->size : header->start + fields.data.size;
     /* A table of sections follows the records, with an entry for each feature. */
-    struct ff_span table = ff_span_from(file, header->end);
-    for (unsigned bit = 0; bit < 256 && fields.size >= sizeof fields; bit++) {
+    struct ff_span table =
+        ff_perf_data_file_part(file, header->end, FEATURE_COUNT * sizeof(struct section));
+    for (unsigned bit = 0; bit < FEATURE_COUNT && fields.size >= sizeof fields; bit++) {
         if (!(fields.features[bit / 64] >> (bit % 64) & 1))
             continue;
-        if (!take_section(file, &table, &bytes)) {
+        bool listed = table.len >= sizeof(struct section);
+        struct section section = take_section(&table);
+        if (!listed || !holds(file, section)) {
             header->cut |= !header->unfinished;
-            bytes.len = 0;
+            section.size = 0;
         }
-        if (!take_feature(header, bit, bytes))
+        if (!take_feature(header, bit, ff_perf_data_file_part(file, section.offset, section.size)))
             return false;
     }
     return true;

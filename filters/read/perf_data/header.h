@@ -3,7 +3,7 @@
 #ifndef FF_READ_PERF_DATA_HEADER_H
 #define FF_READ_PERF_DATA_HEADER_H
 
-#include "base/error.h"
+#include "filters/read/perf_data/file.h"
 #include "perf/session.h"
 #include "stacks/recording.h"
 
@@ -11,14 +11,15 @@
 
 enum { FF_PERF_PIPE_HEADER_SIZE = 16 };
 
-/* Start with only `stacks`, `session` and `err` set. */
+/* Start with only the first four fields set. */
 struct ff_perf_data_header {
     struct ff_stacks *stacks;
     struct ff_perf_session *session;
     struct ff_error *err;
-    bool unwinds;  /* an event carries registers and stack copies */
-    char arch[32]; /* empty unless it differs from this machine's */
-    bool knows_kernel;
+    const char *wanted_event; /* --event, or NULL */
+    bool unwinds;             /* an event carries registers and stack copies */
+    char arch[32];            /* empty unless it differs from this machine's */
+    bool other_host;
 
     /* Of a file, not a pipe. */
     uint64_t start, end;
@@ -27,7 +28,7 @@ struct ff_perf_data_header {
 };
 
 /* Both fail on a recording that is damaged or that cannot be decoded. */
-bool ff_perf_data_read_sections(struct ff_perf_data_header *header, struct ff_span file);
+bool ff_perf_data_read_sections(struct ff_perf_data_header *header, struct ff_perf_data_file *file);
 /* Takes an attribute, feature, build id or event update; ignores other records. */
 bool ff_perf_data_read_description(struct ff_perf_data_header *header,
                                    const struct ff_perf_record *record);

@@ -3,7 +3,6 @@
 #include <sys/stat.h>
 #include <zstd.h>
 
-#include "filters/read/perf_data/file.h"
 #include "filters/read/perf_data/header.h"
 #include "filters/read/reader.h"
 #include "perf/order.h"
@@ -19,7 +18,7 @@ enum {
     RECORD_TYPE_LIMIT = 256,
 };
 
-enum { UNPACKED_SIZE = 256 << 10, MAPPED_WINDOW = 64 << 20 };
+enum { UNPACKED_SIZE = 256 << 10 };
 /* Beyond these, records are passed on without waiting for the end of a round. */
 enum { MAX_QUEUED = 1 << 21, MAX_COPIED = 512 << 20 };
 
@@ -32,7 +31,6 @@ struct reader {
     struct ff_perf_data_file file;
     bool whole;      /* the records are in `file`; otherwise they come from the source */
     uint64_t offset; /* of the next record */
-    size_t touched;  /* bytes of the file used since memory was last given back */
     enum { SOUND, CUT, DAMAGED } state;
 
     ZSTD_DStream *zstd;
@@ -45,7 +43,8 @@ static struct ff_span ahead(struct reader *reader, size_t want)
 {
     if (!reader->whole)
         return ff_source_peek(reader->read->source, want);
-    return ff_span_from(ff_span_head(reader->file.bytes, reader->header.end), reader->offset);
+    return ff_span_head(ff_perf_data_file_ahead(&reader->file, reader->offset, want),
+                        reader->header.end - FF_MIN(reader->offset, reader->header.end));
 }
 
 static void advance(struct reader *reader, uint64_t count)
@@ -62,40 +61,26 @@ static void advance(struct reader *reader, uint64_t count)
     }
 }
 
-/* Bounds the resident part of a file whose rounds are long. */
-static void touch(struct reader *reader, size_t bytes)
-{
-    reader->touched += bytes;
-    if (reader->touched < MAPPED_WINDOW)
-        return;
-    reader->touched = reader->file.released = 0;
-    ff_perf_data_file_release(&reader->file, reader->offset);
-    reader->file.released = 0;
-}
-
 static void feed(void *context, const struct ff_perf_record *record)
 {
     struct reader *reader = context;
     ff_perf_feed(reader->session, record);
-    touch(reader, record->size);
+}
+
+/* Call it after a flush, which leaves the oldest record first. */
+static void release_blocks(struct reader *reader)
+{
+    const struct ff_perf_order *order = &reader->order;
+    ff_perf_data_file_release(&reader->file,
+                              order->queue.count ? order->queue.items[0].time : UINT64_MAX);
 }
 
 static void end_round(struct reader *reader)
 {
     ff_perf_order_round(&reader->order, feed, reader);
-    if (!reader->whole)
-        return;
-    size_t oldest = reader->offset;
-    for (size_t i = 0; i < reader->order.queue.count; i++) {
-        const struct ff_perf_queued *queued = &reader->order.queue.items[i];
-        if (!queued->owned)
-            oldest =
-                FF_MIN(oldest, (size_t)((const char *)queued->record - reader->file.bytes.ptr));
-    }
-    ff_perf_data_file_release(&reader->file, oldest);
-    reader->touched = 0;
+    release_blocks(reader);
     if (reader->read->source->file >= 0)
-        ff_progress(reader->read->diag, "bytes", reader->offset, reader->file.bytes.len + 1);
+        ff_progress(reader->read->diag, "bytes", reader->offset, reader->file.size + 1);
 }
 
 static bool refuse_trace(struct reader *reader, const struct ff_perf_record *record)
@@ -117,10 +102,15 @@ static bool take_record(struct reader *reader, const struct ff_perf_record *reco
 {
     struct ff_perf_order *order = &reader->order;
     if (record->type < RECORD_FIRST_OF_PERF) {
-        if (order->queue.count >= MAX_QUEUED || order->copied >= MAX_COPIED)
+        if (order->queue.count >= MAX_QUEUED || order->copied + reader->file.held >= MAX_COPIED) {
             ff_perf_order_halve(order, feed, reader);
-        return ff_perf_order_add(order, reader->session, record, transient) ||
-               ff_fail_memory(reader->read->err);
+            release_blocks(reader);
+        }
+        if (!ff_perf_order_add(order, reader->session, record, transient))
+            return ff_fail_memory(reader->read->err);
+        if (!transient)
+            ff_perf_data_file_hold(&reader->file, order->queue.items[order->queue.count - 1].time);
+        return true;
     }
     if (record->type == RECORD_TRACE_INFO || record->type == RECORD_TRACE)
         return refuse_trace(reader, record);
@@ -179,16 +169,6 @@ static bool take_compressed(struct reader *reader, const struct ff_perf_record *
     return true;
 }
 
-/* Prefetches the coming records, because following their headers causes one cache miss after
- * another. Short records are fetched whole; long ones are assumed to have this one's size. */
-static void prefetch_headers(struct ff_span following, size_t size)
-{
-    enum { LINE = 64, DISTANCE = 2048 };
-    size_t from = size < DISTANCE ? DISTANCE : 2 * size, to = from + (size < DISTANCE ? size : 1);
-    for (size_t at = from; at < FF_MIN(to, following.len); at += LINE)
-        ff_prefetch(following.ptr + at);
-}
-
 static bool read_records(struct reader *reader)
 {
     struct ff_span rest;
@@ -206,7 +186,6 @@ static bool read_records(struct reader *reader)
             break;
         }
         record = (const void *)rest.ptr;
-        prefetch_headers(ff_span_from(rest, size), size);
         bool packed = record->type == RECORD_COMPRESSED || record->type == RECORD_COMPRESSED_PADDED;
         if (!(packed ? take_compressed(reader, record)
                      : take_record(reader, record, !reader->whole)))
@@ -216,11 +195,10 @@ static bool read_records(struct reader *reader)
             size += *(const ff_perf_u32 *)(record + 1);
         if (!reader->state)
             advance(reader, size);
-        touch(reader, size);
     }
     if (!reader->state && reader->unpacked_len)
         reader->state = CUT;
-    return true;
+    return !reader->file.failed || ff_fail_memory(reader->read->err);
 }
 
 /* Samples that cannot be read are a warning, unless there are no others or --strict is given. */
@@ -230,7 +208,10 @@ static bool report_damage(struct reader *reader)
     struct ff_stacks_counts counts = ff_stacks_counts(reader->stacks);
     uintmax_t offset = reader->offset, malformed = ff_perf_malformed(reader->session);
     struct ff_error damage = {0};
-    if (reader->header.unfinished && (counts.samples || !reader->state))
+    if (reader->file.shrank)
+        ff_fail(&damage, "the file shrank while it was being read, and ends after offset %ju",
+                offset);
+    else if (reader->header.unfinished && (counts.samples || !reader->state))
         ff_fail(&damage, "the recording was never finished: perf was killed, or is still running");
     else if (reader->state == DAMAGED ||
              (reader->state && reader->header.start && !reader->header.cut))
@@ -272,15 +253,16 @@ static bool open_input(struct reader *reader)
     bool piped = head.len >= FF_PERF_PIPE_HEADER_SIZE &&
                  ((const ff_perf_u64 *)head.ptr)[1] == FF_PERF_PIPE_HEADER_SIZE;
     reader->whole = !piped || source->file >= 0 || source->from_memory;
+    ff_stacks_doubt_kernel(reader->stacks, FF_KERNEL_UNKNOWN);
     ff_stacks_use_batches(reader->stacks, !reader->whole);
     if (reader->whole && !ff_perf_data_file_open(&reader->file, source, err))
         return false;
     if (piped) {
-        reader->header.end = reader->file.bytes.len;
+        reader->header.end = reader->file.size;
         advance(reader, FF_PERF_PIPE_HEADER_SIZE);
         return true;
     }
-    if (!ff_perf_data_read_sections(&reader->header, reader->file.bytes))
+    if (!ff_perf_data_read_sections(&reader->header, &reader->file))
         return false;
     reader->offset = reader->header.start;
     return true;
@@ -294,6 +276,7 @@ static bool read_perf_data(struct ff_read *read)
                                         .tid = given->tid,
                                         .addrs = given->addrs,
                                         .srcline = given->srcline,
+                                        .offsets = given->text.offsets,
                                         .threads = given->threads};
     struct reader reader = {.read = read, .stacks = ff_stacks_new(read->profile, &options)};
     reader.session = reader.stacks ? ff_perf_session_new(reader.stacks) : NULL;
@@ -301,8 +284,10 @@ static bool read_perf_data(struct ff_read *read)
         ff_stacks_free(reader.stacks);
         return ff_fail_memory(read->err);
     }
-    reader.header = (struct ff_perf_data_header){
-        .stacks = reader.stacks, .session = reader.session, .err = read->err};
+    reader.header = (struct ff_perf_data_header){.stacks = reader.stacks,
+                                                 .session = reader.session,
+                                                 .err = read->err,
+                                                 .wanted_event = given->event};
     bool ok = open_input(&reader) && read_records(&reader);
     if (ok) {
         ff_perf_order_flush(&reader.order, UINT64_MAX, feed, &reader);

@@ -44,7 +44,7 @@ bool ff_is_preloadable(const char *program, struct ff_error *why)
     if (fd < 0)
         return true;
     struct ff_elf file = {0};
-    bool is_elf = ff_elf_map(&file, fd), ok = true;
+    bool is_elf = ff_elf_open(&file, fd), ok = true;
     bool is_loader = ff_span_starts(ff_span_basename(ff_span_of(program)), "ld-linux");
     close(fd);
     if (is_elf && (file.header.e_machine != FF_HOST_ARCH->machine ||

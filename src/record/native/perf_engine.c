@@ -113,6 +113,11 @@ static void on_sample(struct state *state, const struct ff_perf_record *record)
     sample.stack.time = (int64_t)sample.time;
     struct ff_stacks_place place = ff_stacks_locate(native->stacks, &sample.stack);
     if (kind) {
+        const struct ff_core_type *core = ff_core_type_for(
+            &state->events.core_types, &state->events.kinds[kind].attr, sample.cpu);
+        if (core)
+            place.labels =
+                ff_stacks_label_core(native->stacks, place.labels, ff_span_of(core->name));
         ff_stacks_add(native->stacks, place, ff_stacks_event_column(native->stacks, kind),
                       sample.period, 1, sample.time);
         ff_native_count(native, place, 1);

@@ -112,20 +112,31 @@ static bool explain(const struct ff_perf_event *kind, struct ff_error *err)
            ff_way_out(err, "`flamefold doctor` may say why");
 }
 
+/* Arm's kernels before 6.6 refuse an event that names its kind of core, and find that themselves.
+ */
+static int open_on_cpu(const struct ff_perf_events *events, const struct perf_event_attr *attr,
+                       int target, int cpu, unsigned long flags)
+{
+    const struct ff_core_type *core = ff_core_type_for(&events->core_types, attr, (uint32_t)cpu);
+    struct perf_event_attr own = core ? ff_event_on_core(*attr, core) : *attr;
+    int fd = ff_perf_event_open(&own, target, cpu, flags);
+    return fd < 0 && core && errno == ENOENT ? ff_perf_event_open(attr, target, cpu, flags) : fd;
+}
+
 static bool open_one(struct ff_perf_events *events, struct ff_native *native, uint32_t number,
                      int target, const struct ff_ring *ring, struct ff_error *err)
 {
     struct ff_perf_event *kind = &events->kinds[number];
     unsigned long flags = native->cgroup.len ? PERF_FLAG_PID_CGROUP : 0;
-    int fd = ff_perf_event_open(&kind->attr, target, ring->cpu, flags);
+    int fd = open_on_cpu(events, &kind->attr, target, ring->cpu, flags);
     if (fd < 0 && errno == EINVAL && (kind->attr.sample_type & PERF_SAMPLE_READ) &&
         !events->fds.count) {
         kind->attr.sample_type ^= PERF_SAMPLE_READ;
-        fd = ff_perf_event_open(&kind->attr, target, ring->cpu, flags);
+        fd = open_on_cpu(events, &kind->attr, target, ring->cpu, flags);
     }
     if (fd < 0 && errno == EINVAL && kind->attr.read_format) {
         kind->attr.read_format = 0;
-        fd = ff_perf_event_open(&kind->attr, target, ring->cpu, flags);
+        fd = open_on_cpu(events, &kind->attr, target, ring->cpu, flags);
     }
     if (fd < 0) {
         /* A thread may have exited, a CPU be offline, and a child run as another user. */
@@ -196,6 +207,8 @@ bool ff_perf_events_open(struct ff_perf_events *events, struct ff_native *native
     if (!choose_kinds(events, native, err) ||
         !ff_rings_open(&events->rings, ring_size(events, native), err))
         return false;
+    if (events->count > 1)
+        ff_find_core_types(&events->core_types, FF_EVENT_SOURCES);
     for (uint32_t i = 0; i < events->count; i++) {
         struct ff_perf_event *kind = &events->kinds[i];
         complete(&kind->attr, events, native);
@@ -235,6 +248,7 @@ void ff_perf_events_close(struct ff_perf_events *events)
     for (size_t i = 0; i < events->fds.count; i++)
         close(events->fds.items[i]);
     free(events->fds.items);
+    free(events->core_types.items);
     ff_rings_close(&events->rings);
     ff_map_free(&events->kind_of_id);
     ff_map_free(&events->latecomers);

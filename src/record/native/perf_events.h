@@ -2,6 +2,7 @@
 #ifndef FF_RECORD_NATIVE_PERF_EVENTS_H
 #define FF_RECORD_NATIVE_PERF_EVENTS_H
 
+#include "record/native/core_types.h"
 #include "record/native/native.h"
 #include "record/native/rings.h"
 
@@ -18,6 +19,7 @@ struct ff_perf_events {
      */
     struct ff_map latecomers;
 
+    ff_core_types core_types;
     struct ff_rings rings;
     FF_ARRAY(int) fds;
     struct ff_map kind_of_id;
