@@ -5,7 +5,8 @@ enum { WIDTH = 32 };
 typedef signed char bytes __attribute__((vector_size(WIDTH), aligned(1), may_alias));
 typedef uint64_t words __attribute__((vector_size(WIDTH)));
 
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
+// The loader picks a version before ThreadSanitizer has started, which would crash under it.
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
 #define WIDEST __attribute__((target_clones("avx2", "default")))
 #else
 #define WIDEST
