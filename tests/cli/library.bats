@@ -28,7 +28,6 @@ BUSY='BEGIN { while (i++ < 10000000) sum += i; print "finished"; exit 7 }'
     declared=$(grep -oE '\bflamefold_[a-z_]+\(' "$PREFIX/include/flamefold.h" | tr -d '(' | sort -u)
     same "$(nm -D --defined-only "$PREFIX/lib/libflamefold.so" | awk '$2 != "A" { print $3 }' | sed 's/@@FLAMEFOLD_1.0$//' | sort)" "$declared"
     same "$(nm -g --defined-only "$PREFIX/lib/libflamefold.a" | awk 'NF == 3 { print $3 }' | sort)" "$declared"
-    c++ -fsyntax-only -Wall -Werror -pedantic -x c++ "$PREFIX/include/flamefold.h"
 }
 
 @test "profiles are read, filtered, merged, compared and written, and nothing is printed" {
@@ -153,4 +152,9 @@ with profiled("squeeze.folded"):
 
 END
     between "$(share ';deflate' <squeeze.folded)" 70 100
+}
+
+@test "the header compiles as C++" {
+    need c++
+    c++ -fsyntax-only -Wall -Werror -pedantic -x c++ "$PREFIX/include/flamefold.h"
 }

@@ -24,6 +24,7 @@ script() {
 }
 
 need_recording() {
+    need perf
     [[ -s $BATS_FILE_TMPDIR/graph.data ]] || skip "perf cannot record here"
 }
 

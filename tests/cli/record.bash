@@ -99,6 +99,11 @@ let_it_run() {
     eventually has_run "$1" $(($(cpu_ticks "$1") + $2))
 }
 
+# cpu_used FILE: in milliseconds, from what bash's time wrote there with TIMEFORMAT='%3U %3S'.
+cpu_used() {
+    tr -d ., <"$1" | awk '{ print $1 + $2 }'
+}
+
 # near NUMBER TRUTH PERCENT
 near() {
     between "$1" $(($2 * (100 - $3) / 100)) $(($2 * (100 + $3) / 100))

@@ -13,7 +13,7 @@ check_split() {
     between "$(share ';fifty;' <out.folded)" 47 53
     between "$(share ';thirty;' <out.folded)" 27 33
     between "$(share ';twenty;' <out.folded)" 17 23
-    between "$(milliseconds <out.folded)" 720 1000
+    between "$(milliseconds <out.folded)" 720 880
     # Leave out what has no stack, and the loader's work before main.
     grep -vE '^target;\[(kernel|unsampled)\] |_dl_|execve' out.folded >stacks
     between "$(share ';main;' <stacks)" 99 100
@@ -124,8 +124,9 @@ check_node() {
     local user
     for user in env as_nobody; do
         allowed "$PERF" "$user"
-        run -0 --separate-stderr "$user" flamefold record -F 99 -o "$user.folded" -- target requests 0.5
-        between "$(milliseconds <"$user.folded")" 400 1000
+        run -0 --separate-stderr "$user" flamefold record -F 99 -o "$user.folded" -- \
+            bash -c "TIMEFORMAT='%3U %3S'; { time target requests 0.5; } 2>$user.used"
+        near "$(milliseconds <"$user.folded")" "$(cpu_used "$user.used")" 20
         said 'shown as [unsampled]'
     done
 }
@@ -141,7 +142,7 @@ check_node() {
     allowed "$PTRACE" without_perf
     without_perf flamefold record -F 5 -o out.folded -- \
         bash -c "TIMEFORMAT='%3U %3S'; { time for i in {1..50}; do target split 0.02; done; } 2>used"
-    near "$(milliseconds <out.folded)" "$(tr -d ., <used | awk '{ print $1 + $2 }')" 25
+    near "$(milliseconds <out.folded)" "$(cpu_used used)" 25
 }
 
 @test "a deep stack reaches main, and one cut short is marked and counted" {

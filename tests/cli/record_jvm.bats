@@ -79,12 +79,15 @@ survives_twenty() {
 @test "Flight Recorder finds each culprit in a running JVM, twenty times over, and leaves no trace" {
     need_java
     start_ready "${JAVA[@]}" Service
+    local began took
+    began=$(now)
     run --separate-stderr env PATH="$RECORD_BIN" flamefold record -p "$PID" -d 1.5 -F 200 -e "$ALL" -o out.pb.gz
+    took=$(($(now) - began))
     same "$status" 0
     said 'using the jfr engine'
     finds_culprits out.pb.gz
     # This wait began before the recording, and never ends.
-    between "$(folded out.pb.gz offcpu | milliseconds Service.hang)" 1400 6000
+    between "$(folded out.pb.gz offcpu | milliseconds Service.hang)" 1400 "$took"
     [[ -n ${FF_SANITIZE-} ]] || survives_twenty jfr
     is_left_alone "$PID"
 }
