@@ -198,6 +198,7 @@ TEST(plt_stubs_are_named_after_their_targets)
 
 TEST(cxx_names_are_demangled_unless_asked_not_to_be)
 {
+    skip_unless("command -v c++");
     shell("c++ -O2 -g $PROGRAMS/shapes.cc -o shapes");
     uint64_t area = place_of("shapes", ".*4area.*"), twice = place_of("shapes", ".*5twice.*");
     USE();
