@@ -6,6 +6,9 @@ static const struct ff_option options[] = {
     {"limit", 0, FF_OPTION_COUNT, AT(limit), "N", "list at most this many functions"},
     {"cum", 0, FF_OPTION_FLAG, AT(cumulative), NULL, "order functions by total cost, not self"},
     {"callers", 0, FF_OPTION_TEXT, AT(callers), "RE", "list the callers of matching functions"},
+    {"callees", 0, FF_OPTION_TEXT, AT(callees), "RE", "list what matching functions call"},
+    {"tree", 0, FF_OPTION_FLAG, AT(tree), NULL, "list the call tree, costliest branch first"},
+    {"by", 0, FF_OPTION_TEXT, AT(by), "KEY", "list costs by module, file or a label's values"},
     {"no-timestamps", 0, FF_OPTION_FLAG, AT(no_timestamps), NULL,
      "add up samples instead of keeping the time of each"},
 };

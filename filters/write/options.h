@@ -6,9 +6,9 @@
 
 struct ff_export_options {
     bool no_timestamps;
-    const char *callers;
+    const char *callers, *callees, *by;
     long limit;
-    bool cumulative;
+    bool cumulative, tree;
     bool plain_types; /* no option: pprof's sample types are named without '-' and ':' */
 };
 

@@ -15,6 +15,7 @@ struct canvas {
     PangoLayout *layout;
     PangoFontDescription *description;
     struct ff_font font;
+    struct ff_neighbours neighbours;
     struct ff_buf label, text;
 };
 
@@ -182,7 +183,7 @@ static void draw_label(struct canvas *canvas, const struct ff_box *box, struct f
     double room = ff_label_room(rect, size);
     /* Beyond ASCII, widths were only estimated. */
     for (int tries = 0; room > 0 && tries < 4; tries++) {
-        ff_fit_label(&canvas->font, box->name, room, &canvas->label);
+        ff_fit_label(&canvas->font, &canvas->neighbours, box->name, room, &canvas->label);
         if (!canvas->label.len)
             return;
         double width = set_text(canvas, ff_buf_view(&canvas->label));
@@ -250,6 +251,7 @@ cairo_status_t ff_cairo_draw(cairo_surface_t *surface, const struct ff_page *pag
     cairo_scale(cr, fit.scale, fit.scale);
     paint_background(cr, &scene->theme, ff_fitted_height(page, fit));
     open_text(&canvas);
+    ff_add_labelled_boxes(&canvas.neighbours, scene);
     cairo_translate(cr, snap(&canvas, FF_MARGIN), 0);
     for (size_t i = page->header; i < scene->marks.count; i++)
         draw_mark(&canvas, &scene->marks.items[i], 1);
@@ -263,6 +265,7 @@ cairo_status_t ff_cairo_draw(cairo_surface_t *surface, const struct ff_page *pag
         canvas.label.failed || canvas.text.failed ? CAIRO_STATUS_NO_MEMORY : cairo_status(cr);
     g_object_unref(canvas.layout);
     pango_font_description_free(canvas.description);
+    ff_neighbours_free(&canvas.neighbours);
     ff_buf_free(&canvas.label);
     ff_buf_free(&canvas.text);
     cairo_destroy(cr);

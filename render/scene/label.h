@@ -1,10 +1,11 @@
-/* Fits names into boxes. render/shared/names.js does the same in the browser, and must agree. */
+/* Measures text in a font, and fits names into boxes by the rule of analysis/names/shorten.h. */
 #ifndef FF_RENDER_SCENE_LABEL_H
 #define FF_RENDER_SCENE_LABEL_H
 
+#include "analysis/names/shorten.h"
 #include "render/options.h"
 
-#define FF_ELLIPSIS "\u2026"
+struct ff_scene;
 
 /* Widths are in ems. */
 struct ff_font {
@@ -18,8 +19,10 @@ double ff_text_width(const struct ff_font *font, struct ff_span text);
 
 /* The start of `text` and an ellipsis, or all of it if it fits in `room`; or nothing. */
 void ff_fit_text(const struct ff_font *font, struct ff_span text, double room, struct ff_buf *out);
-/* Sets `out` to the most telling part of a function's name that fits in `room`: the source location
- * and arguments go first, then qualifiers from the left, and only then the end. */
-void ff_fit_label(const struct ff_font *font, struct ff_span name, double room, struct ff_buf *out);
+/* Adds the names that the scene's labels must be told apart from. */
+void ff_add_labelled_boxes(struct ff_neighbours *neighbours, const struct ff_scene *scene);
+/* Sets `out` to the most telling part of a box's name that fits in `room`. */
+void ff_fit_label(const struct ff_font *font, struct ff_neighbours *neighbours, struct ff_span name,
+                  double room, struct ff_buf *out);
 
 #endif

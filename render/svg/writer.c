@@ -17,6 +17,7 @@ struct svg {
     const struct ff_page *page;
     const struct ff_scene *scene;
     struct ff_font font;
+    struct ff_neighbours neighbours;
     struct ff_nameattr nameattr;
     struct ff_buf label, scratch;
     ff_color usual_ink;
@@ -222,7 +223,7 @@ static void add_label(struct svg *svg, const struct ff_box *box, struct ff_rect 
     double size = svg->scene->font_size, room = ff_label_room(rect, size);
     if (!room)
         return;
-    ff_fit_label(&svg->font, box->name, room, &svg->label);
+    ff_fit_label(&svg->font, &svg->neighbours, box->name, room, &svg->label);
     if (!svg->label.len)
         return;
     ff_buf_text(svg->out, "<text");
@@ -427,6 +428,7 @@ bool ff_write_svg(const struct ff_page *page, const struct ff_write *write)
     struct svg svg = {utf8 ? &write->sink->buf : &whole, page, page->scene,
                       .usual_ink = ff_ink_on(0xffffff)};
     ff_font_estimate(&svg.font, options);
+    ff_add_labelled_boxes(&svg.neighbours, page->scene);
     bool ok = !options->nameattr || ff_nameattr_read(&svg.nameattr, options->nameattr, write->err);
     if (ok)
         add_document(&svg);
@@ -434,6 +436,7 @@ bool ff_write_svg(const struct ff_page *page, const struct ff_write *write)
     if (ok && (whole.failed || svg.label.failed || svg.scratch.failed))
         ok = ff_fail_memory(write->err);
     ff_nameattr_free(&svg.nameattr);
+    ff_neighbours_free(&svg.neighbours);
     ff_buf_free(&svg.label);
     ff_buf_free(&svg.scratch);
     ff_buf_free(&whole);

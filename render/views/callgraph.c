@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "analysis/call_graph.h"
+#include "analysis/names/shorten.h"
 #include "analysis/statistics.h"
 #include "analysis/wording.h"
 #include "base/escape.h"
@@ -25,6 +26,8 @@ struct drawing {
     double whole, heaviest_self;
     struct ff_buf *out;
     struct ff_buf text; /* not yet escaped */
+    struct ff_neighbours neighbours;
+    struct ff_buf label;
 };
 
 static double size_of(const struct ff_change *change)
@@ -83,23 +86,26 @@ static struct ff_span take_line(struct ff_span *name)
     return line;
 }
 
-static void add_lines(struct drawing *d, struct ff_span text, int most)
+static size_t count_lines(struct ff_span text)
 {
-    for (int lines = 1; text.len && lines <= most; lines++) {
-        ff_buf_span(&d->text, take_line(&text));
-        ff_buf_text(&d->text, text.len && lines == most ? "\u2026" : "");
-        flush(d, "\\n");
-    }
+    size_t lines = 0;
+    for (; text.len; lines++)
+        take_line(&text);
+    return lines;
 }
 
-/* Runtimes put a source path after the name. Keep its end, which identifies the file. */
+/* Lines end early at punctuation, so the room for a name is found by trying. */
 static void add_name(struct drawing *d, struct ff_span name)
 {
-    size_t path = ff_span_find(name, " /");
-    bool has_path = path != FF_NOT_FOUND && name.len - path > LINE_COLUMNS;
-    add_lines(d, has_path ? ff_span_head(name, path) : name, NAME_LINES - has_path);
-    if (has_path)
-        add_lines(d, ff_span_basename(name), 1);
+    size_t room = (size_t)NAME_LINES * LINE_COLUMNS;
+    do {
+        ff_shorten(&d->neighbours, name, ff_columns(room), &d->label);
+        room -= OVERHANG;
+    } while (room > LINE_COLUMNS && count_lines(ff_buf_view(&d->label)) > NAME_LINES);
+    for (struct ff_span rest = ff_buf_view(&d->label); rest.len;) {
+        ff_buf_span(&d->text, take_line(&rest));
+        flush(d, "\\n");
+    }
 }
 
 /* Boxes are small, so abbreviate large numbers and leave out the unit "samples". */
@@ -320,8 +326,10 @@ static void write_graph(struct drawing *d)
         flush(d, "\"];\n");
     }
     write_caption(d);
-    for (size_t i = 0; i < d->graph.nodes.count; i++)
+    for (uint32_t i = 0; i < d->graph.nodes.count; i++) {
         d->heaviest_self = fmax(d->heaviest_self, size_of(&d->graph.nodes.items[i].self));
+        ff_neighbours_add(&d->neighbours, name_of(d, i));
+    }
     for (uint32_t i = 0; i < d->graph.nodes.count; i++)
         write_node(d, i);
     for (size_t i = 0; i < d->graph.edges.count; i++)
@@ -343,12 +351,14 @@ static bool draw_graph(const struct ff_write *write, const struct ff_comparison 
                              write->err))
         return false;
     write_graph(&d);
-    bool ok = (!dot.failed && !d.text.failed) || ff_fail_memory(write->err);
+    bool ok = (!dot.failed && !d.text.failed && !d.label.failed) || ff_fail_memory(write->err);
     if (ok && strcmp(write->format, "dot") == 0)
         ff_sink_write(write->sink, dot.data, dot.len);
     else if (ok)
         ok = ff_run_dot(ff_buf_view(&dot), write->format, &write->sink->buf, write->err);
     ff_call_graph_free(&d.graph);
+    ff_neighbours_free(&d.neighbours);
+    ff_buf_free(&d.label);
     ff_buf_free(&d.text);
     ff_buf_free(&dot);
     return ok;

@@ -9,7 +9,9 @@ static void assert_label(const char *name, double room, const char *expected)
     struct ff_font font;
     struct ff_buf label = {0};
     ff_font_estimate(&font, &(struct ff_draw_options){.fontwidth = {1, true}});
-    ff_fit_label(&font, ff_span_of(name), room + 0.1, &label);
+    struct ff_neighbours none = {0};
+    ff_fit_label(&font, &none, ff_span_of(name), room + 0.1, &label);
+    ff_neighbours_free(&none);
     assert_string_equal(ff_buf_string(&label), expected);
     ff_buf_free(&label);
 }

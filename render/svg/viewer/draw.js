@@ -1,5 +1,5 @@
 // Moves the boxes, labels, time axis and header to suit the current width and zoom.
-import { LabelFitter } from "../../shared/labels.js";
+import { LabelFitter, MIN_SHORTENED_ROOM } from "../../shared/labels.js";
 import { add, set } from "./dom.js";
 import { textWidth } from "./font.js";
 import {
@@ -26,6 +26,8 @@ import {
 /** @typedef {import("./picture.js").Panel} Panel */
 
 const labels = new LabelFitter(textWidth);
+/** @type {{box: Box, x: number, room: number}[]} A label depends on the others, so they come last. */
+let unlabelled = [];
 
 /**
  * @param {Box} box
@@ -46,9 +48,18 @@ function place(box, left, right) {
   // A box that was thin and still is has no label to update.
   if (!wide && !box.wide) return;
   box.wide = wide;
-  const room = length - 1.5 * LABEL_INSET;
+  unlabelled.push({ box, x, room: length - 1.5 * LABEL_INSET });
+}
+
+const mayShorten = (/** @type {{room: number}} */ { room }) => room >= MIN_SHORTENED_ROOM * fontSize;
+
+/** @param {{box: Box, x: number, room: number}} spot */
+function drawLabel(spot) {
+  const { box, x, room } = spot;
+  const { rects } = box;
   const height = number(rects[0], "height");
-  const label = room >= 0.6 * fontSize && height >= 0.75 * fontSize ? labels.fit(box.name, room) : "";
+  const fitted = mayShorten(spot) ? labels.fit(box.name, room) : labels.width(box.name) <= room && box.name;
+  const label = room >= 0.6 * fontSize && height >= 0.75 * fontSize && fitted;
   const text = box.element.querySelector("text");
   if (!label) {
     text?.remove();
@@ -142,5 +153,8 @@ export function draw() {
   const shareOf = (/** @type {Panel} */ panel) => (panel.focus?.weight ?? 0) / panel.span;
   const share = panels.reduce((most, panel) => Math.max(most, shareOf(panel)), 0);
   for (const panel of panels) drawPanel(panel, zoomed && (timed || panel.focus) ? share : 1);
+  labels.among(unlabelled.filter(mayShorten).map(({ box }) => box.name));
+  unlabelled.forEach(drawLabel);
+  unlabelled = [];
   if (timed) drawTimeAxis();
 }

@@ -42,8 +42,8 @@ void ff_neighbours_add(struct ff_neighbours *neighbours, struct ff_span name);
 void ff_neighbours_free(struct ff_neighbours *neighbours);
 
 /* Sets `out` to the most telling text for `name` that fits, which is empty if nothing useful does.
- * It is not escaped. The name becomes a neighbour if it was none. If memory ran out, here or when
- * adding, out->failed is set. */
+ * It is not escaped. The name becomes a neighbour if it was none, so add all first. If memory ran
+ * out, here or when adding, out->failed is set. */
 void ff_shorten(struct ff_neighbours *neighbours, struct ff_span name, struct ff_room room,
                 struct ff_buf *out);
 /* Sets `out` to all of `text` if it fits; else to its start and an ellipsis; else to nothing. */

@@ -13,6 +13,8 @@ const struct ff_command ff_top_command = {
              "Markdown. A recursive function counts once for each sample.",
     .examples = "flamefold top perf.data --limit 20\n"
                 "flamefold top app.folded --callers '^malloc$'\n"
+                "flamefold top perf.data --by module\n"
+                "flamefold top perf.data --tree --focus '^main$'\n"
                 "flamefold top cpu.pb.gz --cum -o top.csv",
     .groups = FF_DEFAULT_GROUPS | FF_SHOW_GROUP(EXPORT),
     .run = run_top,

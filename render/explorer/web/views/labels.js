@@ -8,12 +8,19 @@ export class Labeller {
   context = /** @type {OffscreenCanvasRenderingContext2D} */ (
     new OffscreenCanvas(1, 1).getContext("2d")
   );
-  fitter = new LabelFitter((text) => this.context.measureText(text).width);
+  fitter = new LabelFitter((text) =>
+    text.length > MAX_MEASURED_LENGTH ? Infinity : this.context.measureText(text).width,
+  );
 
   /** @param {string} font */
   setFont(font) {
-    if (font !== this.font) this.fitter.forms.clear();
+    if (font !== this.font) this.fitter.widths.clear();
     this.font = this.context.font = font;
+  }
+
+  /** @param {string[]} names Those that are shown together. */
+  among(names) {
+    this.fitter.among(names);
   }
 
   /**
@@ -21,6 +28,6 @@ export class Labeller {
    * @param {number} room
    */
   fit(name, room) {
-    return this.fitter.fit(name.slice(0, MAX_MEASURED_LENGTH), room);
+    return this.fitter.fit(name, room);
   }
 }

@@ -99,6 +99,14 @@ function outlineBox(surface, box, color, thickness) {
 }
 
 /**
+ * @param {import("../data/model.js").View} view
+ * @param {Box} box
+ */
+function boxName(view, box) {
+  return shownName(box.text ?? frameName(view, box.frame));
+}
+
+/**
  * @param {Surface} surface
  * @param {import("../data/model.js").View} view
  * @param {Box} box
@@ -125,7 +133,7 @@ function paintBox(surface, view, box) {
     outlineBox(surface, box, theme.text, 1.5);
   }
   if (box.width < MIN_LABELLED_WIDTH) return;
-  const name = shownName(box.text ?? frameName(view, box.frame));
+  const name = boxName(view, box);
   context.globalAlpha = alpha < 1 ? 0.75 : 1;
   context.fillStyle = ink;
   context.fillText(
@@ -144,6 +152,10 @@ export function paintRows(surface, view, rows) {
   const { context, ratio, theme } = surface;
   context.font = `${12 * ratio}px ${theme.font}`;
   (boxLabeller ??= new Labeller()).setFont(context.font);
+  const labelled = rows.flatMap((row) =>
+    row.filter((box) => box.role !== "dust" && box.width >= MIN_LABELLED_WIDTH),
+  );
+  boxLabeller.among(labelled.map((box) => boxName(view, box)));
   for (const row of rows) for (const box of row) paintBox(surface, view, box);
   context.globalAlpha = 1;
 }

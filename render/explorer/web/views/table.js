@@ -174,6 +174,12 @@ export class FunctionTable {
     this.fill();
   }
 
+  /** @param {ArrayLike<number>} names Those of the lines that are about to be made. */
+  labelAmong(names) {
+    const { view } = /** @type {NonNullable<typeof this.shown>} */ (this.shown);
+    this.labeller.among(Array.from(names, (name) => shownName(view.profile.names[name])));
+  }
+
   /**
    * @param {"div" | "button"} tag
    * @param {number} name
@@ -231,15 +237,15 @@ export class FunctionTable {
     if (!this.shown) return;
     const { view, names, self, total } = this.shown;
     const first = Math.floor(this.list.scrollTop / LINE_HEIGHT);
-    const lines = names
-      .slice(first, first + this.list.clientHeight / LINE_HEIGHT + 2)
-      .map((name) => {
-        const cells = [self, total].map((figures) => this.cell(figures, name, view.total));
-        const line = this.line("div", name, cells);
-        line.role = "row";
-        line.ariaSelected = String(name === view.chosen);
-        return line;
-      });
+    const inView = names.slice(first, first + this.list.clientHeight / LINE_HEIGHT + 2);
+    this.labelAmong(inView);
+    const lines = inView.map((name) => {
+      const cells = [self, total].map((figures) => this.cell(figures, name, view.total));
+      const line = this.line("div", name, cells);
+      line.role = "row";
+      line.ariaSelected = String(name === view.chosen);
+      return line;
+    });
     byId("lines").style.paddingTop = `${first * LINE_HEIGHT}px`;
     byId("lines").replaceChildren(...lines);
   }
@@ -256,6 +262,7 @@ export class FunctionTable {
     const whole = Math.max(total.after[chosen], total.before?.[chosen] ?? 0);
     for (const key of /** @type {const} */ (["callers", "callees"])) {
       const names = rankNames(costs(key));
+      this.labelAmong(names.slice(0, MAX_NEIGHBOURS));
       const lines = names
         .slice(0, MAX_NEIGHBOURS)
         .map((name) => this.line("button", name, [this.cell(costs(key), name, whole)]));
