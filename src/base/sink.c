@@ -3,10 +3,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/magic.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -30,6 +32,10 @@ static void deliver(struct ff_sink *sink, struct ff_span bytes, bool last)
     if (sink->buf.failed)
         return;
     if (sink->compressor && !ff_compressor_feed(sink->compressor, bytes, last, &bytes)) {
+        sink->buf.failed = true;
+    } else if (sink->max_bytes && sink->memory->len + bytes.len > sink->max_bytes) {
+        ff_fail(&sink->error, "the output is larger than the limit of %zu MiB",
+                sink->max_bytes >> 20);
         sink->buf.failed = true;
     } else if (sink->memory) {
         ff_buf_span(sink->memory, bytes);
@@ -82,12 +88,23 @@ static int directory_length(const char *path)
     return (int)(ff_span_basename(ff_span_of(path)).ptr - path);
 }
 
-/* Follows symbolic links, dangling ones too, so that the rename keeps them. */
-static char *follow_links(const char *path)
+/* Follows symbolic links, dangling ones too, so that the rename keeps them. `stranger` is set to
+ * the owner of the first that is neither ours nor root's, or else left 0. */
+static char *follow_links(const char *path, uid_t *stranger)
 {
     char *current = strdup(path), link[PATH_MAX];
-    ssize_t len;
-    for (int hops = 0; current && (len = readlink(current, link, sizeof link)) > 0; hops++) {
+    for (int hops = 0; current; hops++) {
+        /* Through one descriptor, so that the owner and the text are those of the same link. */
+        struct stat status;
+        int fd = open(current, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+        if (fd < 0)
+            break;
+        ssize_t len = fstat(fd, &status) == 0 ? readlinkat(fd, "", link, sizeof link) : -1;
+        close(fd);
+        if (len <= 0)
+            break;
+        if (!*stranger && status.st_uid != geteuid())
+            *stranger = status.st_uid;
         char *next = NULL;
         errno = ELOOP;
         if (hops == MAX_LINKS ||
@@ -108,13 +125,8 @@ static bool name_temporary(struct ff_sink *sink)
     return sink->temporary != NULL;
 }
 
-static int open_beside(struct ff_sink *sink, const char *path)
+static int open_beside(struct ff_sink *sink, const char *directory)
 {
-    sink->target = follow_links(path);
-    if (!sink->target)
-        return -1;
-    char directory[PATH_MAX + 2];
-    snprintf(directory, sizeof directory, "%.*s.", directory_length(sink->target), sink->target);
     /* A file without a name leaves nothing behind if we are killed; /proc gives it one later. */
     int fd = access("/proc/thread-self/fd", X_OK) == 0
                  ? open(directory, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666)
@@ -124,19 +136,59 @@ static int open_beside(struct ff_sink *sink, const char *path)
     return fd;
 }
 
+/* Only root can give a file away; others can at least keep its group. */
+static void take_after(int fd, const struct stat *old)
+{
+    (void)fchmod(fd, old->st_mode & 0777);
+    if (fchown(fd, old->st_uid, old->st_gid) != 0)
+        (void)!fchown(fd, (uid_t)-1, old->st_gid);
+}
+
+static bool is_in_proc(const char *directory)
+{
+    struct statfs system;
+    return statfs(directory, &system) == 0 && system.f_type == PROC_SUPER_MAGIC;
+}
+
+/* A device or a FIFO. A link in /proc leads to a pipe that has no path of its own. */
+static int open_special(struct ff_sink *sink, const char *path, bool has_path)
+{
+    int flags = O_WRONLY | O_CLOEXEC | O_NOCTTY;
+    int fd = has_path ? open(sink->target, flags | O_NOFOLLOW) : open(path, flags);
+    free(sink->target);
+    sink->target = NULL;
+    return fd;
+}
+
 static int open_path(struct ff_sink *sink, const char *path)
 {
     int inherited = descriptor_named(path);
     if (inherited >= 0)
         return fcntl(inherited, F_DUPFD_CLOEXEC, 3);
+    uid_t stranger = 0;
+    if (!(sink->target = follow_links(path, &stranger)))
+        return -1;
+    char directory[PATH_MAX + 2];
+    snprintf(directory, sizeof directory, "%.*s.", directory_length(sink->target), sink->target);
     struct stat old;
-    if (stat(path, &old) != 0)
-        return errno == ENOENT && *path ? open_beside(sink, path) : -1;
+    bool exists = lstat(sink->target, &old) == 0;
+    if (!exists && (errno != ENOENT || !*path || stat(directory, &old) != 0))
+        return -1;
+    /* Another user's link may lead only to a file, or into a directory, of that user. */
+    if (stranger && old.st_uid != stranger) {
+        ff_fail(&sink->error, "will not write %s: it is a symbolic link that user %u made", path,
+                stranger);
+        ff_way_out(&sink->error, "remove it, or name another file with -o");
+        return -1;
+    }
+    if (!exists)
+        return stat(path, &old) == 0 && is_in_proc(directory) ? open_special(sink, path, false)
+                                                              : open_beside(sink, directory);
     if (!S_ISREG(old.st_mode))
-        return open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
-    int fd = access(path, W_OK) == 0 ? open_beside(sink, path) : -1;
+        return open_special(sink, path, true);
+    int fd = access(sink->target, W_OK) == 0 ? open_beside(sink, directory) : -1;
     if (fd >= 0)
-        (void)fchmod(fd, old.st_mode & 0777);
+        take_after(fd, &old);
     return fd;
 }
 
@@ -157,7 +209,8 @@ bool ff_sink_open(struct ff_sink *sink, const char *path, enum ff_compression co
     *sink = (struct ff_sink){.name = strcmp(path, "-") == 0 ? "standard output" : path};
     sink->fd = open_path(sink, path);
     if (sink->fd < 0) {
-        ff_fail_errno(err, "cannot write %s", sink->name);
+        fail(sink);
+        *err = sink->error;
         ff_sink_discard(sink);
         return false;
     }

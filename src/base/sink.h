@@ -1,6 +1,6 @@
 /* Output to a file, a pipe or memory, compressed or not. A regular file appears whole or not at
  * all: it is written beside its target, without a name where the file system allows, and renamed.
- */
+ * It keeps the owner and mode of the one that it replaces. */
 #ifndef FF_BASE_SINK_H
 #define FF_BASE_SINK_H
 
@@ -17,8 +17,9 @@ struct ff_sink {
     struct ff_error error;
     int fd;
     struct ff_buf *memory;
-    char *target;    /* where a regular file goes once it is whole */
-    char *temporary; /* its name until then, if it has one */
+    size_t max_bytes; /* the caller may limit `memory` so */
+    char *target;     /* where a regular file goes once it is whole */
+    char *temporary;  /* its name until then, if it has one */
     struct ff_compressor *compressor;
 };
 

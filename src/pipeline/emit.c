@@ -1,5 +1,7 @@
 #include "pipeline/emit.h"
 
+#include <unistd.h>
+
 #include "filters/transform/function_names.h"
 #include "pipeline/events.h"
 #include "profile/canonical.h"
@@ -29,6 +31,8 @@ static void say_what_is_lost(const struct ff_profile *profile, const struct ff_p
         const struct ff_format *format = plan->targets.items[i].format;
         const struct ff_writer *writer =
             ff_writer_for(format, settings->output.view, ff_profile_is_diff(profile));
+        if (!writer)
+            continue;
         unsigned lost = has & ~ff_writer_wants(writer, settings) & ~said;
         said |= lost;
         if (lost & FF_WANT_COLUMNS)
@@ -49,6 +53,12 @@ static bool write_target(const struct ff_target *target, const struct ff_writer 
               ? ff_sink_open_memory(&sink, target->memory, target->compression, write.err)
               : ff_sink_open(&sink, target->path, target->compression, write.err)))
         return false;
+    if ((target->format->encoding != FF_FORMAT_TEXT || target->compression) && isatty(sink.fd)) {
+        ff_fail_usage(write.err, "%s is a terminal, and this output is binary", sink.name);
+        ff_sink_discard(&sink);
+        return ff_way_out(write.err, "use -o FILE");
+    }
+    sink.max_bytes = target->max_bytes;
     write.sink = &sink;
     write.format = target->format->name;
     write.path = target->path;
@@ -59,19 +69,26 @@ static bool write_target(const struct ff_target *target, const struct ff_writer 
     return false;
 }
 
-bool ff_emit(struct ff_profile *profile, const struct ff_plan *plan,
-             const struct ff_settings *settings, const struct ff_diag *diag, struct ff_error *err)
+/* A reader that closed its pipe early is the least of failures. */
+static void note_failure(struct ff_error *first, const struct ff_error *next,
+                         const struct ff_diag *diag)
+{
+    if (!first->kind || first->kind == FF_ERROR_CLOSED_PIPE)
+        *first = *next;
+    else if (next->kind != FF_ERROR_CLOSED_PIPE)
+        ff_warn(diag, "%s", ff_error_text(next).text);
+}
+
+bool ff_emit_counting(struct ff_profile *profile, const struct ff_plan *plan,
+                      const struct ff_settings *settings, size_t *written,
+                      const struct ff_diag *diag, struct ff_error *err)
 {
     bool diff = ff_profile_is_diff(profile), canonical = false, by_function = false;
     for (size_t i = 0; i < plan->targets.count; i++) {
         const struct ff_format *format = plan->targets.items[i].format;
         const struct ff_writer *writer = ff_writer_for(format, settings->output.view, diff);
-        if (!writer)
-            return ff_fail_usage(err, "%s output%s cannot show %s", format->name,
-                                 settings->output.view ? " in this view" : "",
-                                 diff ? "a diff" : "this profile");
-        canonical |= writer->canonical;
-        by_function |= writer->by_function;
+        canonical |= writer && writer->canonical;
+        by_function |= writer && writer->by_function;
     }
     if (!ff_profile_ok(profile, err) || (canonical && !ff_profile_canonicalize(profile, err)))
         return false;
@@ -79,19 +96,30 @@ bool ff_emit(struct ff_profile *profile, const struct ff_plan *plan,
     struct ff_profile copy = {0};
     const struct ff_profile *renamed =
         by_function ? ff_with_function_names(profile, &copy, &settings->filter, err) : profile;
+    struct ff_error first = {0}, why;
     struct ff_write write = {.picture = first_picture(plan),
                              .options = ff_settings_for_writers(settings),
                              .diag = diag,
-                             .err = err};
-    bool ok = renamed != NULL, pipe_closed = false;
-    for (size_t i = 0; ok && i < plan->targets.count; i++) {
+                             .err = &why};
+    for (size_t i = 0; renamed && i < plan->targets.count; i++) {
         const struct ff_target *target = &plan->targets.items[i];
         const struct ff_writer *writer = ff_writer_for(target->format, settings->output.view, diff);
-        write.profile = writer->by_function ? renamed : profile;
-        /* A reader that closes its pipe early does not keep the files from being written. */
-        if (!write_target(target, writer, write))
-            ok = pipe_closed = err->kind == FF_ERROR_CLOSED_PIPE;
+        write.profile = writer && writer->by_function ? renamed : profile;
+        why = (struct ff_error){0};
+        bool ok = writer ? write_target(target, writer, write)
+                         : ff_fail_usage(&why, "%s output%s cannot show %s", target->format->name,
+                                         settings->output.view ? " in this view" : "",
+                                         diff ? "a diff" : "this profile");
+        *written += ok || why.kind == FF_ERROR_CLOSED_PIPE;
+        if (!ok)
+            note_failure(&first, &why, diag);
     }
     ff_profile_free(&copy);
-    return ok && !pipe_closed;
+    return renamed && (!first.kind || ff_fail_as(err, &first, NULL));
+}
+
+bool ff_emit(struct ff_profile *profile, const struct ff_plan *plan,
+             const struct ff_settings *settings, const struct ff_diag *diag, struct ff_error *err)
+{
+    return ff_emit_counting(profile, plan, settings, &(size_t){0}, diag, err);
 }

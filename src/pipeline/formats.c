@@ -7,6 +7,7 @@ extern const struct ff_writer ff_heatmap_writer;
 extern const struct ff_writer ff_callgraph_writer;
 extern const struct ff_writer ff_html_writer;
 extern const struct ff_writer ff_pprof_writer;
+extern const struct ff_writer ff_pyroscope_writer;
 extern const struct ff_writer ff_jfr_writer;
 extern const struct ff_writer ff_speedscope_writer;
 extern const struct ff_writer ff_perf_script_writer;
@@ -52,6 +53,12 @@ const struct ff_format ff_formats[] = {
      "pprof's profile.proto",
      FF_FORMAT_GZIPPED,
      {&ff_pprof_writer}},
+    {"pyroscope",
+     "",
+     "application/octet-stream",
+     "pprof, summed to fit a Pyroscope server's limits",
+     FF_FORMAT_GZIPPED,
+     {&ff_pyroscope_writer}},
     {"jfr",
      ".jfr",
      "application/octet-stream",

@@ -10,6 +10,7 @@ struct ff_target {
     enum ff_compression compression;
     const char *path;      /* "-" is standard output */
     struct ff_buf *memory; /* if set, the output is appended here instead */
+    size_t max_bytes;      /* of `memory`; 0 for no limit */
 };
 
 struct ff_plan {

@@ -2,7 +2,7 @@
 
 /* Each limit is a fixed allowance, and more for each row or sample that the profile really holds.
  */
-#define FREE_FRAMES 32e6
+#define FREE_FRAMES 16e6
 #define FRAMES_PER_ENTRY 2048.0
 #define FREE_BYTES 1e9
 #define BYTES_PER_ENTRY 256e3

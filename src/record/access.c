@@ -87,22 +87,24 @@ bool ff_may_use_perf(pid_t pid, enum ff_perf_scope scope, struct ff_error *why)
     int64_t paranoid, needed = 2 - (int64_t)scope;
     if (!ff_read_number(PARANOID, &paranoid))
         paranoid = -1;
+    /* Level 3 is a patch of Debian's, and CAP_PERFMON does not pass it. */
+    const char *capability = paranoid > 2 ? "CAP_SYS_ADMIN" : "CAP_PERFMON";
     /* perf_event_open() with NULL attributes fails with EFAULT unless a filter blocks it first. */
     int cause = errno_of(SYS_perf_event_open, 0, 0);
     if (cause != EFAULT && !(cause == EACCES && paranoid > 2) && is_filtered())
         return ff_fail(why, "a seccomp filter denies perf_event_open") ||
-               ff_way_out(why, "allow that call (Docker: --cap-add PERFMON, systemd: "
-                               "SystemCallFilter=perf_event_open)");
+               ff_way_out(why,
+                          "allow that call (Docker: --cap-add %s, systemd: "
+                          "SystemCallFilter=perf_event_open)",
+                          capability + strlen("CAP_"));
     if (cause == ENOSYS)
         return ff_fail(why, "this kernel has no perf events") ||
                ff_way_out(why, "use one with CONFIG_PERF_EVENTS");
     if ((cause = try_perf(0, scope)) && paranoid > needed)
         return ff_fail(why, "kernel.perf_event_paranoid=%d forbids %s", (int)paranoid,
                        forbidden[scope]) ||
-               ff_way_out(
-                   why,
-                   "use root or CAP_PERFMON, or run `sudo sysctl kernel.perf_event_paranoid=%d`",
-                   (int)needed);
+               ff_way_out(why, "use root or %s, or run `sudo sysctl kernel.perf_event_paranoid=%d`",
+                          capability, (int)needed);
     if (cause)
         return ff_fail(why, "perf_event_open fails (%s)", strerror(cause)) ||
                ff_way_out(why, "check the SELinux or AppArmor policy");

@@ -12,7 +12,7 @@
 #include "serve/query.h"
 
 #define PLAIN_TEXT "text/plain; charset=utf-8"
-enum { MAX_RANGES = 2, MAX_CELLS = 100000, DEFAULT_SCRAPE_SECONDS = 30 };
+enum { MAX_RANGES = 2, MAX_CELLS = 100000, DEFAULT_SCRAPE_SECONDS = 30, MAX_ANSWER = 256 << 20 };
 
 struct call {
     struct ff_api *api;
@@ -136,6 +136,7 @@ static bool get_profile(const struct call *call)
         struct ff_demand demand = {.wants = plan.wants, .filter = &settings.filter};
         struct ff_profile profile = {0};
         call->response->media_type = media_type_of(&plan);
+        plan.targets.items[0].max_bytes = MAX_ANSWER;
         pthread_mutex_lock(&api->working);
         ok = api->feed->load(api->feed, &demand, &profile, err);
         bool loaded = ok;
@@ -178,7 +179,7 @@ static bool get_scrape(const struct call *call)
     struct ff_plan plan = {0};
     struct ff_profile profile = {0};
     call->response->media_type = "application/octet-stream";
-    bool ok = ff_plan_memory(&plan, &settings, "pprof", &call->response->body, call->err) &&
+    bool ok = ff_plan_memory(&plan, &settings, "pyroscope", &call->response->body, call->err) &&
               ff_live_scrape(call->api->feed, duration, &profile, call->err) &&
               ff_emit(&profile, &plan, &settings, NULL, call->err);
     ff_profile_free(&profile);

@@ -6,11 +6,14 @@
 #include "os/files.h"
 #include "os/proc.h"
 #include "symbols/binary.h"
+#include "symbols/jit_file.h"
 #include "symbols/ranges.h"
 
 /* Set in a place that is a line number of the map rather than an address. No user address has this
  * bit. */
 #define LINE_PLACE (UINT64_C(1) << 63)
+
+enum { MAX_LINES = 4 << 20 };
 
 /* The map is checked for new lines after this many addresses were not found in it. */
 enum { MISSES_PER_CHECK = 256 };
@@ -32,6 +35,7 @@ struct line {
 struct jit_map {
     struct ff_binary binary;
     uint32_t pid, inner_pid;
+    uid_t user;           /* of the process when it was last seen; root if it never was */
     int fd;               /* kept open only for a live process, whose root is gone once it exits */
     uint64_t seen, taken; /* bytes read, and bytes up to the last whole line */
     ino_t inode;
@@ -55,20 +59,29 @@ void ff_jit_map_init(struct ff_binary *binary, uint32_t pid)
     map->fd = -1;
 }
 
-/* The id that the process has in its own pid namespace. */
-static uint32_t find_inner_pid(uint32_t pid)
+/* Learns its user, which may change, and the id that it has in its own pid namespace. */
+static void look_at_process(struct jit_map *map)
 {
     struct ff_proc_status status;
-    return ff_proc_status((pid_t)pid, &status) ? (uint32_t)status.inner_pid : pid;
+    bool alive = ff_proc_status((pid_t)map->pid, &status);
+    if (alive)
+        map->user = status.uid;
+    if (!map->inner_pid)
+        map->inner_pid = alive ? (uint32_t)status.inner_pid : map->pid;
 }
 
-static void try_open(struct jit_map *map, const char *root, uint32_t pid)
+/* The files under --symfs were `chosen` by the user, whoever owns them. */
+static void try_open(struct jit_map *map, const char *root, uint32_t pid, bool chosen)
 {
     if (map->fd >= 0 || !root)
         return;
     struct ff_buf path = {0};
     ff_buf_printf(&path, "%s/tmp/perf-%u.map", root, pid);
-    map->fd = ff_open_regular(ff_buf_string(&path));
+    const char *name = ff_buf_string(&path);
+    if (access(name, F_OK) == 0 || errno != ENOENT) {
+        look_at_process(map);
+        map->fd = chosen ? ff_open_regular(name) : ff_jit_file_open(name, map->user);
+    }
     if (map->fd < 0 && errno != ENOENT && !map->seen)
         map->binary.state = FF_BINARY_UNREADABLE;
     ff_buf_free(&path);
@@ -79,10 +92,10 @@ static void find_file(struct jit_map *map)
     if (!map->seen)
         map->binary.state = FF_BINARY_MISSING;
     if (map->binary.root && !map->inner_pid)
-        map->inner_pid = find_inner_pid(map->pid);
-    try_open(map, map->binary.options->symfs, map->pid);
-    try_open(map, map->binary.root, map->inner_pid);
-    try_open(map, "", map->pid);
+        look_at_process(map);
+    try_open(map, map->binary.options->symfs, map->pid, true);
+    try_open(map, map->binary.root, map->inner_pid, false);
+    try_open(map, "", map->pid, false);
 }
 
 /* Our own map is read from threads that do not share their descriptors. */
@@ -106,7 +119,7 @@ static void add_line(struct jit_map *map, struct ff_span line)
         !ff_span_hex_to_u64(ff_span_word(&line), &size))
         return;
     struct ff_span name = ff_span_trim(line);
-    if (name.len && FF_PUSH(map->lines, (struct line){name, 0}))
+    if (name.len && map->lines.count < MAX_LINES && FF_PUSH(map->lines, (struct line){name, 0}))
         ff_ranges_add(&map->ranges, start, size, (uint32_t)map->lines.count - 1);
 }
 
@@ -124,12 +137,13 @@ static bool read_new_lines(struct jit_map *map)
         map->taken = map->ranges.count = 0;
     map->inode = status.st_ino;
     struct ff_buf read = {0};
-    const char *copy = ff_read_rest(map->fd, map->taken, &read)
+    size_t room = FF_MAX_JIT_MAP - FF_MIN(map->text.total, (size_t)FF_MAX_JIT_MAP);
+    const char *copy = ff_jit_file_read(map->fd, map->taken, room, &read)
                            ? ff_arena_copy(&map->text, ff_buf_view(&read))
                            : 0;
     struct ff_span text = copy ? (struct ff_span){copy, read.len} : FF_SPAN("");
     ff_buf_free(&read);
-    map->seen = map->taken + text.len;
+    map->seen = FF_MAX(map->taken + text.len, (uint64_t)status.st_size);
     size_t last_newline = ff_span_last_index(text, '\n');
     map->taken += last_newline == FF_NOT_FOUND ? 0 : last_newline + 1;
     ff_span_eat(&text, "\xef\xbb\xbf");

@@ -73,12 +73,14 @@ END
     server=$!
     wait_for port '[0-9]'
     before=$(date +%s)
-    flamefold record -F 199 --loop 500ms -d 1200ms -o chunks/ \
-        --exec "$ROOT/packaging/fleet/send-to-pyroscope http://127.0.0.1:$(cat port) 'shop&co' -H 'X-Scope-OrgID: team'" \
+    flamefold record -e page-faults,cpu -F 199 --loop 500ms -d 1200ms -o chunks/ \
+        --exec "$ROOT/packaging/fleet/send-to-pyroscope http://127.0.0.1:$(cat port) shop/cart -H 'X-Scope-OrgID: team'" \
         -- timeout 1.5 awk 'BEGIN { while (1) sum++ }' || [[ $? == 124 ]]
-    same "$(cat received/*.pb.gz | cksum)" "$(cat chunks/*.pb.gz | cksum)"
+    for event in page-faults cpu; do
+        same "$(flamefold merge --event $event received/*.pb.gz)" "$(flamefold merge --event $event chunks/*.pb.gz)"
+    done
     read -r name from until tenant <received/0.txt
-    same "$name $tenant" "shop&co{host=$(uname -n)} team"
+    same "$name $tenant" "shop/cart{host=$(uname -n)} team"
     between "$from" "$before" "$until"
     between "$until" $((from + 1)) $(($(date +%s) + 1))
 }

@@ -124,7 +124,8 @@ END
     unshare --mount sh -ec 'mount -t tmpfs -o size=1m none disk
         flamefold record --loop 20ms -o disk -- sh fill 2>log; gzip -t disk/*'
     contains "$(<log)" 'recording goes on'
-    contains "$(<log)" 'to disk/ and lost'
+    # A chunk without samples is not worth saving.
+    grep -qE 'to disk/( and lost|, [0-9]+ elsewhere)' log
 }
 
 @test "descriptors do not pile up as processes come and go" {

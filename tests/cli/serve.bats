@@ -269,3 +269,37 @@ chunks() {
     eventually status_is ".version > $version + 1"
     stop
 }
+
+@test "clients that trickle a request do not lock others out" {
+    need python3
+    echo 'a 1' >in.folded
+    serve in.folded
+    start_ready python3 -uc '
+import contextlib, socket, sys, time
+clients = [socket.create_connection(("127.0.0.1", int(sys.argv[1]))) for _ in range(70)]
+print("ready")
+for _ in range(120):
+    for client in clients:
+        with contextlib.suppress(OSError):
+            client.send(b"G")
+    time.sleep(0.5)' "${URL##*:}"
+    eventually get /api/status --max-time 2
+    stop
+}
+
+@test "an answer is refused once it passes its limit" {
+    printf '%s 30001\nother 1\n' "$(seq -s ';' -f f%g 500)" >in.folded
+    serve in.folded
+    refused 400 'limit of 256 MiB' '/api/profile?to=perf-script'
+    stop
+}
+
+@test "a scrape passes Pyroscope's validation" {
+    need python3
+    allowed cpu
+    start awk 'BEGIN { for (;;) i++ }'
+    serve -p "$PID" -e page-faults
+    get '/debug/pprof/profile?seconds=0.2' -o scrape.pb.gz
+    python3 "$ROOT/tests/programs/pyroscope_mock.py" scrape.pb.gz
+    stop
+}

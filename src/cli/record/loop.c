@@ -7,6 +7,8 @@
 #define MIN_INTERVAL (10 * FF_MILLISECOND)
 #define MAX_INTERVAL (FF_SECOND * 3600 * 24 * 7)
 enum { EXEC_POLL_MILLISECONDS = 20 };
+/* --keep does not reach chunks that were saved elsewhere, so they must not fill that disk too. */
+enum { MAX_RESCUES = 10 };
 
 struct loop {
     struct ff_invocation *invocation;
@@ -14,7 +16,7 @@ struct loop {
     struct ff_plan plan;
     struct ff_chunk_store store;
     struct ff_exec_queue exec;
-    uint64_t written, failed;
+    uint64_t written, rescued, failed;
 };
 
 static bool check_options(struct loop *loop, struct ff_error *err)
@@ -70,6 +72,12 @@ static void save(struct loop *loop, struct ff_profile *profile)
         ff_chunk_store_prune(&loop->store, &loop->exec);
         written =
             ff_chunk_store_make_directory(&loop->store, &why) && write_chunk(loop, profile, &why);
+    }
+    if (!written && loop->rescued < MAX_RESCUES &&
+        ff_record_rescue(profile, loop->invocation->diag)) {
+        ff_warn(loop->invocation->diag, "%s; recording goes on", ff_error_text(&why).text);
+        loop->rescued++;
+        return;
     }
     if (!written) {
         uint64_t count = profile->columns.items[profile->primary].count;
@@ -127,6 +135,8 @@ static bool conclude(struct loop *loop)
     struct ff_buf outputs = {0};
     ff_buf_printf(&outputs, "%lu chunk%s to %s", (unsigned long)loop->written,
                   ff_plural(loop->written), directory);
+    if (loop->rescued)
+        ff_buf_printf(&outputs, ", %lu elsewhere", (unsigned long)loop->rescued);
     if (loop->failed)
         ff_buf_printf(&outputs, " and lost %lu", (unsigned long)loop->failed);
     ff_record_run_summary(&loop->run, ff_buf_string(&outputs));

@@ -8,6 +8,7 @@
 #include "cli/record/record.h"
 #include "filters/transform/transform.h"
 #include "pipeline/events.h"
+#include "profile/merge.h"
 
 #define REDRAW (100 * FF_MILLISECOND)
 enum { SIGNALLED = 128 };
@@ -93,13 +94,29 @@ bool ff_record_run_until(struct ff_record_run *run, int64_t deadline)
     return ff_recorder_stop(run->recorder, err);
 }
 
+/* Settings start as zero bytes, and a wrong yes only costs a copy. */
+static bool has_filters(const struct ff_filter_options *filter)
+{
+    const char *bytes = (const char *)filter;
+    return bytes[0] || memcmp(bytes, bytes + 1, sizeof *filter - 1) != 0;
+}
+
 bool ff_record_run_take(struct ff_record_run *run, struct ff_profile *profile)
 {
     const struct ff_invocation *invocation = run->invocation;
     const struct ff_settings *settings = &invocation->settings;
-    return ff_recorder_take(run->recorder, profile, invocation->err) &&
-           ff_choose_event(profile, &settings->read, invocation->err) &&
-           ff_transform(profile, &settings->filter, invocation->diag, invocation->err);
+    if (!ff_recorder_take(run->recorder, profile, invocation->err))
+        return false;
+    /* A filter that fails leaves the profile half changed. */
+    struct ff_profile whole = {0};
+    bool copied =
+        has_filters(&settings->filter) && ff_profile_copy(&whole, profile, &(struct ff_error){0});
+    bool ok = ff_choose_event(profile, &settings->read, invocation->err) &&
+              ff_transform(profile, &settings->filter, invocation->diag, invocation->err);
+    if (!ok)
+        ff_record_rescue(copied ? &whole : profile, invocation->diag);
+    ff_profile_free(&whole);
+    return ok;
 }
 
 static void add_count(struct ff_buf *line, uint64_t count, const char *after)
@@ -119,7 +136,8 @@ void ff_record_run_summary(const struct ff_record_run *run, const char *outputs)
     else if (!counts.samples && !counts.lost)
         ff_warn(diag, "no samples of %s were taken", own->record.events);
     if (counts.lost > counts.samples / 100)
-        ff_warn(diag, "samples came faster than they could be read; lower -F or --stack-size, or "
+        ff_warn(diag, "samples came faster than they could be read; unless the recorder was held "
+                      "up, lower -F or --stack-size, or "
                       "raise -c or `ulimit -l`");
     struct ff_buf line = {0};
     add_count(&line, counts.samples, counts.samples == 1 ? " sample in " : " samples in ");

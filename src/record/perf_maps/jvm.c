@@ -4,9 +4,10 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "os/files.h"
 #include "record/jvm/engine.h"
 #include "record/perf_maps/perf_maps.h"
+#include "record/perf_maps/strangers.h"
+#include "symbols/jit_file.h"
 
 #define FRAME_POINTERS "-XX:+PreserveFramePointer"
 #define SHORTEST_PAUSE (200 * FF_MILLISECOND)
@@ -76,7 +77,7 @@ static void make_map_grow(struct target *target, struct ff_buf *text)
     if (fd < 0)
         return;
     text->len = 0;
-    ff_read_rest(fd, 0, text);
+    ff_jit_file_read(fd, 0, FF_MAX_JIT_MAP, text);
     for (struct ff_span rest = ff_buf_view(text); rest.len;) {
         struct ff_span line = ff_span_split(&rest, '\n');
         size_t known = target->lines.texts.count;
@@ -103,6 +104,8 @@ static void ask_for_map(struct ff_recording *recording, struct state *state, str
         return;
     }
     if (readiness == FF_JVM_READY &&
+        ff_perf_map_claim(target->jvm.tmp, target->map_name, target->jvm.uid, target->jvm.gid,
+                          &why) &&
         ff_jvm_command(&target->jvm, &reply, &why, "Compiler.perfmap")) {
         make_map_grow(target, &reply);
         int64_t now = ff_now(CLOCK_MONOTONIC);

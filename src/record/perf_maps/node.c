@@ -4,6 +4,7 @@
  * would show in process.execArgv, which programs pass to workers that then refuse them. */
 #include "record/perf_maps/leftovers.h"
 #include "record/perf_maps/perf_maps.h"
+#include "record/perf_maps/strangers.h"
 
 /* The first also lists regular expressions, but makes V8 write isolate logs, whose place cannot be
  * set from NODE_OPTIONS. V8 reads '_' as '-': the spelling tells our flags from the user's. */
@@ -15,6 +16,7 @@
 struct state {
     struct ff_leftovers *leftovers;
     bool said;
+    struct ff_error danger; /* why the map was left off */
 };
 
 struct flags {
@@ -77,6 +79,10 @@ static void announce(struct ff_recording *recording, struct state *state, struct
     if (flags.users_map)
         ff_note(recording->diag, "Node: naming JavaScript functions from the perf map that your "
                                  "flags ask for, which is kept");
+    else if (state->danger.kind)
+        ff_warn(recording->diag,
+                "Node: left its perf map off, so JavaScript functions have no names: %s",
+                ff_error_text(&state->danger).text);
     else if (flags.our_map)
         ff_note(recording->diag,
                 "Node: turned on its perf map through NODE_OPTIONS, to name JavaScript functions");
@@ -114,7 +120,7 @@ static bool prepare(struct ff_recording *recording, void *context, struct ff_err
     ff_program_free(&program);
 
     const char *map_flag = NULL;
-    if (!inherited.users_map && !inherited.our_map) {
+    if (!inherited.users_map && !inherited.our_map && ff_perf_maps_are_safe(&state->danger)) {
         unsigned unseen = is_node ? FF_LEFTOVER_MAP | FF_LEFTOVER_LOGS : 0;
         state->leftovers =
             ff_leftovers_new(judge, flags.users_map || flags.users_logs ? 0 : unseen);

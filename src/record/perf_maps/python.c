@@ -4,6 +4,7 @@
 #include "os/process.h"
 #include "record/perf_maps/leftovers.h"
 #include "record/perf_maps/perf_maps.h"
+#include "record/perf_maps/strangers.h"
 
 #define VARIABLE "PYTHONPERFSUPPORT"
 /* Python reads the variable as a number and ignores the option's value, so these spellings tell our
@@ -17,6 +18,7 @@ enum { NOT_PYTHON = -1, UNKNOWN_VERSION = 0, FIRST_WITH_MAPS = 312 };
 struct state {
     struct ff_leftovers *leftovers;
     bool said;
+    struct ff_error danger; /* why the map was left off */
 };
 
 struct flags {
@@ -109,11 +111,17 @@ static unsigned judge(const struct ff_program *program, pid_t pid)
     return flags.users ? FF_LEFTOVER_USERS : flags.ours ? FF_LEFTOVER_MAP : 0;
 }
 
-static void announce(struct ff_recording *recording, int version, struct flags flags, pid_t pid)
+static void announce(struct ff_recording *recording, const struct state *state, int version,
+                     struct flags flags, pid_t pid)
 {
     char name[40] = "Python";
     if (version)
         snprintf(name, sizeof name, "Python %d.%d", version / 100, version % 100);
+    if (state->danger.kind && !flags.users && (!version || version >= FIRST_WITH_MAPS)) {
+        ff_warn(recording->diag, "%s: left its perf map off, so Python functions will not show: %s",
+                name, ff_error_text(&state->danger).text);
+        return;
+    }
     const char *text;
     if (version && version < FIRST_WITH_MAPS)
         text = "only the interpreter's own functions will show; Python frames need 3.12 or later";
@@ -140,7 +148,7 @@ static bool prepare(struct ff_recording *recording, void *context, struct ff_err
     if (!launch)
         return true;
     const char *value = ff_launch_getenv(launch, VARIABLE);
-    bool is_free = !value || !*value;
+    bool is_free = (!value || !*value) && ff_perf_maps_are_safe(&state->danger);
     if (is_free && !ff_launch_setenv(launch, VARIABLE, OUR_VALUE))
         return ff_fail_memory(err);
     struct ff_program program = {0};
@@ -158,7 +166,7 @@ static bool prepare(struct ff_recording *recording, void *context, struct ff_err
     /* If the name has no version, it is found later from the running process. */
     state->said = version > UNKNOWN_VERSION;
     if (state->said)
-        announce(recording, version, flags, 0);
+        announce(recording, state, version, flags, 0);
     if (is_free)
         state->leftovers = ff_leftovers_new(
             judge, version >= FIRST_WITH_MAPS && !flags.users ? FF_LEFTOVER_MAP : 0);
@@ -175,7 +183,7 @@ static void process(struct ff_recording *recording, void *context, pid_t pid)
         int version = version_of_process(&program, pid);
         state->said = version != NOT_PYTHON;
         if (state->said)
-            announce(recording, version, flags_of(&program), pid);
+            announce(recording, state, version, flags_of(&program), pid);
     }
     ff_program_free(&program);
 }

@@ -3,6 +3,37 @@
 
 #include "base/module.h"
 #include "serve/http.h"
+#include "serve/http/deadlines.h"
+
+struct server {
+    struct MHD_Daemon *daemon;
+    struct ff_deadlines *deadlines;
+};
+
+static void enter(struct MHD_Connection *connection, enum ff_client_phase phase)
+{
+    ff_client_enter(
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context,
+        phase);
+}
+
+static void on_connection(void *deadlines, struct MHD_Connection *connection, void **client,
+                          enum MHD_ConnectionNotificationCode code)
+{
+    if (code == MHD_CONNECTION_NOTIFY_STARTED)
+        *client = ff_client_add(
+            deadlines,
+            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd);
+    else
+        ff_client_remove(*client);
+}
+
+static void on_answered(void *context, struct MHD_Connection *connection, void **state,
+                        enum MHD_RequestTerminationCode code)
+{
+    (void)context, (void)state, (void)code;
+    enter(connection, FF_CLIENT_ASKS);
+}
 
 static enum MHD_Result add_parameter(void *context, enum MHD_ValueKind kind, const char *name,
                                      size_t name_len, const char *value, size_t value_len)
@@ -76,23 +107,40 @@ static enum MHD_Result handle(void *context, struct MHD_Connection *connection, 
     };
     MHD_get_connection_values_n(connection, MHD_GET_ARGUMENT_KIND, add_parameter, &request);
     struct ff_response response = {0};
+    enter(connection, FF_CLIENT_WAITS);
     options->answer(options->context, &request, &response);
+    enter(connection, FF_CLIENT_READS);
     return send_response(connection, &response);
+}
+
+static void stop(void *context)
+{
+    struct server *server = context;
+    if (server->daemon)
+        MHD_stop_daemon(server->daemon);
+    if (server->deadlines)
+        ff_deadlines_stop(server->deadlines);
+    free(server);
 }
 
 static void *start(struct ff_http_options *options)
 {
-    return MHD_start_daemon(MHD_USE_THREAD_PER_CONNECTION | MHD_USE_INTERNAL_POLLING_THREAD |
-                                MHD_USE_POLL | MHD_USE_ITC,
-                            0, NULL, NULL, handle, options, MHD_OPTION_LISTEN_SOCKET,
-                            options->listener, MHD_OPTION_CONNECTION_LIMIT,
-                            options->most_connections, MHD_OPTION_CONNECTION_TIMEOUT,
-                            options->idle_seconds, MHD_OPTION_END);
-}
-
-static void stop(void *server)
-{
-    MHD_stop_daemon(server);
+    struct server *server = calloc(1, sizeof *server);
+    if (!server)
+        return NULL;
+    server->deadlines = ff_deadlines_start(options->most_connections, options->idle_seconds);
+    if (server->deadlines)
+        server->daemon = MHD_start_daemon(
+            MHD_USE_THREAD_PER_CONNECTION | MHD_USE_INTERNAL_POLLING_THREAD | MHD_USE_POLL |
+                MHD_USE_ITC,
+            0, NULL, NULL, handle, options, MHD_OPTION_LISTEN_SOCKET, options->listener,
+            MHD_OPTION_CONNECTION_LIMIT, options->most_connections, MHD_OPTION_CONNECTION_TIMEOUT,
+            options->idle_seconds, MHD_OPTION_NOTIFY_CONNECTION, on_connection, server->deadlines,
+            MHD_OPTION_NOTIFY_COMPLETED, on_answered, NULL, MHD_OPTION_END);
+    if (server->daemon)
+        return server;
+    stop(server);
+    return NULL;
 }
 
 FF_EXPORT const struct ff_http ff_module = {start, stop};
