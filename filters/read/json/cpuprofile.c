@@ -320,7 +320,8 @@ static enum ff_match looks_like_cpuprofile(struct ff_span head, bool whole)
 {
     (void)whole;
     if (!ff_json_starts_object(head) || ff_json_has_key(head, "traceEvents") ||
-        ff_json_has_key(head, "meta") || ff_json_has_key(head, "threads"))
+        ff_json_has_key(head, "meta") || ff_json_has_key(head, "threads") ||
+        ff_json_has_key(head, "flamebearer"))
         return FF_MATCH_NO;
     if (ff_json_has_key(head, "head") && ff_json_has_key(head, "functionName") &&
         ff_json_has_key(head, "hitCount"))

@@ -69,6 +69,13 @@ static struct fields split(struct ff_span line, struct ff_span source)
     return fields;
 }
 
+bool ff_perf_is_jit_file(struct ff_span path)
+{
+    struct ff_span file = ff_span_basename(path);
+    return (ff_span_starts(file, "perf-") && ff_span_ends(file, ".map")) ||
+           ff_span_starts(file, "jitted-");
+}
+
 static enum ff_kind kind_of(const struct fields *fields)
 {
     struct ff_span file = ff_span_basename(fields->module);
@@ -78,8 +85,7 @@ static enum ff_kind kind_of(const struct fields *fields)
         ff_span_starts(file, "[kernel.") || ff_span_starts(file, "vmlinux") ||
         ff_span_ends(file, ".ko"))
         return FF_KIND_KERNEL;
-    if ((ff_span_starts(file, "perf-") && ff_span_ends(file, ".map")) ||
-        ff_span_starts(file, "jitted-"))
+    if (ff_perf_is_jit_file(file))
         return FF_KIND_JIT;
     return file.len && !ff_span_is(file, "[unknown]") ? FF_KIND_NATIVE : FF_KIND_UNKNOWN;
 }

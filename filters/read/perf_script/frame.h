@@ -16,6 +16,8 @@ struct ff_perf_frames {
 
 /* Whether `line` starts with an address. */
 bool ff_perf_is_frame(struct ff_span line);
+/* Whether a module is a map of JIT code, or a file that perf inject made of such code. */
+bool ff_perf_is_jit_file(struct ff_span path);
 
 /* `source` is the row that -F+srcline prints below the frame, or empty. In a `java` process, names
  * lose the L of their class and "outer->inner" stands for inlining. */

@@ -37,7 +37,8 @@ struct tally {
 
 struct census {
     struct tally by_anchor[FF_ANCHOR_TIME + 1];
-    size_t lines, frames, padded_frames, short_padded_frames, side_band, source_rows;
+    size_t lines, frames, padded_frames, short_padded_frames, side_band, timed_side_band,
+        source_rows;
     size_t code; /* frames that are surely no number in a table, nor a word such as "add" */
 };
 
@@ -56,6 +57,9 @@ static bool is_code(struct ff_span frame)
         return false;
     if (ff_span_ends(frame, ")") && ff_span_has(frame, " (") && !ff_span_has(frame, "%)"))
         return true;
+    /* perf pads an address with blanks, and binutils with zeros. */
+    if (ff_span_starts(address, "00"))
+        return false;
     return ff_span_has(frame, "+0x") || (address.len >= 4 && !ff_span_all(address, ff_is_digit) &&
                                          !ff_span_all(address, ff_is_alpha));
 }
@@ -90,6 +94,7 @@ static struct census take_census(struct ff_span head, bool whole, struct ff_perf
             previous = NULL;
         } else if (ff_perf_side_band(line, &header).ptr) {
             census.side_band++;
+            census.timed_side_band += header.anchor == FF_ANCHOR_TIME;
             previous = NULL;
         } else {
             previous = &census.by_anchor[header.anchor];
@@ -144,14 +149,15 @@ struct ff_perf_layout ff_perf_learn_layout(struct ff_span head, bool whole)
         : layout.call_graphs ? census.padded_frames == census.frames
                              : headers * 2 >= census.lines && headers;
     /* Logs and tables have numbers in columns too, so without code every line must be a header. */
-    plausible &=
-        census.code || (layout.fields.anchor && headers * 2 > census.lines &&
-                        (own->with_ids == headers || layout.fields.anchor == FF_ANCHOR_TIME));
+    bool has_code = census.code && census.code * 4 >= census.frames + own->with_frame;
+    plausible &= has_code || (layout.fields.anchor && headers * 2 > census.lines &&
+                              (own->with_ids == headers || layout.fields.anchor == FF_ANCHOR_TIME));
     /* With no time or event, only perf's padding tells its text from a tracer's. */
     bool padded = layout.call_graphs
                       ? census.short_padded_frames > 0
                       : headers > 1 && own->named * 2 > headers && headers * 2 > census.lines;
-    if (census.side_band || (plausible && padded && sure * 3 >= census.lines) ||
+    if (census.timed_side_band || census.side_band * 2 > census.lines ||
+        (plausible && padded && sure * 3 >= census.lines) ||
         (plausible && layout.fields.anchor && (sure * 3 >= census.lines || own->before_frames)))
         layout.match = FF_MATCH_LIKELY;
     else if (plausible && sure * 3 >= census.lines)

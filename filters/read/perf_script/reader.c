@@ -1,16 +1,16 @@
 /* perf script text. A sample is a header and then its frames, leaf first, up to the next header. */
 #include "base/scan.h"
 #include "filters/read/blocks.h"
+#include "filters/read/perf_script/advice.h"
 #include "filters/read/perf_script/frame.h"
 #include "filters/read/perf_script/layout.h"
 #include "profile/event_unit.h"
 
 enum { LAYOUT_LOOK = 64 << 10, MAX_LOOK = 4 << 20, RECENT_THREADS = 32, LINES_AHEAD = 32 };
 
-/* A line of a thread's previous sample: how far it starts from the end of the frames' text. */
-struct step {
-    uint32_t from_end;
-    ff_node_id node;
+struct shared {
+    struct ff_perf_layout layout;
+    struct ff_perf_adviser *adviser; /* each worker adds its own to it when it is released */
 };
 
 /* Consecutive samples of a thread share most callers, which then need no parsing at all. */
@@ -21,7 +21,7 @@ struct recent {
     ff_node_id root;
     ff_labels_id labels;
     struct ff_span text; /* valid within one block */
-    FF_ARRAY(struct step) steps;
+    FF_ARRAY(struct ff_perf_step) steps;
 };
 
 struct frame_line {
@@ -32,6 +32,7 @@ struct parser {
     struct ff_block_worker *worker;
     const struct ff_perf_layout *layout;
     struct ff_perf_frames frames;
+    struct ff_perf_adviser adviser;
     struct recent recent[RECENT_THREADS];
     /* Of the previous sample. `core` lies in `event`, and is empty unless that is hybrid. */
     struct ff_buf event, merged;
@@ -114,7 +115,7 @@ static ff_node_id walk_run(struct parser *parser, struct recent *recent)
     for (size_t count; (count = take_last_lines(parser, &rest, recent->java, lines));) {
         for (const struct ff_perf_line *line = lines; line < lines + count; line++) {
             ff_node_id callee = add_line(parser, node, line);
-            struct step step = {(uint32_t)(text.ptr + text.len - line->text.ptr), callee};
+            struct ff_perf_step step = {(uint32_t)(text.ptr + text.len - line->text.ptr), callee};
             /* A bad line is not remembered, so that it is counted each time. */
             if (callee == FF_NONE || !FF_PUSH(recent->steps, step))
                 recent->text.len = 0;
@@ -124,8 +125,9 @@ static ff_node_id walk_run(struct parser *parser, struct recent *recent)
     return node;
 }
 
-static ff_node_id walk_lines(struct parser *parser, const struct recent *recent)
+static ff_node_id walk_lines(struct parser *parser, struct recent *recent)
 {
+    recent->text.len = recent->steps.count = 0;
     ff_node_id node = recent->root;
     struct frame_line own = {parser->header.frame, parser->header_source};
     const struct frame_line *lines = parser->lines.count ? parser->lines.items : &own;
@@ -134,7 +136,11 @@ static ff_node_id walk_lines(struct parser *parser, const struct recent *recent)
             .text = lines[i].text, .source = lines[i].source, .java = recent->java};
         ff_perf_prepare_line(&parser->frames, &line);
         ff_node_id callee = add_line(parser, node, &line);
-        node = callee == FF_NONE ? node : callee;
+        if (callee == FF_NONE)
+            continue;
+        node = callee;
+        ff_profile_allocated(parser->worker->profile,
+                             FF_PUSH(recent->steps, (struct ff_perf_step){0, node}));
     }
     return node;
 }
@@ -197,6 +203,8 @@ static void finish_sample(struct parser *parser)
         struct ff_profile *profile = parser->worker->profile;
         struct recent *recent = thread_of(parser, header->thread);
         ff_node_id node = parser->run.len ? walk_run(parser, recent) : walk_lines(parser, recent);
+        if (parser->run.len || parser->lines.count)
+            ff_perf_judge(&parser->adviser, recent->steps.items, recent->steps.count);
         ff_row_id row = row_of(parser, node, recent->labels);
         ff_value weight = ff_value_of(header->has_period ? header->period : 1);
         bool timed = parser->layout->fields.anchor == FF_ANCHOR_TIME;
@@ -332,7 +340,8 @@ static void parse_block(struct ff_block_worker *worker)
 {
     struct parser *parser = worker->state;
     parser->worker = worker;
-    parser->layout = worker->shared;
+    parser->layout = &((const struct shared *)worker->shared)->layout;
+    parser->adviser.profile = worker->profile;
     parser->frames.profile = worker->profile;
     parser->frames.options = worker->options;
     parser->header_source = FF_SPAN("");
@@ -363,6 +372,8 @@ static void release(struct ff_block_worker *worker)
         free(parser->recent[i].steps.items);
     }
     ff_perf_frames_free(&parser->frames);
+    ff_perf_adviser_add(((const struct shared *)worker->shared)->adviser, &parser->adviser);
+    ff_perf_adviser_free(&parser->adviser);
     ff_buf_free(&parser->event);
     ff_buf_free(&parser->merged);
     free(parser->lines.items);
@@ -388,12 +399,16 @@ static bool read_perf(struct ff_read *read)
     bool ordered = layout.fields.anchor != FF_ANCHOR_TIME && (read->profile->wants & FF_WANT_ORDER);
     if (ordered)
         read->profile->timeline.clock = FF_CLOCK_ORDER;
-    if (!ff_read_blocks(read, &parser, &layout, ordered))
-        return false;
-    move_sums_to_end(read->profile);
     if (!layout.source_rows)
         read->idle_option = "srcline";
-    return true;
+    struct ff_perf_adviser adviser = {.profile = read->profile};
+    bool ok = ff_read_blocks(read, &parser, &(struct shared){layout, &adviser}, ordered);
+    if (ok) {
+        move_sums_to_end(read->profile);
+        ff_perf_advise(&adviser, read);
+    }
+    ff_perf_adviser_free(&adviser);
+    return ok;
 }
 
 const struct ff_reader ff_perf_reader = {

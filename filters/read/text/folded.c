@@ -264,21 +264,23 @@ static bool is_record(struct ff_span text)
         memchr(":=,-", text.ptr[text.len - 1], 4))
         return true;
     struct ff_span first = ff_span_word(&text);
-    size_t figures = 0;
-    for (struct ff_span word; (word = ff_span_word(&text)).len;)
+    size_t figures = 0, words = 0;
+    for (struct ff_span word; (word = ff_span_word(&text)).len;) {
         figures += ff_span_all(word, is_figure_byte);
-    return figures > 2 || (ff_span_all(first, is_figure_byte) && first.len < 12);
+        words += ff_span_all(word, ff_is_alpha);
+    }
+    return figures > 2 || words > 3 || (ff_span_all(first, is_figure_byte) && first.len < 12);
 }
 
-/* A table with a row of headings and semicolons between its cells. */
-static bool is_csv(struct ff_span head, bool whole)
+/* A table with a row of headings, and the same separator before its numbers as between those. */
+static bool is_table(struct ff_span head, bool whole, char separator)
 {
     size_t rows = 0, width = 0;
     for (struct ff_span line; ff_probe_line(&head, whole, &line) && line.len; rows++) {
         size_t cells = 0;
         struct ff_span cell = line;
         for (; line.len; cells++)
-            cell = ff_span_split(&line, ';');
+            cell = ff_span_split(&line, separator);
         bool number = ff_span_all(cell, is_figure_byte);
         if (rows ? cells != width || !number : cells < 2 || number)
             return false;
@@ -309,7 +311,7 @@ static struct census take_census(struct ff_span head, bool whole)
     }
     if (census.paired == census.counted && names_end_in_numbers(head, whole))
         census.paired = 0;
-    if (census.other == 1 && is_csv(head, whole))
+    if (census.other == 1 && (is_table(head, whole, ';') || is_table(head, whole, '\t')))
         census.records = census.counted;
     return census;
 }

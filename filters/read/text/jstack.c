@@ -304,19 +304,22 @@ static bool read_jstack(struct ff_read *read)
     return true;
 }
 
+/* Source code has strings and calls too, so the state or a frame must come straight after a
+ * thread's header, and a frame needs its "at" unless the header is Thread.dump_to_file's. */
 static enum ff_match looks_like_jstack(struct ff_span head, bool whole)
 {
-    bool in_thread = false;
+    bool after_header = false, numbered = false;
     for (struct ff_span line; ff_probe_line(&head, whole, &line);) {
-        struct ff_span text = ff_span_trim(line), name = {0}, fields;
+        struct ff_span text = ff_span_trim(line), name, fields;
+        if (!text.len)
+            continue;
+        bool marked = numbered || ff_span_starts(text, "at ") || ff_span_starts(text, "- ");
         if ((ff_span_starts(text, "Full thread dump ") && ff_span_ends(text, ":")) ||
-            (in_thread && (ff_span_starts(text, "java.lang.Thread.State:") ||
-                           (ff_span_ends(text, ")") && eat_frame_mark(&text)))))
+            (after_header && (ff_span_starts(text, "java.lang.Thread.State:") ||
+                              (marked && ff_span_ends(text, ")") && eat_frame_mark(&text)))))
             return FF_MATCH_LIKELY;
-        /* A line of source code may start with a string too, but no blank follows that. */
-        in_thread |= (split_header(text, &name, &fields) && ff_span_starts(fields, " ") &&
-                      !ff_span_ends(text, ",")) ||
-                     (name.len && ff_span_starts(line, "#")) || is_forced_header(text);
+        after_header = split_header(text, &name, &fields) || is_forced_header(text);
+        numbered = text.ptr[0] == '#';
     }
     return FF_MATCH_NO;
 }

@@ -1,0 +1,192 @@
+#include "filters/read/perf_script/advice.h"
+
+#include "filters/read/perf_script/frame.h"
+#include "stacks/chains.h"
+
+/* What a frame says about the chain that it is in. */
+enum {
+    KNOWN = 1,
+    USER = 2, /* a machine frame outside the kernel */
+    KERNEL = 4,
+    UNMAPPED = 8, /* its address lies in no module, so it is junk */
+    UNNAMED = 16,
+    ENTRY = 32,
+    C_LIBRARY = 64,
+    FIRST_OF_PROGRAM = 128, /* _start, which frame pointers seldom reach and DWARF does */
+};
+
+static unsigned find_signs(const struct ff_profile *profile, struct ff_frame frame)
+{
+    /* Without the dso field, as in the text that we write, junk cannot be told from code. */
+    if (!frame.module && frame.kind == FF_KIND_UNKNOWN)
+        return 0;
+    if (frame.kind == FF_KIND_INLINED)
+        return ff_is_thread_entry(ff_string(profile, frame.name)) ? ENTRY : 0;
+    struct ff_span name = ff_string(profile, frame.name), module = ff_string(profile, frame.module);
+    if (ff_span_is(module, "[unknown]"))
+        return USER | UNMAPPED | UNNAMED;
+    if (frame.kind == FF_KIND_KERNEL)
+        return KERNEL;
+    /* An offset, a version or a line may follow the function's name. */
+    size_t end = 0;
+    while (end < name.len && (ff_is_word(name.ptr[end]) || name.ptr[end] == '.'))
+        end++;
+    struct ff_span bare =
+        ff_span_starts(ff_span_from(name, end), "::") ? name : ff_span_head(name, end);
+    return USER | (ff_span_starts(name, "[") ? UNNAMED : 0) |
+           (ff_is_thread_entry(bare) ? ENTRY : 0) | (ff_is_c_library(module) ? C_LIBRARY : 0) |
+           (ff_span_is(bare, "_start") && !ff_span_has(module, "/ld-") ? FIRST_OF_PROGRAM : 0);
+}
+
+static struct ff_frame frame_at(const struct ff_profile *profile, struct ff_perf_step step)
+{
+    return profile->frames.items[profile->nodes.items[step.node].frame];
+}
+
+static unsigned signs_at(struct ff_perf_adviser *adviser, struct ff_perf_step step)
+{
+    struct ff_profile *profile = adviser->profile;
+    ff_frame_id id = profile->nodes.items[step.node].frame;
+    while (adviser->signs.count <= id)
+        if (!ff_profile_allocated(profile, FF_PUSH(adviser->signs, 0)))
+            return 0;
+    if (!adviser->signs.items[id])
+        adviser->signs.items[id] = (uint8_t)(KNOWN | find_signs(profile, frame_at(profile, step)));
+    return adviser->signs.items[id];
+}
+
+static void blame(struct ff_perf_adviser *adviser, ff_str module, enum ff_perf_fault fault,
+                  uint64_t count)
+{
+    uint32_t at = ff_map_get(&adviser->by_module, module, 0);
+    if (at == FF_NONE) {
+        at = (uint32_t)adviser->blame.count;
+        if (!ff_profile_allocated(
+                adviser->profile,
+                FF_PUSH(adviser->blame, (struct ff_perf_blame){.module = module}) &&
+                    ff_map_put(&adviser->by_module, module, 0, at)))
+            return;
+    }
+    adviser->blame.items[at].faults[fault] += count;
+}
+
+/* The outermost frames of a chain, past any junk. */
+struct start {
+    size_t first; /* the step of the first, or of the last junk if there is nothing else */
+    unsigned signs[FF_OUTER_STEPS], count;
+    bool junk, entry;
+};
+
+static struct start start_of(struct ff_perf_adviser *adviser, const struct ff_perf_step *steps,
+                             size_t count)
+{
+    struct start start = {0};
+    for (size_t i = 0; i < count && start.count < FF_OUTER_STEPS && !start.entry; i++) {
+        unsigned signs = signs_at(adviser, steps[i]);
+        start.entry = signs & ENTRY;
+        if (signs & KERNEL)
+            break;
+        if (!(signs & USER))
+            continue;
+        if (!start.count)
+            start.first = i;
+        if (!start.count && (signs & UNMAPPED))
+            start.junk = true;
+        else
+            start.signs[start.count++] = signs;
+    }
+    return start;
+}
+
+/* As for raw stacks: where a thread's first function has no name, a chain is whole if it reaches
+ * the C library from another module, or runs a good way through stripped code and ends cleanly. */
+static bool starts_in_stripped_code(struct start start)
+{
+    if (start.count < 2 || !(start.signs[0] & UNNAMED))
+        return false;
+    if (start.signs[0] & C_LIBRARY)
+        return !(start.signs[1] & C_LIBRARY);
+    return !start.junk && start.count == FF_OUTER_STEPS;
+}
+
+void ff_perf_judge(struct ff_perf_adviser *adviser, const struct ff_perf_step *steps, size_t count)
+{
+    struct start start = start_of(adviser, steps, count);
+    adviser->samples++;
+    adviser->reaches_start |= (start.signs[0] & FIRST_OF_PROGRAM) != 0;
+    if (start.entry || (!start.count && !start.junk))
+        return;
+    /* Junk often leads round in a circle up to the limit. A true chain has none. */
+    size_t depth = 0, sound = 0;
+    for (size_t i = 0; count >= FF_DEFAULT_CHAIN_LIMIT && i < count; i++) {
+        unsigned signs = signs_at(adviser, steps[i]);
+        depth += (signs & (USER | KERNEL)) != 0;
+        sound = (signs & UNMAPPED) && i + 1 < count ? i + 1 : sound;
+    }
+    bool at_limit = depth == FF_DEFAULT_CHAIN_LIMIT;
+    if (!at_limit && starts_in_stripped_code(start))
+        return;
+    blame(adviser,
+          frame_at(adviser->profile, steps[at_limit && sound ? sound : start.first]).module,
+          at_limit && !sound ? FF_PERF_AT_LIMIT : FF_PERF_NO_POINTER, 1);
+}
+
+void ff_perf_adviser_add(struct ff_perf_adviser *into, const struct ff_perf_adviser *from)
+{
+    into->samples += from->samples;
+    into->reaches_start |= from->reaches_start;
+    for (size_t i = 0; i < from->blame.count; i++) {
+        struct ff_perf_blame theirs = from->blame.items[i];
+        ff_str module = ff_intern(into->profile, ff_string(from->profile, theirs.module));
+        for (unsigned fault = 0; fault < FF_PERF_FAULTS; fault++)
+            blame(into, module, fault, theirs.faults[fault]);
+    }
+}
+
+static void advise(const struct ff_perf_adviser *adviser, enum ff_perf_fault fault,
+                   const struct ff_read *read)
+{
+    uint64_t total = 0, most = 0;
+    struct ff_span module = FF_SPAN("");
+    for (size_t i = 0; i < adviser->blame.count; i++) {
+        uint64_t count = adviser->blame.items[i].faults[fault];
+        struct ff_span name = ff_string(adviser->profile, adviser->blame.items[i].module);
+        total += count;
+        if (count > most || (count == most && ff_span_compare(name, module) < 0)) {
+            most = count;
+            module = name;
+        }
+    }
+    if (!ff_fault_is_notable(total, adviser->samples))
+        return;
+    bool at_limit = fault == FF_PERF_AT_LIMIT;
+    struct ff_buf text = {0};
+    ff_add_share_of_stacks(&text, read->source->name, total, adviser->samples);
+    ff_buf_text(&text, at_limit ? FF_AT_LIMIT_SYMPTOM : FF_NO_POINTER_SYMPTOM);
+    if (module.len)
+        ff_add_faulty_module(
+            &text, ff_span_is(module, "[unknown]") ? "unmapped memory" : module.ptr, most, total);
+    /* The text does not say how it was unwound. */
+    bool maybe_dwarf = !at_limit && adviser->reaches_start;
+    ff_warn(read->diag, "%s; %s%s", ff_buf_string(&text),
+            at_limit                      ? FF_AT_LIMIT_CURE
+            : ff_perf_is_jit_file(module) ? FF_JIT_POINTER_CURE
+                                          : FF_NO_POINTER_CURE,
+            maybe_dwarf ? "; if it was recorded with DWARF, copy more stack with `--call-graph "
+                          "dwarf,65528`"
+                        : "");
+    ff_buf_free(&text);
+}
+
+void ff_perf_advise(const struct ff_perf_adviser *adviser, const struct ff_read *read)
+{
+    for (unsigned fault = 0; fault < FF_PERF_FAULTS; fault++)
+        advise(adviser, fault, read);
+}
+
+void ff_perf_adviser_free(struct ff_perf_adviser *adviser)
+{
+    free(adviser->signs.items);
+    free(adviser->blame.items);
+    ff_map_free(&adviser->by_module);
+}
