@@ -1,8 +1,7 @@
 /* Sample records. */
 #include "perf/state.h"
+#include "stacks/chains.h"
 
-/* What the kernel stops at unless kernel.perf_event_max_stack was raised. */
-enum { DEFAULT_CHAIN_LIMIT = 127 };
 /* `perf record --off-cpu` keeps this many frames. It adds up the short waits and writes their sums
  * last, at times counted from SUMMED_TIME that serve only to sort them there. */
 enum { OFF_CPU_CHAIN_LIMIT = 32 };
@@ -75,7 +74,8 @@ static void add_sample(struct ff_perf_session *session, const struct ff_perf_rec
     session->latest_time = FF_MAX(session->latest_time, sample.time);
     struct ff_stacks_sample begun = {
         .stack = &sample.stack, .time = sample.time, .in_user_code = alone[0] == PERF_CONTEXT_USER};
-    begun.hints.chain_limit = attr->sample_max_stack ? attr->sample_max_stack : DEFAULT_CHAIN_LIMIT;
+    begun.hints.chain_limit =
+        attr->sample_max_stack ? attr->sample_max_stack : FF_DEFAULT_CHAIN_LIMIT;
     if (session->events.items[event].off_cpu)
         begun.hints =
             (struct ff_stacks_hints){.chain_limit = OFF_CPU_CHAIN_LIMIT, .from_bpf = true};

@@ -1,9 +1,8 @@
 #include "stacks/builder.h"
 
 #include "profile/labels.h"
+#include "stacks/chains.h"
 
-/* Junk above a thread's first function is at most a few words deep. */
-enum { OUTER_STEPS = 4 };
 enum { LOOK_AHEAD = 32 };
 
 static inline const struct ff_stacks_site_frames *frames_of(struct ff_stacks_names *names,
@@ -56,7 +55,7 @@ static size_t end_of_junk(struct ff_stacks_names *names, const struct ff_stacks_
 static bool starts_at_entry(struct ff_stacks_names *names, const struct ff_stacks_path *path,
                             const struct ff_stacks_item *item, size_t outer)
 {
-    size_t end = FF_MIN(item->user_depth, outer + OUTER_STEPS);
+    size_t end = FF_MIN(item->user_depth, outer + FF_OUTER_STEPS);
     for (size_t i = outer; i < end; i++)
         if (frames_of(names, path->steps.items[i].site)->flags & FF_SITE_ENTRY)
             return item->fault == FF_FAULT_NO_POINTER || item->fault == FF_FAULT_NO_RULE || i == 0;
@@ -65,7 +64,7 @@ static bool starts_at_entry(struct ff_stacks_names *names, const struct ff_stack
         return false;
     if (module_at(names, path, outer)->c_library)
         return !module_at(names, path, outer + 1)->c_library;
-    return !outer && item->user_depth >= OUTER_STEPS;
+    return !outer && item->user_depth >= FF_OUTER_STEPS;
 }
 
 /* Decides whether a suspected fault is real, and attributes it to the outermost module reached. */
@@ -121,7 +120,7 @@ static struct ff_stacks_step build_steps(struct ff_stacks_builder *builder,
                 last.node = ff_child(profile, last.node, names->pool.items[frames.first + f]);
         /* No one misses the names of the C library's code that starts a thread. */
         if ((frames.flags & FF_SITE_NO_TABLE) &&
-            !(i < OUTER_STEPS && module_at(names, path, i)->c_library))
+            !(i < FF_OUTER_STEPS && module_at(names, path, i)->c_library))
             last.tableless = last.site;
         path->steps.items[i] = last;
     }

@@ -1,14 +1,8 @@
 #include "stacks/modules.h"
 
 #include "os/process.h"
+#include "stacks/chains.h"
 #include "stacks/versions.h"
-
-static bool is_c_library(struct ff_span path)
-{
-    struct ff_span name = ff_span_basename(path);
-    return ff_span_starts(name, "libc.") || ff_span_starts(name, "libc-") ||
-           ff_span_starts(name, "libpthread") || ff_span_starts(name, "ld-musl");
-}
 
 /* `key` tells modules of one type apart, and `path` must last. */
 static struct ff_stacks_module *intern(struct ff_stacks_modules *modules,
@@ -23,7 +17,7 @@ static struct ff_stacks_module *intern(struct ff_stacks_modules *modules,
     if (!module)
         return NULL;
     *module = (struct ff_stacks_module){
-        .id = id, .type = type, .path = path, .c_library = is_c_library(path)};
+        .id = id, .type = type, .path = path, .c_library = ff_is_c_library(path)};
     return FF_PUSH(modules->all, module) && ff_map_put(&modules->by_binary, type, key, id) ? module
                                                                                            : NULL;
 }

@@ -4,6 +4,7 @@
 
 #include "base/parallel.h"
 #include "profile/kind.h"
+#include "stacks/chains.h"
 
 bool ff_stacks_names_adopt(struct ff_stacks_names *names, const struct ff_stacks_batch *batch)
 {
@@ -28,37 +29,6 @@ static size_t look_up(const struct ff_stacks_site *site, struct ff_symbol *found
     size_t count = binary ? ff_binary_lookup(binary, site->place - site->returns, found) : 0;
     /* Signal handlers and coroutines "return" to the first byte of a function. */
     return binary && !count && site->returns ? ff_binary_lookup(binary, site->place, found) : count;
-}
-
-static bool is_entry(struct ff_span name)
-{
-    static const struct ff_span entries[] = {
-#define ENTRY(name) {name, sizeof(name) - 1}
-        ENTRY("main"),
-        ENTRY("_start"),
-        ENTRY("_dl_start"),
-        ENTRY("_dl_start_user"),
-        ENTRY("start_thread"),
-        ENTRY("thread_start"),
-        ENTRY("clone"),
-        ENTRY("clone3"),
-        ENTRY("__clone"),
-        ENTRY("__clone3"),
-        ENTRY("__start_context"),
-        ENTRY("__libc_start_main"),
-        ENTRY("__libc_start_call_main"),
-        ENTRY("runtime.goexit"),
-        ENTRY("runtime.goexit.abi0"),
-        ENTRY("runtime.mstart"),
-        ENTRY("runtime.mstart.abi0"),
-        ENTRY("runtime.mcall"),
-        ENTRY("runtime.main"),
-#undef ENTRY
-    };
-    for (size_t i = 0; i < FF_COUNT(entries); i++)
-        if (ff_span_equal(name, entries[i]))
-            return true;
-    return false;
 }
 
 static struct ff_span shown_path(const struct ff_stacks_module *module)
@@ -183,7 +153,7 @@ static void set_frames(struct ff_stacks_names *names, uint32_t id, const struct 
 {
     const struct ff_stacks_site *site = &names->sites.items[id];
     size_t start = names->pool.count;
-    uint16_t flags = count && is_entry(found[0].name) ? FF_SITE_ENTRY : 0;
+    uint16_t flags = count && ff_is_thread_entry(found[0].name) ? FF_SITE_ENTRY : 0;
     if (site->module->type == FF_MODULE_RUNTIME)
         flags = add_described(names, site);
     else if (!count)

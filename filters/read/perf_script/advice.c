@@ -109,13 +109,21 @@ static bool starts_in_stripped_code(struct start start)
     return !start.junk && start.count == FF_OUTER_STEPS;
 }
 
-void ff_perf_judge(struct ff_perf_adviser *adviser, const struct ff_perf_step *steps, size_t count)
+void ff_perf_judge(struct ff_perf_adviser *adviser, const struct ff_perf_step *steps, size_t count,
+                   struct ff_span text)
 {
     struct start start = start_of(adviser, steps, count);
     adviser->samples++;
     adviser->reaches_start |= (start.signs[0] & FIRST_OF_PROGRAM) != 0;
     if (start.entry || (!start.count && !start.junk))
         return;
+    /* With libunwind, perf ends a DWARF chain so when the copy of the stack runs out. */
+    if (ff_span_ends(ff_span_trim_end(text), "ffffffffffffffff [unknown] ([unknown])") &&
+        start.count) {
+        blame(adviser, frame_at(adviser->profile, steps[start.first]).module, FF_PERF_SHORT_COPY,
+              1);
+        return;
+    }
     /* Junk often leads round in a circle up to the limit. A true chain has none. */
     size_t depth = 0, sound = 0;
     for (size_t i = 0; count >= FF_DEFAULT_CHAIN_LIMIT && i < count; i++) {
@@ -159,19 +167,22 @@ static void advise(const struct ff_perf_adviser *adviser, enum ff_perf_fault fau
     }
     if (!ff_fault_is_notable(total, adviser->samples))
         return;
-    bool at_limit = fault == FF_PERF_AT_LIMIT;
+    static const char *const words[][2] = {
+        [FF_PERF_SHORT_COPY] = {FF_SHORT_COPY_SYMPTOM, FF_SHORT_COPY_CURE},
+        [FF_PERF_AT_LIMIT] = {FF_AT_LIMIT_SYMPTOM, FF_AT_LIMIT_CURE},
+        [FF_PERF_NO_POINTER] = {FF_NO_POINTER_SYMPTOM, FF_NO_POINTER_CURE},
+    };
+    bool no_pointer = fault == FF_PERF_NO_POINTER;
     struct ff_buf text = {0};
     ff_add_share_of_stacks(&text, read->source->name, total, adviser->samples);
-    ff_buf_text(&text, at_limit ? FF_AT_LIMIT_SYMPTOM : FF_NO_POINTER_SYMPTOM);
+    ff_buf_text(&text, words[fault][0]);
     if (module.len)
         ff_add_faulty_module(
             &text, ff_span_is(module, "[unknown]") ? "unmapped memory" : module.ptr, most, total);
-    /* The text does not say how it was unwound. */
-    bool maybe_dwarf = !at_limit && adviser->reaches_start;
+    /* With libdw, nothing in the text says that a chain was unwound with DWARF. */
+    bool maybe_dwarf = no_pointer && adviser->reaches_start;
     ff_warn(read->diag, "%s; %s%s", ff_buf_string(&text),
-            at_limit                      ? FF_AT_LIMIT_CURE
-            : ff_perf_is_jit_file(module) ? FF_JIT_POINTER_CURE
-                                          : FF_NO_POINTER_CURE,
+            no_pointer && ff_perf_is_jit_file(module) ? FF_JIT_POINTER_CURE : words[fault][1],
             maybe_dwarf ? "; if it was recorded with DWARF, copy more stack with `--call-graph "
                           "dwarf,65528`"
                         : "");

@@ -10,7 +10,7 @@ struct ff_perf_step {
     ff_node_id node;
 };
 
-enum ff_perf_fault { FF_PERF_AT_LIMIT, FF_PERF_NO_POINTER, FF_PERF_FAULTS };
+enum ff_perf_fault { FF_PERF_SHORT_COPY, FF_PERF_AT_LIMIT, FF_PERF_NO_POINTER, FF_PERF_FAULTS };
 
 struct ff_perf_blame {
     ff_str module;
@@ -27,8 +27,10 @@ struct ff_perf_adviser {
     bool reaches_start; /* some stack does, at _start */
 };
 
-/* Counts a sample, given outermost line first. Most are settled by their first few lines. */
-void ff_perf_judge(struct ff_perf_adviser *adviser, const struct ff_perf_step *steps, size_t count);
+/* Counts a sample, given outermost line first. Most are settled by their first few lines. `text`
+ * holds its frames as printed, or is empty. */
+void ff_perf_judge(struct ff_perf_adviser *adviser, const struct ff_perf_step *steps, size_t count,
+                   struct ff_span text);
 void ff_perf_adviser_add(struct ff_perf_adviser *into, const struct ff_perf_adviser *from);
 void ff_perf_advise(const struct ff_perf_adviser *adviser, const struct ff_read *read);
 void ff_perf_adviser_free(struct ff_perf_adviser *adviser);

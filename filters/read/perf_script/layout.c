@@ -149,7 +149,8 @@ struct ff_perf_layout ff_perf_learn_layout(struct ff_span head, bool whole)
         : layout.call_graphs ? census.padded_frames == census.frames
                              : headers * 2 >= census.lines && headers;
     /* Logs and tables have numbers in columns too, so without code every line must be a header. */
-    bool has_code = census.code && census.code * 4 >= census.frames + own->with_frame;
+    bool has_code = census.code && census.code * 4 >= census.frames + own->with_frame &&
+                    (layout.fields.anchor == FF_ANCHOR_TIME || census.code * 16 >= census.lines);
     plausible &= has_code || (layout.fields.anchor && headers * 2 > census.lines &&
                               (own->with_ids == headers || layout.fields.anchor == FF_ANCHOR_TIME));
     /* With no time or event, only perf's padding tells its text from a tracer's. */

@@ -204,7 +204,7 @@ static void finish_sample(struct parser *parser)
         struct recent *recent = thread_of(parser, header->thread);
         ff_node_id node = parser->run.len ? walk_run(parser, recent) : walk_lines(parser, recent);
         if (parser->run.len || parser->lines.count)
-            ff_perf_judge(&parser->adviser, recent->steps.items, recent->steps.count);
+            ff_perf_judge(&parser->adviser, recent->steps.items, recent->steps.count, parser->run);
         ff_row_id row = row_of(parser, node, recent->labels);
         ff_value weight = ff_value_of(header->has_period ? header->period : 1);
         bool timed = parser->layout->fields.anchor == FF_ANCHOR_TIME;
