@@ -78,6 +78,7 @@ class HintSearch {
     let next = this.wordFrom(source, 0);
     for (; next.word && limit; next = this.wordFrom(source, next.at + next.word.length)) {
       if (source === "text" && !next.at) continue;
+      if (source === "name" && searched(this.own, source).startsWith("::", next.at + next.word.length)) continue;
       let sharing = 0;
       for (let i = 0; i < this.rivals.length && sharing < limit; i++)
         sharing += Number(this.has(this.rivals[i], next));

@@ -37,7 +37,7 @@ static void labels_lose_arguments_and_locations_first(void **state)
     assert_label("JS:*checkBlock /src/lib/tsc.js:12:3", 12, "checkBlock");
     assert_label("JS:* /src/lib/tsc.js:12:3", 12, "tsc.js:12:3");
     assert_label("parse (lib/json/decoder.py:40)", 12, "parse");
-    assert_label("<a::Vec<T> as b::Drop>::drop::h0123456789abcdef", 12, "drop");
+    assert_label("<a::Vec<T> as b::Drop>::drop::h0123456789abcdef", 12, "a::Vec::drop");
 }
 
 static void labels_never_shrink_to_an_appendage(void **state)

@@ -78,7 +78,9 @@ static struct ff_span rarest_word(const struct search *s, enum source source)
     size_t limit = s->count;
     for (struct ff_span word = word_from(text, 0, s->fine); word.len && limit;
          word = word_from(text, (size_t)(word.ptr - text.ptr) + word.len, s->fine)) {
-        if (source == FORM && word.ptr == text.ptr)
+        /* The start of the form shows anyway, and a type says more than its namespace. */
+        struct ff_span after = ff_span_between(word.ptr + word.len, text.ptr + text.len);
+        if (source == FORM ? word.ptr == text.ptr : source == NAME && ff_span_starts(after, "::"))
             continue;
         size_t sharing = 0;
         for (size_t i = 0; i < s->count && sharing < limit; i++)
