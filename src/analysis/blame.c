@@ -6,6 +6,7 @@
 #include <math.h>
 
 #include "analysis/moved.h"
+#include "analysis/replacements.h"
 
 /* How many standard deviations a callee must outgrow its caller by to be blamed first. */
 #define OUTGROWN_Z 4.0
@@ -15,6 +16,8 @@
 #define MOSTLY_MOVED 0.5
 /* Where noise cannot be judged, smaller changes are not listed. */
 #define LEAST_UNJUDGED_SHARE 0.001
+/* A smaller replacement is listed only if its cost changed. */
+#define LEAST_REPLACED_SHARE 0.01
 enum { SPARE_ROUNDS = 40, MAX_DESCENTS = 8 };
 
 /* A function's total or self cost that changed. */
@@ -113,6 +116,7 @@ static bool prepare(struct search *s)
     for (size_t cost = 0; ok && cost < s->functions->costs; cost++) {
         const struct ff_change *change = &s->functions->changes[cost];
         if (!is_listed(s->comparison, change) ||
+            ff_is_unsampled(ff_frame_name(profile, s->functions->tree.functions.items[cost / 2])) ||
             (cost == FF_TOTAL_OF(cost / 2) &&
              moved[cost / 2] > MOSTLY_MOVED * fabs(growth(change))))
             continue;
@@ -275,6 +279,11 @@ static void take_out(struct search *s, uint32_t blamed)
     }
 }
 
+const char *ff_scope_name(enum ff_scope scope)
+{
+    return scope == FF_SCOPE_TOTAL ? "total" : scope == FF_SCOPE_SELF ? "self" : "rest";
+}
+
 static bool same_figures(const struct ff_change *a, const struct ff_change *b)
 {
     return a->before == b->before && a->after == b->after;
@@ -285,6 +294,7 @@ static struct ff_finding finding_for(const struct search *s, size_t cost, struct
     const struct ff_function_changes *functions = s->functions;
     struct ff_finding finding = {
         .name = ff_frame_name(s->comparison->profile, functions->tree.functions.items[cost / 2]),
+        .function = (uint32_t)(cost / 2),
         .change = change,
         .total = functions->changes[FF_TOTAL_OF(cost / 2)],
         .self = functions->changes[FF_SELF_OF(cost / 2)]};
@@ -341,19 +351,103 @@ static bool apply_gate(struct search *s, struct ff_findings *findings, double pe
                                  finding_for(s, best.cost, s->functions->changes[best.cost]));
 }
 
+static bool judge_total(const struct search *s, struct ff_findings *findings)
+{
+    const struct ff_comparison *c = s->comparison;
+    struct ff_tally *totals = s->remainder;
+    memset(totals, 0, s->runs * sizeof *totals);
+    for (size_t i = 0; i < c->profile->rows.count; i++)
+        ff_tally_add(&totals[c->profile->rows.items[i].column], c->rows[i]);
+    struct ff_change total = findings->total = ff_judge_total(c, totals);
+    if (!findings->gate.given || findings->offenders.count)
+        return true;
+    findings->only_total =
+        ff_change_is_shown(c, &total) && growth(&total) > total.before * findings->gate.value / 100;
+    if (!findings->only_total)
+        findings->doubt = ff_find_doubt(c, s->functions, totals, findings->gate.value);
+    return !findings->only_total ||
+           FF_PUSH(findings->offenders, (struct ff_finding){.name = FF_SPAN(FF_TOTAL_NAME),
+                                                            .function = FF_NONE,
+                                                            .change = total,
+                                                            .total = total});
+}
+
+static bool list_replacements(const struct search *s, struct ff_findings *findings,
+                              const ff_replacements *replacements)
+{
+    for (size_t i = 0; i < replacements->count; i++) {
+        const struct ff_replacement *one = &replacements->items[i];
+        size_t cost = FF_TOTAL_OF(one->function);
+        /* One side of it may lie within a larger replacement. */
+        if (!ff_change_has_both(&s->functions->changes[cost]))
+            continue;
+        struct ff_finding whole = finding_for(s, cost, s->functions->changes[cost]);
+        whole.added = one->counts[FF_AFTER];
+        whole.removed = one->counts[FF_BEFORE];
+        whole.replaces = ff_frame_name(s->comparison->profile, one->frames[FF_BEFORE]);
+        ff_finding_list *lists[] = {&findings->list, &findings->offenders};
+        for (size_t k = 0; k < FF_COUNT(lists); k++) {
+            for (size_t at = 0; at < lists[k]->count; at++) {
+                struct ff_finding *finding = &lists[k]->items[at];
+                if (finding->function != one->function)
+                    continue;
+                finding->added = whole.added;
+                finding->removed = whole.removed;
+                finding->replaces = whole.replaces;
+                whole.is_listed |= lists[k] == &findings->list;
+            }
+        }
+        double least = LEAST_REPLACED_SHARE * s->comparison->side[FF_BEFORE].total;
+        if ((whole.is_listed || fmax(whole.change.before, whole.change.after) >= least) &&
+            !FF_PUSH(findings->replacements, whole))
+            return false;
+    }
+    ff_sort(findings->replacements.items, findings->replacements.count,
+            sizeof *findings->replacements.items, compare_findings, NULL);
+    return true;
+}
+
+static bool name_callers(const struct search *s, struct ff_findings *findings)
+{
+    if (!findings->list.count && !findings->replacements.count)
+        return true;
+    const struct ff_profile *profile = s->comparison->profile;
+    struct ff_amounts *totals = ff_own_amounts(s->comparison);
+    struct ff_callers callers;
+    bool ok = ff_callers_init(&callers, profile, &s->functions->tree) && totals;
+    if (ok)
+        ff_add_up_amounts(totals, profile);
+    ff_finding_list *lists[] = {&findings->list, &findings->replacements, &findings->offenders};
+    for (size_t k = 0; ok && k < FF_COUNT(lists); k++) {
+        for (size_t i = 0; i < lists[k]->count; i++) {
+            struct ff_finding *finding = &lists[k]->items[i];
+            if (finding->function != FF_NONE)
+                finding->caller = ff_find_caller(&callers, finding->function, totals,
+                                                 growth(&finding->change) >= 0);
+        }
+    }
+    ff_callers_free(&callers);
+    free(totals);
+    return ok;
+}
+
 bool ff_blame(struct ff_findings *findings, const struct ff_comparison *comparison, size_t wanted,
               struct ff_number gate, struct ff_error *err)
 {
-    *findings = (struct ff_findings){0};
+    *findings = (struct ff_findings){.gate = gate};
+    ff_replacements replacements = {0};
     struct ff_function_changes functions;
     if (!ff_compare_functions(&functions, comparison, err))
         return false;
-    findings->tests = functions.tests;
     struct search s = {.comparison = comparison,
                        .functions = &functions,
                        .runs = comparison->profile->columns.count};
-    bool ok = prepare(&s) && find(&s, findings, wanted) &&
-              (!gate.given || apply_gate(&s, findings, gate.value));
+    bool ok = ff_join_replacements(&replacements, &functions, comparison) && prepare(&s) &&
+              find(&s, findings, wanted) && (!gate.given || apply_gate(&s, findings, gate.value)) &&
+              judge_total(&s, findings) && list_replacements(&s, findings, &replacements) &&
+              name_callers(&s, findings);
+    findings->tests = functions.tests;
+    free(replacements.items);
     free(s.suspects.items);
     free(s.steps.items);
     ff_map_free(&s.step_index);
@@ -371,6 +465,7 @@ bool ff_blame(struct ff_findings *findings, const struct ff_comparison *comparis
 void ff_findings_free(struct ff_findings *findings)
 {
     free(findings->list.items);
+    free(findings->replacements.items);
     free(findings->offenders.items);
     *findings = (struct ff_findings){0};
 }

@@ -81,8 +81,7 @@ static void weigh_samples(struct ff_comparison *c)
         c->unit = "samples";
 }
 
-/* Rounds so that sums up to `bound` are exact, since the order of rows depends on timing. */
-static double coarsen(double number, double bound)
+double ff_coarsen(double number, double bound)
 {
     double large = bound > 0 ? ldexp(1, ilogb(bound) + 2) : 0;
     return (number + large) - large;
@@ -109,8 +108,8 @@ static bool tally_rows(struct ff_comparison *c, const double *sample_weights)
     }
     for (size_t i = 0; i < profile->rows.count; i++) {
         struct ff_tally bound = bounds[profile->rows.items[i].column];
-        c->rows[i].weight = coarsen(c->rows[i].weight, bound.weight);
-        c->rows[i].squares = coarsen(c->rows[i].squares, bound.squares);
+        c->rows[i].weight = ff_coarsen(c->rows[i].weight, bound.weight);
+        c->rows[i].squares = ff_coarsen(c->rows[i].squares, bound.squares);
     }
     free(bounds);
     return true;
@@ -141,6 +140,21 @@ bool ff_comparison_init(struct ff_comparison *c, const struct ff_profile *profil
     if (!ok)
         ff_comparison_free(c);
     return ok || ff_fail_memory(err);
+}
+
+struct ff_amounts *ff_own_amounts(const struct ff_comparison *c)
+{
+    const struct ff_profile *profile = c->profile;
+    struct ff_amounts *amounts = ff_zeroed(profile->nodes.count, sizeof *amounts);
+    /* Recursion can count a stack many times over. */
+    double bound = 1024 * fmax(c->side[0].total, c->side[1].total);
+    for (size_t i = 0; amounts && i < profile->rows.count; i++) {
+        const struct ff_row *row = &profile->rows.items[i];
+        int side = side_of(profile, row->column);
+        amounts[row->node].side[side] +=
+            ff_coarsen(c->rows[i].weight * c->scales[row->column] / c->side[side].runs, bound);
+    }
+    return amounts;
 }
 
 void ff_comparison_free(struct ff_comparison *c)

@@ -74,6 +74,30 @@ struct ff_change ff_judge(const struct ff_comparison *comparison, const struct f
 struct ff_change *ff_judge_all(const struct ff_comparison *comparison,
                                const struct ff_tally *tallies, size_t count, size_t *tests);
 
+/* Judges the total as the one test that it is, from a set of tallies of all rows. */
+struct ff_change ff_judge_total(const struct ff_comparison *comparison,
+                                const struct ff_tally *tallies);
+/* The growth that the spread between runs does not rule out, at 95%. With one run a side it is the
+ * growth that was measured. */
+double ff_possible_growth(const struct ff_comparison *comparison, const struct ff_tally *tallies);
+
+struct ff_amounts {
+    double side[2];
+};
+
+/* The self cost of each profile node, rounded so that sums are exact in any order. The caller frees
+ * it; NULL if memory ran out. */
+struct ff_amounts *ff_own_amounts(const struct ff_comparison *comparison);
+/* Rounds `number` so that sums up to `bound` are exact, since the order of rows depends on timing.
+ */
+double ff_coarsen(double number, double bound);
+
+/* The recorder's mark for time that it saw no stack of. It is no function, and comes in lumps. */
+static inline bool ff_is_unsampled(struct ff_span name)
+{
+    return ff_span_is(name, "[unsampled]");
+}
+
 /* Whether an output shows the change: it is beyond noise, or noise cannot be judged. */
 static inline bool ff_change_is_shown(const struct ff_comparison *comparison,
                                       const struct ff_change *change)

@@ -24,12 +24,11 @@ static void tally_run(struct ff_function_changes *functions, const struct ff_com
     }
 }
 
-bool ff_compare_functions(struct ff_function_changes *functions, const struct ff_comparison *c,
-                          struct ff_error *err)
+bool ff_judge_functions(struct ff_function_changes *functions, const struct ff_comparison *c)
 {
-    *functions = (struct ff_function_changes){0};
-    if (!ff_function_tree_build(&functions->tree, c->profile, err))
-        return false;
+    free(functions->tallies);
+    free(functions->changes);
+    functions->changes = NULL;
     size_t runs = c->profile->columns.count;
     functions->costs = 2 * functions->tree.functions.count;
     functions->tallies = ff_zeroed(functions->costs * runs, sizeof *functions->tallies);
@@ -44,7 +43,16 @@ bool ff_compare_functions(struct ff_function_changes *functions, const struct ff
     for (size_t id = 0; functions->changes && id < functions->tree.functions.count; id++)
         functions->changes[FF_SELF_OF(id)].partial =
             ff_change_has_both(&functions->changes[FF_TOTAL_OF(id)]);
-    if (functions->changes)
+    return functions->changes != NULL;
+}
+
+bool ff_compare_functions(struct ff_function_changes *functions, const struct ff_comparison *c,
+                          struct ff_error *err)
+{
+    *functions = (struct ff_function_changes){0};
+    if (!ff_function_tree_build(&functions->tree, c->profile, err))
+        return false;
+    if (ff_judge_functions(functions, c))
         return true;
     ff_function_changes_free(functions);
     return ff_fail_memory(err);

@@ -18,6 +18,9 @@ struct ff_function_changes {
 
 bool ff_compare_functions(struct ff_function_changes *functions,
                           const struct ff_comparison *comparison, struct ff_error *err);
+/* Tallies and judges anew, after the tree's functions were regrouped. False if memory ran out. */
+bool ff_judge_functions(struct ff_function_changes *functions,
+                        const struct ff_comparison *comparison);
 void ff_function_changes_free(struct ff_function_changes *functions);
 
 #endif

@@ -93,13 +93,18 @@ static double mean_square(const struct summary *sum)
     return (sum->mean[0] * sum->mean[0] + sum->mean[1] * sum->mean[1]) / 2;
 }
 
+static double error_between_runs(const struct ff_comparison *c, double variance)
+{
+    return sqrt(variance * (1.0 / c->side[0].runs + 1.0 / c->side[1].runs));
+}
+
 /* A t-test whose variance is at least what sampling and the typical spread predict. */
 static double p_between_runs(const struct ff_comparison *c, const struct summary *sum)
 {
     unsigned freedom = (unsigned)c->profile->columns.count - 2;
     double predicted = sampling_variance(c, sum) + c->spread * mean_square(sum);
     double variance = fmax(sum->deviations / freedom, predicted);
-    double error = sqrt(variance * (1.0 / c->side[0].runs + 1.0 / c->side[1].runs));
+    double error = error_between_runs(c, variance);
     return error > 0 ? ff_student_p((sum->mean[1] - sum->mean[0]) / error, FF_FLOOR_WORTH * freedom)
                      : 0;
 }
@@ -119,6 +124,35 @@ struct ff_change ff_judge(const struct ff_comparison *c, const struct ff_tally *
     change.confidence = ff_corrected_confidence(p, (double)tests);
     change.significant = change.confidence >= c->confidence;
     return change;
+}
+
+/* Functions vary more than their sum does, so their typical spread is no floor here. The test is
+ * one-sided, as the gate's question is. */
+struct ff_change ff_judge_total(const struct ff_comparison *c, const struct ff_tally *tallies)
+{
+    struct summary sum = summarize(c, tallies);
+    struct ff_change change = ff_judge(c, tallies, 1);
+    unsigned freedom = (unsigned)c->profile->columns.count - 2;
+    if (!freedom || change.before == change.after || size_of(c, &sum) < c->least_size)
+        return change;
+    double growth = change.after - change.before, p = 0;
+    if (sum.deviations > 0)
+        p = ff_student_p(growth / error_between_runs(c, sum.deviations / freedom), freedom);
+    if (c->counts != FF_COUNTS_UNKNOWN)
+        p = fmax(p, ff_normal_p(sampling_z(c, &sum)));
+    change.confidence = 1 - p / 2;
+    change.significant = change.confidence >= c->confidence;
+    return change;
+}
+
+double ff_possible_growth(const struct ff_comparison *c, const struct ff_tally *tallies)
+{
+    struct summary sum = summarize(c, tallies);
+    unsigned freedom = (unsigned)c->profile->columns.count - 2;
+    double growth = sum.mean[1] - sum.mean[0];
+    return freedom
+               ? growth + ff_student_95(freedom) * error_between_runs(c, sum.deviations / freedom)
+               : growth;
 }
 
 struct ff_change *ff_judge_all(const struct ff_comparison *c, const struct ff_tally *tallies,

@@ -1,5 +1,6 @@
 #include "analysis/sample_weight.h"
 
+#include "analysis/comparison.h"
 #include "base/gcd.h"
 
 enum {
@@ -37,6 +38,9 @@ static struct evidence gather(const struct ff_profile *profile, ff_column_id onl
         const struct ff_row *row = &profile->rows.items[i];
         if (!row->weight || !is_bare(&profile->columns.items[row->column]) ||
             (only != FF_NONE && row->column != only))
+            continue;
+        /* That is the time that samples did not cover, so it is no multiple of their period. */
+        if (ff_is_unsampled(ff_frame_name(profile, profile->nodes.items[row->node].frame)))
             continue;
         uint64_t whole = (uint64_t)(row->weight / FF_VALUE_ONE);
         found.fractions |= ff_value_of(whole) != row->weight;

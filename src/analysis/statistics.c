@@ -36,6 +36,15 @@ double ff_student_p(double t, unsigned freedom)
     return fmax(1 - within, 0);
 }
 
+/* From a table, and beyond it from the first terms of the series around the normal value. */
+double ff_student_95(unsigned freedom)
+{
+    static const double first[] = {6.314, 2.920, 2.353, 2.132};
+    double n = freedom;
+    return freedom <= sizeof first / sizeof *first ? first[freedom - 1]
+                                                   : 1.645 + 1.524 / n + 1.6 / (n * n);
+}
+
 double ff_corrected_confidence(double p, double tests)
 {
     return 1 - fmin(p * fmax(tests, 1), 1);

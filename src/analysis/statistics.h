@@ -23,6 +23,8 @@ double ff_sampling_z(double before, double after, double share);
 /* Two-sided p-values. `freedom` is at least 1. */
 double ff_normal_p(double z);
 double ff_student_p(double t, unsigned freedom);
+/* The t that chance exceeds one time in twenty. */
+double ff_student_95(unsigned freedom);
 
 /* One less the p-value, corrected for the number of tests (Bonferroni). */
 double ff_corrected_confidence(double p, double tests);

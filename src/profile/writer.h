@@ -26,7 +26,13 @@ struct ff_write {
 };
 
 /* In the order of the choices of --view. */
-enum ff_view_kind { FF_VIEW_ANY, FF_VIEW_FLAME, FF_VIEW_HEATMAP, FF_VIEW_CALLGRAPH, FF_VIEW_REPORT };
+enum ff_view_kind {
+    FF_VIEW_ANY,
+    FF_VIEW_FLAME,
+    FF_VIEW_HEATMAP,
+    FF_VIEW_CALLGRAPH,
+    FF_VIEW_REPORT
+};
 enum ff_shows { FF_SHOWS_EITHER, FF_SHOWS_PROFILE, FF_SHOWS_DIFF };
 
 /* The table in pipeline/formats.c lists each format's writers, which differ in `view` or `shows`.

@@ -63,7 +63,7 @@ blamed() {
 
 @test "new and removed code is named by its entry point" {
     need jq
-    same "$(blamed 'main;feature;helper 0 800' 'main;legacy;inner 500 0')" \
+    same "$(blamed 'main;feature;helper 0 800' 'main;steady;legacy;inner 500 0')" \
         'feature/total/800 legacy/total/-500'
 }
 
@@ -92,9 +92,10 @@ blamed() {
     need jq
     run -0 flamefold diff "$ROOT"/samples/logstats/{before,after}.folded --to json
     same "$(jq -r '[.regressions[].function] | join(" ")' <<<"$output")" \
-        'find_entry validate_utf8 sort_by_byte'
+        'find_entry validate_utf8'
     same "$(jq -r '[.improvements[].function] | join(" ")' <<<"$output")" \
-        'merge_runs checksum_line sort_latencies'
+        'sort_by_byte sort_latencies'
+    same "$(jq -r '[.replacements[].replaces] | join(" ")' <<<"$output")" 'merge_runs checksum_line'
 }
 
 @test "Markdown has the figures and links its picture from where it lies" {

@@ -1,25 +1,18 @@
 /* The report of a diff, and its forms for programs. */
-#include "filters/write/report/diff_report.h"
-
 #include <math.h>
 
+#include "analysis/report/diff_sheet.h"
 #include "base/escape.h"
-#include "codec/json_writer.h"
 #include "filters/write/options.h"
+#include "filters/write/report/sheet_text.h"
 
-enum { DEFAULT_LIMIT = 10 };
-
-const char *ff_scope_name(enum ff_scope scope)
-{
-    return scope == FF_SCOPE_TOTAL ? "total" : scope == FF_SCOPE_SELF ? "self" : "rest";
-}
-
-static void add_number(struct ff_buf *out, double number)
-{
-    ff_value size = ff_value_from_double(fabs(number) < 1e9 ? round(fabs(number) * 1e6) / 1e6
-                                                            : round(fabs(number)));
-    ff_buf_value(out, number < 0 ? -size : size);
-}
+struct report {
+    struct ff_comparison comparison;
+    struct ff_findings findings;
+    /* Regressions, then improvements: the largest first, and no more than --limit of each. */
+    FF_ARRAY(const struct ff_finding *) lists[2];
+    struct ff_buf *out;
+};
 
 struct figure {
     const char *name;
@@ -43,46 +36,42 @@ static void list_figures(struct figure figures[FIGURES], const struct ff_compari
     memcpy(figures, all, sizeof all);
 }
 
-static void put_figure(struct ff_json_writer *json, const char *name, double value)
+static void put_figures(struct ff_json_writer *json, const struct ff_comparison *c,
+                        const struct ff_change *change)
 {
-    if (isnan(value))
-        ff_json_put_null(json, name);
-    else
-        add_number(ff_json_put(json, name), value);
+    struct figure figures[FIGURES];
+    list_figures(figures, c, change);
+    for (size_t i = 0; i < FIGURES; i++)
+        ff_json_put_figure(json, figures[i].name, figures[i].value);
 }
 
 static void put_pair(struct ff_json_writer *json, const char *name, const struct ff_change *change)
 {
     ff_json_begin(json, name, '{');
-    put_figure(json, "before", change->before);
-    put_figure(json, "after", change->after);
+    ff_json_put_figure(json, "before", change->before);
+    ff_json_put_figure(json, "after", change->after);
     ff_json_end(json, '}');
 }
 
-static void put_finding(struct ff_json_writer *json, const struct ff_diff_report *r,
+static void put_finding(struct ff_json_writer *json, const struct report *r,
                         const struct ff_finding *finding)
 {
-    struct figure figures[FIGURES];
-    list_figures(figures, &r->comparison, &finding->change);
     ff_json_break(json, "\n    ");
     ff_json_begin(json, NULL, '{');
     ff_json_put_string(json, "function", finding->name);
     ff_json_put_text(json, "cost", ff_scope_name(finding->scope));
-    for (size_t i = 0; i < FIGURES; i++)
-        put_figure(json, figures[i].name, figures[i].value);
+    put_figures(json, &r->comparison, &finding->change);
     put_pair(json, "total", &finding->total);
     put_pair(json, "self", &finding->self);
+    if (finding->removed)
+        ff_json_put_string(json, "replaces", finding->replaces);
+    else
+        ff_json_put_null(json, "replaces");
+    ff_json_put_caller(json, finding->caller);
     ff_json_end(json, '}');
 }
 
-static void end_findings(struct ff_json_writer *json, size_t count)
-{
-    if (count)
-        ff_json_break(json, "\n  ");
-    ff_json_end(json, ']');
-}
-
-static void put_side(struct ff_json_writer *json, const struct ff_diff_report *r, int side)
+static void put_side(struct ff_json_writer *json, const struct report *r, int side)
 {
     const struct ff_profile *profile = r->comparison.profile;
     const struct ff_diff_side *facts = &r->comparison.side[side];
@@ -94,31 +83,42 @@ static void put_side(struct ff_json_writer *json, const struct ff_diff_report *r
             ff_json_put_string(json, NULL, ff_string(profile, profile->columns.items[id].source));
     ff_json_end(json, ']');
     bool counted = r->comparison.counts != FF_COUNTS_UNKNOWN;
-    put_figure(json, "total", facts->recorded);
-    put_figure(json, "samples", counted ? (double)facts->samples : NAN);
+    ff_json_put_figure(json, "total", facts->recorded);
+    ff_json_put_figure(json, "samples", counted ? (double)facts->samples : NAN);
     ff_json_end(json, '}');
 }
 
-static void put_gate(struct ff_json_writer *json, const struct ff_diff_report *r)
+static void put_findings(struct ff_json_writer *json, const struct report *r, const char *name,
+                         const ff_finding_list *list)
 {
-    struct ff_number gate = r->write->options.diff->fail_above;
+    ff_json_begin(json, name, '[');
+    for (size_t i = 0; i < list->count; i++)
+        put_finding(json, r, &list->items[i]);
+    ff_json_end_rows(json, list->count);
+}
+
+static void put_gate(struct ff_json_writer *json, const struct report *r)
+{
+    const struct ff_findings *findings = &r->findings;
     ff_json_break(json, "\n  ");
-    if (!gate.given) {
+    if (!findings->gate.given) {
         ff_json_put_null(json, "gate");
         return;
     }
-    size_t count = r->findings.offenders.count;
     ff_json_begin(json, "gate", '{');
-    put_figure(json, "fail_above_percent", gate.value);
-    ff_json_put_bool(json, "passed", !count);
-    ff_json_begin(json, "offenders", '[');
-    for (size_t i = 0; i < count; i++)
-        put_finding(json, r, &r->findings.offenders.items[i]);
-    end_findings(json, count);
+    ff_json_put_figure(json, "fail_above_percent", findings->gate.value);
+    ff_json_put_bool(json, "passed", !findings->offenders.count);
+    ff_json_put_text(json, "verdict",
+                     findings->offenders.count ? "failed"
+                     : findings->doubt.kind    ? "inconclusive"
+                                               : "passed");
+    ff_json_put_figure(json, "possible_growth_percent",
+                       findings->doubt.kind ? findings->doubt.percent : NAN);
+    put_findings(json, r, "offenders", &findings->offenders);
     ff_json_end(json, '}');
 }
 
-void ff_diff_report_json(struct ff_diff_report *r)
+static void write_json(struct report *r)
 {
     static const char *const counts[] = {[FF_COUNTS_RECORDED] = "recorded",
                                          [FF_COUNTS_STATED] = "stated",
@@ -137,24 +137,30 @@ void ff_diff_report_json(struct ff_diff_report *r)
     ff_json_begin(&json, "noise", '{');
     ff_json_put_bool(&json, "judged", c->judged);
     ff_json_put_text(&json, "counts", counts[c->counts]);
-    put_figure(&json, "period", c->period > 0 ? c->period : NAN);
-    put_figure(&json, "confidence", c->judged ? c->confidence : NAN);
-    put_figure(&json, "tests", c->judged ? (double)r->findings.tests : 0);
+    ff_json_put_figure(&json, "period", c->period > 0 ? c->period : NAN);
+    ff_json_put_figure(&json, "confidence", c->judged ? c->confidence : NAN);
+    ff_json_put_figure(&json, "tests", c->judged ? (double)r->findings.tests : 0);
+    ff_json_end(&json, '}');
+    ff_json_break(&json, "\n  ");
+    ff_json_begin(&json, "overall", '{');
+    put_figures(&json, c, &r->findings.total);
     ff_json_end(&json, '}');
     for (int list = 0; list < 2; list++) {
         ff_json_break(&json, "\n  ");
         ff_json_begin(&json, list ? "improvements" : "regressions", '[');
         for (size_t i = 0; i < r->lists[list].count; i++)
             put_finding(&json, r, r->lists[list].items[i]);
-        end_findings(&json, r->lists[list].count);
+        ff_json_end_rows(&json, r->lists[list].count);
     }
+    ff_json_break(&json, "\n  ");
+    put_findings(&json, r, "replacements", &r->findings.replacements);
     put_gate(&json, r);
     ff_json_break(&json, "\n");
     ff_json_end(&json, '}');
     ff_buf_byte(r->out, '\n');
 }
 
-void ff_diff_report_csv(struct ff_diff_report *r)
+static void write_csv(struct report *r)
 {
     struct figure figures[FIGURES];
     list_figures(figures, &r->comparison, &(struct ff_change){0});
@@ -171,47 +177,44 @@ void ff_diff_report_csv(struct ff_diff_report *r)
             for (size_t k = 0; k < FIGURES; k++) {
                 ff_buf_byte(r->out, ',');
                 if (!isnan(figures[k].value))
-                    add_number(r->out, figures[k].value);
+                    ff_buf_figure(r->out, figures[k].value);
             }
             ff_buf_byte(r->out, '\n');
         }
     }
 }
 
-static bool sort_into_lists(struct ff_diff_report *r, size_t limit)
+static bool sort_into_lists(struct report *r, size_t limit)
 {
     for (size_t i = 0; i < r->findings.list.count; i++) {
         const struct ff_finding *finding = &r->findings.list.items[i];
         int list = finding->change.after < finding->change.before;
-        if (r->lists[list].count == limit)
-            r->unlisted[list]++;
-        else if (!FF_PUSH(r->lists[list], finding))
-            return ff_fail_memory(r->write->err);
+        if (r->lists[list].count < limit && !FF_PUSH(r->lists[list], finding))
+            return false;
     }
     return true;
 }
 
 static bool write_report(const struct ff_write *write)
 {
-    struct ff_diff_report r = {.write = write, .out = &write->sink->buf};
+    struct report r = {.out = &write->sink->buf};
     size_t limit =
-        write->options.export->limit ? (size_t)write->options.export->limit : DEFAULT_LIMIT;
+        write->options.export->limit ? (size_t)write->options.export->limit : FF_DEFAULT_FINDINGS;
     bool ok =
         ff_comparison_init(&r.comparison, write->profile, write->options.diff, write->err) &&
         ff_blame(&r.findings, &r.comparison, limit, write->options.diff->fail_above, write->err) &&
-        sort_into_lists(&r, limit);
-    if (ok && strcmp(write->format, "json") == 0)
-        ff_diff_report_json(&r);
-    else if (ok && strcmp(write->format, "csv") == 0)
-        ff_diff_report_csv(&r);
-    else if (ok && strcmp(write->format, "markdown") == 0)
-        ff_diff_report_markdown(&r);
-    else if (ok)
-        ff_diff_report_text(&r);
-    ok = ok && (!r.text.failed || ff_fail_memory(write->err));
+        (sort_into_lists(&r, limit) || ff_fail_memory(write->err));
+    if (ok && strcmp(write->format, "json") == 0) {
+        write_json(&r);
+    } else if (ok && strcmp(write->format, "csv") == 0) {
+        write_csv(&r);
+    } else if (ok) {
+        struct ff_sheet sheet = {0};
+        ff_diff_sheet(&sheet, &r.comparison, &r.findings, limit);
+        ok = ff_write_sheet(&sheet, write);
+    }
     free(r.lists[0].items);
     free(r.lists[1].items);
-    ff_buf_free(&r.text);
     ff_findings_free(&r.findings);
     ff_comparison_free(&r.comparison);
     return ok;

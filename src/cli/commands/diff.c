@@ -1,13 +1,11 @@
-#include "analysis/blame.h"
-#include "analysis/statistics.h"
+#include "analysis/report/diff_sheet.h"
 #include "analysis/wording.h"
-#include "base/escape.h"
 #include "base/percent.h"
 #include "cli/command.h"
 #include "filters/transform/function_names.h"
 #include "pipeline/compare.h"
 
-enum { MAX_NAMED = 10 };
+extern const struct ff_writer ff_diff_report_writer;
 
 struct diff_arguments {
     ff_strings before, after;
@@ -21,7 +19,7 @@ static const struct ff_option options[] = {
     {"before", 0, FF_OPTION_PATHS, AT(before), "FILE...", "the runs of the old code"},
     {"after", 0, FF_OPTION_PATHS, AT(after), "FILE...", "the runs of the new code"},
     {"fail-above", 0, FF_OPTION_PERCENT, AT(fail_above), "P",
-     "exit 3 if a function grew, beyond noise, by over P% of the before total"},
+     "exit 3 if the total or a function grew by over P% of the before total"},
     {"normalize|normalise", 'n', FF_OPTION_FLAG, AT(normalize), NULL,
      "scale each run to the after total, to compare shares"},
 };
@@ -50,51 +48,29 @@ static bool choose_runs(struct ff_invocation *invocation)
     return piped <= 1 || ff_fail_usage(err, "only one run can come from standard input");
 }
 
-static void name_offender(struct ff_buf *text, const struct ff_comparison *comparison,
-                          const struct ff_finding *finding, double limit)
+static void name_offender(struct ff_sheet *sheet, const struct ff_comparison *comparison,
+                          const struct ff_findings *findings, const struct ff_finding *finding)
 {
+    struct ff_buf *text = &sheet->text;
     ff_buf_text(text, "regression: ");
-    ff_escape_plain(text, ff_span_head(finding->name, 400));
+    if (findings->only_total)
+        ff_buf_text(text, "the total");
+    else
+        ff_sheet_finding(sheet, finding);
     if (comparison->side[FF_BEFORE].total == 0) {
         ff_buf_text(text, " is new, and the before side has no samples");
         return;
     }
-    ff_buf_text(text, " grew by ");
+    ff_buf_text(text, finding->removed ? ", grew by " : " grew by ");
     ff_buf_percent(text, finding->change.after - finding->change.before,
                    comparison->side[FF_BEFORE].total);
-    ff_buf_text(text, " of the before total, over the limit of ");
-    ff_buf_value(text, ff_value_from_double(limit));
+    ff_buf_text(text, findings->only_total ? "" : " of the before total");
+    ff_buf_text(text, ", over the limit of ");
+    ff_buf_value(text, ff_value_from_double(findings->gate.value));
     ff_buf_text(text, "%: ");
     ff_word_change(text, comparison, &finding->change);
-}
-
-/* The samples that a new function, the easiest change to see, needs in all runs together. */
-static double least_visible(const struct ff_comparison *c, size_t tests)
-{
-    unsigned samples = FF_LEAST_SAMPLES;
-    while (ff_corrected_confidence(ff_normal_p(ff_sampling_z(0, samples, 0.5)),
-                                   (double)FF_MAX(tests, 1)) < c->confidence)
-        samples++;
-    return samples;
-}
-
-/* With too few samples the gate can never trip, which must not be mistaken for finding no
- * regression. */
-static void warn_if_blind(const struct ff_comparison *c, size_t tests, double limit,
-                          const struct ff_diag *diag)
-{
-    double samples = (double)c->side[FF_BEFORE].samples, least = least_visible(c, tests);
-    if (c->counts == FF_COUNTS_UNKNOWN || limit == 0 || samples == 0 ||
-        samples * limit / 100 >= least)
-        return;
-    struct ff_buf text = {0};
-    ff_buf_text(&text, "too few samples for a limit of ");
-    ff_buf_value(&text, ff_value_from_double(limit));
-    ff_buf_text(&text, "%: growth of under ");
-    ff_buf_percent(&text, least, samples);
-    ff_warn(diag, "%s of the total cannot be told from noise; record for longer, or more runs",
-            ff_buf_string(&text));
-    ff_buf_free(&text);
+    ff_buf_text(text, finding->caller.name.len ? "; called from " : "");
+    ff_sheet_caller(sheet, finding->caller);
 }
 
 /* Sets `verdict` to one line for each function that trips the gate. */
@@ -106,7 +82,8 @@ static bool judge(const struct ff_profile *diff, const struct ff_invocation *inv
     struct ff_findings findings;
     if (!ff_comparison_init(&comparison, diff, settings, invocation->err))
         return false;
-    bool ok = ff_blame(&findings, &comparison, MAX_NAMED, settings->fail_above, invocation->err);
+    bool ok = ff_blame(&findings, &comparison, FF_DEFAULT_FINDINGS, settings->fail_above,
+                       invocation->err);
     struct ff_buf method = {0};
     ff_word_method(&method, &comparison);
     if (!comparison.judged)
@@ -115,13 +92,22 @@ static bool judge(const struct ff_profile *diff, const struct ff_invocation *inv
                 "on noise; give several runs a side, or say what the numbers are with --counts");
     else if (comparison.counts == FF_COUNTS_ASSUMED)
         ff_note(invocation->diag, "%s", ff_buf_string(&method));
-    if (ok && !findings.offenders.count)
-        warn_if_blind(&comparison, findings.tests, settings->fail_above.value, invocation->diag);
-    for (size_t i = 0; i < FF_MIN(findings.offenders.count, MAX_NAMED); i++) {
-        name_offender(verdict, &comparison, &findings.offenders.items[i],
-                      settings->fail_above.value);
+    struct ff_sheet sheet = {0};
+    /* A gate that could not have tripped must not be mistaken for one that found nothing. */
+    if (findings.doubt.kind) {
+        ff_sheet_doubt(&sheet, &findings);
+        method.len = 0;
+        ff_sheet_plain(&method, ff_buf_string(&sheet.text));
+        ff_warn(invocation->diag, "the gate is inconclusive: %s", ff_buf_string(&method));
+    }
+    for (size_t i = 0; i < FF_MIN(findings.offenders.count, FF_DEFAULT_FINDINGS); i++) {
+        sheet.text.len = 0;
+        name_offender(&sheet, &comparison, &findings, &findings.offenders.items[i]);
+        ff_sheet_plain(verdict, ff_buf_string(&sheet.text));
         ff_buf_byte(verdict, '\n');
     }
+    verdict->failed |= sheet.text.failed;
+    ff_sheet_free(&sheet);
     ff_buf_free(&method);
     ff_findings_free(&findings);
     ff_comparison_free(&comparison);
@@ -138,6 +124,18 @@ static bool run_gate(const struct ff_profile *diff, const struct ff_invocation *
     return ok;
 }
 
+/* Reports give the line of each call. Their formats serve `top` too, which should not wait for
+ * lines. */
+static unsigned wants_of_reports(const struct ff_plan *plan, enum ff_view_kind view)
+{
+    for (size_t i = 0; i < plan->targets.count; i++) {
+        const struct ff_writer *writer = ff_writer_for(plan->targets.items[i].format, view, true);
+        if (view == FF_VIEW_REPORT || writer == &ff_diff_report_writer)
+            return FF_WANT_LINES;
+    }
+    return 0;
+}
+
 static int run_diff(struct ff_invocation *invocation)
 {
     const struct diff_arguments *own = invocation->own;
@@ -149,6 +147,7 @@ static int run_diff(struct ff_invocation *invocation)
     if (!choose_runs(invocation) || !ff_diff_options_check(&settings->diff, err) ||
         !ff_plan_outputs(&plan, settings, settings->output.view ? "svg" : "folded", "-", err))
         return FF_EXIT_FAILED;
+    plan.wants |= wants_of_reports(&plan, settings->output.view);
     struct ff_profile diff;
     struct ff_buf verdict = {0};
     bool ok = ff_load_diff(&diff, &own->before, &own->after, settings, plan.wants, invocation->diag,
