@@ -11,6 +11,12 @@ struct node {
     const char *place;
 };
 
+/* A nested node whose closing brace is still to come. */
+struct open_node {
+    uint32_t place;
+    struct ff_frame frame;
+};
+
 struct reader {
     struct ff_json json;
     struct ff_profile *profile;
@@ -22,6 +28,7 @@ struct reader {
     int64_t start, end;
     const char *samples, *deltas, *timestamps, *start_at, *end_at; /* places in the text */
     bool nested;
+    FF_ARRAY(struct open_node) open;
     ff_column_id column;
 };
 
@@ -64,75 +71,44 @@ static void read_node(struct reader *r)
                         FF_PUSH(r->nodes, node));
 }
 
-/* A nested node whose closing brace is still to come. */
-struct open_node {
-    uint32_t place;
-    struct ff_frame frame;
-};
-
-typedef FF_ARRAY(struct open_node) open_nodes;
-
 /* A nested node's slot in `ids` is its place in `nodes`. */
-static bool open_nested(struct reader *r, open_nodes *open)
+static bool open_nested(void *context)
 {
-    struct node node = {.stack = FF_NONE, .row = FF_NONE, .place = r->json.at};
-    if (!ff_json_enter(&r->json, '{'))
-        ff_json_fault(&r->json, "a node has no functionName");
+    struct reader *r = context;
     /* Files without samples need no ids, so each node starts with one that no file uses. */
-    node.id = INT64_MIN + (int64_t)r->nodes.count;
-    return r->json.at &&
-           ff_profile_allocated(
-               r->profile, FF_PUSH(*open, (struct open_node){.place = (uint32_t)r->nodes.count}) &&
-                               FF_PUSH(r->nodes, node) && FF_PUSH(r->ids, 0));
+    struct node node = {.id = INT64_MIN + (int64_t)r->nodes.count,
+                        .stack = FF_NONE,
+                        .row = FF_NONE,
+                        .place = r->json.at};
+    r->nested = true;
+    return FF_PUSH(r->open, (struct open_node){.place = (uint32_t)r->nodes.count}) &&
+           FF_PUSH(r->nodes, node) && FF_PUSH(r->ids, 0);
 }
 
-static void close_nested(struct reader *r, open_nodes *open)
+static void read_nested_member(void *context, struct ff_span key)
 {
-    struct open_node closed = open->items[--open->count];
+    struct reader *r = context;
+    struct open_node *current = &r->open.items[r->open.count - 1];
+    if (ff_span_is(key, "id"))
+        r->nodes.items[current->place].id = ff_json_integer(&r->json);
+    else if (ff_span_is(key, "hitCount"))
+        r->nodes.items[current->place].hits = ff_json_integer(&r->json);
+    else
+        ff_v8_frame_member(&r->json, r->profile, key, 1, &current->frame);
+}
+
+static void close_nested(void *context)
+{
+    struct reader *r = context;
+    struct open_node closed = r->open.items[--r->open.count];
     struct node *node = &r->nodes.items[closed.place];
     node->frame = ff_v8_finish_frame(r->profile, closed.frame);
     r->ids.items[closed.place] = node->id;
     if (ff_map_get(&r->places, (uint64_t)node->id, 0) != FF_NONE)
         ff_json_fault(&r->json, "two nodes have one id");
     ff_profile_allocated(r->profile, ff_map_put(&r->places, (uint64_t)node->id, 0, closed.place));
-    if (open->count)
-        set_parent(r, node->id, open->items[open->count - 1].place);
-}
-
-/* Moves on to the next member of any node; false at the end of the tree. */
-static bool next_nested_member(struct reader *r, open_nodes *open)
-{
-    while (!ff_json_more(&r->json, '}')) {
-        close_nested(r, open);
-        if (!open->count || !r->json.at)
-            return false;
-        if (ff_json_more(&r->json, ']'))
-            return open_nested(r, open);
-    }
-    return true;
-}
-
-static void read_nested(struct reader *r)
-{
-    struct ff_json *json = &r->json;
-    open_nodes open = {0};
-    r->nested = true;
-    for (bool more = open_nested(r, &open); more;) {
-        struct ff_span key = ff_json_key(json);
-        struct open_node *current = &open.items[open.count - 1];
-        if (ff_span_is(key, "id")) {
-            r->nodes.items[current->place].id = ff_json_integer(json);
-        } else if (ff_span_is(key, "hitCount")) {
-            r->nodes.items[current->place].hits = ff_json_integer(json);
-        } else if (!ff_span_is(key, "children")) {
-            ff_v8_frame_member(json, r->profile, key, 1, &current->frame);
-        } else if (ff_json_enter(json, '[')) {
-            more = open_nested(r, &open);
-            continue;
-        }
-        more = next_nested_member(r, &open);
-    }
-    free(open.items);
+    if (r->open.count)
+        set_parent(r, node->id, r->open.items[r->open.count - 1].place);
 }
 
 static void read_member(void *context, struct ff_span key)
@@ -150,7 +126,8 @@ static void read_member(void *context, struct ff_span key)
     else if (ff_span_is(key, "timestamps"))
         r->timestamps = ff_json_skip(json);
     else if (ff_span_is(key, "head") && !r->nodes.count)
-        read_nested(r);
+        ff_v8_walk_tree(
+            json, &(struct ff_v8_tree_visitor){open_nested, read_nested_member, close_nested}, r);
     else if (!ff_span_is(key, "nodes"))
         ff_json_skip(json);
     else
@@ -311,6 +288,7 @@ static bool read_cpuprofile(struct ff_read *read)
     free(r.nodes.items);
     free(r.ids.items);
     free(r.path.items);
+    free(r.open.items);
     ff_map_free(&r.places);
     ff_map_free(&r.parents);
     return ff_json_finish(&r.json);

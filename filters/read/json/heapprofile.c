@@ -13,61 +13,43 @@ struct reader {
     struct ff_json json;
     struct ff_profile *profile;
     FF_ARRAY(struct node) nodes;
+    uint32_t current;
 };
 
-/* Starts a node and makes it current. Says whether it has members. */
-static bool enter_node(struct reader *r, uint32_t *current)
+static bool open_node(void *context)
 {
-    if (!FF_PUSH(r->nodes, (struct node){.parent = *current})) {
-        ff_json_fault(&r->json, "out of memory");
+    struct reader *r = context;
+    if (!FF_PUSH(r->nodes, (struct node){.parent = r->current}))
         return false;
-    }
-    *current = (uint32_t)r->nodes.count - 1;
-    if (!ff_json_enter(&r->json, '{'))
-        ff_json_fault(&r->json, "a node has no callFrame");
-    return r->json.at != NULL;
-}
-
-/* Moves on to the next member of any node; false at the end of the tree. */
-static bool next_member(struct reader *r, uint32_t *current)
-{
-    while (!ff_json_more(&r->json, '}')) {
-        if (!r->nodes.items[*current].frame)
-            ff_json_fault(&r->json, "a node has no callFrame");
-        *current = r->nodes.items[*current].parent;
-        if (*current == FF_NONE || !r->json.at)
-            return false;
-        if (ff_json_more(&r->json, ']'))
-            return enter_node(r, current);
-    }
+    r->current = (uint32_t)r->nodes.count - 1;
     return true;
 }
 
-static void read_tree(struct reader *r)
+static void read_node_member(void *context, struct ff_span key)
 {
-    struct ff_json *json = &r->json;
-    uint32_t current = FF_NONE;
-    for (bool more = enter_node(r, &current); more;) {
-        struct ff_span key = ff_json_key(json);
-        if (ff_span_is(key, "callFrame")) {
-            r->nodes.items[current].frame = ff_v8_frame(json, r->profile);
-        } else if (ff_span_is(key, "selfSize")) {
-            r->nodes.items[current].size = ff_json_number(json);
-        } else if (!ff_span_is(key, "children")) {
-            ff_json_skip(json);
-        } else if (ff_json_enter(json, '[')) {
-            more = enter_node(r, &current);
-            continue;
-        }
-        more = next_member(r, &current);
-    }
+    struct reader *r = context;
+    if (ff_span_is(key, "callFrame"))
+        r->nodes.items[r->current].frame = ff_v8_frame(&r->json, r->profile);
+    else if (ff_span_is(key, "selfSize"))
+        r->nodes.items[r->current].size = ff_json_number(&r->json);
+    else
+        ff_json_skip(&r->json);
+}
+
+static void close_node(void *context)
+{
+    struct reader *r = context;
+    if (!r->nodes.items[r->current].frame)
+        ff_json_fault(&r->json, "a node has no callFrame");
+    r->current = r->nodes.items[r->current].parent;
 }
 
 static void read_member(void *context, struct ff_span key)
 {
     struct reader *r = context;
     if (ff_span_is(key, "head"))
-        read_tree(r);
+        ff_v8_walk_tree(&r->json,
+                        &(struct ff_v8_tree_visitor){open_node, read_node_member, close_node}, r);
     else
         ff_json_skip(&r->json);
 }
@@ -75,7 +57,7 @@ static void read_member(void *context, struct ff_span key)
 static bool read_heapprofile(struct ff_read *read)
 {
     struct ff_profile *profile = read->profile;
-    struct reader r = {.profile = profile};
+    struct reader r = {.profile = profile, .current = FF_NONE};
     ff_column_id column = ff_column(profile, FF_SPAN("inuse_space"), "bytes", false);
     if (ff_json_open(&r.json, read))
         ff_v8_each_member(&r.json, read_member, &r);

@@ -57,6 +57,33 @@ ff_frame_id ff_v8_frame(struct ff_json *json, struct ff_profile *profile)
     return ff_v8_finish_frame(profile, frame);
 }
 
+void ff_v8_walk_tree(struct ff_json *json, const struct ff_v8_tree_visitor *visitor, void *context)
+{
+    size_t depth = 0;
+    for (bool at_node = true; json->at;) {
+        if (at_node) {
+            if (!visitor->open(context))
+                ff_json_fault(json, "out of memory");
+            if (!ff_json_enter(json, '{'))
+                ff_json_fault(json, "a node has no callFrame");
+            depth++;
+        }
+        struct ff_span key = ff_json_key(json);
+        if (!json->at)
+            return;
+        bool children = ff_span_is(key, "children");
+        if (!children)
+            visitor->member(context, key);
+        at_node = children && ff_json_enter(json, '[');
+        while (!at_node && !ff_json_more(json, '}')) {
+            visitor->close(context);
+            if (!--depth || !json->at)
+                return;
+            at_node = ff_json_more(json, ']');
+        }
+    }
+}
+
 void ff_v8_each_member(struct ff_json *json, void (*member)(void *context, struct ff_span key),
                        void *context)
 {

@@ -414,8 +414,9 @@ static bool is_bare_frame(struct ff_span line)
 {
     struct ff_span text = ff_span_trim(line);
     return ff_indent(line) && text.len && !is_number(text) && !ff_span_has(text, ": ") &&
-           !ff_span_has(text, " = ") && !memchr("\"-#{}", text.ptr[0], 5) &&
-           !memchr(",:{}[(", text.ptr[text.len - 1], 6);
+           !ff_span_has(text, " = ") &&
+           ff_span_index(FF_SPAN("\"-#{}"), text.ptr[0]) == FF_NOT_FOUND &&
+           ff_span_index(FF_SPAN(",:{}[("), text.ptr[text.len - 1]) == FF_NOT_FOUND;
 }
 
 /* What the lines of an input show. A stack is evidence if it names code as DTrace does, or if its

@@ -261,7 +261,7 @@ static bool is_record(struct ff_span text)
     }
     if (!text.len || has_time_of_day(text) || ff_span_has(text, "=\"") || ff_span_has(text, "  ") ||
         ff_span_has(text, " = ") || ff_span_has(text, ": ") ||
-        memchr(":=,-", text.ptr[text.len - 1], 4))
+        ff_span_index(FF_SPAN(":=,-"), text.ptr[text.len - 1]) != FF_NOT_FOUND)
         return true;
     struct ff_span first = ff_span_word(&text);
     size_t figures = 0, words = 0;
