@@ -10,17 +10,22 @@
 
 #include "os/proc.h"
 
+size_t ff_process_read_file(pid_t tid, uint64_t address, void *into, size_t size)
+{
+    int fd = open(ff_process_path(tid, "mem").text, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return 0;
+    ssize_t got = pread(fd, into, size, (off_t)address);
+    close(fd);
+    return (size_t)FF_MAX(got, 0);
+}
+
 size_t ff_process_read(pid_t tid, uint64_t address, void *into, size_t size)
 {
     struct iovec here = {into, size}, there = {(void *)(uintptr_t)address, size};
     ssize_t got = process_vm_readv(tid, &here, 1, &there, 1, 0);
-    if (got < 0 && (errno == EPERM || errno == ENOSYS)) {
-        int fd = open(ff_process_path(tid, "mem").text, O_RDONLY | O_CLOEXEC);
-        if (fd >= 0) {
-            got = pread(fd, into, size, (off_t)address);
-            close(fd);
-        }
-    }
+    if (got < 0 && (errno == EPERM || errno == ENOSYS))
+        return ff_process_read_file(tid, address, into, size);
     return (size_t)FF_MAX(got, 0);
 }
 

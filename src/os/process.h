@@ -10,6 +10,8 @@
 /* Copies up to `size` bytes from `address`, stopping at the first page that cannot be read, and
  * returns how many it copied. `tid` is any living thread of the process. */
 size_t ff_process_read(pid_t tid, uint64_t address, void *into, size_t size);
+/* The same through /proc/PID/mem alone, which is slower but which no seccomp filter forbids. */
+size_t ff_process_read_file(pid_t tid, uint64_t address, void *into, size_t size);
 
 /* A line of /proc/PID/maps. */
 struct ff_process_mapping {

@@ -248,20 +248,3 @@ has_chunks() {
     same "$status" 1
     said 'as its user or root'
 }
-
-@test "the native engine mixes Java and native frames, from a map that it asks for and removes" {
-    need_java
-    allowed 'with the perf engine'
-    local mixed='start_thread;.*Service.descend;.*Service.compute'
-    start_ready "${JAVA[@]}" -XX:+PreserveFramePointer Service
-    run --separate-stderr flamefold record --engine perf -p "$PID" -d 1 -o out.folded
-    same "$status" 0
-    lacks "${stderr-}" 'cut short'
-    grep -Eq "$mixed" out.folded
-    [[ ! -e /tmp/perf-$PID.map ]]
-    same "$(cat said)" ready
-
-    run --separate-stderr flamefold record --engine perf -o out.folded -- "${JAVA[@]}" Service 1
-    same "$status $output" '7 ready'
-    grep -Eq "$mixed" out.folded
-}

@@ -1,14 +1,11 @@
 #include "record/jvm/dump.h"
 
+#include "runtime/jvm/jvm.h"
+
 ff_str ff_jvm_method_name(struct ff_profile *profile, struct ff_span name)
 {
-    size_t address = ff_span_find(name, "0x0"), method = ff_span_last_index(name, '.');
-    if (address == FF_NOT_FOUND || !address || !strchr("+./", name.ptr[address - 1]) ||
-        method == FF_NOT_FOUND || method < address)
-        return ff_intern(profile, name);
     struct ff_buf text = {0};
-    ff_buf_span(&text, ff_span_head(name, address - 1));
-    ff_buf_span(&text, ff_span_from(name, method));
+    ff_jvm_stable_name(&text, name);
     ff_str id = ff_intern(profile, ff_buf_view(&text));
     ff_profile_allocated(profile, !text.failed);
     ff_buf_free(&text);

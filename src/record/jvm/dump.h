@@ -10,8 +10,7 @@
 bool ff_jvm_dump_next(struct ff_span *dump, struct ff_profile *profile, struct ff_thread *thread,
                       ff_id_list *frames);
 
-/* Interns CLASS.METHOD without the address in the name of a hidden class, such as a lambda's. It
- * differs from run to run, and each profiler spells it in its own way. */
+/* Interns the ff_jvm_stable_name() of CLASS.METHOD. */
 ff_str ff_jvm_method_name(struct ff_profile *profile, struct ff_span name);
 
 #endif

@@ -8,14 +8,23 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "record/jvm/choice.h"
 
 #define PART_LENGTH (60 * FF_SECOND)
 #define LEASE_MARGIN (60 * FF_SECOND)
 #define LOOK_INTERVAL (50 * FF_MILLISECOND)
 #define EXIT_PATIENCE (10 * FF_SECOND)
 enum { DEFAULT_HERTZ = 100, DEFAULT_WALL_HERTZ = 50, LOOK_COST_FACTOR = 100 };
+/* Time that was not sampled is mentioned from this much, and from this share, on. */
+enum { NOTABLE_UNSAMPLED = 100 * FF_MILLISECOND, NOTABLE_PERCENT = 20 };
 /* Offsets in the header of a JFR chunk. */
 enum { JFR_CHUNK_SIZE = 8, JFR_CHUNK_START = 32, JFR_CHUNK_HEADER = 68 };
+
+static bool is_asked_for(const struct ff_recording *recording)
+{
+    const char *name = recording->options.engine.name;
+    return name && strcmp(name, "auto") != 0;
+}
 
 enum ff_fit ff_jvm_engine_fit(const struct ff_recording *recording, struct ff_error *why)
 {
@@ -31,6 +40,8 @@ enum ff_fit ff_jvm_engine_fit(const struct ff_recording *recording, struct ff_er
         ff_way_out(why, "it has cpu, wall, offcpu, alloc and lock");
         return FF_FIT_NO;
     }
+    if (!is_asked_for(recording) && ff_jvm_suits_native_engine(recording, &(struct ff_error){0}))
+        return FF_FIT_IF_ASKED;
     if (recording->options.engine.live) {
         ff_fail(why, "--live does not follow Java objects");
         ff_way_out(why, "leave it out");
@@ -55,6 +66,12 @@ enum ff_fit ff_jvm_engine_fit(const struct ff_recording *recording, struct ff_er
 bool ff_jvm_add_option(struct ff_launch *launch, const char *option, struct ff_error *err)
 {
     return ff_launch_insert(launch, 1, option) || ff_fail_memory(err);
+}
+
+bool ff_jvm_describe_inlining(struct ff_launch *launch, struct ff_error *err)
+{
+    return ff_jvm_add_option(launch, "-XX:+DebugNonSafepoints", err) &&
+           ff_jvm_add_option(launch, "-XX:+UnlockDiagnosticVMOptions", err);
 }
 
 static void set_part(struct ff_jvm_engine *engine, unsigned part)
@@ -86,8 +103,12 @@ bool ff_jvm_engine_prepare(struct ff_recording *recording, const struct ff_jvm_d
     const struct ff_record_options *options = &recording->options;
     int64_t length = options->duration ? FF_MIN(options->duration, PART_LENGTH) : PART_LENGTH;
     long hertz = options->frequency;
+    struct ff_error why = {0};
+    if (!is_asked_for(recording) && !ff_jvm_suits_native_engine(recording, &why) && why.kind)
+        ff_note(recording->diag, "working inside the JVM, because %s", ff_error_text(&why).text);
     engine->recording = recording;
     engine->now.driver = driver;
+    engine->sampling.coverage = &engine->coverage;
     engine->lease = (int)((length + LEASE_MARGIN) / FF_SECOND);
     engine->sampling.cpu_period = FF_SECOND / (hertz ? hertz : DEFAULT_HERTZ);
     engine->sampling.wall_period = FF_SECOND / (hertz ? hertz : DEFAULT_WALL_HERTZ);
@@ -96,10 +117,7 @@ bool ff_jvm_engine_prepare(struct ff_recording *recording, const struct ff_jvm_d
         !ff_jvm_scratch_guard(&engine->scratch, &engine->jvm, &engine->now, sizeof engine->now,
                               abandon, err))
         return false;
-    /* Without it, time in inlined code goes to the nearest safepoint. */
-    if (recording->launch &&
-        (!ff_jvm_add_option(recording->launch, "-XX:+DebugNonSafepoints", err) ||
-         !ff_jvm_add_option(recording->launch, "-XX:+UnlockDiagnosticVMOptions", err)))
+    if (recording->launch && !ff_jvm_describe_inlining(recording->launch, err))
         return false;
     return driver->prepare(engine, err);
 }
@@ -126,11 +144,10 @@ static bool look_closely(struct ff_jvm_engine *engine, struct ff_error *err)
 
 static bool begin_first_part(struct ff_jvm_engine *engine, struct ff_error *err)
 {
-    const char *asked = engine->recording->options.engine.name;
     set_part(engine, 0);
     if (engine->now.driver->begin(engine, 1, err))
         return true;
-    if (engine->now.driver->built_in || (asked && strcmp(asked, "auto") != 0))
+    if (engine->now.driver->built_in || is_asked_for(engine->recording))
         return false;
     ff_note(engine->recording->diag, "using the jfr engine instead, because %s",
             ff_error_text(err).text);
@@ -293,6 +310,18 @@ bool ff_jvm_engine_poll(struct ff_recording *recording, int64_t *next, struct ff
     return now < engine->renew_at || next_part(engine, err);
 }
 
+static void advise(const struct ff_jvm_engine *engine)
+{
+    struct ff_jvm_coverage coverage = engine->coverage;
+    double all = coverage.sampled + coverage.unsampled;
+    if (coverage.unsampled < NOTABLE_UNSAMPLED || coverage.unsampled * 100 < all * NOTABLE_PERCENT)
+        return;
+    ff_warn(engine->recording->diag,
+            "%.0f%% of the CPU time is [not sampled]: Flight Recorder misses native code, "
+            "intrinsics, the collector and the compilers; --engine perf or ptrace sees them",
+            100 * coverage.unsampled / all);
+}
+
 bool ff_jvm_engine_stop(struct ff_recording *recording, struct ff_error *err)
 {
     struct ff_jvm_engine *engine = recording->state;
@@ -309,7 +338,10 @@ bool ff_jvm_engine_stop(struct ff_recording *recording, struct ff_error *err)
     if (!look_closely(engine, err) || !end_part(engine, part, err))
         return false;
     set_part(engine, 0);
-    return collect(engine, part, err);
+    if (!collect(engine, part, err))
+        return false;
+    advise(engine);
+    return true;
 }
 
 bool ff_jvm_engine_flush(struct ff_recording *recording, struct ff_error *err)

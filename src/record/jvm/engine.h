@@ -35,6 +35,7 @@ struct ff_jvm_engine {
     struct ff_jvm_scratch scratch;
     struct ff_jvm_sampling sampling;
     struct ff_jvm_clocks clocks;
+    struct ff_jvm_coverage coverage;
     struct ff_buf reply, library;
     int lease;               /* a part's time limit, in seconds */
     int64_t renew_at;        /* on CLOCK_MONOTONIC */
@@ -53,6 +54,9 @@ void ff_jvm_engine_release(struct ff_recording *recording);
 
 /* Puts an option before those of the command, whose own therefore win. */
 bool ff_jvm_add_option(struct ff_launch *launch, const char *option, struct ff_error *err);
+/* Adds the options without which time in inlined code goes to the nearest safepoint. They change no
+ * compiled code. */
+bool ff_jvm_describe_inlining(struct ff_launch *launch, struct ff_error *err);
 
 #define FF_JVM_ENGINE_STEPS                                                                        \
     .state_size = sizeof(struct ff_jvm_engine), .start = ff_jvm_engine_start,                      \

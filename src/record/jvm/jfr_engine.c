@@ -1,12 +1,14 @@
 /* Drives the JVM's own Flight Recorder. */
-#include <limits.h>
 #include <stdio.h>
 
 #include "base/clock.h"
 #include "record/event_names.h"
+#include "record/jvm/choice.h"
 #include "record/jvm/engine.h"
 
 #define STACK_DEPTH "stackdepth=2048"
+/* It instruments some of the JDK's classes, and these JDKs then recompile everything. */
+enum { FIRST_TO_DISCARD_CODE = 11, LAST_TO_DISCARD_CODE = 21 };
 
 #define WITH_STACK "<setting name=\"stackTrace\">true</setting>"
 #define LONGER_THAN(time) WITH_STACK "<setting name=\"threshold\">" time "</setting>"
@@ -81,38 +83,16 @@ static struct parameters parameters_of(const struct ff_jvm_engine *engine, const
     return out;
 }
 
-/* What the `release` file of a launcher's JDK says. Without one, the version is 0. */
-struct release {
-    long version;
-    bool lacks_recorder;
-};
-
-static struct release release_of(const char *launcher)
-{
-    char path[PATH_MAX];
-    struct ff_buf text = {0};
-    struct release release = {0};
-    if (realpath(launcher, path) &&
-        ff_read_small_file(&text, "%.*s/../release", (int)(strrchr(path, '/') - path), path)) {
-        struct ff_span all = ff_span_of(ff_buf_string(&text));
-        struct ff_span modules = ff_proc_field(all, "MODULES=");
-        release.version = strtol(ff_proc_field(all, "JAVA_VERSION=\"").ptr, NULL, 10);
-        release.lacks_recorder = modules.len && !ff_span_has(modules, "jdk.jfr");
-    }
-    ff_buf_free(&text);
-    return release;
-}
-
 static enum ff_fit fit(const struct ff_recording *recording, struct ff_error *why)
 {
     enum ff_fit answer = ff_jvm_engine_fit(recording, why);
     /* A running JVM refuses by itself, but a command would fail to start. */
-    if (answer != FF_FIT_YES || !recording->launch ||
-        !release_of(recording->launch->program).lacks_recorder)
+    if (answer == FF_FIT_NO || answer == FF_FIT_DENIED || !recording->launch ||
+        !ff_jdk_release_of(recording).lacks_recorder)
         return answer;
     ff_fail(why, "this Java runtime lacks the module jdk.jfr");
     ff_way_out(why, "add it, or install async-profiler");
-    return FF_FIT_DENIED;
+    return answer == FF_FIT_YES ? FF_FIT_DENIED : FF_FIT_NO;
 }
 
 static bool prepare_driver(struct ff_jvm_engine *engine, struct ff_error *err)
@@ -129,11 +109,16 @@ static bool prepare_driver(struct ff_jvm_engine *engine, struct ff_error *err)
     engine->sampling.clocks = &engine->clocks;
     if (!write_settings(engine, err))
         return false;
+    long version = ff_jdk_release_of(engine->recording).version;
+    if (!launch && version >= FIRST_TO_DISCARD_CODE && version <= LAST_TO_DISCARD_CODE)
+        ff_warn(engine->recording->diag,
+                "starting Flight Recorder for the first time makes JDK %ld discard its compiled "
+                "code, so the JVM will be slow while it warms up again",
+                version);
     if (!launch)
         return true;
     /* It would announce the recording on standard output. Older JVMs reject this option. */
-    if (release_of(launch->program).version >= 17 &&
-        !ff_jvm_add_option(launch, "-Xlog:jfr+startup=off", err))
+    if (version >= 17 && !ff_jvm_add_option(launch, "-Xlog:jfr+startup=off", err))
         return false;
     return ff_jvm_add_option(launch, "-XX:FlightRecorderOptions=" STACK_DEPTH, err) &&
            ff_jvm_add_option(launch,

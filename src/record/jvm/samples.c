@@ -174,6 +174,7 @@ static bool add_running(struct transfer *t, const struct place *place, struct ff
         wall *= FF_MIN(1, account->runnable / account->sampled);
         cpu = wall * account->ran / account->runnable;
     }
+    t->sampling.coverage->sampled += cpu;
     bool added = add(t, place, CPU, cpu, sample);
     return (t->sampling.clocks && add(t, place, WALL, wall, sample)) || added;
 }
@@ -244,8 +245,10 @@ static void add_unsampled(struct transfer *t, const struct ff_jvm_usage *usage)
         .count = (uint32_t)(cpu / (double)t->sampling.cpu_period + 0.5),
     };
     bool added = add(t, &place, CPU, cpu, sample);
-    if (add(t, &place, WALL, wall, sample) || added)
+    if (add(t, &place, WALL, wall, sample) || added) {
         t->recording->counts.samples += sample.count;
+        t->sampling.coverage->unsampled += cpu;
+    }
 }
 
 static void add_unfinished_waits(struct transfer *t)

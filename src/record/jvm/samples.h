@@ -6,6 +6,10 @@
 #include "record/jvm/clocks.h"
 
 struct ff_jvm_sampling {
+    /* Nanoseconds of CPU time with a stack and without, to which each file adds. */
+    struct ff_jvm_coverage {
+        double sampled, unsampled;
+    } * coverage;
     int64_t cpu_period, wall_period;
     int64_t since; /* the start of the file's time, on the wall clock */
     /* For Flight Recorder, whose samples are completed from the threads' clocks. It has no wall

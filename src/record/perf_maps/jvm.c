@@ -1,12 +1,15 @@
-/* Lets the native engines name Java methods, by asking each JVM for its perf map now and then. */
+/* The fallback for a JVM whose frames cannot be read: the native engines then name Java methods by
+ * asking it for its perf map now and then. */
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "record/jvm/choice.h"
 #include "record/jvm/engine.h"
 #include "record/perf_maps/perf_maps.h"
 #include "record/perf_maps/strangers.h"
+#include "runtime/jvm/jvm.h"
 #include "symbols/jit_file.h"
 
 #define FRAME_POINTERS "-XX:+PreserveFramePointer"
@@ -20,7 +23,7 @@ enum { AGE_DIVISOR = 8, COST_FACTOR = 10 };
 struct target {
     struct ff_jvm jvm;
     char map_name[32];
-    bool confirmed, map_is_ours;
+    bool unreadable, confirmed, map_is_ours;
     int64_t found, due;
     struct ff_strtab lines; /* of all its maps so far */
     struct ff_buf map;
@@ -34,8 +37,11 @@ struct state {
 static bool prepare(struct ff_recording *recording, void *state, struct ff_error *err)
 {
     (void)state;
-    return !ff_launches_jvm(recording->launch) ||
-           ff_jvm_add_option(recording->launch, FRAME_POINTERS, err);
+    if (!ff_launches_jvm(recording->launch))
+        return true;
+    return ff_jvm_is_readable(recording, &(struct ff_error){0})
+               ? ff_jvm_describe_inlining(recording->launch, err)
+               : ff_jvm_add_option(recording->launch, FRAME_POINTERS, err);
 }
 
 static bool runs_launcher(pid_t pid)
@@ -64,7 +70,6 @@ static void process(struct ff_recording *recording, void *context, pid_t pid)
     }
     target.jvm.timeout = 20 * FF_SECOND;
     snprintf(target.map_name, sizeof target.map_name, "perf-%d.map", target.jvm.inner_pid);
-    target.map_is_ours = faccessat(target.jvm.tmp, target.map_name, F_OK, AT_SYMLINK_NOFOLLOW) != 0;
     if (!FF_PUSH(state->targets, target))
         ff_jvm_close(&target.jvm);
 }
@@ -130,6 +135,26 @@ static void ask_for_map(struct ff_recording *recording, struct state *state, str
     ff_buf_free(&reply);
 }
 
+static bool needs_map(struct ff_recording *recording, struct target *target, int64_t now)
+{
+    if (target->unreadable)
+        return true;
+    struct ff_error why;
+    enum ff_runtime_state state =
+        ff_stacks_runtime_state(recording->stacks, target->jvm.pid, &ff_jvm_runtime, &why);
+    if (state != FF_RUNTIME_FAILED) {
+        bool settled = state == FF_RUNTIME_ATTACHED || now - target->found > TIME_TO_LOAD;
+        target->due = now + (settled ? LONGEST_PAUSE : SHORTEST_PAUSE / 4);
+        return false;
+    }
+    target->unreadable = true;
+    target->map_is_ours =
+        faccessat(target->jvm.tmp, target->map_name, F_OK, AT_SYMLINK_NOFOLLOW) != 0;
+    ff_note(recording->diag, "asking JVM %d for a map of its code instead of reading its frames",
+            target->jvm.pid);
+    return true;
+}
+
 static void forget(struct target *target)
 {
     if (target->map_is_ours)
@@ -147,11 +172,11 @@ static void before_names(struct ff_recording *recording, void *context)
         struct target *target = &state->targets.items[i];
         if (now < target->due)
             continue;
-        if (ff_proc_is_running(target->jvm.pid)) {
-            ask_for_map(recording, state, target);
-        } else {
+        if (!ff_proc_is_running(target->jvm.pid)) {
             forget(target);
             *target = state->targets.items[--state->targets.count];
+        } else if (needs_map(recording, target, now)) {
+            ask_for_map(recording, state, target);
         }
     }
 }
