@@ -106,6 +106,32 @@ alone() {
     contains "$(<log)" 'link or special file of user 65534'
 }
 
+@test "what ran while a ptrace recorder was stopped is lost, not given to the next function" {
+    allowed 'ptrace engine'
+    start awk 'BEGIN { for (;;) i++ }'
+    local target=$PID
+    start flamefold record --engine ptrace -p "$target" -o out.folded 2>log
+    eventually has_run "$PID" 1
+    let_it_run "$target" 20
+    kill -STOP "$PID"
+    let_it_run "$target" 60
+    kill -CONT "$PID"
+    let_it_run "$target" 5
+    kill -TERM "$PID"
+    wait "$PID"
+    between "$(milliseconds unsampled <out.folded)" 550 5000
+    contains "$(<log)" 'the recorder was stopped'
+    lacks "$(<log)" '(0 lost'
+}
+
+@test "a loop judges unsampled time against all of its chunks" {
+    allowed 'wall and offcpu'
+    run --separate-stderr flamefold record -e wall --loop 500ms -d 1s -o chunks/ -- \
+        sh -c 'for i in $(seq 60); do /bin/true; done; sleep 1.2 & sleep 1.2 & sleep 1.2'
+    same "$status" 0
+    lacks "${stderr-}" 'has no stack'
+}
+
 @test "a chunk that cannot be written is saved elsewhere" {
     allowed cpu
     run --separate-stderr flamefold record --loop 1m -o chunks/ -- sh -c "rmdir chunks; touch chunks; awk '$BUSY'"

@@ -60,6 +60,7 @@ void ff_native_add_time(struct ff_native *native, ff_column_id column, struct ff
 {
     if (weight <= 0)
         return;
+    native->total_time += weight;
     int64_t periods = (weight + native->period / 2) / native->period;
     uint32_t count = (uint32_t)FF_MAX(FF_MIN(periods, INT32_MAX), 1);
     if (column != FF_NONE)
@@ -87,6 +88,12 @@ void ff_native_flush(struct ff_native *native)
     for (ff_column_id id = 0; id < profile->columns.count; id++)
         if (ff_span_is(ff_string(profile, profile->columns.items[id].name), recording->events[0]))
             profile->primary = id;
+    if (native->longest_stall)
+        ff_warn(recording->diag,
+                "the recorder was stopped or starved for up to %jd ms; what threads did meanwhile "
+                "is shown as " FF_UNSAMPLED " and counted as lost",
+                (intmax_t)(native->longest_stall / FF_MILLISECOND));
+    native->longest_stall = 0;
     if (recording->stopped)
         ff_stacks_advise(native->stacks, NULL, recording->diag);
 }

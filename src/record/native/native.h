@@ -8,6 +8,7 @@
 #include "record/native/threads.h"
 #include "record/perf_maps/perf_maps.h"
 
+#define FF_UNSAMPLED "[unsampled]"
 enum { FF_DEFAULT_STACK_SIZE = 64 << 10 };
 
 struct ff_native {
@@ -23,11 +24,15 @@ struct ff_native {
     bool tracked;                   /* perf records tell of mappings and names as they change */
     bool samples_kernel;
     int64_t next_scan;
+    int64_t
+        charged; /* by the ptrace engine, as ff_process_cpu_time() of the target would count it */
+    int64_t total_time; /* added since the start, over all chunks */
 
     /* Kept by watch.c. */
     char *stack;
     size_t stack_size;
-    int64_t last_cost;
+    int64_t last_cost, interval;
+    int64_t longest_stall;
     uint64_t rounds;
     bool no_kernel_stacks, warned_of_threads;
 

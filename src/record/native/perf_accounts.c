@@ -1,7 +1,6 @@
 #include "record/native/perf_accounts.h"
 
 #define KERNEL_TIME "[kernel]"
-#define UNSAMPLED "[unsampled]"
 
 /* A period or two of unsampled time is normal, and gets no frame of its own. */
 enum { MIN_PERIODS = 4, WARNING_PERCENT = 10 };
@@ -14,7 +13,7 @@ static void show(struct ff_perf_accounts *accounts, const struct ff_task *task, 
     accounts->lost -= lost;
     accounts->unsampled += in_kernel ? 0 : missing - lost;
     ff_native_add_time(native, native->cpu,
-                       ff_native_unseen(native, task, in_kernel ? KERNEL_TIME : UNSAMPLED),
+                       ff_native_unseen(native, task, in_kernel ? KERNEL_TIME : FF_UNSAMPLED),
                        missing - lost, time);
 }
 
@@ -51,11 +50,10 @@ void ff_account_exit(struct ff_perf_accounts *accounts, struct ff_task *task, in
 void ff_account_advise(const struct ff_perf_accounts *accounts)
 {
     const struct ff_native *native = accounts->native;
-    int64_t periods = accounts->unsampled / native->period;
-    int64_t percent = 100 * periods / (int64_t)FF_MAX(native->recording->counts.samples, 1);
+    int64_t percent = accounts->unsampled / (native->total_time / 100 + 1);
     if (percent >= WARNING_PERCENT)
         ff_warn(native->recording->diag,
-                "%d%% of the time has no stack and is shown as " UNSAMPLED ", since threads or "
+                "%d%% of the time has no stack and is shown as " FF_UNSAMPLED ", since threads or "
                 "processes ended between samples; raise -F, or record their cgroup with --cgroup",
-                (int)FF_MIN(percent, 100));
+                (int)percent);
 }

@@ -7,7 +7,6 @@
 #include "record/native/interrupt.h"
 #include "record/native/watch.h"
 
-#define UNSAMPLED "[unsampled]"
 #define SCAN (20 * FF_MILLISECOND)
 /* /proc gives a process's CPU time in ticks, for each of four parts. */
 #define CPU_TIME_NOISE (40 * FF_MILLISECOND)
@@ -16,7 +15,6 @@ enum { DEFAULT_HERTZ = 199, LET_GO_TRIES = 100 };
 struct state {
     struct ff_native native; /* first, so that a callback finds the rest */
     ff_pids held;            /* threads that may still have us as their tracer */
-    int64_t charged;         /* as ff_process_cpu_time() of the target would count it */
     bool warned;
 };
 
@@ -53,7 +51,7 @@ static bool start(struct ff_recording *recording, struct ff_error *err)
     for (size_t i = 0; i < state->native.tasks.all.count; i++) {
         const struct ff_task *task = &state->native.tasks.all.items[i];
         int64_t before = task->pid == task->tid ? ff_process_cpu_time(task->pid) : 0;
-        state->charged += FF_MAX(before, 0);
+        state->native.charged += FF_MAX(before, 0);
     }
     return ff_profile_ok(&recording->profile, err);
 }
@@ -101,7 +99,7 @@ static void sample(struct ff_native *native, struct ff_task *task, int64_t elaps
     int64_t now = ff_now(CLOCK_MONOTONIC), owed = snapshot.clocks.ran - task->charged;
     int64_t weight = FF_MIN(ff_watch_weight(native, elapsed, owed), owed);
     task->charged += weight;
-    state->charged += weight;
+    state->native.charged += weight;
     task->running_place = ff_native_locate(native, task, &snapshot.stack);
     task->has_running_place = true;
     ff_native_add_time(native, native->cpu, task->running_place, weight, now);
@@ -125,15 +123,15 @@ static void charge_unsampled(struct state *state)
 {
     struct ff_native *native = &state->native;
     pid_t pid = native->recording->pid;
-    int64_t missing = ff_process_cpu_time(pid) - state->charged;
+    int64_t missing = ff_process_cpu_time(pid) - state->native.charged;
     if (!ff_native_wants_on_cpu(native) || missing <= CPU_TIME_NOISE + 4 * native->period)
         return;
     const struct ff_task *process = ff_native_task(native, pid, pid);
     if (!process)
         return;
-    ff_native_add_time(native, native->cpu, ff_native_unseen(native, process, UNSAMPLED), missing,
-                       ff_now(CLOCK_MONOTONIC));
-    state->charged += missing;
+    ff_native_add_time(native, native->cpu, ff_native_unseen(native, process, FF_UNSAMPLED),
+                       missing, ff_now(CLOCK_MONOTONIC));
+    state->native.charged += missing;
     for (size_t i = 0; i < native->tasks.all.count; i++) {
         struct ff_task *task = &native->tasks.all.items[i];
         if (task->pid == pid)

@@ -16,6 +16,8 @@
  * hear of. So a wait that lasts this long is located a second time, and is not logged before. */
 #define SECOND_LOOK (10 * FF_MILLISECOND)
 #define CLOCK_LAG (50 * FF_MILLISECOND)
+/* A look that is this much overdue cannot stand for the time since the one before. */
+#define STALL (200 * FF_MILLISECOND)
 enum {
     SLACK_PERIODS = 4,
     /* Checking an idle thread is delayed by at most this fraction of the time it has been idle. */
@@ -81,7 +83,12 @@ static void log_queued(struct ff_native *native, struct ff_task *task)
         place.node = add_frame(native, place.node, FF_SPAN(QUEUED), FF_KIND_SYNTHETIC);
     else
         place = ff_native_unseen(native, ff_native_task(native, task->pid, task->tid), QUEUED);
-    ff_native_add_time(native, native->offcpu, place, task->queued_owed, task->looked);
+    /* The scheduler reports a wait only once it is over. What `blocked_owed` then lacks has been
+     * added as blocked time already, or lies before the recording. */
+    int64_t excess =
+        FF_MIN(FF_MAX(-task->blocked_owed - SLACK_PERIODS * native->period, 0), task->queued_owed);
+    task->blocked_owed += excess;
+    ff_native_add_time(native, native->offcpu, place, task->queued_owed - excess, task->looked);
     task->queued_owed = 0;
 }
 
@@ -127,6 +134,40 @@ static void explain(struct ff_native *native, const struct ff_task *task)
                    : "too many open files; raise `ulimit -Hn`");
 }
 
+static void add_lost_time(struct ff_native *native, struct ff_task *task, ff_column_id column,
+                          int64_t weight)
+{
+    struct ff_record_counts *counts = &native->recording->counts;
+    uint64_t samples = counts->samples;
+    ff_native_add_time(
+        native, column,
+        ff_native_unseen(native, ff_native_task(native, task->pid, task->tid), FF_UNSAMPLED),
+        weight, task->looked);
+    counts->lost += counts->samples - samples;
+    counts->samples = samples;
+}
+
+/* The thread ran while the recorder did not, so nothing is known of where it was. */
+static void write_off(struct ff_native *native, struct ff_task *task, int64_t elapsed, int64_t ran)
+{
+    int64_t on_cpu = !native->tracked && ff_native_wants_on_cpu(native)
+                         ? FF_MIN(ran, task->clocks.ran - task->charged)
+                         : 0;
+    int64_t blocked = ff_native_wants_off_cpu(native) ? FF_MIN(task->blocked_owed, elapsed) : 0;
+    if (on_cpu >= native->period) {
+        add_lost_time(native, task, native->cpu, on_cpu);
+        task->charged += on_cpu;
+        native->charged += on_cpu;
+    }
+    if (blocked >= native->period) {
+        add_lost_time(native, task, native->offcpu, blocked);
+        task->blocked_owed -= blocked;
+    }
+    if (FF_MAX(on_cpu, blocked) >= native->period)
+        native->longest_stall = FF_MAX(native->longest_stall, elapsed);
+    task->has_running_place = false;
+}
+
 static void look(struct ff_native *native, struct ff_task *task, ff_on_runnable *on_runnable)
 {
     struct ff_thread_clocks before = task->clocks, clocks;
@@ -138,13 +179,16 @@ static void look(struct ff_native *native, struct ff_task *task, ff_on_runnable 
         return;
     }
     int64_t now = ff_now(CLOCK_MONOTONIC), elapsed = now - task->looked;
-    if (clocks.ran != before.ran || clocks.slices != before.slices || clocks.slices < 0) {
+    bool moved = clocks.ran != before.ran || clocks.slices != before.slices;
+    bool stalled = moved && elapsed > STALL + 2 * FF_MAX(native->interval, native->period) +
+                                          (int64_t)native->tasks.all.count * DORMANT_LOOK;
+    if (moved || clocks.slices < 0) {
         log_blocked(native, task);
         task->has_blocked_place = false;
         task->still_since = now;
     }
     /* A thread that calls exec brings its own clocks to the first thread's id. */
-    if (clocks.ran < before.ran || clocks.ran - before.ran > elapsed + CLOCK_LAG) {
+    if (clocks.ran < before.ran || clocks.ran - before.ran > now - task->looked + CLOCK_LAG) {
         before = clocks;
         task->charged = clocks.ran;
     }
@@ -152,6 +196,10 @@ static void look(struct ff_native *native, struct ff_task *task, ff_on_runnable 
     task->looked = now;
     task->queued_owed += clocks.queued - before.queued;
     task->blocked_owed += elapsed - (clocks.ran - before.ran) - (clocks.queued - before.queued);
+    if (stalled) {
+        write_off(native, task, elapsed, clocks.ran - before.ran);
+        elapsed = native->period;
+    }
 
     bool off_cpu = ff_native_wants_off_cpu(native), dormant = now - task->still_since > DORMANT;
     uint64_t sp = 0, pc = 0;
@@ -198,6 +246,7 @@ int64_t ff_watch(struct ff_native *native, ff_on_runnable *on_runnable)
     int64_t cost = ff_now(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
     int64_t interval = FF_MAX(native->period, (REST + 1) * FF_MIN(cost, native->last_cost));
     native->last_cost = cost;
+    native->interval = interval;
     /* Vary the interval so that sampling does not synchronise with the target's timers. */
     uint64_t jitter = (ff_hash_pair(native->rounds++, 0) >> 16) % ((uint64_t)interval | 1);
     return start + interval / 2 + (int64_t)jitter;
