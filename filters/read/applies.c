@@ -25,11 +25,11 @@ static const struct scope {
     {"short-packages", AT(text.short_packages), FF_OPTION_FLAG, "jstack"},
     {"no-inline", AT(symbols.no_inline), FF_OPTION_FLAG, "perf-data pprof"},
     {"no-demangle", AT(symbols.no_demangle), FF_OPTION_FLAG, "perf perf-data pprof"},
-    {"symfs", AT(symbols.symfs), FF_OPTION_PATH, "perf-data"},
-    {"debug-dir", AT(symbols.debug_dirs), FF_OPTION_PATHS, "perf-data"},
-    {"buildid-dir", AT(symbols.build_id_dir), FF_OPTION_PATH, "perf-data"},
+    {"symfs", AT(symbols.symfs), FF_OPTION_PATH, "perf-data pprof"},
+    {"debug-dir", AT(symbols.debug_dirs), FF_OPTION_PATHS, "perf-data pprof"},
+    {"buildid-dir", AT(symbols.build_id_dir), FF_OPTION_PATH, "perf-data pprof"},
     {"kallsyms", AT(symbols.kallsyms), FF_OPTION_PATH, "perf-data"},
-    {"debuginfod", AT(symbols.debuginfod), FF_OPTION_FLAG, "perf-data"},
+    {"debuginfod", AT(symbols.debuginfod), FF_OPTION_FLAG, "perf-data pprof"},
 };
 _Static_assert(FF_COUNT(scopes) <= 32, "each has a bit");
 

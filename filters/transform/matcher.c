@@ -1,6 +1,7 @@
 #include "filters/transform/matcher.h"
 
 #include "profile/kind.h"
+#include "profile/locations.h"
 
 enum { UNTRIED, NO, YES };
 
@@ -31,6 +32,12 @@ bool ff_matcher_matches(struct ff_matcher *matcher, ff_frame_id frame)
         /* ^read$ finds read_[k] too, which pictures show as read. */
         struct ff_span name = ff_frame_name(profile, frame), bare = name;
         bool marked = ff_take_kind_suffix(&bare);
+        /* And \[app\] finds [app+0x1f0], which folded text shows as [app]. */
+        struct ff_buf joined = {0};
+        if (ff_join_unnamed(profile, profile->frames.items[frame], &joined)) {
+            bare = ff_buf_view(&joined);
+            marked = true;
+        }
         *verdict = NO;
         for (size_t i = 0; i < matcher->patterns->count; i++) {
             struct ff_pattern *pattern = &matcher->compiled[i];
@@ -40,6 +47,7 @@ bool ff_matcher_matches(struct ff_matcher *matcher, ff_frame_id frame)
                 *verdict = YES;
             }
         }
+        ff_buf_free(&joined);
     }
     return *verdict == YES;
 }

@@ -2,8 +2,10 @@
 #include <unistd.h>
 
 #include "base/escape.h"
+#include "filters/write/options.h"
 #include "profile/children.h"
 #include "profile/expansion.h"
+#include "profile/locations.h"
 #include "profile/writer.h"
 
 /* A profile node that waits to be written: either its own line, or the lines of its callees. They
@@ -22,7 +24,7 @@ struct counts {
 struct writer {
     const struct ff_profile *profile;
     struct ff_buf *out;
-    bool diff, terminal;
+    bool diff, terminal, split_unnamed;
     uint32_t *slots; /* by node: 1 + its place in `counts`, or 0 if no stack ends there */
     FF_ARRAY(struct counts) counts;
     struct ff_children children;
@@ -30,7 +32,7 @@ struct writer {
     struct ff_arena arena;
     FF_ARRAY(struct entry) pending;
     FF_ARRAY(ff_node_id) group;
-    struct ff_buf stack;
+    struct ff_buf stack, joined;
 };
 
 static bool gather(struct writer *w)
@@ -63,7 +65,11 @@ static bool name_of(struct writer *w, ff_frame_id frame, struct ff_span *name)
 {
     if (!w->names[frame].ptr) {
         struct ff_span text = ff_frame_name(w->profile, frame);
-        if (memchr(text.ptr, ';', text.len) || memchr(text.ptr, '\n', text.len) ||
+        w->joined.len = 0;
+        if (!w->split_unnamed &&
+            ff_join_unnamed(w->profile, w->profile->frames.items[frame], &w->joined))
+            text = ff_buf_view(&w->joined);
+        if (w->joined.len || memchr(text.ptr, ';', text.len) || memchr(text.ptr, '\n', text.len) ||
             memchr(text.ptr, '\r', text.len)) {
             char *copy = ff_arena_copy(&w->arena, text);
             if (!copy)
@@ -171,6 +177,7 @@ static bool write_folded(const struct ff_write *write)
         return false;
     struct writer w = {
         .terminal = isatty(write->sink->fd),
+        .split_unnamed = write->options.export->split_unnamed,
         .profile = profile,
         .out = &write->sink->buf,
         .diff = ff_profile_is_diff(profile),
@@ -191,6 +198,7 @@ static bool write_folded(const struct ff_write *write)
     ff_children_free(&w.children);
     ff_arena_free(&w.arena);
     ff_buf_free(&w.stack);
+    ff_buf_free(&w.joined);
     return ok || ff_fail_memory(write->err);
 }
 

@@ -9,6 +9,8 @@ static const struct ff_option options[] = {
     {"callees", 0, FF_OPTION_TEXT, AT(callees), "RE", "list what matching functions call"},
     {"tree", 0, FF_OPTION_FLAG, AT(tree), NULL, "list the call tree, costliest branch first"},
     {"by", 0, FF_OPTION_TEXT, AT(by), "KEY", "list costs by module, file or a label's values"},
+    {"split-unnamed", 0, FF_OPTION_FLAG, AT(split_unnamed), NULL,
+     "folded text: tell unnamed functions apart, as [app+0x1f0]"},
     {"no-timestamps", 0, FF_OPTION_FLAG, AT(no_timestamps), NULL,
      "add up samples instead of keeping the time of each"},
 };

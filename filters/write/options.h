@@ -5,7 +5,7 @@
 #include "base/option.h"
 
 struct ff_export_options {
-    bool no_timestamps;
+    bool no_timestamps, split_unnamed;
     const char *callers, *callees, *by;
     long limit;
     bool cumulative, tree;

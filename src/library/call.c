@@ -93,7 +93,7 @@ struct flamefold_profile *ff_call_yield(struct ff_call *call, bool ok, struct ff
 
 unsigned ff_call_wants(const struct ff_call *call)
 {
-    return FF_WANT_LABELS | FF_WANT_LINES | FF_WANT_COLUMNS |
+    return FF_WANT_LABELS | FF_WANT_LINES | FF_WANT_COLUMNS | FF_WANT_ADDRESSES | FF_WANT_BOUNDS |
            ff_transform_wants(&call->settings.filter) |
            (call->settings.export.no_timestamps ? 0 : FF_WANT_TIME) |
            (call->settings.draw.flamechart ? FF_WANT_ORDER : 0);

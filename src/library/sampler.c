@@ -81,6 +81,7 @@ struct flamefold_sampler *ff_sampler_new(struct ff_call *call, long hertz, unsig
                                        .tid = read->tid,
                                        .addrs = read->addrs,
                                        .srcline = read->srcline,
+                                       .offsets = read->text.offsets,
                                        .live = true,
                                        .threads = 1};
     naming.symbols.symfs = keep(sampler, read->symbols.symfs);

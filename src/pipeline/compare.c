@@ -4,6 +4,7 @@
 #include "base/parallel.h"
 #include "filters/read/applies.h"
 #include "filters/transform/transform.h"
+#include "filters/transform/unnamed.h"
 #include "pipeline/emit.h"
 #include "pipeline/events.h"
 #include "pipeline/load.h"
@@ -159,6 +160,7 @@ static bool count_samples(struct ff_profile *diff, struct ff_diff_options *optio
 static bool complete(struct ff_profile *diff, size_t runs_before, struct ff_settings *settings,
                      const struct ff_diag *diag, struct ff_error *err)
 {
+    ff_join_unlike_builds(diff);
     if (!count_samples(diff, &settings->diff, err))
         return false;
     if (!settings->merge.normalize)

@@ -102,6 +102,8 @@ static bool add_target(struct ff_plan *plan, const struct ff_settings *settings,
 {
     if (target.format->encoding == FF_FORMAT_GZIPPED && !target.compression)
         target.compression = FF_COMPRESS_GZIP;
+    if (strcmp(target.format->name, "folded") != 0 || settings->export.split_unnamed)
+        plan->wants |= FF_WANT_BOUNDS;
     /* Whether the profile is a diff is not known until it is read. */
     for (int diff = 0; diff < 2; diff++)
         plan->wants |=

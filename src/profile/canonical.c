@@ -2,6 +2,7 @@
 
 #include "profile/children.h"
 #include "profile/labels.h"
+#include "profile/locations.h"
 #include "profile/merge.h"
 
 static int compare_strings(const struct ff_profile *profile, ff_str a, ff_str b)
@@ -19,7 +20,9 @@ int ff_frame_compare(const struct ff_profile *profile, ff_frame_id a, ff_frame_i
         order = compare_strings(profile, x->file, y->file);
     if (!order)
         order = FF_ORDER(x->line, y->line);
-    return order ? order : FF_ORDER(x->kind, y->kind);
+    if (!order)
+        order = FF_ORDER(x->kind, y->kind);
+    return order ? order : ff_location_compare(profile, x->location, y->location);
 }
 
 static int compare_nodes_backwards(const void *a, const void *b, void *context)

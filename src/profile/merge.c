@@ -1,6 +1,7 @@
 #include "profile/merge.h"
 
 #include "profile/labels.h"
+#include "profile/locations.h"
 
 /* Extends `list` with FF_NONE to `count` ids. */
 static bool cover(struct ff_merger *merger, ff_id_list *list, size_t count)
@@ -21,6 +22,16 @@ ff_str ff_merger_string(struct ff_merger *merger, ff_str id)
     return merger->strings.items[id];
 }
 
+static ff_location_id merge_location(struct ff_merger *merger, ff_location_id id)
+{
+    struct ff_location location = ff_location(merger->from, id);
+    struct ff_mapping mapping = ff_mapping(merger->from, location.mapping);
+    mapping.file = ff_merger_string(merger, mapping.file);
+    mapping.build_id = ff_merger_string(merger, mapping.build_id);
+    location.mapping = ff_intern_mapping(merger->into, mapping);
+    return ff_intern_location(merger->into, location);
+}
+
 ff_frame_id ff_merger_frame(struct ff_merger *merger, ff_frame_id id)
 {
     if (!id || !cover(merger, &merger->frames, merger->from->frames.count))
@@ -30,6 +41,8 @@ ff_frame_id ff_merger_frame(struct ff_merger *merger, ff_frame_id id)
         frame.name = ff_merger_string(merger, frame.name);
         frame.module = ff_merger_string(merger, frame.module);
         frame.file = ff_merger_string(merger, frame.file);
+        if (frame.location)
+            frame.location = merge_location(merger, frame.location);
         merger->frames.items[id] = ff_intern_frame(merger->into, frame);
     }
     return merger->frames.items[id];

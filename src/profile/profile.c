@@ -40,6 +40,10 @@ void ff_profile_free(struct ff_profile *profile)
     ff_strtab_free(&profile->label_sets);
     free(profile->frames.items);
     free(profile->nodes.items);
+    free(profile->mappings.items);
+    free(profile->locations.items);
+    ff_map_free(&profile->mapping_ids);
+    ff_map_free(&profile->location_ids);
     free(profile->columns.items);
     free(profile->rows.items);
     free(profile->log.items);
@@ -80,7 +84,8 @@ ff_str ff_intern(struct ff_profile *profile, struct ff_span text)
 ff_frame_id ff_intern_frame(struct ff_profile *profile, struct ff_frame frame)
 {
     uint64_t hash = ff_hash_pair((uint64_t)frame.name << 32 | frame.module,
-                                 ((uint64_t)frame.file << 32 | frame.line) * 8 + frame.kind);
+                                 ((uint64_t)frame.file << 32 | frame.line) * 8 + frame.kind +
+                                     ((uint64_t)frame.location << 18));
     struct ff_probe probe = ff_index_probe(hash);
     ff_frame_id id;
     while ((id = ff_index_next(&profile->frame_index, &probe)) != FF_NONE)

@@ -12,10 +12,12 @@
 #include "base/strtab.h"
 #include "base/value.h"
 
-typedef uint32_t ff_str;       /* 0 is the empty string */
-typedef uint32_t ff_frame_id;  /* 0 has an empty name */
-typedef uint32_t ff_node_id;   /* 0 is FF_ROOT, the empty stack */
-typedef uint32_t ff_labels_id; /* 0 is the empty set */
+typedef uint32_t ff_str;         /* 0 is the empty string */
+typedef uint32_t ff_frame_id;    /* 0 has an empty name */
+typedef uint32_t ff_node_id;     /* 0 is FF_ROOT, the empty stack */
+typedef uint32_t ff_labels_id;   /* 0 is the empty set */
+typedef uint32_t ff_mapping_id;  /* 0 is none */
+typedef uint32_t ff_location_id; /* 0 is none */
 typedef uint32_t ff_column_id;
 typedef uint32_t ff_row_id;
 
@@ -37,6 +39,19 @@ struct ff_frame {
     ff_str name, module, file;
     uint32_t line; /* 0 where it is not known */
     enum ff_kind kind;
+    ff_location_id location; /* see locations.h */
+};
+
+/* The addresses [start, limit) hold a file from `offset` on. Where we have read the file ourselves,
+ * they are the linker's addresses, and so the same in every process. */
+struct ff_mapping {
+    uint64_t start, limit, offset;
+    ff_str file, build_id; /* the id is in hexadecimal, or empty */
+};
+
+struct ff_location {
+    uint64_t address; /* 0 if only the mapping is kept, as for an unnamed function's build */
+    ff_mapping_id mapping;
 };
 
 /* Parents precede their children. A node that is on no row's stack is unused, and outputs ignore
@@ -98,11 +113,13 @@ struct ff_timeline {
 
 /* What the outputs need beyond stacks and weights. Readers skip the work for the rest. */
 enum ff_want {
-    FF_WANT_TIME = 1,    /* the sample log */
-    FF_WANT_LABELS = 2,  /* threads and other labels */
-    FF_WANT_LINES = 4,   /* each frame's file and line, even where finding them is slow */
-    FF_WANT_COLUMNS = 8, /* every event, not only the chosen one */
-    FF_WANT_ORDER = 16,  /* input without time should log its samples on FF_CLOCK_ORDER */
+    FF_WANT_TIME = 1,           /* the sample log */
+    FF_WANT_LABELS = 2,         /* threads and other labels */
+    FF_WANT_LINES = 4,          /* each frame's file and line, even where finding them is slow */
+    FF_WANT_COLUMNS = 8,        /* every event, not only the chosen one */
+    FF_WANT_ORDER = 16,         /* input without time should log its samples on FF_CLOCK_ORDER */
+    FF_WANT_ADDRESSES = 1 << 8, /* each native frame's location */
+    FF_WANT_BOUNDS = 1 << 9,    /* unnamed functions told apart by where they start */
 };
 
 struct ff_profile {
@@ -110,6 +127,8 @@ struct ff_profile {
     FF_ARRAY(struct ff_frame) frames;
     FF_ARRAY(struct ff_node) nodes;
     struct ff_strtab label_sets;
+    FF_ARRAY(struct ff_mapping) mappings;   /* id 1 is the first */
+    FF_ARRAY(struct ff_location) locations; /* likewise */
 
     FF_ARRAY(struct ff_column) columns;
     FF_ARRAY(struct ff_row) rows;
@@ -129,7 +148,7 @@ struct ff_profile {
     const char *failure;
 
     struct ff_index frame_index, node_index, row_index;
-    struct ff_map named_frames;
+    struct ff_map named_frames, mapping_ids, location_ids;
     /* A reader's cache from the digest of a stack's text or frames to its node. It lives as long as
      * the nodes do, which in a merge is many files. */
     struct ff_map stack_cache;

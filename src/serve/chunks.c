@@ -128,7 +128,8 @@ static void read_share(void *context, unsigned index)
 {
     (void)index;
     struct batch *batch = context;
-    unsigned wants = FF_WANT_TIME | FF_WANT_COLUMNS | ff_transform_wants(&batch->settings.filter);
+    unsigned wants = FF_WANT_TIME | FF_WANT_COLUMNS | FF_WANT_BOUNDS |
+                     ff_transform_wants(&batch->settings.filter);
     /* The chunk has already been selected. Time offsets count from the start of the whole
      * recording, not of this chunk. */
     struct ff_settings unfiltered = batch->settings;

@@ -66,8 +66,8 @@ static bool read_whole(const struct files *files, const struct ff_inputs *inputs
 {
     struct ff_settings settings = *files->settings;
     settings.merge.files_from = (ff_strings){0};
-    unsigned wants =
-        FF_WANT_TIME | FF_WANT_LABELS | FF_WANT_COLUMNS | ff_transform_wants(&settings.filter);
+    unsigned wants = FF_WANT_TIME | FF_WANT_LABELS | FF_WANT_COLUMNS | FF_WANT_BOUNDS |
+                     ff_transform_wants(&settings.filter);
     size_t count = inputs->files.count;
     if (!count) {
         if (!ff_profile_init(profile, wants, err))

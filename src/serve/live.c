@@ -16,7 +16,7 @@
 #include "record/jvm/attach.h"
 
 #define SLICE FF_SECOND
-enum { WANTS = FF_WANT_TIME | FF_WANT_LABELS | FF_WANT_COLUMNS, MAX_SCRAPES = 8 };
+enum { WANTS = FF_WANT_TIME | FF_WANT_LABELS | FF_WANT_COLUMNS | FF_WANT_BOUNDS, MAX_SCRAPES = 8 };
 
 enum { DEFAULT_EVENTS = 5 };
 static const char *const native_events[DEFAULT_EVENTS] = {"cpu", "wall", "offcpu", "page-faults",

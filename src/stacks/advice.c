@@ -2,6 +2,7 @@
 #include <sys/stat.h>
 
 #include "stacks/state.h"
+#include "symbols/code.h"
 #include "symbols/debuginfod.h"
 
 /* A fault is mentioned from this share of the samples on, in per cent. */
@@ -108,8 +109,7 @@ static const char *cure_for_walk(const struct ff_stacks_module *module, enum ff_
         return live ? "build with -fno-omit-frame-pointer, or unwind with DWARF"
                     : "build with -fno-omit-frame-pointer, or record with `perf record "
                       "--call-graph dwarf`";
-    enum ff_binary_state state = module->binary ? ff_binary_state(module->binary) : FF_BINARY_NAMED;
-    return state == FF_BINARY_NAMED || state == FF_BINARY_STRIPPED
+    return !module->binary || ff_binary_machine(module->binary)
                ? "build with -fasynchronous-unwind-tables or -fno-omit-frame-pointer"
                : "unwinding needs the very file that ran: give a copy with --symfs";
 }

@@ -199,7 +199,11 @@ struct ff_stacks_module *ff_stacks_mapped_module(struct ff_stacks_modules *modul
     }
     struct ff_stacks_module *module =
         module_of(modules, FF_MODULE_FILE, ff_symbols_binary(modules->symbols, &spec));
-    if (module)
+    if (module && !module->end) {
         module->has_id = spec.build_id.len != 0;
+        module->start = mapping->start;
+        module->end = mapping->end;
+        module->offset = mapping->offset;
+    }
     return module;
 }

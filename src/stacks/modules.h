@@ -46,13 +46,17 @@ struct ff_stacks_module {
     bool unloaded;                   /* a JIT map that was closed after its sites were named */
     bool listed;                     /* it is in the walker's `jits` */
 
+    /* Where a file was first mapped. It stands in for the segments of one that cannot be read. */
+    uint64_t start, end, offset;
+
     bool examined; /* the runtimes have been asked whether they recognise it */
     const struct ff_runtime *runtime;
     void *build; /* from that runtime, or NULL */
 
     /* The rest belongs to the builder. */
-    ff_str name; /* `path` in the profile, or 0 */
-    bool grown;  /* a JIT map that has gained lines, so its sites need new names */
+    ff_str name;           /* `path` in the profile, or 0 */
+    ff_mapping_id mapping; /* the one last used, or 0 */
+    bool grown;            /* a JIT map that has gained lines, so its sites need new names */
     uint64_t faults[FF_FAULT_COUNT];
 };
 

@@ -5,6 +5,8 @@
 #include "base/parallel.h"
 #include "profile/kind.h"
 #include "stacks/chains.h"
+#include "symbols/code.h"
+#include "symbols/recorded.h"
 
 bool ff_stacks_names_adopt(struct ff_stacks_names *names, const struct ff_stacks_batch *batch)
 {
@@ -49,6 +51,39 @@ static struct ff_frame bare_frame(struct ff_stacks_names *names, struct ff_stack
     return (struct ff_frame){.module = module->name, .kind = kinds[module->type]};
 }
 
+static ff_mapping_id mapping_at(struct ff_stacks_names *names, struct ff_stacks_module *module,
+                                uint64_t place)
+{
+    enum { PAGE = 4096 };
+    struct ff_code_range range = {module->offset, module->end - module->start, module->start};
+    if (!ff_binary_segment(module->binary, place, &range) && place - range.place >= range.size)
+        range = (struct ff_code_range){place - place % PAGE, PAGE,
+                                       place - place % PAGE + module->start - module->offset};
+    struct ff_mapping last = ff_mapping(names->profile, module->mapping);
+    if (!module->mapping || last.start != range.address || last.offset != range.place)
+        module->mapping = ff_intern_mapping(
+            names->profile,
+            (struct ff_mapping){range.address, range.address + range.size, range.place,
+                                bare_frame(names, module).module,
+                                ff_intern_build_id(names->profile, module->binary)});
+    return module->mapping;
+}
+
+/* A site's frame without its name, and with its address if that is wanted. */
+static struct ff_frame located_frame(struct ff_stacks_names *names,
+                                     const struct ff_stacks_site *site)
+{
+    struct ff_frame frame = bare_frame(names, site->module);
+    if (site->module->type != FF_MODULE_FILE || !(names->profile->wants & FF_WANT_ADDRESSES))
+        return frame;
+    uint64_t place = site->place - site->returns;
+    ff_mapping_id id = mapping_at(names, site->module, place);
+    struct ff_mapping mapping = ff_mapping(names->profile, id);
+    frame.location = ff_intern_location(
+        names->profile, (struct ff_location){place - mapping.offset + mapping.start, id});
+    return frame;
+}
+
 /* Appends a frame that is called `names->text` to the pool. */
 static void add_frame(struct ff_stacks_names *names, struct ff_frame frame)
 {
@@ -61,13 +96,19 @@ static void add_frame(struct ff_stacks_names *names, struct ff_frame frame)
 static uint16_t add_unnamed(struct ff_stacks_names *names, const struct ff_stacks_site *site)
 {
     struct ff_stacks_module *module = site->module;
+    struct ff_frame frame = located_frame(names, site);
+    uint64_t place = site->place - site->returns;
     ff_buf_byte(&names->text, '[');
     ff_buf_span(&names->text,
                 module->binary ? ff_span_basename(shown_path(module)) : FF_SPAN("unknown"));
     if (names->options->addrs)
         ff_buf_printf(&names->text, " <%jx>", (uintmax_t)site->place);
+    else if (module->type == FF_MODULE_FILE && (names->profile->wants & FF_WANT_BOUNDS) &&
+             ff_add_function_start(&names->text, module->binary, place) && !frame.location)
+        frame.location = ff_intern_location(
+            names->profile, (struct ff_location){.mapping = mapping_at(names, module, place)});
     ff_buf_byte(&names->text, ']');
-    add_frame(names, bare_frame(names, module));
+    add_frame(names, frame);
     if (!module->binary)
         return FF_SITE_UNNAMED | FF_SITE_UNMAPPED;
     enum ff_binary_state state = ff_binary_state(module->binary);
@@ -162,7 +203,7 @@ static void set_frames(struct ff_stacks_names *names, uint32_t id, const struct 
         add_jit(names, found[0].name, bare_frame(names, site->module));
     else
         for (size_t i = 0; i < count; i++)
-            add_symbol(names, &found[i], bare_frame(names, site->module), site->place);
+            add_symbol(names, &found[i], located_frame(names, site), site->place);
     count = names->pool.count - start;
     struct ff_stacks_site_frames frames = {(uint32_t)start, (uint16_t)count, flags};
     if (count <= 1) {

@@ -66,7 +66,7 @@ void ff_stacks_switch_profile(struct ff_stacks *stacks, struct ff_profile *profi
     ff_stacks_walker_restart(&stacks->walker);
     for (size_t i = 0; i < stacks->modules.all.count; i++) {
         struct ff_stacks_module *module = stacks->modules.all.items[i];
-        module->name = 0;
+        module->name = module->mapping = 0;
         memset(module->faults, 0, sizeof module->faults);
     }
     stacks->failed = false;

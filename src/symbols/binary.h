@@ -11,6 +11,7 @@
 struct ff_binary {
     const struct ff_binary_kind *kind;
     const struct ff_symbol_options *options;
+    struct ff_debug_index *debug_index; /* the store's */
     uint32_t id;
     const char *path;
     const char *root; /* or NULL */

@@ -1,17 +1,23 @@
 /* Programs and shared libraries: chooses among their symbol, DWARF, PLT and Go tables. */
 #include <stdatomic.h>
+#include <unistd.h>
 
+#include "os/files.h"
 #include "symbols/build_id.h"
+#include "symbols/code.h"
 #include "symbols/debug_view.h"
+#include "symbols/eh_bounds.h"
 #include "symbols/elf_symbols.h"
 #include "symbols/frame_info.h"
 #include "symbols/go_table.h"
 #include "symbols/inlines.h"
 #include "symbols/locate.h"
 #include "symbols/plt.h"
+#include "symbols/segments.h"
 
 /* Code within this many bytes of the entry point is assumed to have no caller. */
 enum { ENTRY_CODE_SIZE = 80 };
+enum { PAGE = 4096 };
 
 struct elf_binary {
     struct ff_binary binary;
@@ -20,14 +26,15 @@ struct elf_binary {
     /* Unwinding has its own lock and its own copy of the file, so that it need not wait while
      * another thread reads debug information. To hold both locks, take the binary's first. */
     pthread_mutex_t code_lock;
-    struct ff_elf code;
+    struct ff_elf code; /* closed if only a debug file was found */
     Dwarf_CFI *eh_frame;
-    bool has_read_eh_frame;
+    struct ff_ranges functions; /* by .eh_frame */
+    bool has_read_eh_frame, has_read_functions;
 
     /* Fixed once the file is open. */
     atomic_bool is_open;
     enum ff_binary_state open_state;
-    FF_ARRAY(GElf_Phdr) segments;
+    ff_segments segments;
     struct ff_plt plt;
     struct ff_go_table go;
     bool has_debug_frame;
@@ -62,26 +69,41 @@ static struct ff_elf *dwarf_file(struct elf_binary *self)
     return self->debug.elf ? &self->debug : &self->file;
 }
 
+/* What was sought as a debug file may be a whole copy of the binary. */
+static void open_twin(struct elf_binary *self, const char *path)
+{
+    int fd = ff_open_regular(path);
+    if (fd < 0)
+        return;
+    if (ff_elf_open(&self->code, fd) &&
+        !ff_build_id_accepts(&self->file.build_id, &self->code.build_id))
+        ff_elf_close(&self->code);
+    close(fd);
+}
+
 /* Everything that needs the process's root directory happens here. */
 static void open_files(struct elf_binary *self)
 {
     const struct ff_binary *binary = &self->binary;
     if (self->open_state == FF_BINARY_NAMED && !self->file.elf)
         self->open_state = ff_locate_binary(binary, self->mapped_file, &self->file, &self->code);
+    struct ff_buf path = {0};
+    if (!self->file.elf && ff_locate_lone_debug_file(binary, &self->file, &path)) {
+        self->open_state = FF_BINARY_NAMED;
+        open_twin(self, ff_buf_string(&path));
+    }
     if (self->open_state != FF_BINARY_NAMED)
         return;
-    GElf_Phdr segment;
-    for (int i = 0; gelf_getphdr(self->file.elf, i, &segment); i++)
-        if (segment.p_type == PT_LOAD && !FF_PUSH(self->segments, segment))
-            break;
+    if (ff_elf_is_debug_only(&self->file))
+        ff_elf_close(&self->code);
+    ff_read_segments(&self->segments, &self->file);
     if (!self->segments.count)
         self->open_state = FF_BINARY_UNREADABLE;
     ff_plt_init(&self->plt, &self->file);
     ff_go_table_init(&self->go, &self->file);
 
-    struct ff_buf path = {0};
-    if (ff_elf_has_dwarf(&self->file) ||
-        !ff_locate_debug_file(binary, &self->file, &self->debug, &path))
+    if (!path.len && (ff_elf_has_dwarf(&self->file) ||
+                      !ff_locate_debug_file(binary, &self->file, &self->debug, &path)))
         ff_buf_printf(&path, "%s%s", binary->options->symfs ? binary->options->symfs : "",
                       binary->path);
     ff_locate_shared_debug_file(binary, dwarf_file(self), ff_buf_string(&path),
@@ -141,16 +163,12 @@ static enum ff_binary_state load(struct ff_binary *binary)
     return is_full || self->inlines || self->go.version ? FF_BINARY_NAMED : FF_BINARY_STRIPPED;
 }
 
-static bool to_address(const struct elf_binary *self, uint64_t offset, uint64_t *address)
+static bool to_address(const struct elf_binary *self, uint64_t place, uint64_t *address)
 {
-    for (size_t i = 0; i < self->segments.count; i++) {
-        const GElf_Phdr *segment = &self->segments.items[i];
-        if (offset >= segment->p_offset && offset - segment->p_offset < segment->p_filesz) {
-            *address = offset - segment->p_offset + segment->p_vaddr;
-            return true;
-        }
-    }
-    return false;
+    const GElf_Phdr *segment = ff_segment_at(&self->segments, place);
+    if (segment)
+        *address = place - segment->p_offset + segment->p_vaddr;
+    return segment != NULL;
 }
 
 /* `shift` turns an address into a place. */
@@ -228,17 +246,75 @@ static struct ff_frame_info go_frame_info(const struct ff_go_function *function)
                                   function->frame_size > 0};
 }
 
-struct ff_span ff_binary_code_before(struct ff_binary *binary, uint64_t place, size_t max_size)
+/* NULL for another kind of binary. */
+static struct elf_binary *opened(struct ff_binary *binary)
 {
     if (binary->kind != &ff_elf_binary_kind)
-        return FF_SPAN("");
+        return NULL;
     open_binary(binary);
-    struct elf_binary *self = (struct elf_binary *)binary;
-    size_t size = FF_MIN(place, max_size);
+    return (struct elf_binary *)binary;
+}
+
+struct ff_span ff_binary_code(struct ff_binary *binary, uint64_t place, size_t size)
+{
+    struct elf_binary *self = opened(binary);
+    if (!self || !size)
+        return FF_SPAN("");
     pthread_mutex_lock(&self->code_lock);
-    struct ff_span code = size ? ff_elf_range(&self->code, place - size, size) : FF_SPAN("");
+    struct ff_span code = ff_elf_range(&self->code, place, size);
     pthread_mutex_unlock(&self->code_lock);
     return code;
+}
+
+struct ff_span ff_binary_code_before(struct ff_binary *binary, uint64_t place, size_t max_size)
+{
+    size_t size = FF_MIN(place, max_size);
+    return ff_binary_code(binary, place - size, size);
+}
+
+unsigned ff_binary_machine(struct ff_binary *binary)
+{
+    const struct elf_binary *self = opened(binary);
+    return self ? self->code.header.e_machine : 0;
+}
+
+struct ff_build_id ff_binary_build_id(struct ff_binary *binary)
+{
+    const struct elf_binary *self = opened(binary);
+    return self && self->open_state == FF_BINARY_NAMED ? self->file.build_id : binary->build_id;
+}
+
+bool ff_binary_segment(struct ff_binary *binary, uint64_t place, struct ff_code_range *segment)
+{
+    const struct elf_binary *self = opened(binary);
+    const GElf_Phdr *found = self ? ff_segment_at(&self->segments, place) : NULL;
+    if (!found)
+        return false;
+    uint64_t before = FF_MIN(found->p_vaddr % PAGE, found->p_offset);
+    *segment = (struct ff_code_range){.place = found->p_offset - before,
+                                      .size = (before + found->p_filesz + PAGE - 1) / PAGE * PAGE,
+                                      .address = found->p_vaddr - before};
+    return true;
+}
+
+bool ff_binary_function_bounds(struct ff_binary *binary, uint64_t place,
+                               struct ff_code_range *function)
+{
+    struct elf_binary *self = opened(binary);
+    uint64_t address;
+    if (!self || !self->code.elf || !to_address(self, place, &address))
+        return false;
+    pthread_mutex_lock(&self->code_lock);
+    if (!self->has_read_functions)
+        ff_read_eh_bounds(&self->functions, &self->code);
+    self->has_read_functions = true;
+    pthread_mutex_unlock(&self->code_lock);
+    size_t upto = ff_ranges_upto(&self->functions, address);
+    if (!upto || !ff_range_holds(self->functions.items[upto - 1], address))
+        return false;
+    struct ff_range found = self->functions.items[upto - 1];
+    *function = (struct ff_code_range){place - (address - found.start), found.size, found.start};
+    return true;
 }
 
 struct ff_frame_info ff_binary_frame_info(struct ff_binary *binary, uint64_t place,
@@ -247,12 +323,9 @@ struct ff_frame_info ff_binary_frame_info(struct ff_binary *binary, uint64_t pla
                                           void *context)
 {
     struct ff_frame_info info = {.kind = FF_FRAME_UNKNOWN};
-    if (binary->kind != &ff_elf_binary_kind)
-        return info;
-    struct elf_binary *self = (struct elf_binary *)binary;
-    open_binary(binary);
+    struct elf_binary *self = opened(binary);
     uint64_t address;
-    if (!to_address(self, place, &address) || self->code.header.e_machine != machine)
+    if (!self || !to_address(self, place, &address) || self->code.header.e_machine != machine)
         return info;
     /* Go's own table knows where its stacks end, which its DWARF does not. */
     struct ff_go_function function;
@@ -364,6 +437,7 @@ static void release(struct ff_binary *binary)
     ff_debug_view_close(&self->shared_view);
     dwarf_cfi_end(self->eh_frame);
     ff_ranges_free(&self->symtab.ranges);
+    ff_ranges_free(&self->functions);
     free(self->segments.items);
     struct ff_elf *files[] = {&self->code, &self->file, &self->debug, &self->shared_debug,
                               &self->mini_debug};

@@ -10,6 +10,7 @@
 
 #include "os/files.h"
 #include "symbols/build_id.h"
+#include "symbols/debug_index.h"
 #include "symbols/debuginfod.h"
 
 #define SYSTEM_DEBUG_DIRECTORY "/usr/lib/debug"
@@ -207,6 +208,38 @@ static bool try_link(struct search *search, struct ff_span name)
     return found;
 }
 
+static bool try_index(struct search *search)
+{
+    const struct ff_binary *binary = search->binary;
+    const char *path = search->build_id.len
+                           ? ff_debug_index_find(binary->debug_index, &binary->options->debug_dirs,
+                                                 &search->build_id)
+                           : NULL;
+    return path && try_path(search, "%s", path);
+}
+
+/* The name in the binary's debug link has gone with it, so the usual ones are tried. */
+bool ff_locate_lone_debug_file(const struct ff_binary *binary, struct ff_elf *debug,
+                               struct ff_buf *path)
+{
+    struct search search = {
+        .binary = binary, .build_id = binary->build_id, .wants_debug_info = true, .file = debug};
+    if (!search.build_id.len)
+        return false;
+    struct ff_span base = ff_span_basename(plain_path(binary));
+    struct ff_buf name = {0};
+    ff_buf_printf(&name, "%.*s.debug", (int)base.len, base.ptr);
+    const char *symfs = binary->options->symfs;
+    bool found = try_build_id(&search) || try_link(&search, ff_buf_view(&name)) ||
+                 try_link(&search, base) ||
+                 (symfs && try_path(&search, "%s/%s", symfs, ff_buf_string(&name))) ||
+                 try_index(&search) || try_download(&search, FF_DOWNLOAD_DEBUG_FILE);
+    if (found)
+        ff_buf_text(path, search.path);
+    ff_buf_free(&name);
+    return found;
+}
+
 bool ff_locate_debug_file(const struct ff_binary *binary, const struct ff_elf *file,
                           struct ff_elf *debug, struct ff_buf *path)
 {
@@ -228,7 +261,7 @@ bool ff_locate_debug_file(const struct ff_binary *binary, const struct ff_elf *f
     if (!found && file->build_id.len && !ff_elf_section(file, ".symtab").handle)
         found =
             try_cache(&search, "/elf") || try_link(&search, ff_span_basename(plain_path(binary)));
-    found = found || try_download(&search, FF_DOWNLOAD_DEBUG_FILE);
+    found = found || try_index(&search) || try_download(&search, FF_DOWNLOAD_DEBUG_FILE);
     if (found)
         ff_buf_text(path, search.path);
     return found;
@@ -255,7 +288,7 @@ bool ff_locate_shared_debug_file(const struct ff_binary *binary, const struct ff
                                  (int)name.len, name.ptr);
         free(real);
     }
-    return found || try_download(&search, FF_DOWNLOAD_DEBUG_FILE);
+    return found || try_index(&search) || try_download(&search, FF_DOWNLOAD_DEBUG_FILE);
 }
 
 bool ff_locate_mini_debug_file(const struct ff_elf *file, struct ff_elf *mini)

@@ -12,6 +12,9 @@ enum ff_binary_state ff_locate_binary(const struct ff_binary *binary, const char
 /* The separate debug file for `file`, by build id or .gnu_debuglink. */
 bool ff_locate_debug_file(const struct ff_binary *binary, const struct ff_elf *file,
                           struct ff_elf *debug, struct ff_buf *path);
+/* A debug file that stands in for a binary which is gone, by the expected build id. */
+bool ff_locate_lone_debug_file(const struct ff_binary *binary, struct ff_elf *debug,
+                               struct ff_buf *path);
 /* The file into which dwz moved what `debug`, found at `debug_path`, shares with others. */
 bool ff_locate_shared_debug_file(const struct ff_binary *binary, const struct ff_elf *debug,
                                  const char *debug_path, struct ff_elf *shared);

@@ -16,5 +16,5 @@ static const struct ff_option options[] = {
      "download missing debug files from $DEBUGINFOD_URLS"},
 };
 
-const struct ff_option_group ff_symbol_option_group = {"Symbols (perf.data and record)", options,
-                                                       FF_COUNT(options)};
+const struct ff_option_group ff_symbol_option_group = {"Symbols (perf.data, pprof and record)",
+                                                       options, FF_COUNT(options)};

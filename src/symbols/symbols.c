@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "symbols/binary.h"
+#include "symbols/debug_index.h"
 
 struct ff_symbols {
     const struct ff_symbol_options *options;
@@ -12,6 +13,7 @@ struct ff_symbols {
     struct ff_map by_identity;
     struct ff_arena arena;
     struct ff_buf identity;
+    struct ff_debug_index debug_index;
 };
 
 struct ff_symbols *ff_symbols_new(const struct ff_symbol_options *options)
@@ -20,6 +22,7 @@ struct ff_symbols *ff_symbols_new(const struct ff_symbol_options *options)
     if (symbols) {
         symbols->options = options;
         pthread_mutex_init(&symbols->lock, NULL);
+        pthread_mutex_init(&symbols->debug_index.lock, NULL);
         elf_version(EV_CURRENT);
     }
     return symbols;
@@ -39,6 +42,7 @@ void ff_symbols_free(struct ff_symbols *symbols)
     ff_map_free(&symbols->by_identity);
     ff_arena_free(&symbols->arena);
     ff_buf_free(&symbols->identity);
+    ff_debug_index_free(&symbols->debug_index);
     pthread_mutex_destroy(&symbols->lock);
     free(symbols);
 }
@@ -89,6 +93,7 @@ static struct ff_binary *find_or_add(struct ff_symbols *symbols, const struct ff
     *binary = (struct ff_binary){
         .kind = kind,
         .options = symbols->options,
+        .debug_index = &symbols->debug_index,
         .id = id,
         .path = path,
         .root = keep(symbols, spec->root),

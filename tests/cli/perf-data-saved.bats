@@ -25,3 +25,32 @@ END
     run -1 flamefold fold perf.data
     contains "$output" 'perf.data: cut off within its header'
 }
+
+# folds_as_saved NAME OPTION...
+folds_as_saved() {
+    same "$(flamefold fold -q "$DATA/perf-data/$1.data" "${@:2}")" "$(cat "$DATA/perf-data/$1.folded")"
+}
+
+@test "another machine's kernel does not get this kernel's names" {
+    folds_as_saved foreign-kernel-no-build-id
+}
+
+@test "unnamed frames keep their kernel module" {
+    folds_as_saved unnamed-module-frames
+}
+
+@test "an event on two kinds of core is one, with a label, and naming a kind picks it" {
+    folds_as_saved hybrid-cores
+    local data=$DATA/perf-data/hybrid-cores.data
+    same "$(flamefold fold -q "$data" -e cycles | weight)" 200000000
+    same "$(flamefold fold -q "$data" -e cpu_core/cycles/P | weight)" 150000000
+    same "$(flamefold fold -q "$data" --group-by core | weight '^(core[=:])?cpu_atom;')" 50000000
+}
+
+@test "newer perf's off-CPU samples are taken from their raw data" {
+    folds_as_saved off-cpu-raw --event offcpu-time
+}
+
+@test "summed off-CPU samples do not stretch the recording" {
+    folds_as_saved off-cpu-dummy-time --until 0.045s
+}

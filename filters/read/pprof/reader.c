@@ -202,6 +202,7 @@ static void free_table(struct ff_pprof_table *table)
 
 static void release(struct ff_pprof_in *in)
 {
+    ff_pprof_finish_addresses(in);
     ff_arena_free(&in->arena);
     free(in->strings.items);
     free(in->types.items);

@@ -5,6 +5,7 @@
 #include "base/regex.h"
 #include "codec/pprof_format.h"
 #include "filters/read/reader.h"
+#include "symbols/symbols.h"
 
 struct ff_pprof_type {
     uint64_t name, unit;
@@ -62,6 +63,11 @@ struct ff_pprof_in {
     struct ff_buf text, joined_locations;
     FF_ARRAY(int64_t) values; /* of the sample in hand */
     uint64_t timed_samples, untimed_samples;
+
+    struct ff_symbols *symbols; /* NULL until an address is to be named */
+    struct ff_symbol_options symbol_options;
+    bool named_any;
+    ff_str unnamed_file; /* one in which an address could not be named */
 };
 
 static inline void ff_pprof_fault(struct ff_pprof_in *in, const char *fault)
@@ -86,6 +92,18 @@ void ff_pprof_table_add(struct ff_pprof_in *in, struct ff_pprof_table *table, st
 /* Compiles the file's patterns for frames that pprof leaves out. */
 void ff_pprof_prepare_stacks(struct ff_pprof_in *in);
 ff_node_id ff_pprof_stack(struct ff_pprof_in *in, struct ff_span locations);
+
+/* Whether the options ask for addresses to be named. */
+bool ff_pprof_names_addresses(const struct ff_pprof_in *in);
+bool ff_pprof_is_unnamed(const struct ff_pprof_in *in, struct ff_frame frame);
+/* May be NULL. */
+struct ff_binary *ff_pprof_binary(struct ff_pprof_in *in, struct ff_mapping mapping);
+/* Appends to `frames`, leaf first, what the binary has at a place. A name that `recorded` has is
+ * kept. False if there is nothing, or no binary. */
+bool ff_pprof_name_address(struct ff_pprof_in *in, struct ff_frame recorded,
+                           struct ff_binary *binary, uint64_t place);
+/* Warns if naming came to nothing, and closes the binaries. */
+void ff_pprof_finish_addresses(struct ff_pprof_in *in);
 
 /* Notes in `negative` and `has_base` what an encoded sample shows. */
 void ff_pprof_survey_sample(struct ff_pprof_in *in, struct ff_span bytes);

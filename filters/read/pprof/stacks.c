@@ -2,6 +2,7 @@
 #include "filters/read/pprof/reader.h"
 #include "profile/kind_code.h"
 #include "symbols/demangle.h"
+#include "symbols/recorded.h"
 #include "symbols/tidy.h"
 
 enum { MAX_FRAMES = 1 << 20 };
@@ -45,8 +46,40 @@ static struct ff_frame frame_in_mapping(struct ff_pprof_in *in, uint64_t id)
     return frame;
 }
 
-static ff_str name_by_place(struct ff_pprof_in *in, ff_str module, uint64_t address)
+/* Where a location is. Its mapping is all zeros unless that holds the address and is needed. */
+struct site {
+    uint64_t address;
+    struct ff_mapping mapping;
+    struct ff_binary *binary; /* or NULL */
+};
+
+static struct ff_mapping read_mapping(struct ff_pprof_in *in, uint64_t id, uint64_t address)
 {
+    const struct ff_pprof_record *record = find(&in->mappings, id);
+    uint64_t fields[FF_PPROF_MAPPING_BUILD_ID + 1];
+    if (!record || !address || !ff_pb_numbers(record->bytes, fields, FF_COUNT(fields)) ||
+        address < fields[FF_PPROF_MAPPING_START] || address >= fields[FF_PPROF_MAPPING_LIMIT])
+        return (struct ff_mapping){0};
+    return (struct ff_mapping){
+        .start = fields[FF_PPROF_MAPPING_START],
+        .limit = fields[FF_PPROF_MAPPING_LIMIT],
+        .offset = fields[FF_PPROF_MAPPING_OFFSET],
+        .file = ff_intern(in->profile, ff_pprof_string(in, fields[FF_PPROF_MAPPING_FILE])),
+        .build_id = ff_intern(in->profile, ff_pprof_string(in, fields[FF_PPROF_MAPPING_BUILD_ID]))};
+}
+
+static ff_location_id keep_location(struct ff_pprof_in *in, struct ff_mapping mapping,
+                                    uint64_t address)
+{
+    return mapping.limit ? ff_intern_location(in->profile,
+                                              (struct ff_location){
+                                                  address, ff_intern_mapping(in->profile, mapping)})
+                         : 0;
+}
+
+static ff_str name_by_place(struct ff_pprof_in *in, ff_str module, const struct site *site)
+{
+    uint64_t place = ff_mapping_place(site->mapping, site->address);
     struct ff_span file = ff_span_basename(ff_string(in->profile, module));
     if (ff_span_starts(file, "[") && ff_span_eat_end(&file, "]"))
         file = ff_span_from(file, 1);
@@ -54,7 +87,9 @@ static ff_str name_by_place(struct ff_pprof_in *in, ff_str module, uint64_t addr
     ff_buf_byte(&in->text, '[');
     ff_buf_span(&in->text, file.len ? file : FF_SPAN("unknown"));
     if (in->read->options->addrs)
-        ff_buf_printf(&in->text, " <%jx>", (uintmax_t)address);
+        ff_buf_printf(&in->text, " <%jx>", (uintmax_t)(in->ours ? place : site->address));
+    else if (site->binary && (in->profile->wants & FF_WANT_BOUNDS))
+        ff_add_function_start(&in->text, site->binary, place);
     ff_buf_byte(&in->text, ']');
     return ff_intern(in->profile, ff_buf_view(&in->text));
 }
@@ -96,10 +131,19 @@ static void read_line(struct ff_pprof_in *in, struct ff_span bytes, struct ff_fr
         frame->line = (uint32_t)line[FF_PPROF_LINE_NUMBER];
 }
 
-static void push_frame(struct ff_pprof_in *in, struct ff_frame frame, uint64_t address)
+static void push_frame(struct ff_pprof_in *in, struct ff_frame frame, const struct site *site)
 {
-    if (!frame.name && !in->ours)
-        frame.name = name_by_place(in, frame.module, address);
+    bool by_address = in->read->options->addrs && site->mapping.limit && in->ours &&
+                      ff_pprof_is_unnamed(in, frame);
+    if ((!frame.name && !in->ours) || by_address)
+        frame.name = name_by_place(in, frame.module, site);
+    in->text.len = 0;
+    if (ff_join_unnamed(in->profile, frame, &in->text)) {
+        if (!(in->profile->wants & FF_WANT_BOUNDS))
+            frame.name = ff_intern(in->profile, ff_buf_view(&in->text));
+        else if (!frame.location)
+            frame.location = keep_location(in, site->mapping, 0);
+    }
     ff_frame_id id = ff_intern_frame(in->profile, frame);
     ff_profile_allocated(in->profile, FF_PUSH(in->frames, id));
 }
@@ -110,6 +154,13 @@ static void decode_location(struct ff_pprof_in *in, struct ff_pprof_record *loca
     uint64_t fields[FF_PPROF_LOCATION_ADDRESS + 1];
     ff_pb_numbers(location->bytes, fields, FF_COUNT(fields));
     struct ff_frame frame = frame_in_mapping(in, fields[FF_PPROF_LOCATION_MAPPING]);
+    struct site site = {.address = fields[FF_PPROF_LOCATION_ADDRESS]};
+    bool naming = ff_pprof_names_addresses(in);
+    if (naming || in->read->options->addrs ||
+        (in->profile->wants & (FF_WANT_ADDRESSES | FF_WANT_BOUNDS)))
+        site.mapping = read_mapping(in, fields[FF_PPROF_LOCATION_MAPPING], site.address);
+    if (in->profile->wants & FF_WANT_ADDRESSES)
+        frame.location = keep_location(in, site.mapping, site.address);
     struct ff_cursor cursor = ff_cursor_over(location->bytes);
     location->first = (uint32_t)in->frames.count;
     size_t lines = 0;
@@ -119,11 +170,18 @@ static void decode_location(struct ff_pprof_in *in, struct ff_pprof_record *loca
         struct ff_frame inlined = frame;
         inlined.kind = FF_KIND_INLINED;
         if (lines++ && !in->read->options->symbols.no_inline)
-            push_frame(in, inlined, fields[FF_PPROF_LOCATION_ADDRESS]);
+            push_frame(in, inlined, &site);
         frame.line = 0;
         read_line(in, field.bytes, &frame);
     }
-    push_frame(in, frame, fields[FF_PPROF_LOCATION_ADDRESS]);
+    /* A name from a stripped binary's exports has no file, and may gain lines and inlined calls. */
+    naming &= lines <= 1 && frame.kind == FF_KIND_NATIVE &&
+              (ff_pprof_is_unnamed(in, frame) || (in->ours && !frame.file));
+    if (naming && site.mapping.limit)
+        site.binary = ff_pprof_binary(in, site.mapping);
+    if (!naming || !ff_pprof_name_address(in, frame, site.binary,
+                                          ff_mapping_place(site.mapping, site.address)))
+        push_frame(in, frame, &site);
     location->count = (uint32_t)in->frames.count - location->first;
 }
 

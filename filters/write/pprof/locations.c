@@ -1,4 +1,5 @@
 /* Frames as pprof's mappings, functions and locations. */
+#include "profile/locations.h"
 #include "filters/write/pprof/writer.h"
 #include "profile/kind_code.h"
 
@@ -8,6 +9,7 @@ enum { MAX_LINES = 64 };
 struct tables {
     struct ff_pprof_out *w;
     struct ff_map mappings, functions, locations;
+    struct ff_map runs; /* of a frame and those inlined into it so far; only some end a location */
 };
 
 static uint32_t put_name(struct ff_pprof_out *w, ff_str id)
@@ -26,16 +28,33 @@ static bool number(struct tables *t, struct ff_map *map, uint64_t a, uint64_t b,
     return true;
 }
 
+/* A real mapping cannot say the kind of a frame, so it serves those that a reader takes it for. */
+static struct ff_location location_of(const struct ff_profile *profile,
+                                      const struct ff_frame *frame)
+{
+    struct ff_location location = ff_location(profile, frame->location);
+    return location.address && frame->kind <= FF_KIND_KERNEL ? location : (struct ff_location){0};
+}
+
 static uint32_t mapping_for(struct tables *t, const struct ff_frame *frame)
 {
     struct ff_pprof_out *w = t->w;
+    ff_mapping_id real = location_of(w->profile, frame).mapping;
+    struct ff_mapping mapping = {.limit = FF_PPROF_KIND_MAPPING_LIMIT,
+                                 .offset = ff_kind_code(frame->kind),
+                                 .file = frame->module};
+    if (real)
+        mapping = ff_mapping(w->profile, real);
     uint32_t id;
-    if (!number(t, &t->mappings, frame->module, frame->kind, &id))
+    if (!number(t, &t->mappings, real ? real : frame->module, real ? FF_KIND_COUNT : frame->kind,
+                &id))
         return id;
     ff_pb_put_number(&w->message, FF_PPROF_ID, id);
-    ff_pb_put_number(&w->message, FF_PPROF_MAPPING_LIMIT, FF_PPROF_KIND_MAPPING_LIMIT);
-    ff_pb_put_number(&w->message, FF_PPROF_MAPPING_OFFSET, ff_kind_code(frame->kind));
-    ff_pb_put_number(&w->message, FF_PPROF_MAPPING_FILE, put_name(w, frame->module));
+    ff_pb_put_number(&w->message, FF_PPROF_MAPPING_START, mapping.start);
+    ff_pb_put_number(&w->message, FF_PPROF_MAPPING_LIMIT, mapping.limit);
+    ff_pb_put_number(&w->message, FF_PPROF_MAPPING_OFFSET, mapping.offset);
+    ff_pb_put_number(&w->message, FF_PPROF_MAPPING_FILE, put_name(w, mapping.file));
+    ff_pb_put_number(&w->message, FF_PPROF_MAPPING_BUILD_ID, put_name(w, mapping.build_id));
     /* These keep pprof from looking for the binary. */
     for (unsigned has = FF_PPROF_MAPPING_HAS_FUNCTIONS; has <= FF_PPROF_MAPPING_HAS_INLINES; has++)
         ff_pb_put_number(&w->message, has, 1);
@@ -78,6 +97,7 @@ static void put_location(struct tables *t, ff_node_id leaf)
     uint32_t mapping = mapping_for(t, frame);
     ff_pb_put_number(&w->message, FF_PPROF_ID, w->steps[leaf].location);
     ff_pb_put_number(&w->message, FF_PPROF_LOCATION_MAPPING, mapping);
+    ff_pb_put_number(&w->message, FF_PPROF_LOCATION_ADDRESS, location_of(profile, frame).address);
     for (size_t i = 0; i < count; i++) {
         ff_pb_put_number(&w->inner, FF_PPROF_LINE_FUNCTION, functions[i]);
         ff_pb_put_number(&w->inner, FF_PPROF_LINE_NUMBER, lines[i]);
@@ -93,6 +113,7 @@ static bool joins_caller(const struct ff_pprof_out *w, ff_node_id node)
     ff_node_id parent = profile->nodes.items[node].parent;
     if (frame->kind != FF_KIND_INLINED || !parent ||
         frame->module != frame_of(profile, parent)->module ||
+        frame->location != frame_of(profile, parent)->location ||
         frame_of(profile, parent)->kind >= FF_KIND_PROCESS)
         return false;
     size_t lines = 0;
@@ -117,20 +138,39 @@ static void put_program_first(struct tables *t)
     }
 }
 
-void ff_pprof_put_locations(struct ff_pprof_out *w)
+/* Sets each node's `caller`, and for now its `location` to the number of its run. Returns, by node,
+ * whether a sample has a location that ends there; NULL if memory ran out. */
+static bool *find_runs(struct tables *t)
 {
+    struct ff_pprof_out *w = t->w;
     const struct ff_profile *profile = w->profile;
-    struct tables t = {.w = w};
-    put_program_first(&t);
-    for (ff_node_id id = 1; id < profile->nodes.count && !w->failed; id++) {
+    for (ff_node_id id = 1; id < profile->nodes.count; id++) {
         const struct ff_node *node = &profile->nodes.items[id];
         struct ff_pprof_step outer =
             joins_caller(w, id) ? w->steps[node->parent] : (struct ff_pprof_step){0, node->parent};
         w->steps[id].caller = outer.caller;
-        if (number(&t, &t.locations, outer.location, node->frame, &w->steps[id].location))
-            put_location(&t, id);
+        number(t, &t->runs, outer.location, node->frame, &w->steps[id].location);
     }
+    bool *used = ff_zeroed(profile->nodes.count, sizeof *used);
+    for (size_t i = 0; used && i < profile->rows.count; i++)
+        for (ff_node_id node = profile->rows.items[i].node; node && !used[node];
+             node = w->steps[node].caller)
+            used[node] = true;
+    return used;
+}
+
+void ff_pprof_put_locations(struct ff_pprof_out *w)
+{
+    struct tables t = {.w = w};
+    put_program_first(&t);
+    bool *used = find_runs(&t);
+    w->failed |= !used;
+    for (ff_node_id id = 1; used && id < w->profile->nodes.count && !w->failed; id++)
+        if (used[id] && number(&t, &t.locations, w->steps[id].location, 0, &w->steps[id].location))
+            put_location(&t, id);
+    free(used);
     ff_map_free(&t.mappings);
     ff_map_free(&t.functions);
     ff_map_free(&t.locations);
+    ff_map_free(&t.runs);
 }

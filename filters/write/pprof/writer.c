@@ -185,5 +185,10 @@ static bool write_pprof(const struct ff_write *write)
     return ok || ff_fail_memory(write->err);
 }
 
+static unsigned wants_addresses_too(const struct ff_write_options *options)
+{
+    return ff_wants_everything(options) | FF_WANT_ADDRESSES;
+}
+
 const struct ff_writer ff_pprof_writer = {
-    .wants_with = ff_wants_everything, .canonical = true, .write = write_pprof};
+    .wants_with = wants_addresses_too, .canonical = true, .write = write_pprof};

@@ -124,6 +124,7 @@ static int run_record(struct ff_invocation *invocation)
                                                     .tid = read->tid,
                                                     .addrs = read->addrs,
                                                     .srcline = read->srcline,
+                                                    .offsets = read->text.offsets,
                                                     .threads = read->threads};
     if (own->record.interval && !own->record.frequency)
         own->record.frequency = ALWAYS_ON_HERTZ;
