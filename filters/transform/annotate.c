@@ -46,19 +46,21 @@ static bool annotate(void *context, struct ff_frame frame, struct ff_buf *name)
 static void warn_of_idle_options(const struct ff_step *step)
 {
     const struct ff_filter_options *options = step->options;
-    bool lines = false, kinds = false;
+    bool lines = false, kernel = false, jit = false;
     for (size_t i = 0; i < step->profile->frames.count; i++) {
         struct ff_frame frame = step->profile->frames.items[i];
         lines |= frame.line != 0;
-        kinds |= frame.module || (frame.kind && frame.kind < FF_KIND_PROCESS);
+        kernel |= is_kernel(step->profile, frame);
+        jit |= frame.kind == FF_KIND_JIT;
     }
     if (options->lines && !lines)
         ff_warn(step->diag, "--lines does nothing: no frame has a line number");
-    if ((options->kernel || options->jit || options->all) && !kinds)
-        ff_warn(step->diag, "--%s does nothing: the input does not say what kind its frames are",
-                options->all      ? "all"
-                : options->kernel ? "kernel"
-                                  : "jit");
+    if (options->kernel && !kernel)
+        ff_warn(step->diag, "--kernel does nothing: no frame is known to be the kernel's");
+    if (options->jit && !jit)
+        ff_warn(step->diag, "--jit does nothing: no frame is known to be JIT-compiled");
+    if (options->all && !kernel && !jit)
+        ff_warn(step->diag, "--all does nothing: no frame is known to be kernel or JIT code");
 }
 
 bool ff_annotate(const struct ff_step *step)

@@ -61,6 +61,7 @@ CASES
     same "$(echo 'main 5' | flamefold fold)" "main 5"
     same "$(echo 'run it (app.py:3) 5' | flamefold fold)" "run it (app.py:3) 5"
     same "$(printf '  leaf\n  main\n  5\n' | flamefold fold)" "main;leaf 5"
+    same "$(echo 'May 1 12:00:00;main 5' | flamefold fold)" "May 1 12:00:00;main 5"
     same "$(echo 'port: 80' | flamefold fold --from folded)" "port: 80"
 }
 

@@ -255,10 +255,8 @@ static bool is_nested(struct ff_span stack)
 static bool is_record(struct ff_span text)
 {
     text = ff_span_trim(text);
-    if (is_nested(text)) {
-        struct ff_span root = ff_span_split(&text, ';');
-        return has_time_of_day(root) && ff_span_has(root, " ");
-    }
+    if (is_nested(text))
+        return ff_span_ends(text, ";") && has_time_of_day(ff_span_split(&text, ';'));
     if (!text.len || has_time_of_day(text) || ff_span_has(text, "=\"") || ff_span_has(text, "  ") ||
         ff_span_has(text, " = ") || ff_span_has(text, ": ") ||
         ff_span_index(FF_SPAN(":=,-"), text.ptr[text.len - 1]) != FF_NOT_FOUND)
@@ -321,11 +319,10 @@ static enum ff_match match_for(struct census census, bool whole)
     if (!census.counted ||
         (census.counted < census.other && census.nested * 4 < census.other && census.other > 8))
         return FF_MATCH_NO;
-    /* Any text has lines that end in a number. Without stacks, nearly all must be a name and one.
+    /* Any text has lines that end in a number. Without stacks, most must be a name and one.
      */
     size_t plain = census.counted - census.records;
-    if (plain <= census.records ||
-        (census.nested * 4 < census.counted && plain <= 2 * census.other))
+    if (plain <= census.records || (census.nested * 4 < census.counted && plain <= census.other))
         return FF_MATCH_NO;
     if (!census.other && !census.indented && census.nested * 2 > census.counted &&
         (whole || census.counted > census.paired || census.counted >= 32))
