@@ -1,12 +1,12 @@
 /* Says what is wrong with many stacks, and what fixes it. */
 #include <sys/stat.h>
 
+#include "stacks/chains.h"
 #include "stacks/state.h"
 #include "symbols/code.h"
 #include "symbols/debuginfod.h"
 
-/* A fault is mentioned from this share of the samples on, in per cent. */
-enum { NOTABLE_SHARE = 5, MIN_SAMPLES = 5, MAX_MODULES = 3 };
+enum { MAX_MODULES = 3 };
 
 struct adviser {
     const struct ff_stacks *stacks;
@@ -17,21 +17,14 @@ struct adviser {
 
 static bool is_notable(const struct adviser *adviser, uint64_t count)
 {
-    return count >= MIN_SAMPLES &&
-           count * 100 >= adviser->stacks->builder.counts.samples * NOTABLE_SHARE;
+    return ff_fault_is_notable(count, adviser->stacks->builder.counts.samples);
 }
 
 static void begin(struct adviser *adviser, uint64_t count)
 {
-    uint64_t all = adviser->stacks->builder.counts.samples;
     adviser->text.len = 0;
-    if (adviser->source)
-        ff_buf_printf(&adviser->text, "%s: ", adviser->source);
-    ff_buf_grouped(&adviser->text, ff_value_of(count));
-    ff_buf_text(&adviser->text, " of ");
-    ff_buf_grouped(&adviser->text, ff_value_of(all));
-    ff_buf_printf(&adviser->text, " stack%s (%ju%%) ", ff_plural(all),
-                  (uintmax_t)((count * 100 + all / 2) / FF_MAX(all, 1)));
+    ff_add_share_of_stacks(&adviser->text, adviser->source, count,
+                           adviser->stacks->builder.counts.samples);
 }
 
 static void say(struct adviser *adviser, const char *ending)
@@ -85,12 +78,11 @@ static const char *cure_for_walk(const struct ff_stacks_module *module, enum ff_
     case FF_FAULT_SHORT_COPY:
         return live ? "raise --stack-size; past 64k, the perf engine must give way to --engine "
                       "ptrace"
-                    : "copy more with `perf record --call-graph dwarf,65528`, or build with "
-                      "-fno-omit-frame-pointer and record with -g";
+                    : FF_SHORT_COPY_CURE;
     case FF_FAULT_CUT:
         return "their outermost callers are missing";
     case FF_FAULT_AT_LIMIT:
-        return "raise the sysctl kernel.perf_event_max_stack to see their outermost callers";
+        return FF_AT_LIMIT_CURE;
     case FF_FAULT_AT_BPF_LIMIT:
         return "`flamefold record -e offcpu` keeps their outermost callers";
     case FF_FAULT_NARROW:
@@ -104,11 +96,10 @@ static const char *cure_for_walk(const struct ff_stacks_module *module, enum ff_
     if (module->type == FF_MODULE_RUNTIME)
         return "the callers of some of its frames could not be found";
     if (module->type == FF_MODULE_JIT)
-        return "have the JIT keep frame pointers, as Java does with -XX:+PreserveFramePointer";
+        return FF_JIT_POINTER_CURE;
     if (fault == FF_FAULT_NO_POINTER)
         return live ? "build with -fno-omit-frame-pointer, or unwind with DWARF"
-                    : "build with -fno-omit-frame-pointer, or record with `perf record "
-                      "--call-graph dwarf`";
+                    : FF_NO_POINTER_CURE;
     return !module->binary || ff_binary_machine(module->binary)
                ? "build with -fasynchronous-unwind-tables or -fno-omit-frame-pointer"
                : "unwinding needs the very file that ran: give a copy with --symfs";
@@ -117,11 +108,11 @@ static const char *cure_for_walk(const struct ff_stacks_module *module, enum ff_
 static void advise_on_walks(struct adviser *adviser, enum ff_stacks_fault fault)
 {
     static const char *const symptoms[] = {
-        [FF_FAULT_SHORT_COPY] = "are deeper than the copy of the stack, and start at [truncated]",
+        [FF_FAULT_SHORT_COPY] = FF_SHORT_COPY_SYMPTOM ", and start at [truncated]",
         [FF_FAULT_CUT] = "are too deep to hold, and start at [truncated]",
-        [FF_FAULT_AT_LIMIT] = "were cut at the kernel's limit on depth",
+        [FF_FAULT_AT_LIMIT] = FF_AT_LIMIT_SYMPTOM,
         [FF_FAULT_AT_BPF_LIMIT] = "were cut at the 32 frames that `perf record --off-cpu` keeps",
-        [FF_FAULT_NO_POINTER] = "are broken for lack of frame pointers",
+        [FF_FAULT_NO_POINTER] = FF_NO_POINTER_SYMPTOM,
         [FF_FAULT_NO_RULE] = "are broken for lack of unwind tables",
         [FF_FAULT_NARROW] = "are of 32-bit programs, which are not unwound",
         [FF_FAULT_NO_CHAIN] = "have no callers, since call graphs were not recorded",
@@ -133,11 +124,7 @@ static void advise_on_walks(struct adviser *adviser, enum ff_stacks_fault fault)
     begin(adviser, total);
     ff_buf_text(&adviser->text, symptoms[fault]);
     if (fault != FF_FAULT_NO_CHAIN)
-        ff_buf_printf(&adviser->text, ", %s in %s",
-                      module->faults[fault] == total      ? "all"
-                      : module->faults[fault] * 2 > total ? "most"
-                                                          : "many",
-                      module_name(module));
+        ff_add_faulty_module(&adviser->text, module_name(module), module->faults[fault], total);
     ff_buf_text(&adviser->text, "; ");
     say(adviser, cure_for_walk(module, fault, adviser->stacks->options.live));
 }

@@ -5,6 +5,7 @@
 
 /* How much text must have two numbers on every line to be taken for a diff. */
 enum { DIFF_EVIDENCE = 256 << 10 };
+enum { MAX_TITLE_LINES = 3 };
 
 struct layout {
     unsigned counts;
@@ -322,7 +323,9 @@ static enum ff_match match_for(struct census census, bool whole)
     /* Any text has lines that end in a number. Without stacks, most must be a name and one.
      */
     size_t plain = census.counted - census.records;
-    if (plain <= census.records || (census.nested * 4 < census.counted && plain <= census.other))
+    if (plain <= census.records ||
+        (census.nested * 4 < census.counted &&
+         plain <= census.other * (census.other > MAX_TITLE_LINES ? 4 : 1)))
         return FF_MATCH_NO;
     if (!census.other && !census.indented && census.nested * 2 > census.counted &&
         (whole || census.counted > census.paired || census.counted >= 32))
