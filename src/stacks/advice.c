@@ -137,7 +137,8 @@ static const char *cure_for_names(const struct ff_stacks_module *module)
         return "; the records of its mapping may have been lost";
     enum ff_binary_state state = ff_binary_state(module->binary);
     if (module->type == FF_MODULE_JIT && state == FF_BINARY_UNREADABLE)
-        return ", which cannot be read; check its owner and permissions";
+        return ", which cannot be read, or is not a regular file of the process's user, root or "
+               "you; check its owner and permissions, or trust it with --symfs /";
     if (module->type == FF_MODULE_JIT)
         return state == FF_BINARY_NAMED
                    ? ", which does not list that JIT code; have the runtime write it again"

@@ -48,11 +48,24 @@ static bool emit(struct ff_profile *profile, const struct ff_plan *plan,
         ok = FF_PUSH(parts[single && profile->columns.count > 1].targets, target) ||
              ff_fail_memory(invocation->err);
     }
-    ok = ok && ff_emit(profile, &parts[0], settings, invocation->diag, invocation->err);
-    if (ok && parts[1].targets.count) {
+    size_t written = 0;
+    ok = ok && ff_emit_counting(profile, &parts[0], settings, &written, invocation->diag,
+                                invocation->err);
+    if (parts[1].targets.count) {
+        bool failed_before = !ok && invocation->err->kind != FF_ERROR_CLOSED_PIPE;
+        struct ff_error why = {0};
         ff_put_side_by_side(profile);
-        ok = ff_emit(profile, &parts[1], settings, invocation->diag, invocation->err);
+        if (!ff_emit_counting(profile, &parts[1], settings, &written, invocation->diag, &why)) {
+            if (!failed_before)
+                ok = ff_fail_as(invocation->err, &why, NULL);
+            else if (why.kind != FF_ERROR_CLOSED_PIPE)
+                ff_warn(invocation->diag, "%s", ff_error_text(&why).text);
+        }
     }
+    if (!written)
+        ff_record_rescue(profile, invocation->diag);
+    else if (written < plan->targets.count)
+        ff_note(invocation->diag, "wrote %zu of the %zu outputs", written, plan->targets.count);
     ff_plan_free(&parts[0]);
     ff_plan_free(&parts[1]);
     return ok;
