@@ -108,7 +108,7 @@ static const char *cure_for_walk(const struct ff_stacks_module *module, enum ff_
 static void advise_on_walks(struct adviser *adviser, enum ff_stacks_fault fault)
 {
     static const char *const symptoms[] = {
-        [FF_FAULT_SHORT_COPY] = FF_SHORT_COPY_SYMPTOM ", and start at [truncated]",
+        [FF_FAULT_SHORT_COPY] = (FF_SHORT_COPY_SYMPTOM ", and start at [truncated]"),
         [FF_FAULT_CUT] = "are too deep to hold, and start at [truncated]",
         [FF_FAULT_AT_LIMIT] = FF_AT_LIMIT_SYMPTOM,
         [FF_FAULT_AT_BPF_LIMIT] = "were cut at the 32 frames that `perf record --off-cpu` keeps",
