@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "os/proc.h"
 #include "profile/labels.h"
+#include "profile/origin.h"
 #include "record/maps.h"
 
 #define MAPS_MAY_BE_STALE (100 * FF_MILLISECOND)
@@ -21,6 +22,11 @@ static void begin_profile(struct ff_collector *collector)
     profile->timeline.clock = FF_CLOCK_WALL;
     profile->timeline.timed = true;
     profile->source = ff_intern_text(profile, program_invocation_short_name);
+    struct ff_buf arguments = {0};
+    if (ff_read_small_file(&arguments, "/proc/self/cmdline"))
+        ff_set_command(profile, ff_buf_view(&arguments), '\0');
+    ff_buf_free(&arguments);
+    ff_set_own_host(profile);
     profile->format = "record";
 }
 

@@ -9,6 +9,7 @@
 #define FF_LABEL_PID "pid"
 #define FF_LABEL_HOST "host"
 #define FF_LABEL_SOURCE "source"
+#define FF_LABEL_COMMAND "command" /* a process's command line */
 
 /* Sorted by the text of the key; a key occurs once. The items never move. */
 struct ff_labels {

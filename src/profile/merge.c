@@ -107,6 +107,8 @@ void ff_merger_copy_facts(struct ff_merger *merger)
     into->had_labels = from->had_labels;
     into->lost = from->lost;
     into->source = ff_merger_string(merger, from->source);
+    into->command = ff_merger_string(merger, from->command);
+    into->host = ff_merger_string(merger, from->host);
     into->format = from->format;
 }
 
@@ -119,6 +121,15 @@ static ff_column_id matching_column(struct ff_merger *merger, struct ff_column c
             return id;
     }
     return ff_add_column(merger->into, column);
+}
+
+/* A sum keeps a command or host only if every input with samples has the same. */
+static ff_str common_fact(struct ff_merger *merger, ff_str ours, ff_str theirs)
+{
+    theirs = ff_merger_string(merger, theirs);
+    if (!merger->into->rows.count)
+        return theirs;
+    return ours == theirs || !merger->from->rows.count ? ours : 0;
 }
 
 static void merge_facts(struct ff_profile *into, const struct ff_profile *from)
@@ -171,6 +182,8 @@ void ff_merger_add(struct ff_merger *merger, const ff_column_id *columns)
         return;
     ff_row_id *rows = targets + from->columns.count;
     merge_facts(into, from);
+    into->command = common_fact(merger, into->command, from->command);
+    into->host = common_fact(merger, into->host, from->host);
     for (size_t i = 0; i < from->columns.count; i++) {
         struct ff_column column = from->columns.items[i];
         targets[i] = columns ? columns[i] : matching_column(merger, column);

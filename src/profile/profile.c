@@ -66,6 +66,7 @@ void ff_profile_clear_samples(struct ff_profile *profile)
     profile->timeline = (struct ff_timeline){.start = INT64_MAX, .end = INT64_MIN};
     profile->primary = profile->source = profile->unlike_event = 0;
     profile->one_event = profile->normalized = profile->had_labels = false;
+    profile->command = profile->host = 0;
     profile->lost = 0;
     profile->format = profile->failure = NULL;
 }

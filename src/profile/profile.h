@@ -141,6 +141,7 @@ struct ff_profile {
     bool had_labels;      /* the input has labels, whether or not they were wanted */
     uint64_t lost;        /* samples that the producer says it dropped */
     ff_str source;        /* the input's name, or a phrase such as "12 files" */
+    ff_str command, host; /* what was recorded and where (origin.h); 0 unless all inputs agree */
     ff_str unlike_event;  /* in a sum, an event of another meaning that went into `primary` */
     const char *format;   /* the reader's name, or NULL */
 

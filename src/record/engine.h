@@ -2,6 +2,7 @@
 #ifndef FF_RECORD_ENGINE_H
 #define FF_RECORD_ENGINE_H
 
+#include "record/command_lines.h"
 #include "record/launch.h"
 #include "record/recorder.h"
 
@@ -25,6 +26,8 @@ struct ff_recording {
     struct ff_profile profile;
     /* For `profile`, and reset with it. The engine keeps them current, or sets them in flush(). */
     struct ff_record_counts counts;
+    struct ff_command_lines command_lines; /* of the processes that the engine finds */
+
     struct ff_stacks *stacks; /* set by the native engines, for src/record/perf_maps */
     bool stopped;             /* stop() has been called, so the next flush() is the last */
     bool ended;               /* the engine may set it when there is nothing left to sample */

@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "os/proc.h"
+#include "profile/origin.h"
 #include "record/engine.h"
 
 #define DEFAULT_POLL (250 * FF_MILLISECOND)
@@ -21,6 +22,7 @@ struct ff_recorder {
     struct ff_launch launch;
     char *event_names;
     char source[128];
+    struct ff_buf command; /* of the target; empty for a cgroup or the system */
     unsigned wants;
     bool started;
 
@@ -75,6 +77,16 @@ static bool check_live(const struct ff_recording *recording, struct ff_error *er
            ff_fail_usage(err, "--live is for -e alloc");
 }
 
+/* Engines add arguments of their own later, and those are no part of what the user ran. */
+static void keep_command(struct ff_recorder *recorder)
+{
+    struct ff_buf arguments = {0};
+    for (const char *const *word = recorder->recording.options.command; *word; word++)
+        ff_buf_add(&arguments, *word, strlen(*word) + 1);
+    ff_buf_command(&recorder->command, ff_buf_view(&arguments), '\0');
+    ff_buf_free(&arguments);
+}
+
 static bool find_target(struct ff_recorder *recorder, struct ff_error *err)
 {
     struct ff_recording *recording = &recorder->recording;
@@ -91,12 +103,14 @@ static bool find_target(struct ff_recorder *recorder, struct ff_error *err)
             ff_note(recording->diag, "%ld is a thread of process %d, which is recorded whole",
                     options->pid, status.pid);
         recording->pid = status.pid;
+        ff_buf_command_of(&recorder->command, status.pid);
         snprintf(recorder->source, sizeof recorder->source, "%s (pid %d)", status.name, status.pid);
     } else if (options->cgroup || options->all) {
         snprintf(recorder->source, sizeof recorder->source, "%s",
                  options->all ? "all processes" : options->cgroup);
     } else if (options->command) {
         recording->launch = &recorder->launch;
+        keep_command(recorder);
         struct stat file;
         if (geteuid() && stat(recorder->launch.program, &file) == 0 && file.st_mode & S_ISUID &&
             file.st_uid != geteuid())
@@ -217,6 +231,9 @@ bool ff_recorder_take(struct ff_recorder *recorder, struct ff_profile *profile,
     *profile = recording->profile;
     recording->profile = (struct ff_profile){0};
     profile->source = ff_intern_text(profile, recorder->source);
+    profile->command = ff_intern(profile, ff_buf_view(&recorder->command));
+    ff_set_own_host(profile);
+    ff_command_lines_label(&recording->command_lines, profile);
     profile->format = "record";
     profile->lost = recording->counts.lost;
     profile->timeline.clock = FF_CLOCK_WALL;
@@ -260,6 +277,8 @@ void ff_recorder_free(struct ff_recorder *recorder)
     ff_launch_free(&recorder->launch);
     ff_profile_free(&recorder->recording.profile);
     free(recorder->recording.state);
+    ff_command_lines_free(&recorder->recording.command_lines);
+    ff_buf_free(&recorder->command);
     free(recorder->event_names);
     free(recorder);
 }

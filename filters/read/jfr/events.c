@@ -78,6 +78,7 @@ enum state { STATE_OTHER, STATE_DEFAULT, STATE_SLEEPING };
 struct ff_jfr_plan {
     const struct rule *rule;
     bool is_setting, is_loss, is_description, is_park, is_datadog_config;
+    bool is_jvm, is_system, is_variable;
     bool has_factor; /* Datadog's `weight` says how many samples or objects an event stands for */
     unsigned time, thread, stack, state, batch, batch_span, weight, size, leaf_class;
     bool weight_is_span;
@@ -109,6 +110,9 @@ static void make_plan(struct ff_jfr_plan *plan, const struct ff_jfr_type *type)
     plan->is_setting = ff_span_is(type->name, "jdk.ActiveSetting");
     plan->is_loss = ff_span_is(type->name, "jdk.CPUTimeSamplesLost");
     plan->is_description = ff_span_is(type->name, "flamefold.Column");
+    plan->is_jvm = ff_span_is(type->name, "jdk.JVMInformation");
+    plan->is_system = ff_span_is(type->name, "jdk.OSInformation");
+    plan->is_variable = ff_span_is(type->name, "jdk.InitialEnvironmentVariable");
     plan->is_park = ff_span_is(type->name, "jdk.ThreadPark");
     plan->is_datadog_config = ff_span_is(type->name, "datadog.DatadogProfilerConfig");
     plan->time = ff_jfr_place(type, "startTime");
@@ -169,6 +173,36 @@ static void read_setting(struct ff_jfr_events *r, struct ff_jfr_value event)
     }
 }
 
+static void keep_text(struct ff_buf *kept, const char *prefix, struct ff_span text)
+{
+    if (!text.len)
+        return;
+    kept->len = 0;
+    ff_buf_text(kept, prefix);
+    ff_buf_span(kept, text);
+}
+
+/* async-profiler, and older JDKs, put the host's name in "uname: Linux HOST 6.1.0 ...". Newer ones
+ * leave it out, and the release follows at once. */
+static void read_system(struct ff_jfr_events *r, struct ff_jfr_value event)
+{
+    struct ff_span text = ff_jfr_field_text(&r->stacks, event, "osVersion");
+    text = ff_span_from(text, ff_span_find(text, "uname:"));
+    if (!ff_span_eat(&text, "uname:"))
+        return;
+    ff_span_word(&text);
+    struct ff_span host = ff_span_word(&text), release = ff_span_word(&text);
+    if (release.len && ff_is_digit(release.ptr[0]))
+        keep_text(&r->settings.host, "", host);
+}
+
+static void read_variable(struct ff_jfr_events *r, struct ff_jfr_value event)
+{
+    if (!r->settings.host.len &&
+        ff_span_is(ff_jfr_field_text(&r->stacks, event, "key"), "HOSTNAME"))
+        keep_text(&r->settings.host, "", ff_jfr_field_text(&r->stacks, event, "value"));
+}
+
 /* Our own files say which event type holds each column. */
 static void read_description(struct ff_jfr_events *r, struct ff_jfr_value event)
 {
@@ -188,6 +222,8 @@ static void read_description(struct ff_jfr_events *r, struct ff_jfr_value event)
         r->own_primary = plan->column;
         r->own_primary_offset = r->jfr_chunk->offset;
     }
+    keep_text(&r->settings.command, "", ff_jfr_field_text(&r->stacks, event, "command"));
+    keep_text(&r->settings.host, "", ff_jfr_field_text(&r->stacks, event, "host"));
     r->settings.one_event |= integer(r, event, "oneEvent") != 0;
     r->settings.untimed |= !integer(r, event, "timed");
     struct ff_span clock = ff_jfr_field_text(&r->stacks, event, "clock");
@@ -234,6 +270,13 @@ static void survey(struct ff_jfr_events *r)
             read_setting(r, event);
         else if (plan->is_description)
             read_description(r, event);
+        else if (plan->is_jvm)
+            keep_text(&r->settings.command, "java ",
+                      ff_jfr_field_text(&r->stacks, event, "javaArguments"));
+        else if (plan->is_system)
+            read_system(r, event);
+        else if (plan->is_variable)
+            read_variable(r, event);
         else if (plan->is_loss)
             r->profile->lost += (uint32_t)integer(r, event, "lostSamples");
         else if (plan->is_datadog_config)

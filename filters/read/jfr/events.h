@@ -13,6 +13,7 @@ struct ff_jfr_settings {
     int64_t periods[FF_JFR_COLUMNS]; /* of the sampled columns, in nanoseconds; 0 if unknown */
     bool has[FF_JFR_COLUMNS];
     int64_t end;                                  /* of the latest JFR chunk */
+    struct ff_buf command, host;                  /* the latest given; the reader frees them */
     bool untimed, relative, clockless, one_event; /* in our own files */
     struct ff_jfr_unread unread;
 };

@@ -5,6 +5,7 @@
 #include "filters/read/jfr/events.h"
 #include "filters/read/jfr/file.h"
 #include "profile/merge.h"
+#include "profile/origin.h"
 #include "profile/rekey.h"
 
 /* The first lane fills the caller's profile, and has no other. */
@@ -98,6 +99,8 @@ static void finish(struct reader *r)
         ff_timeline_include(&profile->timeline, r->span.start);
         ff_timeline_include(&profile->timeline, r->span.end);
     }
+    ff_set_command(profile, ff_buf_view(&r->settings.command), ' ');
+    profile->host = ff_intern(profile, ff_buf_view(&r->settings.host));
     profile->one_event = r->settings.one_event;
     profile->timeline.clock = r->settings.relative ? FF_CLOCK_RELATIVE : FF_CLOCK_WALL;
     profile->timeline.timed = !r->settings.untimed;
@@ -136,6 +139,8 @@ static bool read_jfr(struct ff_read *read)
     }
     if (ok)
         finish(&r);
+    ff_buf_free(&r.settings.command);
+    ff_buf_free(&r.settings.host);
     free(r.lanes);
     return ok;
 }

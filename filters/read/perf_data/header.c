@@ -11,6 +11,7 @@ enum feature {
     FEATURE_HOST = 3,
     FEATURE_RELEASE = 4,
     FEATURE_ARCH = 6,
+    FEATURE_COMMAND = 11,
     FEATURE_EVENTS = 12,
     FEATURE_STAT = 19,
     FEATURE_DIRECTORY = 24,
@@ -183,6 +184,15 @@ static void take_clock(struct ff_perf_data_header *header, struct ff_span bytes)
         ff_stacks_set_clock(header->stacks, FF_CLOCK_WALL, (int64_t)(wall - own));
 }
 
+static void take_command(struct ff_buf *line, struct ff_span bytes)
+{
+    line->len = 0;
+    for (uint64_t count = take_number(&bytes, 4); count && bytes.len; count--) {
+        ff_buf_span(line, take_text(&bytes));
+        ff_buf_byte(line, ' ');
+    }
+}
+
 static bool take_feature(struct ff_perf_data_header *header, uint64_t feature, struct ff_span bytes)
 {
     switch (feature) {
@@ -190,6 +200,14 @@ static bool take_feature(struct ff_perf_data_header *header, uint64_t feature, s
         take_build_ids(header, bytes);
         return true;
     case FEATURE_HOST:
+        bytes = take_text(&bytes);
+        header->host.len = 0;
+        ff_buf_span(&header->host, bytes);
+        take_machine(header, feature, bytes);
+        return true;
+    case FEATURE_COMMAND:
+        take_command(&header->perf_command, bytes);
+        return true;
     case FEATURE_RELEASE:
         take_machine(header, feature, take_text(&bytes));
         return true;

@@ -20,6 +20,7 @@ struct ff_perf_data_header {
     bool unwinds;             /* an event carries registers and stack copies */
     char arch[32];            /* empty unless it differs from this machine's */
     bool other_host;
+    struct ff_buf host, perf_command; /* the caller frees them */
 
     /* Of a file, not a pipe. */
     uint64_t start, end;

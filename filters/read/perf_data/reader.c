@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <zstd.h>
 
+#include "filters/read/perf_command.h"
 #include "filters/read/perf_data/header.h"
 #include "filters/read/reader.h"
 #include "perf/order.h"
@@ -292,6 +293,8 @@ static bool read_perf_data(struct ff_read *read)
     if (ok) {
         ff_perf_order_flush(&reader.order, UINT64_MAX, feed, &reader);
         ff_perf_finish(reader.session);
+        read->profile->host = ff_intern(read->profile, ff_buf_view(&reader.header.host));
+        ff_set_perf_command(read->profile, ff_buf_view(&reader.header.perf_command));
         if (read->source->file >= 0)
             ff_progress(read->diag, "bytes", read->source->size, read->source->size);
         ok = ff_profile_ok(read->profile, read->err) && report_damage(&reader);
@@ -301,6 +304,8 @@ static bool read_perf_data(struct ff_read *read)
         ff_stacks_doubt_newer_files(reader.stacks, file.st_mtim, read->source->name, read->diag);
     if (ok)
         ff_stacks_advise(reader.stacks, read->source->name, read->diag);
+    ff_buf_free(&reader.header.host);
+    ff_buf_free(&reader.header.perf_command);
     ff_perf_order_free(&reader.order);
     ff_perf_session_free(reader.session);
     ff_stacks_free(reader.stacks);

@@ -1,6 +1,7 @@
 /* perf script text. A sample is a header and then its frames, leaf first, up to the next header. */
 #include "base/scan.h"
 #include "filters/read/blocks.h"
+#include "filters/read/perf_command.h"
 #include "filters/read/perf_script/advice.h"
 #include "filters/read/perf_script/frame.h"
 #include "filters/read/perf_script/layout.h"
@@ -384,6 +385,18 @@ static enum ff_match looks_like_perf(struct ff_span head, bool whole)
     return ff_perf_learn_layout(head, whole).match;
 }
 
+/* The comments that `perf script --header` prints first. */
+static void read_banner(struct ff_profile *profile, struct ff_span head)
+{
+    while (ff_span_starts(head, "#")) {
+        struct ff_span line = ff_span_split(&head, '\n');
+        if (ff_span_eat(&line, "# hostname :"))
+            profile->host = ff_intern(profile, ff_span_trim(line));
+        else if (ff_span_eat(&line, "# cmdline :"))
+            ff_set_perf_command(profile, line);
+    }
+}
+
 static bool read_perf(struct ff_read *read)
 {
     static const struct ff_block_parser parser = {sizeof(struct parser), ff_perf_whole_samples,
@@ -399,11 +412,17 @@ static bool read_perf(struct ff_read *read)
     bool ordered = layout.fields.anchor != FF_ANCHOR_TIME && (read->profile->wants & FF_WANT_ORDER);
     if (ordered)
         read->profile->timeline.clock = FF_CLOCK_ORDER;
+    struct ff_profile *profile = read->profile;
+    read_banner(profile, ff_source_peek(read->source, LAYOUT_LOOK));
+    /* Adding up the threads' blocks, which know neither, would forget them. */
+    ff_str command = profile->command, host = profile->host;
     if (!layout.source_rows)
         read->idle_option = "srcline";
     struct ff_perf_adviser adviser = {.profile = read->profile};
     bool ok = ff_read_blocks(read, &parser, &(struct shared){layout, &adviser}, ordered);
     if (ok) {
+        profile->command = command;
+        profile->host = host;
         move_sums_to_end(read->profile);
         ff_perf_advise(&adviser, read);
     }

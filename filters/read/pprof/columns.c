@@ -1,6 +1,7 @@
 /* pprof's sample types as columns: as our comments describe them, or else by their names. */
 #include "filters/read/pprof/reader.h"
 #include "filters/read/units.h"
+#include "profile/origin.h"
 
 /* Finds " KEY=VALUE" or " KEY" in a comment of ours. */
 static bool find_fact(struct ff_span comment, const char *key, struct ff_span *value)
@@ -83,7 +84,7 @@ static void add_target(struct ff_pprof_in *in, struct ff_pprof_target target,
 }
 
 /* pprof keeps the comments of all the files that it merges, so there may be several of these. */
-static bool read_profile_comment(struct ff_pprof_in *in, struct ff_span facts)
+static bool read_profile_comment(struct ff_pprof_in *in, struct ff_span facts, bool first)
 {
     struct ff_profile *profile = in->profile;
     if (number_fact(facts, "version") > FF_PPROF_VERSION)
@@ -97,6 +98,10 @@ static bool read_profile_comment(struct ff_pprof_in *in, struct ff_span facts)
         ff_timeline_include(&profile->timeline, start);
         ff_timeline_include(&profile->timeline, end);
     }
+    ff_str command = ff_intern(profile, text_fact(in, facts, "command"));
+    ff_str host = ff_intern(profile, text_fact(in, facts, "host"));
+    profile->command = first || command == profile->command ? command : 0;
+    profile->host = first || host == profile->host ? host : 0;
     int64_t lost = number_fact(facts, "lost");
     profile->lost += lost > 0 ? (uint64_t)lost : 0;
     profile->timeline.timed |= clock.len && has_fact(facts, "timed");
@@ -203,6 +208,19 @@ static void read_recording_time(struct ff_pprof_in *in)
     ff_timeline_include(timeline, (int64_t)(start + duration));
 }
 
+/* profile.proto has no command line, but its first mapping is the main binary. */
+static void read_program(struct ff_pprof_in *in)
+{
+    uint64_t fields[FF_PPROF_MAPPING_FILE + 1];
+    if (!in->mappings.records.count ||
+        !ff_pb_numbers(in->mappings.records.items[0].bytes, fields, FF_COUNT(fields)) ||
+        fields[FF_PPROF_MAPPING_FILE] >= in->strings.count)
+        return;
+    struct ff_span file = in->strings.items[fields[FF_PPROF_MAPPING_FILE]];
+    if (!ff_span_starts(file, "[") && !ff_span_ends(file, ".so") && !ff_span_has(file, ".so."))
+        ff_set_command(in->profile, file, '\0');
+}
+
 /* In a file of ours with no sides, this shows that pprof has subtracted another from it. */
 static bool has_negative_weights(struct ff_pprof_in *in)
 {
@@ -217,15 +235,19 @@ bool ff_pprof_add_columns(struct ff_pprof_in *in)
 {
     bool subtracted = has_negative_weights(in);
     struct ff_span facts;
-    for (size_t i = 0; in->ours && i < in->comments.count && !in->profile->failure; i++) {
-        if (comment_at(in, i, FF_PPROF_PROFILE_COMMENT, &facts) && !read_profile_comment(in, facts))
+    for (size_t i = 0, files = 0; in->ours && i < in->comments.count && !in->profile->failure;
+         i++) {
+        if (comment_at(in, i, FF_PPROF_PROFILE_COMMENT, &facts) &&
+            !read_profile_comment(in, facts, !files++))
             return false;
         if (comment_at(in, i, FF_PPROF_COLUMN_COMMENT, &facts) &&
             (!subtracted || has_fact(facts, "side")))
             read_column_comment(in, facts);
     }
-    if (!in->ours)
+    if (!in->ours) {
         read_recording_time(in);
+        read_program(in);
+    }
     if (!in->targets.count && in->types.count)
         add_types(in);
     return true;

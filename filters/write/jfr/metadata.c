@@ -8,7 +8,7 @@
 #define ID(name) FF_JFR_ID_##name
 
 enum form { PLAIN, POOLED, ARRAY };
-enum { MAX_FIELDS = 12 };
+enum { MAX_FIELDS = 13 };
 
 struct field {
     const char *name, *label;
@@ -82,7 +82,7 @@ static const struct type types[] = {
       FIELD("billionths", "Weights Are Billionths", BOOLEAN),
       FIELD("counted", "Each Event Is One Sample", BOOLEAN),
       FIELD("timed", "Times Are Real", BOOLEAN), FIELD("primary", "Primary", BOOLEAN),
-      FIELD("oneEvent", "Columns Share Samples", BOOLEAN)}},
+      FIELD("oneEvent", "Columns Share Samples", BOOLEAN), FIELD("command", "Command Line", STRING), FIELD("host", "Host", STRING)}},
 };
 
 /* In the order of their ids. */

@@ -66,6 +66,8 @@ static void put_description(struct ff_jfr_out *w, struct ff_buf *out, ff_column_
                           id == profile->primary, profile->one_event};
     for (size_t i = 0; i < FF_COUNT(flags); i++)
         ff_jfr_put(&w->body, flags[i]);
+    ff_jfr_put_string(&w->body, ff_string(profile, profile->command));
+    ff_jfr_put_string(&w->body, ff_string(profile, profile->host));
     ff_jfr_put_event(out, &w->body);
 }
 

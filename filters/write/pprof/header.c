@@ -177,6 +177,10 @@ static void describe_profile(struct header *h, bool timed)
     }
     if (profile->lost)
         ff_buf_printf(&h->text, " lost=%ju", (uintmax_t)profile->lost);
+    if (profile->command)
+        add_fact(&h->text, "command", ff_string(profile, profile->command));
+    if (profile->host)
+        add_fact(&h->text, "host", ff_string(profile, profile->host));
     ff_buf_text(&h->text, timed ? " timed" : "");
     ff_buf_text(&h->text, profile->one_event ? " one-event" : "");
     ff_buf_text(&h->text, profile->normalized ? " normalized" : "");

@@ -5,8 +5,9 @@
 #include "filters/transform/transform.h"
 #include "pipeline/load.h"
 #include "profile/labels.h"
+#include "profile/origin.h"
 
-enum { VALUES_SHOWN = 8 };
+enum { VALUES_SHOWN = 8, COMMAND_SHOWN = 40 };
 
 static void add_heading(struct ff_buf *out, const char *heading)
 {
@@ -17,6 +18,15 @@ static void add_count(struct ff_buf *out, const char *heading, uint64_t count)
 {
     add_heading(out, heading);
     ff_buf_grouped(out, ff_value_of(count));
+    ff_buf_byte(out, '\n');
+}
+
+static void add_fact(struct ff_buf *out, const char *heading, struct ff_span text)
+{
+    if (!text.len)
+        return;
+    add_heading(out, heading);
+    ff_escape_plain(out, text);
     ff_buf_byte(out, '\n');
 }
 
@@ -144,6 +154,18 @@ static bool collect_labels(const struct ff_profile *profile, label_list *all, si
     return ok;
 }
 
+static void add_value(struct ff_buf *out, const struct ff_profile *profile, struct ff_label label)
+{
+    struct ff_buf value = {0};
+    if (ff_span_is(ff_string(profile, label.key), FF_LABEL_COMMAND))
+        ff_buf_short_command(&value, ff_string(profile, label.value), COMMAND_SHOWN);
+    else
+        ff_buf_span(&value, ff_string(profile, label.value));
+    ff_escape_plain(out, ff_buf_view(&value));
+    out->failed |= value.failed;
+    ff_buf_free(&value);
+}
+
 static void add_labels(struct ff_buf *out, const struct ff_profile *profile)
 {
     label_list all = {0};
@@ -161,7 +183,7 @@ static void add_labels(struct ff_buf *out, const struct ff_profile *profile)
         for (end = first; end < all.count && all.items[end].key == all.items[first].key; end++) {
             if (end - first < VALUES_SHOWN) {
                 ff_buf_text(out, end == first ? ": " : ", ");
-                ff_escape_plain(out, ff_string(profile, all.items[end].value));
+                add_value(out, profile, all.items[end]);
             }
         }
         if (end - first > VALUES_SHOWN)
@@ -191,6 +213,8 @@ static int run_info(struct ff_invocation *invocation)
         add_heading(&out, "input");
         ff_escape_plain(&out, ff_string(&profile, profile.source));
         ff_buf_printf(&out, "\nformat    %s\n", profile.format ? profile.format : "none");
+        add_fact(&out, "command", ff_string(&profile, profile.command));
+        add_fact(&out, "host", ff_string(&profile, profile.host));
         add_events(&out, &profile);
         add_samples(&out, &profile);
         add_times(&out, profile.timeline);
@@ -204,7 +228,8 @@ const struct ff_command ff_info_command = {
     .name = "info",
     .summary = "describe a profile",
     .usage = "[OPTION...] [FILE|DIR...]",
-    .about = "Prints a profile's format, events, units, sample count, duration, threads and "
+    .about = "Prints a profile's format, command, host, events, units, sample count, duration, "
+             "threads and "
              "labels: what --event, --since, --label and --group-by can choose from.",
     .examples = "flamefold info recording.jfr\nflamefold info /var/lib/flamefold --since -1h",
     .groups = FF_SHOW_GROUP(READ),

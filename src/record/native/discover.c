@@ -26,8 +26,10 @@ static void describe(struct ff_native *native, struct ff_task *process, pid_t ti
         ff_stacks_exec(native->stacks, process->pid);
         process->described = false;
     }
-    if (!process->described)
+    if (!process->described) {
+        ff_command_lines_read(&native->recording->command_lines, process->pid);
         ff_runtimes_process(&native->runtimes, native->recording, process->pid);
+    }
     process->described = true;
     process->program = program;
     ff_process_read_maps(tid, &native->text);

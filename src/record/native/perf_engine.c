@@ -199,8 +199,10 @@ static void on_fork(struct state *state, const struct ff_perf_record *record)
         task->counts_from_birth = !task->may_count_twice;
     }
     task->named = task->described = true;
-    if (fork.pid == fork.tid)
-        ff_runtimes_process(&native->runtimes, native->recording, fork.pid);
+    if (fork.pid != fork.tid)
+        return;
+    ff_command_lines_read(&native->recording->command_lines, fork.pid);
+    ff_runtimes_process(&native->runtimes, native->recording, fork.pid);
 }
 
 static void on_exit_record(struct state *state, const struct ff_perf_record *record)
@@ -233,6 +235,7 @@ static void on_exec(struct state *state, const struct ff_perf_record *record)
         task = ff_native_add_found(native, pid, pid);
     if (task)
         task->named = task->described = true;
+    ff_command_lines_read(&native->recording->command_lines, pid);
     ff_runtimes_process(&native->runtimes, native->recording, pid);
 }
 
