@@ -8,12 +8,16 @@
 #define AT(field) offsetof(struct ff_draw_options, field)
 
 static const struct ff_option table[] = {
-    {"title", 0, FF_OPTION_TEXT, AT(title), "TEXT", "the heading"},
+    {"title", 0, FF_OPTION_TEXT, AT(title), "TEXT", "the heading; by default what was recorded"},
     {"subtitle", 0, FF_OPTION_TEXT, AT(subtitle), "TEXT", "a line under the heading"},
     {"inverted", 0, FF_OPTION_FLAG, AT(inverted), NULL, "put the root at the top (icicle graph)"},
     {"flamechart", 0, FF_OPTION_FLAG, AT(flamechart), NULL,
      "show samples by time and thread, or in input order, instead of merging them"},
     {"sort", 0, FF_OPTION_CHOICE, AT(sort), "name|weight", "the order of a frame's callees"},
+    {"full-height", 0, FF_OPTION_FLAG, AT(full_height), NULL,
+     "draw every frame, instead of fitting the picture to a page"},
+    {"highlight", 0, FF_OPTION_TEXT, AT(highlight), "RE",
+     "mark matching frames and state their share"},
     {"theme", 0, FF_OPTION_CHOICE, AT(theme), "light|dark", "the colours of the page"},
     {"color-by", 0, FF_OPTION_CHOICE, AT(color_by), "name|kind|module",
      "what colour means; by default kind where it is known, else name"},

@@ -29,7 +29,8 @@ enum ff_colors {
 
 struct ff_draw_options {
     const char *title, *subtitle, *notes;
-    bool inverted, flamechart;
+    const char *highlight;
+    bool inverted, flamechart, full_height;
     enum ff_sort_by sort;
 
     long width, height;

@@ -8,6 +8,8 @@ static const struct ff_option options[] = {
     {"until", 0, FF_OPTION_TEXT, AT(until), "TIME", "keep samples before this time"},
     {"set-label", 0, FF_OPTION_TEXTS, AT(set_labels), "KEY=VALUE", "give every sample this label"},
     {"label", 0, FF_OPTION_TEXTS, AT(labels), "KEY=VALUE", "keep samples with this label"},
+    {"drop-idle", 0, FF_OPTION_FLAG, AT(drop_idle), NULL,
+     "drop the threads that waited in one place throughout"},
     {"lines", 0, FF_OPTION_FLAG, AT(lines), NULL, "add file and line to names"},
     {"kernel", 0, FF_OPTION_FLAG, AT(kernel), NULL, "mark kernel frames with _[k]"},
     {"jit", 0, FF_OPTION_FLAG, AT(jit), NULL, "mark JIT-compiled frames with _[j]"},

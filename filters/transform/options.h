@@ -7,6 +7,7 @@
 struct ff_filter_options {
     const char *since, *until;
     ff_strings set_labels, labels;
+    bool drop_idle;
     bool kernel, jit, all, lines, strip_hex;
     ff_strings include, exclude, focus, hide, replace;
     bool fixed_strings;

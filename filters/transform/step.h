@@ -16,6 +16,7 @@ struct ff_step {
 bool ff_filter_time(const struct ff_step *step);
 bool ff_set_labels(const struct ff_step *step);
 bool ff_filter_labels(const struct ff_step *step);
+bool ff_drop_idle(const struct ff_step *step);
 bool ff_annotate(const struct ff_step *step);
 bool ff_include(const struct ff_step *step);
 bool ff_exclude(const struct ff_step *step);

@@ -4,22 +4,23 @@
 
 /* docs/filters.md states this order. */
 static bool (*const steps[])(const struct ff_step *step) = {
-    ff_filter_time, ff_set_labels, ff_filter_labels, ff_annotate, ff_include,
-    ff_exclude,     ff_focus,      ff_hide,          ff_replace,  ff_fold_recursion,
-    ff_reverse,     ff_group_by,   ff_limit_depth,   ff_prune,
+    ff_filter_time,    ff_set_labels, ff_filter_labels, ff_drop_idle,   ff_annotate,
+    ff_include,        ff_exclude,    ff_focus,         ff_hide,        ff_replace,
+    ff_fold_recursion, ff_reverse,    ff_group_by,      ff_limit_depth, ff_prune,
 };
 
 unsigned ff_transform_wants(const struct ff_filter_options *options)
 {
     return (options->since || options->until ? FF_WANT_TIME : 0) |
-           (options->labels.count || options->group_by.count ? FF_WANT_LABELS : 0) |
+           (options->labels.count || options->group_by.count || options->drop_idle ? FF_WANT_LABELS
+                                                                                   : 0) |
            (options->lines ? FF_WANT_LINES : 0);
 }
 
 static bool may_drop_samples(const struct ff_filter_options *options)
 {
     return options->since || options->until || options->labels.count || options->include.count ||
-           options->exclude.count || options->focus.count;
+           options->exclude.count || options->focus.count || options->drop_idle;
 }
 
 bool ff_transform(struct ff_profile *profile, const struct ff_filter_options *options,

@@ -149,7 +149,16 @@ static void draw_patch(cairo_t *cr, struct ff_rect rect, double radius, ff_color
     cairo_fill(cr);
     if (style & FF_HATCHED)
         hatch(cr, rect, radius, ff_ink_on(fill));
-    if (style & FF_OUTLINED) {
+    if (style & FF_BAND) {
+        trace_rect(cr,
+                   (struct ff_rect){rect.x + 0.5, rect.y + 0.5, rect.width - 1, rect.height - 1},
+                   radius);
+        set_color(cr, ff_ink_on(fill), FF_BAND_OPACITY);
+        cairo_set_line_width(cr, 1);
+        cairo_set_dash(cr, (const double[]){3, 2}, 2, 0);
+        cairo_stroke(cr);
+        cairo_set_dash(cr, NULL, 0, 0);
+    } else if (style & FF_OUTLINED) {
         trace_rect(cr, rect, radius);
         set_color(cr, ff_ink_on(fill), 1);
         cairo_set_line_width(cr, fmin(rect.width / 4, 1));
@@ -180,7 +189,13 @@ static void draw_mark(struct canvas *canvas, const struct ff_mark *mark, double 
 static void draw_label(struct canvas *canvas, const struct ff_box *box, struct ff_rect rect,
                        double size)
 {
-    double room = ff_label_room(rect, size);
+    double room = box->style & FF_UNLABELLED ? 0 : ff_label_room(rect, size);
+    if (room && box->style & FF_BAND) {
+        set_text(canvas, box->name);
+        show_text(canvas, rect.x + FF_LABEL_INSET, rect.y + rect.height / 2, size,
+                  ff_ink_on(box->fill));
+        return;
+    }
     /* Beyond ASCII, widths were only estimated. */
     for (int tries = 0; room > 0 && tries < 4; tries++) {
         ff_fit_label(&canvas->font, &canvas->neighbours, box->name, room, &canvas->label);
@@ -196,6 +211,16 @@ static void draw_label(struct canvas *canvas, const struct ff_box *box, struct f
     }
 }
 
+static void draw_cut(struct canvas *canvas, const struct ff_panel *panel, const struct ff_box *box,
+                     struct ff_rect rect)
+{
+    for (int dash = 0; dash < FF_CUT_DASHES; dash++)
+        trace_rect(canvas->cr, ff_cut_dash(panel, rect, dash), 0);
+    set_color(canvas->cr,
+              box->style & FF_MATCHED ? FF_MATCH_MARK_COLOR : canvas->scene->theme.muted, 1);
+    cairo_fill(canvas->cr);
+}
+
 static void draw_panel(struct canvas *canvas, const struct ff_panel *panel)
 {
     const struct ff_scene *scene = canvas->scene;
@@ -203,8 +228,12 @@ static void draw_panel(struct canvas *canvas, const struct ff_panel *panel)
     bool labelled = squeeze == 1 || size >= LEAST_FONT_SIZE;
     if (labelled)
         set_font(canvas, size, 0);
-    for (size_t i = 0; i < panel->boxes.count; i++) {
-        const struct ff_box *box = &panel->boxes.items[i];
+    for (size_t i = 0; i < panel->boxes.count + panel->bands.count; i++) {
+        const struct ff_box *box = i < panel->boxes.count
+                                       ? &panel->boxes.items[i]
+                                       : &panel->bands.items[i - panel->boxes.count];
+        if (box->state == FF_BOX_GATHERED || box->state == FF_BOX_HIDDEN)
+            continue;
         struct ff_rect rect =
             ff_box_rect(scene, panel, box, canvas->fit.raster ? canvas->fit.scale : 100);
         double top = snap(canvas, rect.y * squeeze);
@@ -212,13 +241,17 @@ static void draw_panel(struct canvas *canvas, const struct ff_panel *panel)
             snap(canvas, (rect.y + (labelled ? rect.height : scene->row_height)) * squeeze);
         rect.y = top;
         rect.height = bottom - top;
-        if (rect.height <= 0)
+        if (box->state == FF_BOX_CUT)
+            draw_cut(canvas, panel, box, rect);
+        if (rect.height <= 0 || box->state == FF_BOX_CUT)
             continue;
         draw_patch(canvas->cr, rect, labelled && rect.width >= FF_THIN_BOX ? 2 : 0, box->fill,
                    box->style);
         if (labelled)
             draw_label(canvas, box, rect, size);
     }
+    if (panel->tag.text)
+        draw_mark(canvas, &panel->tag, squeeze);
 }
 
 static void paint_background(cairo_t *cr, const struct ff_theme *theme, double height)

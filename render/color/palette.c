@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "analysis/waiting.h"
 #include "profile/kind.h"
 
 /* A run of colours between two ends, as lightness, chroma and hue on the light theme. */
@@ -22,6 +23,9 @@ static const struct family purple = {{0.760, 0.105, 298}, {0.840, 0.080, 312}};
 static const struct family orange = {{0.750, 0.160, 54}, {0.835, 0.130, 68}};
 static const struct family pink = {{0.765, 0.135, 350}, {0.850, 0.085, 358}};
 static const struct family slate = {{0.810, 0.025, 260}, {0.860, 0.020, 260}};
+static const struct family grey = {{0.850, 0, 0}, {0.880, 0, 0}};
+static const struct family off_cpu = {{0.800, 0.075, 225}, {0.885, 0.050, 250}};
+static const struct family off_cpu_kernel = {{0.705, 0.110, 272}, {0.775, 0.095, 288}};
 static const struct family stone = {{0.830, 0.010, 70}, {0.885, 0.008, 80}};
 
 static ff_color shade(const struct ff_palette *palette, const struct family *family, double along,
@@ -164,18 +168,45 @@ static const struct family *name_family(enum ff_colors colors, struct ff_span na
     return is_language(colors) ? class_families[classify(colors, name, kind)] : families[colors];
 }
 
+/* Profilers write `[unknown]`, `[libc.so.6]`, `??` or an address where they have no symbol. */
+static bool is_unnamed(const struct ff_profile *profile, ff_frame_id frame)
+{
+    struct ff_span name = ff_frame_name(profile, frame);
+    enum ff_kind kind = profile->frames.items[frame].kind;
+    if (kind == FF_KIND_PROCESS || (kind == FF_KIND_SYNTHETIC && !ff_span_starts(name, "[unknown")))
+        return false;
+    ff_take_kind_suffix(&name);
+    if (ff_span_starts(name, "[") && ff_span_ends(name, "]"))
+        return true;
+    name = ff_span_from(name, ff_span_index(name, '`') + 1);
+    return ff_span_is(name, "??") || ff_span_is(name, "???") || ff_span_is(name, "<unknown>") ||
+           (ff_span_eat(&name, "0x") && ff_span_all(name, ff_is_hex));
+}
+
+static const struct family *family_of(const struct ff_palette *palette, ff_frame_id frame,
+                                      struct ff_span name)
+{
+    enum ff_kind kind = ff_frame_kind(palette->profile, frame);
+    if (palette->greys_unnamed && is_unnamed(palette->profile, frame))
+        return &grey;
+    if (palette->tells_waiting && kind == FF_KIND_PROCESS)
+        return &slate;
+    if (palette->off_cpu)
+        return kind == FF_KIND_KERNEL ? &off_cpu_kernel : &off_cpu;
+    if (palette->by == FF_COLOR_BY_KIND)
+        return kind_family(palette, kind);
+    return palette->by == FF_COLOR_BY_MODULE ? module_family(palette, frame)
+                                             : name_family(palette->colors, name, kind);
+}
+
 ff_color ff_palette_color(const struct ff_palette *palette, ff_frame_id frame)
 {
     struct ff_span name = ff_frame_name(palette->profile, frame);
     /* The root, and the lines that BCC puts between kernel and user stacks. */
     if (!frame || ff_span_is(name, "-") || ff_span_is(name, "--"))
         return palette->theme.neutral;
-    enum ff_kind kind = ff_frame_kind(palette->profile, frame);
     ff_take_kind_suffix(&name);
-    const struct family *family = palette->by == FF_COLOR_BY_KIND ? kind_family(palette, kind)
-                                  : palette->by == FF_COLOR_BY_MODULE
-                                      ? module_family(palette, frame)
-                                      : name_family(palette->colors, name, kind);
+    const struct family *family = family_of(palette, frame, name);
     uint64_t hash = ff_hash_pair(ff_hash(name.ptr, name.len), palette->seed);
     return shade(palette, family, (double)(hash >> 56) / 255,
                  ((double)(hash >> 48 & 0xff) / 255 - 0.5) * 0.03);
@@ -233,10 +264,13 @@ static void explain_kinds(struct ff_palette *palette, const struct frame_use *us
     static const enum ff_kind order[] = {FF_KIND_NATIVE,      FF_KIND_INLINED, FF_KIND_JIT,
                                          FF_KIND_INTERPRETED, FF_KIND_KERNEL,  FF_KIND_UNKNOWN};
     const struct ff_profile *profile = palette->profile;
-    struct frame_use kinds[FF_KIND_COUNT] = {0};
-    for (ff_frame_id frame = 1; frame < profile->frames.count; frame++)
-        add_use(&kinds[ff_frame_kind(profile, frame)], uses[frame]);
-    palette->has_native = kinds[FF_KIND_NATIVE].present;
+    struct frame_use kinds[FF_KIND_COUNT] = {0}, unnamed = {0};
+    for (ff_frame_id frame = 1; frame < profile->frames.count; frame++) {
+        enum ff_kind kind = ff_frame_kind(profile, frame);
+        palette->has_native |= kind == FF_KIND_NATIVE && uses[frame].present;
+        add_use(uses[frame].present && is_unnamed(profile, frame) ? &unnamed : &kinds[kind],
+                uses[frame]);
+    }
     if (palette->has_native)
         add_use(&kinds[FF_KIND_UNKNOWN], kinds[FF_KIND_SYNTHETIC]);
     for (size_t i = 0; i < FF_COUNT(order); i++)
@@ -245,6 +279,43 @@ static void explain_kinds(struct ff_palette *palette, const struct frame_use *us
                     share_of(profile, kinds[order[i]].self));
     if (palette->key_count == kinds[FF_KIND_UNKNOWN].present)
         palette->key_count = 0;
+    if (!palette->key_count || !unnamed.present)
+        return;
+    /* Both are grey, so they share a key. */
+    bool has_other = palette->has_native && kinds[FF_KIND_UNKNOWN].present;
+    palette->key_count -= has_other;
+    if (has_other)
+        add_use(&unnamed, kinds[FF_KIND_UNKNOWN]);
+    add_key(palette, has_other ? FF_SPAN("unnamed or other") : FF_SPAN("unnamed"), &grey,
+            share_of(profile, unnamed.self));
+}
+
+void ff_palette_explain_waiting(struct ff_palette *palette, const bool *waiting_stacks)
+{
+    const struct ff_profile *profile = palette->profile;
+    ff_value running = 0, user = 0, kernel = 0;
+    for (size_t i = 0; i < profile->rows.count; i++) {
+        const struct ff_row *row = &profile->rows.items[i];
+        ff_frame_id leaf = profile->nodes.items[row->node].frame;
+        if (row->column != profile->primary)
+            continue;
+        if (waiting_stacks && !waiting_stacks[row->node])
+            running += row->weight;
+        else
+            *(ff_frame_kind(profile, leaf) == FF_KIND_KERNEL ? &kernel : &user) += row->weight;
+    }
+    if (!user && !kernel)
+        return;
+    /* Some kinds have cool colours too, so all time on the CPU is coloured by name. */
+    palette->by = FF_COLOR_BY_NAME;
+    palette->tells_waiting = true;
+    palette->key_count = 0;
+    if (running)
+        add_key(palette, FF_SPAN("running"), &flame, share_of(profile, running));
+    add_key(palette, FF_SPAN("off CPU"), &off_cpu, share_of(profile, user));
+    if (kernel)
+        add_key(palette, FF_SPAN("off CPU in the kernel"), &off_cpu_kernel,
+                share_of(profile, kernel));
 }
 
 static void explain_language(struct ff_palette *palette, const struct frame_use *uses)
@@ -320,9 +391,16 @@ bool ff_palette_init(struct ff_palette *palette, const struct ff_profile *profil
         palette->by = options->colors || options->hash || options->random || options->cp
                           ? FF_COLOR_BY_NAME
                           : FF_COLOR_BY_KIND;
+    palette->greys_unnamed =
+        palette->by == FF_COLOR_BY_KIND || (palette->by == FF_COLOR_BY_NAME && !options->colors);
+    palette->may_tell_waiting = palette->by == FF_COLOR_BY_KIND && !options->color_by;
+    palette->off_cpu =
+        palette->may_tell_waiting && ff_column_waits(profile, profile->primary) == FF_WAITS_ALWAYS;
     struct frame_use *uses = frame_uses(profile);
     bool ok = uses != NULL;
-    if (ok && palette->by == FF_COLOR_BY_KIND)
+    if (palette->off_cpu)
+        ff_palette_explain_waiting(palette, NULL);
+    else if (ok && palette->by == FF_COLOR_BY_KIND)
         explain_kinds(palette, uses);
     else if (ok && palette->by == FF_COLOR_BY_MODULE)
         ok = explain_modules(palette, uses);

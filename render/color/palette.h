@@ -24,12 +24,18 @@ struct ff_palette {
     enum ff_colors colors;
     uint64_t seed;
     bool has_native, by_package;
+    bool greys_unnamed, may_tell_waiting; /* unless the options choose other colours */
+    bool tells_waiting;                   /* the legend is of time on and off the CPU */
+    bool off_cpu;                         /* it colours time off the CPU */
 };
 
 /* Follows --color-by, --colors, --hash, --random and the theme. For another theme or meaning, pass
  * a changed copy of the options. A palette holds no memory. */
 bool ff_palette_init(struct ff_palette *palette, const struct ff_profile *profile,
                      const struct ff_draw_options *options, struct ff_error *err);
+/* Rewrites the legend for a profile in which the stacks marked in `waiting_stacks` are off the CPU;
+ * all are if it is NULL. */
+void ff_palette_explain_waiting(struct ff_palette *palette, const bool *waiting_stacks);
 /* Depends on the frame's content, not its id. Write on it in ff_ink_on(). */
 ff_color ff_palette_color(const struct ff_palette *palette, ff_frame_id frame);
 

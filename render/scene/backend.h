@@ -9,8 +9,13 @@
 #define FF_LABEL_INSET 4
 #define FF_HATCH_PERIOD 6
 #define FF_HATCH_OPACITY 0.3
+#define FF_BAND_OPACITY 0.55 /* of its outline */
 /* A narrower box has no rounded corners, no gap after it and no label. */
 #define FF_THIN_BOX 3
+#define FF_MATCH_COLOR 0xe28af5
+#define FF_MATCH_MARK_COLOR 0xc026d3
+#define FF_CUT_DASHES 3
+#define FF_KEY_HEIGHT 26
 #define FF_FONTS "Inter,Segoe UI,Roboto,Helvetica Neue,DejaVu Sans,sans-serif"
 
 /* A scene with its header. The body starts at (FF_MARGIN, top). */
@@ -31,6 +36,8 @@ struct ff_page ff_page_compose(struct ff_scene *scene);
  * `density` of them for each of the scene's. */
 struct ff_rect ff_box_rect(const struct ff_scene *scene, const struct ff_panel *panel,
                            const struct ff_box *box, double density);
+/* One of the dashes that mark a box as cut. */
+struct ff_rect ff_cut_dash(const struct ff_panel *panel, struct ff_rect box, int dash);
 /* The ems that a label has in a box; 0 if it has none. */
 double ff_label_room(struct ff_rect rect, double font_size);
 /* Adds the labels of a time axis above `y` or, if `grid`, its lines from the top down to `y`. */

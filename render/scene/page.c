@@ -3,14 +3,17 @@
 
 #include "base/module.h"
 #include "render/scene/backend.h"
+#include "render/scene/fit.h"
 
 enum { SWATCH = 11, RAMP_WIDTH = 132, LABEL_GAP = 6, ITEM_GAP = 12 };
+/* A page grows with a greater width or row height than these, but does not shrink. */
+enum { PAGE_WIDTH = 1200, PAGE_HEIGHT = 1400, PAGE_ROW_HEIGHT = 18 };
 
 struct ff_rect ff_box_rect(const struct ff_scene *scene, const struct ff_panel *panel,
                            const struct ff_box *box, double density)
 {
     double scale = panel->span ? panel->width / (double)panel->span : 0;
-    uint32_t row = panel->inverted ? box->depth : panel->rows - 1 - box->depth;
+    double row = panel->inverted ? box->row : (double)panel->rows - 1 - box->row;
     struct ff_rect rect = {panel->x + (double)box->offset * scale,
                            panel->y + row * scene->row_height, (double)box->weight * scale,
                            scene->row_height - (scene->row_height >= 4)};
@@ -20,6 +23,14 @@ struct ff_rect ff_box_rect(const struct ff_scene *scene, const struct ff_panel *
         rect.width = right - rect.x - 1;
     }
     return rect;
+}
+
+struct ff_rect ff_cut_dash(const struct ff_panel *panel, struct ff_rect box, int dash)
+{
+    double height = (box.height + 1) / 9, from_base = height * (2 * dash + 0.5);
+    return (struct ff_rect){box.x,
+                            box.y + (panel->inverted ? from_base : box.height - from_base - height),
+                            fmax(box.width, 0.5), height};
 }
 
 double ff_label_room(struct ff_rect rect, double font_size)
@@ -165,12 +176,25 @@ static void add_legend(struct pen *pen, double taken)
     pen->y += pen->line;
 }
 
-struct ff_page ff_page_compose(struct ff_scene *scene)
+static void add_highlight(struct pen *pen)
 {
-    double body = body_height(scene), size = fmax(scene->font_size, 11), taken = 0;
-    if (scene->timed)
-        ff_add_time_axis(scene, body, true);
-    struct ff_page page = {scene, scene->width + 2 * FF_MARGIN, .header = scene->marks.count};
+    struct ff_scene *scene = pen->scene;
+    double middle = pen->y + 3 + pen->line / 2, x = SWATCH + LABEL_GAP;
+    bool is_diff = scene->content && strcmp(scene->content, "diff") == 0;
+    ff_scene_mark(scene,
+                  (struct ff_mark){FF_MARK_RECT, 0, round(middle - SWATCH / 2.0), SWATCH, SWATCH,
+                                   is_diff ? scene->theme.neutral : FF_MATCH_COLOR,
+                                   is_diff ? FF_OUTLINED : 0, .radius = 3, .pin = FF_PIN_LEFT});
+    ff_scene_mark(scene, (struct ff_mark){FF_MARK_TEXT, x, middle, scene->width - x, 0,
+                                          scene->theme.text, .text = scene->highlight,
+                                          .size = pen->size, .pin = FF_PIN_LEFT});
+    pen->y += 3 + pen->line;
+}
+
+/* Returns where the body starts. */
+static double add_header(struct ff_scene *scene)
+{
+    double size = fmax(scene->font_size, 11), taken = 0;
     struct pen pen = {scene, 12, size, ceil(size * 1.5)};
     add_line(&pen, scene->title ? scene->title : "", size * 1.5, scene->theme.text, FF_BOLD);
     if (scene->subtitle)
@@ -180,6 +204,8 @@ struct ff_page ff_page_compose(struct ff_scene *scene)
         taken = add_paragraph(&pen, ff_span_split(&rest, '\n'), size, scene->theme.muted);
     if (scene->legend.count)
         add_legend(&pen, taken);
+    if (scene->highlight)
+        add_highlight(&pen);
     pen.y += 9;
     if (scene->timed) {
         pen.y += pen.line;
@@ -187,7 +213,32 @@ struct ff_page ff_page_compose(struct ff_scene *scene)
     }
     ff_scene_mark(scene, (struct ff_mark){FF_MARK_LINE, 0, pen.y + 0.5, scene->width, 0,
                                           .color = scene->theme.rule});
-    page.top = pen.y + (scene->timed ? 1 : 12);
+    return pen.y + (scene->timed ? 1 : 12);
+}
+
+double ff_page_room(struct ff_scene *scene)
+{
+    if (scene->options->full_height)
+        return INFINITY;
+    size_t marks = scene->marks.count;
+    double header = add_header(scene);
+    scene->marks.count = marks;
+    /* The line of --highlight, and the last items of a legend, may come later. */
+    double later = 2 * ceil(fmax(scene->font_size, 11) * 1.5) + 6;
+    double scale =
+        fmax((scene->width + 2 * FF_MARGIN) / PAGE_WIDTH, scene->row_height / PAGE_ROW_HEIGHT);
+    return PAGE_HEIGHT * fmax(scale, 1) - header - later - FF_KEY_HEIGHT - FF_MARGIN;
+}
+
+struct ff_page ff_page_compose(struct ff_scene *scene)
+{
+    double body = body_height(scene);
+    if (scene->timed)
+        ff_add_time_axis(scene, body, true);
+    ff_add_fit_key(scene, body);
+    body = body_height(scene);
+    struct ff_page page = {scene, scene->width + 2 * FF_MARGIN, .header = scene->marks.count};
+    page.top = add_header(scene);
     page.height = page.top + body + FF_MARGIN;
     return page;
 }

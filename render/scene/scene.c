@@ -22,8 +22,10 @@ bool ff_scene_init(struct ff_scene *scene, const struct ff_write *write, const c
 
 void ff_scene_free(struct ff_scene *scene)
 {
-    for (struct ff_panel *panel = scene->panels; panel; panel = panel->next)
+    for (struct ff_panel *panel = scene->panels; panel; panel = panel->next) {
         free(panel->boxes.items);
+        free(panel->bands.items);
+    }
     free(scene->marks.items);
     free(scene->legend.items);
     ff_buf_free(&scene->summary);
@@ -113,6 +115,7 @@ struct ff_panel *ff_scene_panel(struct ff_scene *scene, double x, double y, doub
 
 void ff_panel_add(struct ff_scene *scene, struct ff_panel *panel, struct ff_box box)
 {
+    box.row = box.depth;
     panel->rows = FF_MAX(panel->rows, box.depth + 1);
     scene->failed |= !FF_PUSH(panel->boxes, box);
 }

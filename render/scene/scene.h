@@ -21,7 +21,15 @@
 #include "render/color/theme.h"
 
 /* Bits of a style. Hatching and outlines are drawn in the ink of the fill. */
-enum { FF_HATCHED = 1, FF_OUTLINED = 2, FF_BOLD = 4 };
+enum {
+    FF_HATCHED = 1,
+    FF_OUTLINED = 2,
+    FF_BOLD = 4,
+    FF_BAND = 8,        /* it stands for several frames: a dashed outline, and a label in prose */
+    FF_UNLABELLED = 16, /* its panel's tag names it */
+    FF_NOTABLE = 32,    /* ff_panel_fit() keeps it in sight if it can */
+    FF_MATCHED = 64,    /* by --highlight */
+};
 
 enum ff_align { FF_ALIGN_LEFT, FF_ALIGN_CENTER, FF_ALIGN_RIGHT };
 enum ff_mark_type { FF_MARK_RECT, FF_MARK_LINE, FF_MARK_TEXT };
@@ -42,6 +50,13 @@ struct ff_mark {
     enum { FF_PIN_NONE, FF_PIN_LEFT, FF_PIN_RIGHT, FF_PIN_TIME } pin;
 };
 
+enum ff_box_state {
+    FF_BOX_DRAWN,
+    FF_BOX_GATHERED, /* its band is drawn instead */
+    FF_BOX_CUT,      /* the mark of a cut is drawn instead */
+    FF_BOX_HIDDEN,
+};
+
 struct ff_box {
     /* Not copied: it must outlive the scene. A kind suffix such as `_[k]` is not shown. */
     struct ff_span name;
@@ -52,6 +67,11 @@ struct ff_box {
     /* Shown after the name. The first line sums up, as in "1.2 s, 12.5%"; each further line is
      * "Key: value". From ff_scene_keep(), or NULL. */
     const char *hover;
+
+    /* Where it is drawn. ff_panel_add() sets these, and fit.h changes them. */
+    uint32_t row;
+    uint32_t band; /* 1 + its band's place in the panel, or 0 */
+    enum ff_box_state state;
 };
 
 /* One flame graph. Zooming into a box also zooms each other panel that has the same stack, so that
@@ -62,6 +82,11 @@ struct ff_panel {
     bool inverted; /* the root's row is at the top; starts as --inverted says */
     uint32_t rows;
     FF_ARRAY(struct ff_box) boxes; /* callers before callees, and left before right in a row */
+
+    bool fitted;        /* some boxes are not drawn */
+    uint32_t kept_rows; /* then, the rows that hold boxes; one more may hold the marks of cuts */
+    FF_ARRAY(struct ff_box) bands;
+    struct ff_mark tag; /* a text that follows the root's row in a zoom, if its `text` is set */
     struct ff_panel *next;
 };
 
@@ -80,6 +105,7 @@ struct ff_scene {
     const char *title, *subtitle; /* from the options; they may be replaced */
     /* Lines of small print under the title, for totals and units. Separate them with '\n'. */
     struct ff_buf summary;
+    const char *highlight;    /* a line that says what is highlighted, or NULL */
     const char *legend_title; /* or NULL; not copied */
     /* For programs that read an SVG back: what the boxes are ("flame", "chart", "diff"), and the
      * column's event and unit. Each may be NULL. They are not copied. */

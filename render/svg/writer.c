@@ -6,6 +6,8 @@
 #include "base/escape.h"
 #include "profile/kind.h"
 #include "render/scene/backend.h"
+#include "render/scene/fit.h"
+#include "render/svg/markup.h"
 #include "render/svg/nameattr.h"
 
 /* mk/render.mk makes these two from render/svg/viewer. */
@@ -38,76 +40,17 @@ static ff_color ink_on(struct svg *svg, ff_color fill)
     return svg->inks[slot].ink;
 }
 
-static void open_attribute(struct ff_buf *out, const char *name)
-{
-    ff_buf_byte(out, ' ');
-    ff_buf_text(out, name);
-    ff_buf_text(out, "=\"");
-}
-
-static void add_number(struct ff_buf *out, double number)
-{
-    long long hundredths = llround(number * 100);
-    ff_buf_fixed(out, number, hundredths % 10 ? 2 : hundredths % 100 ? 1 : 0);
-}
-
-static void number_attribute(struct ff_buf *out, const char *name, double number)
-{
-    open_attribute(out, name);
-    add_number(out, number);
-    ff_buf_byte(out, '"');
-}
-
-static void value_attribute(struct ff_buf *out, const char *name, ff_value value)
-{
-    open_attribute(out, name);
-    ff_buf_value(out, value);
-    ff_buf_byte(out, '"');
-}
-
-static void color_attribute(struct ff_buf *out, const char *name, ff_color color)
-{
-    open_attribute(out, name);
-    ff_buf_color(out, color);
-    ff_buf_byte(out, '"');
-}
-
-static void text_attribute(struct ff_buf *out, const char *name, const char *text)
-{
-    if (!text || !*text)
-        return;
-    open_attribute(out, name);
-    ff_escape_xml(out, ff_span_of(text));
-    ff_buf_byte(out, '"');
-}
-
-static void add_lines(struct ff_buf *out, struct ff_span text)
-{
-    while (text.len) {
-        ff_escape_xml(out, ff_span_split(&text, '\n'));
-        if (text.len)
-            ff_buf_byte(out, '\n');
-    }
-}
-
-static void open_rect(struct ff_buf *out, struct ff_rect rect, double radius)
-{
-    ff_buf_text(out, "<rect");
-    number_attribute(out, "x", rect.x);
-    number_attribute(out, "y", rect.y);
-    number_attribute(out, "width", rect.width);
-    number_attribute(out, "height", rect.height);
-    if (radius)
-        number_attribute(out, "rx", radius);
-}
-
 static void add_patch(struct svg *svg, struct ff_rect rect, double radius, ff_color fill,
                       unsigned style)
 {
     struct ff_buf *out = svg->out;
     open_rect(out, rect, radius);
     color_attribute(out, "fill", fill);
-    if (style & FF_OUTLINED) {
+    if (style & FF_BAND) {
+        color_attribute(out, "stroke", ink_on(svg, fill));
+        number_attribute(out, "stroke-opacity", FF_BAND_OPACITY);
+        text_attribute(out, "stroke-dasharray", "3 2");
+    } else if (style & FF_OUTLINED) {
         color_attribute(out, "stroke", ink_on(svg, fill));
         number_attribute(out, "stroke-width", fmin(rect.width / 4, 1));
     }
@@ -175,6 +118,8 @@ static void script_constants(struct ff_buf *out)
     number_attribute(out, "data-margin", FF_MARGIN);
     number_attribute(out, "data-label-inset", FF_LABEL_INSET);
     number_attribute(out, "data-thin-box", FF_THIN_BOX);
+    number_attribute(out, "data-labelled-width", FF_LABELLED_WIDTH);
+    number_attribute(out, "data-spare-rows", FF_SPARE_ROWS);
     open_attribute(out, "data-suffixes");
     for (size_t i = 0; ff_kind_suffix(i); i++)
         ff_buf_printf(out, "%s ", ff_kind_suffix(i));
@@ -221,9 +166,13 @@ static void add_title(struct ff_buf *out, struct ff_span name, const char *hover
 static void add_label(struct svg *svg, const struct ff_box *box, struct ff_rect rect)
 {
     double size = svg->scene->font_size, room = ff_label_room(rect, size);
-    if (!room)
+    if (!room || box->state != FF_BOX_DRAWN || box->style & FF_UNLABELLED)
         return;
-    ff_fit_label(&svg->font, &svg->neighbours, box->name, room, &svg->label);
+    svg->label.len = 0;
+    if (box->style & FF_BAND)
+        ff_buf_span(&svg->label, box->name);
+    else
+        ff_fit_label(&svg->font, &svg->neighbours, box->name, room, &svg->label);
     if (!svg->label.len)
         return;
     ff_buf_text(svg->out, "<text");
@@ -245,8 +194,13 @@ static void add_box(struct svg *svg, const struct ff_panel *panel, const struct 
     number_attribute(out, "data-d", box->depth);
     value_attribute(out, "data-x", box->offset);
     value_attribute(out, "data-w", box->weight);
+    if (box->style & FF_MATCHED && box->state == FF_BOX_CUT)
+        text_attribute(out, "data-highlight", "true");
     if (box->self)
         value_attribute(out, "data-s", box->self);
+    if (box->band)
+        number_attribute(out, "data-b", box->band);
+    text_attribute(out, "display", box->state == FF_BOX_DRAWN ? NULL : "none");
     if (has_own_title || !title_tells_name(svg, box, shown))
         exact_name_attribute(out, box->name);
     if (ink_on(svg, box->fill) != svg->usual_ink)
@@ -263,6 +217,57 @@ static void add_box(struct svg *svg, const struct ff_panel *panel, const struct 
     ff_buf_text(out, is_link ? "</a>\n" : "</g>\n");
 }
 
+static void add_band(struct svg *svg, const struct ff_panel *panel, const struct ff_box *band)
+{
+    struct ff_buf *out = svg->out;
+    ff_buf_text(out, "<g class=\"band\"");
+    text_attribute(out, "display", band->state == FF_BOX_DRAWN ? NULL : "none");
+    color_attribute(out, "fill", ink_on(svg, band->fill));
+    ff_buf_text(out, "><title>");
+    add_lines(out, ff_span_of(band->hover));
+    ff_buf_text(out, "</title>");
+    struct ff_rect rect = ff_box_rect(svg->scene, panel, band, 1);
+    add_patch(svg, rect, 2, band->fill, band->style);
+    add_label(svg, band, rect);
+    ff_buf_text(out, "</g>\n");
+}
+
+/* One path for the marks of all cuts that hide a match, or of all that hide none. */
+static void add_cuts(struct svg *svg, const struct ff_panel *panel, bool matched)
+{
+    struct ff_buf *out = svg->out;
+    ff_buf_printf(out, "<path class=\"cuts%s\"", matched ? " matched" : "");
+    color_attribute(out, "fill", matched ? FF_MATCH_MARK_COLOR : svg->scene->theme.muted);
+    open_attribute(out, "d");
+    for (size_t i = 0; i < panel->boxes.count; i++) {
+        const struct ff_box *box = &panel->boxes.items[i];
+        if (box->state != FF_BOX_CUT || !(box->style & FF_MATCHED) == matched)
+            continue;
+        for (int dash = 0; dash < FF_CUT_DASHES; dash++) {
+            struct ff_rect r = ff_cut_dash(panel, ff_box_rect(svg->scene, panel, box, 1), dash);
+            const double numbers[] = {r.x, r.y, r.width, r.height, -r.width};
+            for (size_t k = 0; k < FF_COUNT(numbers); k++) {
+                ff_buf_byte(out, "M hvh"[k]);
+                add_number(out, numbers[k]);
+            }
+        }
+    }
+    ff_buf_text(out, "\"/>\n");
+}
+
+/* What stands for the boxes that are not drawn. It follows the panel, which holds only boxes. */
+static void add_extras(struct svg *svg, const struct ff_panel *panel)
+{
+    ff_buf_text(svg->out, "<g class=\"extras\">\n");
+    for (size_t i = 0; i < panel->bands.count; i++)
+        add_band(svg, panel, &panel->bands.items[i]);
+    add_cuts(svg, panel, false);
+    add_cuts(svg, panel, true);
+    if (panel->tag.text)
+        add_mark(svg, &panel->tag);
+    ff_buf_text(svg->out, "</g>\n");
+}
+
 static void add_panel(struct svg *svg, const struct ff_panel *panel)
 {
     struct ff_buf *out = svg->out;
@@ -270,11 +275,18 @@ static void add_panel(struct svg *svg, const struct ff_panel *panel)
     value_attribute(out, "data-span", panel->span);
     number_attribute(out, "data-left", panel->x);
     number_attribute(out, "data-width", panel->width);
+    number_attribute(out, "data-top", panel->y);
+    number_attribute(out, "data-rows", panel->rows);
+    text_attribute(out, "data-inverted", panel->inverted ? "true" : NULL);
+    if (panel->fitted)
+        number_attribute(out, "data-kept-rows", panel->kept_rows);
     color_attribute(out, "fill", svg->usual_ink);
     ff_buf_text(out, ">\n");
     for (size_t i = 0; i < panel->boxes.count && !out->failed; i++)
         add_box(svg, panel, &panel->boxes.items[i]);
     ff_buf_text(out, "</g>\n");
+    if (panel->fitted)
+        add_extras(svg, panel);
 }
 
 static void font_attributes(struct ff_buf *out, const struct ff_scene *scene)
@@ -328,6 +340,7 @@ static void open_document(struct ff_buf *out, const struct ff_page *page)
     if (scene->timed)
         value_attribute(out, "data-origin", scene->origin);
     script_constants(out);
+    number_attribute(out, "data-row-height", scene->row_height);
     text_attribute(out, "data-nametype", options->nametype);
     if (options->fontwidth.given)
         number_attribute(out, "data-fontwidth", options->fontwidth.value);

@@ -2,18 +2,22 @@
  * axis with a lane for each thread; others lie end to end, as wide as they weigh. */
 #include "base/clock.h"
 #include "profile/labels.h"
+#include "profile/origin.h"
+#include "render/scene/fit.h"
+#include "render/views/lanes.h"
 #include "render/views/painter.h"
 #include "render/views/time_rules.h"
 
-/* LANE_GAP and DEFAULT_SLOT are in pixels. */
-#define LANE_GAP 10
-#define DEFAULT_SLOT 0.5
+#define DEFAULT_SLOT 0.5 /* pixels */
+
+enum { COMMAND_IN_HOVER = 200 };
 
 /* A sample of the column shown. */
 struct moment {
     int64_t time;
     double weight;
     uint32_t count, node, lane; /* `node` is of the view */
+    ff_labels_id labels;
 };
 
 /* A frame that is still on the stack. */
@@ -27,10 +31,11 @@ struct chart {
     struct ff_painter *painter;
     struct ff_scene *scene;
     FF_ARRAY(struct moment) moments;
-    struct ff_strtab lanes; /* their captions */
+    struct ff_strtab lanes; /* what tells their threads apart */
     int64_t start, end;
 
     struct ff_panel *panel;
+    const char *command; /* of the lane being drawn, or empty */
     ff_value least;
     FF_ARRAY(struct open_frame) stack;
     struct ff_buf text;
@@ -48,6 +53,10 @@ static void describe(struct chart *chart, const struct open_frame *frame, ff_val
         ff_buf_quantity(hover, end - frame->start, "nanoseconds");
     }
     ff_painter_details(chart->painter, hover, frame->node, &frame->cost);
+    if (*chart->command && chart->stack.count == 1) {
+        ff_buf_text(hover, "\nCommand: ");
+        ff_buf_short_command(hover, ff_span_of(chart->command), COMMAND_IN_HOVER);
+    }
 }
 
 static void close_frame(struct chart *chart, ff_value end)
@@ -123,10 +132,10 @@ static int compare_boxes(const void *a, const void *b, void *context)
     return x->offset != y->offset ? FF_ORDER(x->offset, y->offset) : FF_ORDER(x->depth, y->depth);
 }
 
-static bool open_panel(struct chart *chart, double y, ff_value span)
+static bool open_panel(struct chart *chart, ff_value span)
 {
     struct ff_scene *scene = chart->scene;
-    chart->panel = ff_scene_panel(scene, 0, y, scene->width, span);
+    chart->panel = ff_scene_panel(scene, 0, 0, scene->width, span);
     if (!chart->panel)
         return false;
     double least = scene->timed && !scene->options->minwidth
@@ -146,16 +155,18 @@ static void close_panel(struct chart *chart, ff_value end)
 static bool draw_in_order(struct chart *chart)
 {
     ff_value end = 0;
-    bool ok = open_panel(chart, 0, chart->painter->whole);
+    bool ok = open_panel(chart, chart->painter->whole);
     for (size_t i = 0; ok && i < chart->moments.count; i++) {
         ok = enter(chart, chart->moments.items[i].node, end);
         if (ok)
             credit(chart, &chart->moments.items[i]);
         end += ff_value_from_double(chart->moments.items[i].weight);
     }
-    if (ok)
-        close_panel(chart, end);
-    return ok;
+    if (!ok)
+        return false;
+    close_panel(chart, end);
+    ff_panel_fit(chart->scene, chart->panel, ff_rows_in(chart->scene, ff_page_room(chart->scene)));
+    return true;
 }
 
 static int compare_gaps(const void *a, const void *b, void *context)
@@ -253,37 +264,9 @@ static bool draw_lane(struct chart *chart, struct moment *first, const struct mo
     return true;
 }
 
-static void add_caption(struct chart *chart, double y, uint32_t lane, ff_value weight)
-{
-    struct ff_scene *scene = chart->scene;
-    struct ff_mark band = {FF_MARK_RECT,
-                           0,
-                           y,
-                           scene->width,
-                           scene->row_height + 2,
-                           ff_color_mix(scene->theme.background, scene->theme.rule, 0.55),
-                           .radius = 2};
-    struct ff_mark text = {FF_MARK_TEXT,
-                           6,
-                           y + band.height / 2,
-                           scene->width * 0.6,
-                           0,
-                           scene->theme.text,
-                           FF_BOLD,
-                           chart->lanes.texts.items[lane].ptr,
-                           .pin = FF_PIN_LEFT};
-    ff_scene_mark(scene, band);
-    ff_scene_mark(scene, text);
-    chart->text.len = 0;
-    ff_painter_amount(chart->painter, &chart->text, weight);
-    ff_scene_mark(scene,
-                  (struct ff_mark){FF_MARK_TEXT, scene->width - 6, text.y, scene->width / 3,
-                                   .color = scene->theme.muted, .text = ff_buf_string(&chart->text),
-                                   .align = FF_ALIGN_RIGHT, .pin = FF_PIN_RIGHT});
-}
-
 /* A lane's samples, which lie together once sorted. */
 struct run {
+    struct ff_lane lane;
     struct moment *first, *last;
     ff_value weight;
     size_t changes; /* stack changes: unlike wall time, they tell busy threads from idle ones */
@@ -291,19 +274,79 @@ struct run {
 
 static int compare_runs(const void *a, const void *b, void *context)
 {
+    (void)context;
     const struct run *x = a, *y = b;
-    const struct ff_span *captions = context;
     if (x->weight != y->weight)
         return FF_ORDER(y->weight, x->weight);
     if (x->changes != y->changes)
         return FF_ORDER(y->changes, x->changes);
-    return ff_span_compare(captions[x->first->lane], captions[y->first->lane]);
+    return strcmp(x->lane.caption, y->lane.caption);
+}
+
+static struct ff_span label_of(const struct chart *chart, ff_labels_id labels, const char *key)
+{
+    ff_str value = ff_label_value(chart->painter->profile, labels, ff_span_of(key));
+    return ff_string(chart->painter->profile, value == FF_NONE ? 0 : value);
+}
+
+static void add_part(struct ff_buf *text, const char *prefix, struct ff_span part)
+{
+    if (!part.len)
+        return;
+    ff_buf_printf(text, "%s%s", text->len ? " \u00b7 " : "", prefix);
+    ff_buf_span(text, part);
+}
+
+/* Threads of different files or hosts may share an id, so those are part of every name. */
+static void start_name(struct chart *chart, ff_labels_id labels)
+{
+    chart->text.len = 0;
+    add_part(&chart->text, "", label_of(chart, labels, FF_LABEL_SOURCE));
+    add_part(&chart->text, "", label_of(chart, labels, FF_LABEL_HOST));
+}
+
+static const char *kept_text(struct chart *chart)
+{
+    const char *text = ff_scene_keep(chart->scene, ff_buf_view(&chart->text));
+    chart->text.len = 0;
+    return text;
+}
+
+/* A thread has the name of its last sample, since a process is renamed when it calls exec. */
+static void name_lane(struct chart *chart, struct run *run)
+{
+    enum { COMMAND_LENGTH = 64 };
+    ff_labels_id labels = run->last[-1].labels;
+    struct ff_span thread = label_of(chart, labels, FF_LABEL_THREAD);
+    struct ff_span tid = label_of(chart, labels, FF_LABEL_TID);
+    struct ff_span command = label_of(chart, labels, FF_LABEL_COMMAND);
+    bool is_process = command.len && ff_span_equal(tid, label_of(chart, labels, FF_LABEL_PID));
+    struct ff_lane *lane = &run->lane;
+    struct ff_buf *text = &chart->text;
+    lane->command = is_process ? command.ptr : "";
+    lane->share = (double)run->weight / (double)chart->painter->column.total;
+
+    start_name(chart, labels);
+    add_part(text, "", is_process ? FF_SPAN("") : thread);
+    ff_buf_text(text, is_process && text->len ? " \u00b7 " : "");
+    size_t prefix = text->len;
+    ff_buf_short_command(text, ff_span_of(lane->command), COMMAND_LENGTH);
+    add_part(text, "tid ", tid);
+    lane->caption = text->len ? ff_scene_keep(chart->scene, ff_buf_view(text)) : "all";
+    text->len = prefix;
+    ff_buf_text(text, !is_process && prefix && tid.len ? " " : "");
+    ff_buf_span(text, is_process ? FF_SPAN("") : tid);
+    lane->name = kept_text(chart);
+    ff_painter_amount(chart->painter, text, run->weight);
+    lane->amount = kept_text(chart);
+    ff_scene_quantity(chart->scene, text, run->weight, chart->painter->unit);
+    lane->cost = kept_text(chart);
 }
 
 static bool draw_lanes(struct chart *chart, struct run *runs, uint64_t interval)
 {
     struct ff_scene *scene = chart->scene;
-    size_t lanes = chart->lanes.texts.count;
+    size_t count = chart->lanes.texts.count;
     ff_value span = 1;
     for (size_t i = 0; i < chart->moments.count; i++) {
         struct moment *moment = &chart->moments.items[i];
@@ -314,20 +357,23 @@ static bool draw_lanes(struct chart *chart, struct run *runs, uint64_t interval)
         run->weight += ff_value_from_double(moment->weight);
         span = FF_MAX(span, offset_of(chart, moment) + duration_of(chart, moment, interval));
     }
-    ff_sort(runs, lanes, sizeof *runs, compare_runs, chart->lanes.texts.items);
-    double y = LANE_GAP, caption = scene->row_height + 3;
-    bool inverted = scene->options->inverted;
-    for (const struct run *run = runs; run < runs + lanes && run->first; run++) {
-        if (!open_panel(chart, inverted ? y + caption : y, span) ||
-            !draw_lane(chart, run->first, run->last, interval))
-            return false;
-        double height = ff_panel_height(scene, chart->panel);
-        add_caption(chart, inverted ? y : y + height, run->first->lane, run->weight);
-        y += height + caption + LANE_GAP;
-    }
-    ff_buf_printf(&scene->summary, " \u00b7 %zu thread%s over ", lanes, ff_plural(lanes));
+    for (size_t i = 0; i < count && runs[i].last; i++)
+        name_lane(chart, &runs[i]);
+    ff_sort(runs, count, sizeof *runs, compare_runs, NULL);
+    ff_buf_printf(&scene->summary, " \u00b7 %zu thread%s over ", count, ff_plural(count));
     ff_buf_quantity(&scene->summary, span, "nanoseconds");
-    return true;
+    struct ff_lane *lanes = ff_zeroed(count, sizeof *lanes);
+    bool ok = lanes != NULL;
+    for (size_t i = 0; ok && i < count && runs[i].first; i++) {
+        chart->command = runs[i].lane.command;
+        ok = open_panel(chart, span) && draw_lane(chart, runs[i].first, runs[i].last, interval);
+        lanes[i] = runs[i].lane;
+        lanes[i].panel = chart->panel;
+    }
+    if (ok)
+        ff_arrange_lanes(scene, lanes, count);
+    free(lanes);
+    return ok;
 }
 
 static bool draw_in_time(struct chart *chart)
@@ -347,22 +393,14 @@ static bool draw_in_time(struct chart *chart)
     return ok;
 }
 
-/* Threads of different files or hosts may share an id, so those are part of the caption. */
 static uint32_t lane_for(struct chart *chart, ff_labels_id labels)
 {
-    static const char *const parts[][2] = {
-        {FF_LABEL_SOURCE, ""}, {FF_LABEL_HOST, ""}, {FF_LABEL_THREAD, ""}, {FF_LABEL_TID, "tid "}};
-    const struct ff_profile *profile = chart->painter->profile;
-    struct ff_buf *caption = &chart->text;
-    caption->len = 0;
-    for (size_t i = 0; chart->scene->timed && i < FF_COUNT(parts); i++) {
-        ff_str value = ff_label_value(profile, labels, ff_span_of(parts[i][0]));
-        if (value == FF_NONE || !value)
-            continue;
-        ff_buf_printf(caption, "%s%s", caption->len ? " \u00b7 " : "", parts[i][1]);
-        ff_buf_span(caption, ff_string(profile, value));
-    }
-    return ff_strtab_intern(&chart->lanes, caption->len ? ff_buf_view(caption) : FF_SPAN("all"));
+    labels = chart->scene->timed ? labels : 0;
+    struct ff_span tid = label_of(chart, labels, FF_LABEL_TID);
+    start_name(chart, labels);
+    add_part(&chart->text, tid.len ? "tid " : "",
+             tid.len ? tid : label_of(chart, labels, FF_LABEL_THREAD));
+    return ff_strtab_intern(&chart->lanes, ff_buf_view(&chart->text));
 }
 
 static int compare_moments(const void *a, const void *b, void *context)
@@ -386,8 +424,8 @@ static bool gather_moments(struct chart *chart)
             continue;
         if (lanes[row->labels] == FF_NONE)
             lanes[row->labels] = lane_for(chart, row->labels);
-        struct moment moment = {sample->time, sample->weight, sample->count, node,
-                                lanes[row->labels]};
+        struct moment moment = {sample->time, sample->weight,     sample->count,
+                                node,         lanes[row->labels], row->labels};
         chart->start = FF_MIN(chart->start, moment.time);
         chart->end = FF_MAX(chart->end, moment.time);
         ok = moment.lane != FF_NONE && FF_PUSH(chart->moments, moment);
@@ -409,7 +447,7 @@ bool ff_draw_chart(struct ff_painter *painter)
                ff_way_out(scene->err, "leave the option out for a flame graph");
     if (!ff_painter_build_view(painter, 0))
         return false;
-    struct chart chart = {painter, scene, .start = INT64_MAX, .end = INT64_MIN};
+    struct chart chart = {painter, scene, .start = INT64_MAX, .end = INT64_MIN, .command = ""};
     scene->timed = profile->timeline.clock != FF_CLOCK_ORDER;
     bool ok = gather_moments(&chart) &&
               (scene->timed ? draw_in_time(&chart) : draw_in_order(&chart)) && !chart.text.failed;

@@ -6,10 +6,11 @@
 #include "base/escape.h"
 #include "base/percent.h"
 #include "render/color/diff_colors.h"
-#include "render/scene/scene.h"
+#include "render/scene/fit.h"
+#include "render/views/heading.h"
+#include "render/views/highlight.h"
 
 #define GUTTER 16.0
-enum { HAIRLINE_ROWS = 2 };
 
 struct picture {
     struct ff_scene scene;
@@ -60,6 +61,8 @@ static void paint(void *context, uint32_t node, struct ff_box *box, struct ff_bu
         color_of(p, changed ? ff_change_step(shown->after - shown->before, total->before) : 0);
     if (total->before == 0 || total->after == 0)
         box->style = FF_HATCHED;
+    /* Where a function's own cost changed is what the reader is looking for. */
+    box->style |= p->frames.self[node].significant ? FF_NOTABLE : 0;
     p->has_new |= total->before == 0;
     p->has_removed |= total->after == 0;
     describe(hover, p, node);
@@ -107,25 +110,9 @@ static void measure_removed(struct picture *p, double least)
     }
 }
 
-/* Leave out stacks too thin to see, such as a stray interrupt's: they would only add blank rows. */
-static void trim_hairlines(struct picture *p, double pixel)
-{
-    const struct ff_view *view = &p->frames.view;
-    ff_value visible = ff_value_from_double(pixel);
-    uint32_t deepest = 0;
-    for (size_t i = 0; i < view->nodes.count; i++)
-        if (p->widths[i].total >= (p->frames.total[i].significant ? 1 : visible))
-            deepest = FF_MAX(deepest, view->nodes.items[i].depth);
-    for (size_t i = 0; i < view->nodes.count; i++)
-        if (view->nodes.items[i].depth > deepest + HAIRLINE_ROWS)
-            p->widths[i].total = 0;
-}
-
 static struct ff_panel *draw_panel(struct picture *p, double x, double width, double span,
                                    ff_paint *painter)
 {
-    if (!p->scene.options->minwidth)
-        trim_hairlines(p, span / width);
     struct ff_panel *panel =
         ff_scene_panel(&p->scene, x, 0, width, FF_MAX(ff_value_from_double(span), 1));
     return panel && ff_layout(&p->scene, panel, p->comparison.profile, &p->frames.view, p->widths,
@@ -134,11 +121,16 @@ static struct ff_panel *draw_panel(struct picture *p, double x, double width, do
                : NULL;
 }
 
+static double heading_height(const struct ff_scene *scene)
+{
+    return ceil(scene->font_size * 2.2);
+}
+
 /* Returns the height that it takes. */
 static double add_heading(struct ff_scene *scene, double x, double y, double width,
                           const char *text)
 {
-    double height = ceil(scene->font_size * 2.2);
+    double height = heading_height(scene);
     ff_scene_mark(scene, (struct ff_mark){FF_MARK_TEXT, x, y + height / 2, width, 0,
                                           scene->theme.text, FF_BOLD, .text = text});
     return height;
@@ -160,14 +152,23 @@ static bool draw_after_and_removed(struct picture *p)
     span = fmax(span, removed);
     measure_side(p, FF_AFTER);
     struct ff_panel *after = draw_panel(p, 0, scene->width, span, paint);
-    if (!after || removed == 0)
-        return after;
+    if (!after)
+        return false;
+    double room = ff_page_room(scene);
+    ff_panel_fit(scene, after, ff_rows_in(scene, room));
+    if (removed == 0)
+        return true;
     measure_removed(p, ff_panel_min_size(scene, after));
     if (!p->widths[0].total)
         return true;
     struct ff_panel *strip = draw_panel(p, 0, scene->width, span, paint_removed);
     if (!strip)
         return false;
+    /* The strip takes what the graph leaves, or up to a third of the page. */
+    room -= GUTTER + heading_height(scene);
+    ff_panel_fit(scene, strip,
+                 ff_rows_in(scene, fmax(room - ff_panel_height(scene, after), room / 3)));
+    ff_panel_fit(scene, after, ff_rows_in(scene, room - ff_panel_height(scene, strip)));
     struct ff_buf text = {0};
     ff_buf_text(&text, "Removed: ");
     ff_word_amount(&text, p->comparison.unit, ff_value_to_double(p->widths[0].total));
@@ -193,6 +194,8 @@ static bool draw_side_by_side(struct picture *p)
         measure_side(p, side);
         if (!(panels[side] = draw_panel(p, side * (width + GUTTER), width, span, paint)))
             return false;
+        ff_panel_fit(scene, panels[side],
+                     ff_rows_in(scene, ff_page_room(scene) - heading_height(scene)));
         tallest = fmax(tallest, ff_panel_height(scene, panels[side]));
     }
     for (int side = 0; side < 2; side++) {
@@ -206,9 +209,12 @@ static bool draw_side_by_side(struct picture *p)
 static void add_summary(struct picture *p)
 {
     struct ff_buf *summary = &p->scene.summary, name = {0};
+    ff_add_heading(&p->scene, p->comparison.profile);
+    size_t start = summary->len;
     for (int side = 0; side < 2; side++) {
         /* A long name on the left must not push the other side off the page. */
-        double taken = ff_scene_text_width(&p->scene, ff_buf_string(summary), p->scene.font_size);
+        double taken =
+            ff_scene_text_width(&p->scene, ff_buf_string(summary) + start, p->scene.font_size);
         ff_buf_text(summary, !side                          ? "Before: "
                              : taken < p->scene.width * 0.4 ? "  \u2192  After: "
                                                             : "\nAfter: ");
@@ -289,14 +295,15 @@ static bool write_diff_picture(const struct ff_write *write)
     bool ok = ff_scene_init(&p.scene, write, "Differential Flame Graph") && compare(&p, write);
     for (int step = -FF_CHANGE_STEPS; step <= FF_CHANGE_STEPS; step++)
         p.colors[step + FF_CHANGE_STEPS] = ff_change_color(&p.scene.theme, step, p.options->negate);
+    if (ok)
+        add_summary(&p);
     ok = ok && (p.options->layout == FF_DIFF_LAYOUT_SIDE_BY_SIDE ? draw_side_by_side(&p)
                                                                  : draw_after_and_removed(&p));
     if (ok) {
         p.scene.content = "diff";
         p.scene.unit = p.comparison.unit;
-        add_summary(&p);
         add_legend(&p);
-        ok = ff_scene_write(&p.scene, write);
+        ok = ff_highlight(&p.scene, write) && ff_scene_write(&p.scene, write);
     }
     free(p.widths);
     ff_frame_changes_free(&p.frames);

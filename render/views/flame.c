@@ -1,4 +1,6 @@
 /* The flame graph of one profile. */
+#include "render/scene/fit.h"
+#include "render/views/highlight.h"
 #include "render/views/painter.h"
 
 struct graph {
@@ -26,6 +28,8 @@ static bool draw_graph(struct ff_painter *painter)
                                 &(struct graph){painter, costs})
                     : ff_fail_memory(scene->err);
     free(costs);
+    if (ok)
+        ff_panel_fit(scene, panel, ff_rows_in(scene, ff_page_room(scene)));
     return ok;
 }
 
@@ -50,7 +54,8 @@ static bool write_flame(const struct ff_write *write)
     struct ff_scene scene;
     struct ff_painter painter = {0};
     bool ok = ff_scene_init(&scene, write, title) && ff_painter_init(&painter, &scene, write) &&
-              draw(&painter) && ff_scene_write(&scene, write) && ff_painter_finish(&painter);
+              draw(&painter) && ff_highlight(&scene, write) && ff_scene_write(&scene, write) &&
+              ff_painter_finish(&painter);
     ff_painter_free(&painter);
     ff_scene_free(&scene);
     return ok;

@@ -2,11 +2,15 @@
 
 #include <math.h>
 
+#include "analysis/waiting.h"
 #include "base/percent.h"
 #include "profile/event_unit.h"
 #include "profile/kind.h"
+#include "render/views/heading.h"
 
 #define SEPARATOR " \u00b7 "
+/* A box has the colours of waiting if at least this much of its time is off the CPU. */
+#define MIN_WAITING_SHARE 0.9
 
 static bool counts_samples_apart(const struct ff_painter *painter)
 {
@@ -72,6 +76,21 @@ static ff_value choose_whole(const struct ff_painter *painter, const struct ff_w
     return FF_MAX(asked, painter->column.total);
 }
 
+/* Tells time off the CPU from time on it, unless the options give colour another meaning. */
+static bool split_waiting(struct ff_painter *painter)
+{
+    const struct ff_profile *profile = painter->profile;
+    if (!painter->palette.may_tell_waiting ||
+        ff_column_waits(profile, profile->primary) != FF_WAITS_SOMETIMES)
+        return true;
+    painter->waiting_stacks = ff_waiting_nodes(profile, profile->primary);
+    painter->waiting_colors = ff_unset_ids(profile->frames.count);
+    if (!painter->waiting_stacks || !painter->waiting_colors)
+        return ff_fail_memory(painter->scene->err);
+    ff_palette_explain_waiting(&painter->palette, painter->waiting_stacks);
+    return true;
+}
+
 bool ff_painter_init(struct ff_painter *painter, struct ff_scene *scene,
                      const struct ff_write *write)
 {
@@ -91,8 +110,10 @@ bool ff_painter_init(struct ff_painter *painter, struct ff_scene *scene,
     if (!painter->colors)
         return ff_fail_memory(write->err);
     if (!ff_palette_init(&painter->palette, profile, scene->options, write->err) ||
+        !split_waiting(painter) ||
         (painter->keeps_map && !ff_palette_map_read(&painter->map, write->err)))
         return false;
+    ff_add_heading(scene, profile);
     summarize(painter, &scene->summary);
     add_legend(painter);
     return true;
@@ -111,6 +132,33 @@ static bool find_wakers(struct ff_painter *painter)
     return painter->wakers || ff_fail_memory(painter->scene->err);
 }
 
+static bool find_waiting_boxes(struct ff_painter *painter)
+{
+    const struct ff_profile *profile = painter->profile;
+    const struct ff_view *view = &painter->view;
+    /* Weight off the CPU, less the share of all weight that it must reach. */
+    double *surplus = ff_zeroed(profile->nodes.count, sizeof *surplus);
+    double *sums = ff_zeroed(view->nodes.count, sizeof *sums);
+    painter->waiting = ff_zeroed(view->nodes.count, sizeof *painter->waiting);
+    bool ok = surplus && sums && painter->waiting;
+    for (size_t i = 0; ok && i < profile->rows.count; i++) {
+        const struct ff_row *row = &profile->rows.items[i];
+        if (row->column == profile->primary)
+            surplus[row->node] += ff_value_to_double(row->weight) *
+                                  (painter->waiting_stacks[row->node] - MIN_WAITING_SHARE);
+    }
+    for (size_t id = profile->nodes.count; ok && id-- > 1;) {
+        surplus[profile->nodes.items[id].parent] += surplus[id];
+        if (view->index[id] != FF_NONE)
+            sums[view->index[id]] += surplus[id];
+    }
+    for (size_t i = 0; ok && i < view->nodes.count; i++)
+        painter->waiting[i] = sums[i] > 0;
+    free(surplus);
+    free(sums);
+    return ok || ff_fail_memory(painter->scene->err);
+}
+
 bool ff_painter_build_view(struct ff_painter *painter, double min_size)
 {
     struct ff_error *err = painter->scene->err;
@@ -118,7 +166,8 @@ bool ff_painter_build_view(struct ff_painter *painter, double min_size)
     bool ok = sizes ? ff_view_build(&painter->view, painter->profile, sizes, min_size, err)
                     : ff_fail_memory(err);
     free(sizes);
-    return ok && (painter->palette.colors != FF_COLORS_CHAIN || find_wakers(painter));
+    return ok && (!painter->waiting_stacks || find_waiting_boxes(painter)) &&
+           (painter->palette.colors != FF_COLORS_CHAIN || find_wakers(painter));
 }
 
 bool ff_painter_finish(struct ff_painter *painter)
@@ -131,6 +180,9 @@ void ff_painter_free(struct ff_painter *painter)
     ff_view_free(&painter->view);
     ff_palette_map_free(&painter->map);
     free(painter->colors);
+    free(painter->waiting_colors);
+    free(painter->waiting_stacks);
+    free(painter->waiting);
     free(painter->wakers);
 }
 
@@ -141,6 +193,14 @@ ff_color ff_painter_color(struct ff_painter *painter, uint32_t node)
         struct ff_palette wakeup = painter->palette;
         wakeup.colors = FF_COLORS_WAKEUP;
         return ff_palette_color(&wakeup, frame);
+    }
+    if (painter->waiting && painter->waiting[node]) {
+        if (painter->waiting_colors[frame] == FF_NONE) {
+            struct ff_palette waiting = painter->palette;
+            waiting.off_cpu = true;
+            painter->waiting_colors[frame] = ff_palette_color(&waiting, frame);
+        }
+        return painter->waiting_colors[frame];
     }
     ff_color *color = &painter->colors[frame];
     if (*color == FF_NONE) {

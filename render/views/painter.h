@@ -17,8 +17,11 @@ struct ff_painter {
     struct ff_palette palette;
     struct ff_palette_map map;
     bool keeps_map;
-    uint32_t *colors; /* by frame, once known */
-    bool *wakers;     /* by view node, under --colors chain */
+    uint32_t *colors;         /* by frame, once known */
+    uint32_t *waiting_colors; /* the same, for boxes whose time is off the CPU */
+    bool *waiting_stacks;     /* by profile node, where only some of the time is off the CPU */
+    bool *waiting;            /* then, by view node: nearly all of its time is */
+    bool *wakers;             /* by view node, under --colors chain */
 };
 
 /* Also writes the scene's summary and legend. Free the painter even after a failure. */

@@ -42,16 +42,20 @@ static void add_word(struct ff_buf *buf, struct ff_span word)
     ff_buf_span(buf, word);
 }
 
+static size_t character_start(const struct ff_buf *buf, size_t start, size_t at)
+{
+    while (at > start && (buf->data[at] & 0xc0) == 0x80)
+        at--;
+    return at;
+}
+
 /* Compilers and interpreters name their files last, so the end is kept. */
 static void drop_middle(struct ff_buf *buf, size_t start)
 {
     if (buf->failed || buf->len - start <= MAX_COMMAND)
         return;
-    size_t head = start + MAX_COMMAND / 2, tail = buf->len - MAX_COMMAND / 4;
-    while ((buf->data[head] & 0xc0) == 0x80 && head > start)
-        head--;
-    while (tail < buf->len && (buf->data[tail] & 0xc0) == 0x80)
-        tail++;
+    size_t head = character_start(buf, start, start + MAX_COMMAND / 2);
+    size_t tail = character_start(buf, buf->len - MAX_COMMAND / 3, buf->len - MAX_COMMAND / 4);
     struct ff_span gap = FF_SPAN(" " ELLIPSIS " ");
     memcpy(buf->data + head, gap.ptr, gap.len);
     memmove(buf->data + head + gap.len, buf->data + tail, buf->len - tail);
@@ -107,43 +111,63 @@ static bool has_word(struct ff_span text, struct ff_span word)
     return false;
 }
 
-enum brevity { WHOLE, NO_DIRECTORIES, NO_OPTIONS, ONLY_FILES };
+enum brevity { WHOLE, NO_DIRECTORIES, NO_OPTIONS, NO_VALUES };
 
-static void add_arguments(struct ff_buf *buf, struct ff_span arguments, enum brevity brevity)
+/* Returns how many words it kept. */
+static size_t add_arguments(struct ff_buf *buf, struct ff_span arguments, enum brevity brevity)
 {
-    size_t start = buf->len;
-    bool after_option = false, dropped = false;
-    for (bool first = true; arguments.len; first = false) {
-        struct ff_span word = ff_span_split(&arguments, ' ');
+    size_t start = buf->len, kept = 0;
+    bool dropped = false;
+    for (struct ff_span before = FF_SPAN(""), word; arguments.len; before = word) {
+        word = ff_span_split(&arguments, ' ');
         bool option = ff_span_starts(word, "-");
         if (brevity >= NO_DIRECTORIES && !option && !ff_span_has(word, "://") &&
             !ff_span_ends(word, "/"))
             word = ff_span_basename(word);
         /* A word after an option is often its value, and compilers name a file several times. */
-        bool telling = !option && (first || is_file_name(word) || brevity < ONLY_FILES) &&
-                       !(after_option && brevity == ONLY_FILES && buf->len > start) &&
-                       !has_word(ff_span_from(ff_buf_view(buf), start), word);
-        after_option = option;
-        if (brevity >= NO_OPTIONS && !telling) {
+        bool is_value = ff_span_starts(before, "-") && brevity == NO_VALUES && kept;
+        if (brevity >= NO_OPTIONS &&
+            (option || is_value || has_word(ff_span_from(ff_buf_view(buf), start), word) ||
+             !(!before.len || is_file_name(word) || ff_span_is(before, "-m")))) {
             dropped = true;
             continue;
         }
         ff_buf_byte(buf, ' ');
         ff_buf_span(buf, word);
+        kept++;
     }
     ff_buf_text(buf, dropped ? " " ELLIPSIS : "");
+    return kept;
+}
+
+/* As in `sh -c` or `node -e`, but not `cc -c -O2 main.c`. The start of a script says the most. */
+static bool runs_script(struct ff_span arguments)
+{
+    if (!ff_span_eat(&arguments, "-c ") && !ff_span_eat(&arguments, "-e "))
+        return false;
+    struct ff_span word = ff_span_split(&arguments, ' ');
+    return !ff_span_starts(word, "-") && !is_file_name(word);
 }
 
 void ff_buf_short_command(struct ff_buf *buf, struct ff_span command, size_t max_length)
 {
     size_t start = buf->len;
     command = ff_span_head(command, MAX_COMMAND);
-    struct ff_span program = ff_span_basename(ff_span_split(&command, ' '));
-    for (enum brevity brevity = WHOLE; brevity <= ONLY_FILES; brevity++) {
-        buf->len = start;
-        ff_buf_span(buf, program);
-        add_arguments(buf, command, brevity);
+    ff_buf_span(buf, ff_span_basename(ff_span_split(&command, ' ')));
+    size_t after_program = buf->len;
+    bool is_script = runs_script(command);
+    for (enum brevity brevity = WHOLE; brevity <= (is_script ? WHOLE : NO_VALUES); brevity++) {
+        buf->len = after_program;
+        if (!add_arguments(buf, command, brevity)) {
+            buf->len = after_program;
+            add_arguments(buf, command, NO_DIRECTORIES);
+            break;
+        }
         if (buf->len - start <= max_length)
             break;
+    }
+    if (buf->len - start > max_length && !buf->failed) {
+        buf->len = character_start(buf, start, start + max_length);
+        ff_buf_text(buf, ELLIPSIS);
     }
 }

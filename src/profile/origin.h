@@ -12,9 +12,9 @@ void ff_set_command(struct ff_profile *profile, struct ff_span arguments, char s
 /* Sets the host to this machine's name. */
 void ff_set_own_host(struct ff_profile *profile);
 
-/* Appends a command line without its program's directory. One longer than `max_length` bytes also
- * loses the directories of its arguments, and then all arguments but its subcommand and files. The
- * result may still be longer. */
+/* Appends a command line without its program's directory. One longer than `max_length` bytes loses
+ * the directories of its arguments, then all arguments but its subcommand and files, then its end.
+ */
 void ff_buf_short_command(struct ff_buf *buf, struct ff_span command, size_t max_length);
 
 #endif

@@ -14,7 +14,7 @@ static bool is_allowed(struct ff_span name)
         "to view event weight since until label kernel jit all include exclude focus hide replace "
         "strip-hex fold-recursion reverse group-by max-depth min-percent fixed-strings title "
         "subtitle inverted flamechart sort theme color-by colors width countname limit cum callers "
-        "no-timestamps";
+        "drop-idle full-height highlight no-timestamps";
     for (struct ff_span rest = ff_span_of(allowed); rest.len;)
         if (ff_span_equal(ff_span_word(&rest), name))
             return true;

@@ -182,8 +182,8 @@ static void keep_text(struct ff_buf *kept, const char *prefix, struct ff_span te
     ff_buf_span(kept, text);
 }
 
-/* async-profiler, and older JDKs, put the host's name in "uname: Linux HOST 6.1.0 ...". Newer ones
- * leave it out, and the release follows at once. */
+/* Some JDKs put the host's name in "uname: Linux HOST 6.1.0 ...". Others, and async-profiler, leave
+ * it out. */
 static void read_system(struct ff_jfr_events *r, struct ff_jfr_value event)
 {
     struct ff_span text = ff_jfr_field_text(&r->stacks, event, "osVersion");

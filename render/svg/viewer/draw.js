@@ -1,6 +1,7 @@
 // Moves the boxes, labels, time axis and header to suit the current width and zoom.
 import { LabelFitter, MIN_SHORTENED_ROOM } from "../../shared/labels.js";
 import { add, set } from "./dom.js";
+import { placeTag } from "./extras.js";
 import { textWidth } from "./font.js";
 import {
   LABEL_INSET,
@@ -12,19 +13,23 @@ import {
   fontSize,
   header,
   headerHeight,
+  pageHeight,
   lengths,
   marks,
   number,
   panels,
+  setPageHeight,
   svg,
   timed,
   width,
   zoomed,
 } from "./picture.js";
+import { arrange, makeRoom, rowTop } from "./rows.js";
 
 /** @typedef {import("./picture.js").Box} Box */
 /** @typedef {import("./picture.js").Panel} Panel */
 
+const gridHeight = number(all(".marks > .time")[0] ?? marks, "y2");
 const labels = new LabelFitter(textWidth);
 /** @type {{box: Box, x: number, room: number}[]} A label depends on the others, so they come last. */
 let unlabelled = [];
@@ -41,6 +46,7 @@ function place(box, left, right) {
   const { rects } = box;
   for (const rect of rects) {
     rect.x.baseVal.value = x;
+    if (box.panel.extras) rect.y.baseVal.value = rowTop(box.panel, box.row);
     rect.width.baseVal.value = length;
     if (wide || box.wide) rect.rx.baseVal.value = wide ? 2 : 0;
     if (rect.hasAttribute("stroke")) set(rect, { "stroke-width": Math.min(length / 4, 1) });
@@ -53,21 +59,38 @@ function place(box, left, right) {
 
 const mayShorten = (/** @type {{room: number}} */ { room }) => room >= MIN_SHORTENED_ROOM * fontSize;
 
+/**
+ * A band's label loses the names of its ends, and then its words.
+ * @param {string} name such as "14 start-up frames: _start -> main"
+ * @param {number} room
+ */
+function bandLabel(name, room) {
+  const [count] = name.split(" ", 1);
+  return [name, name.split(":", 1)[0], `${count} frames`, `+${count}`].find((form) => textWidth(form) <= room);
+}
+
+/** @param {{box: Box, x: number, room: number}} spot */
+function labelOf(spot) {
+  const { box, room } = spot;
+  if (box.first) return bandLabel(box.name, room);
+  if (box.panel.tag && !box.depth) return "";
+  return mayShorten(spot) ? labels.fit(box.name, room) : labels.width(box.name) <= room && box.name;
+}
+
 /** @param {{box: Box, x: number, room: number}} spot */
 function drawLabel(spot) {
   const { box, x, room } = spot;
   const { rects } = box;
   const height = number(rects[0], "height");
-  const fitted = mayShorten(spot) ? labels.fit(box.name, room) : labels.width(box.name) <= room && box.name;
-  const label = room >= 0.6 * fontSize && height >= 0.75 * fontSize && fitted;
+  const label = room >= 0.6 * fontSize && height >= 0.75 * fontSize && labelOf(spot);
   const text = box.element.querySelector("text");
   if (!label) {
     text?.remove();
     return;
   }
   const y = Math.round(number(rects[0], "y") + height / 2 + 0.36 * fontSize);
-  const shown = text ?? add(box.element, "text", { y });
-  set(shown, { x: x + LABEL_INSET });
+  const shown = text ?? add(box.element, "text");
+  set(shown, { x: x + LABEL_INSET, y });
   shown.textContent = label;
 }
 
@@ -99,15 +122,22 @@ function drawPanel(panel, share) {
   const scale = (panel.width * stretch) / (panel.span * share);
   const [from] = viewOf(panel);
   panel.element.classList.toggle("apart", Boolean(zoomed && !timed && !panel.focus));
-  for (const box of panel.boxes) {
+  if (panel.extras) arrange(panel, (box) => overlap(box) * scale);
+  for (const box of panel.boxes.concat(panel.bands)) {
     const length = overlap(box);
-    if (box.shown !== length > 0) box.element.style.display = length ? "" : "none";
-    box.shown = length > 0;
-    if (!length) continue;
-    const left = panel.left * stretch + Math.max(box.start - from, 0) * scale;
-    place(box, left, left + length * scale);
+    const shown = length > 0 && box.state === "drawn";
+    if (box.shown !== shown) {
+      box.element.style.display = shown ? "" : "none";
+      box.element.removeAttribute("display");
+    }
+    box.shown = shown;
+    box.left = panel.left * stretch + Math.max(box.start - from, 0) * scale;
+    box.right = box.left + length * scale;
+    if (!shown) continue;
+    place(box, box.left, box.right);
     box.element.classList.toggle("caller", box.depth < (panel.focus?.depth ?? 0));
   }
+  placeTag(panel);
 }
 
 // As render/scene/axis.c does.
@@ -126,7 +156,7 @@ function drawTimeAxis() {
     const x = Math.floor(((tick * step - from) / (to - from)) * width) + 0.5;
     const line = { x1: x, x2: x, style: "stroke:var(--rule)" };
     const label = `${(tick * step) / 1000 ** unit} ${["ns", "\u00b5s", "ms", "s"][unit]}`;
-    add(grid, "line", { ...line, y1: 0, y2: drawnHeight - headerHeight - MARGIN });
+    add(grid, "line", { ...line, y1: 0, y2: gridHeight + pageHeight - drawnHeight });
     add(axis, "line", { ...line, y1: y - size - 2, y2: y });
     if (textWidth(label) <= width - x - 4)
       add(axis, "text", { x: x + 4, y: y - 5, style: "fill:var(--muted)" }, label);
@@ -149,11 +179,11 @@ function drawHeader() {
 export function draw() {
   drawHeader();
   for (const { element, name, drawn } of lengths) set(element, { [name]: (drawn * width) / drawnWidth });
-  for (const element of all(".marks > .right")) set(element, { transform: `translate(${width - drawnWidth})` });
   const shareOf = (/** @type {Panel} */ panel) => (panel.focus?.weight ?? 0) / panel.span;
   const share = panels.reduce((most, panel) => Math.max(most, shareOf(panel)), 0);
   for (const panel of panels) drawPanel(panel, zoomed && (timed || panel.focus) ? share : 1);
-  labels.among(unlabelled.filter(mayShorten).map(({ box }) => box.name));
+  setPageHeight(drawnHeight + makeRoom(width - drawnWidth));
+  labels.among(unlabelled.filter((spot) => !spot.box.first && mayShorten(spot)).map(({ box }) => box.name));
   unlabelled.forEach(drawLabel);
   unlabelled = [];
   if (timed) drawTimeAxis();

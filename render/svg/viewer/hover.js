@@ -12,7 +12,7 @@ export let hovered;
 /** @param {Box} box */
 function describe(box) {
   const [heading, ...lines] = box.title.split("\n");
-  const summary = heading.endsWith(")") && heading.startsWith(`${box.name} (`);
+  const summary = !box.first && heading.endsWith(")") && heading.startsWith(`${box.name} (`);
   const rows = lines.map((line) => /^(.*?): (.*)/.exec(line)?.slice(1) ?? ["", line]);
   const focus = box.panel.focus;
   if (focus && box.depth >= focus.depth) {
@@ -58,6 +58,6 @@ export function moveTip({ clientX, clientY }) {
 
 /** @param {Event} event */
 export function boxAt({ target }) {
-  const element = target instanceof Element ? target.closest("[data-d]") : null;
+  const element = target instanceof Element ? target.closest("[data-d], .band") : null;
   return element ? boxOf.get(element) : undefined;
 }

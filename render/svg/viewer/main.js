@@ -8,7 +8,7 @@ import { boxAt, hover, hovered, moveTip } from "./hover.js";
 import { go, loadView, reset, saveView } from "./navigation.js";
 import { body, fontSize, header, number, standalone, svg } from "./picture.js";
 import { search } from "./search.js";
-import { fitWindow, followScroll, scrollToStart } from "./window.js";
+import { fitHeight, fitWindow, followScroll, scrollToStart } from "./window.js";
 
 svg.addEventListener("mousemove", (event) => {
   hover(boxAt(event));
@@ -28,7 +28,12 @@ caseButton.addEventListener("click", () => {
   set(caseButton, { "aria-pressed": String(!matchesCase()) });
   searchBox.dispatchEvent(new Event("input"));
 });
-addEventListener("resize", () => fitWindow() && draw());
+addEventListener("resize", () => {
+  if (!fitWindow()) return;
+  draw();
+  fitHeight();
+  search();
+});
 if (standalone) {
   addEventListener("popstate", loadView);
   addEventListener("scroll", followScroll);

@@ -42,7 +42,11 @@ export function loadView() {
 /** @param {Box | undefined} box */
 export function go(box) {
   hover(undefined);
-  zoom(box);
+  const { panel } = box ?? zoomed ?? {};
+  const shift = panel?.shift ?? 0;
+  zoom(box?.first ?? box);
+  // Where the zoom adds rows above, the roots stay where they were on the screen.
+  if (standalone && panel && panel.shift > shift) scrollBy(0, panel.shift - shift);
   search();
   saveView(true);
 }

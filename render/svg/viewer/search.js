@@ -4,6 +4,7 @@ import { compilePattern } from "../../shared/search.js";
 import { matched, matchesCase, resetButton, searchBox } from "./controls.js";
 import { set } from "./dom.js";
 import { overlap } from "./draw.js";
+import { markHiddenMatches } from "./extras.js";
 import { boxOf, panels, svg, timed, zoomed } from "./picture.js";
 
 /** @typedef {import("./picture.js").Panel} Panel */
@@ -39,11 +40,12 @@ export function search() {
   }
   const invalid = Boolean(searchBox.value && !pattern);
   for (const box of boxOf.values()) {
-    const matches = Boolean((timed || box.depth) && pattern?.test(box.name));
+    const matches = Boolean(!box.first && (timed || box.depth) && pattern?.test(box.name));
     if (matches !== box.matches) box.element.classList.toggle("match", matches);
     box.matches = matches;
   }
   svg.classList.toggle("searching", Boolean(pattern));
+  panels.forEach(markHiddenMatches);
   set(searchBox, { "aria-invalid": String(invalid) });
   const groups = timed ? [panels] : panels.filter((p) => !zoomed || p.focus).map((p) => [p]);
   const shares = groups.map((group) => percent(matchedShare(group), 1)).join(" | ");

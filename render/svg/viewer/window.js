@@ -3,8 +3,8 @@ import { backing, controlLayer, tipLayer } from "./controls.js";
 import { set } from "./dom.js";
 import {
   MARGIN,
-  drawnHeight,
   header,
+  pageHeight,
   panels,
   setWidth,
   standalone,
@@ -20,10 +20,14 @@ export function followScroll() {
   backing.style.fill = y ? "var(--page)" : "";
 }
 
+export function fitHeight() {
+  set(svg, { height: standalone ? Math.max(pageHeight, innerHeight - 20) : pageHeight });
+}
+
 // Returns whether the width changed.
 export function fitWindow() {
   const before = width;
-  if (standalone) set(svg, { height: Math.max(drawnHeight, innerHeight - 20) });
+  fitHeight();
   if (!("fixed" in svg.dataset)) {
     set(svg, { width: "100%" });
     setWidth(Math.max(Math.floor(svg.getBoundingClientRect().width) - 2 * MARGIN, 1));

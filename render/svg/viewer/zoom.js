@@ -1,6 +1,7 @@
 // Zooms into a box, and into the same stack in the other panels.
 import { draw } from "./draw.js";
 import { panels, setZoomed, timed, zoomed } from "./picture.js";
+import { fitHeight } from "./window.js";
 
 /** @typedef {import("./picture.js").Box} Box */
 /** @typedef {import("./picture.js").Panel} Panel */
@@ -29,4 +30,5 @@ export function zoom(box) {
     panel.focus = zoomed?.panel === panel ? zoomed : linked;
   }
   draw();
+  fitHeight();
 }

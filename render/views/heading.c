@@ -1,0 +1,87 @@
+#include "render/views/heading.h"
+
+#include "base/clock.h"
+#include "profile/origin.h"
+
+/* In bytes. The title shares its line with the SVG's search box. */
+enum { TITLE_LENGTH = 72, COMMAND_LENGTH = 130, MAX_HOST_SHOWN = 100 };
+
+/* The process that most of the weight is under, as in "cc1 and 8 others". */
+static void add_main_process(struct ff_buf *title, const struct ff_profile *profile)
+{
+    double *sizes = profile->columns.count ? ff_node_sizes(profile, profile->primary) : NULL;
+    ff_node_id heaviest = FF_ROOT;
+    size_t count = 0;
+    for (ff_node_id id = 1; sizes && id < profile->nodes.count; id++) {
+        const struct ff_node *node = &profile->nodes.items[id];
+        if (node->parent != FF_ROOT || !(sizes[id] > 0))
+            continue;
+        count++;
+        if (sizes[id] * 2 > sizes[FF_ROOT] &&
+            profile->frames.items[node->frame].kind == FF_KIND_PROCESS)
+            heaviest = id;
+    }
+    struct ff_span name = ff_frame_name(profile, profile->nodes.items[heaviest].frame);
+    if (name.len && name.ptr[0] != '[') {
+        ff_buf_span(title, name);
+        if (count > 1)
+            ff_buf_printf(title, " and %zu other%s", count - 1, ff_plural(count - 1));
+    }
+    free(sizes);
+}
+
+static void start_fact(struct ff_buf *line)
+{
+    ff_buf_text(line, line->len ? " \u00b7 " : "");
+}
+
+/* In UTC, since the reader of a picture may be anywhere. */
+static void add_times(struct ff_buf *line, struct ff_timeline timeline)
+{
+    if (timeline.clock < FF_CLOCK_RELATIVE || timeline.start > timeline.end)
+        return;
+    time_t seconds = (time_t)(timeline.start / FF_SECOND);
+    struct tm utc;
+    char date[40];
+    if (timeline.clock == FF_CLOCK_WALL && gmtime_r(&seconds, &utc) &&
+        strftime(date, sizeof date, "%Y-%m-%d %H:%M:%S UTC", &utc)) {
+        start_fact(line);
+        ff_buf_text(line, date);
+    }
+    if (timeline.start < timeline.end) {
+        start_fact(line);
+        ff_buf_quantity(line, ff_value_of((uint64_t)timeline.end - (uint64_t)timeline.start),
+                        "nanoseconds");
+        ff_buf_text(line, " elapsed");
+    }
+}
+
+void ff_add_heading(struct ff_scene *scene, const struct ff_profile *profile)
+{
+    struct ff_span command = ff_string(profile, profile->command);
+    struct ff_buf title = {0}, line = {0};
+    bool titled = scene->options->title && *scene->options->title;
+    bool is_diff = ff_profile_is_diff(profile);
+    if (command.len && (titled || is_diff)) {
+        ff_buf_short_command(&line, command, COMMAND_LENGTH);
+    } else if (command.len) {
+        ff_buf_short_command(&title, command, TITLE_LENGTH);
+    } else if (!titled && !is_diff) {
+        add_main_process(&title, profile);
+    }
+    if (title.len)
+        scene->title = ff_scene_keep(scene, ff_buf_view(&title));
+    if (profile->host) {
+        start_fact(&line);
+        ff_buf_text(&line, "host ");
+        ff_buf_span(&line, ff_span_head(ff_string(profile, profile->host), MAX_HOST_SHOWN));
+    }
+    add_times(&line, profile->timeline);
+    if (line.len) {
+        ff_buf_span(&scene->summary, ff_buf_view(&line));
+        ff_buf_byte(&scene->summary, '\n');
+    }
+    scene->failed |= title.failed || line.failed;
+    ff_buf_free(&title);
+    ff_buf_free(&line);
+}

@@ -1,0 +1,11 @@
+/* What a picture's header says about the recording: its command, host, date and duration. */
+#ifndef FF_RENDER_VIEWS_HEADING_H
+#define FF_RENDER_VIEWS_HEADING_H
+
+#include "render/scene/scene.h"
+
+/* Names the scene after the profile, unless --title does, and adds a line of facts to the summary
+ * if any are known. */
+void ff_add_heading(struct ff_scene *scene, const struct ff_profile *profile);
+
+#endif
