@@ -60,6 +60,45 @@ describe("the SVG in a browser", { skip }, () => {
   const near = (actual, expected) =>
     assert.ok(Math.abs(actual - expected) <= 2.5, `${actual} is not about ${expected}`);
 
+  const frames = (prefix, count) => Array.from({ length: count }, (_, i) => prefix + i).join(";");
+  const pageHeight = () => page.evaluate(() => Number(document.documentElement.getAttribute("height")));
+
+  test("a search finds what was cut, and a zoom brings it back", async () => {
+    await open(draw(`main;work 990\nmain;${frames("deep", 60)} 10\n`));
+    const height = await pageHeight();
+    await page.locator("input").fill("deep59");
+    assert.equal(await matched(), "Matched 1.00%");
+    assert.match(await page.locator(".cuts.matched").getAttribute("d"), /^M/);
+    assert.ok(!(await labels()).includes("deep59"));
+    await page.locator('[data-d="2"] rect').first().click();
+    assert.ok((await labels()).includes("deep59"));
+    const top = await box("deep59").evaluate((element) => element.getBoundingClientRect().top + scrollY);
+    assert.ok(top > 60 && (await pageHeight()) > 62 * 18, `the top frame is at ${top}`);
+    await page.keyboard.press("Escape");
+    assert.equal(await pageHeight(), height);
+    assert.ok(!(await labels()).includes("deep59"));
+  });
+
+  test("a click opens a band, and a search colours one that hides a match", async () => {
+    await open(draw(`app;${frames("boot", 100)};run;a 1\napp;${frames("boot", 100)};run;b 1\n`));
+    assert.ok(!(await labels()).includes("boot5"));
+    await page.locator("input").fill("boot5$");
+    assert.equal(await page.locator(".band.match").count(), 1);
+    await page.locator(".band").click();
+    assert.equal((await labels()).filter((label) => label.startsWith("boot")).length, 100);
+    assert.equal(await page.locator(".band:visible").count(), 0);
+  });
+
+  test("a click on a brief thread opens its stacks", async () => {
+    const sample = (_, i) =>
+      `cc ${i + 1} ${(5 + i / 100).toFixed(3)}: 10000000 cpu-clock:\n\t1 lex${i}+0x1 (/bin/cc)\n\n`;
+    await open(draw(Array.from({ length: 40 }, sample).join(""), ["--flamechart"]));
+    assert.deepEqual(await labels(), []);
+    await page.locator('.panel:has(title:text-matches("^lex11 ")) rect').first().click();
+    assert.deepEqual(await labels(), ["lex11"]);
+    assert.deepEqual(await page.locator(".extras text:visible").allTextContents(), ["cc 12 \u00b7 10 ms"]);
+  });
+
   test("fills the window, also after a resize, unless --width fixes it", async () => {
     await open(draw(APP));
     near(await widthOf("main"), 1000);

@@ -109,6 +109,9 @@ width() {
 
 @test "a stray sample in a deep stack does not make the picture tall" {
     echo "main;$(seq -s ';' -f 'irq%g' 40) 1" >>after
-    lacks "$(flamefold diff before after --to svg)" irq40
-    contains "$(flamefold diff before after --to svg --minwidth 0.1)" irq40
+    flamefold diff before after -o out.svg
+    between "$(xmllint --xpath 'string(/*/@height)' out.svg)" 100 500
+    same "$(box irq40 @display)" none
+    flamefold diff before after -o out.svg --full-height
+    same "$(box irq40 @data-w)$(box irq40 @display)" 1
 }

@@ -261,7 +261,7 @@ sample() {
 @test "a graph taller than cairo's limit still gives a picture" {
     need pdfinfo
     echo "$(seq -s';' 7000) 1" >deep.folded
-    run -0 --separate-stderr flamefold render deep.folded --width 100 -o deep.png -o deep.pdf
+    run -0 --separate-stderr flamefold render deep.folded --full-height --width 100 -o deep.png -o deep.pdf
     said 'too large for a PNG'
     same "$(png_size deep.png)" 100x32767
     contains "$(pdfinfo deep.pdf)" 'x 14400 pts'
