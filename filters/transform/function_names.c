@@ -1,12 +1,16 @@
 #include "filters/transform/function_names.h"
 
+#include "filters/transform/namesakes.h"
 #include "filters/transform/step.h"
 #include "profile/kind.h"
 #include "profile/merge.h"
+#include "symbols/clojure_name.h"
+#include "symbols/v8_name.h"
 
 struct naming {
-    const struct ff_profile *profile;
-    bool without_kinds, without_numbers;
+    const struct ff_filter_options *options;
+    bool without_kinds, without_numbers, with_tiers;
+    struct ff_buf text;
 };
 
 static bool is_alphanumeric(char c)
@@ -36,28 +40,144 @@ static void add_without_numbers(struct ff_buf *out, struct ff_span name)
     ff_buf_span(out, ff_span_from(name, at));
 }
 
-static bool rename_frame(void *context, struct ff_frame frame, struct ff_buf *out)
+/* Other languages have names such as "Function:call", but with no tier or script. */
+static bool is_from_v8(struct ff_span name, struct ff_v8_name *parts)
 {
-    const struct naming *naming = context;
-    struct ff_span whole = ff_string(naming->profile, frame.name), name = whole;
-    if (naming->without_kinds)
-        ff_take_kind_suffix(&name);
-    if (naming->without_numbers)
-        add_without_numbers(out, name);
-    else
-        ff_buf_span(out, name);
-    return out->len != whole.len;
+    return ff_v8_name_parse(name, parts) &&
+           (parts->has_tier || parts->line.len || parts->is_builtin);
 }
 
-static bool changes_any(struct naming *naming)
+bool ff_add_source_name(struct ff_buf *out, struct ff_span name)
 {
-    struct ff_buf name = {0};
-    bool changes = false;
-    for (size_t i = 0; !changes && i < naming->profile->frames.count; i++) {
-        name.len = 0;
-        changes = rename_frame(naming, naming->profile->frames.items[i], &name);
+    struct ff_clojure_name clojure = ff_clojure_name_parse(name);
+    struct ff_v8_name v8;
+    if (clojure.method)
+        ff_clojure_name_add(out, &clojure, true);
+    else if (is_from_v8(name, &v8))
+        ff_v8_name_add(out, &v8);
+    else
+        return false;
+    return true;
+}
+
+/* Leaves the frame's name in naming->text. If that is made from V8's, `v8` has its parts. */
+static void name_frame(struct naming *naming, struct ff_span whole, struct ff_v8_name *v8)
+{
+    struct ff_buf *out = &naming->text;
+    struct ff_span name = whole;
+    ff_take_kind_suffix(&name);
+    bool raw = naming->options->raw_names;
+    struct ff_clojure_name clojure = ff_clojure_name_parse(name);
+    out->len = 0;
+    if (!raw && !naming->with_tiers && is_from_v8(name, v8)) {
+        ff_v8_name_add(out, v8);
+    } else {
+        v8->place.len = 0;
+        if (!raw && clojure.method)
+            ff_clojure_name_add(out, &clojure, !naming->without_numbers);
+        else
+            (naming->without_numbers ? add_without_numbers : ff_buf_span)(out, name);
     }
-    ff_buf_free(&name);
+    if (!naming->without_kinds)
+        ff_buf_span(out, ff_span_from(whole, name.len));
+}
+
+static struct ff_clojure_name clojure_name_of(const struct ff_profile *profile, ff_frame_id frame)
+{
+    return ff_clojure_name_parse(ff_without_suffix(ff_frame_name(profile, frame)));
+}
+
+struct joining {
+    struct ff_profile *profile;
+    struct ff_clojure_name *names; /* by frame */
+    bool reversed;
+};
+
+/* The inner method takes the outer one's place, since it has the line that was running. */
+static uint32_t join_call(void *context, uint32_t above, ff_node_id node, ff_frame_id frame)
+{
+    const struct joining *j = context;
+    struct ff_node parent = j->profile->nodes.items[above];
+    ff_frame_id earlier = j->profile->nodes.items[j->profile->nodes.items[node].parent].frame;
+    struct ff_clojure_name outer = j->names[j->reversed ? frame : earlier];
+    struct ff_clojure_name inner = j->names[j->reversed ? earlier : frame];
+    if (!outer.method || outer.method >= inner.method ||
+        !ff_span_equal(outer.class_name, inner.class_name))
+        return ff_child(j->profile, above, frame);
+    return j->reversed ? above : ff_child(j->profile, parent.parent, frame);
+}
+
+static void join_clojure_calls(struct ff_profile *profile, bool reversed)
+{
+    struct joining j = {profile, ff_zeroed(profile->frames.count, sizeof *j.names), reversed};
+    if (!ff_profile_allocated(profile, j.names))
+        return;
+    for (ff_frame_id id = 0; id < profile->frames.count; id++)
+        j.names[id] = clojure_name_of(profile, id);
+    ff_move_stacks(profile, FF_ROOT, join_call, &j);
+    free(j.names);
+}
+
+static bool has_clojure_calls(const struct ff_profile *profile)
+{
+    for (ff_frame_id id = 0; id < profile->frames.count; id++)
+        if (clojure_name_of(profile, id).method > FF_CLOJURE_INVOKE)
+            return true;
+    return false;
+}
+
+static struct naming naming_for(const struct ff_profile *profile,
+                                const struct ff_filter_options *options, bool keep_kinds)
+{
+    bool with_tiers = options->jit || options->all;
+    return (struct naming){.options = options,
+                           .without_kinds = !keep_kinds && !options->kernel && !with_tiers,
+                           .without_numbers = ff_profile_is_diff(profile),
+                           .with_tiers = with_tiers};
+}
+
+/* Views group frames by name, so a new name needs no new tree. */
+static void rename_in_place(struct ff_profile *profile, struct naming naming)
+{
+    bool diff = ff_profile_is_diff(profile);
+    struct ff_namesakes namesakes = {.diff = diff, .one_build = !diff};
+    for (ff_frame_id id = 1; id < profile->frames.count; id++) {
+        struct ff_v8_name v8 = {0};
+        name_frame(&naming, ff_frame_name(profile, id), &v8);
+        if (!ff_span_equal(ff_buf_view(&naming.text), ff_frame_name(profile, id)))
+            profile->frames.items[id].name = ff_intern(profile, ff_buf_view(&naming.text));
+        if (!naming.options->raw_names)
+            ff_namesakes_add(&namesakes, profile, id, &v8);
+    }
+    ff_namesakes_compare(&namesakes, profile);
+    for (ff_frame_id id = 1; id < profile->frames.count; id++)
+        if (ff_namesakes_name(&namesakes, profile, id, &naming.text))
+            profile->frames.items[id].name = ff_intern(profile, ff_buf_view(&naming.text));
+    ff_profile_allocated(profile, !naming.text.failed && !namesakes.failed);
+    ff_namesakes_free(&namesakes);
+    ff_buf_free(&naming.text);
+}
+
+static const struct ff_profile *rename_copy(const struct ff_profile *profile,
+                                            struct ff_profile *copy, struct naming naming,
+                                            struct ff_error *err)
+{
+    if (!ff_profile_copy(copy, profile, err))
+        return NULL;
+    if (!naming.options->raw_names && has_clojure_calls(copy))
+        join_clojure_calls(copy, naming.options->reverse);
+    rename_in_place(copy, naming);
+    return ff_profile_ok(copy, err) ? copy : NULL;
+}
+
+static bool may_change(const struct ff_profile *profile, struct naming naming)
+{
+    bool changes = false;
+    for (ff_frame_id id = 1; !changes && id < profile->frames.count; id++) {
+        name_frame(&naming, ff_frame_name(profile, id), &(struct ff_v8_name){0});
+        changes = !ff_span_equal(ff_buf_view(&naming.text), ff_frame_name(profile, id));
+    }
+    ff_buf_free(&naming.text);
     return changes;
 }
 
@@ -66,13 +186,32 @@ const struct ff_profile *ff_with_function_names(const struct ff_profile *profile
                                                 const struct ff_filter_options *options,
                                                 struct ff_error *err)
 {
-    struct naming naming = {profile, !options->kernel && !options->jit && !options->all,
-                            ff_profile_is_diff(profile)};
-    if (!changes_any(&naming))
-        return profile;
-    if (!ff_profile_copy(copy, profile, err))
-        return NULL;
-    naming.profile = copy;
-    ff_rename_frames(copy, rename_frame, &naming);
-    return ff_profile_ok(copy, err) ? copy : NULL;
+    struct naming naming = naming_for(profile, options, false);
+    return may_change(profile, naming) ? rename_copy(profile, copy, naming, err) : profile;
+}
+
+const struct ff_profile *ff_view_names_begin(struct ff_view_names *names,
+                                             struct ff_profile *profile,
+                                             const struct ff_filter_options *options,
+                                             bool keep_kinds, struct ff_error *err)
+{
+    *names = (struct ff_view_names){.profile = profile};
+    struct naming naming = naming_for(profile, options, keep_kinds);
+    if (has_clojure_calls(profile))
+        return rename_copy(profile, &names->copy, naming, err);
+    names->as_read = ff_unset_ids(profile->frames.count);
+    if (ff_profile_allocated(profile, names->as_read)) {
+        for (ff_frame_id id = 0; id < profile->frames.count; id++)
+            names->as_read[id] = profile->frames.items[id].name;
+        rename_in_place(profile, naming);
+    }
+    return ff_profile_ok(profile, err) ? profile : NULL;
+}
+
+void ff_view_names_end(struct ff_view_names *names)
+{
+    for (ff_frame_id id = 0; names->as_read && id < names->profile->frames.count; id++)
+        names->profile->frames.items[id].name = names->as_read[id];
+    free(names->as_read);
+    ff_profile_free(&names->copy);
 }

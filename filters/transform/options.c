@@ -21,6 +21,8 @@ static const struct ff_option options[] = {
     {"hide", 0, FF_OPTION_TEXTS, AT(hide), "RE", "remove matching frames, keeping their weight"},
     {"replace", 0, FF_OPTION_TEXTS, AT(replace), "RE=TEXT", "rewrite names; $1 is the first group"},
     {"strip-hex", 's', FF_OPTION_FLAG, AT(strip_hex), NULL, "rewrite addresses in names as 0x..."},
+    {"raw-names", 0, FF_OPTION_FLAG, AT(raw_names), NULL,
+     "in pictures and tables, name frames as folded text does"},
     {"fold-recursion", 0, FF_OPTION_FLAG, AT(fold_recursion), NULL,
      "merge a function with its direct calls to itself"},
     {"reverse", 0, FF_OPTION_FLAG, AT(reverse), NULL,

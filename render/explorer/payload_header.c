@@ -83,7 +83,7 @@ static bool add_comparison(struct ff_json_writer *json, const struct ff_payload 
     double *periods = ff_zeroed(profile->columns.count, sizeof *periods);
     bool known = periods && comparison.counts != FF_COUNTS_UNKNOWN &&
                  ff_find_sample_weights(profile, options, periods);
-    bool unnamed = diff && !*comparison.unit;
+    bool unnamed = !*(diff ? comparison.unit : ff_plain_unit(profile, options));
     ff_comparison_free(&comparison);
     if (!periods)
         return ff_fail_memory(err);

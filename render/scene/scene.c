@@ -1,4 +1,5 @@
 #include "render/scene/scene.h"
+#include "analysis/sample_weight.h"
 
 #include <math.h>
 
@@ -15,6 +16,7 @@ bool ff_scene_init(struct ff_scene *scene, const struct ff_write *write, const c
         .font_size = font_size,
         .title = options->title && *options->title ? options->title : title,
         .subtitle = options->subtitle,
+        .plain_unit = ff_plain_unit(write->profile, write->options.diff),
         .err = write->err,
     };
     return ff_draw_check(options, write->err) && ff_theme_init(&scene->theme, options);
@@ -137,7 +139,7 @@ void ff_scene_quantity(const struct ff_scene *scene, struct ff_buf *buf, ff_valu
         weight = weight < 0 ? -size : size;
     }
     if (!options->countname) {
-        ff_buf_quantity(buf, weight, *unit ? unit : "samples");
+        ff_buf_quantity(buf, weight, *unit ? unit : scene->plain_unit);
         return;
     }
     ff_buf_grouped(buf, weight);

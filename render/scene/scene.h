@@ -110,6 +110,7 @@ struct ff_scene {
     /* For programs that read an SVG back: what the boxes are ("flame", "chart", "diff"), and the
      * column's event and unit. Each may be NULL. They are not copied. */
     const char *content, *event, *unit;
+    const char *plain_unit; /* what to call weights that have no unit; may be empty */
     /* Offsets are nanoseconds on an axis that all panels share, and zoom along together. */
     bool timed;
     ff_value origin; /* the time that the axis gives to offset 0 */
@@ -162,7 +163,7 @@ bool ff_layout(struct ff_scene *scene, struct ff_panel *panel, const struct ff_p
                void *context);
 
 /* A weight for people, following --countname and --factor: "1.25 s", "1,234 samples". `unit` is
- * the column's; an unknown one is taken as samples. */
+ * the column's; an unknown one is `plain_unit`. */
 void ff_scene_quantity(const struct ff_scene *scene, struct ff_buf *buf, ff_value weight,
                        const char *unit);
 

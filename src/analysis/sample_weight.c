@@ -110,3 +110,17 @@ bool ff_find_sample_weights(const struct ff_profile *profile, const struct ff_di
     }
     return true;
 }
+
+const char *ff_plain_unit(const struct ff_profile *profile, const struct ff_diff_options *options)
+{
+    double weight;
+    if (!profile->columns.count || profile->normalized ||
+        !ff_stated_sample_weight(options, &weight, &(struct ff_error){0}))
+        return "";
+    const struct ff_column *column = &profile->columns.items[profile->primary];
+    if (column->counted)
+        return ff_value_of(column->count) == column->total ? "samples" : "";
+    if (!options->counts)
+        weight = conclude(gather(profile, profile->primary));
+    return weight == 1 ? "samples" : "";
+}

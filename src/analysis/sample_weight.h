@@ -16,5 +16,8 @@ bool ff_stated_sample_weight(const struct ff_diff_options *options, double *weig
  * false if that cannot be known for some column that has weight. */
 bool ff_find_sample_weights(const struct ff_profile *profile, const struct ff_diff_options *options,
                             double *weights);
+/* What to call the weights of a primary column that has no unit: "samples" if there is reason to
+ * think that they are, and otherwise nothing. */
+const char *ff_plain_unit(const struct ff_profile *profile, const struct ff_diff_options *options);
 
 #endif

@@ -79,34 +79,46 @@ static void note_failure(struct ff_error *first, const struct ff_error *next,
         ff_warn(diag, "%s", ff_error_text(next).text);
 }
 
+/* Views name functions their own way; formats for other programs keep names as read. So does a
+ * picture with --nameattr, whose file lists those. */
+static bool write_view(struct ff_profile *profile, const struct ff_settings *settings,
+                       const struct ff_target *target, const struct ff_writer *writer,
+                       struct ff_write write)
+{
+    bool boxes = writer->view == FF_VIEW_FLAME && !settings->draw.nameattr;
+    struct ff_view_names names = {0};
+    write.profile = writer->by_function || boxes
+                        ? ff_view_names_begin(&names, profile, &settings->filter,
+                                              !writer->by_function, write.err)
+                        : profile;
+    bool ok = write.profile && write_target(target, writer, write);
+    ff_view_names_end(&names);
+    return ok;
+}
+
 bool ff_emit_counting(struct ff_profile *profile, const struct ff_plan *plan,
                       const struct ff_settings *settings, size_t *written,
                       const struct ff_diag *diag, struct ff_error *err)
 {
-    bool diff = ff_profile_is_diff(profile), canonical = false, by_function = false;
+    bool diff = ff_profile_is_diff(profile), canonical = false;
     for (size_t i = 0; i < plan->targets.count; i++) {
         const struct ff_format *format = plan->targets.items[i].format;
         const struct ff_writer *writer = ff_writer_for(format, settings->output.view, diff);
         canonical |= writer && writer->canonical;
-        by_function |= writer && writer->by_function;
     }
     if (!ff_profile_ok(profile, err) || (canonical && !ff_profile_canonicalize(profile, err)))
         return false;
     say_what_is_lost(profile, plan, settings, diag);
-    struct ff_profile copy = {0};
-    const struct ff_profile *renamed =
-        by_function ? ff_with_function_names(profile, &copy, &settings->filter, err) : profile;
     struct ff_error first = {0}, why;
     struct ff_write write = {.picture = first_picture(plan),
                              .options = ff_settings_for_writers(settings),
                              .diag = diag,
                              .err = &why};
-    for (size_t i = 0; renamed && i < plan->targets.count; i++) {
+    for (size_t i = 0; i < plan->targets.count; i++) {
         const struct ff_target *target = &plan->targets.items[i];
         const struct ff_writer *writer = ff_writer_for(target->format, settings->output.view, diff);
-        write.profile = writer && writer->by_function ? renamed : profile;
         why = (struct ff_error){0};
-        bool ok = writer ? write_target(target, writer, write)
+        bool ok = writer ? write_view(profile, settings, target, writer, write)
                          : ff_fail_usage(&why, "%s output%s cannot show %s", target->format->name,
                                          settings->output.view ? " in this view" : "",
                                          diff ? "a diff" : "this profile");
@@ -114,8 +126,7 @@ bool ff_emit_counting(struct ff_profile *profile, const struct ff_plan *plan,
         if (!ok)
             note_failure(&first, &why, diag);
     }
-    ff_profile_free(&copy);
-    return renamed && (!first.kind || ff_fail_as(err, &first, NULL));
+    return !first.kind || ff_fail_as(err, &first, NULL);
 }
 
 bool ff_emit(struct ff_profile *profile, const struct ff_plan *plan,

@@ -77,7 +77,7 @@ static bool finish_rust(struct ff_buf *name, struct ff_span symbol)
     return true;
 }
 
-bool ff_demangle(struct ff_buf *name, struct ff_span symbol)
+static bool demangle(struct ff_buf *name, struct ff_span symbol, int cplus_options)
 {
     /* Mach-O symbols have one more underscore. */
     if (ff_span_starts(symbol, "__Z") || ff_span_starts(symbol, "__R"))
@@ -98,11 +98,21 @@ bool ff_demangle(struct ff_buf *name, struct ff_span symbol)
     bool ok = rust_demangle_callback(text, DMGL_NO_OPTS, collect, &output);
     if (!ok) {
         name->len = start;
-        ok = cplus_demangle_v3_callback(text, DMGL_NO_OPTS, collect, &output);
+        ok = cplus_demangle_v3_callback(text, cplus_options, collect, &output);
     }
     if (ok)
         ff_buf_span(name, ff_span_from(symbol, mangled.len));
     else
         name->len = start;
     return ok;
+}
+
+bool ff_demangle(struct ff_buf *name, struct ff_span symbol)
+{
+    return demangle(name, symbol, DMGL_NO_OPTS);
+}
+
+bool ff_demangle_with_arguments(struct ff_buf *name, struct ff_span symbol)
+{
+    return demangle(name, symbol, DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP);
 }

@@ -108,6 +108,16 @@ static bool starts_lifetime(struct ff_span text, size_t at)
             ff_span_ends(before, ", ") || ff_span_ends(before, "+ "));
 }
 
+struct ff_span ff_arguments_of(struct ff_span symbol)
+{
+    struct ff_span list = ff_span_from(symbol, find_arguments(symbol));
+    struct ff_span rest = ff_span_from(list, list.len ? group_length(list) : 0);
+    while (ff_span_eat(&rest, " const") || ff_span_eat(&rest, " volatile") ||
+           ff_span_eat(&rest, " &&") || ff_span_eat(&rest, " &"))
+        continue;
+    return ff_span_between(list.ptr, rest.ptr);
+}
+
 static void add_clean(struct ff_buf *name, struct ff_span text)
 {
     if (!ff_buf_reserve(name, text.len))

@@ -12,5 +12,7 @@ struct ff_span ff_cut_offset(struct ff_span symbol, bool hex_only);
  * Rust types and paths. Semicolons become colons and quotes are dropped, as in
  * stackcollapse-perf.pl, but a Rust lifetime keeps its quote. */
 void ff_tidy_name(struct ff_buf *name, struct ff_span symbol);
+/* The argument list that ff_tidy_name() removes, with any const or &; empty if there is none. */
+struct ff_span ff_arguments_of(struct ff_span symbol);
 
 #endif

@@ -17,6 +17,8 @@ const NEIGHBOURS = {
     "std::operator< <char, std::allocator<char> >",
     "(anonymous namespace)::Pool::operator->",
     "void node::Environment::RunTimers(uv_timer_s*)",
+    "JS:*checkBlock /src/lib/tsc.js:12:3",
+    "JS:~ /src/lib/tsc.js:12:3",
     "emit node:events:466:44",
     "py::parse:/src/app.py",
     "parse (lib/json/decoder.py:40)",
@@ -72,7 +74,7 @@ const ROOMS = [3, 4, 5, 6, 7, 8, 10, 12, 14, 17, 20, 25, 32, 45];
 function drawn(names, room) {
   const input = names.map((name) => `${name} 1\n`).join("");
   const size = ["--fontsize=10", "--fontwidth=1", `--width=${32 + names.length * (10 * room + 12)}`];
-  const svg = flamefold(["render", "--from=folded", ...size], input);
+  const svg = flamefold(["render", "--from=folded", "--raw-names", ...size], input);
   return [...svg.matchAll(/<g data-d="1".*?<\/g>/gs)]
     .map(([box]) => /<text[^>]*>(.*?)<\/text>/.exec(box)?.[1] ?? "")
     .map((text) => text.replaceAll("&lt;", "<").replaceAll("&gt;", ">"));

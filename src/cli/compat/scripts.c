@@ -63,6 +63,7 @@ static int draw(struct ff_invocation *invocation)
                          : options->inverted ? "Icicle Graph"
                                              : "Flame Graph";
     options->full_height = true;
+    invocation->settings.filter.raw_names = true;
     options->total.given &= options->total.value > 0;
     int status = ff_run_pipeline(invocation, "svg");
     return status == FF_EXIT_FAILED && strstr(invocation->err->cause, ": no samples")

@@ -5,6 +5,7 @@
 #include "record/perf_maps/leftovers.h"
 #include "record/perf_maps/perf_maps.h"
 #include "record/perf_maps/strangers.h"
+#include "symbols/v8_name.h"
 
 /* The first also lists regular expressions, but makes V8 write isolate logs, whose place cannot be
  * set from NODE_OPTIONS. V8 reads '_' as '-': the spelling tells our flags from the user's. */
@@ -158,77 +159,16 @@ static void process(struct ff_recording *recording, void *context, pid_t pid)
     ff_program_free(&program);
 }
 
-/* Removes ":NUMBER" from the end, and returns the number; empty if there is none. */
-static struct ff_span take_number(struct ff_span *text)
-{
-    size_t colon = ff_span_last_index(*text, ':');
-    if (colon == FF_NOT_FOUND || !ff_span_all(ff_span_from(*text, colon + 1), ff_is_digit))
-        return FF_SPAN("");
-    struct ff_span number = ff_span_from(*text, colon + 1);
-    text->len = colon;
-    return number;
-}
-
-/* Both a function's name ("get size") and a path may hold spaces. */
-static size_t space_before_script(struct ff_span text)
-{
-    size_t at = FF_MIN(ff_span_find(text, " /"), ff_span_find(text, " file://"));
-    return at != FF_NOT_FOUND ? at : ff_span_last_index(text, ' ');
-}
-
-/* Enough to tell one index.js from another, and the same on every machine. */
-static struct ff_span short_script(struct ff_span path)
-{
-    if (ff_span_starts(path, "node:"))
-        return path;
-    if (!ff_span_has(path, "/node_modules/"))
-        return ff_span_basename(path);
-    for (size_t at; (at = ff_span_find(path, "/node_modules/")) != FF_NOT_FOUND;)
-        path = ff_span_from(path, at + strlen("/node_modules/"));
-    return path;
-}
-
-/* `code` is like "*fib /srv/app.js:1:13". The marks in front are the tier: interpreted (~),
- * baseline (^), Maglev (+) or TurboFan (*), and whether it is specialised ('). */
-static void name_function(struct ff_span code, struct ff_buf *name)
-{
-    if (code.len && strchr("~^+*", code.ptr[0])) {
-        code = ff_span_from(code, 1);
-        ff_span_eat(&code, "'");
-    }
-    struct ff_span column = take_number(&code), line = take_number(&code);
-    size_t space = column.len ? space_before_script(code) : FF_NOT_FOUND;
-    struct ff_span function = ff_span_head(code, space);
-    /* WebAssembly has its tier at the end. */
-    if (!ff_span_eat_end(&function, "-liftoff"))
-        ff_span_eat_end(&function, "-turbofan");
-    ff_buf_span(name, function.len ? function : FF_SPAN("(anonymous)"));
-    if (space == FF_NOT_FOUND)
-        return;
-    ff_buf_byte(name, ' ');
-    ff_buf_span(name, short_script(ff_span_from(code, space + 1)));
-    ff_buf_byte(name, ':');
-    ff_buf_span(name, line.len ? line : column);
-}
-
 static bool rename_jit(void *state, struct ff_span symbol, struct ff_buf *name, enum ff_kind *kind)
 {
-    static const char *const tags[] = {
-        "JS:", "Eval:", "Script:", "LazyCompile:", "Function:", "InterpretedFunction:"};
     (void)state;
-    /* The name that it has in the executable, from which V8 may have copied it. */
-    if (ff_span_eat(&symbol, "Builtin:")) {
-        ff_buf_text(name, "Builtins_");
-        ff_buf_span(name, symbol);
+    struct ff_v8_name parts;
+    if (!ff_v8_name_parse(symbol, &parts))
+        return false;
+    ff_v8_name_add(name, &parts);
+    if (parts.is_builtin)
         *kind = FF_KIND_NATIVE;
-        return true;
-    }
-    for (size_t i = 0; i < FF_COUNT(tags); i++)
-        if (ff_span_eat(&symbol, tags[i])) {
-            name_function(symbol, name);
-            return true;
-        }
-    return false;
+    return true;
 }
 
 static void release(struct ff_recording *recording, void *context)

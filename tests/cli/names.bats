@@ -1,0 +1,85 @@
+#!/usr/bin/env bats
+# One rule for names in views: docs/names.md.
+# shellcheck disable=SC2016 # Clojure's classes hold dollar signs
+load helpers
+
+# The labels of an SVG's boxes at one depth.
+labels() {
+    tr -d '\n' | sed 's/<g data-d/\n&/g' | sed -n "s|^<g data-d=\"$1\".*<text[^>]*>\([^<]*\)</text></g>.*|\1|p"
+}
+
+names() {
+    flamefold top "$@" --to csv | sed -n 's/^"\(.*\)",.*/\1/p' | LC_ALL=C sort | paste -sd '|'
+}
+
+@test "twenty hosts get twenty labels" {
+    for host in $(seq -w 1 20); do
+        echo 'main;work 10' | tee "web$host.folded" >"web$host.prod.example.com"
+    done
+    same "$(flamefold merge web*.folded --prefix-source --to svg | labels 1)" "$(seq -f 'web%02g' 20)"
+    same "$(flamefold merge web*.com --prefix-source --to svg | labels 1)" "$(seq -f 'web%02g' 20)"
+}
+
+@test "four methods do not all read invoke" {
+    printf 'app/%s.invoke 1\n' DelegatingAccessor NativeAccessor ReflectiveProxy SecurityAdvice >in
+    echo 'rest 56' >>in
+    same "$(flamefold render in --to svg | labels 1 | sort -u | wc -l)" 5
+}
+
+@test "V8's tiers are one function in views, and three in folded text" {
+    printf 'node;JS:%sfib /srv/app.js:1:13 1\n' '*' '^' '~' >in
+    same "$(names in)" 'fib app.js:1|node'
+    same "$(flamefold render in --to svg | labels 2)" 'fib app.js:1'
+    flamefold convert in -o first.svg -o out.folded
+    cmp in out.folded
+    same "$(flamefold render in --raw-names --to svg | labels 2 | wc -l)" 3
+    same "$(flamegraph.pl in | labels 2 | wc -l)" 3
+    contains "$(names in --jit)" 'JS:^fib'
+}
+
+@test "V8's functions on one line stay apart, and other languages are left alone" {
+    printf '%s 1\n' 'JS:* /min.js:1:5' 'JS:~ /min.js:1:5' 'JS:* /min.js:1:90' 'Function:call' >in
+    same "$(names in)" '(anonymous) /min.js:1:5|(anonymous) /min.js:1:90|Function:call'
+}
+
+@test "a Clojure call is one frame with its own name, from any profiler" {
+    while read -r class; do
+        echo "${class}invoke;${class}invokeStatic_[j];${class}invoke;${class}invokeStatic;leaf 1" >in
+        same "$(flamefold top in --tree --to csv | cut -d, -f1 | paste -sd ' ')" \
+            'function "my-app.core/do-hard->work" "my-app.core/do-hard->work" "leaf"'
+        same "$(flamefold top in --tree --reverse --to csv | wc -l)" 4
+        flamefold fold in | cmp - in
+    done <<'END'
+my_app/core$do_hard__GT_work.
+my_app.core$do_hard__GT_work.
+Lmy_app/core$do_hard__GT_work:::
+java.lang.Object my_app.core$do_hard__GT_work.
+END
+    same "$(echo 'a/Outer$Inner.invoke;a/mainKt$run$1.invoke 1' | names)" \
+        'a/Outer$Inner.invoke|a/mainKt$run$1.invoke'
+}
+
+@test "Clojure's names agree with its compiler's" {
+    need clojure
+    clojure -e '(doseq [c (keys clojure.lang.Compiler/CHAR_MAP) :when (not= c \")]
+        (println (str "my_app.core$" (munge (str "a" c "b")) ".invoke 1"))
+        (spit "expected" (str "my-app.core/a" c "b\n") :append true))' >in
+    same "$(names in)" "$(LC_ALL=C sort expected | paste -sd '|')"
+}
+
+@test "the number of a Clojure closure is no regression" {
+    printf 'main;a 5003\nmain;app/core$eval12$fn__%s.invoke 5001\n' 13 >before
+    printf 'main;a 5003\nmain;app/core$eval40$fn__%s.invoke 5001\n' 41 >after
+    contains "$(flamefold diff before after --to text)" 'No function changed'
+}
+
+@test "only numbers that look like samples are called samples" {
+    printf 'main;%s\n' 'a 30' 'b 12' >counts
+    printf 'main;%s\n' 'a 30030030' 'b 12012012' >periods
+    contains "$(flamefold render counts --to svg)" 'all (42 samples,'
+    contains "$(flamefold merge periods periods --to svg)" 'all (84,084,084,'
+    lacks "$(flamefold merge periods periods --to svg)" '084 samples'
+    lacks "$(flamefold merge -n counts counts --to svg)" '000 samples'
+    contains "$(flamefold render periods --counts samples --to svg)" '42,042,042 samples'
+    contains "$(flamegraph.pl periods)" '42,042,042 samples'
+}
