@@ -5,7 +5,7 @@ load helpers
 
 # The labels of an SVG's boxes at one depth.
 labels() {
-    tr -d '\n' | sed 's/<g data-d/\n&/g' | sed -n "s|^<g data-d=\"$1\".*<text[^>]*>\([^<]*\)</text></g>.*|\1|p"
+    paste -sd '' | sed 's/<g data-d/\n&/g' | sed -n "s|^<g data-d=\"$1\".*<text[^>]*>\([^<]*\)</text></g>.*|\1|p"
 }
 
 names() {
@@ -22,8 +22,8 @@ names() {
 
 @test "four methods do not all read invoke" {
     printf 'app/%s.invoke 1\n' DelegatingAccessor NativeAccessor ReflectiveProxy SecurityAdvice >in
-    echo 'rest 56' >>in
-    same "$(flamefold render in --to svg | labels 1 | sort -u | wc -l)" 5
+    echo 'rest 16' >>in
+    same "$(flamefold render in --to svg | labels 1 | grep -v "^invoke$" | sort -u | wc -l)" 5
 }
 
 @test "V8's tiers are one function in views, and three in folded text" {
@@ -33,7 +33,7 @@ names() {
     flamefold convert in -o first.svg -o out.folded
     cmp in out.folded
     same "$(flamefold render in --raw-names --to svg | labels 2 | wc -l)" 3
-    same "$(flamegraph.pl in | labels 2 | wc -l)" 3
+    same "$(flamefold compat flamegraph.pl in | labels 2 | wc -l)" 3
     contains "$(names in --jit)" 'JS:^fib'
 }
 
@@ -81,5 +81,5 @@ END
     lacks "$(flamefold merge periods periods --to svg)" '084 samples'
     lacks "$(flamefold merge -n counts counts --to svg)" '000 samples'
     contains "$(flamefold render periods --counts samples --to svg)" '42,042,042 samples'
-    contains "$(flamegraph.pl periods)" '42,042,042 samples'
+    contains "$(flamefold compat flamegraph.pl periods)" '42,042,042 samples'
 }

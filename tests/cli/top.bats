@@ -35,13 +35,13 @@ rows() {
     said 'no sample has a host'
 }
 
-@test "a terminal and Markdown get short names, and JSON and pipes whole ones" {
+@test "a terminal and Markdown get short names, and CSV and pipes whole ones" {
     need script
     name="std::map<$(printf 'std::string, %.0s' {1..80})int>::operator[]"
     echo "main;$name 1" >in
     contains "$(script -qec 'stty cols 70; flamefold top in' /dev/null)" '100%  std::map::operator[]'
     contains "$(flamefold top in --to markdown)" 'std::map::operator[]'
-    contains "$(flamefold top in --to json)" "$name"
+    contains "$(flamefold top in --to csv)" "$name"
     contains "$(flamefold top in)" "$name"
     contains "$(flamefold render in --to dot)" 'label="std::map::operator[]'
 }
