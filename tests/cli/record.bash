@@ -118,3 +118,16 @@ now() {
 milliseconds() {
     echo $(($(weight "${1:-}") / 1000000))
 }
+
+# Makes strange/bin/java, a working JVM whose frames cannot be read: it misnames one of its fields.
+make_strange_jdk() {
+    local home file
+    home=$(java -XshowSettings:properties -version 2>&1 | sed -n 's/^ *java.home = //p')
+    cp -rs "$home" strange
+    for file in bin/java lib/libjli.so lib/server/libjvm.so; do
+        [[ -e $home/$file ]] || continue
+        rm "strange/$file"
+        LC_ALL=C sed 's/_scopes_pcs_offset/_scopes_pcs_hidden/g' "$home/$file" >"strange/$file"
+        chmod 755 "strange/$file"
+    done
+}

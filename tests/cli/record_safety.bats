@@ -96,8 +96,9 @@ alone() {
     need java
     allowed cpu
     echo 'class Spin { public static void main(String[] a) { System.out.println(1); for (;;); } }' >Spin.java
-    alone 'java -XX:+PreserveFramePointer "/proc/$$/cwd/Spin.java" >/tmp/ready & pid=$!
-        until [ -s /tmp/ready ]; do sleep 0.05; done
+    make_strange_jdk
+    alone 'cp -a strange /tmp; /tmp/strange/bin/java -XX:+PreserveFramePointer "/proc/$$/cwd/Spin.java" >/tmp/ready & pid=$!
+        until [ -s /tmp/ready ]; do kill -0 $pid; sleep 0.05; done
         echo precious >/tmp/roots
         '"${NOBODY[*]}"' ln -s roots /tmp/perf-$pid.map
         ./flamefold record --engine perf -p $pid -d 1s -o out.folded 2>log

@@ -119,7 +119,8 @@ struct ff_hotspot {
 
     /* The walk that is under way. */
     struct ff_hotspot_progress {
-        bool begun, in_java, after_safepoint, lost;
+        bool begun, lost;
+        bool in_java, after_method, after_safepoint, creates_vm; /* about the last frame */
         bool outer_is_foreign; /* code other than the JVM's lies outside the Java frames so far */
         size_t java_end;       /* how many frames there are up to the outermost Java one */
     } progress;

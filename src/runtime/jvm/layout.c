@@ -3,7 +3,6 @@
 #include <stdio.h>
 
 #include "base/clock.h"
-#include "symbols/elf_symbols.h"
 
 #define TIME_TO_LOAD (2 * FF_SECOND)
 enum { MAX_ENTRIES = 20000, MAX_NAMES = 3 };
@@ -57,6 +56,8 @@ static size_t field_named(struct ff_span name)
 static bool note_symbol(void *context, const struct ff_elf_symbol *symbol)
 {
     struct ff_hotspot_layout *layout = context;
+    if (ff_span_is(symbol->name, "_ZN7Threads9create_vmEP14JavaVMInitArgsPb"))
+        layout->create_vm = *symbol;
     if (symbol->size > sizeof(uint64_t))
         return true;
     for (size_t i = 0; i < FF_HOTSPOT_TABLE_SYMBOLS; i++)

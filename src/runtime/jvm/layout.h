@@ -5,6 +5,7 @@
 
 #include "runtime/jvm/memory.h"
 #include "runtime/runtime.h"
+#include "symbols/elf_symbols.h"
 
 /* Our name, whether every JDK has it, and HotSpot's names for it over the years. A bare type stands
  * for its size. */
@@ -124,6 +125,7 @@ enum { FF_HOTSPOT_TABLE_SYMBOLS = 11 };
 
 struct ff_hotspot_layout {
     uint64_t table_symbols[FF_HOTSPOT_TABLE_SYMBOLS];
+    struct ff_elf_symbol create_vm; /* the function that starts the JVM, if it has a symbol */
     bool complete;
     int64_t first_try;
     struct ff_hotspot_place places[HS_FIELD_COUNT];

@@ -9,7 +9,7 @@ enum { MAX_THREADS = 1 << 16, MAX_FLAGS = 1 << 13, MAX_NAME = 64, COMPACT_CLASS_
 
 struct ff_hotspot_thread {
     uint64_t address; /* of its JavaThread, or 0 */
-    int64_t next_read;
+    int64_t next_read, first_search, next_search;
     uint8_t length;
     char name[MAX_NAME];
 };
@@ -171,19 +171,20 @@ static void refresh(struct ff_hotspot *vm, struct ff_hotspot_thread *thread)
     /* One that has a name and is no longer listed has ended, and its stack may be another's. */
     if (thread->length && !owns_sample(vm, thread->address))
         return;
+    int64_t now = vm->memory.now;
     if (!thread->length && !(thread->address = listed_owner(vm))) {
-        /* The JVM's own threads are never listed, and a new one may not be yet. */
-        if (!vm->sampled_java && vm->memory.now < thread->next_read + 10 * NAME_LIFE)
-            return;
-        if (vm->memory.now < vm->threads.next_scan)
+        if (now < vm->threads.next_scan || (now < thread->next_search && !vm->sampled_java))
             return;
         scan_threads(vm);
         thread->address = listed_owner(vm);
+        /* A new thread is listed in a moment, but the JVM's own never are. */
+        thread->first_search = thread->first_search ? thread->first_search : now;
+        thread->next_search = now + (now - thread->first_search) / 2;
     }
     if (thread->address)
         read_name(vm, thread);
-    if (thread->length || !vm->sampled_java)
-        thread->next_read = vm->memory.now + (thread->length ? NAME_LIFE : 0);
+    if (thread->length)
+        thread->next_read = now + NAME_LIFE;
 }
 
 struct ff_span ff_hotspot_thread_name(void *process, int32_t tid)

@@ -60,6 +60,8 @@ static void yield(struct step *step, struct ff_hotspot_scope scope, enum ff_kind
         frame = (struct ff_runtime_frame){
             kind, (uint64_t)step->vm->generation << 32 | scope.function->id, scope.line};
     ff_runtime_yield(step->walk, frame);
+    if (scope.function && scope.function->is_stub)
+        return;
     step->vm->progress.java_end = step->walk->count;
     step->vm->progress.outer_is_foreign = false;
 }
@@ -205,12 +207,12 @@ static bool step_compiled(struct step *step, struct position *caller)
     }
     for (size_t i = 0; i < site->scope_count; i++)
         yield(step, site->scopes[i], i + 1 < site->scope_count ? FF_KIND_INLINED : FF_KIND_JIT);
-    if (!step->interrupted && site->is_described && vm->progress.in_java)
+    if (!step->interrupted && site->is_described && vm->progress.after_method)
         return follow_frame_size(step, caller);
     /* Elsewhere the method may have pushed registers, as the collectors' barriers do. */
-    return follow_rules(step, 1, caller) || follow_rules(step, 0, caller) ||
+    return follow_rules(step, 1, caller) ||
            (!ff_hotspot_exited(&vm->memory) && search_above(step, blob->frame_size, caller)) ||
-           (!step->interrupted && follow_frame_size(step, caller));
+           follow_rules(step, 0, caller) || (!step->interrupted && follow_frame_size(step, caller));
 }
 
 static void yield_entered(struct step *step)
@@ -285,7 +287,7 @@ static const struct ff_hotspot_site *callee_of(const struct step *step, uint64_t
 
 /* Some stubs keep data in the frame pointer. Their return address is the first that follows a call
  * to this very stub. */
-static bool search_for_call(const struct step *step, struct position *caller)
+static bool search_for_call(const struct step *step, unsigned further, struct position *caller)
 {
     struct ff_hotspot *vm = step->vm;
     struct ff_stack_copy stack = *step->stack;
@@ -302,10 +304,25 @@ static bool search_for_call(const struct step *step, struct position *caller)
             load(&stack, at.fp, &caller->fp);
         else if (callee->starts_with_record && slot > at.sp)
             load(&stack, slot - FF_ARCH_WORD, &caller->fp);
-        if (is_frame(step, *caller, 1))
+        if (is_frame(step, *caller, further))
             return true;
     }
     return false;
+}
+
+/* For a stub that has no frame yet or any more. It may have aligned SP in order to make a call. */
+static bool follow_bare_return(const struct step *step, struct position *caller)
+{
+    struct ff_stack_copy stack = *step->stack;
+    struct ff_hotspot_rules rules = {0};
+    step->vm->processor->passing(&rules);
+    struct ff_hotspot_rule bare = rules.items[0], aligned = bare;
+    aligned.pc_at += FF_ARCH_WORD;
+    aligned.sp_offset += FF_ARCH_WORD;
+    if (apply(step, &stack, bare, caller) &&
+        (is_frame(step, *caller, 2) || (step->interrupted && is_native_return(step, caller->pc))))
+        return true;
+    return !step->interrupted && apply(step, &stack, aligned, caller) && is_frame(step, *caller, 2);
 }
 
 static bool step_stub(struct step *step, struct position *caller)
@@ -324,13 +341,10 @@ static bool step_stub(struct step *step, struct position *caller)
         *caller = record;
         return true;
     }
-    if (!enters_java && search_for_call(step, caller))
+    /* A caller that has pushed arguments is a frame, but its size does not lead to the next. */
+    if (!enters_java && (search_for_call(step, 1, caller) || search_for_call(step, 0, caller)))
         return true;
-    /* What is left has no frame yet or any more, or was called by native code. */
-    struct ff_hotspot_rules bare = {0};
-    vm->processor->passing(&bare);
-    if (step->interrupted && apply(step, &stack, bare.items[0], caller) &&
-        (is_frame(step, *caller, 2) || is_native_return(step, caller->pc)))
+    if ((step->interrupted || !enters_java) && follow_bare_return(step, caller))
         return true;
     /* A stub that has no frame record would lead to that of the call stub, past the Java frames. */
     bool is_own = enters_java || (record.sp - step->at.sp <= 2 * FF_ARCH_FRAME_RECORD);
@@ -389,7 +403,9 @@ enum ff_step ff_hotspot_step(void *process, struct ff_runtime_walk *walk)
     struct ff_registers *registers = frame->registers;
     begin(vm, walk);
     if (!ff_hotspot_heap_at(vm, registers->value[FF_REG_PC])) {
-        progress->in_java = progress->after_safepoint = false;
+        progress->in_java = progress->after_method = progress->after_safepoint = false;
+        progress->creates_vm = frame->address - vm->load_bias - vm->layout->create_vm.value <
+                               vm->layout->create_vm.size;
         if (progress->java_end && !starts_threads(vm, frame->code->binary))
             progress->outer_is_foreign = true;
         return FF_STEP_DECLINED;
@@ -402,11 +418,14 @@ enum ff_step ff_hotspot_step(void *process, struct ff_runtime_walk *walk)
     step.at = (struct position){value_of(&step, FF_REG_PC), value_of(&step, FF_REG_SP),
                                 value_of(&step, FF_REG_FP)};
     struct position caller;
+    progress->creates_vm = false;
     progress->lost = !step_generated(&step, &caller) || !caller.pc;
     if (progress->lost)
         return FF_STEP_FAILED;
     progress->in_java = true;
-    progress->after_safepoint = step.site && step.site->blob->kind == FF_BLOB_SAFEPOINT;
+    enum ff_hotspot_blob_kind kind = step.site ? step.site->blob->kind : FF_BLOB_STUB;
+    progress->after_method = kind == FF_BLOB_COMPILED || kind == FF_BLOB_INTERPRETER;
+    progress->after_safepoint = kind == FF_BLOB_SAFEPOINT;
     registers->known = 0;
     ff_register_set(registers, FF_REG_PC, caller.pc);
     ff_register_set(registers, FF_REG_SP, caller.sp);
@@ -423,6 +442,9 @@ enum ff_unwind_end ff_hotspot_finish(void *process, struct ff_runtime_walk *walk
     struct ff_hotspot_progress progress = vm->progress;
     vm->progress = (struct ff_hotspot_progress){0};
     vm->sampled_java = progress.java_end;
+    /* Its frame may be larger than any copy of the stack, and only the launcher is outside it. */
+    if (end == FF_UNWIND_TRUNCATED && progress.creates_vm)
+        end = FF_UNWIND_COMPLETE;
     /* The dozen functions with which the JVM starts every Java thread tell nobody anything. */
     if (end == FF_UNWIND_COMPLETE && progress.java_end && !progress.outer_is_foreign)
         walk->count = progress.java_end;
