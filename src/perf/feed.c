@@ -124,6 +124,12 @@ static void take_loss(struct ff_perf_session *session, const struct ff_perf_reco
     session->lost_reported = lost;
 }
 
+static void take_throttle(struct ff_perf_session *session, const struct ff_perf_record *record)
+{
+    (void)record;
+    ff_stacks_add_throttle(session->stacks);
+}
+
 void ff_perf_feed(struct ff_perf_session *session, const struct ff_perf_record *record)
 {
     static const struct {
@@ -138,6 +144,7 @@ void ff_perf_feed(struct ff_perf_session *session, const struct ff_perf_record *
         [PERF_RECORD_FORK] = {sizeof(struct task_record), take_task},
         [PERF_RECORD_EXIT] = {sizeof(struct task_record), take_task},
         [PERF_RECORD_KSYMBOL] = {sizeof(struct ksymbol_record), take_ksymbol},
+        [PERF_RECORD_THROTTLE] = {4 * sizeof(uint64_t), take_throttle},
         [PERF_RECORD_LOST] = {3 * sizeof(uint64_t), take_loss},
         [PERF_RECORD_LOST_SAMPLES] = {2 * sizeof(uint64_t), take_loss},
     };

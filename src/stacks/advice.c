@@ -221,6 +221,12 @@ void ff_stacks_advise(struct ff_stacks *stacks, const char *source, const struct
     for (unsigned fault = FF_FAULT_NONE + 1; fault < FF_FAULT_UNNAMED; fault++)
         advise_on_walks(&adviser, fault);
     advise_on_names(&adviser);
+    if (stacks->throttles)
+        ff_warn(diag,
+                "%s%sthe kernel throttled sampling %ju time%s, so busy code has fewer samples than "
+                "it should; lower -F, or raise -c or kernel.perf_event_max_sample_rate",
+                source ? source : "", source ? ": " : "", (uintmax_t)stacks->throttles,
+                ff_plural(stacks->throttles));
     struct ff_error *failure = &stacks->walker.runtimes.failure;
     if (failure->kind)
         ff_warn(diag, "%s", ff_error_text(failure).text);

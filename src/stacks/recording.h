@@ -66,5 +66,7 @@ void ff_stacks_expect_build_id(struct ff_stacks *stacks, struct ff_span path,
 /* Warns of binaries that have no build id to vouch for them and were written after `recorded`. */
 void ff_stacks_doubt_newer_files(const struct ff_stacks *stacks, struct timespec recorded,
                                  const char *source, const struct ff_diag *diag);
+/* The kernel paused an event for taking samples too fast. */
+void ff_stacks_add_throttle(struct ff_stacks *stacks);
 
 #endif

@@ -196,6 +196,11 @@ void ff_stacks_add_lost(struct ff_stacks *stacks, uint64_t count)
     stacks->builder.names.profile->lost += count; /* a field that the builder never touches */
 }
 
+void ff_stacks_add_throttle(struct ff_stacks *stacks)
+{
+    stacks->throttles++;
+}
+
 bool ff_stacks_begin_sample(struct ff_stacks *stacks, struct ff_stacks_sample *sample)
 {
     sample->thread = ff_stacks_thread(&stacks->tasks, sample->stack->pid, sample->stack->tid);

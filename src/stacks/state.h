@@ -39,6 +39,7 @@ struct ff_stacks {
     struct ff_stacks_batch batch;
     struct ff_stacks_relay relay;
     struct ff_stacks_builder builder;
+    uint64_t throttles;
 };
 
 /* Call it after adding items to the stack set's batch. */
