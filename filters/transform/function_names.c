@@ -140,7 +140,7 @@ static struct naming naming_for(const struct ff_profile *profile,
 static void rename_in_place(struct ff_profile *profile, struct naming naming)
 {
     bool diff = ff_profile_is_diff(profile);
-    struct ff_namesakes namesakes = {.diff = diff, .one_build = !diff};
+    struct ff_namesakes namesakes = {.diff = diff, .one_build = !diff && !profile->summed};
     for (ff_frame_id id = 1; id < profile->frames.count; id++) {
         struct ff_v8_name v8 = {0};
         name_frame(&naming, ff_frame_name(profile, id), &v8);
@@ -175,7 +175,8 @@ static bool may_change(const struct ff_profile *profile, struct naming naming)
     bool changes = false;
     for (ff_frame_id id = 1; !changes && id < profile->frames.count; id++) {
         name_frame(&naming, ff_frame_name(profile, id), &(struct ff_v8_name){0});
-        changes = !ff_span_equal(ff_buf_view(&naming.text), ff_frame_name(profile, id));
+        changes = profile->frames.items[id].symbol ||
+                  !ff_span_equal(ff_buf_view(&naming.text), ff_frame_name(profile, id));
     }
     ff_buf_free(&naming.text);
     return changes;

@@ -1,5 +1,6 @@
 #include "filters/transform/matcher.h"
 
+#include "filters/transform/function_names.h"
 #include "profile/kind.h"
 #include "profile/locations.h"
 
@@ -38,16 +39,20 @@ bool ff_matcher_matches(struct ff_matcher *matcher, ff_frame_id frame)
             bare = ff_buf_view(&joined);
             marked = true;
         }
+        struct ff_buf shown = {0};
+        bool renamed = !matcher->step->options->raw_names && ff_add_source_name(&shown, bare);
         *verdict = NO;
         for (size_t i = 0; i < matcher->patterns->count; i++) {
             struct ff_pattern *pattern = &matcher->compiled[i];
             if (ff_regex_matches(pattern->regex, name) ||
-                (marked && ff_regex_matches(pattern->regex, bare))) {
+                (marked && ff_regex_matches(pattern->regex, bare)) ||
+                (renamed && ff_regex_matches(pattern->regex, ff_buf_view(&shown)))) {
                 pattern->matched = true;
                 *verdict = YES;
             }
         }
         ff_buf_free(&joined);
+        ff_buf_free(&shown);
     }
     return *verdict == YES;
 }

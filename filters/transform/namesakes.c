@@ -19,7 +19,7 @@ void ff_namesakes_add(struct ff_namesakes *namesakes, const struct ff_profile *p
                       ff_frame_id frame, const struct ff_v8_name *v8)
 {
     const struct ff_frame *known = &profile->frames.items[frame];
-    struct ff_namesake entry = {frame, known->name, .detail = FF_SPAN("")};
+    struct ff_namesake entry = {frame, known->name, .detail = ff_string(profile, known->symbol)};
     if (v8->place.len && namesakes->one_build) {
         entry.evidence = SCRIPT;
         entry.detail = v8->place;

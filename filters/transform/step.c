@@ -47,6 +47,9 @@ static uint32_t rename_node(void *context, uint32_t above, ff_node_id node, ff_f
         r->name.len = 0;
         if (r->rename(r->context, frame, &r->name))
             frame.name = ff_intern(r->profile, ff_buf_view(&r->name));
+        /* Frames that are given one name must not be told apart again. */
+        if (frame.name != r->profile->frames.items[id].name)
+            frame.symbol = 0;
         r->renamed[id] = ff_intern_frame(r->profile, frame);
     }
     bool same = r->renamed[id] == id && r->profile->nodes.items[node].parent == above;

@@ -168,6 +168,7 @@ void ff_sum_finish(struct ff_profile *sum, size_t inputs, const char *noun)
 {
     struct ff_buf name = {0};
     ff_buf_printf(&name, "%zu %s%s", inputs, noun, ff_plural(inputs));
+    sum->summed = true;
     sum->source = ff_intern(sum, ff_buf_view(&name));
     ff_buf_free(&name);
     if (!sum->columns.count)

@@ -21,6 +21,8 @@ int ff_frame_compare(const struct ff_profile *profile, ff_frame_id a, ff_frame_i
     if (!order)
         order = FF_ORDER(x->line, y->line);
     if (!order)
+        order = compare_strings(profile, x->symbol, y->symbol);
+    if (!order)
         order = FF_ORDER(x->kind, y->kind);
     return order ? order : ff_location_compare(profile, x->location, y->location);
 }

@@ -41,6 +41,7 @@ ff_frame_id ff_merger_frame(struct ff_merger *merger, ff_frame_id id)
         frame.name = ff_merger_string(merger, frame.name);
         frame.module = ff_merger_string(merger, frame.module);
         frame.file = ff_merger_string(merger, frame.file);
+        frame.symbol = ff_merger_string(merger, frame.symbol);
         if (frame.location)
             frame.location = merge_location(merger, frame.location);
         merger->frames.items[id] = ff_intern_frame(merger->into, frame);
@@ -104,6 +105,7 @@ void ff_merger_copy_facts(struct ff_merger *merger)
     into->primary = from->primary;
     into->one_event = from->one_event;
     into->normalized = from->normalized;
+    into->summed = from->summed;
     into->had_labels = from->had_labels;
     into->lost = from->lost;
     into->source = ff_merger_string(merger, from->source);

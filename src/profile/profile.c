@@ -65,7 +65,7 @@ void ff_profile_clear_samples(struct ff_profile *profile)
     profile->columns.count = profile->rows.count = profile->log.count = 0;
     profile->timeline = (struct ff_timeline){.start = INT64_MAX, .end = INT64_MIN};
     profile->primary = profile->source = profile->unlike_event = 0;
-    profile->one_event = profile->normalized = profile->had_labels = false;
+    profile->one_event = profile->normalized = profile->summed = profile->had_labels = false;
     profile->command = profile->host = 0;
     profile->lost = 0;
     profile->format = profile->failure = NULL;
@@ -84,7 +84,7 @@ ff_str ff_intern(struct ff_profile *profile, struct ff_span text)
 
 ff_frame_id ff_intern_frame(struct ff_profile *profile, struct ff_frame frame)
 {
-    uint64_t hash = ff_hash_pair((uint64_t)frame.name << 32 | frame.module,
+    uint64_t hash = ff_hash_pair((uint64_t)frame.name << 32 | (frame.module + frame.symbol),
                                  ((uint64_t)frame.file << 32 | frame.line) * 8 + frame.kind +
                                      ((uint64_t)frame.location << 18));
     struct ff_probe probe = ff_index_probe(hash);

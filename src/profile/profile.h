@@ -39,6 +39,7 @@ struct ff_frame {
     ff_str name, module, file;
     uint32_t line; /* 0 where it is not known */
     enum ff_kind kind;
+    ff_str symbol; /* what tells overloads apart, as symbols/signature.h describes; or 0 */
     ff_location_id location; /* see locations.h */
 };
 
@@ -138,6 +139,7 @@ struct ff_profile {
     ff_column_id primary; /* the column that single-valued outputs show */
     bool one_event;       /* the columns measure the same samples, as pprof's value types do */
     bool normalized;      /* inputs count alike; a diff keeps raw weights, for writers to scale */
+    bool summed;          /* of several inputs, which may be of different builds */
     bool had_labels;      /* the input has labels, whether or not they were wanted */
     uint64_t lost;        /* samples that the producer says it dropped */
     ff_str source;        /* the input's name, or a phrase such as "12 files" */

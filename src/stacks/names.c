@@ -7,6 +7,7 @@
 #include "stacks/chains.h"
 #include "symbols/code.h"
 #include "symbols/recorded.h"
+#include "symbols/signature.h"
 
 bool ff_stacks_names_adopt(struct ff_stacks_names *names, const struct ff_stacks_batch *batch)
 {
@@ -154,6 +155,8 @@ static void add_symbol(struct ff_stacks_names *names, const struct ff_symbol *sy
         frame.module = ff_intern(names->profile, symbol->module);
     if (symbol->inlined)
         frame.kind = FF_KIND_INLINED;
+    if (!names->options->symbols.no_demangle && ff_may_have_signature(symbol->mangled))
+        frame.symbol = ff_intern(names->profile, symbol->mangled);
     ff_buf_span(&names->text, symbol->name);
     if (names->options->offsets && symbol->start)
         ff_buf_printf(&names->text, "+0x%jx", (uintmax_t)(place - symbol->start));

@@ -16,6 +16,7 @@ struct scope {
     uint32_t caller;     /* FF_NONE for a function */
     bool has_calls;      /* whether `calls` has been filled in */
     struct ff_span name; /* `ptr` is NULL until it is needed */
+    struct ff_span mangled;
     bool name_is_full;
     struct ff_ranges calls;
 };
@@ -285,6 +286,7 @@ static void name_scope(struct ff_inlines *self, struct unit *unit, struct scope 
     const char *name = text_of(&scope->entry, DW_AT_linkage_name);
     if (!name)
         name = text_of(&scope->entry, DW_AT_MIPS_linkage_name);
+    scope->mangled = ff_span_of(name ? name : "");
     scope->name_is_full = name || is_flat(dwarf_srclang(&unit->content));
     if (!name)
         name = text_of(&scope->entry, DW_AT_name);
@@ -344,8 +346,10 @@ size_t ff_inlines_expand(struct ff_inlines *self, uint64_t address, struct ff_sy
             name_scope(self, unit, function);
         /* As in perf, the source's name replaces one such as "parse.constprop.0" or "main.cold". */
         if (function->name.len &&
-            (!found->name.len || (function->name_is_full && !self->options->no_inline)))
+            (!found->name.len || (function->name_is_full && !self->options->no_inline))) {
             found->name = function->name;
+            found->mangled = function->mangled;
+        }
     }
     if (!found->name.len)
         return 0;
@@ -360,6 +364,7 @@ size_t ff_inlines_expand(struct ff_inlines *self, uint64_t address, struct ff_sy
         if (count == most)
             return count;
         ff_symbol_named(&found[count], call->name);
+        found[count].mangled = call->mangled;
         found[count++].inlined = true;
     }
     if (self->options->lines)

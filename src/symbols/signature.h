@@ -11,6 +11,8 @@
 /* Whether `symbol` is worth keeping for ff_signature(). It is quick, and may say yes too often. */
 static inline bool ff_may_have_signature(struct ff_span symbol)
 {
+    if (!symbol.len)
+        return false;
     return ff_span_starts(symbol, "_Z") || ff_span_starts(symbol, "__Z") ||
            ff_span_ends(symbol, ")") || ff_span_has(symbol, ") const") ||
            ff_span_has(symbol, ") &") || ff_span_has(symbol, ") [clone ");

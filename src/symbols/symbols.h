@@ -92,6 +92,7 @@ struct ff_symbol {
     struct ff_span module; /* "[ext4]" for a kernel module, otherwise empty */
     uint32_t line;         /* 0 without --lines, or if unknown */
     bool inlined;
+    struct ff_span mangled; /* what `name` was made from; may be zeroed */
     /* Of the outermost symbol: the place where its function starts, and its size. 0 if unknown. */
     uint64_t start;
     uint32_t size;

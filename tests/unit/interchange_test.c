@@ -107,8 +107,13 @@ static void start(struct ff_profile *p)
 static ff_node_id call(struct ff_profile *p, ff_node_id caller, const char *name,
                        const char *module, const char *file, uint32_t line, enum ff_kind kind)
 {
-    struct ff_frame frame = {
-        ff_intern_text(p, name), ff_intern_text(p, module), ff_intern_text(p, file), line, kind, 0};
+    struct ff_frame frame = {ff_intern_text(p, name),
+                             ff_intern_text(p, module),
+                             ff_intern_text(p, file),
+                             line,
+                             kind,
+                             0,
+                             0};
     return ff_child(p, caller, ff_intern_frame(p, frame));
 }
 

@@ -2,6 +2,7 @@
 
 #include "profile/kind.h"
 #include "symbols/demangle.h"
+#include "symbols/signature.h"
 #include "symbols/tidy.h"
 
 /* Lines differ by address, so a long recording of JIT code never stops bringing new ones. */
@@ -132,6 +133,36 @@ static void add_symbol(struct ff_buf *name, struct ff_span symbol,
         ff_tidy_name(name, symbol);
 }
 
+/* perf prints overloads alike, but the address less the offset is where each starts. Only the place
+ * within a page is the same in every process. FF_NONE if it is not known. */
+static uint32_t start_in_page(const struct fields *fields, enum ff_kind kind)
+{
+    enum { PAGE = 4096 };
+    uint64_t address, offset;
+    bool known = kind == FF_KIND_NATIVE && ff_span_hex_to_u64(fields->address, &address) &&
+                 ff_span_hex_to_u64(ff_span_from(fields->offset, 1), &offset);
+    return known ? (uint32_t)((address - offset) % PAGE) : FF_NONE;
+}
+
+static ff_str overload_of(struct ff_perf_frames *frames, const struct fields *fields,
+                          const struct ff_frame *frame)
+{
+    if ((frame->kind != FF_KIND_NATIVE && frame->kind != FF_KIND_INLINED) ||
+        frames->options->symbols.no_demangle)
+        return 0;
+    if (ff_may_have_signature(fields->symbol) &&
+        !ff_span_equal(fields->symbol, ff_string(frames->profile, frame->name)))
+        return ff_arguments_of(ff_string(frames->profile, frame->name)).len
+                   ? 0
+                   : ff_intern(frames->profile, fields->symbol);
+    uint32_t start = start_in_page(fields, frame->kind);
+    if (start == FF_NONE || ff_span_ends(fields->symbol, "@plt"))
+        return 0;
+    frames->name.len = 0;
+    ff_buf_printf(&frames->name, FF_START_MARK "%03x", start);
+    return ff_intern(frames->profile, ff_buf_view(&frames->name));
+}
+
 static ff_frame_id make_frame(struct ff_perf_frames *frames, const struct fields *fields,
                               struct ff_span symbol, bool java, bool in_chain)
 {
@@ -156,6 +187,7 @@ static ff_frame_id make_frame(struct ff_perf_frames *frames, const struct fields
     add_source(frames, fields->source, &frame);
     ff_profile_allocated(frames->profile, !name->failed);
     frame.name = ff_intern(frames->profile, ff_buf_view(name));
+    frame.symbol = overload_of(frames, fields, &frame);
     return ff_intern_frame(frames->profile, frame);
 }
 
@@ -190,7 +222,8 @@ static uint32_t parse(struct ff_perf_frames *frames, const struct ff_perf_line *
         return make_frames(frames, &fields, line->java);
     struct ff_digest key = ff_digest(fields.symbol.ptr, fields.symbol.len);
     key.low += ff_hash(fields.module.ptr, fields.module.len);
-    key.high += 2 * kind_of(&fields) + line->java;
+    enum ff_kind kind = kind_of(&fields);
+    key.high += (uint64_t)start_in_page(&fields, kind) << 32 | (2 * kind + line->java);
     uint32_t found = ff_map_get(&frames->symbols, key.low, key.high);
     if (found == FF_NONE) {
         found = make_frames(frames, &fields, line->java);

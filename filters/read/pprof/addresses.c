@@ -2,6 +2,7 @@
  */
 #include "filters/read/pprof/reader.h"
 #include "symbols/recorded.h"
+#include "symbols/signature.h"
 
 bool ff_pprof_names_addresses(const struct ff_pprof_in *in)
 {
@@ -43,8 +44,12 @@ bool ff_pprof_name_address(struct ff_pprof_in *in, struct ff_frame recorded,
         in->unnamed_file = recorded.module;
     for (size_t i = count; i-- > 0;) {
         struct ff_frame frame = recorded;
-        if (i || unnamed)
+        if (i || unnamed) {
             frame.name = ff_intern(in->profile, found[i].name);
+            frame.symbol = ff_may_have_signature(found[i].mangled)
+                               ? ff_intern(in->profile, found[i].mangled)
+                               : 0;
+        }
         frame.file = ff_intern(in->profile, found[i].file);
         frame.line = found[i].line;
         frame.kind = i ? FF_KIND_INLINED : FF_KIND_NATIVE;

@@ -14,6 +14,7 @@ struct ff_pprof_type {
 struct ff_pprof_record {
     struct ff_span bytes;
     uint32_t first, count; /* of a decoded location: its frames in `frames`, leaf first */
+    ff_str symbol;         /* of a decoded function */
 };
 
 /* Mappings, locations or functions: kept encoded until a sample needs them. */

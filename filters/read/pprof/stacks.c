@@ -3,6 +3,7 @@
 #include "profile/kind_code.h"
 #include "symbols/demangle.h"
 #include "symbols/recorded.h"
+#include "symbols/signature.h"
 #include "symbols/tidy.h"
 
 enum { MAX_FRAMES = 1 << 20 };
@@ -14,10 +15,11 @@ void ff_pprof_table_add(struct ff_pprof_in *in, struct ff_pprof_table *table, st
         ff_pprof_fault(in, "a mapping, location or function is malformed");
     uint32_t place = (uint32_t)table->records.count;
     bytes.ptr = ff_arena_copy(&in->arena, bytes);
-    ff_profile_allocated(
-        in->profile, bytes.ptr && FF_PUSH(table->records, (struct ff_pprof_record){bytes, 0, 0}) &&
-                         ((fields[FF_PPROF_ID] == place + 1 && !table->sparse.count) ||
-                          ff_map_put(&table->sparse, fields[FF_PPROF_ID], 0, place)));
+    ff_profile_allocated(in->profile,
+                         bytes.ptr &&
+                             FF_PUSH(table->records, (struct ff_pprof_record){.bytes = bytes}) &&
+                             ((fields[FF_PPROF_ID] == place + 1 && !table->sparse.count) ||
+                              ff_map_put(&table->sparse, fields[FF_PPROF_ID], 0, place)));
 }
 
 static inline struct ff_pprof_record *find(const struct ff_pprof_table *table, uint64_t id)
@@ -122,10 +124,16 @@ static void read_line(struct ff_pprof_in *in, struct ff_span bytes, struct ff_fr
     if (!function->count && ff_pb_numbers(function->bytes, fields, FF_COUNT(fields))) {
         function->first = function_name(in, ff_pprof_string(in, fields[FF_PPROF_FUNCTION_NAME]),
                                         ff_pprof_string(in, fields[FF_PPROF_FUNCTION_SYSTEM_NAME]));
+        struct ff_span system = ff_pprof_string(in, fields[FF_PPROF_FUNCTION_SYSTEM_NAME]);
+        struct ff_span name = ff_string(in->profile, function->first);
+        if (ff_may_have_signature(system) && !ff_span_equal(name, system) &&
+            !ff_arguments_of(name).len)
+            function->symbol = ff_intern(in->profile, system);
         function->count =
             1 + ff_intern(in->profile, ff_pprof_string(in, fields[FF_PPROF_FUNCTION_FILE]));
     }
     frame->name = function->first;
+    frame->symbol = function->symbol;
     frame->file = function->count - 1;
     if ((in->profile->wants & FF_WANT_LINES) && line[FF_PPROF_LINE_NUMBER] <= UINT32_MAX)
         frame->line = (uint32_t)line[FF_PPROF_LINE_NUMBER];
