@@ -158,7 +158,7 @@ static enum ff_binary_state load(struct ff_binary *binary)
     if ((!options->no_inline || options->lines || !is_full) && ff_elf_has_dwarf(dwarf_file(self)) &&
         open_dwarf(self))
         self->inlines = ff_inlines_new(self->view.dwarf, &binary->names, options);
-    if (!is_full && !self->inlines && (ff_elf_changed(&self->file) || ff_elf_changed(&self->debug)))
+    if (ff_elf_changed(&self->file) || ff_elf_changed(&self->debug))
         return FF_BINARY_CHANGED;
     return is_full || self->inlines || self->go.version ? FF_BINARY_NAMED : FF_BINARY_STRIPPED;
 }

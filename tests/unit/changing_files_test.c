@@ -91,7 +91,8 @@ TEST(names_outlive_the_binary_and_its_debug_files)
 
 TEST(a_binary_overwritten_before_its_first_lookup_has_changed_unless_only_touched)
 {
-    shell("cc -O1 -g -fPIE -pie -fuse-ld=bfd -Wl,--build-id -o whole " SERVICE);
+    shell("cc -O1 -g -fPIE -pie -fuse-ld=bfd -Wl,--build-id -fno-eliminate-unused-debug-types "
+          "-o whole " SERVICE);
     for (int touched = 0; touched < 2; touched++) {
         shell("cp whole app");
         struct ff_symbol_options options = {0};
