@@ -8,7 +8,7 @@ enum { MAX_LINES = 64 };
 
 struct tables {
     struct ff_pprof_out *w;
-    struct ff_map mappings, functions, locations;
+    struct ff_map mappings, functions;
     struct ff_map runs; /* of a frame and those inlined into it so far; only some end a location */
 };
 
@@ -159,18 +159,71 @@ static bool *find_runs(struct tables *t)
     return used;
 }
 
+static int by_address(const void *left, const void *right, void *context)
+{
+    const struct ff_profile *profile = context;
+    ff_node_id a = *(const ff_node_id *)left, b = *(const ff_node_id *)right;
+    struct ff_location x = ff_location(profile, frame_of(profile, a)->location);
+    struct ff_location y = ff_location(profile, frame_of(profile, b)->location);
+    if (x.mapping != y.mapping)
+        return FF_ORDER(x.mapping, y.mapping);
+    return x.address != y.address ? FF_ORDER(x.address, y.address) : FF_ORDER(a, b);
+}
+
+/* Like compresses best beside like: all the names, then the functions, then the locations. */
+static void put_tables(struct tables *t, const ff_node_id *leaves, size_t count)
+{
+    struct ff_pprof_out *w = t->w;
+    for (int functions = 0; functions < 2; functions++)
+        for (size_t i = 0; i < count; i++)
+            for (ff_node_id node = leaves[i]; node != w->steps[leaves[i]].caller;
+                 node = w->profile->nodes.items[node].parent) {
+                const struct ff_frame *frame = frame_of(w->profile, node);
+                if (functions) {
+                    function_for(t, frame);
+                } else {
+                    put_name(w, frame->name);
+                    put_name(w, frame->file);
+                }
+            }
+    for (size_t i = 0; i < count && !w->failed; i++)
+        put_location(t, leaves[i]);
+}
+
+/* Numbers the locations in order of address, and lists a node at which each ends. `ids` is by run.
+ */
+static size_t number_locations(struct ff_pprof_out *w, const bool *used, uint32_t *ids,
+                               ff_node_id *leaves)
+{
+    size_t count = 0;
+    for (ff_node_id id = 1; id < w->profile->nodes.count; id++)
+        if (used[id] && !ids[w->steps[id].location]) {
+            ids[w->steps[id].location] = true;
+            leaves[count++] = id;
+        }
+    ff_sort(leaves, count, sizeof *leaves, by_address, w->profile);
+    for (size_t i = 0; i < count; i++)
+        ids[w->steps[leaves[i]].location] = (uint32_t)i + 1;
+    for (ff_node_id id = 1; id < w->profile->nodes.count; id++)
+        w->steps[id].location = ids[w->steps[id].location];
+    return count;
+}
+
 void ff_pprof_put_locations(struct ff_pprof_out *w)
 {
     struct tables t = {.w = w};
     put_program_first(&t);
     bool *used = find_runs(&t);
-    w->failed |= !used;
-    for (ff_node_id id = 1; used && id < w->profile->nodes.count && !w->failed; id++)
-        if (used[id] && number(&t, &t.locations, w->steps[id].location, 0, &w->steps[id].location))
-            put_location(&t, id);
+    uint32_t *ids = ff_zeroed(t.runs.count + 1, sizeof *ids);
+    ff_node_id *leaves = ff_zeroed(t.runs.count + 1, sizeof *leaves);
+    if (used && ids && leaves && !w->failed)
+        put_tables(&t, leaves, number_locations(w, used, ids, leaves));
+    else
+        w->failed = true;
     free(used);
+    free(ids);
+    free(leaves);
     ff_map_free(&t.mappings);
     ff_map_free(&t.functions);
-    ff_map_free(&t.locations);
     ff_map_free(&t.runs);
 }
