@@ -26,7 +26,7 @@ struct ff_source {
     struct ff_error error;
     uint64_t offset; /* decoded bytes taken so far */
     uint64_t line;   /* lines that ff_source_line() has returned */
-    /* For a regular file that needed no decoding, a descriptor for pread() and mmap() whose offset
+    /* For a regular file that needed no decoding, a descriptor for pread() whose offset
      * 0 is the start of the input. Otherwise -1. The source closes it. */
     int file;
     uint64_t size; /* of the file or memory before decoding; 0 for a pipe */

@@ -54,8 +54,7 @@ static void take_mmap(struct ff_perf_session *session, const struct ff_perf_reco
             mapping.inode = more->inode;
     }
     const struct perf_event_attr *attr = ff_perf_attr_of(session, record);
-    if (attr && attr->use_clockid && attr->clockid == CLOCK_MONOTONIC)
-        mapping.time = ff_perf_record_time(attr, record);
+    mapping.time = attr ? ff_perf_record_time(attr, record) : 0;
     unsigned mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
     if (mode == PERF_RECORD_MISC_KERNEL)
         ff_stacks_place_kernel(session->stacks, &mapping);

@@ -1,6 +1,7 @@
 /* Says what is wrong with many stacks, and what fixes it. */
 #include <sys/stat.h>
 
+#include "base/clock.h"
 #include "stacks/chains.h"
 #include "stacks/state.h"
 #include "symbols/code.h"
@@ -190,13 +191,17 @@ static void advise_on_names(struct adviser *adviser)
     }
 }
 
-static bool is_newer(const struct ff_stacks_module *module, struct timespec time)
+/* How long before `time` the module's file was written, in nanoseconds. False if it is not there.
+ */
+static bool age_of(const struct ff_stacks_module *module, struct timespec time, double *age)
 {
     struct stat file;
-    return module->type == FF_MODULE_FILE && module->used && !module->has_id &&
-           module->path.ptr[0] == '/' && stat(module->path.ptr, &file) == 0 &&
-           (file.st_mtim.tv_sec != time.tv_sec ? file.st_mtim.tv_sec > time.tv_sec
-                                               : file.st_mtim.tv_nsec > time.tv_nsec);
+    if (module->type != FF_MODULE_FILE || !module->used || module->path.ptr[0] != '/' ||
+        stat(module->path.ptr, &file) != 0)
+        return false;
+    *age = ((double)time.tv_sec - (double)file.st_mtim.tv_sec) * FF_SECOND +
+           (double)(time.tv_nsec - file.st_mtim.tv_nsec);
+    return true;
 }
 
 void ff_stacks_doubt_newer_files(const struct ff_stacks *stacks, struct timespec recorded,
@@ -205,11 +210,23 @@ void ff_stacks_doubt_newer_files(const struct ff_stacks *stacks, struct timespec
     size_t named = 0;
     for (size_t i = 0; !stacks->options.symbols.symfs && i < stacks->modules.all.count; i++) {
         const struct ff_stacks_module *module = stacks->modules.all.items[i];
-        if (is_newer(module, recorded) && named++ < MAX_MODULES)
+        double age;
+        if (!age_of(module, recorded, &age))
+            continue;
+        /* perf notes one build id for each path, when it ends. */
+        double written = (double)stacks->last_time - age;
+        if (age < 0 && !module->has_id && named++ < MAX_MODULES)
             ff_warn(diag,
                     "%s: %s is newer than the recording, which has no build id for it; if it was "
                     "rebuilt, its names are wrong: record again, or give the directory that holds "
                     "the old file with --symfs",
+                    source, module->path.ptr);
+        else if ((double)module->first_mapped < written && written < (double)module->last_mapped &&
+                 named++ < MAX_MODULES)
+            ff_warn(diag,
+                    "%s: %s seems to have been replaced during the recording, so its earlier runs "
+                    "may have the last build's names; record with `perf record --buildid-mmap` or "
+                    "`flamefold record`",
                     source, module->path.ptr);
     }
 }

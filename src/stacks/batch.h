@@ -16,7 +16,8 @@ struct ff_stacks_site {
         uint64_t place;
         const struct ff_stacks_description *description; /* in a RUNTIME module */
     };
-    bool returns; /* it is a return address, so the call before it is named */
+    bool returns;         /* it is a return address, so the call before it is named */
+    uint32_t jit_address; /* with --offsets, its low half, since `place` may be a line of the map */
 };
 
 struct ff_stacks_item {

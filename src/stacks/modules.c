@@ -205,5 +205,9 @@ struct ff_stacks_module *ff_stacks_mapped_module(struct ff_stacks_modules *modul
         module->end = mapping->end;
         module->offset = mapping->offset;
     }
+    if (module && !mapping->build_id.len) {
+        module->first_mapped = module->first_mapped ? module->first_mapped : mapping->time;
+        module->last_mapped = mapping->time;
+    }
     return module;
 }

@@ -48,6 +48,7 @@ struct ff_stacks_module {
 
     /* Where a file was first mapped. It stands in for the segments of one that cannot be read. */
     uint64_t start, end, offset;
+    uint64_t first_mapped, last_mapped; /* times of mappings that had no build id of their own */
 
     bool examined; /* the runtimes have been asked whether they recognise it */
     const struct ff_runtime *runtime;

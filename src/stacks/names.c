@@ -134,8 +134,11 @@ static void add_java(struct ff_stacks_names *names, struct ff_span chain, struct
     }
 }
 
-static void add_jit(struct ff_stacks_names *names, struct ff_span symbol, struct ff_frame frame)
+static void add_jit(struct ff_stacks_names *names, const struct ff_symbol *found,
+                    const struct ff_stacks_site *site)
 {
+    struct ff_span symbol = found->name;
+    struct ff_frame frame = bare_frame(names, site->module);
     const struct ff_stacks_options *options = names->options;
     if (options->rename_jit &&
         options->rename_jit(options->context, symbol, &names->text, &frame.kind)) {
@@ -144,6 +147,8 @@ static void add_jit(struct ff_stacks_names *names, struct ff_span symbol, struct
         add_java(names, symbol, frame);
     } else {
         ff_buf_span(&names->text, symbol);
+        if (options->offsets)
+            ff_buf_printf(&names->text, "+0x%x", site->jit_address - (uint32_t)found->start);
         add_frame(names, frame);
     }
 }
@@ -203,7 +208,7 @@ static void set_frames(struct ff_stacks_names *names, uint32_t id, const struct 
     else if (!count)
         flags = add_unnamed(names, site);
     else if (site->module->type == FF_MODULE_JIT)
-        add_jit(names, found[0].name, bare_frame(names, site->module));
+        add_jit(names, found, site);
     else
         for (size_t i = 0; i < count; i++)
             add_symbol(names, &found[i], located_frame(names, site), site->place);

@@ -63,7 +63,8 @@ void ff_stacks_rename_event(struct ff_stacks *stacks, uint32_t event, struct ff_
 /* The file at `path`, or "[kernel.kallsyms]", had this build id. */
 void ff_stacks_expect_build_id(struct ff_stacks *stacks, struct ff_span path,
                                struct ff_span build_id);
-/* Warns of binaries that have no build id to vouch for them and were written after `recorded`. */
+/* Warns of binaries that have no build id to vouch for them and were written after `recorded`, the
+ * time at which the recording ended, and of those that were replaced during it. */
 void ff_stacks_doubt_newer_files(const struct ff_stacks *stacks, struct timespec recorded,
                                  const char *source, const struct ff_diag *diag);
 /* The kernel paused an event for taking samples too fast. */

@@ -17,6 +17,7 @@ struct ff_stacks *ff_stacks_new(struct ff_profile *profile, const struct ff_stac
     stacks->walker.runtimes.table = options->runtimes ? options->runtimes : ff_runtime_table;
     stacks->walker.runtimes.modules = &stacks->modules;
     stacks->walker.tasks = &stacks->tasks;
+    stacks->walker.offsets = options->offsets;
     stacks->walker.replays_jit = !options->live;
     if (ff_stacks_modules_init(&stacks->modules, &stacks->options.symbols) &&
         ff_stacks_walker_init(&stacks->walker, &stacks->modules, options->addrs))
@@ -212,6 +213,7 @@ bool ff_stacks_begin_sample(struct ff_stacks *stacks, struct ff_stacks_sample *s
         process->in_exec = false;
         process->stamp = ++stacks->tasks.stamps;
     }
+    stacks->last_time = sample->time;
     ff_stacks_walker_pass_time(&stacks->walker, sample->time);
     return true;
 }

@@ -64,7 +64,7 @@ struct ff_stacks_mapping {
     struct ff_span path;
     struct ff_span build_id; /* its bytes; may be left zeroed */
     uint64_t inode;          /* tells a replaced file from the earlier one; 0 if not known */
-    uint64_t time;           /* when it was made, on CLOCK_MONOTONIC; 0 if it is still there */
+    uint64_t time;           /* when it was made, on CLOCK_MONOTONIC if live; or 0 */
     bool executable;
 };
 

@@ -30,6 +30,7 @@ struct ff_stacks {
 
     enum ff_clock clock;
     int64_t clock_offset;
+    uint64_t last_time; /* of a recorded sample */
     bool untimed, sampled, failed;
     size_t exits_seen; /* by ff_stacks_refresh() */
 

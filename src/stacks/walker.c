@@ -116,7 +116,7 @@ static struct ff_stacks_site site_at(struct ff_stacks_walker *walker,
         uint64_t place = ff_jit_place(region->module->binary, within, &outdated);
         walker->jit_epoch += outdated;
         if (place != within)
-            return (struct ff_stacks_site){region->module, {place}, false};
+            return (struct ff_stacks_site){.module = region->module, .place = place};
     }
     /* The kernel is described as late as can be, since a pipe tells of it among the records. */
     if (region && region->module->type == FF_MODULE_KERNEL && !region->module->binary) {
@@ -125,11 +125,13 @@ static struct ff_stacks_site site_at(struct ff_stacks_walker *walker,
         region->module->binary = region->module->kernel->binary;
     }
     if (region)
-        return (struct ff_stacks_site){region->module, {address + region->bias}, tag == RETURN};
+        return (struct ff_stacks_site){
+            .module = region->module, .place = address + region->bias, .returns = tag == RETURN};
     if (tag == KERNEL)
-        return (struct ff_stacks_site){ff_stacks_kernel_module(walker->modules), {address}, false};
-    return (struct ff_stacks_site){
-        walker->modules->all.items[0], {walker->addrs ? address : 0}, false};
+        return (struct ff_stacks_site){.module = ff_stacks_kernel_module(walker->modules),
+                                       .place = address};
+    return (struct ff_stacks_site){.module = walker->modules->all.items[0],
+                                   .place = walker->addrs ? address : 0};
 }
 
 /* FF_NONE if memory ran out. */
@@ -138,7 +140,7 @@ static uint32_t number_site(struct ff_stacks_walker *walker, struct ff_stacks_si
 {
     if (!site.module)
         return FF_NONE;
-    uint64_t key = (uint64_t)site.module->id * 2 + site.returns;
+    uint64_t key = (uint64_t)site.jit_address << 32 | (site.module->id * 2 + site.returns);
     uint32_t id = ff_map_get(&walker->sites, key, site.place);
     if (id != FF_NONE)
         return id;
@@ -162,6 +164,7 @@ static inline uint32_t site_of(struct ff_stacks_walker *walker,
         (cached->jit_epoch && cached->jit_epoch != walker->jit_epoch)) {
         struct ff_stacks_site site = site_at(walker, process, address, tag);
         bool jit = site.module && site.module->type == FF_MODULE_JIT;
+        site.jit_address = jit && walker->offsets ? (uint32_t)address : 0;
         *cached = (struct ff_stacks_cached_site){address, stamp, number_site(walker, site, batch),
                                                  jit ? walker->jit_epoch : 0};
     }

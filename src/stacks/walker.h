@@ -17,7 +17,8 @@ struct ff_stacks_walker {
     struct ff_stacks_modules *modules;
     struct ff_stacks_tasks *tasks;
     struct ff_stacks_runtimes runtimes;
-    bool addrs; /* addresses outside every mapping are kept apart */
+    bool addrs;   /* addresses outside every mapping are kept apart */
+    bool offsets; /* and so are those within a JIT function */
     ff_stacks_space ksymbols;
     FF_ARRAY(struct ff_stacks_module *) jits; /* those that are in use and may grow */
 

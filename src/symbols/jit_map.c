@@ -29,6 +29,7 @@ enum { DRIFT_DAMPING = 4 };
 
 struct line {
     struct ff_span symbol;
+    uint64_t start;
     uint32_t successor; /* the first later line that overlaps it, or FF_NONE; 0 until it is known */
 };
 
@@ -119,7 +120,8 @@ static void add_line(struct jit_map *map, struct ff_span line)
         !ff_span_hex_to_u64(ff_span_word(&line), &size))
         return;
     struct ff_span name = ff_span_trim(line);
-    if (name.len && map->lines.count < MAX_LINES && FF_PUSH(map->lines, (struct line){name, 0}))
+    if (name.len && map->lines.count < MAX_LINES &&
+        FF_PUSH(map->lines, (struct line){name, start, 0}))
         ff_ranges_add(&map->ranges, start, size, (uint32_t)map->lines.count - 1);
 }
 
@@ -270,7 +272,10 @@ static size_t lookup(struct ff_binary *binary, uint64_t place, struct ff_symbol 
     uint64_t line = place & LINE_PLACE ? place - LINE_PLACE : ff_ranges_find(&map->ranges, place);
     if (line >= map->lines.count)
         return 0;
-    return ff_symbol_named(found, ff_names_frame(&binary->names, map->lines.items[line].symbol));
+    size_t count =
+        ff_symbol_named(found, ff_names_frame(&binary->names, map->lines.items[line].symbol));
+    found->start = map->lines.items[line].start;
+    return count;
 }
 
 static void release(struct ff_binary *binary)

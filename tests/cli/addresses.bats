@@ -68,6 +68,20 @@ perf_record() {
     contains "$(DEBUGINFOD_URLS=file://$PWD/server flamefold fold app.pb.gz --debuginfod)" ';main;hot;churn '
 }
 
+@test "another profiler's bare addresses are named, and kept when converted" {
+    need python3
+    id=$(readelf -n "$KEPT/app" | awk '/Build ID/ { print $3 }')
+    python3 "$PROGRAMS/bare_pprof.py" "$id" "$(address "$KEPT/app.whole" cold)" >bare.pb
+    same "$(flamefold fold bare.pb)" '[service] 5'
+    same "$(flamefold fold bare.pb --debug-dir "$KEPT/app.debug")" 'cold 5'
+    flamefold convert bare.pb -o ours.pb.gz
+    same "$(flamefold fold ours.pb.gz --debug-dir "$KEPT")" 'cold 5'
+}
+
+@test "a stored recording's addresses are read" {
+    same "$(flamefold fold --addrs "$DATA/pprof/addresses-v1.pb.gz")" '[service <1234>] 5'
+}
+
 @test "the debug file of another build is not used, and that is said" {
     mkdir symbols
     cp "$KEPT/other.debug" symbols/app.debug
@@ -136,6 +150,29 @@ perf_record() {
         rm app app.whole
         between "$(flamefold fold perf.data --debug-dir $linker | share ';main;hot;churn ')" 55 80
     done
+}
+
+# bats test_tags=full
+@test "perf.data of two builds in one file draws a warning, unless each mapping has its build id" {
+    cp "$KEPT/app.whole" app
+    cp "$KEPT/other.whole" new
+    perf_record -B -- sh -c './app 1000; cp new app; ./app 100'
+    run -0 --separate-stderr flamefold fold perf.data
+    said 'app seems to have been replaced during the recording'
+    cp "$KEPT/app.whole" app
+    perf_record --buildid-mmap -- sh -c './app; cp new app; ./app'
+    flamefold fold perf.data --debug-dir "$KEPT" >named
+    between "$(share ';hot;churn ' <named)" 25 45
+    between "$(share ';renamed;churn ' <named)" 25 45
+}
+
+# bats test_tags=full
+@test "a pipe from perf record has this kernel's names" {
+    grep -q '^f.* _text$' /proc/kallsyms || skip "the kernel's addresses are hidden"
+    perf_record true
+    perf record -q -N --no-bpf-event -e cpu-clock -g -o - -- dd if=/dev/zero of=/dev/null bs=1 count=200000 status=none |
+        flamefold fold -q >piped
+    between "$(share 'vfs_(read|write)' <piped)" 5 100
 }
 
 # bats test_tags=full

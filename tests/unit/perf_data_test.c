@@ -174,6 +174,48 @@ TEST(a_branch_stack_of_calls_gives_the_callers)
     expect(&data, ":7;[outer];[middle];[inner] 1\n");
 }
 
+TEST(offsets_are_kept_within_jit_functions)
+{
+    enum { PID = 0x7ffffff3 }; /* no process has it */
+    char path[32];
+    snprintf(path, sizeof path, "/tmp/perf-%d.map", PID);
+    FILE *map = fopen(path, "w");
+    fputs("1000 100 old\n1020 100 new\n", map);
+    fclose(map);
+    struct ff_buf data = {0};
+    begin(&data, (struct perf_event_attr){0});
+    put_comm(&data, PID, 1, PERF_RECORD_MISC_COMM_EXEC, "vm");
+    put_mmap(&data, PID, 2, 0x1000, 0x1000, "//anon");
+    put_sample(&data, PID, 3, 1, 0x1110);
+    put_sample(&data, PID, 4, 2, 0x1030);
+    struct ff_profile profile;
+    read_text(&profile, ff_buf_view(&data), &(struct ff_settings){.read.text.offsets = true}, 0);
+    unlink(path);
+    expect_profile(&profile, "vm;new+0x10 2\nvm;new+0xf0 1\n");
+    ff_profile_free(&profile);
+    ff_buf_free(&data);
+}
+
+TEST(the_c_librarys_unnamed_start_of_a_thread_is_no_lack_of_names)
+{
+    struct ff_profile profile;
+    struct ff_error err = {0};
+    assert_true(ff_profile_init(&profile, 0, &err));
+    struct ff_stacks *stacks = ff_stacks_new(&profile, &(struct ff_stacks_options){0});
+    struct ff_stacks_mapping mapping = {
+        .start = 0x1000, .end = 0x2000, .path = FF_SPAN("/no/libc.so.6"), .executable = true};
+    ff_stacks_add_ksymbol(stacks, FF_SPAN("named"), KERNEL_CODE, KERNEL_CODE + 16);
+    const uint64_t chain[] = {PERF_CONTEXT_KERNEL, KERNEL_CODE, USER, 0x1800};
+    struct ff_raw_stack stack = {.pid = 7, .tid = 7, .chain = chain, .depth = FF_COUNT(chain)};
+    ff_stacks_add_mapping(stacks, 7, &mapping);
+    assert_false(ff_stacks_locate(stacks, &stack).unnamed);
+    mapping.path = FF_SPAN("/no/libz.so.1");
+    ff_stacks_add_mapping(stacks, 7, &mapping);
+    assert_true(ff_stacks_locate(stacks, &stack).unnamed);
+    ff_stacks_free(stacks);
+    ff_profile_free(&profile);
+}
+
 TEST(losses_that_perf_repeats_at_the_end_count_once)
 {
     struct ff_buf data = {0};
@@ -451,6 +493,8 @@ int main(void)
         cmocka_unit_test(a_child_has_its_parents_mappings_until_its_new_program_runs),
         cmocka_unit_test(a_deferred_user_chain_joins_the_samples_that_bear_its_cookie),
         cmocka_unit_test(a_branch_stack_of_calls_gives_the_callers),
+        cmocka_unit_test(offsets_are_kept_within_jit_functions),
+        cmocka_unit_test(the_c_librarys_unnamed_start_of_a_thread_is_no_lack_of_names),
         cmocka_unit_test(losses_that_perf_repeats_at_the_end_count_once),
         cmocka_unit_test(what_cannot_be_decoded_is_refused_by_name),
         cmocka_unit_test(a_recording_cut_anywhere_yields_each_whole_sample),
