@@ -188,7 +188,10 @@ static size_t lookup(struct ff_binary *binary, uint64_t place, struct ff_symbol 
     if (ff_symbol_named(found, ff_plt_name(&self->plt, &self->file, &self->symtab, names, address)))
         return 1;
     struct ff_range bounds = {0};
-    size_t count = ff_symbol_named(found, ff_symtab_find(&self->symtab, names, address, &bounds));
+    struct ff_span mangled = {0};
+    size_t count =
+        ff_symbol_named(found, ff_symtab_find(&self->symtab, names, address, &bounds, &mangled));
+    found->mangled = mangled;
     if (count)
         set_bounds(found, bounds, place - address);
     if (self->inlines)

@@ -61,10 +61,10 @@ struct ff_span ff_plt_name(const struct ff_plt *plt, const struct ff_elf *file,
             return FF_SPAN("@plt");
     }
     /* The relocation for an ifunc in the same file has no symbol, only the resolver's address. */
-    struct ff_span target =
-        GELF_R_TYPE(relocation.r_info) == plt->arch->indirect_relocation
-            ? ff_symtab_find(symtab, names, (uint64_t)relocation.r_addend, &(struct ff_range){0})
-            : imported_name(file, &section, &relocation);
+    struct ff_span target = GELF_R_TYPE(relocation.r_info) == plt->arch->indirect_relocation
+                                ? ff_symtab_find(symtab, names, (uint64_t)relocation.r_addend,
+                                                 &(struct ff_range){0}, &(struct ff_span){0})
+                                : imported_name(file, &section, &relocation);
     return ff_names_join(names, ff_span_head(target, ff_span_index(target, '@')), "@plt");
 }
 

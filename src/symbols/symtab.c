@@ -48,7 +48,7 @@ bool ff_symtab_add(struct ff_symtab *table, const struct ff_elf *file, const cha
 }
 
 struct alias {
-    struct ff_span name;
+    struct ff_span name, mangled;
     unsigned binding;
     struct ff_section section; /* only if the symbol has no size */
 };
@@ -61,7 +61,8 @@ static struct alias read_alias(const struct ff_symtab *table, struct ff_names *n
     GElf_Sym symbol = {0};
     gelf_getsym(source->symbols, (int)(id - source->first_id), &symbol);
     struct alias alias = {.binding = GELF_ST_BIND(symbol.st_info)};
-    alias.name = ff_names_frame(names, ff_string_at(source->strings, symbol.st_name));
+    alias.mangled = ff_string_at(source->strings, symbol.st_name);
+    alias.name = ff_names_frame(names, alias.mangled);
     if (!symbol.st_size)
         alias.section = ff_elf_section_at(source->file, symbol.st_shndx);
     return alias;
@@ -92,7 +93,7 @@ static bool is_better(const struct alias *a, const struct alias *b)
 /* The best name among the sized symbols that hold `address` and start nearest to it. `end` is the
  * number of symbols that start at or before it. */
 static struct ff_span find_sized(const struct ff_symtab *table, struct ff_names *names, size_t end,
-                                 uint64_t address, struct ff_range *bounds)
+                                 uint64_t address, struct ff_range *bounds, struct ff_span *mangled)
 {
     const struct ff_range *items = table->ranges.items;
     for (size_t tries = 0; !ff_range_holds(items[end - 1], address); tries++)
@@ -110,16 +111,17 @@ static struct ff_span find_sized(const struct ff_symtab *table, struct ff_names 
             best = alias;
     }
     *bounds = items[end - 1];
+    *mangled = best.mangled;
     return best.name;
 }
 
 struct ff_span ff_symtab_find(const struct ff_symtab *table, struct ff_names *names,
-                              uint64_t address, struct ff_range *bounds)
+                              uint64_t address, struct ff_range *bounds, struct ff_span *mangled)
 {
     size_t end = ff_ranges_upto(&table->ranges, address);
     if (!end)
         return FF_SPAN("");
-    struct ff_span name = find_sized(table, names, end, address, bounds);
+    struct ff_span name = find_sized(table, names, end, address, bounds, mangled);
     if (name.len || table->ranges.items[end - 1].size)
         return name;
     /* A symbol without a size runs to the next, or to the end of its section. */
@@ -127,5 +129,6 @@ struct ff_span ff_symtab_find(const struct ff_symtab *table, struct ff_names *na
     if (!ff_section_holds(&label.section, address))
         return name;
     *bounds = table->ranges.items[end - 1];
+    *mangled = label.mangled;
     return label.name;
 }

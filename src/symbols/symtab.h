@@ -22,8 +22,8 @@ struct ff_symtab {
 /* Adds the code symbols of the section ".symtab" or ".dynsym"; false if it has none. */
 bool ff_symtab_add(struct ff_symtab *table, const struct ff_elf *file, const char *section_name);
 /* The frame name for `address`; empty if there is none. With a name, it sets `bounds`, whose size
- * is 0 if the table gives none. */
+ * is 0 if the table gives none, and `mangled`, which the name was made from. */
 struct ff_span ff_symtab_find(const struct ff_symtab *table, struct ff_names *names,
-                              uint64_t address, struct ff_range *bounds);
+                              uint64_t address, struct ff_range *bounds, struct ff_span *mangled);
 
 #endif

@@ -83,3 +83,34 @@ END
     contains "$(flamefold render periods --counts samples --to svg)" '42,042,042 samples'
     contains "$(flamefold compat flamegraph.pl periods)" '42,042,042 samples'
 }
+
+@test "overloads in perf's text are told apart by their arguments, or by where they start" {
+    sample() {
+        printf 'app 7 1.0: 1 cycles:\n  %s (/bin/app)\n\n' "$@"
+    }
+    sample '1010 area(int)+0x10' '2010 area(double) const+0x10' '3010 only(long)+0x10' >in
+    same "$(names in)" 'app|area(double) const|area(int)|only'
+    flamefold convert in -o saved.pb.gz
+    same "$(names saved.pb.gz)" 'app|area(double) const|area(int)|only'
+    same "$(names in --replace 'area|only=f')" 'app|f'
+    sample '1110 area+0x10' '7f0000005120 area+0x20' '1210 area+0x10' '1310 only+0x10' >in
+    same "$(names in)" 'app|area (#1)|area (#2)|only'
+    same "$(names in in)" 'app|area|only'
+    same "$(flamefold fold in)" "$(printf 'app;%s\n' 'area 3' 'only 1')"
+}
+
+@test "overloads in a recording are told apart, inlined or not" {
+    need g++
+    cat >app.cc <<'END'
+#include <ctime>
+volatile double sink;
+__attribute__((noinline)) void area(int n) { while (n--) sink = sink + 1; }
+__attribute__((always_inline)) inline void area(long n) { while (n--) sink = sink + 2; }
+int main() { while (clock() < CLOCKS_PER_SEC / 4) area(100000), area(100000L); }
+END
+    g++ -O1 -g app.cc -o app
+    flamefold record -F 499 -o saved.pb.gz -o saved.folded -- ./app || skip "cannot record here"
+    contains "$(names saved.pb.gz)" 'area(int)|area(long)'
+    lacks "$(cat saved.folded)" 'area('
+    contains "$(flamefold diff saved.pb.gz saved.folded --to text)" 'No function changed'
+}

@@ -2,6 +2,7 @@
 #include "profile/locations.h"
 #include "filters/write/pprof/writer.h"
 #include "profile/kind_code.h"
+#include "symbols/signature.h"
 
 /* A location lists all its lines, so an endless run of inlined frames would take quadratic room. */
 enum { MAX_LINES = 64 };
@@ -62,15 +63,32 @@ static uint32_t mapping_for(struct tables *t, const struct ff_frame *frame)
     return id;
 }
 
-/* With no system name, pprof shows the name as it is instead of simplifying it. */
+/* The name with its arguments, which compresses far better after the name than a mangled one. */
+static uint32_t put_system_name(struct ff_pprof_out *w, const struct ff_frame *frame)
+{
+    struct ff_buf text = {0};
+    ff_buf_span(&text, ff_string(w->profile, frame->name));
+    uint32_t id = ff_signature(&text, ff_string(w->profile, frame->symbol))
+                      ? ff_pprof_put_string(w, ff_buf_view(&text))
+                      : 0;
+    w->failed |= text.failed;
+    ff_buf_free(&text);
+    return id;
+}
+
+/* Unless the system name is the same, pprof shows the name as it is instead of simplifying it. */
 static uint32_t function_for(struct tables *t, const struct ff_frame *frame)
 {
     struct ff_pprof_out *w = t->w;
     uint32_t id;
-    if (!number(t, &t->functions, frame->name, frame->file, &id))
+    ff_str symbol =
+        ff_span_starts(ff_string(w->profile, frame->symbol), FF_START_MARK) ? 0 : frame->symbol;
+    if (!number(t, &t->functions, (uint64_t)symbol << 32 | frame->name, frame->file, &id))
         return id;
     ff_pb_put_number(&w->message, FF_PPROF_ID, id);
     ff_pb_put_number(&w->message, FF_PPROF_FUNCTION_NAME, put_name(w, frame->name));
+    if (symbol)
+        ff_pb_put_number(&w->message, FF_PPROF_FUNCTION_SYSTEM_NAME, put_system_name(w, frame));
     ff_pb_put_number(&w->message, FF_PPROF_FUNCTION_FILE, put_name(w, frame->file));
     ff_pb_put_message(w->out, FF_PPROF_FUNCTION, &w->message);
     return id;
@@ -183,6 +201,8 @@ static void put_tables(struct tables *t, const ff_node_id *leaves, size_t count)
                     function_for(t, frame);
                 } else {
                     put_name(w, frame->name);
+                    if (frame->symbol)
+                        put_system_name(w, frame);
                     put_name(w, frame->file);
                 }
             }
