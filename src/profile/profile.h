@@ -114,13 +114,14 @@ struct ff_timeline {
 
 /* What the outputs need beyond stacks and weights. Readers skip the work for the rest. */
 enum ff_want {
-    FF_WANT_TIME = 1,           /* the sample log */
-    FF_WANT_LABELS = 2,         /* threads and other labels */
-    FF_WANT_LINES = 4,          /* each frame's file and line, even where finding them is slow */
-    FF_WANT_COLUMNS = 8,        /* every event, not only the chosen one */
-    FF_WANT_ORDER = 16,         /* input without time should log its samples on FF_CLOCK_ORDER */
-    FF_WANT_ADDRESSES = 1 << 8, /* each native frame's location */
-    FF_WANT_BOUNDS = 1 << 9,    /* unnamed functions told apart by where they start */
+    FF_WANT_TIME = 1,             /* the sample log */
+    FF_WANT_LABELS = 2,           /* threads and other labels */
+    FF_WANT_LINES = 4,            /* each frame's file and line, even where finding them is slow */
+    FF_WANT_COLUMNS = 8,          /* every event, not only the chosen one */
+    FF_WANT_ORDER = 16,           /* input without time should log its samples on FF_CLOCK_ORDER */
+    FF_WANT_ADDRESSES = 1 << 8,   /* each native frame's location */
+    FF_WANT_BOUNDS = 1 << 9,      /* unnamed functions told apart by where they start */
+    FF_WANT_LINE_TICKS = 1 << 12, /* V8's leaves at the sampled line, not their function's first */
 };
 
 struct ff_profile {

@@ -9,6 +9,14 @@ struct node {
     ff_node_id stack; /* FF_NONE until it is found */
     ff_row_id row;
     const char *place;
+    uint32_t first_tick, tick_count; /* in `ticks` */
+};
+
+/* How many of a node's own samples fell on one line. V8 does not say which samples they were. */
+struct tick {
+    uint32_t line;
+    int64_t samples, taken;
+    ff_row_id row;
 };
 
 /* A nested node whose closing brace is still to come. */
@@ -23,6 +31,7 @@ struct reader {
     FF_ARRAY(struct node) nodes;
     FF_ARRAY(int64_t) ids;
     FF_ARRAY(uint32_t) path;
+    FF_ARRAY(struct tick) ticks;
     struct ff_map places;  /* by id */
     struct ff_map parents; /* by id: a place in `ids` */
     int64_t start, end;
@@ -36,6 +45,29 @@ struct reader {
 static void set_parent(struct reader *r, int64_t child, size_t slot)
 {
     ff_profile_allocated(r->profile, ff_map_put(&r->parents, (uint64_t)child, 0, (uint32_t)slot));
+}
+
+static void read_ticks(struct reader *r, struct node *node)
+{
+    struct ff_json *json = &r->json;
+    node->first_tick = (uint32_t)r->ticks.count;
+    for (bool next = ff_json_enter(json, '['); next; next = ff_json_more(json, ']')) {
+        int64_t line = 0, samples = 0;
+        for (bool more = ff_json_enter(json, '{'); more; more = ff_json_more(json, '}')) {
+            struct ff_span key = ff_json_key(json);
+            if (ff_span_is(key, "line"))
+                line = ff_json_integer(json);
+            else if (ff_span_is(key, "ticks"))
+                samples = ff_json_integer(json);
+            else
+                ff_json_skip(json);
+        }
+        if (line <= 0 || line > INT32_MAX || samples <= 0 || samples > INT32_MAX)
+            continue;
+        ff_profile_allocated(r->profile,
+                             FF_PUSH(r->ticks, (struct tick){(uint32_t)line, samples, 0, FF_NONE}));
+    }
+    node->tick_count = (uint32_t)r->ticks.count - node->first_tick;
 }
 
 /* A node lists its children, or in profiles cut from a trace names its parent. */
@@ -55,6 +87,8 @@ static void read_node(struct reader *r)
             node.hits = ff_json_integer(json);
         else if (ff_span_is(key, "parent"))
             parent = ff_json_integer(json);
+        else if (ff_span_is(key, "positionTicks") && (r->profile->wants & FF_WANT_LINE_TICKS))
+            read_ticks(r, &node);
         else if (!ff_span_is(key, "children"))
             ff_json_skip(json);
         else
@@ -169,6 +203,31 @@ static ff_row_id row_of(struct reader *r, uint32_t place)
     return node->row;
 }
 
+/* The row for a node's next sample. Each goes to the line that is furthest behind its share, so
+ * that the counts come out as V8's and are spread evenly over time. */
+static ff_row_id row_of_sample(struct reader *r, uint32_t place)
+{
+    ff_row_id whole = row_of(r, place);
+    if (whole == FF_NONE || !r->nodes.items[place].tick_count ||
+        r->nodes.items[place].frame == FF_NONE)
+        return whole;
+    const struct node *node = &r->nodes.items[place];
+    struct tick *first = &r->ticks.items[node->first_tick], *best = first;
+    for (struct tick *tick = first + 1; tick < first + node->tick_count; tick++)
+        if ((2 * tick->taken + 1) * best->samples < (2 * best->taken + 1) * tick->samples)
+            best = tick;
+    best->taken++;
+    if (best->row == FF_NONE) {
+        struct ff_profile *profile = r->profile;
+        struct ff_frame frame = profile->frames.items[node->frame];
+        frame.line = best->line;
+        ff_frame_id id = ff_intern_frame(profile, frame);
+        best->row = ff_row(profile, ff_child(profile, profile->nodes.items[node->stack].parent, id),
+                           0, r->column);
+    }
+    return best->row;
+}
+
 /* One of two arrays that are read side by side. */
 struct list {
     const char *at;
@@ -194,7 +253,7 @@ static void add_samples(struct reader *r, const char *times)
     int64_t id, delta, clock = r->start, time = r->start, first = 0, count = 0;
     ff_row_id row = FF_NONE;
     for (; next_in(&r->json, &samples, 1, &id); count++) {
-        ff_row_id next_row = row_of(r, ff_map_get(&r->places, (uint64_t)id, 0));
+        ff_row_id next_row = row_of_sample(r, ff_map_get(&r->places, (uint64_t)id, 0));
         if (!next_in(&r->json, &deltas, FF_MICROSECOND, &delta))
             ff_json_fault(&r->json, times == r->deltas ? "there are fewer timeDeltas than samples"
                                                        : "there are fewer timestamps than samples");
@@ -288,6 +347,7 @@ static bool read_cpuprofile(struct ff_read *read)
     free(r.nodes.items);
     free(r.ids.items);
     free(r.path.items);
+    free(r.ticks.items);
     free(r.open.items);
     ff_map_free(&r.places);
     ff_map_free(&r.parents);
