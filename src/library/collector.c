@@ -46,6 +46,10 @@ bool ff_collector_init(struct ff_collector *collector, const struct ff_stacks_op
 static void read_maps(void *context)
 {
     struct ff_collector *collector = context;
+    /* A JVM's stacks are rooted at the name of its first thread, which never runs. */
+    ff_read_small_file(&collector->maps, "/proc/self/comm");
+    ff_stacks_name_thread(collector->stacks, getpid(), getpid(),
+                          ff_span_trim_end(ff_buf_view(&collector->maps)));
     ff_read_small_file(&collector->maps, "/proc/thread-self/maps");
     ff_add_proc_mappings(collector->stacks, getpid(), ff_buf_view(&collector->maps));
     collector->maps_read_at = ff_now(CLOCK_MONOTONIC);
@@ -54,8 +58,10 @@ static void read_maps(void *context)
 static void add_sample(struct ff_collector *collector, const struct ff_capture_slot *slot)
 {
     struct ff_stacks *stacks = collector->stacks;
+    int64_t age = FF_MAX(ff_now(CLOCK_REALTIME) - slot->time, 0);
     struct ff_raw_stack stack = {.pid = getpid(),
                                  .tid = slot->tid,
+                                 .time = ff_now(CLOCK_MONOTONIC) - age,
                                  .registers = slot->registers,
                                  .register_mask = FF_HOST_ARCH->perf_mask,
                                  .bytes = slot->stack,

@@ -64,13 +64,15 @@ static struct ff_hotspot_identity identity_of(struct ff_hotspot *vm, uint64_t st
 
 bool ff_hotspot_blob_holds(struct ff_hotspot *vm, struct ff_hotspot_blob *blob)
 {
-    if (blob->freed || ff_hotspot_still_holds(vm, blob->checked))
+    if (blob->freed || ff_hotspot_still_holds(vm, blob->check))
         return !blob->freed;
     vm->memory.failed = false;
     struct ff_hotspot_identity identity = identity_of(vm, blob->start, blob->kind);
     bool same = is_used(vm, blob->start) && !memcmp(&identity, &blob->identity, sizeof identity);
     blob->freed = !same && !(vm->memory.failed && ff_hotspot_exited(&vm->memory));
-    blob->checked = vm->memory.now;
+    blob->check.time = vm->memory.now;
+    blob->check.unloaded = vm->unloading.count;
+    blob->check.since = FF_MIN(blob->check.since, vm->unloading.quiet_since);
     return !blob->freed;
 }
 
@@ -122,7 +124,7 @@ static void read_compiled(struct ff_hotspot *vm, struct ff_hotspot_blob *blob)
 
 static struct ff_hotspot_blob *read_blob(struct ff_hotspot *vm, uint64_t start)
 {
-    struct ff_hotspot_blob blob = {.start = start, .checked = vm->memory.now};
+    struct ff_hotspot_blob blob = {.start = start};
     blob.kind =
         kind_named(ff_hotspot_string(&vm->memory, ff_hotspot_get(vm, start, HS_BLOB_NAME)).text);
     blob.identity = identity_of(vm, start, blob.kind);
@@ -138,6 +140,7 @@ static struct ff_hotspot_blob *read_blob(struct ff_hotspot *vm, uint64_t start)
         return NULL;
     blob.function = blob.kind == FF_BLOB_COMPILED ? ff_hotspot_method(vm, blob.method)
                                                   : ff_hotspot_stub(vm, blob.identity.name);
+    blob.check = ff_hotspot_new_check(vm);
     struct ff_hotspot_cache *cache = &vm->cache;
     struct ff_hotspot_blob *copy = ff_arena_alloc(&cache->arena, sizeof blob);
     if (!copy)
@@ -172,8 +175,8 @@ struct ff_hotspot_blob *ff_hotspot_blob_at(struct ff_hotspot *vm, uint64_t addre
     uint32_t id = ff_map_get(&vm->cache.blob_at, start, 0);
     struct ff_hotspot_blob *blob = id == FF_NONE ? NULL : vm->cache.blobs.items[id];
     /* More is about to be read through it, so an earlier check will not do. */
-    if (blob && blob->checked < vm->memory.wanted)
-        blob->checked = 0;
+    if (blob && blob->check.time < vm->memory.now)
+        blob->check.time = 0;
     if (!blob || !ff_hotspot_blob_holds(vm, blob))
         blob = read_blob(vm, start);
     return contains(blob, address) ? blob : NULL;

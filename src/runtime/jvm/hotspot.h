@@ -11,17 +11,24 @@
 #include "runtime/jvm/layout.h"
 #include "runtime/jvm/processor.h"
 
-/* How long a sample may wait, and for how long a check holds. Both are far less than it takes the
- * JVM to retire code that is in use, collect it, and compile something else in its place. */
+/* How long a sample may wait. Unless it unloads classes, which is watched, the JVM takes far longer
+ * to retire running code and put other code in its place. */
 #define FF_HOTSPOT_DELAY (10 * FF_MILLISECOND)
 enum { FF_HOTSPOT_MAX_HEAPS = 8 };
+
+/* When a method or a blob was last found in its place. */
+struct ff_hotspot_check {
+    int64_t time;
+    uint64_t unloaded; /* how many classes had been unloaded by then */
+    int64_t since;     /* for an earlier sample, something else may have been there */
+};
 
 /* A Java method, or a stub. */
 struct ff_hotspot_function {
     uint32_t id;
     struct ff_span name, file;
     bool is_stub, is_permanent;
-    int64_t checked;
+    struct ff_hotspot_check check;
     uint64_t bytecodes, pool_cache;
     uint32_t code_size, line_count;
     const struct ff_hotspot_line {
@@ -43,7 +50,7 @@ struct ff_hotspot_blob {
     struct ff_hotspot_identity {
         uint64_t name, size, compile_id;
     } identity;
-    int64_t checked;
+    struct ff_hotspot_check check;
     bool freed;
     enum ff_hotspot_blob_kind kind;
     uint64_t start, code, code_end, frame_complete;
@@ -116,8 +123,14 @@ struct ff_hotspot {
     struct ff_hotspot_cache cache;
     uint32_t generation; /* of `cache` */
     struct ff_hotspot_threads threads;
+    struct ff_hotspot_unloading {
+        uint64_t address; /* of the JVM's count, or 0 if that is not known */
+        uint64_t count;
+        int64_t quiet_since, next_look;
+    } unloading;
 
     /* The walk that is under way. */
+    int64_t checked_from; /* an older check must be made again */
     struct ff_hotspot_progress {
         bool begun, lost;
         bool in_java, after_method, after_safepoint, creates_vm; /* about the last frame */
@@ -163,9 +176,10 @@ static inline uint64_t ff_hotspot_word(struct ff_hotspot *vm, uint64_t address)
     return ff_hotspot_number(&vm->memory, address, FF_ARCH_WORD);
 }
 
-static inline bool ff_hotspot_still_holds(const struct ff_hotspot *vm, int64_t checked)
+static inline bool ff_hotspot_still_holds(const struct ff_hotspot *vm,
+                                          struct ff_hotspot_check check)
 {
-    return checked + FF_HOTSPOT_DELAY > vm->memory.wanted;
+    return check.unloaded == vm->unloading.count && check.time >= vm->checked_from;
 }
 
 static inline const struct ff_hotspot_range *ff_hotspot_range_at(const ff_hotspot_ranges *ranges,
@@ -176,6 +190,13 @@ static inline const struct ff_hotspot_range *ff_hotspot_range_at(const ff_hotspo
             return &ranges->items[i];
     return NULL;
 }
+
+/* unloading.c */
+
+/* Call it at the start of each walk. */
+void ff_hotspot_watch_unloading(struct ff_hotspot *vm);
+/* For what has just been read. */
+struct ff_hotspot_check ff_hotspot_new_check(struct ff_hotspot *vm);
 
 /* methods.c */
 

@@ -97,7 +97,7 @@ static struct ff_hotspot_place place_of(uint64_t offset, struct ff_span type)
     } small_types[] = {
         {"bool", 1, false},       {"u2", 2, false},     {"unsigned short", 2, false},
         {"uint16_t", 2, false},   {"int16_t", 2, true}, {"u4", 4, false},
-        {"const uint", 4, false}, {"int", 4, true},
+        {"const uint", 4, false}, {"int", 4, true},     {"jint", 4, true},
     };
     for (size_t i = 0; i < FF_COUNT(small_types); i++)
         if (ff_span_is(type, small_types[i].name))

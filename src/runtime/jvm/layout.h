@@ -90,6 +90,7 @@
       "CompressedKlassPointers::_narrow_klass._base", "Universe::_narrow_klass._base") \
     X(CLASS_SHIFT, false, "CompressedKlassPointers::_shift", \
       "CompressedKlassPointers::_narrow_klass._shift", "Universe::_narrow_klass._shift") \
+    X(COUNTER_VALUE_OFFSET, false, "PerfDataEntry::data_offset") \
     X(FLAGS, false, "JVMFlag::flags") \
     X(FLAG_COUNT, false, "JVMFlag::numFlags") \
     X(FLAG_SIZE, false, "JVMFlag") \
@@ -99,6 +100,7 @@
 /* Variables that only the symbol table tells of, with their sizes. A stripped JVM lacks them. */
 #define FF_HOTSPOT_SYMBOLS(X) \
     X(STUB_LIST, 8, "_ZN12StubCodeDesc5_listE") \
+    X(UNLOADED_CLASSES, 8, "_ZN19ClassLoadingService23_classes_unloaded_countE") \
     X(RETURN_BARRIER, 8, "_ZN12StubRoutines19_cont_returnBarrierE") \
     X(CONTINUATION_RETURN, 8, "_ZN17ContinuationEntry10_return_pcE") \
     X(THREAD_NAME_OFFSET, 4, "_ZN16java_lang_Thread12_name_offsetE") \

@@ -18,8 +18,10 @@ void ff_hotspot_memory_open(struct ff_hotspot_memory *memory, int32_t pid)
 
 void ff_hotspot_memory_since(struct ff_hotspot_memory *memory, int64_t time)
 {
+    if (time && time <= memory->now)
+        return;
     memory->now = ff_now(CLOCK_MONOTONIC);
-    memory->wanted = time ? time : memory->now;
+    ff_hotspot_forget_pages(memory);
 }
 
 bool ff_hotspot_exited(const struct ff_hotspot_memory *memory)
@@ -36,21 +38,35 @@ static bool fetch(struct ff_hotspot_memory *memory, int32_t tid, uint64_t addres
     return size == FF_HOTSPOT_PAGE;
 }
 
+static size_t slot_of(uint64_t address)
+{
+    return (ff_hash_pair(address / FF_HOTSPOT_PAGE, 0) >> 32) % FF_HOTSPOT_PAGES;
+}
+
+void ff_hotspot_forget_page(struct ff_hotspot_memory *memory, uint64_t address)
+{
+    memory->pages[slot_of(address)] = 0;
+}
+
+void ff_hotspot_forget_pages(struct ff_hotspot_memory *memory)
+{
+    memset(memory->pages, 0, sizeof memory->pages);
+}
+
 static const char *page_at(struct ff_hotspot_memory *memory, uint64_t address)
 {
-    size_t slot = (ff_hash_pair(address, 0) >> 32) % FF_HOTSPOT_PAGES;
+    size_t slot = slot_of(address);
     char *bytes = memory->bytes[slot];
     if (!address)
         return NULL;
-    if (memory->pages[slot].address == address && memory->pages[slot].read_at >= memory->wanted)
+    if (memory->pages[slot] == address)
         return bytes;
     if (!fetch(memory, memory->pid, address, bytes) &&
         !(ff_hotspot_exited(memory) && fetch(memory, memory->tid, address, bytes))) {
-        memory->pages[slot].address = 0;
+        memory->pages[slot] = 0;
         return NULL;
     }
-    memory->pages[slot].address = address;
-    memory->pages[slot].read_at = memory->now;
+    memory->pages[slot] = address;
     return bytes;
 }
 

@@ -8,16 +8,13 @@
 enum { FF_HOTSPOT_PAGE = 4096, FF_HOTSPOT_PAGES = 256 };
 
 struct ff_hotspot_memory {
-    int32_t pid, tid;    /* the second is used if the process's first thread has exited */
-    bool through_file;   /* process_vm_readv() must not be called */
-    int64_t now, wanted; /* a page serves if it was read at `wanted` or later */
-    bool failed;         /* callers reset it */
-    int cause;           /* the errno of the last read from the process, or 0 */
+    int32_t pid, tid;  /* the second is used if the process's first thread has exited */
+    bool through_file; /* process_vm_readv() must not be called */
+    int64_t now;       /* on CLOCK_MONOTONIC; every page was read after it */
+    bool failed;       /* callers reset it */
+    int cause;         /* the errno of the last read from the process, or 0 */
 
-    struct {
-        uint64_t address;
-        int64_t read_at;
-    } pages[FF_HOTSPOT_PAGES];
+    uint64_t pages[FF_HOTSPOT_PAGES]; /* their addresses, or 0 */
     char bytes[FF_HOTSPOT_PAGES][FF_HOTSPOT_PAGE];
 };
 
@@ -25,6 +22,9 @@ struct ff_hotspot_memory {
 void ff_hotspot_memory_open(struct ff_hotspot_memory *memory, int32_t pid);
 /* Later reads see the memory as it was at `time` or since. 0 is now. */
 void ff_hotspot_memory_since(struct ff_hotspot_memory *memory, int64_t time);
+/* The next read of that page, or of any, goes to the process. */
+void ff_hotspot_forget_page(struct ff_hotspot_memory *memory, uint64_t address);
+void ff_hotspot_forget_pages(struct ff_hotspot_memory *memory);
 /* Whether the last read found that the process has exited. */
 bool ff_hotspot_exited(const struct ff_hotspot_memory *memory);
 

@@ -103,8 +103,7 @@ static struct ff_hotspot_function *add_function(struct ff_hotspot *vm, uint64_t 
     *function = (struct ff_hotspot_function){.id = (uint32_t)cache->functions.count,
                                              .name = keep(vm, name),
                                              .file = FF_SPAN(""),
-                                             .is_stub = key == STUB_KEY,
-                                             .checked = vm->memory.now};
+                                             .is_stub = key == STUB_KEY};
     return function->name.len && FF_PUSH(cache->functions, function) &&
                    ff_map_put(&cache->function_at, address, key, function->id)
                ? function
@@ -142,7 +141,7 @@ static bool is_permanent(struct ff_hotspot *vm, uint64_t class)
 const struct ff_hotspot_function *ff_hotspot_method(struct ff_hotspot *vm, uint64_t address)
 {
     struct ff_hotspot_function *method = known(vm, address, METHOD_KEY);
-    if (method && (method->is_permanent || ff_hotspot_still_holds(vm, method->checked)))
+    if (method && (method->is_permanent || ff_hotspot_still_holds(vm, method->check)))
         return method;
     if (!address || address % FF_ARCH_WORD)
         return NULL;
@@ -162,18 +161,21 @@ const struct ff_hotspot_function *ff_hotspot_method(struct ff_hotspot *vm, uint6
     if (!valid || vm->memory.failed)
         return ff_hotspot_exited(&vm->memory) ? method : NULL;
     ff_jvm_stable_name(&vm->name, ff_buf_view(&vm->text));
+    /* Even the same name may be a class that was loaded again, with another in between. */
+    struct ff_hotspot_check check = ff_hotspot_new_check(vm);
     if (method && method->bytecodes == bytecodes && method->pool_cache == pool_cache &&
         ff_span_equal(method->name, ff_buf_view(&vm->name))) {
-        method->checked = vm->memory.now;
+        method->check = check;
         return method;
     }
     if (vm->name.failed ||
         !(method = add_function(vm, address, METHOD_KEY, ff_buf_view(&vm->name))))
         return NULL;
+    method->check = check;
     method->bytecodes = bytecodes;
     method->pool_cache = pool_cache;
     method->code_size = (uint32_t)ff_hotspot_get(vm, fixed, HS_CONST_CODE_SIZE);
-    method->is_permanent = is_permanent(vm, class);
+    method->is_permanent = check.since != INT64_MAX && is_permanent(vm, class);
     method->file = source_of(vm, pool, class, method->name);
     if (ff_hotspot_get(vm, fixed, HS_CONST_FLAGS) & HAS_LINE_TABLE)
         read_lines(vm, method);

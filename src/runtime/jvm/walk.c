@@ -47,6 +47,9 @@ static void begin(struct ff_hotspot *vm, const struct ff_runtime_walk *walk)
     vm->sampled_sp = walk->input->registers.value[FF_REG_SP];
     vm->memory.tid = walk->tid;
     ff_hotspot_memory_since(&vm->memory, walk->time);
+    /* Samples without a time come one by one, and share the checks of a moment. */
+    vm->checked_from = walk->time ? vm->memory.now : vm->memory.now - FF_MILLISECOND;
+    ff_hotspot_watch_unloading(vm);
     if (vm->cache.arena.total > MAX_CACHE_BYTES) {
         ff_hotspot_cache_free(&vm->cache);
         vm->generation++;
@@ -64,6 +67,12 @@ static void yield(struct step *step, struct ff_hotspot_scope scope, enum ff_kind
         return;
     step->vm->progress.java_end = step->walk->count;
     step->vm->progress.outer_is_foreign = false;
+}
+
+/* A sample without a time has only just been taken. */
+static bool was_there(const struct step *step, struct ff_hotspot_check check)
+{
+    return !step->walk->time || step->walk->time >= check.since;
 }
 
 size_t ff_hotspot_describe(void *process, struct ff_runtime_frame frame,
@@ -205,6 +214,10 @@ static bool step_compiled(struct step *step, struct position *caller)
     } else if (!step->interrupted && !site->may_be_return) {
         return false;
     }
+    if (!was_there(step, blob->check)) {
+        yield(step, (struct ff_hotspot_scope){0}, FF_KIND_UNKNOWN);
+        return follow_rules(step, 2, caller);
+    }
     for (size_t i = 0; i < site->scope_count; i++)
         yield(step, site->scopes[i], i + 1 < site->scope_count ? FF_KIND_INLINED : FF_KIND_JIT);
     if (!step->interrupted && site->is_described && vm->progress.after_method)
@@ -220,7 +233,7 @@ static void yield_entered(struct step *step)
     struct ff_hotspot *vm = step->vm;
     const struct ff_hotspot_function *method = ff_hotspot_method(
         vm, value_of(step, ff_register_of_dwarf(vm->arch, vm->processor->method_register)));
-    if (method)
+    if (method && was_there(step, method->check))
         yield(step, (struct ff_hotspot_scope){method, ff_hotspot_line(method, 0)},
               FF_KIND_INTERPRETED);
 }
@@ -256,6 +269,7 @@ static bool step_interpreted(struct step *step, struct position *caller)
         const struct ff_hotspot_function *method = interpreted_method(vm, step->stack, at.fp);
         if (!method && !is_frame(step, *caller, 0))
             return false;
+        method = method && was_there(step, method->check) ? method : NULL;
         yield(step, (struct ff_hotspot_scope){method, method ? interpreted_line(step, method) : 0},
               FF_KIND_INTERPRETED);
     }
