@@ -31,7 +31,7 @@ static bool start(struct builder *b, const struct ff_profile *profile)
         .first = ff_zeroed(nodes, sizeof *b->first),
         .next = ff_zeroed(nodes, sizeof *b->next),
     };
-    b->failed = !b->credited || !b->total || !b->first || !b->next;
+    b->failed = !b->credited || !b->total || !b->first || !b->next || !FF_RESERVE(b->tallies, 1);
     return !b->failed;
 }
 
