@@ -1,28 +1,36 @@
 #include "profile/locations.h"
 
-ff_mapping_id ff_intern_mapping(struct ff_profile *profile, struct ff_mapping mapping)
+/* The id of a key; a new one gets the next, counting from 1. 0 if memory ran out. */
+static uint32_t number(struct ff_profile *profile, struct ff_map *ids, uint64_t a, uint64_t b)
 {
-    struct ff_digest key = ff_digest(&mapping, sizeof mapping);
-    ff_mapping_id id = ff_map_get(&profile->mapping_ids, key.low, key.high);
+    uint32_t id = ff_map_get(ids, a, b);
     if (id != FF_NONE)
         return id;
-    id = (ff_mapping_id)profile->mappings.count + 1;
-    bool added = FF_PUSH(profile->mappings, mapping) &&
-                 ff_map_put(&profile->mapping_ids, key.low, key.high, id);
-    return ff_profile_allocated(profile, added) ? id : 0;
+    id = (uint32_t)ids->count + 1;
+    return ff_profile_allocated(profile, ff_map_put(ids, a, b, id)) ? id : 0;
+}
+
+ff_mapping_id ff_intern_mapping(struct ff_profile *profile, struct ff_mapping mapping)
+{
+    if (!ff_profile_allocated(profile, FF_RESERVE(profile->mappings, profile->mappings.count + 1)))
+        return 0;
+    struct ff_digest key = ff_digest(&mapping, sizeof mapping);
+    ff_mapping_id id = number(profile, &profile->mapping_ids, key.low, key.high);
+    if (id > profile->mappings.count)
+        profile->mappings.items[profile->mappings.count++] = mapping;
+    return id;
 }
 
 ff_location_id ff_intern_location(struct ff_profile *profile, struct ff_location location)
 {
-    if (!location.mapping || profile->failure)
+    if (!location.mapping ||
+        !ff_profile_allocated(profile,
+                              FF_RESERVE(profile->locations, profile->locations.count + 1)))
         return 0;
-    ff_location_id id = ff_map_get(&profile->location_ids, location.address, location.mapping);
-    if (id != FF_NONE)
-        return id;
-    id = (ff_location_id)profile->locations.count + 1;
-    bool added = FF_PUSH(profile->locations, location) &&
-                 ff_map_put(&profile->location_ids, location.address, location.mapping, id);
-    return ff_profile_allocated(profile, added) ? id : 0;
+    ff_location_id id = number(profile, &profile->location_ids, location.address, location.mapping);
+    if (id > profile->locations.count)
+        profile->locations.items[profile->locations.count++] = location;
+    return id;
 }
 
 static int compare_mappings(const struct ff_profile *profile, struct ff_mapping a,

@@ -5,7 +5,7 @@
 #include "stacks/chains.h"
 #include "stacks/state.h"
 #include "symbols/code.h"
-#include "symbols/debuginfod.h"
+#include "symbols/debug/debuginfod.h"
 
 enum { MAX_MODULES = 3 };
 

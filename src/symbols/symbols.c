@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "symbols/binary.h"
-#include "symbols/debug_index.h"
+#include "symbols/debug/debug_index.h"
 
 struct ff_symbols {
     const struct ff_symbol_options *options;

@@ -41,10 +41,10 @@ folds_as_saved() {
 
 @test "an event on two kinds of core is one, with a label, and naming a kind picks it" {
     folds_as_saved hybrid-cores
-    local data=$DATA/perf-data/hybrid-cores.data
-    same "$(flamefold fold -q "$data" -e cycles | weight)" 200000000
-    same "$(flamefold fold -q "$data" -e cpu_core/cycles/P | weight)" 150000000
-    same "$(flamefold fold -q "$data" --group-by core | weight '^(core[=:])?cpu_atom;')" 50000000
+    local hybrid=$DATA/perf-data/hybrid-cores.data
+    same "$(flamefold fold -q "$hybrid" -e cycles | weight)" 200000000
+    same "$(flamefold fold -q "$hybrid" -e cpu_core/cycles/P | weight)" 150000000
+    same "$(flamefold fold -q "$hybrid" --group-by core | weight '^(core[=:])?cpu_atom;')" 50000000
 }
 
 @test "newer perf's off-CPU samples are taken from their raw data" {

@@ -13,6 +13,7 @@ const struct ff_command ff_fold_command = {
              "is detected from the content, through gzip and zstd.",
     .examples = "perf script | flamefold fold > app.folded\n"
                 "flamefold fold --tid --kernel perf.data\n"
+                "flamefold fold --split-unnamed stripped.pb.gz\n"
                 "flamefold fold recording.jfr --event alloc -o alloc.folded.zst",
     .groups = FF_DEFAULT_GROUPS | FF_SHOW_GROUP(TEXT) | FF_SHOW_GROUP(SYMBOLS),
     .run = run_fold,

@@ -1,4 +1,4 @@
-#include "symbols/locate.h"
+#include "symbols/debug/locate.h"
 
 #include <errno.h>
 #include <lzma.h>
@@ -10,8 +10,8 @@
 
 #include "os/files.h"
 #include "symbols/build_id.h"
-#include "symbols/debug_index.h"
-#include "symbols/debuginfod.h"
+#include "symbols/debug/debug_index.h"
+#include "symbols/debug/debuginfod.h"
 
 #define SYSTEM_DEBUG_DIRECTORY "/usr/lib/debug"
 

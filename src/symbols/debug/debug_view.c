@@ -1,4 +1,4 @@
-#include "symbols/debug_view.h"
+#include "symbols/debug/debug_view.h"
 
 #include <dlfcn.h>
 #include <sys/mman.h>

@@ -1,6 +1,6 @@
 /* Finds a binary and its debug files. A file with the wrong build id or checksum is never used. */
-#ifndef FF_SYMBOLS_LOCATE_H
-#define FF_SYMBOLS_LOCATE_H
+#ifndef FF_SYMBOLS_DEBUG_LOCATE_H
+#define FF_SYMBOLS_DEBUG_LOCATE_H
 
 #include "symbols/binary.h"
 #include "symbols/elf_file.h"

@@ -1,4 +1,4 @@
-#include "symbols/inlines.h"
+#include "symbols/debug/inlines.h"
 
 #include <dwarf.h>
 #include <sys/mman.h>

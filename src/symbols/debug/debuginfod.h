@@ -1,6 +1,6 @@
 /* Downloads by build id, through elfutils' client, from the servers in $DEBUGINFOD_URLS. */
-#ifndef FF_SYMBOLS_DEBUGINFOD_H
-#define FF_SYMBOLS_DEBUGINFOD_H
+#ifndef FF_SYMBOLS_DEBUG_DEBUGINFOD_H
+#define FF_SYMBOLS_DEBUG_DEBUGINFOD_H
 
 #include "symbols/symbols.h"
 

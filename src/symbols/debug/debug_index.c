@@ -1,4 +1,4 @@
-#include "symbols/debug_index.h"
+#include "symbols/debug/debug_index.h"
 
 #include <fts.h>
 #include <unistd.h>

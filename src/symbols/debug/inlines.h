@@ -1,7 +1,7 @@
 /* Inlined calls, files and lines from DWARF. Compilation units and functions are indexed when an
  * address first falls in them. */
-#ifndef FF_SYMBOLS_INLINES_H
-#define FF_SYMBOLS_INLINES_H
+#ifndef FF_SYMBOLS_DEBUG_INLINES_H
+#define FF_SYMBOLS_DEBUG_INLINES_H
 
 #include <elfutils/libdw.h>
 
