@@ -230,11 +230,24 @@ double ff_page_room(struct ff_scene *scene)
     return PAGE_HEIGHT * fmax(scale, 1) - header - later - FF_KEY_HEIGHT - FF_MARGIN;
 }
 
+/* The grid goes under the marks that are there already. */
+static void add_grid(struct ff_scene *scene, double height)
+{
+    struct ff_mark *marks = scene->marks.items;
+    size_t count = scene->marks.count;
+    scene->marks.items = NULL;
+    scene->marks.count = scene->marks.capacity = 0;
+    ff_add_time_axis(scene, height, true);
+    for (size_t i = 0; i < count; i++)
+        scene->failed |= !FF_PUSH(scene->marks, marks[i]);
+    free(marks);
+}
+
 struct ff_page ff_page_compose(struct ff_scene *scene)
 {
     double body = body_height(scene);
     if (scene->timed)
-        ff_add_time_axis(scene, body, true);
+        add_grid(scene, body);
     ff_add_fit_key(scene, body);
     body = body_height(scene);
     struct ff_page page = {scene, scene->width + 2 * FF_MARGIN, .header = scene->marks.count};

@@ -11,8 +11,11 @@
 enum { LANE_GAP = 10, TAG_GAP = 12 };
 /* With fewer rows than this, a lane's stacks say too little to be worth their room. */
 enum { MIN_LANE_ROWS = 12 };
-/* Where not all lanes fit, one with less than this share of the weight is brief. */
+/* Where not all lanes fit, one keeps its stacks if it has this share of the weight and lasts for
+ * this share of the time, or if it has a dominant share of the weight. */
 #define MIN_MAIN_SHARE 0.05
+#define MIN_MAIN_LENGTH 0.25
+#define DOMINANT_SHARE 0.3
 #define MIN_NAMED_SHARE 0.001
 /* Brief lanes leave at least this share of the page to the others. */
 #define MAIN_PAGE_SHARE 0.6
@@ -85,20 +88,30 @@ static void place_lanes(struct arranger *a, const struct ff_lane *lanes, size_t 
     }
 }
 
-/* A name of about `length` bytes, or none, goes after the bar, else before it, else on it. */
+/* From the lane's first sample to its last. */
+static struct ff_rect extent_of(const struct ff_scene *scene, const struct ff_panel *panel)
+{
+    if (!panel->boxes.count)
+        return (struct ff_rect){0};
+    const struct ff_box *last = &panel->boxes.items[panel->boxes.count - 1];
+    while (last->depth)
+        last--;
+    struct ff_rect extent = ff_box_rect(scene, panel, panel->boxes.items, 1);
+    struct ff_rect end = ff_box_rect(scene, panel, last, 1);
+    extent.width = end.x + end.width - extent.x;
+    return extent;
+}
+
+/* A name of about `length` bytes, or none, goes on the bar if its first unbroken part can hold it;
+ * else after it, else before it. */
 static void name_bar(struct arranger *a, struct bar *bar, size_t length, bool with_cost)
 {
     struct ff_scene *scene = a->scene;
     const struct ff_lane *lane = bar->lane;
     const struct ff_panel *panel = lane->panel;
-    if (panel->boxes.count) {
-        const struct ff_box *last = &panel->boxes.items[panel->boxes.count - 1];
-        while (last->depth)
-            last--;
-        struct ff_rect end = ff_box_rect(scene, panel, last, 1);
-        bar->left = ff_box_rect(scene, panel, panel->boxes.items, 1).x;
-        bar->right = end.x + end.width;
-    }
+    struct ff_rect extent = extent_of(scene, panel);
+    bar->left = extent.x;
+    bar->right = extent.x + extent.width;
     bar->tag = (struct ff_mark){FF_MARK_TEXT, .color = scene->theme.text,
                                 .size = fmax(scene->font_size - 1, 1)};
     if (!length)
@@ -116,10 +129,12 @@ static void name_bar(struct arranger *a, struct bar *bar, size_t length, bool wi
     ff_buf_free(&whole);
     bar->tag.text = ff_scene_keep(scene, ff_buf_view(&a->text));
     double width = ff_scene_text_width(scene, bar->tag.text, bar->tag.size) + FF_LABEL_INSET;
-    if (width > bar->right - bar->left && bar->right + width <= scene->width) {
+    bool fits =
+        panel->boxes.count && width <= ff_box_rect(scene, panel, panel->boxes.items, 1).width;
+    if (!fits && bar->right + width <= scene->width) {
         bar->tag.x = bar->right + FF_LABEL_INSET;
         bar->right += width;
-    } else if (width > bar->right - bar->left && bar->left >= width) {
+    } else if (!fits && bar->left >= width) {
         bar->tag.x = bar->left - FF_LABEL_INSET;
         bar->tag.align = FF_ALIGN_RIGHT;
         bar->left -= width;
@@ -276,6 +291,13 @@ static void place_bars(struct arranger *a, uint32_t rows)
     }
 }
 
+static bool is_main(const struct ff_scene *scene, const struct ff_lane *lane)
+{
+    return lane->share >= DOMINANT_SHARE ||
+           (lane->share >= MIN_MAIN_SHARE &&
+            extent_of(scene, lane->panel).width >= MIN_MAIN_LENGTH * scene->width);
+}
+
 static size_t count_main_lanes(const struct arranger *a, const struct ff_lane *lanes, size_t count,
                                double room)
 {
@@ -283,7 +305,7 @@ static size_t count_main_lanes(const struct arranger *a, const struct ff_lane *l
     /* The others may need a row each. */
     room -= fmin((double)count * a->scene->row_height + a->caption_height,
                  room * (1 - MAIN_PAGE_SHARE));
-    for (; main < count && lanes[main].share >= MIN_MAIN_SHARE; main++) {
+    for (; main < count && is_main(a->scene, &lanes[main]); main++) {
         room -= FF_MIN(lanes[main].panel->rows, MIN_LANE_ROWS) * a->scene->row_height +
                 a->caption_height + LANE_GAP;
         if (room < 0 && main)

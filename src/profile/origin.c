@@ -125,7 +125,8 @@ static size_t add_arguments(struct ff_buf *buf, struct ff_span arguments, enum b
             !ff_span_ends(word, "/"))
             word = ff_span_basename(word);
         /* A word after an option is often its value, and compilers name a file several times. */
-        bool is_value = ff_span_starts(before, "-") && brevity == NO_VALUES && kept;
+        bool is_value =
+            kept && (brevity == NO_VALUES ? ff_span_starts(before, "-") : ff_span_is(before, "-o"));
         if (brevity >= NO_OPTIONS &&
             (option || is_value || has_word(ff_span_from(ff_buf_view(buf), start), word) ||
              !(!before.len || is_file_name(word) || ff_span_is(before, "-m")))) {

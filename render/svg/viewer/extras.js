@@ -57,8 +57,9 @@ export function placeTag(panel) {
   const { left } = roots[0];
   const { right } = roots[roots.length - 1];
   const needed = 0.92 * textWidth(tag.element.textContent ?? "");
-  const before = tag.side === "before" && left >= needed && right - left < needed;
-  const after = tag.side === "after" && right + needed <= width && right - left < needed;
+  const fits = roots[0].right - left >= needed;
+  const before = tag.side === "before" && left >= needed && !fits;
+  const after = tag.side === "after" && right + needed <= width && !fits;
   const x = before ? left - LABEL_INSET : (after ? right : Math.min(left, width - needed)) + LABEL_INSET;
   set(tag.element, { x, "text-anchor": before ? "end" : "start" });
 }
