@@ -273,6 +273,8 @@ static void explain_kinds(struct ff_palette *palette, const struct frame_use *us
     }
     if (palette->has_native)
         add_use(&kinds[FF_KIND_UNKNOWN], kinds[FF_KIND_SYNTHETIC]);
+    /* A marker such as [truncated], which has no cost of its own, needs no key. */
+    kinds[FF_KIND_UNKNOWN].present &= !palette->has_native || kinds[FF_KIND_UNKNOWN].self;
     for (size_t i = 0; i < FF_COUNT(order); i++)
         if (kinds[order[i]].present)
             add_key(palette, ff_span_of(ff_kind_name(order[i])), kind_family(palette, order[i]),

@@ -1,5 +1,6 @@
 /* The flame chart: samples stay in order, and only neighbours merge. Timed samples lie on a time
  * axis with a lane for each thread; others lie end to end, as wide as they weigh. */
+#include "analysis/waiting.h"
 #include "base/clock.h"
 #include "profile/labels.h"
 #include "profile/origin.h"
@@ -274,13 +275,28 @@ struct run {
 
 static int compare_runs(const void *a, const void *b, void *context)
 {
-    (void)context;
     const struct run *x = a, *y = b;
-    if (x->weight != y->weight)
-        return FF_ORDER(y->weight, x->weight);
+    const ff_value *step = context;
+    ff_value left = (x->weight + *step / 2) / *step, right = (y->weight + *step / 2) / *step;
+    if (left != right)
+        return FF_ORDER(right, left);
     if (x->changes != y->changes)
         return FF_ORDER(y->changes, x->changes);
+    if (x->weight != y->weight)
+        return FF_ORDER(y->weight, x->weight);
     return strcmp(x->lane.caption, y->lane.caption);
+}
+
+/* Every thread that lives throughout has about the same wall time, so there weights are compared
+ * only roughly. */
+static void sort_runs(const struct chart *chart, struct run *runs, size_t count)
+{
+    enum { WALL_STEPS = 5 };
+    const struct ff_profile *profile = chart->painter->profile;
+    ff_value step = 1;
+    for (size_t i = 0; i < count && ff_column_waits(profile, profile->primary); i++)
+        step = FF_MAX(step, runs[i].weight / WALL_STEPS);
+    ff_sort(runs, count, sizeof *runs, compare_runs, &step);
 }
 
 static struct ff_span label_of(const struct chart *chart, ff_labels_id labels, const char *key)
@@ -359,7 +375,7 @@ static bool draw_lanes(struct chart *chart, struct run *runs, uint64_t interval)
     }
     for (size_t i = 0; i < count && runs[i].last; i++)
         name_lane(chart, &runs[i]);
-    ff_sort(runs, count, sizeof *runs, compare_runs, NULL);
+    sort_runs(chart, runs, count);
     ff_buf_printf(&scene->summary, " \u00b7 %zu thread%s over ", count, ff_plural(count));
     ff_buf_quantity(&scene->summary, span, "nanoseconds");
     struct ff_lane *lanes = ff_zeroed(count, sizeof *lanes);
@@ -376,11 +392,32 @@ static bool draw_lanes(struct chart *chart, struct run *runs, uint64_t interval)
     return ok;
 }
 
+/* A recorder notes a wait when it sees its end, so wall samples come in bursts. Moves each back
+ * until it ends before the next, into the time that it stands for. */
+static void spread_bursts(struct chart *chart, int64_t earliest)
+{
+    struct moment *moments = chart->moments.items;
+    for (size_t i = chart->moments.count; i-- > 1;) {
+        struct moment *moment = &moments[i - 1];
+        double room = (double)((uint64_t)moments[i].time - (uint64_t)earliest);
+        if (moment->lane == moments[i].lane)
+            moment->time = moment->weight < room
+                               ? FF_MIN(moment->time, moments[i].time - (int64_t)moment->weight)
+                               : earliest;
+        moment->time = FF_MAX(moment->time, earliest);
+        chart->start = FF_MIN(chart->start, moment->time);
+    }
+}
+
 static bool draw_in_time(struct chart *chart)
 {
+    const struct ff_profile *profile = chart->painter->profile;
+    const struct ff_timeline *timeline = &profile->timeline;
+    if (ff_column_waits(profile, profile->primary) == FF_WAITS_SOMETIMES &&
+        strcmp(chart->painter->unit, "nanoseconds") == 0)
+        spread_bursts(chart, FF_MIN(timeline->start, chart->start));
     /* The axis counts from the start of the recording or of --since, but it skips a long wait
      * for the first sample. */
-    const struct ff_timeline *timeline = &chart->painter->profile->timeline;
     uint64_t wait = (uint64_t)chart->start - (uint64_t)FF_MIN(timeline->start, chart->start);
     if (wait < ((uint64_t)chart->end - (uint64_t)chart->start) / 20)
         chart->start -= (int64_t)wait;

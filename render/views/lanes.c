@@ -188,7 +188,7 @@ static uint32_t pack(struct arranger *a, struct bar *bars, size_t count, uint32_
  * Returns whether all found a row. */
 static bool try_rows(struct arranger *a, size_t named, bool own_rows, uint32_t rows)
 {
-    enum { OWN_ROW_LENGTH = 80, SHARED_ROW_LENGTH = 40 };
+    enum { OWN_ROW_LENGTH = 60, SHARED_ROW_LENGTH = 40 };
     for (size_t i = 0; i < a->bar_count; i++) {
         a->bars[i] = (struct bar){&a->brief[i], .row = FF_NONE};
         name_bar(a, &a->bars[i],

@@ -28,6 +28,9 @@ static void summarize(const struct ff_painter *painter, struct ff_buf *out)
         ff_buf_text(out, " of ");
         ff_buf_span(out, event);
     }
+    if (out->len && !out->failed && ff_is_digit(out->data[out->len - 1]) && !event.len &&
+        !painter->scene->options->countname)
+        ff_buf_text(out, " in all; the input gives no unit");
     if (counts_samples_apart(painter)) {
         ff_buf_text(out, SEPARATOR);
         ff_buf_quantity(out, ff_value_of(column->count), "samples");
