@@ -152,8 +152,10 @@ bool ff_drop_idle(const struct ff_step *step)
     size_t sets = profile->label_sets.texts.count;
     struct census census = {profile, ff_unset_ids(sets + 1),
                             ff_zeroed(sets + 1, sizeof *census.threads)};
-    if (ff_profile_allocated(profile, census.thread_of && census.threads))
+    if (census.thread_of && census.threads)
         drop_idle(step, &census, sets);
+    else
+        ff_profile_allocated(profile, false);
     free(census.thread_of);
     free(census.threads);
     return true;

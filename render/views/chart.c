@@ -392,7 +392,7 @@ static bool draw_lanes(struct chart *chart, struct run *runs, uint64_t interval)
     return ok;
 }
 
-/* A recorder notes a wait when it sees its end, so wall samples come in bursts. Moves each back
+/* A recorder notes a wait when it sees its end, so such samples come in bursts. Moves each back
  * until it ends before the next, into the time that it stands for. */
 static void spread_bursts(struct chart *chart, int64_t earliest)
 {
@@ -413,7 +413,7 @@ static bool draw_in_time(struct chart *chart)
 {
     const struct ff_profile *profile = chart->painter->profile;
     const struct ff_timeline *timeline = &profile->timeline;
-    if (ff_column_waits(profile, profile->primary) == FF_WAITS_SOMETIMES &&
+    if (ff_column_waits(profile, profile->primary) &&
         strcmp(chart->painter->unit, "nanoseconds") == 0)
         spread_bursts(chart, FF_MIN(timeline->start, chart->start));
     /* The axis counts from the start of the recording or of --since, but it skips a long wait

@@ -47,6 +47,15 @@ header() {
     done
 }
 
+# bats test_tags=full
+@test "a JDK's own recording gives its main class, and its host through HOSTNAME" {
+    need java
+    echo 'class App { public static void main(String[] words) {} }' >App.java
+    HOSTNAME=web01 java -XX:StartFlightRecording=filename=app.jfr App.java --fast
+    [[ $(fact command app.jfr --allow-empty) == 'java '*'App.java --fast' ]]
+    same "$(fact host app.jfr --allow-empty)" web01
+}
+
 @test "a merge keeps only what its inputs share" {
     script web01 '-- app' >a
     script web02 '-- app' >b

@@ -132,6 +132,12 @@ sample() {
     contains "$(texts)" 'are not drawn'
 }
 
+@test "waits that came in a burst fill the time before it" {
+    { sample early 2 5.000 lex offcpu-time; for _ in 1 2 3 4; do sample app 1 5.040 poll offcpu-time; done; } >in
+    draw in --flamechart
+    same "$(of poll @data-x) $(of poll @data-w)" '10000000 40000000'
+}
+
 @test "a process that calls exec stays in one lane" {
     { sample sh 7 5.000 fork; sample cc 7 5.010 lex; } | draw --flamechart
     same "$(value "count(//*[@class='panel'])")" 1

@@ -78,7 +78,7 @@ enum state { STATE_OTHER, STATE_DEFAULT, STATE_SLEEPING };
 struct ff_jfr_plan {
     const struct rule *rule;
     bool is_setting, is_loss, is_description, is_park, is_datadog_config;
-    bool is_jvm, is_system, is_variable;
+    bool is_jvm, is_variable;
     bool has_factor; /* Datadog's `weight` says how many samples or objects an event stands for */
     unsigned time, thread, stack, state, batch, batch_span, weight, size, leaf_class;
     bool weight_is_span;
@@ -111,7 +111,6 @@ static void make_plan(struct ff_jfr_plan *plan, const struct ff_jfr_type *type)
     plan->is_loss = ff_span_is(type->name, "jdk.CPUTimeSamplesLost");
     plan->is_description = ff_span_is(type->name, "flamefold.Column");
     plan->is_jvm = ff_span_is(type->name, "jdk.JVMInformation");
-    plan->is_system = ff_span_is(type->name, "jdk.OSInformation");
     plan->is_variable = ff_span_is(type->name, "jdk.InitialEnvironmentVariable");
     plan->is_park = ff_span_is(type->name, "jdk.ThreadPark");
     plan->is_datadog_config = ff_span_is(type->name, "datadog.DatadogProfilerConfig");
@@ -182,20 +181,7 @@ static void keep_text(struct ff_buf *kept, const char *prefix, struct ff_span te
     ff_buf_span(kept, text);
 }
 
-/* Some JDKs put the host's name in "uname: Linux HOST 6.1.0 ...". Others, and async-profiler, leave
- * it out. */
-static void read_system(struct ff_jfr_events *r, struct ff_jfr_value event)
-{
-    struct ff_span text = ff_jfr_field_text(&r->stacks, event, "osVersion");
-    text = ff_span_from(text, ff_span_find(text, "uname:"));
-    if (!ff_span_eat(&text, "uname:"))
-        return;
-    ff_span_word(&text);
-    struct ff_span host = ff_span_word(&text), release = ff_span_word(&text);
-    if (release.len && ff_is_digit(release.ptr[0]))
-        keep_text(&r->settings.host, "", host);
-}
-
+/* No event of a released JDK names the host, but containers and many shells set HOSTNAME. */
 static void read_variable(struct ff_jfr_events *r, struct ff_jfr_value event)
 {
     if (!r->settings.host.len &&
@@ -273,8 +259,6 @@ static void survey(struct ff_jfr_events *r)
         else if (plan->is_jvm)
             keep_text(&r->settings.command, "java ",
                       ff_jfr_field_text(&r->stacks, event, "javaArguments"));
-        else if (plan->is_system)
-            read_system(r, event);
         else if (plan->is_variable)
             read_variable(r, event);
         else if (plan->is_loss)
