@@ -6,6 +6,7 @@
 #include "base/escape.h"
 #include "base/percent.h"
 #include "render/color/diff_colors.h"
+#include "render/reports/diff_findings.h"
 #include "render/scene/fit.h"
 #include "render/views/heading.h"
 #include "render/views/highlight.h"
@@ -20,6 +21,7 @@ struct picture {
     struct ff_cost *widths; /* by view node, for the panel being laid out */
     ff_color colors[2 * FF_CHANGE_STEPS + 1];
     bool has_new, has_removed;
+    double top; /* the height of the report above the graph */
 };
 
 static ff_color color_of(const struct picture *p, int step)
@@ -154,7 +156,7 @@ static bool draw_after_and_removed(struct picture *p)
     struct ff_panel *after = draw_panel(p, 0, scene->width, span, paint);
     if (!after)
         return false;
-    double room = ff_page_room(scene);
+    double room = ff_page_room(scene) - p->top;
     ff_panel_fit(scene, after, ff_rows_in(scene, room));
     if (removed == 0)
         return true;
@@ -195,7 +197,7 @@ static bool draw_side_by_side(struct picture *p)
         if (!(panels[side] = draw_panel(p, side * (width + GUTTER), width, span, paint)))
             return false;
         ff_panel_fit(scene, panels[side],
-                     ff_rows_in(scene, ff_page_room(scene) - heading_height(scene)));
+                     ff_rows_in(scene, ff_page_room(scene) - p->top - heading_height(scene)));
         tallest = fmax(tallest, ff_panel_height(scene, panels[side]));
     }
     for (int side = 0; side < 2; side++) {
@@ -209,7 +211,6 @@ static bool draw_side_by_side(struct picture *p)
 static void add_summary(struct picture *p)
 {
     struct ff_buf *summary = &p->scene.summary, name = {0};
-    ff_add_heading(&p->scene, p->comparison.profile);
     size_t start = summary->len;
     for (int side = 0; side < 2; side++) {
         /* A long name on the left must not push the other side off the page. */
@@ -286,19 +287,35 @@ static bool compare(struct picture *p, const struct ff_write *write)
     return p->widths || ff_fail_memory(write->err);
 }
 
-static bool write_diff_picture(const struct ff_write *write)
+static bool draw_graphs(struct picture *p)
+{
+    struct ff_scene *scene = &p->scene;
+    size_t first = scene->marks.count;
+    bool ok = p->options->layout == FF_DIFF_LAYOUT_SIDE_BY_SIDE ? draw_side_by_side(p)
+                                                                : draw_after_and_removed(p);
+    for (size_t i = first; i < scene->marks.count; i++)
+        scene->marks.items[i].y += p->top;
+    for (struct ff_panel *panel = scene->panels; panel; panel = panel->next)
+        panel->y += p->top;
+    return ok;
+}
+
+static bool draw_page(const struct ff_write *write, bool as_report)
 {
     if (write->options.draw->flamechart)
         return ff_fail_usage(write->err, "a diff has no order in time") ||
                ff_way_out(write->err, "leave out --flamechart");
     struct picture p = {.options = write->options.diff};
-    bool ok = ff_scene_init(&p.scene, write, "Differential Flame Graph") && compare(&p, write);
+    bool ok = ff_scene_init(&p.scene, write,
+                            as_report ? "Profile Comparison" : "Differential Flame Graph") &&
+              compare(&p, write);
     for (int step = -FF_CHANGE_STEPS; step <= FF_CHANGE_STEPS; step++)
         p.colors[step + FF_CHANGE_STEPS] = ff_change_color(&p.scene.theme, step, p.options->negate);
     if (ok)
+        ff_add_heading(&p.scene, write->profile);
+    if (ok && !as_report)
         add_summary(&p);
-    ok = ok && (p.options->layout == FF_DIFF_LAYOUT_SIDE_BY_SIDE ? draw_side_by_side(&p)
-                                                                 : draw_after_and_removed(&p));
+    ok = ok && (!as_report || ff_draw_findings(&p.scene, write, &p.top)) && draw_graphs(&p);
     if (ok) {
         p.scene.content = "diff";
         p.scene.unit = p.comparison.unit;
@@ -312,6 +329,18 @@ static bool write_diff_picture(const struct ff_write *write)
     return ok;
 }
 
+static bool write_diff_picture(const struct ff_write *write)
+{
+    return draw_page(write, false);
+}
+
+static bool write_report(const struct ff_write *write)
+{
+    return draw_page(write, true);
+}
+
+const struct ff_writer ff_diff_page_writer = {
+    .view = FF_VIEW_REPORT, .shows = FF_SHOWS_DIFF, .by_function = true, .write = write_report};
 const struct ff_writer ff_diff_picture_writer = {.view = FF_VIEW_FLAME,
                                                  .shows = FF_SHOWS_DIFF,
                                                  .by_function = true,

@@ -27,6 +27,9 @@ static const char library_functions[] = "clone|clone3|malloc|calloc|realloc|free
                                         "qsort_r|msort_with_tmp|read|write|printf|fprintf|snprintf";
 /* Folded text does not mark kernel frames, but these are the ways into the kernel. */
 static const char kernel_entries[] = "entry_SYS|asm_exc_|asm_sysvec_|asm_common_|ret_from_fork|el0";
+/* Nor does it mark a process's name, but these start a stack, so what is under them is one. */
+static const char stack_starts[] = "_start|__libc_start|clone|__clone|start_thread|_rt0_|"
+                                   "runtime.goexit|ret_from_fork|[";
 
 static bool any_of(const char *list, struct ff_span text,
                    bool (*test)(struct ff_span text, struct ff_span item))
@@ -82,6 +85,10 @@ static bool find_nearest(struct ff_callers *callers)
         if (owners[frame] == FF_NONE)
             owners[frame] = owner_of(profile, &profile->frames.items[frame]);
         uint32_t above = callers->nearest[parent];
+        if (parent && profile->nodes.items[parent].parent == FF_ROOT &&
+            any_of(stack_starts, ff_frame_name(profile, profile->nodes.items[i].frame),
+                   starts_with))
+            continue;
         in_kernel[i] = in_kernel[parent] || owners[frame] == KERNEL;
         callers->nearest[i] =
             !in_kernel[i] && owners[frame] >= FF_MAX(owners[above], OWN) ? frame : above;

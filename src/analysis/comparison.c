@@ -35,6 +35,21 @@ static void find_scales(struct ff_comparison *c)
         c->side[side].total /= FF_MAX(c->side[side].runs, 1);
 }
 
+static double period_of(const struct ff_profile *profile, ff_column_id column)
+{
+    ff_value weight = 0;
+    uint64_t count = 0;
+    for (size_t i = 0; i < profile->rows.count; i++) {
+        const struct ff_row *row = &profile->rows.items[i];
+        if (row->column != column ||
+            ff_is_unsampled(ff_frame_name(profile, profile->nodes.items[row->node].frame)))
+            continue;
+        weight += row->weight;
+        count += row->count;
+    }
+    return count ? ff_value_to_double(weight) / (double)count : 0;
+}
+
 /* The diff command counts the samples of folded text before it filters; such columns have counts
  * but no unit. */
 static void count_samples(struct ff_comparison *c, const struct ff_diff_options *options,
@@ -55,7 +70,7 @@ static void count_samples(struct ff_comparison *c, const struct ff_diff_options 
         if (column->unit &&
             (column->counted || strcmp(ff_column_unit(profile, id), "samples") == 0))
             continue;
-        double period = total / samples;
+        double period = column->counted ? period_of(profile, id) : total / samples;
         c->period = c->counts == FF_COUNTS_RECORDED || c->period == period ? period : 0;
         c->counts = options->counts ? FF_COUNTS_STATED : FF_COUNTS_ASSUMED;
     }

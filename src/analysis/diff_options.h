@@ -20,6 +20,7 @@ struct ff_diff_options {
      * values in the order of the inputs, or NULL to have them sorted. */
     const char *by;
     const ff_strings *sources;
+    size_t limit; /* --limit, for tables in pictures; 0 is the default */
 };
 
 extern const struct ff_option_group ff_diff_option_group;

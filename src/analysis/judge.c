@@ -169,12 +169,6 @@ struct ff_change *ff_judge_all(const struct ff_comparison *c, const struct ff_ta
     return changes;
 }
 
-static int compare_numbers(const void *a, const void *b, void *context)
-{
-    (void)context;
-    return FF_ORDER(*(const double *)a, *(const double *)b);
-}
-
 /* The median, over the functions with a large self cost, of what sampling does not explain. */
 bool ff_find_spread(struct ff_comparison *c)
 {
@@ -198,8 +192,7 @@ bool ff_find_spread(struct ff_comparison *c)
             spreads[count++] = (sum.deviations / (double)(runs - 2) - sampling_variance(c, &sum)) /
                                mean_square(&sum);
     }
-    ff_sort(spreads, count, sizeof *spreads, compare_numbers, NULL);
-    c->spread = count ? fmax(spreads[(count - 1) / 2], 0) : 0;
+    c->spread = fmax(ff_median(spreads, count), 0);
     free(selves);
     free(spreads);
     return ok;

@@ -50,6 +50,29 @@ double ff_corrected_confidence(double p, double tests)
     return 1 - fmin(p * fmax(tests, 1), 1);
 }
 
+double ff_median(double *numbers, size_t count)
+{
+    ptrdiff_t middle = ((ptrdiff_t)count - 1) / 2;
+    for (ptrdiff_t low = 0, high = (ptrdiff_t)count - 1; low < high;) {
+        double pivot = numbers[middle];
+        ptrdiff_t left = low, right = high;
+        while (left <= right) {
+            while (numbers[left] < pivot)
+                left++;
+            while (pivot < numbers[right])
+                right--;
+            if (left > right)
+                break;
+            double moved = numbers[left];
+            numbers[left++] = numbers[right];
+            numbers[right--] = moved;
+        }
+        low = right < middle ? left : low;
+        high = middle < left ? right : high;
+    }
+    return count ? numbers[middle] : 0;
+}
+
 int ff_change_step_start(int step)
 {
     /* Roughly the same ratios in both directions: halving mirrors doubling. */

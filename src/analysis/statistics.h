@@ -2,6 +2,8 @@
 #ifndef FF_ANALYSIS_STATISTICS_H
 #define FF_ANALYSIS_STATISTICS_H
 
+#include <stddef.h>
+
 /* A frame with fewer samples, both sides together, is never tested and not counted as a test. */
 enum { FF_LEAST_SAMPLES = 10 };
 #define FF_DEFAULT_CONFIDENCE 0.99
@@ -28,6 +30,9 @@ double ff_student_95(unsigned freedom);
 
 /* One less the p-value, corrected for the number of tests (Bonferroni). */
 double ff_corrected_confidence(double p, double tests);
+
+/* The lower median, in linear time. It reorders the numbers; 0 if there are none. */
+double ff_median(double *numbers, size_t count);
 
 /* The step of the colour scale, from -FF_CHANGE_STEPS (shrank most) through 0 (no change) to
  * FF_CHANGE_STEPS, for a change in a frame whose total cost was `before`. */

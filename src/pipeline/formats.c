@@ -3,6 +3,7 @@
 extern const struct ff_writer ff_folded_writer;
 extern const struct ff_writer ff_flame_writer;
 extern const struct ff_writer ff_diff_picture_writer;
+extern const struct ff_writer ff_diff_page_writer;
 extern const struct ff_writer ff_heatmap_writer;
 extern const struct ff_writer ff_callgraph_writer;
 extern const struct ff_writer ff_html_writer;
@@ -16,7 +17,8 @@ extern const struct ff_writer ff_diff_report_writer;
 
 #define PICTURES                                                                                   \
     {                                                                                              \
-        &ff_flame_writer, &ff_diff_picture_writer, &ff_heatmap_writer, &ff_callgraph_writer        \
+        &ff_flame_writer, &ff_diff_picture_writer, &ff_heatmap_writer, &ff_callgraph_writer,       \
+            &ff_diff_page_writer                                                                   \
     }
 #define TABLES                                                                                     \
     {                                                                                              \

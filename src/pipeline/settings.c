@@ -16,7 +16,8 @@ static const struct ff_option output_options[] = {
     {"output", 'o', FF_OPTION_PATHS, OUTPUT(paths), "FILE",
      "write here, in the format of the extension; may be repeated"},
     {"to", 0, FF_OPTION_TEXT, OUTPUT(to), "FORMAT", "the output format, whatever the extension"},
-    {"view", 0, FF_OPTION_CHOICE, OUTPUT(view), "flame|heatmap|callgraph", "what a picture shows"},
+    {"view", 0, FF_OPTION_CHOICE, OUTPUT(view), "flame|heatmap|callgraph|report",
+     "what a picture shows"},
 };
 
 static const struct ff_option_group merge_group = {"Several inputs", merge_options,

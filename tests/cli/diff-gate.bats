@@ -107,3 +107,19 @@ runs() {
     done
     contains "$(flamefold diff 50.json 500.json --from speedscope --to md)" "\`count\` at \`b.cpp:15\`"
 }
+
+@test "--view report puts the verdict, the table and the graph on one page" {
+    printf '%s\n' 'main;parse;lex 1000' 'main;idle 3001' >before
+    printf '%s\n' 'main;parse;lex 2000' 'main;idle 3001' >after
+    run -3 --separate-stderr flamefold diff before after --view report --fail-above 5%
+    contains "$output" '>Gate failed:<'
+    contains "$output" '>+24.99%<'
+    contains "$output" '<title>idle'
+    contains "$(flamefold diff after before --view report)" '>Cheaper:<'
+    run -2 --separate-stderr flamefold render before --view report
+    said 'cannot show'
+    need pdfinfo pdftotext
+    flamefold diff before after --view report -o report.pdf
+    contains "$(pdfinfo report.pdf | tr -s ' ')" 'Pages: 1'
+    contains "$(pdftotext report.pdf -)" 'Regressions'
+}

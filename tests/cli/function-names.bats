@@ -35,6 +35,5 @@ END
 @test "another method of a lambda's class is another function" {
     printf '%s\n' 'main;a 5003' 'main;App$$Lambda/0x7f01.run 5001' >before
     printf '%s\n' 'main;a 5003' 'main;App$$Lambda/0x7f02.get 5001' >after
-    run -3 --separate-stderr flamefold diff before after --fail-above 5%
-    said 'regression: App$$Lambda.get'
+    contains "$(flamefold diff before after --to text)" 'App$$Lambda.get, replacing App$$Lambda.run'
 }

@@ -1,25 +1,8 @@
 /* How often the comparison is wrong, on profiles drawn from a program whose truth is known. */
-#include <math.h>
-#include <stdio.h>
-
 #include "analysis/blame.h"
-#include "tests/unit/support.h"
+#include "tests/unit/simulation.h"
 
-enum { SAMPLES = 20000, STACKS = 1500, FUNCTIONS = 400, HELPERS = 30, SLICES = 8192 };
-
-/* A call tree with a long tail of rare stacks, helpers called from everywhere, and recursion. The
- * function "planted" is called from three places and has two callees. */
-struct program {
-    struct ff_profile profile;
-    uint64_t seed;
-    size_t count;
-    struct {
-        ff_node_id node;
-        unsigned function;
-        double share;
-        bool planted;
-    } stacks[STACKS + 9];
-};
+enum { SAMPLES = 20000 };
 
 struct scenario {
     unsigned runs;       /* a side */
@@ -35,101 +18,18 @@ struct outcome {
     unsigned pairs, any_change, planted_first, gate_tripped;
 };
 
-static double uniform(struct program *program)
-{
-    return ((double)random_below(&program->seed, 1U << 30) + 0.5) / (1U << 30);
-}
-
-static double normal(struct program *program)
-{
-    double radius = sqrt(-2 * log(uniform(program)));
-    return radius * cos(2 * M_PI * uniform(program));
-}
-
-static ff_node_id call(struct program *program, ff_node_id caller, const char *name)
-{
-    struct ff_profile *profile = &program->profile;
-    return ff_child(profile, caller, ff_named_frame(profile, ff_span_of(name), FF_KIND_NATIVE));
-}
-
-static void add_stack(struct program *program, ff_node_id node, unsigned function, double share,
-                      bool planted)
-{
-    program->stacks[program->count].node = node;
-    program->stacks[program->count].function = function;
-    program->stacks[program->count].share = share;
-    program->stacks[program->count++].planted = planted;
-}
-
-static struct program *make_program(uint64_t seed)
-{
-    struct program *program = calloc(1, sizeof *program);
-    assert_true(program && ff_profile_init(&program->profile, 0, &(struct ff_error){0}));
-    program->seed = seed;
-    add_stack(program, call(program, FF_ROOT, "main"), 0, 1, false);
-    double sum = 1;
-    while (program->count < STACKS) {
-        size_t caller = (size_t)((double)program->count * pow(uniform(program), 0.6));
-        unsigned function =
-            random_below(&program->seed, uniform(program) < 0.3 ? HELPERS : FUNCTIONS);
-        char name[16];
-        snprintf(name, sizeof name, "f%u", function);
-        double share = exp(1.8 * normal(program));
-        add_stack(program, call(program, program->stacks[caller].node, name), function, share,
-                  false);
-        sum += share;
-    }
-    for (size_t i = 0; i < STACKS; i++)
-        program->stacks[i].share /= sum;
-    for (int site = 0; site < 3; site++) {
-        ff_node_id caller = program->stacks[random_below(&program->seed, STACKS)].node;
-        ff_node_id node = call(program, caller, "planted");
-        add_stack(program, node, FUNCTIONS, 1.0 / 9, true);
-        add_stack(program, call(program, node, "f1"), 1, 1.0 / 9, true);
-        add_stack(program, call(program, node, "inner"), FUNCTIONS, 1.0 / 9, true);
-    }
-    return program;
-}
-
 static void record_run(struct program *program, const struct scenario *scenario, bool after)
 {
-    double bounds[FF_COUNT(program->stacks)], pace[FUNCTIONS + 1], sum = 0;
-    double planted = after && scenario->planted > 0 ? scenario->planted : 0.03;
-    /* A few are erratic, as a garbage collector is. */
-    for (size_t i = 0; i <= FUNCTIONS; i++)
-        pace[i] = exp(scenario->jitter * (i % 50 == 7 ? 6 : 1) * normal(program));
-    for (size_t i = 0; i < program->count; i++) {
-        double part = program->stacks[i].planted ? planted : 1 - planted;
-        if (program->stacks[i].planted && scenario->only_self)
-            part = (i - STACKS) % 3 ? 0.03 : 0.03 + 3 * (planted - 0.03);
-        bounds[i] = sum += program->stacks[i].share * part * pace[program->stacks[i].function];
-    }
     struct ff_profile *profile = &program->profile;
+    double planted = after && scenario->planted > 0 ? scenario->planted : 0.03;
     ff_column_id column =
         ff_add_column(profile, (struct ff_column){.unit = ff_intern_text(profile, "cycles"),
                                                   .counted = !scenario->uncounted,
                                                   .side = after ? FF_SIDE_AFTER : FF_SIDE_BEFORE});
     double length = after && scenario->after_length > 0 ? scenario->after_length : 1;
-    long samples = lround(SAMPLES * length * sum * exp(scenario->jitter * normal(program)));
-    struct ff_cost costs[FF_COUNT(program->stacks)] = {0};
-    /* For each slice of the whole, the first stack that reaches into it. */
-    static uint16_t firsts[SLICES];
-    for (size_t slice = 0, first = 0; slice < SLICES; firsts[slice++] = (uint16_t)first)
-        while (bounds[first] < sum * (double)slice / SLICES)
-            first++;
-    while (samples--) {
-        double at = uniform(program);
-        size_t stack = firsts[(size_t)(at * SLICES)];
-        while (bounds[stack] < at * sum)
-            stack++;
-        costs[stack].self += ff_value_of(
-            scenario->periods ? 600000 + random_below(&program->seed, 800000) : 1000000);
-        costs[stack].self_count++;
-    }
-    for (size_t i = 0; i < program->count; i++)
-        if (costs[i].self)
-            ff_add(profile, ff_row(profile, program->stacks[i].node, 0, column), costs[i].self,
-                   scenario->uncounted ? 0 : costs[i].self_count);
+    record_program(program, (struct recording){SAMPLES * length, planted, 1 - planted,
+                                               scenario->only_self ? 0.03 : 0, scenario->jitter,
+                                               scenario->periods, .column = column});
 }
 
 /* A change counts as reported if the report lists it, or either kind of picture colours it. */
@@ -168,8 +68,7 @@ static struct outcome simulate(struct scenario scenario)
                 record_run(program, &scenario, run >= scenario.runs);
             judge_pair(&program->profile, &outcome);
         }
-        ff_profile_free(&program->profile);
-        free(program);
+        free_program(program);
     }
     print_message("of %u pairs: %u with a change, %u with the planted function first, %u tripped "
                   "a 1%% gate\n",

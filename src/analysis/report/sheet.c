@@ -50,6 +50,16 @@ void ff_sheet_caller(struct ff_sheet *sheet, struct ff_caller caller)
     ff_buf_free(&place);
 }
 
+const char *ff_sheet_count(struct ff_sheet *sheet, size_t count, const char *noun)
+{
+    struct ff_buf label = {0};
+    ff_buf_printf(&label, "%zu %s%s:", count, noun, ff_plural(count));
+    const char *copy = ff_arena_copy(&sheet->arena, ff_buf_view(&label));
+    sheet->text.failed |= !copy || label.failed;
+    ff_buf_free(&label);
+    return copy ? copy : "";
+}
+
 static const char *take_text(struct ff_sheet *sheet)
 {
     const char *copy = ff_arena_copy(&sheet->arena, ff_buf_view(&sheet->text));

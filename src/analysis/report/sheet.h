@@ -62,6 +62,9 @@ void ff_sheet_function(struct ff_sheet *sheet, struct ff_span name);
 void ff_sheet_name(struct ff_sheet *sheet, struct ff_span name);
 void ff_sheet_caller(struct ff_sheet *sheet, struct ff_caller caller);
 
+/* A label such as "3 steps:", which lives as long as the sheet. */
+const char *ff_sheet_count(struct ff_sheet *sheet, size_t count, const char *noun);
+
 /* These empty `text` into the sheet. Labels and titles are not copied. */
 void ff_sheet_fact(struct ff_sheet *sheet, const char *label);
 void ff_sheet_verdict(struct ff_sheet *sheet, const char *label, enum ff_tone tone);

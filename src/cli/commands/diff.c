@@ -142,6 +142,7 @@ static int run_diff(struct ff_invocation *invocation)
     struct ff_settings *settings = &invocation->settings;
     struct ff_error *err = invocation->err;
     settings->merge.normalize |= own->normalize;
+    settings->diff.limit = (size_t)settings->export.limit;
     settings->diff.fail_above = own->fail_above;
     struct ff_plan plan;
     if (!choose_runs(invocation) || !ff_diff_options_check(&settings->diff, err) ||
@@ -177,6 +178,7 @@ const struct ff_command ff_diff_command = {
              "they arise.",
     .examples = "flamefold diff before.folded after.folded -o diff.png -o diff.md\n"
                 "flamefold diff old.pb.gz new.pb.gz --normalize --to text\n"
+                "flamefold diff old.pb.gz new.pb.gz --view report -o report.pdf\n"
                 "# several runs a side, as a gate in CI\n"
                 "flamefold diff --before old*.pb.gz --after new*.pb.gz --fail-above 5% -o diff.md",
     .options = &option_group,

@@ -15,3 +15,6 @@ sum='find fleet -type f -exec cat {} + | awk '\''{ n = $NF; sum[substr($0, 1, le
 agree "sums of flamefold and awk" "$(flamefold merge fleet | sort | cksum)" "$(bash -c "$sum" | sort | cksum)"
 RUNS=3 race "merge 10,000 files, cat | awk" 'ulimit -n 64; flamefold merge fleet' "$sum" 5
 figure "merge 10,000 files, memory" "$(megabytes 'flamefold merge fleet')" MB
+
+figure "outliers among 1,000 files, time against merge" \
+    "$(awk "BEGIN { print $(seconds 'flamefold outliers fleet/host00*') / $(seconds 'flamefold merge fleet/host00*') }")" x at-most 3
