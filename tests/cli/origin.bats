@@ -30,6 +30,11 @@ header() {
     same "$(header in --title Slow | head -2)" $'Slow\napp --fast · host web01 · 2.5 s elapsed'
 }
 
+@test "a header with CRLF, a BOM and text above it reads the same" {
+    { printf '\xef\xbb\xbfcaptured for the ticket\n\n'; script web01 '-- app -x'; } | sed 's/$/\r/' >in
+    same "$(fact command in) on $(fact host in)" 'app -x on web01'
+}
+
 @test "a long command keeps its program and files" {
     script a "-- /usr/lib/gcc/cc1 -quiet $(seq -s' ' -f '-I /include/%g' 400) src/parser.c -o /tmp/x.s" >in
     same "$(header in | head -1)" 'cc1 parser.c …'

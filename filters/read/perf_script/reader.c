@@ -388,7 +388,8 @@ static enum ff_match looks_like_perf(struct ff_span head, bool whole)
 /* The comments that `perf script --header` prints first. */
 static void read_banner(struct ff_profile *profile, struct ff_span head)
 {
-    while (ff_span_starts(head, "#")) {
+    enum { MAX_BANNER_LINES = 64 };
+    for (int i = 0; i < MAX_BANNER_LINES && head.len; i++) {
         struct ff_span line = ff_span_split(&head, '\n');
         if (ff_span_eat(&line, "# hostname :"))
             profile->host = ff_intern(profile, ff_span_trim(line));
