@@ -145,6 +145,16 @@ static double least_span(const struct picture *p, double span)
     return draw->total.given ? fmax(span, draw->total.value * factor) : span;
 }
 
+/* Rare stacks are on one side only by chance. A report must not present those as removed code. */
+static bool removal_is_shown(const struct picture *p)
+{
+    for (size_t i = 0; i < p->frames.view.nodes.count; i++)
+        if (p->frames.total[i].after == 0 &&
+            ff_change_is_shown(&p->comparison, &p->frames.total[i]))
+            return true;
+    return false;
+}
+
 static bool draw_after_and_removed(struct picture *p)
 {
     struct ff_scene *scene = &p->scene;
@@ -158,7 +168,7 @@ static bool draw_after_and_removed(struct picture *p)
         return false;
     double room = ff_page_room(scene) - p->top;
     ff_panel_fit(scene, after, ff_rows_in(scene, room));
-    if (removed == 0)
+    if (removed == 0 || (p->top > 0 && !removal_is_shown(p)))
         return true;
     measure_removed(p, ff_panel_min_size(scene, after));
     if (!p->widths[0].total)

@@ -115,6 +115,17 @@ static bool measure_calls(struct joiner *j)
     return ok;
 }
 
+/* A frame such as [unknown] or [libc.so.6] is many functions, whose calls have nothing in common.
+ */
+static bool is_unnamed(const struct joiner *j, uint32_t function)
+{
+    if (function == j->root)
+        return false;
+    ff_frame_id frame = j->functions->tree.functions.items[function];
+    struct ff_span name = ff_frame_name(j->comparison->profile, frame);
+    return ff_span_starts(name, "[") && ff_span_ends(name, "]");
+}
+
 /* Rare calls are on one side only by chance. */
 static void find_entries(struct joiner *j)
 {
@@ -128,7 +139,7 @@ static void find_entries(struct joiner *j)
         int side = call->cost[FF_AFTER] > call->cost[FF_BEFORE];
         if (!is_stray(call->cost[!side], call->cost[side]) ||
             call->cost[side] * rates[side] < FF_LEAST_SAMPLES / 2.0 ||
-            !is_lasting(j, call->caller) ||
+            !is_lasting(j, call->caller) || is_unnamed(j, call->caller) ||
             ff_is_unsampled(ff_frame_name(c->profile, tree->functions.items[call->callee])))
             continue;
         double z = ff_sampling_z(call->cost[0] * rates[0], call->cost[1] * rates[1],

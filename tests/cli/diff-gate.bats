@@ -54,6 +54,7 @@ runs() {
 @test "new work is not excused by what was removed elsewhere, nor by a rename above it" {
     need jq
     same "$(gate 'main;f 99 99' 'main;g 99 99' 'main;f;old 5000 0' 'main;g;fresh 0 1500')" 'failed'
+    same "$(gate 'main;[app] 99 99' 'main;[app];old 5000 0' 'main;[app];fresh 0 1500')" 'failed'
     same "$(gate 'main;old;a 1000 0' 'main;old;b 5000 0' 'main;new;a 0 3000' 'main;new;b 0 2000')" \
         'failed new/old/-1000'
 }
@@ -116,6 +117,8 @@ runs() {
     contains "$output" '>+24.99%<'
     contains "$output" '<title>idle'
     contains "$(flamefold diff after before --view report)" '>Cheaper:<'
+    lacks "$(flamefold diff <(cat before - <<<'main;rare 9') after --view report)" 'Removed:'
+    contains "$(flamefold diff <(cat before - <<<'main;gone 900') after --view report)" 'Removed:'
     run -2 --separate-stderr flamefold render before --view report
     said 'cannot show'
     need pdfinfo pdftotext
