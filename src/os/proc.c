@@ -69,12 +69,14 @@ bool ff_proc_status(pid_t tid, struct ff_proc_status *status)
     bool ok = ff_read_small_file(&file, "/proc/%d/status", tid);
     struct ff_span text = ff_buf_view(&file), state = ff_proc_field(text, "State:");
     struct ff_span inner = ff_proc_field(text, "NStgid:"), name = ff_proc_field(text, "Name:");
+    struct ff_span inner_thread = ff_proc_field(text, "NSpid:");
     *status = (struct ff_proc_status){
         .state = state.len ? state.ptr[0] : 'X',
         .pid = (pid_t)number_of(ff_proc_field(text, "Tgid:")),
         .parent = (pid_t)number_of(ff_proc_field(text, "PPid:")),
         .tracer = (pid_t)number_of(ff_proc_field(text, "TracerPid:")),
         .inner_pid = (pid_t)number_of(ff_span_last_word(&inner)),
+        .inner_tid = (pid_t)number_of(ff_span_last_word(&inner_thread)),
         .uid = (uid_t)effective_id(ff_proc_field(text, "Uid:")),
         .gid = (gid_t)effective_id(ff_proc_field(text, "Gid:")),
         .seccomp = number_of(ff_proc_field(text, "Seccomp:")) != 0,

@@ -22,7 +22,8 @@ struct ff_proc_status {
     char state; /* R, S, D, Z, T, ... */
     pid_t pid, parent, tracer;
     pid_t inner_pid; /* as the process knows itself, in its own pid namespace */
-    uid_t uid;       /* effective */
+    pid_t inner_tid;
+    uid_t uid; /* effective */
     gid_t gid;
     bool seccomp;
     uint64_t capabilities; /* effective */

@@ -31,6 +31,7 @@ struct ff_runtime_function {
 struct ff_runtime_walk {
     int32_t tid;
     int64_t time; /* when the sample was taken, on CLOCK_MONOTONIC; 0 if the sampler does not say */
+    bool captured;                       /* capture() was called for this sample */
     const struct ff_unwind_input *input; /* the sample: its registers, stack copy and mappings */
     const struct ff_owned_frame *frame;  /* the machine frame that step() is offered */
 
@@ -89,6 +90,12 @@ struct ff_runtime {
     enum ff_runtime_attach (*attach)(void *build, const struct ff_runtime_target *target,
                                      void **process, struct ff_error *err);
     void (*detach)(void *process);
+
+    /* Optional, for frames that are not on the stack. While needs_stops() is true, the recorder
+     * samples a running thread by stopping it. capture() is called while a thread is stopped or
+     * blocked, and that sample is walked next. Other samples may still come, without it. */
+    bool (*needs_stops)(const void *process);
+    void (*capture)(void *process, int32_t tid);
 
     /* Offered every machine frame, so that it can claim generated code and an interpreter's native
      * functions alike. The frames that it yields stand for the machine frame. If it declines, the

@@ -33,6 +33,7 @@ struct ff_raw_stack {
      * replaces its user part unless that gets further. */
     const void *bytes;
     size_t size;
+    bool captured; /* ff_stacks_capture() was true while the thread stood here */
 
     const char *leaf; /* the name of a synthetic frame to put on top, or NULL */
 };

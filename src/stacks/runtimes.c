@@ -92,6 +92,30 @@ int64_t ff_stacks_max_delay(const struct ff_stacks *stacks)
     return delay ? delay : INT64_MAX;
 }
 
+/* NULL unless the process has a runtime that needs stops. */
+static const struct ff_stacks_attachment *stopping_attachment(struct ff_stacks *stacks, int32_t pid)
+{
+    struct ff_stacks_process *process = ff_stacks_find_process(&stacks->tasks, pid);
+    if (!process || !ff_stacks_attach(&stacks->walker.runtimes, process))
+        return NULL;
+    const struct ff_stacks_attachment *attachment = &process->attachment;
+    const struct ff_runtime *runtime = attachment->runtime;
+    return runtime->needs_stops && runtime->needs_stops(attachment->state) ? attachment : NULL;
+}
+
+bool ff_stacks_needs_stops(struct ff_stacks *stacks, int32_t pid)
+{
+    return stopping_attachment(stacks, pid) != NULL;
+}
+
+bool ff_stacks_capture(struct ff_stacks *stacks, int32_t pid, int32_t tid)
+{
+    const struct ff_stacks_attachment *attachment = stopping_attachment(stacks, pid);
+    if (attachment)
+        attachment->runtime->capture(attachment->state, tid);
+    return attachment != NULL;
+}
+
 static bool copy_text(struct ff_arena *arena, struct ff_span *text)
 {
     text->ptr = text->len ? ff_arena_copy(arena, *text) : "";

@@ -116,14 +116,17 @@ static bool take_frames(struct context *context, struct ff_stacks_thread *thread
 }
 
 bool ff_stacks_unwind(struct ff_stacks_walker *walker, struct ff_stacks_thread *thread,
-                      int64_t time, const struct ff_unwind_input *input,
+                      const struct ff_raw_stack *stack, const struct ff_unwind_input *input,
                       struct ff_unwind_result *result)
 {
     struct ff_stacks_process *process = thread->process;
     struct ff_unwind_input own = *input;
     struct context context = {.walker = walker,
                               .process = process,
-                              .walk = {.tid = thread->identity.tid, .time = time, .input = &own}};
+                              .walk = {.tid = thread->identity.tid,
+                                       .time = stack->time,
+                                       .captured = stack->captured,
+                                       .input = &own}};
     if (walker->tasks->live && ff_stacks_attach(&walker->runtimes, process)) {
         if (!walker->yielded)
             walker->yielded = malloc(FF_MAX_UNWOUND * sizeof *walker->yielded);

@@ -224,7 +224,7 @@ static bool unwind(struct ff_stacks_walker *walker, struct ff_stacks_thread *thr
         return true;
     struct ff_unwind_result result = {.count = 1, .end = FF_UNWIND_NO_RULE};
     walker->unwound[0] = input.registers.value[FF_REG_PC];
-    if (!stack->narrow && !ff_stacks_unwind(walker, thread, stack->time, &input, &result))
+    if (!stack->narrow && !ff_stacks_unwind(walker, thread, stack, &input, &result))
         return false;
     bool followed = !stack->narrow && thread->process->attachment.runtime;
     if (result.end == FF_UNWIND_COMPLETE || followed || result.count >= parts->user.count) {

@@ -52,7 +52,7 @@ bool ff_stacks_walk(struct ff_stacks_walker *walker, struct ff_stacks_thread *th
                     struct ff_stacks_batch *batch);
 /* The part of a walk that fills in `unwound` and, if a runtime is attached, `described`. */
 bool ff_stacks_unwind(struct ff_stacks_walker *walker, struct ff_stacks_thread *thread,
-                      int64_t time, const struct ff_unwind_input *input,
+                      const struct ff_raw_stack *stack, const struct ff_unwind_input *input,
                       struct ff_unwind_result *result);
 /* Adds a kernel module or a BPF program. A NULL module means that memory ran out. */
 bool ff_stacks_walker_add_kernel_code(struct ff_stacks_walker *walker,

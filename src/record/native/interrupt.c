@@ -148,6 +148,7 @@ static enum ff_interruption seize(struct ff_task *task, pid_t child, struct ff_s
     if (stop(task->tid, child, &status) != STOPPED)
         return FF_INTERRUPT_GONE;
     bool taken = copy_thread(task, snapshot);
+    snapshot->stack.captured = taken && ff_stacks_capture(snapshot->stacks, task->pid, task->tid);
     if (!detach(task->tid, status))
         return FF_INTERRUPT_GONE;
     return taken ? FF_INTERRUPT_TAKEN : FF_INTERRUPT_MISSED;

@@ -9,6 +9,7 @@
 #include "record/native/threads.h"
 
 struct ff_snapshot {
+    struct ff_stacks *stacks; /* set it: its runtimes may read the thread while that is stopped */
     uint64_t registers[FF_HOST_REGISTERS];
     struct ff_thread_clocks clocks;
     struct ff_raw_stack stack; /* set `bytes` and `size` to the room for the copy */

@@ -58,10 +58,17 @@ void ff_native_count(struct ff_native *native, struct ff_stacks_place place, uin
 void ff_native_add_time(struct ff_native *native, ff_column_id column, struct ff_stacks_place place,
                         int64_t weight, int64_t time)
 {
+    ff_native_add_periods(native, column, place, weight, native->period, time);
+}
+
+void ff_native_add_periods(struct ff_native *native, ff_column_id column,
+                           struct ff_stacks_place place, int64_t weight, int64_t period,
+                           int64_t time)
+{
     if (weight <= 0)
         return;
     native->total_time += weight;
-    int64_t periods = (weight + native->period / 2) / native->period;
+    int64_t periods = (weight + period / 2) / period;
     uint32_t count = (uint32_t)FF_MAX(FF_MIN(periods, INT32_MAX), 1);
     if (column != FF_NONE)
         ff_stacks_add(native->stacks, place, column, (uint64_t)weight, count, (uint64_t)time);

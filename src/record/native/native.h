@@ -75,6 +75,10 @@ void ff_native_count(struct ff_native *native, struct ff_stacks_place place, uin
 /* Adds time to `column`, which is `cpu` or `offcpu`, and to `wall`, where they are recorded. */
 void ff_native_add_time(struct ff_native *native, ff_column_id column, struct ff_stacks_place place,
                         int64_t weight, int64_t time);
+/* The same, for a sample that was taken at another rate than the engine's. */
+void ff_native_add_periods(struct ff_native *native, ff_column_id column,
+                           struct ff_stacks_place place, int64_t weight, int64_t period,
+                           int64_t time);
 
 static inline bool ff_native_wants_off_cpu(const struct ff_native *native)
 {

@@ -36,7 +36,7 @@ void ff_account_exit(struct ff_perf_accounts *accounts, struct ff_task *task, in
 {
     struct ff_native *native = accounts->native;
     task->counted_at_exit += on_one_cpu;
-    if (!native->samples_kernel)
+    if (!native->samples_kernel && !task->stopped_since)
         ff_account_running(accounts, task, task->counted_at_exit, 2 * native->period, time);
     int64_t leftover = task->counted_at_exit - task->charged;
     accounts->leftovers += leftover - task->pooled;

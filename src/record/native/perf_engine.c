@@ -4,6 +4,7 @@
 #include "record/event_names.h"
 #include "record/native/perf_accounts.h"
 #include "record/native/perf_events.h"
+#include "record/native/stops.h"
 #include "record/native/watch.h"
 
 #define SOONEST_READ (25 * FF_MILLISECOND)
@@ -23,6 +24,7 @@ struct state {
     struct ff_map first_ids;  /* (tid, cpu and kind) to the low half of an event's id */
     uint64_t lost, told_lost; /* since the start: in all, and by records */
     struct ff_perf_accounts accounts;
+    struct ff_stops stops;
     int64_t next_clocks;
 };
 
@@ -67,7 +69,7 @@ static bool prepare(struct ff_recording *recording, struct ff_error *err)
 {
     struct state *state = recording->state;
     state->native.tracked = true;
-    state->accounts.native = &state->native;
+    state->accounts.native = state->stops.native = &state->native;
     return ff_native_prepare(&state->native, recording, DEFAULT_HERTZ, err);
 }
 
@@ -107,6 +109,8 @@ static void on_sample(struct state *state, const struct ff_perf_record *record)
         return;
     struct ff_task *task =
         sample.stack.tid > 0 ? ff_native_task(native, sample.stack.pid, sample.stack.tid) : NULL;
+    if (!kind && task && ff_stops_replace(&state->stops, task, (int64_t)sample.time))
+        return;
     /* In the midst of exec or exit, the user stack is gone and only the kernel's is left. */
     if (!sample.stack.size && sample.stack.depth)
         sample.stack.registers = NULL;
@@ -158,7 +162,7 @@ static void check_clock(struct state *state, struct ff_task *task, int64_t ran, 
     /* A thread has a timer on each CPU, and any of them may be nearly due. */
     int64_t periods =
         2 + (state->native.samples_kernel ? (int64_t)state->events.rings.all.count : 0);
-    if (!task->counted_at_exit)
+    if (!task->counted_at_exit && !task->stopped_since)
         ff_account_running(&state->accounts, task, ran, periods * state->native.period, time);
 }
 
@@ -308,6 +312,8 @@ static bool poll_events(struct ff_recording *recording, int64_t *next, struct ff
     int64_t wait = FF_MAX(SOONEST_READ, FF_MIN(PERIODS_IN_A_READ * native->period, LATEST_READ));
     wait = FF_MIN(wait, ff_stacks_max_delay(native->stacks));
     *next = off_cpu ? ff_watch(native, NULL) : now + wait;
+    int64_t next_stops = ff_stops_poll(&state->stops);
+    *next = FF_MIN(*next, next_stops);
     return true;
 }
 
@@ -322,6 +328,7 @@ static bool stop(struct ff_recording *recording, struct ff_error *err)
     ask_for_losses(state);
     if (ff_native_wants_off_cpu(&state->native))
         ff_watch(&state->native, NULL);
+    ff_stops_end(&state->stops);
     ff_account_advise(&state->accounts);
     return true;
 }
@@ -332,6 +339,7 @@ static bool flush(struct ff_recording *recording, struct ff_error *err)
     struct state *state = recording->state;
     if (!recording->stopped)
         read_records(state);
+    ff_stops_flush(&state->stops);
     ff_native_flush(&state->native);
     return true;
 }
@@ -346,6 +354,7 @@ static void renew(struct ff_recording *recording)
 static void release(struct ff_recording *recording)
 {
     struct state *state = recording->state;
+    ff_stops_end(&state->stops);
     ff_perf_events_close(&state->events);
     ff_native_release(&state->native);
     ff_buf_free(&state->batch);

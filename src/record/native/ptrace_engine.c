@@ -1,21 +1,17 @@
 /* Sampling by stopping each running thread for an instant, for where perf events are denied. */
-#include <unistd.h>
-
 #include "base/clock.h"
 #include "record/access.h"
 #include "record/event_names.h"
-#include "record/native/interrupt.h"
+#include "record/native/stops.h"
 #include "record/native/watch.h"
 
 #define SCAN (20 * FF_MILLISECOND)
 /* /proc gives a process's CPU time in ticks, for each of four parts. */
 #define CPU_TIME_NOISE (40 * FF_MILLISECOND)
-enum { DEFAULT_HERTZ = 199, LET_GO_TRIES = 100 };
 
 struct state {
     struct ff_native native; /* first, so that a callback finds the rest */
-    ff_pids held;            /* threads that may still have us as their tracer */
-    bool warned;
+    struct ff_stops stops;
 };
 
 static enum ff_fit fit(const struct ff_recording *recording, struct ff_error *why)
@@ -40,7 +36,8 @@ static enum ff_fit fit(const struct ff_recording *recording, struct ff_error *wh
 static bool prepare(struct ff_recording *recording, struct ff_error *err)
 {
     struct state *state = recording->state;
-    return ff_native_prepare(&state->native, recording, DEFAULT_HERTZ, err);
+    state->stops.native = &state->native;
+    return ff_native_prepare(&state->native, recording, FF_DEFAULT_STOP_HERTZ, err);
 }
 
 static bool start(struct ff_recording *recording, struct ff_error *err)
@@ -56,53 +53,9 @@ static bool start(struct ff_recording *recording, struct ff_error *err)
     return ff_profile_ok(&recording->profile, err);
 }
 
-static pid_t child_of(const struct ff_recording *recording)
-{
-    return recording->launch ? recording->launch->pid : 0;
-}
-
-static void let_go(struct state *state)
-{
-    for (size_t i = state->held.count; i-- > 0;)
-        if (ff_interrupt_let_go(state->held.items[i], child_of(state->native.recording)))
-            state->held.items[i] = state->held.items[--state->held.count];
-}
-
-static void explain_denial(struct state *state, const struct ff_task *task)
-{
-    struct ff_proc_status status;
-    if (state->warned || !ff_proc_status(task->tid, &status) || !status.tracer ||
-        status.tracer == gettid())
-        return;
-    state->warned = true;
-    ff_warn(state->native.recording->diag,
-            "thread %d cannot be sampled while process %d, perhaps a debugger, traces it",
-            task->tid, status.tracer);
-}
-
 static void sample(struct ff_native *native, struct ff_task *task, int64_t elapsed)
 {
-    struct state *state = (struct state *)native;
-    struct ff_snapshot snapshot = {.stack = {.bytes = native->stack, .size = native->stack_size}};
-    enum ff_interruption result = ff_interrupt(task, child_of(native->recording), &snapshot);
-    if (result == FF_INTERRUPT_GONE) {
-        ff_profile_allocated(&native->recording->profile,
-                             FF_PUSH(state->held, task->tid) && FF_PUSH(state->held, task->pid));
-        /* Reap traced threads first: an exec waits for that, and our next attach would wait for the
-         * exec. */
-        let_go(state);
-    }
-    if (result == FF_INTERRUPT_DENIED)
-        explain_denial(state, task);
-    if (result != FF_INTERRUPT_TAKEN)
-        return;
-    int64_t now = ff_now(CLOCK_MONOTONIC), owed = snapshot.clocks.ran - task->charged;
-    int64_t weight = FF_MIN(ff_watch_weight(native, elapsed, owed), owed);
-    task->charged += weight;
-    state->native.charged += weight;
-    task->running_place = ff_native_locate(native, task, &snapshot.stack);
-    task->has_running_place = true;
-    ff_native_add_time(native, native->cpu, task->running_place, weight, now);
+    ff_stops_sample(&((struct state *)native)->stops, task, elapsed);
 }
 
 static bool poll_threads(struct ff_recording *recording, int64_t *next, struct ff_error *err)
@@ -113,7 +66,7 @@ static bool poll_threads(struct ff_recording *recording, int64_t *next, struct f
     ff_native_scan(native, SCAN);
     ff_native_refresh(native);
     *next = ff_watch(native, ff_native_wants_on_cpu(native) ? sample : NULL);
-    let_go(state);
+    ff_stops_let_go(&state->stops);
     return true;
 }
 
@@ -145,8 +98,7 @@ static bool stop(struct ff_recording *recording, struct ff_error *err)
     struct state *state = recording->state;
     ff_watch(&state->native, NULL);
     charge_unsampled(state);
-    for (int tries = 0; let_go(state), state->held.count && tries < LET_GO_TRIES; tries++)
-        nanosleep(&(struct timespec){0, FF_MILLISECOND}, NULL);
+    ff_stops_end(&state->stops);
     return true;
 }
 
@@ -169,8 +121,8 @@ static void renew(struct ff_recording *recording)
 static void release(struct ff_recording *recording)
 {
     struct state *state = recording->state;
+    ff_stops_end(&state->stops);
     ff_native_release(&state->native);
-    free(state->held.items);
 }
 
 const struct ff_engine ff_ptrace_engine = {

@@ -29,6 +29,12 @@ struct ff_task {
     bool has_running_place;
     struct ff_stacks_place running_place; /* its last sample on a CPU since it last blocked */
 
+    /* Kept by stops.c, for the perf engine. */
+    int64_t stopped_since; /* when stops took the place of its CPU samples, or 0 */
+    int64_t last_sampled;
+    int64_t stops_charged; /* as `charged`, but counted afresh from `stopped_since` */
+    bool cannot_stop;
+
     /* Kept by watch.c. */
     struct ff_thread_clocks clocks;
     int64_t looked, still_since;

@@ -26,9 +26,9 @@ enum {
     REST = 4,
 };
 
-int64_t ff_watch_weight(const struct ff_native *native, int64_t elapsed, int64_t owed)
+int64_t ff_watch_weight(int64_t period, int64_t elapsed, int64_t owed)
 {
-    int64_t slack = SLACK_PERIODS * native->period;
+    int64_t slack = SLACK_PERIODS * period;
     int64_t weight = FF_MAX(owed - slack, FF_MIN(elapsed, owed + slack));
     return FF_MAX(0, FF_MIN(weight, 2 * elapsed + slack));
 }
@@ -99,6 +99,7 @@ static void locate_blocked(struct ff_native *native, struct ff_task *task, uint6
         .pid = task->pid, .tid = task->tid, .pc = pc, .sp = sp, .bytes = native->stack};
     if (sp)
         stack.size = ff_process_read(task->tid, sp, native->stack, native->stack_size);
+    stack.captured = stack.size && ff_stacks_capture(native->stacks, task->pid, task->tid);
     struct ff_buf kernel = {0};
     read_kernel_stack(native, task, &kernel);
     struct ff_thread_clocks after;
@@ -223,7 +224,7 @@ static void look(struct ff_native *native, struct ff_task *task, ff_on_runnable 
     }
     if (!task->has_blocked_place)
         return;
-    int64_t weight = ff_watch_weight(native, elapsed, task->blocked_owed);
+    int64_t weight = ff_watch_weight(native->period, elapsed, task->blocked_owed);
     task->blocked_owed -= weight;
     task->blocked_unlogged += weight;
     int64_t enough = FF_MIN((int64_t)native->tasks.all.count * DORMANT_LOG, FF_SECOND);
@@ -247,9 +248,13 @@ int64_t ff_watch(struct ff_native *native, ff_on_runnable *on_runnable)
     int64_t interval = FF_MAX(native->period, (REST + 1) * FF_MIN(cost, native->last_cost));
     native->last_cost = cost;
     native->interval = interval;
-    /* Vary the interval so that sampling does not synchronise with the target's timers. */
+    return start + ff_watch_vary(native, interval);
+}
+
+int64_t ff_watch_vary(struct ff_native *native, int64_t interval)
+{
     uint64_t jitter = (ff_hash_pair(native->rounds++, 0) >> 16) % ((uint64_t)interval | 1);
-    return start + interval / 2 + (int64_t)jitter;
+    return interval / 2 + (int64_t)jitter;
 }
 
 void ff_watch_flush(struct ff_native *native)

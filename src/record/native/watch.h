@@ -18,6 +18,9 @@ void ff_watch_flush(struct ff_native *native);
 /* A look stands for the time since the one before. That is right on average unless looks come at
  * special moments, as they do on a busy machine, where we run when the target lets go of a CPU. So
  * the weight is held to within a few periods of `owed`, which the scheduler's clocks give. */
-int64_t ff_watch_weight(const struct ff_native *native, int64_t elapsed, int64_t owed);
+int64_t ff_watch_weight(int64_t period, int64_t elapsed, int64_t owed);
+/* `interval` on average, but varied so that sampling does not fall in step with the target's
+ * timers. */
+int64_t ff_watch_vary(struct ff_native *native, int64_t interval);
 
 #endif

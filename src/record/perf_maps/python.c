@@ -1,10 +1,13 @@
-/* Has CPython call each function through a trampoline of its own, which it lists in a perf map. */
+/* A thread cannot be stopped at a page fault or an allocation. For such events, this has CPython
+ * call each function through a trampoline of its own, which it lists in a perf map. */
 #include <stdio.h>
 
 #include "os/process.h"
+#include "record/event_names.h"
 #include "record/perf_maps/leftovers.h"
 #include "record/perf_maps/perf_maps.h"
 #include "record/perf_maps/strangers.h"
+#include "runtime/python/names.h"
 
 #define VARIABLE "PYTHONPERFSUPPORT"
 /* Python reads the variable as a number and ignores the option's value, so these spellings tell our
@@ -117,35 +120,35 @@ static void announce(struct ff_recording *recording, const struct state *state, 
     char name[40] = "Python";
     if (version)
         snprintf(name, sizeof name, "Python %d.%d", version / 100, version % 100);
-    if (state->danger.kind && !flags.users && (!version || version >= FIRST_WITH_MAPS)) {
-        ff_warn(recording->diag, "%s: left its perf map off, so Python functions will not show: %s",
-                name, ff_error_text(&state->danger).text);
-        return;
-    }
-    const char *text;
-    if (version && version < FIRST_WITH_MAPS)
-        text = "only the interpreter's own functions will show; Python frames need 3.12 or later";
-    else if (!recording->launch && ff_process_has_map(pid))
-        text = "naming Python functions from its perf map";
-    else if (!recording->launch)
-        text = "it has no perf map, so Python functions will not show; restart it with -X perf, or "
-               "have it call sys.activate_stack_trampoline(\"perf\")";
-    else if (flags.users)
-        text = "naming Python functions from the perf map that your flags ask for, which is kept";
-    else if (flags.ours)
-        text = "turned on its perf map, to show Python functions; " VARIABLE
-               "=0 leaves it off, if deep recursion fails";
+    const char *event = ff_recording_other_event(recording, FF_TIME_EVENTS);
+    if (flags.users || (!recording->launch && ff_process_has_map(pid)))
+        ff_note(recording->diag, "%s: naming functions from its own perf map, which is kept", name);
+    else if (!event)
+        ff_note(
+            recording->diag,
+            "%s: reading its frames from outside, by stopping each running thread for an instant",
+            name);
+    else if (flags.ours && (!version || version >= FIRST_WITH_MAPS))
+        ff_note(recording->diag,
+                "%s: turned on its perf map, which %s needs for whole stacks; " VARIABLE
+                "=0 leaves it off, if deep recursion fails",
+                name, event);
+    else if (state->danger.kind)
+        ff_warn(recording->diag,
+                "%s: left its perf map off, so %s will show only some Python functions: %s", name,
+                event, ff_error_text(&state->danger).text);
     else
-        text = "Python functions will not show, as " VARIABLE " is off or ignored; give it -X perf";
-    ff_note(recording->diag, "%s: %s%s", name, text,
-            version ? "" : " (Python frames need 3.12 or later)");
+        ff_note(recording->diag,
+                "%s: %s will show only the Python functions that each sample confirms; Python 3.12 "
+                "or later with -X perf gives them all",
+                name, event);
 }
 
 static bool prepare(struct ff_recording *recording, void *context, struct ff_error *err)
 {
     struct state *state = context;
     struct ff_launch *launch = recording->launch;
-    if (!launch)
+    if (!launch || !ff_recording_other_event(recording, FF_TIME_EVENTS))
         return true;
     const char *value = ff_launch_getenv(launch, VARIABLE);
     bool is_free = (!value || !*value) && ff_perf_maps_are_safe(&state->danger);
@@ -188,19 +191,6 @@ static void process(struct ff_recording *recording, void *context, pid_t pid)
     ff_program_free(&program);
 }
 
-/* Enough to tell one __init__.py from another, and the same on every machine. */
-static struct ff_span short_file(struct ff_span path)
-{
-    size_t at = ff_span_find(path, "-packages/");
-    if (at != FF_NOT_FOUND)
-        return ff_span_from(path, at + strlen("-packages/"));
-    if ((at = ff_span_find(path, "/lib/python3")) == FF_NOT_FOUND)
-        return ff_span_basename(path);
-    path = ff_span_from(path, at + strlen("/lib/"));
-    ff_span_split(&path, '/');
-    return path;
-}
-
 /* `symbol` is like "py::Router.match:/srv/app.py". */
 static bool rename_jit(void *state, struct ff_span symbol, struct ff_buf *name, enum ff_kind *kind)
 {
@@ -208,8 +198,7 @@ static bool rename_jit(void *state, struct ff_span symbol, struct ff_buf *name, 
     if (!ff_span_eat(&symbol, "py::"))
         return false;
     ff_buf_span(name, ff_span_split(&symbol, ':'));
-    ff_buf_byte(name, ' ');
-    ff_buf_span(name, short_file(symbol));
+    ff_python_add_file(name, symbol);
     *kind = FF_KIND_INTERPRETED;
     return true;
 }

@@ -1,0 +1,178 @@
+#include "record/native/stops.h"
+
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "record/native/interrupt.h"
+#include "record/native/watch.h"
+
+/* A thread with no perf sample for this long is left alone until its next one. */
+#define IDLE (2 * FF_SECOND)
+#define HELD_UP (25 * FF_MILLISECOND)
+enum {
+    LET_GO_TRIES = 100,
+    /* The time between rounds is at least this multiple of a round's cost. */
+    ROUND_SHARE = 5,
+    /* Fewer periods than this without a stack are chance, and get no frame of their own. */
+    MIN_UNSAMPLED_PERIODS = 8,
+};
+
+static int64_t period_of(const struct ff_stops *stops)
+{
+    const struct ff_native *native = stops->native;
+    return native->recording->options.frequency ? native->period
+                                                : FF_SECOND / FF_DEFAULT_STOP_HERTZ;
+}
+
+static pid_t child_of(const struct ff_stops *stops)
+{
+    const struct ff_recording *recording = stops->native->recording;
+    return recording->launch ? recording->launch->pid : 0;
+}
+
+void ff_stops_let_go(struct ff_stops *stops)
+{
+    for (size_t i = stops->held.count; i-- > 0;)
+        if (ff_interrupt_let_go(stops->held.items[i], child_of(stops)))
+            stops->held.items[i] = stops->held.items[--stops->held.count];
+}
+
+void ff_stops_end(struct ff_stops *stops)
+{
+    for (int tries = 0; ff_stops_let_go(stops), stops->held.count && tries < LET_GO_TRIES; tries++)
+        nanosleep(&(struct timespec){0, FF_MILLISECOND}, NULL);
+    free(stops->held.items);
+    stops->held = (ff_pids){0};
+}
+
+static void explain_denial(struct ff_stops *stops, const struct ff_task *task)
+{
+    struct ff_proc_status status;
+    if (stops->warned || !ff_proc_status(task->tid, &status) || !status.tracer ||
+        status.tracer == gettid())
+        return;
+    stops->warned = true;
+    ff_warn(stops->native->recording->diag,
+            "thread %d cannot be sampled%s while process %d, perhaps a debugger, traces it",
+            task->tid, task->stopped_since ? " exactly" : "", status.tracer);
+}
+
+/* `charged` is how far the thread's clock has been accounted for. */
+static enum ff_interruption sample(struct ff_stops *stops, struct ff_task *task, int64_t elapsed,
+                                   int64_t charged)
+{
+    struct ff_native *native = stops->native;
+    struct ff_snapshot snapshot = {.stacks = native->stacks,
+                                   .stack = {.bytes = native->stack, .size = native->stack_size}};
+    enum ff_interruption result = ff_interrupt(task, child_of(stops), &snapshot);
+    if (result == FF_INTERRUPT_GONE) {
+        ff_profile_allocated(&native->recording->profile,
+                             FF_PUSH(stops->held, task->tid) && FF_PUSH(stops->held, task->pid));
+        /* Reap traced threads first: an exec waits for that, and our next attach would wait for the
+         * exec. */
+        ff_stops_let_go(stops);
+    }
+    if (result == FF_INTERRUPT_DENIED)
+        explain_denial(stops, task);
+    if (result != FF_INTERRUPT_TAKEN)
+        return result;
+    int64_t now = ff_now(CLOCK_MONOTONIC), owed = snapshot.clocks.ran - charged;
+    int64_t weight = FF_MIN(ff_watch_weight(period_of(stops), elapsed, owed), owed);
+    task->charged += weight;
+    task->stops_charged += weight;
+    native->charged += weight;
+    task->running_place = ff_native_locate(native, task, &snapshot.stack);
+    task->has_running_place = true;
+    ff_native_add_periods(native, native->cpu, task->running_place, weight, period_of(stops), now);
+    return result;
+}
+
+void ff_stops_sample(struct ff_stops *stops, struct ff_task *task, int64_t elapsed)
+{
+    sample(stops, task, elapsed, task->charged);
+}
+
+static void begin(struct ff_stops *stops, struct ff_task *task)
+{
+    struct ff_thread_clocks clocks;
+    if (task->gone || task->cannot_stop || !ff_task_read_clocks(task, &clocks))
+        return;
+    task->stopped_since = task->last_sampled = ff_now(CLOCK_MONOTONIC);
+    task->stops_charged = clocks.ran;
+    if (!stops->next_round)
+        stops->last_round = stops->next_round = task->stopped_since;
+}
+
+static void charge_missed(struct ff_stops *stops, struct ff_task *task)
+{
+    struct ff_native *native = stops->native;
+    struct ff_thread_clocks clocks;
+    int64_t missed =
+        !task->gone && ff_task_read_clocks(task, &clocks) ? clocks.ran - task->stops_charged : 0;
+    if (missed < MIN_UNSAMPLED_PERIODS * period_of(stops))
+        return;
+    task->charged += missed;
+    task->stops_charged += missed;
+    ff_native_add_periods(native, native->cpu, ff_native_unseen(native, task, FF_UNSAMPLED), missed,
+                          period_of(stops), ff_now(CLOCK_MONOTONIC));
+}
+
+bool ff_stops_replace(struct ff_stops *stops, struct ff_task *task, int64_t time)
+{
+    if (!ff_stacks_needs_stops(stops->native->stacks, task->pid))
+        task->stopped_since = 0;
+    else if (!task->stopped_since)
+        begin(stops, task);
+    task->last_sampled = time;
+    return task->stopped_since && time >= task->stopped_since;
+}
+
+/* False once the thread is left to the perf engine again. */
+static bool look(struct ff_stops *stops, struct ff_task *task, int64_t now, int64_t elapsed)
+{
+    uint64_t sp, pc;
+    if (ff_task_where(task, &sp, &pc) == FF_TASK_RUNNABLE)
+        task->cannot_stop = sample(stops, task, FF_MIN(elapsed, now - task->stopped_since),
+                                   task->stops_charged) == FF_INTERRUPT_DENIED;
+    if (!task->cannot_stop && now - task->last_sampled < IDLE)
+        return true;
+    charge_missed(stops, task);
+    task->stopped_since = 0;
+    return false;
+}
+
+int64_t ff_stops_poll(struct ff_stops *stops)
+{
+    struct ff_native *native = stops->native;
+    int64_t now = ff_now(CLOCK_MONOTONIC);
+    if (!stops->next_round || now < stops->next_round)
+        return stops->next_round ? stops->next_round : INT64_MAX;
+    int64_t cpu_before = ff_now(CLOCK_THREAD_CPUTIME_ID);
+    bool any = false, held_up = now - stops->next_round > HELD_UP;
+    for (size_t i = 0; i < native->tasks.all.count; i++) {
+        struct ff_task *task = &native->tasks.all.items[i];
+        if (!task->stopped_since || task->gone)
+            continue;
+        /* One stop cannot stand for a long gap, as when symbols were loaded. Starting again leaves
+         * the gap to the perf samples that were taken in it. */
+        if (held_up)
+            begin(stops, task);
+        any |= held_up || look(stops, task, now, now - stops->last_round);
+    }
+    ff_stops_let_go(stops);
+    /* One round can be slow because it loaded symbols, so the cheaper of two counts. */
+    int64_t cost = ff_now(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
+    int64_t interval = FF_MAX(period_of(stops), ROUND_SHARE * FF_MIN(cost, stops->last_cost));
+    stops->last_cost = cost;
+    stops->last_round = now;
+    stops->next_round = any || stops->held.count ? now + ff_watch_vary(native, interval) : 0;
+    return stops->next_round ? stops->next_round : INT64_MAX;
+}
+
+void ff_stops_flush(struct ff_stops *stops)
+{
+    struct ff_tasks *tasks = &stops->native->tasks;
+    for (size_t i = 0; i < tasks->all.count; i++)
+        if (tasks->all.items[i].stopped_since)
+            charge_missed(stops, &tasks->all.items[i]);
+}
