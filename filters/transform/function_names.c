@@ -1,5 +1,6 @@
 #include "filters/transform/function_names.h"
 
+#include "filters/transform/interpreter.h"
 #include "filters/transform/namesakes.h"
 #include "filters/transform/step.h"
 #include "profile/kind.h"
@@ -126,6 +127,13 @@ static bool has_clojure_calls(const struct ff_profile *profile)
     return false;
 }
 
+static bool hides_interpreter(const struct ff_profile *profile,
+                              const struct ff_filter_options *options)
+{
+    return !options->interpreter_frames && !options->raw_names &&
+           ff_has_interpreter_frames(profile);
+}
+
 static struct naming naming_for(const struct ff_profile *profile,
                                 const struct ff_filter_options *options, bool keep_kinds)
 {
@@ -166,13 +174,15 @@ static const struct ff_profile *rename_copy(const struct ff_profile *profile,
         return NULL;
     if (!naming.options->raw_names && has_clojure_calls(copy))
         join_clojure_calls(copy, naming.options->reverse);
+    if (hides_interpreter(copy, naming.options))
+        ff_hide_interpreter_frames(copy);
     rename_in_place(copy, naming);
     return ff_profile_ok(copy, err) ? copy : NULL;
 }
 
 static bool may_change(const struct ff_profile *profile, struct naming naming)
 {
-    bool changes = false;
+    bool changes = hides_interpreter(profile, naming.options);
     for (ff_frame_id id = 1; !changes && id < profile->frames.count; id++) {
         name_frame(&naming, ff_frame_name(profile, id), &(struct ff_v8_name){0});
         changes = profile->frames.items[id].symbol ||
@@ -198,7 +208,7 @@ const struct ff_profile *ff_view_names_begin(struct ff_view_names *names,
 {
     *names = (struct ff_view_names){.profile = profile};
     struct naming naming = naming_for(profile, options, keep_kinds);
-    if (has_clojure_calls(profile))
+    if (has_clojure_calls(profile) || hides_interpreter(profile, options))
         return rename_copy(profile, &names->copy, naming, err);
     names->as_read = ff_unset_ids(profile->frames.count);
     if (ff_profile_allocated(profile, names->as_read)) {

@@ -23,6 +23,8 @@ static const struct ff_option options[] = {
     {"strip-hex", 's', FF_OPTION_FLAG, AT(strip_hex), NULL, "rewrite addresses in names as 0x..."},
     {"raw-names", 0, FF_OPTION_FLAG, AT(raw_names), NULL,
      "in pictures and tables, name frames as folded text does"},
+    {"interpreter-frames", 0, FF_OPTION_FLAG, AT(interpreter_frames), NULL,
+     "in pictures and tables, keep CPython's C functions among Python's"},
     {"fold-recursion", 0, FF_OPTION_FLAG, AT(fold_recursion), NULL,
      "merge a function with its direct calls to itself"},
     {"reverse", 0, FF_OPTION_FLAG, AT(reverse), NULL,

@@ -8,7 +8,7 @@ struct ff_filter_options {
     const char *since, *until;
     ff_strings set_labels, labels;
     bool drop_idle;
-    bool kernel, jit, all, lines, strip_hex, raw_names;
+    bool kernel, jit, all, lines, strip_hex, raw_names, interpreter_frames;
     ff_strings include, exclude, focus, hide, replace;
     bool fixed_strings;
     bool fold_recursion, reverse;

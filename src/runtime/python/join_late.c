@@ -12,6 +12,15 @@ struct evidence {
     size_t register_count, count;
 };
 
+/* A function's prologue saves its caller's registers in its own frame. */
+static void drop_callers_registers(struct evidence *evidence, const struct ff_registers *caller)
+{
+    for (size_t at = evidence->register_count; at < evidence->count; at++)
+        for (unsigned i = FF_REG_FP; i < FF_REG_COUNT; i++)
+            if (ff_register_known(caller, i) && caller->value[i] == evidence->words[at])
+                evidence->words[at] = 0;
+}
+
 static void gather(const struct ff_python_process *process, const struct ff_unwind_input *input,
                    size_t index, struct evidence *evidence)
 {
@@ -30,6 +39,8 @@ static void gather(const struct ff_python_process *process, const struct ff_unwi
          ff_stack_read(&stack, slot, FF_ARCH_WORD, &evidence->words[evidence->count]);
          slot += FF_ARCH_WORD)
         evidence->count++;
+    if (native->loop + 1 < process->loops.count)
+        drop_callers_registers(evidence, &registers[1]);
 }
 
 /* The one code object that the words point into: FF_NONE if there is none, or more than one. */
