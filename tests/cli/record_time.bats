@@ -4,6 +4,16 @@
 load helpers
 load record
 
+@test "an idle process gets no more wall time than the recording lasted" {
+    allowed 'wall and offcpu'
+    need node
+    start_ready node -e 'console.log("ready"); setInterval(() => {}, 1e6)'
+    flamefold record --engine perf -e wall -p "$PID" -d 500ms --label "tid=$PID" -o out.pb.gz
+    local start end
+    read -r start end < <(zcat out.pb.gz | grep -aoE 'start=[0-9]+ end=[0-9]+' | tr -dc '0-9 \n')
+    between "$(flamefold convert out.pb.gz --to folded | weight)" 400000000 $((end - start + 20000000))
+}
+
 @test "throttling in a perf.data is reported" {
     need python3
     python3 - >perf.data <<'END'

@@ -41,8 +41,17 @@ bool ff_native_prepare(struct ff_native *native, struct ff_recording *recording,
     return ff_runtimes_prepare(&native->runtimes, recording, err);
 }
 
+void ff_native_note_time(struct ff_native *native)
+{
+    if (!native->start_time)
+        native->start_time = ff_now(CLOCK_MONOTONIC);
+    if (!native->stop_time && native->recording->stopped)
+        native->stop_time = ff_now(CLOCK_MONOTONIC);
+}
+
 void ff_native_refresh(struct ff_native *native)
 {
+    ff_native_note_time(native);
     ff_runtimes_before_names(&native->runtimes, native->recording);
     ff_stacks_refresh(native->stacks);
 }

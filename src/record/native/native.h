@@ -24,6 +24,7 @@ struct ff_native {
     bool tracked;                   /* perf records tell of mappings and names as they change */
     bool samples_kernel;
     int64_t next_scan;
+    int64_t start_time, stop_time; /* on CLOCK_MONOTONIC; 0 until ff_native_note_time() sets them */
     int64_t
         charged; /* by the ptrace engine, as ff_process_cpu_time() of the target would count it */
     int64_t total_time; /* added since the start, over all chunks */
@@ -54,6 +55,8 @@ void ff_native_flush(struct ff_native *native);
 bool ff_native_processes(struct ff_native *native, ff_pids *found);
 /* Finds new threads and drops old ones, if `interval` has passed and it has not been too costly. */
 void ff_native_scan(struct ff_native *native, int64_t interval);
+/* Notes when the recording started or stopped. Call it before any work that may take long. */
+void ff_native_note_time(struct ff_native *native);
 /* Call it before locating each batch of stacks. */
 void ff_native_refresh(struct ff_native *native);
 

@@ -169,6 +169,14 @@ static void write_off(struct ff_native *native, struct ff_task *task, int64_t el
     task->has_running_place = false;
 }
 
+/* The time since the last look that lies within the recording. Loading symbols before its start,
+ * and the last round after its end, take long on a busy machine. */
+static int64_t time_within(const struct ff_native *native, int64_t from, int64_t to)
+{
+    to = native->stop_time ? FF_MIN(to, native->stop_time) : to;
+    return FF_MAX(to - FF_MAX(from, native->start_time), 0);
+}
+
 static void look(struct ff_native *native, struct ff_task *task, ff_on_runnable *on_runnable)
 {
     struct ff_thread_clocks before = task->clocks, clocks;
@@ -179,7 +187,7 @@ static void look(struct ff_native *native, struct ff_task *task, ff_on_runnable 
             ff_watch_forget(native, task);
         return;
     }
-    int64_t now = ff_now(CLOCK_MONOTONIC), elapsed = now - task->looked;
+    int64_t now = ff_now(CLOCK_MONOTONIC), elapsed = time_within(native, task->looked, now);
     bool moved = clocks.ran != before.ran || clocks.slices != before.slices;
     bool stalled = moved && elapsed > STALL + 2 * FF_MAX(native->interval, native->period) +
                                           (int64_t)native->tasks.all.count * DORMANT_LOOK;
@@ -234,6 +242,7 @@ static void look(struct ff_native *native, struct ff_task *task, ff_on_runnable 
 
 int64_t ff_watch(struct ff_native *native, ff_on_runnable *on_runnable)
 {
+    ff_native_note_time(native);
     int64_t start = ff_now(CLOCK_MONOTONIC), cpu_before = ff_now(CLOCK_THREAD_CPUTIME_ID);
     int64_t longest = (int64_t)native->tasks.all.count * DORMANT_LOOK;
     for (size_t i = 0; i < native->tasks.all.count; i++) {
