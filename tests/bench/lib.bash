@@ -25,7 +25,7 @@ seconds() {
         ((run)) || awk "BEGIN { exit ${times[0]} > 5 }" || break
     done
     ((${#times[@]} == 1)) || unset 'times[0]'
-    printf '%s\n' "${times[@]}" | sort -g | awk '{ all[NR] = $1 } END { print all[int((NR + 1) / 2)] }'
+    printf '%s\n' "${times[@]}" | median
 }
 
 # megabytes COMMAND: the peak resident memory of its largest process.
@@ -59,6 +59,15 @@ race() {
     ours=$(seconds "$2")
     theirs=$(seconds "$3")
     ratio "$1" "$ours" "$theirs" "${4:-}"
+}
+
+median() {
+    sort -g | awk '{ all[NR] = $1 } END { print all[int((NR + 1) / 2)] }'
+}
+
+# stolen FILE BASELINE: each has a line for each run, with the percentage of time taken from it.
+stolen() {
+    awk "BEGIN { printf \"%.2f\", $(median <"$1") - $(median <"$2") }"
 }
 
 # total < FOLDED

@@ -44,7 +44,7 @@ main_thread() {
     local java kind
     for java in "${JAVAS[@]}"; do
         echo "with $java"
-        start_ready "$java" "${SMALL[@]}" Frames split
+        start_ready "$java" "${SMALL[@]}" '-XX:CompileCommand=dontinline,Frames::*' Frames split
         record_for 150
         end_jvm
         lacks "$(<log)" engine

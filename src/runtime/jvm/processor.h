@@ -5,7 +5,7 @@
 
 #include "arch/arch.h"
 
-enum { FF_HOTSPOT_IN_REGISTER = -1, FF_HOTSPOT_MAX_RULES = 5, FF_HOTSPOT_CODE_WINDOW = 64 };
+enum { FF_HOTSPOT_IN_REGISTER = -1, FF_HOTSPOT_MAX_RULES = 6, FF_HOTSPOT_CODE_WINDOW = 64 };
 
 /* One way to find a frame's caller. */
 struct ff_hotspot_rule {

@@ -93,8 +93,8 @@ static void add_rules(struct ff_hotspot *vm, struct ff_hotspot_site *site, uint6
     }
     /* A compiled method ends in stubs for calling the interpreter, and one for a method handle is
      * nothing but a jump. */
-    if (interrupted &&
-        (blob->kind == FF_BLOB_PASSING || (compiled && (pc >= blob->stubs || !blob->frame_size))))
+    if (blob->kind == FF_BLOB_PASSING ||
+        (interrupted && compiled && (pc >= blob->stubs || !blob->frame_size)))
         vm->processor->passing(&site->rules);
     else if (interrupted)
         vm->processor->compiled(&code, &site->rules);

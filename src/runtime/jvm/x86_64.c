@@ -129,13 +129,16 @@ static void compiled(const struct ff_hotspot_code *code, struct ff_hotspot_rules
 }
 
 /* Adapters take the return address into RAX while they move the arguments, and R13 keeps the
- * caller's SP for the interpreter. */
+ * caller's SP for the interpreter. While they call the JVM, R13 points at the return address. */
 static void passing(struct ff_hotspot_rules *rules)
 {
     ff_hotspot_add_rule(rules, return_at(0));
     ff_hotspot_add_rule(rules, with_sp_in(R13, return_at(0)));
     ff_hotspot_add_rule(rules, with_sp_in(R13, return_in(RAX)));
     ff_hotspot_add_rule(rules, return_in(RAX));
+    struct ff_hotspot_rule calling = return_at(0);
+    calling.base = calling.sp_register = numbered(R13);
+    ff_hotspot_add_rule(rules, calling);
 }
 
 static void entering(const struct ff_hotspot_code *code, struct ff_hotspot_rules *rules)

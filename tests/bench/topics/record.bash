@@ -6,10 +6,6 @@ scratch=$(mktemp -d "$PWD/record.XXXXXX")
 started=()
 trap 'kill "${started[@]}" 2>/dev/null || true; rm -rf "$scratch" record-target' EXIT
 
-median() {
-    sort -g | awk '{ all[NR] = $1 } END { print all[int((NR + 1) / 2)] }'
-}
-
 # The target spins and adds up the moments that are taken from it. That is far steadier than
 # timing a job twice. The runs take turns, so that a change in the machine's mood touches all.
 for _ in {1..7}; do
@@ -21,12 +17,9 @@ for _ in {1..7}; do
         ./record-target stolen 1 >>"$scratch/ptrace"
     flamefold record -q --loop 1m -o "$scratch/always" -- ./record-target stolen 1 >>"$scratch/loop"
 done
-slowdown() {
-    awk "BEGIN { printf \"%.2f\", $(median <"$scratch/$1") - $(median <"$scratch/alone") }"
-}
-figure 'slowdown at 999 Hz' "$(slowdown ours)" % at-most 2
-figure 'the same, against perf record --call-graph dwarf' "$(slowdown ours)" % at-most "$(slowdown perf)"
-figure 'slowdown with the ptrace engine at 199 Hz' "$(slowdown ptrace)" %
+figure 'slowdown at 999 Hz' "$(stolen "$scratch/ours" "$scratch/alone")" % at-most 2
+figure 'the same, against perf record --call-graph dwarf' "$(stolen "$scratch/ours" "$scratch/alone")" % at-most "$(stolen "$scratch/perf" "$scratch/alone")"
+figure 'slowdown with the ptrace engine at 199 Hz' "$(stolen "$scratch/ptrace" "$scratch/alone")" %
 
 flamefold record -q -e offcpu -o "$scratch/sleeps.folded" -- ./record-target sleeps 3
 figure 'off-CPU time of 20 ms sleeps over 1 ms sleeps' \
@@ -82,7 +75,7 @@ own=$(
         awk 'END { printf "%.2f", 100 * ($1 + $2) / $3 }'
 )
 figure "always on at 99 Hz for a minute: recorder ($own%) and target" \
-    "$(awk "BEGIN { printf \"%.2f\", $own + $(slowdown loop) }")" % at-most 1
+    "$(awk "BEGIN { printf \"%.2f\", $own + $(stolen "$scratch/loop" "$scratch/alone") }")" % at-most 1
 
 flamefold record -q -p "${started[0]}" --loop 10ms --keep 100k -o "$scratch/soak" \
     --exec "echo >>'$scratch/chunks'" &
