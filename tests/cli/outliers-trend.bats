@@ -47,6 +47,7 @@ found() {
     contains "$(<o.csv)" '"web3.folded","lex",total,11.106997,'
     contains "$(<o.md)" "| \`web7.folded\` | \`audit\` | 23.1% | 0.0% | 0.0 to 0.0% | only here |"
     contains "$(<o.svg)" 'web3.folded: 11.11% in lex'
+    same "$(found outliers hosts/web[345].folded)" 'web3.folded/lex'
     same "$(found outliers hosts --exclude audit --limit 1)" 'web3.folded/lex'
 }
 

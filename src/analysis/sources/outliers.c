@@ -115,7 +115,8 @@ static bool stands_out(const struct judge *j, struct point *point, const struct 
     point->contrast.before = rest->share;
     point->contrast.after = point->share;
     point->contrast.z = sampling > 0 ? sampling : -sampling / FF_FALL_HANDICAP;
-    point->contrast.confidence = ff_spread_confidence(z, rest->count - 1, j->tests);
+    /* The typical spread, measured on other functions, adds a degree of freedom. */
+    point->contrast.confidence = ff_spread_confidence(z, rest->count, j->tests);
     return point->contrast.confidence >= j->table->confidence;
 }
 
