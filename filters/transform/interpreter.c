@@ -27,7 +27,9 @@ static bool is_interpreters(const struct ff_profile *profile, ff_frame_id id)
 
 static bool is_interpreted(const struct ff_profile *profile, ff_frame_id id)
 {
-    return profile->frames.items[id].kind == FF_KIND_INTERPRETED;
+    struct ff_frame frame = profile->frames.items[id];
+    return frame.kind == FF_KIND_INTERPRETED ||
+           ff_span_is(ff_string(profile, frame.module), "python");
 }
 
 static bool has_frame(const struct ff_profile *profile,

@@ -77,6 +77,8 @@ struct ff_runtime {
     /* Its programs give each thread a name of its own, so stacks are rooted at the process's name
      * unless --tid asks for threads. */
     bool threads_are_labels;
+    /* Views leave out the frames of its binary, so no warning is due if they have no names. */
+    bool hidden_in_views;
 
     /* Asked once of every binary, so look at ff_binary_path() before its symbols. */
     bool (*recognises)(struct ff_binary *binary);

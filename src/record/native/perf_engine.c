@@ -109,7 +109,9 @@ static void on_sample(struct state *state, const struct ff_perf_record *record)
         return;
     struct ff_task *task =
         sample.stack.tid > 0 ? ff_native_task(native, sample.stack.pid, sample.stack.tid) : NULL;
-    if (!kind && task && ff_stops_replace(&state->stops, task, (int64_t)sample.time))
+    int64_t weight =
+        !kind && task ? ff_stops_weigh(&state->stops, task, (int64_t)sample.time) : native->period;
+    if (!weight)
         return;
     /* In the midst of exec or exit, the user stack is gone and only the kernel's is left. */
     if (!sample.stack.size && sample.stack.depth)
@@ -127,9 +129,9 @@ static void on_sample(struct state *state, const struct ff_perf_record *record)
         ff_native_count(native, place, 1);
         return;
     }
-    ff_native_add_time(native, native->cpu, place, native->period, (int64_t)sample.time);
+    ff_native_add_periods(native, native->cpu, place, weight, weight, (int64_t)sample.time);
     if (task) {
-        task->charged += native->period;
+        task->charged += weight;
         task->running_place = place;
         task->has_running_place = true;
     }

@@ -117,14 +117,23 @@ static void charge_missed(struct ff_stops *stops, struct ff_task *task)
                           period_of(stops), ff_now(CLOCK_MONOTONIC));
 }
 
-bool ff_stops_replace(struct ff_stops *stops, struct ff_task *task, int64_t time)
+int64_t ff_stops_weigh(struct ff_stops *stops, struct ff_task *task, int64_t time)
 {
-    if (!ff_stacks_needs_stops(stops->native->stacks, task->pid))
+    struct ff_native *native = stops->native;
+    if (!ff_stacks_needs_stops(native->stacks, task->pid)) {
         task->stopped_since = 0;
-    else if (!task->stopped_since)
+        return native->period;
+    }
+    if (!task->stopped_since)
         begin(stops, task);
     task->last_sampled = time;
-    return task->stopped_since && time >= task->stopped_since;
+    if (task->stopped_since && time >= task->stopped_since)
+        return 0;
+    /* Thin the rest to the rate of the stops, so that all of a process's samples weigh alike. */
+    task->thinned += native->period;
+    int64_t weight = 2 * task->thinned > period_of(stops) ? period_of(stops) : 0;
+    task->thinned -= weight;
+    return weight;
 }
 
 /* False once the thread is left to the perf engine again. */

@@ -26,9 +26,9 @@ void ff_stops_end(struct ff_stops *stops);
 
 /* For the perf engine, whose CPU samples tell which threads are worth stopping. */
 
-/* Notes a sample that the thread had at `time`. True if stops stand for it, so that it is dropped.
- */
-bool ff_stops_replace(struct ff_stops *stops, struct ff_task *task, int64_t time);
+/* Notes a sample that the thread had at `time`, and returns the time that it stands for: 0 if stops
+ * do that instead. */
+int64_t ff_stops_weigh(struct ff_stops *stops, struct ff_task *task, int64_t time);
 /* Samples those threads if it is time to. Returns when to call again, or INT64_MAX. */
 int64_t ff_stops_poll(struct ff_stops *stops);
 /* Adds the CPU time that the stops missed. */

@@ -33,6 +33,7 @@ struct ff_task {
     int64_t stopped_since; /* when stops took the place of its CPU samples, or 0 */
     int64_t last_sampled;
     int64_t stops_charged; /* as `charged`, but counted afresh from `stopped_since` */
+    int64_t thinned;       /* the time of dropped samples that a later one will stand for */
     bool cannot_stop;
 
     /* Kept by watch.c. */

@@ -155,6 +155,7 @@ const struct ff_runtime ff_python_runtime = {
     .jit_frame_size = trampoline_frame_size,
     .max_delay = 20 * FF_MILLISECOND,
     .threads_are_labels = true,
+    .hidden_in_views = true,
     .recognises = ff_python_recognises,
     .read_build = read_build,
     .free_build = free,
