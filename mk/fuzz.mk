@@ -7,7 +7,7 @@ FUZZ_FLAGS := -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=
 $(BUILD)/fuzz-reader: $(call objects,tests/fuzz/reader.c) $(CORE_OBJECTS) | modules
 	$(Q)$(LINK) -fsanitize=fuzzer -rdynamic -o $@ $^ $(LIBS)
 
-BINARY_SOURCES := $(filter src/base/% src/os/% src/arch/% src/symbols/% src/unwind/%,$(CORE_SOURCES))
+BINARY_SOURCES := $(filter src/base/% src/os/% src/arch/% src/profile/% src/symbols/% src/unwind/%,$(CORE_SOURCES))
 $(BUILD)/fuzz-binary: $(call objects,tests/fuzz/binary.c $(BINARY_SOURCES))
 	$(Q)$(LINK) -fsanitize=fuzzer -o $@ $^ $(LIBS)
 

@@ -13,6 +13,8 @@
 #define MAPS_MAY_BE_STALE (100 * FF_MILLISECOND)
 /* Each thread's timer is up to a period, and a scheduler tick, away from its clock. */
 enum { PERIODS_OF_NOISE = 4, PC_REGISTER = 8 };
+/* Mappings are trusted for this many times as long as reading them took. */
+enum { MAPS_LIFETIME_RATIO = 1000 };
 
 static void begin_profile(struct ff_collector *collector)
 {
@@ -50,7 +52,10 @@ static void read_maps(void *context)
     ff_read_small_file(&collector->maps, "/proc/self/comm");
     ff_stacks_name_thread(collector->stacks, getpid(), getpid(),
                           ff_span_trim_end(ff_buf_view(&collector->maps)));
+    int64_t before = ff_now(CLOCK_THREAD_CPUTIME_ID);
     ff_read_small_file(&collector->maps, "/proc/thread-self/maps");
+    int64_t cost = ff_now(CLOCK_THREAD_CPUTIME_ID) - before;
+    collector->maps_lifetime = FF_MAX(MAPS_MAY_BE_STALE, cost * MAPS_LIFETIME_RATIO);
     ff_add_proc_mappings(collector->stacks, getpid(), ff_buf_view(&collector->maps));
     collector->maps_read_at = ff_now(CLOCK_MONOTONIC);
 }
@@ -69,10 +74,12 @@ static void add_sample(struct ff_collector *collector, const struct ff_capture_s
     ff_stacks_name_thread(
         stacks, stack.pid, stack.tid,
         (struct ff_span){slot->thread, strnlen(slot->thread, sizeof slot->thread)});
-    struct ff_maps_refresh refresh = {.read_at = collector->maps_read_at,
-                                      .retry_after = MAPS_MAY_BE_STALE,
-                                      .reread = read_maps,
-                                      .context = collector};
+    struct ff_maps_refresh refresh = {
+        .read_at = collector->maps_read_at,
+        .outdated = ff_now(CLOCK_MONOTONIC) - collector->maps_read_at > collector->maps_lifetime,
+        .retry_after = MAPS_MAY_BE_STALE,
+        .reread = read_maps,
+        .context = collector};
     struct ff_stacks_place place =
         ff_locate_with_fresh_maps(stacks, &stack, slot->registers[PC_REGISTER], &refresh);
     int64_t weight = slot->ticks * collector->period;

@@ -29,6 +29,7 @@ setup() {
     KEPT=$BATS_FILE_TMPDIR/kept
     [[ -s $BATS_FILE_TMPDIR/app.pb.gz ]] || skip "nothing may be recorded here"
     cp "$BATS_FILE_TMPDIR"/*.pb.gz .
+    export GOCACHE=${GOCACHE:-$HOME/.cache/go-build}
     export HOME=$BATS_TEST_TMPDIR
     unset DEBUGINFOD_URLS
 }
@@ -128,6 +129,16 @@ perf_record() {
 }
 
 # bats test_tags=full
+@test "a host of the library outlives a plugin that is overwritten, and each build has its names" {
+    cc -O1 -g -shared -fPIC -Dmain=run -o plugin.so "$PROGRAMS/service.c"
+    cc -O1 -g -shared -fPIC -Dmain=run -DHOT=renamed -o next.so "$PROGRAMS/service.c"
+    cc -o host "$PROGRAMS/host.c" -ldl
+    FLAMEFOLD_OUTPUT=host.folded LD_PRELOAD=$FF_BUILD/libflamefold.so ./host
+    between "$(share ';run;hot;churn' <host.folded)" 15 45
+    between "$(share ';run;renamed;churn' <host.folded)" 15 45
+}
+
+# bats test_tags=full
 @test "a build that is gone before it is read does not get the next one's names" {
     cp "$KEPT/app.whole" app
     cp "$KEPT/other.whole" new
@@ -200,7 +211,7 @@ perf_record() {
     need go objdump
     cp "$KEPT/app.whole" app
     flamefold record -q -F 499 -o whole.pb.gz -- ./app
-    run -0 --separate-stderr go tool pprof -sample_index=samples -disasm hot app whole.pb.gz
+    run -0 --separate-stderr env CGO_ENABLED=0 go tool pprof -sample_index=samples -disasm hot app whole.pb.gz
     same "$(awk '$3 ~ /^[0-9a-f]+:$/ { sum += $1 } END { print sum }' <<<"$output")" \
         "$(flamefold fold whole.pb.gz --weight samples | weight ';hot(;churn)? ')"
 }
@@ -209,7 +220,7 @@ perf_record() {
 @test "a stripped Go program that uses cgo has its own names" {
     need go
     for mode in exe pie; do
-        CC=cc CGO_ENABLED=1 GOCACHE=${GOCACHE:-$FF_BUILD/go-cache} go build -buildmode=$mode -ldflags=-s -o cgo "$PROGRAMS/cgo.go"
+        CC=cc CGO_ENABLED=1 go build -buildmode=$mode -ldflags=-s -o cgo "$PROGRAMS/cgo.go"
         between "$(flamefold record -q --to folded -o - -- ./cgo | share 'main\.main;main\.leaf')" 70 100
     done
 }
