@@ -1,5 +1,6 @@
 #include "library/collector.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <unistd.h>
 
@@ -9,6 +10,7 @@
 #include "profile/labels.h"
 #include "profile/origin.h"
 #include "record/maps.h"
+#include "runtime/jvm/jvm.h"
 
 #define MAPS_MAY_BE_STALE (100 * FF_MILLISECOND)
 /* Each thread's timer is up to a period, and a scheduler tick, away from its clock. */
@@ -32,19 +34,6 @@ static void begin_profile(struct ff_collector *collector)
     profile->format = "record";
 }
 
-bool ff_collector_init(struct ff_collector *collector, const struct ff_stacks_options *naming,
-                       int64_t period, unsigned wants, struct ff_error *err)
-{
-    *collector = (struct ff_collector){.period = period};
-    if (!ff_profile_init(&collector->profile, wants, err))
-        return false;
-    collector->stacks = ff_stacks_new(&collector->profile, naming);
-    if (!collector->stacks)
-        return ff_fail_memory(err);
-    begin_profile(collector);
-    return true;
-}
-
 static void read_maps(void *context)
 {
     struct ff_collector *collector = context;
@@ -58,6 +47,29 @@ static void read_maps(void *context)
     collector->maps_lifetime = FF_MAX(MAPS_MAY_BE_STALE, cost * MAPS_LIFETIME_RATIO);
     ff_add_proc_mappings(collector->stacks, getpid(), ff_buf_view(&collector->maps));
     collector->maps_read_at = ff_now(CLOCK_MONOTONIC);
+}
+
+/* The JVM's reader vouches only for samples that are taken after it has attached. */
+static void attach_early(struct ff_collector *collector)
+{
+    if (!dlsym(RTLD_DEFAULT, "gHotSpotVMStructs"))
+        return;
+    read_maps(collector);
+    ff_stacks_runtime_state(collector->stacks, getpid(), &ff_jvm_runtime, &(struct ff_error){0});
+}
+
+bool ff_collector_init(struct ff_collector *collector, const struct ff_stacks_options *naming,
+                       int64_t period, unsigned wants, struct ff_error *err)
+{
+    *collector = (struct ff_collector){.period = period};
+    if (!ff_profile_init(&collector->profile, wants, err))
+        return false;
+    collector->stacks = ff_stacks_new(&collector->profile, naming);
+    if (!collector->stacks)
+        return ff_fail_memory(err);
+    begin_profile(collector);
+    attach_early(collector);
+    return true;
 }
 
 static void add_sample(struct ff_collector *collector, const struct ff_capture_slot *slot)

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Reading HotSpot's frames from outside. FF_JAVAS lists more launchers than the one on PATH, with
-# colons between them; the tests of frames run on each.
+# spaces between them; the tests of frames run on each.
 # shellcheck disable=SC2016 # single quotes are for inner shells
 # bats file_tags=full
 load helpers
@@ -15,7 +15,7 @@ need_java() {
     export CLASSPATH=$RECORD_BIN
     flock "$RECORD_BIN" sh -c '[ -e "$1/Frames.class" ] || javac -J-XX:TieredStopAtLevel=1 --release 11 -d "$1" "$2"' \
         - "$RECORD_BIN" "$ROOT/tests/programs/jvm/Frames.java"
-    IFS=: read -ra JAVAS <<<"java${FF_JAVAS:+:$FF_JAVAS}"
+    read -ra JAVAS <<<"java ${FF_JAVAS-}"
 }
 
 version_of() {
@@ -58,7 +58,7 @@ main_thread() {
     done
 }
 
-@test "waits in native code and in the JVM are told apart" {
+@test "waits in native code and in the JVM are told apart, however deep" {
     need_java
     local java
     for java in "${JAVAS[@]}"; do
@@ -69,6 +69,7 @@ main_thread() {
         main_thread -X 'waiting for CPU|unsampled' >main
         between "$(share '^java;Frames.main;Frames.select;.*epoll_wait' <main)" 40 60
         between "$(share '^java;Frames.main;Frames.sleep;java/lang/Thread.sleep' <main)" 40 60
+        between "$(flamefold fold -q out.pb.gz --label thread=deep | share '^java;java/lang/Thread.run;.*Frames.sink')" 99 100
         flamefold fold -q out.pb.gz --label thread='Reference Handler' | grep -q '^java;java/lang/ref/Reference'
     done
 }
@@ -162,8 +163,7 @@ main_thread() {
     need_root
     unshare --mount --pid --fork true || skip "namespaces are not allowed here"
     start_ready unshare --mount --pid --fork --kill-child --mount-proc "${NOBODY[@]}" java "${SMALL[@]}" Frames plain
-    PID=$(pgrep -P "$PID")
-    record_for 20
+    flamefold record -q -p "$(pgrep -P "$PID")" -d 0.5 -o out.pb.gz
     between "$(main_thread | share '^java;Frames.main')" 95 100
 }
 

@@ -19,6 +19,8 @@ bool ff_is_jvm(pid_t pid);
 bool ff_launches_jvm(const struct ff_launch *launch);
 /* Sets `path`, as the process sees it, to its first mapped file whose path contains `part`. */
 bool ff_jvm_mapped(pid_t pid, const char *part, struct ff_buf *path);
+/* Replaces `text` with a small regular file, at `path` as the process sees it. */
+bool ff_jvm_read_file(pid_t pid, const char *path, struct ff_buf *text);
 /* Whether the option stands on its command line, or in a variable that Java takes options from. */
 bool ff_jvm_has_option(pid_t pid, const char *option);
 bool ff_launch_has_jvm_option(const struct ff_launch *launch, const char *option);

@@ -1,10 +1,8 @@
 #include "record/jvm/choice.h"
 
-#include <fcntl.h>
 #include <limits.h>
 #include <unistd.h>
 
-#include "os/files.h"
 #include "os/process.h"
 #include "record/access.h"
 #include "record/event_names.h"
@@ -14,32 +12,40 @@
 
 extern const struct ff_engine ff_perf_engine, ff_ptrace_engine;
 
+static bool read_in_home(pid_t pid, struct ff_span home, const char *name, struct ff_buf *text)
+{
+    struct ff_buf path = {0};
+    ff_buf_printf(&path, "%.*s/%s", (int)home.len, home.ptr, name);
+    bool found = ff_jvm_read_file(pid, ff_buf_string(&path), text);
+    ff_buf_free(&path);
+    return found;
+}
+
 /* The launcher is HOME/bin/java, or in JDK 8 perhaps HOME/jre/bin/java. */
 struct ff_jdk_release ff_jdk_release_of(const struct ff_recording *recording)
 {
     char path[PATH_MAX] = "";
-    if (recording->launch
-            ? !realpath(recording->launch->program, path)
-            : readlink(ff_process_path(recording->pid, "exe").text, path, sizeof path - 1) < 0)
+    pid_t pid = recording->launch ? getpid() : recording->pid;
+    if (recording->launch ? !realpath(recording->launch->program, path)
+                          : readlink(ff_process_path(pid, "exe").text, path, sizeof path - 1) < 0)
         return (struct ff_jdk_release){0};
     struct ff_span home = ff_span_of(path);
     home = ff_span_head(home, ff_span_last_index(home, '/'));
     ff_span_eat_end(&home, "/bin");
     ff_span_eat_end(&home, "/jre");
-    struct ff_buf text = {0};
-    if (!recording->launch)
-        ff_buf_text(&text, ff_process_path(recording->pid, "root").text);
-    ff_buf_span(&text, home);
-    ff_buf_text(&text, "/release");
     struct ff_buf file = {0};
-    ff_read_regular(ff_buf_string(&text), &file);
+    /* Some builds of JDK 8 have no release file. Later JDKs have no directory for the processor. */
+    if (read_in_home(pid, home, "jre/lib/amd64/jvm.cfg", &file) ||
+        read_in_home(pid, home, "lib/amd64/jvm.cfg", &file)) {
+        ff_buf_free(&file);
+        return (struct ff_jdk_release){.version = 8};
+    }
+    read_in_home(pid, home, "release", &file);
     struct ff_span all = ff_span_of(ff_buf_string(&file));
     struct ff_span modules = ff_proc_field(all, "MODULES=");
     struct ff_span version = ff_proc_field(all, "JAVA_VERSION=\"");
-    ff_span_eat(&version, "1."); /* as in 1.8.0 */
     struct ff_jdk_release release = {version.len ? strtol(version.ptr, NULL, 10) : 0,
                                      modules.len && !ff_span_has(modules, "jdk.jfr")};
-    ff_buf_free(&text);
     ff_buf_free(&file);
     return release;
 }

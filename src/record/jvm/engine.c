@@ -318,7 +318,8 @@ static void advise(const struct ff_jvm_engine *engine)
         return;
     ff_warn(engine->recording->diag,
             "%.0f%% of the CPU time is [not sampled]: Flight Recorder misses native code, "
-            "intrinsics, the collector and the compilers; --engine perf or ptrace sees them",
+            "intrinsics, the collector and the compilers; async-profiler sees them, and so does "
+            "--engine perf on JDK 11 or later",
             100 * coverage.unsampled / all);
 }
 

@@ -28,6 +28,18 @@ bool ff_jvm_mapped(pid_t pid, const char *part, struct ff_buf *path)
     return path->len;
 }
 
+bool ff_jvm_read_file(pid_t pid, const char *path, struct ff_buf *text)
+{
+    int place = ff_process_open(pid, path, O_PATH);
+    if (place < 0)
+        return false;
+    struct stat status;
+    bool ok = fstat(place, &status) == 0 && S_ISREG(status.st_mode) && status.st_size <= 2 << 20 &&
+              ff_read_small_file(text, "/proc/self/fd/%d", place);
+    close(place);
+    return ok;
+}
+
 bool ff_is_jvm(pid_t pid)
 {
     struct ff_buf path = {0};
@@ -127,21 +139,15 @@ static bool counters_forbid_attach(const struct ff_jvm *jvm)
 {
     static const char counter[] = "sun.rt.jvmCapabilities";
     struct ff_buf text = {0};
-    int place = ff_jvm_mapped(jvm->pid, "/hsperfdata_", &text)
-                    ? ff_process_open(jvm->pid, ff_buf_string(&text), O_PATH)
-                    : -1;
-    struct stat status;
     bool forbidden = false;
-    if (place >= 0 && fstat(place, &status) == 0 && S_ISREG(status.st_mode) &&
-        status.st_size <= 2 << 20 && ff_read_small_file(&text, "/proc/self/fd/%d", place)) {
+    if (ff_jvm_mapped(jvm->pid, "/hsperfdata_", &text) &&
+        ff_jvm_read_file(jvm->pid, ff_buf_string(&text), &text)) {
         struct ff_span rest = ff_buf_view(&text);
         rest = ff_span_from(ff_span_from(rest, ff_span_find(rest, counter)), sizeof counter);
         while (rest.len && !rest.ptr[0])
             rest = ff_span_from(rest, 1);
         forbidden = ff_span_starts(rest, "0");
     }
-    if (place >= 0)
-        close(place);
     ff_buf_free(&text);
     return forbidden;
 }

@@ -20,6 +20,7 @@
 #define STALL (200 * FF_MILLISECOND)
 enum {
     SLACK_PERIODS = 4,
+    DEEP_STACK = 1 << 20,
     /* Checking an idle thread is delayed by at most this fraction of the time it has been idle. */
     STILL_SHARE = 16,
     /* The pause between rounds is at least this multiple of a round's duration. */
@@ -93,12 +94,12 @@ static void log_queued(struct ff_native *native, struct ff_task *task)
 }
 
 /* Leaves no place if the thread ran while it was being read. */
-static void locate_blocked(struct ff_native *native, struct ff_task *task, uint64_t sp, uint64_t pc)
+static void locate_with(struct ff_native *native, struct ff_task *task, struct ff_raw_stack stack,
+                        char *room, size_t size)
 {
-    struct ff_raw_stack stack = {
-        .pid = task->pid, .tid = task->tid, .pc = pc, .sp = sp, .bytes = native->stack};
-    if (sp)
-        stack.size = ff_process_read(task->tid, sp, native->stack, native->stack_size);
+    stack.bytes = room;
+    if (stack.sp)
+        stack.size = ff_process_read(task->tid, stack.sp, room, size);
     stack.captured = stack.size && ff_stacks_capture(native->stacks, task->pid, task->tid);
     struct ff_buf kernel = {0};
     read_kernel_stack(native, task, &kernel);
@@ -112,6 +113,19 @@ static void locate_blocked(struct ff_native *native, struct ff_task *task, uint6
         task->has_blocked_place = true;
     }
     ff_buf_free(&kernel);
+}
+
+/* A blocked thread can be read again, so a deep stack need not be cut. JDK 11, for one, waits for a
+ * socket under a buffer of 64 KB. */
+static void locate_blocked(struct ff_native *native, struct ff_task *task, uint64_t sp, uint64_t pc)
+{
+    struct ff_raw_stack stack = {.pid = task->pid, .tid = task->tid, .pc = pc, .sp = sp};
+    locate_with(native, task, stack, native->stack, native->stack_size);
+    bool cut = task->has_blocked_place && task->blocked_place.truncated;
+    char *room = cut && !native->recording->options.stack_size ? malloc(DEEP_STACK) : NULL;
+    if (room)
+        locate_with(native, task, stack, room, DEEP_STACK);
+    free(room);
 }
 
 void ff_watch_forget(struct ff_native *native, struct ff_task *task)

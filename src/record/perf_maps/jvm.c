@@ -5,8 +5,10 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "os/process.h"
 #include "record/jvm/choice.h"
 #include "record/jvm/engine.h"
+#include "record/maps.h"
 #include "record/perf_maps/perf_maps.h"
 #include "record/perf_maps/strangers.h"
 #include "runtime/jvm/jvm.h"
@@ -34,9 +36,22 @@ struct state {
     bool any, warned;
 };
 
+/* The reader vouches only for samples that are taken after it has attached. */
+static void attach_early(struct ff_recording *recording)
+{
+    struct ff_buf maps = {0};
+    ff_process_read_maps(recording->pid, &maps);
+    ff_add_proc_mappings(recording->stacks, recording->pid, ff_buf_view(&maps));
+    ff_stacks_runtime_state(recording->stacks, recording->pid, &ff_jvm_runtime,
+                            &(struct ff_error){0});
+    ff_buf_free(&maps);
+}
+
 static bool prepare(struct ff_recording *recording, void *state, struct ff_error *err)
 {
     (void)state;
+    if (recording->pid && ff_is_jvm(recording->pid))
+        attach_early(recording);
     if (!ff_launches_jvm(recording->launch))
         return true;
     return ff_jvm_is_readable(recording, &(struct ff_error){0})

@@ -76,6 +76,7 @@ struct ff_hotspot_site {
     bool is_entering;   /* the interpreter has yet to build the frame */
     bool starts_with_record;
     uint64_t call_target;
+    uint32_t frame_size; /* the blob's, with what is pushed here; 0 if it is not fixed */
     uint32_t scope_count;
     struct ff_hotspot_scope scopes[]; /* innermost first */
 };
@@ -193,7 +194,8 @@ static inline const struct ff_hotspot_range *ff_hotspot_range_at(const ff_hotspo
 
 /* unloading.c */
 
-/* Call it at the start of each walk. */
+/* Call it on attaching, and at the start of each walk. If any class has ever been unloaded, samples
+ * from before the first call cannot be vouched for. */
 void ff_hotspot_watch_unloading(struct ff_hotspot *vm);
 /* For what has just been read. */
 struct ff_hotspot_check ff_hotspot_new_check(struct ff_hotspot *vm);

@@ -75,10 +75,12 @@ static enum ff_runtime_attach attach(void *build, const struct ff_runtime_target
         result = ff_hotspot_exited(&vm->memory) ? FF_ATTACH_LATER : FF_ATTACH_FAILED;
     if (result == FF_ATTACH_FAILED)
         ff_error_prefix(err, "the frames of JVM %d cannot be read", target->pid);
-    if (result == FF_ATTACH_DONE)
-        *process = vm;
-    else
+    if (result != FF_ATTACH_DONE) {
         detach(vm);
+        return result;
+    }
+    ff_hotspot_watch_unloading(vm);
+    *process = vm;
     return result;
 }
 

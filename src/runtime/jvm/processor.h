@@ -5,7 +5,7 @@
 
 #include "arch/arch.h"
 
-enum { FF_HOTSPOT_IN_REGISTER = -1, FF_HOTSPOT_MAX_RULES = 6, FF_HOTSPOT_CODE_WINDOW = 64 };
+enum { FF_HOTSPOT_IN_REGISTER = -1, FF_HOTSPOT_MAX_RULES = 6, FF_HOTSPOT_CODE_WINDOW = 96 };
 
 /* One way to find a frame's caller. */
 struct ff_hotspot_rule {
@@ -47,6 +47,9 @@ struct ff_hotspot_processor {
     void (*entering)(const struct ff_hotspot_code *code, struct ff_hotspot_rules *rules);
     void (*leaving)(const struct ff_hotspot_code *code, struct ff_hotspot_rules *rules);
 
+    /* How many bytes a compiled method has put on the stack for a moment, around a call to a stub.
+     */
+    uint32_t (*pushed)(const struct ff_hotspot_code *code);
     /* Where the call that ends `before`, at `pc`, leads; 0 if that cannot be told. */
     uint64_t (*call_target)(struct ff_span before, uint64_t pc);
     /* Whether a stub that starts so puts a frame record on the stack first. */

@@ -98,8 +98,10 @@ static void add_rules(struct ff_hotspot *vm, struct ff_hotspot_site *site, uint6
         vm->processor->passing(&site->rules);
     else if (interrupted)
         vm->processor->compiled(&code, &site->rules);
-    if (blob->frame_size >= FF_ARCH_FRAME_RECORD)
-        ff_hotspot_add_rule(&site->rules, ff_hotspot_whole_frame(FF_REG_SP, blob->frame_size));
+    if (blob->frame_size < FF_ARCH_FRAME_RECORD)
+        return;
+    site->frame_size = blob->frame_size + (compiled ? vm->processor->pushed(&code) : 0);
+    ff_hotspot_add_rule(&site->rules, ff_hotspot_whole_frame(FF_REG_SP, site->frame_size));
 }
 
 /* The compiler describes some places in the code, in order, each by the address that follows it.
@@ -154,6 +156,9 @@ static size_t describe_compiled(struct ff_hotspot *vm, struct ff_hotspot_site *s
     }
     site->may_be_return |=
         site->is_described || pc == blob->deopt_handlers[0] || pc == blob->deopt_handlers[1];
+    /* The method has called into its own stubs, and so is already on the stack as their caller. */
+    if (interrupted && pc >= blob->stubs && blob->frame_size)
+        return 0;
     if (!count)
         scopes[count++] = (struct ff_hotspot_scope){blob->function, 0};
     return count;

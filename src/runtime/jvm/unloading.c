@@ -37,8 +37,8 @@ static void look(struct ff_hotspot *vm)
 void ff_hotspot_watch_unloading(struct ff_hotspot *vm)
 {
     struct ff_hotspot_unloading *unloading = &vm->unloading;
-    if (!unloading->address && (unloading->address = find_count(vm)))
-        unloading->count = ff_hotspot_word(vm, unloading->address);
+    if (!unloading->address)
+        unloading->address = find_count(vm);
     look(vm);
 }
 

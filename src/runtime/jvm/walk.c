@@ -156,7 +156,7 @@ static bool is_frame(const struct step *step, struct position at, unsigned furth
         return site->may_be_return || is_return_barrier(vm, at.pc);
     if (!site->may_be_return || !further)
         return site->may_be_return;
-    struct position caller = {.sp = at.sp + site->blob->frame_size};
+    struct position caller = {.sp = at.sp + site->frame_size};
     if (!load(&stack, caller.sp - FF_ARCH_WORD, &caller.pc) ||
         !load(&stack, caller.sp - FF_ARCH_FRAME_RECORD, &caller.fp))
         return true;
@@ -187,9 +187,8 @@ static bool search_above(const struct step *step, uint32_t size, struct position
 
 static bool follow_frame_size(const struct step *step, struct position *caller)
 {
-    uint32_t size = step->site->blob->frame_size;
-    return size >= FF_ARCH_FRAME_RECORD &&
-           apply(step, step->stack, ff_hotspot_whole_frame(FF_REG_SP, size), caller) &&
+    uint32_t size = step->site->frame_size;
+    return size && apply(step, step->stack, ff_hotspot_whole_frame(FF_REG_SP, size), caller) &&
            ff_hotspot_heap_at(step->vm, caller->pc);
 }
 
@@ -355,7 +354,7 @@ static bool step_stub(struct step *step, struct position *caller)
         *caller = record;
         return true;
     }
-    /* A caller that has pushed arguments is a frame, but its size does not lead to the next. */
+    /* A caller that has saved registers is a frame, but its size may not lead to the next. */
     if (!enters_java && (search_for_call(step, 1, caller) || search_for_call(step, 0, caller)))
         return true;
     if ((step->interrupted || !enters_java) && follow_bare_return(step, caller))

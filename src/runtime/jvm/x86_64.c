@@ -181,6 +181,49 @@ static void leaving(const struct ff_hotspot_code *code, struct ff_hotspot_rules 
     }
 }
 
+/* The length of a load of a vector or mask register from [rsp + N], or 0. */
+static size_t size_of_restore(struct ff_span code)
+{
+    enum { VEX2 = 0xc5, VEX3 = 0xc4, EVEX = 0x62, RSP_BASED = 0x24 };
+    const uint8_t *bytes = (const uint8_t *)code.ptr;
+    size_t opcode = bytes[0] == VEX2 ? 2 : bytes[0] == VEX3 ? 3 : bytes[0] == EVEX ? 4 : 0;
+    if (!opcode || code.len < opcode + 3 || !memchr("\x10\x6e\x6f\x7e\x90", bytes[opcode], 5) ||
+        (bytes[opcode + 1] & 7) != 4 || bytes[opcode + 1] >> 6 == 3 ||
+        bytes[opcode + 2] != RSP_BASED)
+        return 0;
+    unsigned mode = bytes[opcode + 1] >> 6;
+    return opcode + 3 + (mode == 2 ? 4 : mode);
+}
+
+/* It is what the next instructions take off again, short of the method's own epilogue. */
+static uint32_t pushed(const struct ff_hotspot_code *code)
+{
+    enum { REX_B = 0x41, PUSH = 0x50, POP = 0x58, CALL = 0xe8, CALL_SIZE = 5 };
+    int64_t total = 0;
+    for (struct ff_span rest = code->after; rest.len >= 2;) {
+        size_t prefix = rest.ptr[0] == REX_B, size = prefix + 1;
+        uint8_t opcode = (uint8_t)rest.ptr[prefix];
+        int64_t added = operand(rest, "\x48\x83\xc4", "\x48\x81\xc4");
+        if (added > 0) {
+            size = rest.ptr[1] == '\x83' ? 4 : 7;
+            if (added + FF_ARCH_FRAME_RECORD == code->frame_size &&
+                ff_span_starts(skip_return_checks(ff_span_from(rest, size)), POP_RBP))
+                break;
+            total += added;
+        } else if ((opcode & ~7) == POP && !ff_span_starts(rest, POP_RBP)) {
+            total += FF_ARCH_WORD;
+        } else if ((opcode & ~7) == PUSH) {
+            total -= FF_ARCH_WORD;
+        } else if (opcode == CALL) {
+            size = CALL_SIZE;
+        } else if (!(size = size_of_restore(rest))) {
+            break;
+        }
+        rest = ff_span_from(rest, size);
+    }
+    return total > 0 && total <= UINT16_MAX ? (uint32_t)total : 0;
+}
+
 static struct ff_span last(struct ff_span code, size_t size)
 {
     return code.len < size ? FF_SPAN("") : ff_span_from(code, code.len - size);
@@ -221,6 +264,7 @@ const struct ff_hotspot_processor ff_hotspot_x86_64 = {
     .passing = passing,
     .entering = entering,
     .leaving = leaving,
+    .pushed = pushed,
     .call_target = call_target,
     .starts_with_record = starts_with_record,
 };

@@ -80,6 +80,14 @@ public class Frames {
         Thread.sleep(20);
     }
 
+    /** Waits under more than 64 KB of frames. */
+    static void sink(int depth) {
+        if (depth > 0)
+            sink(depth - 1);
+        for (;;)
+            java.util.concurrent.locks.LockSupport.park();
+    }
+
     /** Loaded again and again, as Frames$CopyA and as Frames$CopyB, and then unloaded. */
     public static class CopyA implements Runnable {
         static long sum;
@@ -167,6 +175,8 @@ public class Frames {
                 deoptimised(new Base(), false);
             deoptimised(new Base(), true);
         }
+        if (mode.equals("waits"))
+            new Thread(() -> sink(3000), "deep").start();
         if (mode.equals("named"))
             Thread.currentThread().setName("a name longer than the kernel's, \u65e5\u672c");
         double seconds = arguments.length > 1 ? Double.parseDouble(arguments[1]) : 600;
