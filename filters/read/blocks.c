@@ -211,6 +211,26 @@ static void order_columns(struct job *job, unsigned count)
     free(arrivals);
 }
 
+struct merge_round {
+    struct lane *lanes;
+    size_t distance;
+};
+
+static void merge_pair(void *context, unsigned index)
+{
+    const struct merge_round *round = context;
+    struct lane *into = &round->lanes[2 * round->distance * index];
+    ff_profile_merge(into->worker.profile, into[round->distance].worker.profile, NULL);
+}
+
+/* Adds up the lanes' profiles in the first, pair by pair, so that many lanes take few rounds. */
+static void merge_lanes(struct lane *lanes, unsigned count)
+{
+    for (unsigned distance = 1; distance < count; distance *= 2)
+        ff_parallel((count + distance - 1) / (2 * distance), merge_pair,
+                    &(struct merge_round){lanes, distance});
+}
+
 bool ff_read_blocks(struct ff_read *read, const struct ff_block_parser *parser, const void *shared,
                     bool in_order)
 {
@@ -243,9 +263,8 @@ bool ff_read_blocks(struct ff_read *read, const struct ff_block_parser *parser, 
     for (unsigned i = 0; i < ready; i++) {
         parser->release(&job.lanes[i].worker);
         gather_skips(&job, &job.lanes[i]);
-        if (i)
-            ff_profile_merge(profile, &job.lanes[i].own, NULL);
     }
+    merge_lanes(job.lanes, ready);
     if (ready > 1 && profile->columns.count > 1 && !profile->failure &&
         !ff_profile_is_diff(profile))
         order_columns(&job, ready);

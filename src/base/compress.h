@@ -8,7 +8,7 @@
 struct ff_compressor *ff_compressor_new(enum ff_compression compression);
 /* Returns the output that is ready, valid until the next call. False if memory ran out. */
 bool ff_compressor_feed(struct ff_compressor *self, struct ff_span input, bool last,
-                        struct ff_span *output);
+                        unsigned threads, struct ff_span *output);
 void ff_compressor_free(struct ff_compressor *self);
 
 #endif

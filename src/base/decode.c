@@ -1,20 +1,19 @@
 #include "base/decode.h"
 
 #include <stdlib.h>
-
-#define ZLIB_CONST
-#include <zlib.h>
 #include <zstd.h>
 
+#include "base/inflate/inflate.h"
 #include "base/unicode.h"
 
-enum { SNIFF_SIZE = 4096, ZSTD_WINDOW_BITS = 30, UTF16_STEP = 64 << 10 };
+enum { SNIFF_SIZE = 4096, ZSTD_WINDOW_BITS = 30, UTF16_STEP = 64 << 10, MAX_GZIP_HEADER = 4096 };
 
 struct decoder {
     struct ff_stream stream;
     struct ff_source inner;
     enum ff_encoding encoding;
-    z_stream gzip;
+    const struct ff_inflater *inflater;
+    void *gzip;
     ZSTD_DStream *zstd;
     bool mid_frame;
     struct ff_buf text; /* UTF-8 of which `taken` bytes have been handed out */
@@ -66,23 +65,18 @@ static ssize_t step_gzip(struct decoder *self, struct ff_span input, char *into,
         ff_source_skip(&self->inner, 1);
         return 0;
     }
-    z_stream *gzip = &self->gzip;
-    gzip->next_in = (const Bytef *)input.ptr;
-    gzip->avail_in = (uInt)FF_MIN(input.len, 1U << 30);
-    gzip->next_out = (Bytef *)into;
-    gzip->avail_out = (uInt)FF_MIN(room, 1U << 30);
-    int status = inflate(gzip, Z_NO_FLUSH);
-    ff_source_skip(&self->inner, (size_t)((const char *)gzip->next_in - input.ptr));
-    ssize_t made = (char *)gzip->next_out - into;
-    if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR) {
+    if (!self->mid_frame)
+        input = ff_source_peek(&self->inner, MAX_GZIP_HEADER);
+    struct ff_inflated step = self->inflater->step(self->gzip, ff_span_head(input, 1U << 30), into,
+                                                   FF_MIN(room, 1U << 30));
+    ff_source_skip(&self->inner, step.taken);
+    if (step.damage) {
         ff_fail(err, "the gzip data is damaged near byte %ju (%s)", (uintmax_t)self->inner.offset,
-                gzip->msg ? gzip->msg : "out of memory");
+                step.damage);
         return -1;
     }
-    self->mid_frame = status != Z_STREAM_END;
-    if (!self->mid_frame)
-        inflateReset(gzip);
-    return made;
+    self->mid_frame = !step.member_ended;
+    return (ssize_t)step.made;
 }
 
 static ssize_t step_zstd(struct decoder *self, struct ff_span input, char *into, size_t room,
@@ -171,8 +165,8 @@ static ssize_t read_decoded(struct ff_stream *stream, char *into, size_t room, s
 static void close_decoder(struct ff_stream *stream)
 {
     struct decoder *self = (struct decoder *)stream;
-    if (self->encoding == FF_ENCODING_GZIP)
-        inflateEnd(&self->gzip);
+    if (self->gzip)
+        self->inflater->close(self->gzip);
     ZSTD_freeDStream(self->zstd);
     ff_buf_free(&self->text);
     ff_source_close(&self->inner);
@@ -186,8 +180,12 @@ struct ff_stream *ff_decoder_new(enum ff_encoding encoding, const struct ff_sour
         return NULL;
     self->stream = (struct ff_stream){read_decoded, close_decoder};
     self->encoding = encoding;
-    bool ready = encoding != FF_ENCODING_GZIP || inflateInit2(&self->gzip, 16 + MAX_WBITS) == Z_OK;
-    if (encoding == FF_ENCODING_ZSTD) {
+    bool ready = true;
+    if (encoding == FF_ENCODING_GZIP) {
+        self->inflater = ff_inflater_for(inner->size);
+        self->gzip = self->inflater->open();
+        ready = self->gzip != NULL;
+    } else if (encoding == FF_ENCODING_ZSTD) {
         self->zstd = ZSTD_createDStream();
         ready = self->zstd != NULL;
         if (ready)

@@ -31,7 +31,8 @@ static void deliver(struct ff_sink *sink, struct ff_span bytes, bool last)
 {
     if (sink->buf.failed)
         return;
-    if (sink->compressor && !ff_compressor_feed(sink->compressor, bytes, last, &bytes)) {
+    if (sink->compressor &&
+        !ff_compressor_feed(sink->compressor, bytes, last, sink->threads, &bytes)) {
         sink->buf.failed = true;
     } else if (sink->max_bytes && sink->memory->len + bytes.len > sink->max_bytes) {
         ff_fail(&sink->error, "the output is larger than the limit of %zu MiB",

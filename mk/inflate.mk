@@ -1,0 +1,2 @@
+# The module that reads large gzip files faster than zlib does.
+$(eval $(call module,inflate,$(wildcard src/base/inflate/module/*.c),libisal))
