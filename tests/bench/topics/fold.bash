@@ -17,11 +17,11 @@ figure "ten times over through a pipe, memory" "$(megabytes "$ten")" MB
 
 if have inferno-collapse-perf inferno-flamegraph; then
     agree "totals of flamefold and inferno" "$ours" "$(inferno-collapse-perf tsc.txt | total)"
-    ratio "fold, inferno" "$fold" "$(RUNS=3 seconds 'inferno-collapse-perf tsc.txt')" 6
+    ratio "fold, inferno" "$fold" "$(RUNS=3 seconds 'inferno-collapse-perf tsc.txt')" 14
     ratio "fold a pipe, inferno" "$piped" "$(RUNS=3 seconds 'cat tsc.txt | inferno-collapse-perf')"
     figure "fold, memory against inferno's" "$(awk "BEGIN { print $memory / $(megabytes 'inferno-collapse-perf tsc.txt') }")" x at-most 0.25
     ratio "render tsc.txt, inferno" "$render" "$(RUNS=3 seconds 'inferno-collapse-perf tsc.txt | inferno-flamegraph')" 8
-    ratio "render tsc.folded, inferno" "$draw" "$(RUNS=3 seconds 'inferno-flamegraph tsc.folded')" 3
+    ratio "render tsc.folded, inferno" "$draw" "$(RUNS=3 seconds 'inferno-flamegraph tsc.folded')" 8
 fi
 if have stackcollapse-perf.pl flamegraph.pl; then
     ratio "fold, Perl" "$fold" "$(seconds 'stackcollapse-perf.pl tsc.txt >perl.folded')" 40

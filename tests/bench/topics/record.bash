@@ -17,7 +17,7 @@ for _ in {1..7}; do
         ./record-target stolen 1 >>"$scratch/ptrace"
     flamefold record -q --loop 1m -o "$scratch/always" -- ./record-target stolen 1 >>"$scratch/loop"
 done
-figure 'slowdown at 999 Hz' "$(stolen "$scratch/ours" "$scratch/alone")" % at-most 2
+figure 'slowdown at 999 Hz' "$(stolen "$scratch/ours" "$scratch/alone")" % at-most 1
 figure 'the same, against perf record --call-graph dwarf' "$(stolen "$scratch/ours" "$scratch/alone")" % at-most "$(stolen "$scratch/perf" "$scratch/alone")"
 figure 'slowdown with the ptrace engine at 199 Hz' "$(stolen "$scratch/ptrace" "$scratch/alone")" %
 
@@ -75,7 +75,7 @@ own=$(
         awk 'END { printf "%.2f", 100 * ($1 + $2) / $3 }'
 )
 figure "always on at 99 Hz for a minute: recorder ($own%) and target" \
-    "$(awk "BEGIN { printf \"%.2f\", $own + $(stolen "$scratch/loop" "$scratch/alone") }")" % at-most 1
+    "$(awk "BEGIN { printf \"%.2f\", $own + $(stolen "$scratch/loop" "$scratch/alone") }")" % at-most 0.5
 
 flamefold record -q -p "${started[0]}" --loop 10ms --keep 100k -o "$scratch/soak" \
     --exec "echo >>'$scratch/chunks'" &
