@@ -150,6 +150,8 @@ struct ff_stacks_place ff_stacks_locate(struct ff_stacks *stacks, const struct f
     struct ff_stacks_place place = {0};
     ff_stacks_relay_drain(stacks);
     struct ff_stacks_thread *thread = ff_stacks_thread(&stacks->tasks, stack->pid, stack->tid);
+    if (thread)
+        ff_stacks_root_at_process(&stacks->tasks, thread);
     if (thread &&
         ff_stacks_walk(&stacks->walker, thread, stack, &(struct ff_stacks_hints){0}, batch) &&
         ff_stacks_names_adopt(&builder->names, batch))

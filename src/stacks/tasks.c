@@ -128,6 +128,15 @@ void ff_stacks_thread_rename(struct ff_stacks_tasks *tasks, struct ff_stacks_thr
 
 void ff_stacks_root_at_process(struct ff_stacks_tasks *tasks, struct ff_stacks_thread *thread)
 {
+    const struct ff_runtime *runtime = thread->process->attachment.runtime;
+    bool wanted = runtime && runtime->threads_are_labels;
+    /* A JVM's child is a JVM too, until it calls exec. */
+    if (!wanted && thread->identity.root[0]) {
+        thread->identity.root[0] = 0;
+        thread->stamp = ++tasks->stamps;
+    }
+    if (!wanted || thread->identity.root[0])
+        return;
     const struct ff_stacks_thread *first = find(&tasks->threads, thread->identity.pid);
     if (!first || !first->identity.name_len)
         return;

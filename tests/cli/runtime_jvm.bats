@@ -70,6 +70,7 @@ main_thread() {
         between "$(share '^java;Frames.main;Frames.select;.*epoll_wait' <main)" 40 60
         between "$(share '^java;Frames.main;Frames.sleep;java/lang/Thread.sleep' <main)" 40 60
         between "$(flamefold fold -q out.pb.gz --label thread=deep | share '^java;java/lang/Thread.run;.*Frames.sink')" 99 100
+        same "$(flamefold fold -q out.pb.gz | grep -v '^java;')" ''
         flamefold fold -q out.pb.gz --label thread='Reference Handler' | grep -q '^java;java/lang/ref/Reference'
     done
 }

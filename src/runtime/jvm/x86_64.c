@@ -185,9 +185,10 @@ static void leaving(const struct ff_hotspot_code *code, struct ff_hotspot_rules 
 static size_t size_of_restore(struct ff_span code)
 {
     enum { VEX2 = 0xc5, VEX3 = 0xc4, EVEX = 0x62, RSP_BASED = 0x24 };
+    static const uint8_t loads[] = {0x10, 0x6e, 0x6f, 0x7e, 0x90};
     const uint8_t *bytes = (const uint8_t *)code.ptr;
     size_t opcode = bytes[0] == VEX2 ? 2 : bytes[0] == VEX3 ? 3 : bytes[0] == EVEX ? 4 : 0;
-    if (!opcode || code.len < opcode + 3 || !memchr("\x10\x6e\x6f\x7e\x90", bytes[opcode], 5) ||
+    if (!opcode || code.len < opcode + 3 || !memchr(loads, bytes[opcode], sizeof loads) ||
         (bytes[opcode + 1] & 7) != 4 || bytes[opcode + 1] >> 6 == 3 ||
         bytes[opcode + 2] != RSP_BASED)
         return 0;
