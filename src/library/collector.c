@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "os/proc.h"
 #include "profile/labels.h"
+#include "profile/merge.h"
 #include "profile/origin.h"
 #include "record/maps.h"
 #include "runtime/jvm/jvm.h"
@@ -128,6 +129,26 @@ static void add_unsampled(struct ff_collector *collector)
         ff_child(profile, root, ff_named_frame(profile, FF_SPAN("[unsampled]"), FF_KIND_SYNTHETIC));
     ff_add_at(profile, ff_row(profile, node, ff_thread_labels(profile, process), collector->column),
               ff_value_of((uint64_t)collector->unexplained), 1, FF_MAX(profile->timeline.end, 0));
+    collector->unexplained = 0;
+}
+
+static void complete(struct ff_collector *collector, const struct ff_diag *diag)
+{
+    uint64_t lost = collector->profile.lost;
+    add_unsampled(collector);
+    ff_stacks_advise(collector->stacks, NULL, diag);
+    if (lost)
+        ff_warn(diag,
+                "lost %ju sample%s that came faster than they could be unwound; use a lower -F",
+                (uintmax_t)lost, ff_plural(lost));
+}
+
+bool ff_collector_copy(struct ff_collector *collector, struct ff_profile *profile,
+                       const struct ff_diag *diag, struct ff_error *err)
+{
+    complete(collector, diag);
+    return ff_profile_ok(&collector->profile, err) &&
+           ff_profile_copy(profile, &collector->profile, err);
 }
 
 bool ff_collector_take(struct ff_collector *collector, struct ff_profile *profile,
@@ -136,17 +157,12 @@ bool ff_collector_take(struct ff_collector *collector, struct ff_profile *profil
     struct ff_profile fresh;
     if (!ff_profile_init(&fresh, collector->profile.wants, err))
         return false;
-    add_unsampled(collector);
+    complete(collector, diag);
     collector->unexplained = 0;
-    ff_stacks_advise(collector->stacks, NULL, diag);
     *profile = collector->profile;
     collector->profile = fresh;
     ff_stacks_switch_profile(collector->stacks, &collector->profile);
     begin_profile(collector);
-    if (profile->lost)
-        ff_warn(diag,
-                "lost %ju sample%s that came faster than they could be unwound; use a lower -F",
-                (uintmax_t)profile->lost, ff_plural(profile->lost));
     return ff_profile_ok(profile, err);
 }
 

@@ -26,6 +26,9 @@ void ff_collector_drain(struct ff_collector *collector, struct ff_capture *captu
 /* Moves the samples so far into `profile`, which must be zeroed. */
 bool ff_collector_take(struct ff_collector *collector, struct ff_profile *profile,
                        const struct ff_diag *diag, struct ff_error *err);
+/* The same, but the collector keeps them too. */
+bool ff_collector_copy(struct ff_collector *collector, struct ff_profile *profile,
+                       const struct ff_diag *diag, struct ff_error *err);
 void ff_collector_release(struct ff_collector *collector);
 
 #endif

@@ -203,7 +203,15 @@ bool ff_start_quiet_thread(pthread_t *thread, void *(*run)(void *), void *argume
            ff_fail_errno(err, "cannot start a thread");
 }
 
-static bool start(struct flamefold_sampler *sampler, struct ff_error *err)
+static bool discard(struct flamefold_sampler *sampler, struct ff_error *err)
+{
+    struct ff_profile old = {0};
+    bool ok = ff_collector_take(&sampler->collector, &old, NULL, err) || old.failure;
+    ff_profile_free(&old);
+    return ok;
+}
+
+static bool start(struct flamefold_sampler *sampler, bool afresh, struct ff_error *err)
 {
     if (sampler->running)
         return ff_fail_usage(err, "the sampler is running already");
@@ -213,6 +221,7 @@ static bool start(struct flamefold_sampler *sampler, struct ff_error *err)
     sampler->next_scan = 0;
     sampler->signal_taken = false;
     sampler->running =
+        (!afresh || discard(sampler, err)) &&
         (ff_timers_update(&sampler->timers, 0) ||
          ff_fail_errno(err, "cannot set a timer on each thread in /proc/self/task")) &&
         ff_start_quiet_thread(&sampler->thread, oversee, sampler, err);
@@ -225,17 +234,27 @@ static bool start(struct flamefold_sampler *sampler, struct ff_error *err)
     return sampler->running;
 }
 
+static bool lock_and_start(struct flamefold_sampler *sampler, bool afresh, struct ff_error *err)
+{
+    if (!is_ours(sampler, err))
+        return false;
+    pthread_mutex_lock(&sampler->control);
+    pthread_mutex_lock(&sampler->lock);
+    bool ok = start(sampler, afresh, err);
+    pthread_mutex_unlock(&sampler->lock);
+    pthread_mutex_unlock(&sampler->control);
+    return ok;
+}
+
+bool ff_sampler_start_afresh(struct flamefold_sampler *sampler, struct ff_error *err)
+{
+    return lock_and_start(sampler, true, err);
+}
+
 int flamefold_sampler_start(struct flamefold_sampler *sampler, struct flamefold_error *error)
 {
     struct ff_call call;
-    bool ok = ff_call_begin(&call, NULL, NULL) && is_ours(sampler, &call.err);
-    if (ok) {
-        pthread_mutex_lock(&sampler->control);
-        pthread_mutex_lock(&sampler->lock);
-        ok = start(sampler, &call.err);
-        pthread_mutex_unlock(&sampler->lock);
-        pthread_mutex_unlock(&sampler->control);
-    }
+    bool ok = ff_call_begin(&call, NULL, NULL) && lock_and_start(sampler, false, &call.err);
     return ff_call_end(&call, ok, error) ? 0 : -1;
 }
 
@@ -269,16 +288,17 @@ int flamefold_sampler_stop(struct flamefold_sampler *sampler, struct flamefold_e
     return ff_call_end(&call, ok, error) ? 0 : -1;
 }
 
-bool ff_sampler_take(struct flamefold_sampler *sampler, struct ff_call *call,
-                     struct ff_profile *profile)
+static bool hand_over(struct flamefold_sampler *sampler, struct ff_call *call,
+                      struct ff_profile *profile, bool copy)
 {
     if (!is_ours(sampler, &call->err))
         return false;
     pthread_mutex_lock(&sampler->lock);
     if (sampler->running)
         settle(sampler);
-    bool ok = ff_collector_take(&sampler->collector, profile, &call->diag, &call->err);
-    if (ok && sampler->running)
+    bool ok = (copy ? ff_collector_copy : ff_collector_take)(&sampler->collector, profile,
+                                                             &call->diag, &call->err);
+    if (ok && !copy && sampler->running)
         ff_timeline_include(&sampler->collector.profile.timeline, profile->timeline.end);
     bool signal_taken = sampler->signal_taken;
     pthread_mutex_unlock(&sampler->lock);
@@ -286,6 +306,18 @@ bool ff_sampler_take(struct flamefold_sampler *sampler, struct ff_call *call,
         ff_warn(&call->diag, "sampling stopped early: " FF_CAPTURE_SIGNAL_TAKEN);
     return ok && ff_choose_event(profile, &call->settings.read, &call->err) &&
            ff_transform(profile, &call->settings.filter, &call->diag, &call->err);
+}
+
+bool ff_sampler_take(struct flamefold_sampler *sampler, struct ff_call *call,
+                     struct ff_profile *profile)
+{
+    return hand_over(sampler, call, profile, false);
+}
+
+bool ff_sampler_copy(struct flamefold_sampler *sampler, struct ff_call *call,
+                     struct ff_profile *profile)
+{
+    return hand_over(sampler, call, profile, true);
 }
 
 struct flamefold_profile *flamefold_sampler_dump(struct flamefold_sampler *sampler,

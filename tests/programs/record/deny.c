@@ -1,6 +1,7 @@
 /* Runs a command under a seccomp filter, as a container does.
- * usage: deny [--kill] [--ptrace] COMMAND...
- * perf_event_open is denied, and ptrace too if asked. With --kill a denied call is fatal. */
+ * usage: deny [--kill] [--ptrace | --memory] COMMAND...
+ * perf_event_open is denied, and ptrace or process_vm_readv too if asked. With --kill a denied
+ * call is fatal. */
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -19,7 +20,7 @@ int main(int argc, char **argv)
         if (strcmp(argv[first], "--kill") == 0)
             action = SECCOMP_RET_KILL_PROCESS;
         else
-            second = SYS_ptrace;
+            second = strcmp(argv[first], "--memory") == 0 ? SYS_process_vm_readv : SYS_ptrace;
     }
     struct sock_filter rules[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
