@@ -68,6 +68,10 @@ struct ff_arch {
     uint64_t (*size_of_locals)(struct ff_span code);
     bool (*ends_in_call)(struct ff_span code);
     unsigned longest_call; /* in bytes */
+
+    /* For a function that keeps a frame pointer: whether, at offset `at`, it has not set that up
+     * yet or has taken it down. `size` is then the bytes between SP and the return address. */
+    bool (*lacks_frame_record)(struct ff_span function, uint64_t at, uint32_t *size);
 };
 
 extern const struct ff_arch ff_arch_x86_64;

@@ -30,6 +30,7 @@ enum { RAX = FF_REG_OTHER, RBX, RCX, RDX, RSI, RDI, R8, R9, R10, R11, R12, R13, 
 // clang-format on
 
 #define PUSH_RBP 0x55
+#define RET "\xc3"
 #define MOV_RSP_TO_RBP "\x48\x89\xe5"
 #define SUB_BYTE_FROM_RSP "\x48\x83\xec"
 #define SUB_LONG_FROM_RSP "\x48\x81\xec"
@@ -51,6 +52,17 @@ static struct ff_span find_prologue(struct ff_span code)
             return ff_span_head(ff_span_from(code, at), LONGEST_PROLOGUE);
     }
     return FF_SPAN("");
+}
+
+static bool lacks_frame_record(struct ff_span function, uint64_t at, uint32_t *size)
+{
+    struct ff_span entry = function;
+    ff_span_eat(&entry, ENDBR64);
+    uint64_t push = function.len - entry.len;
+    bool has_prologue = entry.len && entry.ptr[0] == PUSH_RBP &&
+                        ff_span_starts(ff_span_from(entry, 1), MOV_RSP_TO_RBP);
+    *size = has_prologue && at == push + 1 ? FF_ARCH_WORD : 0;
+    return has_prologue && (at <= push + 1 || ff_span_starts(ff_span_from(function, at), RET));
 }
 
 /* With stack clash protection, a large frame is allocated one page at a time. */
@@ -139,6 +151,7 @@ const struct ff_arch ff_arch_x86_64 = {
     .size_of_locals = size_of_locals,
     .ends_in_call = ends_in_call,
     .longest_call = 7,
+    .lacks_frame_record = lacks_frame_record,
 };
 
 #ifdef __x86_64__

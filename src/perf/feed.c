@@ -55,6 +55,7 @@ static void take_mmap(struct ff_perf_session *session, const struct ff_perf_reco
     }
     const struct perf_event_attr *attr = ff_perf_attr_of(session, record);
     mapping.time = attr ? ff_perf_record_time(attr, record) : 0;
+    mapping.other_clock = !attr || !attr->use_clockid || attr->clockid != CLOCK_MONOTONIC;
     unsigned mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
     if (mode == PERF_RECORD_MISC_KERNEL)
         ff_stacks_place_kernel(session->stacks, &mapping);

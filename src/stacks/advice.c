@@ -6,6 +6,7 @@
 #include "stacks/state.h"
 #include "symbols/code.h"
 #include "symbols/debug/debuginfod.h"
+#include "symbols/jitdump/jitdump.h"
 
 enum { MAX_MODULES = 3 };
 
@@ -130,6 +131,31 @@ static void advise_on_walks(struct adviser *adviser, enum ff_stacks_fault fault)
     say(adviser, cure_for_walk(module, fault, adviser->stacks->options.live));
 }
 
+/* It may append the start of the cure to `text`. */
+static const char *cure_for_jit(const struct ff_stacks_module *module, struct ff_buf *text)
+{
+    switch (ff_binary_state(module->binary)) {
+    case FF_BINARY_UNREADABLE:
+        return ", which cannot be read, or is not a regular file of the process's user, root or "
+               "you; check its owner and permissions, or trust it with --symfs /";
+    case FF_BINARY_CHANGED:
+        return ", which a later process has overwritten; record again";
+    case FF_BINARY_NAMED:
+        return module->is_jitdump
+                   ? ", which does not list that code; if the runtime holds back what "
+                     "it writes, record with `perf record -k mono`, and read perf.data "
+                     "once it has exited"
+                   : ", which does not list that JIT code; have the runtime write it again";
+    default:
+        break;
+    }
+    if (module->is_jitdump)
+        return ", which was not found; give the directory that holds a copy with --symfs";
+    const char *cure = ff_languages[module->language].jit_cure;
+    ff_buf_text(text, ", which the JIT did not write; ");
+    return cure ? cure : ff_languages[0].jit_cure;
+}
+
 static const char *cure_for_names(const struct ff_stacks_module *module)
 {
     if (module->type == FF_MODULE_RUNTIME)
@@ -137,15 +163,6 @@ static const char *cure_for_names(const struct ff_stacks_module *module)
     if (!module->binary)
         return "; the records of its mapping may have been lost";
     enum ff_binary_state state = ff_binary_state(module->binary);
-    if (module->type == FF_MODULE_JIT && state == FF_BINARY_UNREADABLE)
-        return ", which cannot be read, or is not a regular file of the process's user, root or "
-               "you; check its owner and permissions, or trust it with --symfs /";
-    if (module->type == FF_MODULE_JIT)
-        return state == FF_BINARY_NAMED
-                   ? ", which does not list that JIT code; have the runtime write it again"
-                   : ", which the JIT did not write; run Node with --perf-basic-prof, Java with "
-                     "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, or Python with -X "
-                     "perf";
     if (module->type == FF_MODULE_KERNEL)
         return state == FF_BINARY_CHANGED
                    ? ", which is not known to be the one running here; give its /proc/kallsyms "
@@ -188,7 +205,40 @@ static void advise_on_names(struct adviser *adviser)
             begin(adviser, count);
             ff_buf_printf(&adviser->text, "%s names in %s", count == 1 ? "lacks" : "lack",
                           module_name(module));
-            say(adviser, cure_for_names(module));
+            say(adviser, module->type == FF_MODULE_JIT ? cure_for_jit(module, &adviser->text)
+                                                       : cure_for_names(module));
+        }
+    }
+}
+
+static void advise_on_languages(struct adviser *adviser)
+{
+    const uint64_t *walks = adviser->stacks->walker.walks;
+    uint64_t all = 0;
+    for (size_t row = 0; row < FF_LANGUAGE_COUNT; row++)
+        all += walks[row];
+    for (size_t row = 0; row < FF_LANGUAGE_COUNT; row++) {
+        const struct ff_language *language = &ff_languages[row];
+        if (language->profiler && ff_fault_is_notable(walks[row], all))
+            ff_warn(
+                adviser->diag,
+                "%s%s%s functions cannot be read, so its stacks show only the interpreter's own "
+                "code; profile it with %s, whose output flamefold reads",
+                adviser->source ? adviser->source : "", adviser->source ? ": " : "", language->name,
+                language->profiler);
+    }
+}
+
+static void advise_on_jitdumps(struct adviser *adviser)
+{
+    for (size_t i = 0; i < adviser->stacks->modules.all.count; i++) {
+        const struct ff_stacks_module *module = adviser->stacks->modules.all.items[i];
+        if (module->is_jitdump && module->listed && ff_jitdump_has_guessed(module->binary)) {
+            ff_warn(adviser->diag,
+                    "the times in %s cannot be compared with the samples', so reused addresses are "
+                    "named after their last code; record with `perf record -k mono`",
+                    module->path.ptr);
+            return;
         }
     }
 }
@@ -240,6 +290,8 @@ void ff_stacks_advise(struct ff_stacks *stacks, const char *source, const struct
     for (unsigned fault = FF_FAULT_NONE + 1; fault < FF_FAULT_UNNAMED; fault++)
         advise_on_walks(&adviser, fault);
     advise_on_names(&adviser);
+    advise_on_languages(&adviser);
+    advise_on_jitdumps(&adviser);
     if (stacks->throttles)
         ff_warn(diag,
                 "%s%sthe kernel throttled sampling %ju time%s, so busy code has fewer samples than "

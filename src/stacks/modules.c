@@ -2,7 +2,9 @@
 
 #include "os/process.h"
 #include "stacks/chains.h"
+#include "stacks/languages.h"
 #include "stacks/versions.h"
+#include "symbols/jitdump/jitdump.h"
 
 /* `key` tells modules of one type apart, and `path` must last. */
 static struct ff_stacks_module *intern(struct ff_stacks_modules *modules,
@@ -16,8 +18,12 @@ static struct ff_stacks_module *intern(struct ff_stacks_modules *modules,
     struct ff_stacks_module *module = ff_arena_alloc(&modules->arena, sizeof *module);
     if (!module)
         return NULL;
-    *module = (struct ff_stacks_module){
-        .id = id, .type = type, .path = path, .c_library = ff_is_c_library(path)};
+    *module =
+        (struct ff_stacks_module){.id = id,
+                                  .type = type,
+                                  .path = path,
+                                  .language = type == FF_MODULE_FILE ? ff_language_of(path) : 0,
+                                  .c_library = ff_is_c_library(path)};
     return FF_PUSH(modules->all, module) && ff_map_put(&modules->by_binary, type, key, id) ? module
                                                                                            : NULL;
 }
@@ -166,7 +172,22 @@ static bool is_anonymous(struct ff_span path)
             return true;
     return !path.len || (ff_span_starts(path, "/memfd:") &&
                          (ff_span_has(path, "doublemapper") || ff_span_has(path, "jit") ||
-                          ff_span_has(path, "vmem")));
+                          ff_span_has(path, "vmem") || ff_span_has(path, "julia-codegen")));
+}
+
+static struct ff_stacks_module *jitdump_module(struct ff_stacks_modules *modules,
+                                               const struct ff_stacks_mapping *mapping, int32_t pid,
+                                               const char *root)
+{
+    struct ff_binary_spec spec = {.path = mapping->path, .inode = mapping->inode, .root = root};
+    struct ff_jitdump_mapping how = {pid, mapping->time, mapping->other_clock};
+    /* It may be open already under the name that it had. */
+    ff_span_eat_end(&spec.path, " (deleted)");
+    struct ff_stacks_module *module =
+        module_of(modules, FF_MODULE_JIT, ff_symbols_jitdump(modules->symbols, &spec, how));
+    if (module)
+        module->is_jitdump = true;
+    return module;
 }
 
 struct ff_stacks_module *ff_stacks_mapped_module(struct ff_stacks_modules *modules,
@@ -179,6 +200,8 @@ struct ff_stacks_module *ff_stacks_mapped_module(struct ff_stacks_modules *modul
         own_root = ff_process_path(pid, "root");
         root = own_root.text;
     }
+    if (ff_is_jitdump_path(mapping->path))
+        return jitdump_module(modules, mapping, pid, root);
     if (is_anonymous(mapping->path))
         return module_of(modules, FF_MODULE_JIT,
                          ff_symbols_jit(modules->symbols, (uint32_t)pid, root));

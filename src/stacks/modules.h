@@ -39,12 +39,14 @@ struct ff_stacks_module {
     struct ff_binary *binary; /* NULL for NOWHERE, KSYMBOL and RUNTIME */
     struct ff_span path;
     struct ff_stacks_module *kernel; /* of a loadable module, which advice treats as a part of it */
-    bool c_library;                  /* it is libc or libpthread, where threads start */
-    bool has_id;                     /* the recording gives its build id */
-    bool used;                       /* a stack led through it */
-    bool watched;                    /* a JIT map whose process may still add to it */
-    bool unloaded;                   /* a JIT map that was closed after its sites were named */
-    bool listed;                     /* it is in the walker's `jits` */
+    uint8_t language; /* a row of ff_languages: whose runtime this is, or who generated this code */
+    bool is_jitdump;  /* of type JIT, but not a perf map */
+    bool c_library;   /* it is libc or libpthread, where threads start */
+    bool has_id;      /* the recording gives its build id */
+    bool used;        /* a stack led through it */
+    bool watched;     /* a JIT map whose process may still add to it */
+    bool unloaded;    /* a JIT map that was closed after its sites were named */
+    bool listed;      /* it is in the walker's `jits` */
 
     /* Where a file was first mapped. It stands in for the segments of one that cannot be read. */
     uint64_t start, end, offset;

@@ -134,14 +134,29 @@ static void add_java(struct ff_stacks_names *names, struct ff_span chain, struct
     }
 }
 
+static void add_source_line(struct ff_stacks_names *names, const struct ff_symbol *symbol)
+{
+    if (symbol->file.len && names->options->srcline) {
+        ff_buf_byte(&names->text, ':');
+        ff_buf_span(&names->text, ff_span_basename(symbol->file));
+        ff_buf_byte(&names->text, ':');
+        ff_buf_u64(&names->text, symbol->line);
+    }
+}
+
 static void add_jit(struct ff_stacks_names *names, const struct ff_symbol *found,
                     const struct ff_stacks_site *site)
 {
     struct ff_span symbol = found->name;
     struct ff_frame frame = bare_frame(names, site->module);
     const struct ff_stacks_options *options = names->options;
+    if (found->file.len) {
+        frame.file = ff_intern(names->profile, found->file);
+        frame.line = found->line;
+    }
     if (options->rename_jit &&
         options->rename_jit(options->context, symbol, &names->text, &frame.kind)) {
+        add_source_line(names, found);
         add_frame(names, frame);
     } else if (ff_span_starts(symbol, "L") && ff_span_has(symbol, ":::")) {
         add_java(names, symbol, frame);
@@ -149,6 +164,7 @@ static void add_jit(struct ff_stacks_names *names, const struct ff_symbol *found
         ff_buf_span(&names->text, symbol);
         if (options->offsets)
             ff_buf_printf(&names->text, "+0x%x", site->jit_address - (uint32_t)found->start);
+        add_source_line(names, found);
         add_frame(names, frame);
     }
 }
@@ -169,12 +185,7 @@ static void add_symbol(struct ff_stacks_names *names, const struct ff_symbol *sy
         frame.file = ff_intern(names->profile, symbol->file);
         frame.line = symbol->line;
     }
-    if (symbol->file.len && names->options->srcline) {
-        ff_buf_byte(&names->text, ':');
-        ff_buf_span(&names->text, ff_span_basename(symbol->file));
-        ff_buf_byte(&names->text, ':');
-        ff_buf_u64(&names->text, symbol->line);
-    }
+    add_source_line(names, symbol);
     add_frame(names, frame);
 }
 

@@ -19,12 +19,18 @@ void ff_stacks_add_mapping(struct ff_stacks *stacks, int32_t pid,
     struct ff_stacks_region region = {
         .start = mapping->start, .end = mapping->end, .module = module};
     if (module->type == FF_MODULE_JIT) {
-        region.module = process->jit = process->jit ? process->jit : module;
-        process->jit->watched = true;
-        ff_stacks_allocated(stacks, ff_stacks_walker_watch(&stacks->walker, process->jit));
+        if (module->is_jitdump)
+            process->jitdump = module;
+        else
+            region.module = process->jit = process->jit ? process->jit : module;
+        region.module->watched = true;
+        ff_stacks_allocated(stacks, ff_stacks_walker_watch(&stacks->walker, region.module));
     } else {
         region.bias = mapping->offset - mapping->start;
+        process->language = module->language ? module->language : process->language;
     }
+    if (process->jit && process->language)
+        process->jit->language = process->language;
     if (ff_stacks_space_has(&process->space, &region))
         return;
     if (stacks->options.live)
@@ -49,6 +55,19 @@ void ff_stacks_fork(struct ff_stacks *stacks, int32_t parent_pid, int32_t parent
 {
     struct ff_stacks_birth birth = {pid, parent_pid, tid, parent_tid};
     ff_stacks_allocated(stacks, ff_stacks_tasks_fork(&stacks->tasks, birth, true));
+    const struct ff_stacks_process *parent = ff_stacks_find_process(&stacks->tasks, parent_pid);
+    struct ff_stacks_process *child = ff_stacks_find_process(&stacks->tasks, pid);
+    if (parent && child) {
+        child->jitdump = parent->jitdump;
+        child->language = parent->language;
+    }
+}
+
+static void forget_program(struct ff_stacks_process *process)
+{
+    ff_stacks_detach(process);
+    process->jitdump = NULL;
+    process->language = 0;
 }
 
 void ff_stacks_exec(struct ff_stacks *stacks, int32_t pid)
@@ -56,7 +75,7 @@ void ff_stacks_exec(struct ff_stacks *stacks, int32_t pid)
     struct ff_stacks_process *process = ff_stacks_find_process(&stacks->tasks, pid);
     if (process) {
         process->space.count = 0;
-        ff_stacks_detach(process);
+        forget_program(process);
         process->stamp = ++stacks->tasks.stamps;
     }
 }
@@ -87,7 +106,7 @@ void ff_stacks_begin_exec(struct ff_stacks *stacks, int32_t pid, int32_t tid)
         ff_stacks_allocated(stacks, false);
         return;
     }
-    ff_stacks_detach(thread->process);
+    forget_program(thread->process);
     ff_stacks_space_mark_stale(&thread->process->space);
     thread->process->in_exec = thread->process->seen_exec = true;
     /* A thread that calls exec takes over the id of its leader, which has just exited. */

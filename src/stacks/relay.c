@@ -1,5 +1,6 @@
 /* Passes batches from the walker to the builder. */
 #include "stacks/state.h"
+#include "symbols/jitdump/jitdump.h"
 
 /* A batch goes on growing while the builder is busy, as it is while symbols load. */
 enum { MIN_BATCH = 256 << 10, MAX_BATCH = 16 << 20, MAX_HELD_BACK = 64 << 20 };
@@ -70,7 +71,7 @@ static void read_jit_maps_again(struct ff_stacks *stacks)
         if (jit->listed)
             walker->jits.items[kept++] = jit;
         else if (jit->unloaded)
-            ff_jit_unload(jit->binary);
+            (jit->is_jitdump ? ff_jitdump_unload : ff_jit_unload)(jit->binary);
     }
     walker->jits.count = kept;
 }

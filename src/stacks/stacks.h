@@ -66,6 +66,7 @@ struct ff_stacks_mapping {
     uint64_t inode;          /* tells a replaced file from the earlier one; 0 if not known */
     uint64_t time;           /* when it was made, on CLOCK_MONOTONIC if live; or 0 */
     bool executable;
+    bool other_clock; /* this time and those of samples are not on CLOCK_MONOTONIC */
 };
 
 /* It replaces whatever it overlaps. Repeating a mapping that is already there costs little. */

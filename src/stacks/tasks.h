@@ -24,7 +24,8 @@ struct ff_stacks_process {
     uint64_t stamp; /* unique to this process with these mappings */
     bool in_exec;   /* some regions are stale */
     bool seen_exec; /* its program started during the recording */
-    struct ff_stacks_module *jit;
+    struct ff_stacks_module *jit, *jitdump;
+    uint8_t language; /* a row of ff_languages: that of the last runtime that it mapped */
     struct ff_stacks_attachment attachment;
     size_t threads;
     size_t inherited;   /* how many regions it got from its parent */

@@ -1,5 +1,5 @@
 /* Unwinds a thread's user stack, offering its frames to the runtimes. */
-#include "stacks/walker.h"
+#include "stacks/jitdumps.h"
 
 struct context {
     struct ff_stacks_walker *walker;
@@ -18,6 +18,8 @@ static bool find_code(void *opaque, uint64_t address, struct ff_code *code)
     *code =
         (struct ff_code){region->start, region->end, region->start + region->bias, module->binary,
                          context->runtime || module->type == FF_MODULE_JIT ? module : NULL};
+    if (context->process->jitdump && module->type == FF_MODULE_JIT && !context->runtime)
+        ff_stacks_jitdump_code(context->process->jitdump, address, code);
     return true;
 }
 
@@ -42,14 +44,10 @@ static const struct ff_runtime *generator_of(struct ff_stacks_walker *walker,
     return table[row];
 }
 
-static enum ff_step step_generated(struct ff_stacks_walker *walker,
-                                   const struct ff_owned_frame *frame, const struct ff_arch *arch)
+enum ff_step ff_stacks_step_over(const struct ff_owned_frame *frame, const struct ff_arch *arch,
+                                 uint32_t size)
 {
-    const struct ff_runtime *runtime = generator_of(walker, frame);
     struct ff_registers *registers = frame->registers;
-    uint32_t size;
-    if (!runtime || !runtime->jit_frame_size(registers, &size))
-        return FF_STEP_DECLINED;
     uint64_t slot = registers->value[FF_REG_SP] + size, pc;
     if (!ff_stack_read(frame->stack, slot, FF_ARCH_WORD, &pc))
         return FF_STEP_FAILED;
@@ -57,6 +55,19 @@ static enum ff_step step_generated(struct ff_stacks_walker *walker,
     ff_register_set(registers, FF_REG_PC, pc);
     ff_register_set(registers, FF_REG_SP, slot + FF_ARCH_WORD);
     return FF_STEP_DONE;
+}
+
+static enum ff_step step_generated(const struct context *context,
+                                   const struct ff_owned_frame *frame)
+{
+    const struct ff_arch *arch = context->walk.input->arch;
+    const struct ff_runtime *runtime = generator_of(context->walker, frame);
+    uint32_t size;
+    if (runtime && runtime->jit_frame_size(frame->registers, &size))
+        return ff_stacks_step_over(frame, arch, size);
+    return context->process->jitdump
+               ? ff_stacks_jitdump_step(context->process->jitdump, frame, arch)
+               : FF_STEP_DECLINED;
 }
 
 static void yield_native(struct context *context, uint64_t address)
@@ -78,7 +89,7 @@ static enum ff_step step(void *opaque, const struct ff_owned_frame *frame)
         if (outcome != FF_STEP_DECLINED)
             return outcome;
     }
-    return step_generated(context->walker, frame, context->walk.input->arch);
+    return step_generated(context, frame);
 }
 
 /* Replaces the walker's unwound addresses with the frames that were yielded. */

@@ -1,6 +1,7 @@
 #include "stacks/walker.h"
 
 #include "arch/host.h"
+#include "stacks/jitdumps.h"
 #include "unwind/unwind.h"
 
 enum { SITE_CACHE_SIZE = 1 << 15 };
@@ -48,6 +49,7 @@ void ff_stacks_walker_restart(struct ff_stacks_walker *walker)
 {
     ff_stacks_forget_descriptions(&walker->runtimes);
     ff_map_free(&walker->sites);
+    memset(walker->walks, 0, sizeof walker->walks);
     memset(walker->cached, 0, SITE_CACHE_SIZE * sizeof *walker->cached);
     for (size_t i = 0; i < FF_STACKS_LANES; i++)
         walker->lanes[i].thread_stamp = 0;
@@ -88,10 +90,11 @@ bool ff_stacks_walker_watch(struct ff_stacks_walker *walker, struct ff_stacks_mo
 
 void ff_stacks_walker_pass_time(struct ff_stacks_walker *walker, uint64_t time)
 {
+    walker->time = time;
     if (!walker->replays_jit || time < walker->jit_time + FF_JIT_TICK)
         return;
     for (size_t i = 0; i < walker->jits.count; i++)
-        if (ff_jit_tick(walker->jits.items[i]->binary))
+        if (!walker->jits.items[i]->is_jitdump && ff_jit_tick(walker->jits.items[i]->binary))
             walker->jit_epoch++;
     walker->jit_time = time;
 }
@@ -108,9 +111,13 @@ static struct ff_stacks_site site_at(struct ff_stacks_walker *walker,
     const ff_stacks_space *space = tag == KERNEL ? &walker->ksymbols : &process->space;
     const struct ff_stacks_region *region =
         tag == FOREIGN ? NULL : ff_stacks_space_find(space, address);
+    struct ff_stacks_site dumped;
+    if (process->jitdump && tag <= RETURN &&
+        ff_stacks_jitdump_site(process->jitdump, region, address, tag == RETURN, &dumped))
+        return dumped;
     /* Replay needs the samples from the program's start. Otherwise the map's last line wins. */
-    if (region && region->module->type == FF_MODULE_JIT && walker->replays_jit &&
-        process->seen_exec) {
+    if (region && region->module->type == FF_MODULE_JIT && !region->module->is_jitdump &&
+        walker->replays_jit && process->seen_exec) {
         bool outdated = false;
         uint64_t within = address - (tag == RETURN);
         uint64_t place = ff_jit_place(region->module->binary, within, &outdated);
@@ -308,6 +315,9 @@ bool ff_stacks_walk(struct ff_stacks_walker *walker, struct ff_stacks_thread *th
                     const struct ff_raw_stack *stack, const struct ff_stacks_hints *hints,
                     struct ff_stacks_batch *batch)
 {
+    walker->walks[thread->process->language]++;
+    if (thread->process->jitdump)
+        ff_stacks_seek_jitdump(walker, thread->process->jitdump, stack);
     struct parts parts = split_chain(stack);
     enum ff_stacks_fault fault = suspect_chain(stack, hints, &parts);
     if (hints->calls.len) {

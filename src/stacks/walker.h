@@ -3,6 +3,7 @@
 #define FF_STACKS_WALKER_H
 
 #include "stacks/batch.h"
+#include "stacks/languages.h"
 #include "stacks/recording.h"
 
 enum { FF_MAX_UNWOUND = 1 << 14 };
@@ -36,6 +37,8 @@ struct ff_stacks_walker {
     bool replays_jit;
     uint32_t jit_epoch; /* rises whenever a JIT address may have come to mean other code */
     uint64_t jit_time;
+    uint64_t time;                     /* of the recorded sample */
+    uint64_t walks[FF_LANGUAGE_COUNT]; /* by the language of the process */
     struct ff_stacks_lane {
         uint64_t thread_stamp, space_stamp, kernel_stamp;
         uint32_t jit_epoch;
@@ -54,6 +57,9 @@ bool ff_stacks_walk(struct ff_stacks_walker *walker, struct ff_stacks_thread *th
 bool ff_stacks_unwind(struct ff_stacks_walker *walker, struct ff_stacks_thread *thread,
                       const struct ff_raw_stack *stack, const struct ff_unwind_input *input,
                       struct ff_unwind_result *result);
+/* Unwinds a frame that has `size` bytes between SP and its return address. */
+enum ff_step ff_stacks_step_over(const struct ff_owned_frame *frame, const struct ff_arch *arch,
+                                 uint32_t size);
 /* Adds a kernel module or a BPF program. A NULL module means that memory ran out. */
 bool ff_stacks_walker_add_kernel_code(struct ff_stacks_walker *walker,
                                       struct ff_stacks_region region);

@@ -34,11 +34,15 @@ struct ff_binary_kind {
 };
 
 /* These set up a zeroed binary of their kind. The strings last as long as it does. */
-extern const struct ff_binary_kind ff_elf_binary_kind, ff_kernel_kind, ff_jit_map_kind;
+extern const struct ff_binary_kind ff_elf_binary_kind, ff_kernel_kind, ff_jit_map_kind,
+    ff_jitdump_kind;
 void ff_elf_binary_init(struct ff_binary *binary, const char *mapped_file,
                         const struct ff_binary_spec *spec);
 void ff_kernel_init(struct ff_binary *binary, const char *anchor, uint64_t anchor_address);
 void ff_jit_map_init(struct ff_binary *binary, uint32_t pid);
+struct ff_jitdump_mapping;
+void ff_jitdump_init(struct ff_binary *binary, uint64_t inode,
+                     const struct ff_jitdump_mapping *mapping);
 
 /* Takes the lock, and loads the binary on first use. */
 void ff_binary_enter(struct ff_binary *binary);

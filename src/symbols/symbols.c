@@ -5,6 +5,7 @@
 
 #include "symbols/binary.h"
 #include "symbols/debug/debug_index.h"
+#include "symbols/jitdump/jitdump.h"
 
 struct ff_symbols {
     const struct ff_symbol_options *options;
@@ -143,6 +144,18 @@ struct ff_binary *ff_symbols_jit(struct ff_symbols *symbols, uint32_t pid, const
     struct ff_binary *binary = find_or_add(symbols, &ff_jit_map_kind, &spec, &is_new);
     if (is_new)
         ff_jit_map_init(binary, pid);
+    pthread_mutex_unlock(&symbols->lock);
+    return binary;
+}
+
+struct ff_binary *ff_symbols_jitdump(struct ff_symbols *symbols, const struct ff_binary_spec *spec,
+                                     struct ff_jitdump_mapping mapping)
+{
+    bool is_new;
+    pthread_mutex_lock(&symbols->lock);
+    struct ff_binary *binary = find_or_add(symbols, &ff_jitdump_kind, spec, &is_new);
+    if (is_new)
+        ff_jitdump_init(binary, spec->inode, &mapping);
     pthread_mutex_unlock(&symbols->lock);
     return binary;
 }

@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include "symbols/frame_info.h"
+#include "symbols/jitdump/jitdump.h"
 
 struct learner {
     struct ff_rules *rules;
@@ -103,7 +104,8 @@ static void derive_rule(struct ff_rules *rules, const struct ff_arch *arch,
 {
     struct learner learner = {rules, rule, arch};
     struct ff_frame_info info =
-        ff_binary_frame_info(binary, place, arch->machine, read_frame, &learner);
+        (ff_is_jitdump(binary) ? ff_jitdump_frame_info : ff_binary_frame_info)(
+            binary, place, arch->machine, read_frame, &learner);
     if (info.kind == FF_FRAME_OUTERMOST) {
         rule->kind = FF_RULE_OUTERMOST;
     } else if (info.kind == FF_FRAME_SWITCHING) {

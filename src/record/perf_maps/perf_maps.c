@@ -1,12 +1,10 @@
 #include "record/perf_maps/perf_maps.h"
 
-extern const struct ff_perf_map_runtime ff_jvm_perf_map, ff_node_perf_map, ff_python_perf_map;
+extern const struct ff_perf_map_runtime ff_julia_perf_map, ff_jvm_perf_map, ff_node_perf_map,
+    ff_python_perf_map;
 
 static const struct ff_perf_map_runtime *const table[] = {
-    &ff_jvm_perf_map,
-    &ff_node_perf_map,
-    &ff_python_perf_map,
-    NULL,
+    &ff_julia_perf_map, &ff_jvm_perf_map, &ff_node_perf_map, &ff_python_perf_map, NULL,
 };
 
 _Static_assert(FF_COUNT(table) <= FF_MAX_RUNTIMES, "raise FF_MAX_RUNTIMES");
