@@ -146,7 +146,10 @@ static void complete(struct ff_collector *collector, const struct ff_diag *diag)
 bool ff_collector_copy(struct ff_collector *collector, struct ff_profile *profile,
                        const struct ff_diag *diag, struct ff_error *err)
 {
-    complete(collector, diag);
+    /* The same samples are not warned of twice. */
+    uint64_t samples = ff_stacks_counts(collector->stacks).samples;
+    complete(collector, samples != collector->advised ? diag : NULL);
+    collector->advised = samples;
     return ff_profile_ok(&collector->profile, err) &&
            ff_profile_copy(profile, &collector->profile, err);
 }
@@ -159,6 +162,7 @@ bool ff_collector_take(struct ff_collector *collector, struct ff_profile *profil
         return false;
     complete(collector, diag);
     collector->unexplained = 0;
+    collector->advised = 0;
     *profile = collector->profile;
     collector->profile = fresh;
     ff_stacks_switch_profile(collector->stacks, &collector->profile);

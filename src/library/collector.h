@@ -16,6 +16,7 @@ struct ff_collector {
         maps_lifetime; /* after that they are read again, since a plugin may take another's place */
     struct ff_buf maps;
     int64_t unexplained; /* CPU time that the program used, less that of the samples */
+    uint64_t advised;    /* how many samples there were at the last copy */
 };
 
 /* Release it even after a failure. */

@@ -2,12 +2,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/array.h"
+#include "os/files.h"
 
 /* A file up to SMALL_FILE is read at once. Filling huge pages is about twice as fast. */
 enum { PAGE = 4096, SMALL_FILE = 128 << 10, HUGE_PAGE = 2 << 20, MAX_WITNESS = 256 };
@@ -25,23 +28,23 @@ size_t ff_read_at(int fd, void *into, size_t size, uint64_t offset)
 }
 
 /* The host of the library may have closed the descriptor, and opened another file under it. */
-static bool is_same_file(const struct ff_file_copy *copy, struct stat *now)
+static bool is_same_file(const struct ff_file_copy *copy, int fd, struct stat *now)
 {
-    return fstat(copy->fd, now) == 0 && now->st_dev == copy->status.st_dev &&
+    return fstat(fd, now) == 0 && now->st_dev == copy->status.st_dev &&
            now->st_ino == copy->status.st_ino;
 }
 
-static bool is_unchanged(const struct ff_file_copy *copy)
+static bool is_unchanged(const struct ff_file_copy *copy, int fd)
 {
     struct stat now;
-    if (!is_same_file(copy, &now) || now.st_size != copy->status.st_size)
+    if (!is_same_file(copy, fd, &now) || now.st_size != copy->status.st_size)
         return false;
     if (!copy->witness.len)
         return now.st_mtim.tv_sec == copy->status.st_mtim.tv_sec &&
                now.st_mtim.tv_nsec == copy->status.st_mtim.tv_nsec;
     char again[MAX_WITNESS];
     struct ff_span witness = ff_span_head(copy->witness, sizeof again);
-    size_t got = ff_read_at(copy->fd, again, witness.len, (uint64_t)(witness.ptr - copy->bytes));
+    size_t got = ff_read_at(fd, again, witness.len, (uint64_t)(witness.ptr - copy->bytes));
     return ff_span_equal(witness, (struct ff_span){again, got});
 }
 
@@ -52,8 +55,13 @@ static bool fetch_pages(struct ff_file_copy *copy, size_t first, size_t end)
     size_t size = FF_MIN(end * PAGE, copy->size) - first * PAGE;
     if (size >= HUGE_PAGE)
         (void)madvise(into, size, MADV_HUGEPAGE);
-    copy->changed = copy->changed || ff_read_at(copy->fd, into, size, first * PAGE) != size ||
-                    !is_unchanged(copy);
+    struct stat now;
+    bool reopen = copy->path && !copy->changed && !is_same_file(copy, copy->fd, &now);
+    int fd = reopen ? ff_open_regular(copy->path) : copy->fd;
+    copy->changed = copy->changed || ff_read_at(fd, into, size, first * PAGE) != size ||
+                    !is_unchanged(copy, fd);
+    if (reopen && fd >= 0)
+        close(fd);
     memset(copy->fetched + first, !copy->changed, end - first);
     return !copy->changed;
 }
@@ -84,6 +92,14 @@ static int spare_descriptor(int fd)
     return -1;
 }
 
+static char *path_of(int fd)
+{
+    char link[48], path[PATH_MAX];
+    snprintf(link, sizeof link, "/proc/thread-self/fd/%d", fd);
+    ssize_t len = readlink(link, path, sizeof path);
+    return len > 0 ? strndup(path, (size_t)len) : NULL;
+}
+
 struct ff_file_copy *ff_file_copy_open(int fd)
 {
     struct stat status;
@@ -106,6 +122,8 @@ struct ff_file_copy *ff_file_copy_open(int fd)
         copy->fd = fd;
         ff_file_copy_fetch(copy, 0, size);
         copy->fd = -1;
+    } else {
+        copy->path = path_of(fd);
     }
     return copy;
 }
@@ -115,8 +133,9 @@ void ff_file_copy_close(struct ff_file_copy *copy)
     struct stat now;
     if (!copy)
         return;
-    if (copy->fd >= 0 && is_same_file(copy, &now))
+    if (copy->fd >= 0 && is_same_file(copy, copy->fd, &now))
         close(copy->fd);
     munmap(copy->bytes, copy->size);
+    free(copy->path);
     free(copy);
 }

@@ -16,6 +16,8 @@ struct ff_file_copy {
     bool changed; /* the file no longer holds what it did, so nothing more can be fetched */
 
     int fd; /* -1 once there is nothing more to fetch */
+    /* For when `fd` is not to be had: the library's threads do not all share their descriptors. */
+    char *path;
     struct stat status;
     bool fetched[]; /* by page */
 };

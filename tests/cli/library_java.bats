@@ -4,7 +4,9 @@
 # bats file_tags=full
 load helpers
 
-SMALL=(-Xmx64m -XX:-UsePerfData -XX:+UseSerialGC -Djava.io.tmpdir=tmp)
+# HotSpot keeps no record of the inlined method from which it calls its copying stub.
+SMALL=(-Xmx64m -XX:-UsePerfData -XX:+UseSerialGC -Djava.io.tmpdir=tmp -XX:CompileCommand=quiet
+    '-XX:CompileCommand=dontinline,Frames::copy')
 
 setup_file() {
     export CLASSPATH=$FF_BUILD/flamefold.jar:$BATS_FILE_TMPDIR DENY=$BATS_FILE_TMPDIR/deny
@@ -39,6 +41,8 @@ true_shares() {
     for java in "${JAVAS[@]}"; do
         echo "with $java"
         run -0 confined "$java" "${SMALL[@]}" -Xcheck:jni Embeds split
+        lacks "$output" overwritten
+        lacks "$output" "are broken"
         contains "$output" IllegalArgumentException
         lacks "$output" "in native method"
         true_shares main.folded

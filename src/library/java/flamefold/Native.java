@@ -66,8 +66,11 @@ final class Native {
 
     /** Called by a native method that has warnings, one a line, or has failed. */
     private static void report(byte[] warnings, byte[] error, boolean isMisuse) throws IOException {
-        new String(warnings, UTF_8).lines()
-            .forEach(line -> System.getLogger("flamefold").log(System.Logger.Level.WARNING, line));
+        if (warnings.length > 0) {
+            for (String line : new String(warnings, UTF_8).split("\n")) {
+                System.getLogger("flamefold").log(System.Logger.Level.WARNING, line);
+            }
+        }
         if (error != null && isMisuse) {
             throw new IllegalArgumentException(new String(error, UTF_8));
         }
