@@ -1,4 +1,4 @@
-# make fuzz runs libFuzzer on every reader and on ELF files, CFI and Go tables, SECONDS each.
+# make fuzz runs libFuzzer on every reader and on ELF files, CFI, Go tables and jitdumps, SECONDS each.
 # READERS='perf elf cfi go' narrows it.
 
 SECONDS ?= 120

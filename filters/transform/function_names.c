@@ -6,11 +6,13 @@
 #include "profile/kind.h"
 #include "profile/merge.h"
 #include "symbols/clojure_name.h"
+#include "symbols/jitdump/julia_name.h"
 #include "symbols/v8_name.h"
 
 struct naming {
     const struct ff_filter_options *options;
     bool without_kinds, without_numbers, with_tiers;
+    bool is_julia; /* C has names such as julia_set_2 too */
     struct ff_buf text;
 };
 
@@ -76,6 +78,8 @@ static void name_frame(struct naming *naming, struct ff_span whole, struct ff_v8
         v8->place.len = 0;
         if (!raw && clojure.method)
             ff_clojure_name_add(out, &clojure, !naming->without_numbers);
+        else if (!raw && naming->is_julia)
+            ff_buf_span(out, ff_julia_name(name));
         else
             (naming->without_numbers ? add_without_numbers : ff_buf_span)(out, name);
     }
@@ -134,6 +138,14 @@ static bool hides_interpreter(const struct ff_profile *profile,
            ff_has_interpreter_frames(profile);
 }
 
+static bool has_julia_frames(const struct ff_profile *profile)
+{
+    for (ff_frame_id id = 0; id < profile->frames.count; id++)
+        if (ff_is_julias_own(ff_frame_name(profile, id)))
+            return true;
+    return false;
+}
+
 static struct naming naming_for(const struct ff_profile *profile,
                                 const struct ff_filter_options *options, bool keep_kinds)
 {
@@ -141,6 +153,7 @@ static struct naming naming_for(const struct ff_profile *profile,
     return (struct naming){.options = options,
                            .without_kinds = !keep_kinds && !options->kernel && !with_tiers,
                            .without_numbers = ff_profile_is_diff(profile),
+                           .is_julia = has_julia_frames(profile),
                            .with_tiers = with_tiers};
 }
 

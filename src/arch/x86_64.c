@@ -56,6 +56,12 @@ static struct ff_span find_prologue(struct ff_span code)
 
 static bool lacks_frame_record(struct ff_span function, uint64_t at, uint32_t *size)
 {
+    /* Julia logs some functions before their bytes can be read. A first instruction of one byte is
+     * then the push, and a last one the return. */
+    if (function.len && !function.ptr[0]) {
+        *size = at == 1 ? FF_ARCH_WORD : 0;
+        return at <= 1 || at == function.len - 1;
+    }
     struct ff_span entry = function;
     ff_span_eat(&entry, ENDBR64);
     uint64_t push = function.len - entry.len;

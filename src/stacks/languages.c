@@ -2,10 +2,10 @@
 
 const struct ff_language ff_languages[] = {
     {"", "", "have it write a perf map or a jitdump", NULL},
-    {"Java", "libjvm",
-     "use `flamefold record`, or run Java with -XX:+UnlockDiagnosticVMOptions "
-     "-XX:+DumpPerfMapAtExit",
-     NULL},
+    [FF_LANGUAGE_JAVA] = {"Java", "libjvm",
+                          "use `flamefold record`, or run Java with -XX:+UnlockDiagnosticVMOptions "
+                          "-XX:+DumpPerfMapAtExit",
+                          NULL},
     {"Node", "node nodejs libnode", "run Node with --perf-basic-prof", NULL},
     {"Python", "python libpython", "run Python with -X perf", NULL},
     {"Julia", "julia libjulia",

@@ -1,12 +1,17 @@
 /* The libFuzzer targets for what is read from programs. FF_TARGET says what the input is:
  *   elf  a whole ELF file
  *   cfi  the .eh_frame section of the ELF file that FF_PROGRAM names
- *   go   a Go function table */
+ *   go   a Go function table
+ *   jitdump  a runtime's jit-PID.dump */
 #include <fcntl.h>
+#include <stdio.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "arch/host.h"
 #include "symbols/go_table.h"
+#include "symbols/jitdump/jitdump.h"
+#include "symbols/jitdump/records.h"
 #include "unwind/unwind.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -99,6 +104,49 @@ static void fuzz_go(struct ff_span input)
         ff_go_table_find(&table, start + offset, true, &function);
 }
 
+static void use_jitted(struct ff_binary *dump, struct ff_unwinder *unwinder,
+                       const struct ff_jitted *jitted)
+{
+    struct ff_jitdump_function function;
+    struct ff_symbol found[FF_MAX_INLINE_DEPTH];
+    uint64_t address = jitted->start + jitted->bytes.len / 2;
+    ff_jitdump_seek(dump, jitted->time);
+    if (!ff_jitdump_find(dump, address, &function))
+        return;
+    ff_binary_lookup(dump, function.place + (address - function.start), found);
+    unwind_from(unwinder,
+                &(struct ff_code){function.start, function.start + function.bytes.len,
+                                  function.place, dump, NULL},
+                address);
+}
+
+/* The file grows once while it is read, as that of a running process does. */
+static void fuzz_jitdump(struct ff_span input)
+{
+    char path[32];
+    int fd = memfd_create("jitdump", 0);
+    snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
+    struct ff_symbol_options options = {.lines = true, .symfs = "/"};
+    struct ff_symbols *symbols = ff_symbols_new(&options);
+    struct ff_unwinder *unwinder = ff_unwinder_new();
+    struct ff_binary *dump =
+        ff_symbols_jitdump(symbols, &(struct ff_binary_spec){.path = ff_span_of(path)},
+                           (struct ff_jitdump_mapping){0});
+    if (write(fd, input.ptr, input.len / 2) < 0)
+        abort();
+    ff_jitdump_seek(dump, 0);
+    if (pwrite(fd, input.ptr, input.len, 0) < 0)
+        abort();
+    struct ff_jitdump_records records = {0};
+    ff_jitdump_parse(&records, &input);
+    for (size_t i = 0; i < records.codes.count; i += records.codes.count / PLACES + 1)
+        use_jitted(dump, unwinder, &records.codes.items[i]);
+    ff_jitdump_records_free(&records);
+    ff_unwinder_free(unwinder);
+    ff_symbols_free(symbols);
+    close(fd);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     const char *target = getenv("FF_TARGET");
@@ -109,6 +157,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         fuzz_elf(input);
     else if (strcmp(target, "cfi") == 0)
         fuzz_cfi(input);
+    else if (strcmp(target, "jitdump") == 0)
+        fuzz_jitdump(input);
     else
         fuzz_go(input);
     return 0;

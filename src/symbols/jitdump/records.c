@@ -1,6 +1,8 @@
 #include "symbols/jitdump/records.h"
 
-enum { MAGIC = 0x4a695444, ARCH_TIMESTAMP = 1, MAX_CODES = 4 << 20 };
+#include "symbols/v8_name.h"
+
+enum { MAGIC = 0x4a695444, ARCH_TIMESTAMP = 1, PADDING = 8, MAX_CODES = 4 << 20 };
 enum { CODE_LOAD, CODE_MOVE, DEBUG_INFO, CODE_CLOSE, UNWINDING_INFO };
 
 /* `perf inject` once put an ELF header in front of each function, so LLVM and V8 add its size to
@@ -147,23 +149,56 @@ bool ff_jitdump_parse(struct ff_jitdump_records *records, struct ff_span *bytes)
     return ok;
 }
 
+struct line_search {
+    const struct ff_jitted *code;
+    uint64_t base, offset;
+    struct ff_span file;
+    uint32_t line;
+};
+
+/* False unless every entry lies in the code, and only padding follows them. If `name_size` is not
+ * 0, each name takes so many bytes and is not read. */
+static bool search_lines(struct line_search *search, size_t name_size)
+{
+    struct ff_span rest = search->code->lines, name = search->file;
+    for (uint64_t i = 0; i < search->code->line_count; i++) {
+        struct line_entry entry;
+        if (!take(&rest, &entry, sizeof entry) ||
+            entry.address - search->base > search->code->bytes.len)
+            return false;
+        rest = ff_span_from(rest, name_size);
+        struct ff_span written = name_size ? name : ff_span_split(&rest, '\0');
+        if (!ff_span_is(written, "\xff")) /* which repeats the name before */
+            name = written;
+        /* V8 gives its prologues no line, so the first entry stands for them. */
+        if (!i || entry.address - search->base <= search->offset) {
+            search->file = name;
+            search->line = entry.line;
+        }
+    }
+    return rest.len < PADDING;
+}
+
+/* Node 20 writes a script's name from memory that it has freed, so the name may have NULs in it.
+ * Its length is still right, and the function's own name says what it was. */
+static bool search_spoilt_lines(struct line_search *search)
+{
+    struct ff_v8_name name;
+    if (!ff_v8_name_parse(search->code->name, &name) || !name.script.len)
+        return false;
+    search->file = name.script;
+    return search_lines(search, name.script.len + 1);
+}
+
 bool ff_jitdump_line(const struct ff_jitdump_records *records, const struct ff_jitted *code,
                      uint64_t offset, struct ff_span *file, uint32_t *line)
 {
     uint64_t base = code->lines_start + (records->has_unshifted_lines ? 0 : LINE_SHIFT);
-    struct ff_span rest = code->lines, name = FF_SPAN("");
-    struct line_entry entry;
-    *line = 0;
-    for (uint64_t i = 0; i < code->line_count && take(&rest, &entry, sizeof entry); i++) {
-        struct ff_span written = ff_span_split(&rest, '\0');
-        if (!ff_span_is(written, "\xff")) /* which repeats the name before */
-            name = written;
-        /* V8 gives its prologues no line, so the first entry stands for them. */
-        if (i && entry.address - base > offset)
-            break;
-        *file = name;
-        *line = entry.line;
-    }
+    struct line_search search = {code, base, offset, FF_SPAN(""), 0};
+    if (!code->line_count || (!search_lines(&search, 0) && !search_spoilt_lines(&search)))
+        return false;
+    *file = search.file;
+    *line = search.line;
     return *line && file->len;
 }
 
