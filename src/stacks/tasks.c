@@ -1,5 +1,7 @@
 #include "stacks/tasks.h"
 
+#include "os/proc.h"
+
 #include <stdio.h>
 
 enum { MAX_INHERITED = 1 << 24 };
@@ -138,10 +140,17 @@ void ff_stacks_root_at_process(struct ff_stacks_tasks *tasks, struct ff_stacks_t
     if (!wanted || thread->identity.root[0])
         return;
     const struct ff_stacks_thread *first = find(&tasks->threads, thread->identity.pid);
-    if (!first || !first->identity.name_len)
+    struct ff_proc_status status;
+    struct ff_span name;
+    /* In a cgroup or the whole system, only the threads that have run are known by name. */
+    if (first && first->named)
+        name = (struct ff_span){first->identity.name, first->identity.name_len};
+    else if (ff_proc_status(thread->identity.pid, &status))
+        name = ff_span_of(status.name);
+    else
         return;
-    size_t length = FF_MIN(first->identity.name_len, sizeof thread->identity.root - 1);
-    memcpy(thread->identity.root, first->identity.name, length);
+    size_t length = FF_MIN(name.len, sizeof thread->identity.root - 1);
+    memcpy(thread->identity.root, name.ptr, length);
     thread->identity.root[length] = 0;
     thread->stamp = ++tasks->stamps;
 }

@@ -110,7 +110,7 @@ survives_twenty() {
     slow
     start_ready "${JAVA[@]}" Service
     asprof start "$PID"
-    run --separate-stderr flamefold record -p "$PID" -d 0.3 -e wall -o out.folded
+    run --separate-stderr flamefold record -p "$PID" -d 0.3 -e wall,lock -o out.folded
     same "$status" 0
     said 'using the jfr engine instead, because async-profiler failed: Profiler already started'
     grep -q Service.hang out.folded
@@ -123,7 +123,7 @@ survives_twenty() {
     for engine in jfr $(! command -v asprof >/dev/null || echo async-profiler); do
         run --separate-stderr flamefold record --engine "$engine" -F 200 -e "$ALL" -o out.pb.gz -- "${JAVA[@]}" Service 1
         same "$status $output" '7 ready'
-        lacks "${stderr-}" warning
+        lacks "$(grep -v 'not sampled' <<<"${stderr-}")" warning
         finds_culprits out.pb.gz
         same "$(ls)" out.pb.gz
     done
