@@ -6,7 +6,7 @@
 
 struct ff_engine_options {
     const char *name;
-    bool live;
+    bool live, async;
 };
 
 /* Rows for a command's option table. AT(field) is the field's offset in the command's struct. */
@@ -15,7 +15,9 @@ struct ff_engine_options {
     {"engine", 0, FF_OPTION_TEXT, AT(name), "NAME", \
      "sample this way; `flamefold doctor` lists the engines"}, \
     {"live", 0, FF_OPTION_FLAG, AT(live), NULL, \
-     "with -e alloc, show only what was never freed"}
+     "with -e alloc, show only what was never freed"}, \
+    {"async", 0, FF_OPTION_FLAG, AT(async), NULL, \
+     "put Node's callbacks under the code that arranged them"}
 // clang-format on
 
 #endif

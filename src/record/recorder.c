@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "os/proc.h"
 #include "profile/origin.h"
+#include "record/async/async.h"
 #include "record/engine.h"
 
 #define DEFAULT_POLL (250 * FF_MILLISECOND)
@@ -142,7 +143,7 @@ static bool start_engine(struct ff_recorder *recorder, struct ff_error *err)
     if (!(recording->state = calloc(1, engine->state_size + 1)))
         return ff_fail_memory(err);
     recorder->engine = engine;
-    if (engine->prepare && !engine->prepare(recording, err))
+    if ((engine->prepare && !engine->prepare(recording, err)) || !ff_async_prepare(recording, err))
         return false;
     if (options->command && !ff_launch_hold(&recorder->launch, options->command_mask, err))
         return false;

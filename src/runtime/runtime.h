@@ -58,7 +58,7 @@ struct ff_runtime_target {
 enum ff_runtime_attach {
     FF_ATTACH_DONE,
     FF_ATTACH_LATER,  /* the VM has not started yet: ask again at the next sample */
-    FF_ATTACH_FAILED, /* `err` says why, and becomes a warning */
+    FF_ATTACH_FAILED, /* `err`, if set, says why and becomes a warning */
 };
 
 struct ff_runtime {
@@ -95,7 +95,8 @@ struct ff_runtime {
 
     /* Optional, for frames that are not on the stack. While needs_stops() is true, the recorder
      * samples a running thread by stopping it. capture() is called while a thread is stopped or
-     * blocked, and that sample is walked next. Other samples may still come, without it. */
+     * blocked, and that sample is walked next. Other samples may still come, without it. With no
+     * needs_stops(), capture() is called where the sampler stops a thread anyway. */
     bool (*needs_stops)(const void *process);
     void (*capture)(void *process, int32_t tid);
 

@@ -199,6 +199,8 @@ static uint16_t add_described(struct ff_stacks_names *names, const struct ff_sta
     }
     for (size_t i = 0; i < site->description->count; i++) {
         const struct ff_runtime_function *function = &site->description->functions[i];
+        if (i && function->kind == FF_KIND_INLINED && names->options->symbols.no_inline)
+            continue;
         struct ff_symbol symbol = {
             .name = function->name, .module = function->module, .line = function->line};
         symbol.file = names->options->symbols.lines ? function->file : FF_SPAN("");

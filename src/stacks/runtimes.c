@@ -50,7 +50,7 @@ bool ff_stacks_attach(struct ff_stacks_runtimes *runtimes, struct ff_stacks_proc
     enum ff_runtime_attach result =
         runtime->attach(region->module->build, &target, &attachment->state, &err);
     attachment->failed = result == FF_ATTACH_FAILED;
-    if (attachment->failed)
+    if (attachment->failed && err.kind)
         runtimes->failure = err;
     if (result != FF_ATTACH_DONE)
         return false;
@@ -110,7 +110,11 @@ bool ff_stacks_needs_stops(struct ff_stacks *stacks, int32_t pid)
 
 bool ff_stacks_capture(struct ff_stacks *stacks, int32_t pid, int32_t tid)
 {
-    const struct ff_stacks_attachment *attachment = stopping_attachment(stacks, pid);
+    const struct ff_stacks_process *process = ff_stacks_find_process(&stacks->tasks, pid);
+    const struct ff_runtime *runtime = process ? process->attachment.runtime : NULL;
+    const struct ff_stacks_attachment *attachment =
+        runtime && runtime->capture && !runtime->needs_stops ? &process->attachment
+                                                             : stopping_attachment(stacks, pid);
     if (attachment)
         attachment->runtime->capture(attachment->state, tid);
     return attachment != NULL;

@@ -415,6 +415,42 @@ bool ff_binary_find_symbol(struct ff_binary *binary, const char *name, struct ff
     return search.done;
 }
 
+bool ff_binary_read(struct ff_binary *binary, uint64_t address, void *into, size_t size)
+{
+    if (binary->kind != &ff_elf_binary_kind)
+        return false;
+    const struct elf_binary *self = (struct elf_binary *)binary;
+    open_binary(binary);
+    for (size_t i = 0; i < self->segments.count; i++) {
+        const GElf_Phdr *segment = &self->segments.items[i];
+        uint64_t offset = address - segment->p_vaddr;
+        if (offset >= segment->p_memsz || size > segment->p_memsz - offset)
+            continue;
+        size_t stored = offset < segment->p_filesz ? FF_MIN(size, segment->p_filesz - offset) : 0;
+        pthread_mutex_lock(&binary->lock);
+        struct ff_span bytes = ff_elf_range(&self->file, segment->p_offset + offset, stored);
+        memset(into, 0, size);
+        if (bytes.len)
+            memcpy(into, bytes.ptr, bytes.len);
+        pthread_mutex_unlock(&binary->lock);
+        return bytes.len == stored;
+    }
+    return false;
+}
+
+uint64_t ff_binary_code_size(struct ff_binary *binary)
+{
+    if (binary->kind != &ff_elf_binary_kind)
+        return 0;
+    const struct elf_binary *self = (struct elf_binary *)binary;
+    uint64_t size = 0;
+    open_binary(binary);
+    for (size_t i = 0; i < self->segments.count; i++)
+        if (self->segments.items[i].p_flags & PF_X)
+            size += self->segments.items[i].p_filesz;
+    return size;
+}
+
 /* A mapping starts on a page boundary, which may be before its segment and within another. */
 bool ff_binary_load_bias(struct ff_binary *binary, uint64_t start, uint64_t offset, uint64_t *bias)
 {

@@ -16,6 +16,11 @@ void ff_binary_each_symbol(struct ff_binary *binary, const char *prefix,
                            void *context);
 /* It searches the whole table, so keep the answer. */
 bool ff_binary_find_symbol(struct ff_binary *binary, const char *name, struct ff_elf_symbol *found);
+/* Copies what the file has for `address`, a symbol's value, before relocation. Data that starts as
+ * zeros reads as zeros. */
+bool ff_binary_read(struct ff_binary *binary, uint64_t address, void *into, size_t size);
+/* The bytes in its executable segments. */
+uint64_t ff_binary_code_size(struct ff_binary *binary);
 /* The load bias of a process that has mapped the file's `offset`, executable, at `start`. */
 bool ff_binary_load_bias(struct ff_binary *binary, uint64_t start, uint64_t offset, uint64_t *bias);
 

@@ -207,6 +207,11 @@ enum ff_binary_state ff_binary_state(struct ff_binary *binary)
     return state;
 }
 
+bool ff_binary_is_jit_map(const struct ff_binary *binary)
+{
+    return binary->kind == &ff_jit_map_kind;
+}
+
 const char *ff_binary_path(const struct ff_binary *binary)
 {
     return binary->path;

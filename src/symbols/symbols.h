@@ -118,6 +118,7 @@ enum ff_binary_state {
 enum ff_binary_state ff_binary_state(struct ff_binary *binary);
 /* As given, or "[kernel.kallsyms]", or "/tmp/perf-PID.map". */
 const char *ff_binary_path(const struct ff_binary *binary);
+bool ff_binary_is_jit_map(const struct ff_binary *binary);
 /* Binaries are numbered from 0 in order of arrival. */
 uint32_t ff_binary_id(const struct ff_binary *binary);
 

@@ -131,3 +131,11 @@ make_strange_jdk() {
         chmod 755 "strange/$file"
     done
 }
+
+# Makes strange/node, a working Node whose frames cannot be read: it misnames one of its symbols.
+make_strange_node() {
+    mkdir -p strange
+    grep -q v8dbg_TaggedSize "$(command -v node)" || skip "this Node has its V8 in a library"
+    LC_ALL=C sed 's/v8dbg_TaggedSize/v8dbg_HiddenSize/g' "$(command -v node)" >strange/node
+    chmod 755 strange/node
+}

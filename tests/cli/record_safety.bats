@@ -63,11 +63,12 @@ alone() {
 @test "Node's map stays off where another user has taken its place" {
     need node
     allowed cpu
+    make_strange_node
     for plant in 'ln -s /tmp/roots' touch; do
-        alone 'echo precious >/tmp/roots
+        alone 'cp strange/node /tmp; echo precious >/tmp/roots
             '"${NOBODY[*]}"' sh -c "for i in \$(seq 100 200); do '"$plant"' /tmp/perf-\$((i + 20)).map; done"
             for i in $(seq 20); do /bin/true; done
-            ./flamefold record -o out.folded -- node -e "console.log(require(\"fs\").lstatSync(\"/tmp/perf-\" + process.pid + \".map\").uid)" >said 2>log
+            ./flamefold record -o out.folded -- /tmp/node -e "console.log(require(\"fs\").lstatSync(\"/tmp/perf-\" + process.pid + \".map\").uid)" >said 2>log
             cat /tmp/roots >>said'
         same "$(<said)" $'65534\nprecious'
         contains "$(<log)" 'of user 65534'
@@ -77,7 +78,8 @@ alone() {
 @test "a map is read only if it is a regular file of the process's user or root, and up to a hole" {
     need node
     allowed cpu
-    alone 'node -e "console.log(1); for (;;);" >/tmp/ready & pid=$!
+    make_strange_node
+    alone 'cp strange/node /tmp; /tmp/node -e "console.log(1); for (;;);" >/tmp/ready & pid=$!
         until [ -s /tmp/ready ]; do sleep 0.05; done
         map=/tmp/perf-$pid.map
         look() { timeout 20 ./flamefold record --engine perf -p $pid -d 500ms -o $1.folded; }

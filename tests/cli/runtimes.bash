@@ -33,3 +33,9 @@ kept() {
     xargs rm -f <<<"$files"
     same "$(grep -c 'map$' <<<"$files") $(grep -c 'log$' <<<"$files")" "$1 $2"
 }
+
+# The Node on PATH, and those that FF_NODES lists. Call `need node` first.
+each_node() {
+    command -v node
+    echo "${FF_NODES-}"
+}

@@ -1,7 +1,10 @@
-/* Has Node list its compiled code in a perf map, and names that code by its JavaScript function.
+/* For a Node whose heap cannot be read: has it list its compiled code in a perf map, and names that
+ * code by its JavaScript function.
  *
  * The flags go in NODE_OPTIONS, which reaches every Node that the command starts. As arguments they
  * would show in process.execArgv, which programs pass to workers that then refuse them. */
+#include "runtime/node/node.h"
+#include "record/access.h"
 #include "record/perf_maps/leftovers.h"
 #include "record/perf_maps/perf_maps.h"
 #include "record/perf_maps/strangers.h"
@@ -16,7 +19,8 @@
 
 struct state {
     struct ff_leftovers *leftovers;
-    bool said;
+    bool said, saw_node;
+    struct ff_error need;   /* why the command's Node needs a map, if it does */
     struct ff_error danger; /* why the map was left off */
 };
 
@@ -86,11 +90,38 @@ static void announce(struct ff_recording *recording, struct state *state, struct
                 ff_error_text(&state->danger).text);
     else if (flags.our_map)
         ff_note(recording->diag,
-                "Node: turned on its perf map through NODE_OPTIONS, to name JavaScript functions");
+                "Node: turned on its perf map through NODE_OPTIONS, to name JavaScript functions, "
+                "because %s",
+                state->need.cause);
     else
         ff_note(recording->diag,
                 "Node: the command replaces NODE_OPTIONS, so JavaScript functions have no names; "
                 "have it keep what is there, or add --perf-basic-prof " INTERPRETED);
+}
+
+static bool starts_others(const struct ff_program *command)
+{
+    static const char *const names[] = {"sh",      "bash", "dash", "zsh",
+                                        "busybox", "env",  "make", "timeout"};
+    for (size_t i = 0; i < FF_COUNT(names); i++)
+        if (ff_span_is(ff_program_name(command), names[i]))
+            return true;
+    return false;
+}
+
+/* A shell or the like is taken to start the Node on PATH, if any. Looking takes milliseconds, which
+ * other commands are spared. */
+static bool needs_map(struct ff_program *command, bool is_node, struct ff_error *why)
+{
+    static const char *const on_path[] = {"node", NULL};
+    struct ff_launch node = {0};
+    struct ff_error ignored;
+    const char *path = is_node ? ff_buf_string(&command->path) : NULL;
+    if (!path && starts_others(command) && ff_launch_init(&node, on_path, &ignored))
+        path = node.program;
+    bool needed = path && (!ff_may_inspect(0, why) || ff_node_is_foreign(path, why));
+    ff_launch_free(&node);
+    return needed;
 }
 
 static bool add_options(struct ff_launch *launch, const char *map_flag, bool jitless)
@@ -118,7 +149,11 @@ static bool prepare(struct ff_recording *recording, void *context, struct ff_err
     struct flags all = flags_of(&program);
     program.arguments.len = 0;
     struct flags inherited = flags_of(&program), flags = is_node ? all : inherited;
+    bool needed = needs_map(&program, is_node, &state->need);
     ff_program_free(&program);
+    state->saw_node = is_node;
+    if (!needed)
+        return true;
 
     const char *map_flag = NULL;
     if (!inherited.users_map && !inherited.our_map && ff_perf_maps_are_safe(&state->danger)) {
@@ -142,20 +177,10 @@ static void process(struct ff_recording *recording, void *context, pid_t pid)
     if (state->leftovers)
         ff_leftovers_process(state->leftovers, pid);
     struct ff_program program = {0};
-    if (!state->said && recording->pid && ff_program_of_process(&program, pid) &&
-        ff_program_is_node(&program)) {
-        state->said = true;
-        if (recording->launch)
-            announce(recording, state, flags_of(&program));
-        else if (ff_process_has_map(pid))
-            ff_note(recording->diag, "Node: naming JavaScript functions from its perf map");
-        else
-            ff_note(recording->diag,
-                    "Node: process %d has no perf map, so JavaScript functions have no names; use "
-                    "--engine inspector, which opens its debug port while it records, or restart "
-                    "it with --perf-basic-prof " INTERPRETED,
-                    pid);
-    }
+    if (!state->saw_node && (state->need.kind || recording->options.engine.async))
+        state->saw_node = ff_program_of_process(&program, pid) && ff_program_is_node(&program);
+    if (state->saw_node && state->need.kind && !state->said)
+        announce(recording, state, flags_of(&program));
     ff_program_free(&program);
 }
 
@@ -173,8 +198,12 @@ static bool rename_jit(void *state, struct ff_span symbol, struct ff_buf *name, 
 
 static void release(struct ff_recording *recording, void *context)
 {
-    (void)recording;
-    ff_leftovers_free(((struct state *)context)->leftovers);
+    struct state *state = context;
+    if (recording->options.engine.async && recording->stopped &&
+        (!state->saw_node || state->need.kind))
+        ff_warn(recording->diag,
+                "--async needs a Node of a tested release, and the command ran none");
+    ff_leftovers_free(state->leftovers);
 }
 
 const struct ff_perf_map_runtime ff_node_perf_map = {

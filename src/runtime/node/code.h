@@ -1,0 +1,46 @@
+/* The machine code that V8 generates, and which functions each address in it belongs to. */
+#ifndef FF_RUNTIME_NODE_CODE_H
+#define FF_RUNTIME_NODE_CODE_H
+
+#include "runtime/node/functions.h"
+
+enum ff_v8_tier { FF_V8_STUB, FF_V8_BASELINE, FF_V8_OPTIMISED }; /* a stub is not a function's */
+
+struct ff_v8_code {
+    uint64_t start, size; /* of its instructions; 0 once they are gone */
+    enum ff_v8_tier tier;
+    uint32_t name; /* of the outermost function; FF_NONE until it is known */
+
+    /* Together, these tell it from a successor. One of the same shape can get all its addresses. */
+    uint64_t header, object, data, positions, optimisation_id;
+    int64_t since, checked_at;
+    uint64_t checked_to; /* the address that was looked up then */
+
+    bool has_read_inlining;
+    FF_ARRAY(struct ff_v8_run) runs;
+    FF_ARRAY(struct ff_v8_inlining) inlinings;
+};
+
+struct ff_v8_codes {
+    struct ff_v8_functions *functions;
+    /* Arrays of names, outermost first: a function and those inlined at one place in it. */
+    struct ff_strtab nests;
+
+    FF_ARRAY(struct ff_v8_code) all;
+    struct ff_map by_header, by_block;
+    struct ff_buf bytes;
+};
+
+/* The code that holds `address`, which lies in a mapping that starts at `floor`, or NULL. It is
+ * valid until the next call. */
+struct ff_v8_code *ff_v8_find_code(struct ff_v8_codes *codes, uint64_t address, uint64_t floor);
+/* The name of a function's code that the sample found running as `closure`, or FF_NONE. */
+uint32_t ff_v8_name_code(struct ff_v8_codes *codes, struct ff_v8_code *code, uint64_t closure);
+/* Sets the name of a stub, if it is the compiled form of `regexp`. */
+void ff_v8_name_regexp(struct ff_v8_codes *codes, struct ff_v8_code *code, uint64_t regexp);
+/* The nest at an address of named code, or FF_NONE if nothing is known to be inlined there. */
+uint32_t ff_v8_nest_at(struct ff_v8_codes *codes, struct ff_v8_code *code, uint64_t address);
+/* Frees the caches, but not `nests`. */
+void ff_v8_forget_codes(struct ff_v8_codes *codes);
+
+#endif

@@ -1,0 +1,4 @@
+function inModule() {
+    globalThis.burn();
+}
+inModule();
