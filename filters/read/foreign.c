@@ -26,7 +26,6 @@ struct ff_foreign_format {
 #define GPERFTOOLS_CPU "a gperftools CPU profile", VIA_PPROF
 #define PPROF_TEXT "a text profile of gperftools or Java", VIA_PPROF
 #define PPROF_REPORT "a report that pprof printed", "give the profile that it was made from"
-#define CHROME_TRACE "a Chrome trace", "for JavaScript, save a .cpuprofile"
 #define FIREFOX "a Firefox Profiler or samply profile", NULL
 #define INSTRUMENTS "a call tree copied from Instruments", "export the trace with `xctrace export`"
 #define CALLGRIND "a Callgrind profile", NULL
@@ -93,8 +92,6 @@ static const struct ff_foreign_format formats[] = {
     {INSTRUMENTS, TITLE, {"\tSymbol Name"}, false},
     {"a report of BCC's memleak", NULL, TITLE, {"Attaching to ", ", Ctrl+C to quit."}, false},
 
-    {CHROME_TRACE, JSON_KEYS, {"traceEvents"}, false},
-    {CHROME_TRACE, JSON_KEYS, {"ph", "pid"}, false},
     {FIREFOX, JSON_KEYS, {"meta", "interval"}, false},
     {FIREFOX, JSON_KEYS, {"meta", "categories"}, false},
     {FIREFOX, JSON_KEYS, {"libs", "breakpadId"}, false},

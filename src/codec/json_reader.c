@@ -1,5 +1,7 @@
 #include "codec/json_reader.h"
 
+#include <endian.h>
+
 #include "base/escape.h"
 #include "base/scan.h"
 
@@ -19,14 +21,24 @@ void ff_json_fault(struct ff_json *json, const char *what)
     if (!json->at)
         return;
     struct ff_span before = ff_span_between(json->text.ptr, json->at);
-    ff_fail(json->err, "line %zu, byte %zu: %s", ff_count_lines(before) + 1, before.len, what);
+    ff_fail(json->err, "line %ju, byte %ju: %s",
+            (uintmax_t)(json->lines_before + ff_count_lines(before) + 1),
+            (uintmax_t)(json->bytes_before + before.len), what);
     json->at = NULL;
+}
+
+static bool is_in_word(char c)
+{
+    return ff_is_digit(c) || ff_is_alpha(c) || c == '.' || c == '-' || c == '+';
 }
 
 static void expected(struct ff_json *json, const char *what)
 {
-    ff_json_fault(json,
-                  json->at == end_of(json) ? "the JSON is cut off; copy the file again" : what);
+    if (!json->at)
+        return;
+    struct ff_span rest = ff_span_between(json->at, end_of(json));
+    json->cut_off = !rest.len || ff_span_all(rest, is_in_word);
+    ff_json_fault(json, json->cut_off ? "the JSON is cut off; copy the file again" : what);
 }
 
 bool ff_json_finish(struct ff_json *json)
@@ -36,15 +48,7 @@ bool ff_json_finish(struct ff_json *json)
     return ok;
 }
 
-char ff_json_peek(struct ff_json *json)
-{
-    for (; json->at && json->at < end_of(json); json->at++)
-        if (!ff_is_space(*json->at))
-            return *json->at;
-    return 0;
-}
-
-static bool take(struct ff_json *json, char byte)
+static inline bool take(struct ff_json *json, char byte)
 {
     if (ff_json_peek(json) != byte)
         return false;
@@ -52,7 +56,7 @@ static bool take(struct ff_json *json, char byte)
     return true;
 }
 
-static bool take_null(struct ff_json *json)
+static inline bool take_null(struct ff_json *json)
 {
     if (ff_json_peek(json) != 'n' ||
         !ff_span_starts(ff_span_between(json->at, end_of(json)), "null"))
@@ -84,18 +88,36 @@ bool ff_json_more(struct ff_json *json, char closing)
     return false;
 }
 
+/* The first quote or backslash from `at` on, or `end`. Looks at eight bytes at a time. */
+static inline const char *next_in_string(const char *at, const char *end)
+{
+    const uint64_t ones = 0x0101010101010101;
+    for (uint64_t word; end - at >= 8; at += 8) {
+        memcpy(&word, at, 8);
+        word = le64toh(word);
+        uint64_t quotes = word ^ ones * '"', slashes = word ^ ones * '\\';
+        uint64_t found =
+            (((quotes - ones) & ~quotes) | ((slashes - ones) & ~slashes)) & ones * 0x80;
+        if (found)
+            return at + __builtin_ctzll(found) / 8;
+    }
+    while (at < end && *at != '"' && *at != '\\')
+        at++;
+    return at;
+}
+
 /* What stands between the quotes. */
-static struct ff_span take_raw_string(struct ff_json *json)
+static inline struct ff_span take_raw_string(struct ff_json *json)
 {
     if (!take(json, '"')) {
         expected(json, "expected a string");
         return FF_SPAN("");
     }
-    const char *start = json->at, *end = end_of(json), *at = start;
+    const char *start = json->at, *end = end_of(json), *at = next_in_string(start, end);
     while (at < end && *at != '"')
-        at += *at == '\\' && at + 1 < end ? 2 : 1;
-    json->at = at;
-    if (!take(json, '"'))
+        at = next_in_string(at + 1 < end ? at + 2 : end, end);
+    json->at = at + (at < end);
+    if (at == end)
         expected(json, "");
     return ff_span_between(start, at);
 }
@@ -128,9 +150,13 @@ static uint32_t take_escape(struct ff_span *text)
     return high >> 11 == 0xd800 >> 11 ? FF_REPLACEMENT_CHARACTER : (uint32_t)high;
 }
 
-struct ff_span ff_json_string(struct ff_json *json)
+struct ff_span ff_json_raw_string(struct ff_json *json)
 {
-    struct ff_span raw = take_null(json) ? FF_SPAN("") : take_raw_string(json);
+    return take_null(json) ? FF_SPAN("") : take_raw_string(json);
+}
+
+struct ff_span ff_json_unescape(struct ff_json *json, struct ff_span raw)
+{
     if (ff_span_index(raw, '\\') == FF_NOT_FOUND)
         return raw;
     json->unescaped.len = 0;
@@ -144,12 +170,22 @@ struct ff_span ff_json_string(struct ff_json *json)
     return ff_buf_view(&json->unescaped);
 }
 
-struct ff_span ff_json_key(struct ff_json *json)
+struct ff_span ff_json_string(struct ff_json *json)
 {
-    struct ff_span key = ff_json_string(json);
+    return ff_json_unescape(json, ff_json_raw_string(json));
+}
+
+struct ff_span ff_json_raw_key(struct ff_json *json)
+{
+    struct ff_span key = take_raw_string(json);
     if (!take(json, ':'))
         expected(json, "expected ':'");
     return key;
+}
+
+struct ff_span ff_json_key(struct ff_json *json)
+{
+    return ff_json_unescape(json, ff_json_raw_key(json));
 }
 
 /* A number, true, false or null. */
@@ -158,8 +194,7 @@ static struct ff_span peek_word(struct ff_json *json)
     if (!ff_json_peek(json))
         return FF_SPAN("");
     const char *at = json->at, *end = end_of(json);
-    while (at < end &&
-           (ff_is_digit(*at) || ff_is_alpha(*at) || *at == '.' || *at == '-' || *at == '+'))
+    while (at < end && is_in_word(*at))
         at++;
     return ff_span_between(json->at, at);
 }
@@ -181,10 +216,34 @@ ff_value ff_json_number(struct ff_json *json)
     return negative ? -number : number;
 }
 
+/* Takes digits, and a fraction that `scale` makes whole. False, taking nothing, for all else. */
+static bool take_plain_number(struct ff_json *json, int64_t scale, int64_t *number)
+{
+    enum { MAX_DIGITS = 18 };
+    if (!ff_is_digit(ff_json_peek(json)))
+        return false;
+    const char *at = json->at, *end = end_of(json);
+    const char *last = end - at > MAX_DIGITS ? at + MAX_DIGITS : end;
+    int64_t whole = 0, fraction = 0;
+    for (; at < last && ff_is_digit(*at); at++)
+        whole = whole * 10 + (*at - '0');
+    if (__builtin_mul_overflow(whole, scale, &whole))
+        return false;
+    if (end - at > 1 && *at == '.' && ff_is_digit(at[1]))
+        for (at++; at < end && ff_is_digit(*at) && scale % 10 == 0; at++)
+            fraction += (*at - '0') * (scale /= 10);
+    if ((at < end && is_in_word(*at)) || __builtin_add_overflow(whole, fraction, number))
+        return false;
+    json->at = at;
+    return true;
+}
+
 int64_t ff_json_scaled(struct ff_json *json, int64_t scale)
 {
-    struct ff_span word = peek_word(json);
     int64_t number;
+    if (take_plain_number(json, scale, &number))
+        return number;
+    struct ff_span word = peek_word(json);
     if (word.len && ff_span_to_i64(word, &number) &&
         !__builtin_mul_overflow(number, scale, &number)) {
         json->at += word.len;
@@ -224,4 +283,12 @@ const char *ff_json_skip(struct ff_json *json)
             depth--;
     } while (depth && json->at);
     return start;
+}
+
+struct ff_span ff_json_raw_value(struct ff_json *json)
+{
+    if (ff_json_peek(json) == '"')
+        return take_raw_string(json);
+    const char *start = ff_json_skip(json);
+    return json->at ? ff_span_between(start, json->at) : FF_SPAN("");
 }

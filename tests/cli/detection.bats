@@ -26,7 +26,6 @@ samples() {
     while IFS='|' read -r name text; do
         refused "$name" < <(printf '%b' "$text")
     done <<'CASES'
-a Chrome trace|[\n  {"pid": 1, "tid": 1, "ph": "B", "name": "a", "ts":\n    1\n  }]\n
 Firefox Profiler|{"meta": {"interval": 1, "startTime": 0}, "threads": [{"samples": [], "endTime": 1}]}
 Callgrind|version: 1\nevents: Ir\nfn=main\n16 20\n
 pprof printed|PeriodType: cpu nanoseconds\nPeriod: 10\nSamples:\n   1   10: 1 2\n

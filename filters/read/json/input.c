@@ -2,24 +2,35 @@
 
 enum { MAX_BANNER = 1024 };
 
+/* Whether the text starts with "[{". A line of a log may start with a bracket too. */
+static bool starts_list(struct ff_span text)
+{
+    return ff_span_eat(&text, "[") && ff_span_starts(ff_span_trim_start(text), "{");
+}
+
 /* Where the text starts, after blanks and a few lines that a tool or a person put above it. */
 static size_t skip_banner(struct ff_span text)
 {
     struct ff_span rest = ff_span_trim_start(text);
-    for (int lines = 0; lines < 4 && rest.len && rest.ptr[0] != '{' && rest.ptr[0] != '[';
+    for (int lines = 0; lines < 4 && rest.len && rest.ptr[0] != '{' && !starts_list(rest);
          lines++) {
         if (ff_span_index(ff_span_head(rest, MAX_BANNER), '\n') == FF_NOT_FOUND)
             break;
         ff_span_split(&rest, '\n');
         rest = ff_span_trim_start(rest);
     }
-    return ff_span_starts(rest, "{") ? text.len - rest.len : 0;
+    return ff_span_starts(rest, "{") || starts_list(rest) ? text.len - rest.len : 0;
 }
 
 bool ff_json_starts_object(struct ff_span head)
 {
     head = ff_span_from(head, skip_banner(head));
     return ff_span_eat(&head, "{") && ff_span_starts(ff_span_trim_start(head), "\"");
+}
+
+bool ff_json_starts_list(struct ff_span head)
+{
+    return starts_list(ff_span_from(head, skip_banner(head)));
 }
 
 bool ff_json_has_key(struct ff_span head, const char *key)
@@ -41,14 +52,19 @@ bool ff_json_open(struct ff_json *json, struct ff_read *read)
         return false;
     ff_json_init(json, text, read->err);
     json->stop_reason = &read->profile->failure;
-    struct ff_span banner = ff_span_head(text, skip_banner(text));
+    ff_json_take_banner(json, read);
+    return true;
+}
+
+void ff_json_take_banner(struct ff_json *json, struct ff_read *read)
+{
+    struct ff_span banner = ff_span_head(json->text, skip_banner(json->text));
     json->at += banner.len;
     for (uint64_t number = 1; banner.len; number++) {
         struct ff_span line = ff_span_trim(ff_span_split(&banner, '\n'));
         if (line.len && line.ptr[0] != '#')
             ff_skips_add(&read->skips, number, line, "text before the JSON");
     }
-    return true;
 }
 
 void ff_json_expect_end(struct ff_json *json)

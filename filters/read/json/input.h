@@ -5,12 +5,15 @@
 #include "codec/json_reader.h"
 #include "filters/read/reader.h"
 
-/* For probes: whether `head` starts a JSON object, and whether it has a key. */
+/* For probes: whether `head` starts a JSON object or a list of them, and whether it has a key. */
 bool ff_json_starts_object(struct ff_span head);
+bool ff_json_starts_list(struct ff_span head);
 bool ff_json_has_key(struct ff_span head, const char *key);
 
 /* Reads the whole source. Call ff_json_finish() even after a failure. */
 bool ff_json_open(struct ff_json *json, struct ff_read *read);
+/* For a reader that was set to the start of the input in another way. */
+void ff_json_take_banner(struct ff_json *json, struct ff_read *read);
 /* Fails unless only blanks are left. */
 void ff_json_expect_end(struct ff_json *json);
 
