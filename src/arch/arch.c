@@ -2,9 +2,18 @@
 
 #include "base/array.h"
 
+static const struct ff_arch *const all[] = {&ff_arch_x86_64, &ff_arch_aarch64};
+
+const struct ff_arch *ff_arch_named(struct ff_span name)
+{
+    for (size_t i = 0; i < FF_COUNT(all); i++)
+        if (ff_span_is(name, all[i]->name))
+            return all[i];
+    return NULL;
+}
+
 const struct ff_arch *ff_arch_of_machine(unsigned machine)
 {
-    static const struct ff_arch *const all[] = {&ff_arch_x86_64};
     for (size_t i = 0; i < FF_COUNT(all); i++)
         if (all[i]->machine == machine)
             return all[i];

@@ -47,8 +47,32 @@ struct ff_stub {
     uint32_t pushed; /* bytes that the stub has put on the stack so far */
 };
 
+/* What one instruction does to the flow of control and to the stack. */
+struct ff_instruction {
+    enum {
+        FF_FLOW_STOPS, /* it traps, or is not understood */
+        FF_FLOW_NEXT,
+        FF_FLOW_CALLS,
+        FF_FLOW_BRANCHES, /* to `target`, or to the next */
+        FF_FLOW_JUMPS,
+        FF_FLOW_JUMPS_INDIRECTLY,
+        FF_FLOW_RETURNS,
+        FF_FLOW_LOSES_SP, /* it goes on, with SP moved by an amount that is not known */
+        FF_FLOW_NEEDS_FP, /* it goes on, having first copied the frame pointer to SP */
+    } flow;
+    unsigned size;
+    int64_t target;    /* from the instruction's start; 0 if it is not known */
+    int64_t sp_change; /* after any load or store */
+    bool sets_fp;      /* it points the frame pointer at SP + `slot` */
+    /* Up to two registers that it moves to or from adjacent words, from SP + `slot` upwards. */
+    bool stores;
+    uint8_t moved_count, moved[2];
+    int64_t slot;
+};
+
 struct ff_arch {
     unsigned machine; /* such as EM_X86_64 */
+    const char *name; /* as uname gives it */
 
     /* The register for each DWARF register number, and for each bit of perf's sample_regs_user. */
     const uint8_t *dwarf_registers, *perf_registers;
@@ -72,12 +96,21 @@ struct ff_arch {
     /* For a function that keeps a frame pointer: whether, at offset `at`, it has not set that up
      * yet or has taken it down. `size` is then the bytes between SP and the return address. */
     bool (*lacks_frame_record)(struct ff_span function, uint64_t at, uint32_t *size);
+
+    /* For code without call frame information. Decodes the instruction that `code` starts with. */
+    struct ff_instruction (*decode)(struct ff_span code);
+    /* The code to which a signal handler returns, and to which a thread's first function does. */
+    struct ff_span signal_return, thread_exit;
+    /* At `signal_return`, the interrupted registers lie this far above SP, in this order. */
+    unsigned signal_context, signal_register_count;
+    const uint8_t *signal_registers;
 };
 
-extern const struct ff_arch ff_arch_x86_64;
+extern const struct ff_arch ff_arch_x86_64, ff_arch_aarch64;
 
-/* NULL if the processor is not supported. */
+/* These are NULL if the processor is not supported. */
 const struct ff_arch *ff_arch_of_machine(unsigned machine);
+const struct ff_arch *ff_arch_named(struct ff_span name);
 
 /* FF_REG_COUNT for a register that is not tracked. */
 static inline unsigned ff_register_of_dwarf(const struct ff_arch *arch, uint64_t number)

@@ -2,10 +2,8 @@
 #include <sys/user.h>
 
 #include "arch/host.h"
+#include "arch/x86_64_decode.h"
 #include "base/array.h"
-
-enum { RIP = FF_REG_PC, RSP = FF_REG_SP, RBP = FF_REG_FP };
-enum { RAX = FF_REG_OTHER, RBX, RCX, RDX, RSI, RDI, R8, R9, R10, R11, R12, R13, R14, R15 };
 
 /* Name, ptrace field, DWARF number and perf bit, in the order of the perf bits. */
 // clang-format off
@@ -141,9 +139,12 @@ static struct ff_stub decode_stub(struct ff_span section, uint64_t base, uint64_
 #define PERF_BIT(name, field, dwarf, perf) | UINT64_C(1) << (perf)
 static const uint8_t dwarf_registers[] = {REGISTERS(BY_DWARF_NUMBER)};
 static const uint8_t perf_registers[] = {REGISTERS(BY_PERF_BIT)};
+static const uint8_t signal_registers[] = {R8,  R9,  R10, R11, R12, R13, R14, R15, RDI,
+                                           RSI, RBP, RBX, RDX, RAX, RCX, RSP, RIP};
 
 const struct ff_arch ff_arch_x86_64 = {
     .machine = EM_X86_64,
+    .name = "x86_64",
     .dwarf_registers = dwarf_registers,
     .dwarf_count = FF_COUNT(dwarf_registers),
     .perf_registers = perf_registers,
@@ -158,9 +159,15 @@ const struct ff_arch ff_arch_x86_64 = {
     .ends_in_call = ends_in_call,
     .longest_call = 7,
     .lacks_frame_record = lacks_frame_record,
+    .decode = ff_x86_64_decode,
+    .signal_return = {"\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05", 9}, /* SYS_rt_sigreturn */
+    .thread_exit = {"\x89\xc7\x31\xc0\xb0\x3c\x0f\x05", 8}, /* SYS_exit, as in musl's clone() */
+    .signal_context = 40,                                   /* uc_mcontext.gregs */
+    .signal_register_count = FF_COUNT(signal_registers),
+    .signal_registers = signal_registers,
 };
 
-#ifdef __x86_64__
+#if FF_HOST_SUPPORTED && defined(__x86_64__)
 
 #define FROM_PTRACE(name, field, dwarf, perf) *values++ = from->field;
 #define FROM_UCONTEXT(name, field, dwarf, perf)                                                    \

@@ -24,9 +24,8 @@ void ff_error_set(struct ff_error *err, enum ff_error_kind kind, int errnum, con
     vsnprintf(text, sizeof text, format, args);
     va_end(args);
     if (errnum) {
-        char reason[128];
         append(text, sizeof text, ": ");
-        append(text, sizeof text, strerror_r(errnum < 0 ? saved : errnum, reason, sizeof reason));
+        append(text, sizeof text, strerror(errnum < 0 ? saved : errnum));
     }
     err->kind = kind;
     memcpy(err->cause, text, strlen(text) + 1);

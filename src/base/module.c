@@ -2,19 +2,19 @@
 
 #include <dlfcn.h>
 #include <limits.h>
-#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 /* The directory of the executable or shared library that holds this code. */
 static bool own_directory(char path[PATH_MAX])
 {
     static const char anchor = 0;
-    Dl_info info;
-    struct link_map *object = NULL;
-    bool shared = dladdr1(&anchor, &info, (void **)&object, RTLD_DL_LINKMAP) && object->l_name[0];
-    if (!realpath(shared ? object->l_name : "/proc/self/exe", path))
+    Dl_info own, program;
+    bool shared = dladdr(&anchor, &own) && dladdr((void *)getauxval(AT_PHDR), &program) &&
+                  own.dli_fbase != program.dli_fbase;
+    if (!realpath(shared ? own.dli_fname : "/proc/self/exe", path))
         return false;
     path[ff_span_last_index(ff_span_of(path), '/')] = '\0';
     return true;

@@ -1,20 +1,30 @@
 #include "base/scan.h"
 
-/* The compiler's generic vectors become SSE2 or NEON, and AVX2 where the loader finds it. */
+/* The compiler's generic vectors become SSE2 or NEON, and AVX2 where the loader finds it. GCC
+ * compares vectors that are wider than NEON's a byte at a time. */
+#ifdef __x86_64__
 enum { WIDTH = 32 };
+#else
+enum { WIDTH = 16 };
+#endif
 typedef signed char bytes __attribute__((vector_size(WIDTH), aligned(1), may_alias));
 typedef uint64_t words __attribute__((vector_size(WIDTH)));
 
 // The loader picks a version before ThreadSanitizer has started, which would crash under it.
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) &&                            \
+    !defined(__SANITIZE_THREAD__)
 #define WIDEST __attribute__((target_clones("avx2", "default")))
 #else
 #define WIDEST
 #endif
 
 #define AT(pointer) (*(const bytes *)(pointer))
+#ifdef __x86_64__
 #define ANY(vector)                                                                                \
     (((words)(vector))[0] | ((words)(vector))[1] | ((words)(vector))[2] | ((words)(vector))[3])
+#else
+#define ANY(vector) (((words)(vector))[0] | ((words)(vector))[1])
+#endif
 
 WIDEST static size_t count_lines(const char *text, size_t len)
 {

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <iconv.h>
+#include <sys/types.h>
 #include <utf8proc.h>
 
 uint32_t ff_utf8_next(struct ff_span *text)

@@ -16,7 +16,7 @@ enum { PAGE = 4096 };
 static _Atomic(struct ff_capture *) open_capture;
 static atomic_int handlers_running;
 
-#ifdef __x86_64__
+#if FF_HOST_SUPPORTED
 /* The kernel reads the signal set before it rejects the request, so this tests the address. */
 static bool is_readable(uintptr_t page)
 {
@@ -32,10 +32,8 @@ static size_t copy_directly(char *into, uintptr_t from)
         limit = FF_MIN(limit, descriptor);
     while (end < limit && end >= PAGE && is_readable(end / PAGE * PAGE))
         end = FF_MIN(limit, (end / PAGE + 1) * PAGE);
-    /* Not memcpy(), which a sanitizer would stop at the gaps between stack variables. */
-    size_t left = end - from, size = left;
-    __asm__ volatile("rep movsb" : "+D"(into), "+S"(from), "+c"(left) : : "memory");
-    return size;
+    ff_host_copy_stack(into, from, end - from);
+    return end - from;
 }
 
 static size_t copy_stack(const struct ff_capture *capture, char *into, uintptr_t from)
@@ -77,7 +75,7 @@ static void on_signal(int signal, siginfo_t *info, void *context)
     (void)signal;
     int saved = errno;
     handlers_running++;
-#ifdef __x86_64__
+#if FF_HOST_SUPPORTED
     struct ff_capture *capture = open_capture;
     if (capture && info->si_code == SI_TIMER && info->si_value.sival_ptr == capture)
         take(capture, 1 + (uint32_t)info->si_overrun, context);
@@ -119,9 +117,8 @@ enum ff_signal_state ff_capture_keep_signal(void)
 
 bool ff_capture_open(struct ff_capture *capture, struct ff_error *err)
 {
-#ifndef __x86_64__
-    return ff_fail(err, "a process can profile itself only on x86-64");
-#endif
+    if (!FF_HOST_SUPPORTED)
+        return ff_fail(err, "a process can profile itself only on x86-64 and aarch64");
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, watch_forks);
     if (ff_capture_keep_signal() == FF_SIGNAL_TAKEN)

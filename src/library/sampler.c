@@ -71,8 +71,8 @@ struct flamefold_sampler *ff_sampler_new(struct ff_call *call, long hertz, unsig
     *sampler = (struct flamefold_sampler){.owner = getpid(),
                                           .capture = calloc(1, sizeof *sampler->capture),
                                           .control = PTHREAD_MUTEX_INITIALIZER,
-                                          .lock = PTHREAD_MUTEX_INITIALIZER,
-                                          .stopping = PTHREAD_COND_INITIALIZER};
+                                          .lock = PTHREAD_MUTEX_INITIALIZER};
+    ff_init_monotonic_condition(&sampler->stopping);
     sampler->timers = (struct ff_timers){.capture = sampler->capture,
                                          .period = FF_SECOND / (hertz ? hertz : DEFAULT_HERTZ)};
     const struct ff_read_options *read = &call->settings.read;
@@ -150,7 +150,7 @@ static void collect(struct flamefold_sampler *sampler, size_t own_threads)
     int64_t own_time = 0;
     for (unsigned round = 1; sampler->running; round++) {
         int64_t wake = ff_now(CLOCK_MONOTONIC) + ROUND;
-        pthread_cond_clockwait(&sampler->stopping, &sampler->lock, CLOCK_MONOTONIC,
+        pthread_cond_timedwait(&sampler->stopping, &sampler->lock,
                                &(struct timespec){wake / FF_SECOND, wake % FF_SECOND});
         int64_t before = ff_now(CLOCK_THREAD_CPUTIME_ID);
         enum ff_signal_state signal = sampler->running ? ff_capture_keep_signal() : FF_SIGNAL_KEPT;

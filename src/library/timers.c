@@ -6,6 +6,11 @@
 #include "base/clock.h"
 #include "base/hash.h"
 
+/* musl has this name, and glibc only since 2.41. */
+#ifndef sigev_notify_thread_id
+#define sigev_notify_thread_id _sigev_un._tid
+#endif
+
 /* As pthread_getcpuclockid() makes it, which needs a pthread_t that we do not have. */
 static clockid_t cpu_clock_of(pid_t tid)
 {
@@ -23,7 +28,7 @@ static bool start_timer(struct ff_timers *timers, struct ff_timer *timer)
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
                              .sigev_signo = FF_CAPTURE_SIGNAL,
                              .sigev_value.sival_ptr = timers->capture};
-    event._sigev_un._tid = timer->tid;
+    event.sigev_notify_thread_id = timer->tid;
     if (timer_create(cpu_clock_of(timer->tid), &event, &timer->id) != 0)
         return false;
     /* With a first tick at a random point, a thread that runs for less than a period counts too. */

@@ -13,3 +13,12 @@ bool ff_start_background_thread(pthread_t *thread, void *(*run)(void *), void *a
     errno = failure;
     return !failure;
 }
+
+void ff_init_monotonic_condition(pthread_cond_t *condition)
+{
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(condition, &attributes);
+    pthread_condattr_destroy(&attributes);
+}

@@ -8,4 +8,7 @@
  * them. False with errno set on failure. */
 bool ff_start_background_thread(pthread_t *thread, void *(*run)(void *), void *argument);
 
+/* Makes a condition whose pthread_cond_timedwait() goes by CLOCK_MONOTONIC. */
+void ff_init_monotonic_condition(pthread_cond_t *condition);
+
 #endif

@@ -100,14 +100,24 @@ static struct ff_span take_branches(struct cursor *cursor, uint64_t type)
     return entries;
 }
 
-/* Registers without a stack copy were recorded for their values, not for unwinding. */
+/* Registers without a stack copy were recorded for their values, not for unwinding. The exception
+ * is arm64's link register, which completes a call chain. */
+static bool has_user_state(const struct perf_event_attr *attr)
+{
+    enum { LINK_REGISTER = 30 };
+    uint64_t both = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_CALLCHAIN;
+    return attr->sample_type & PERF_SAMPLE_STACK_USER ||
+           ((attr->sample_type & both) == both && attr->sample_regs_user >> LINK_REGISTER & 1);
+}
+
 static void take_user_state(struct cursor *cursor, const struct perf_event_attr *attr,
                             struct ff_raw_stack *stack)
 {
     uint64_t abi = take_if(cursor, attr->sample_type & PERF_SAMPLE_REGS_USER, 0);
     struct ff_span registers =
         take(cursor, abi ? count_bits(attr->sample_regs_user) : 0, sizeof(uint64_t));
-    struct ff_span bytes = take(cursor, take_u64(cursor), 1);
+    struct ff_span bytes =
+        take(cursor, take_if(cursor, attr->sample_type & PERF_SAMPLE_STACK_USER, 0), 1);
     uint64_t filled = take_if(cursor, bytes.len, 0);
     if (!registers.len)
         return;
@@ -145,7 +155,7 @@ bool ff_perf_parse_sample(const struct perf_event_attr *attr, const struct ff_pe
         sample->raw = take(&cursor, take_u32(&cursor), 1);
     if (type & PERF_SAMPLE_BRANCH_STACK)
         sample->branches = take_branches(&cursor, attr->branch_sample_type);
-    if (type & PERF_SAMPLE_STACK_USER)
+    if (has_user_state(attr))
         take_user_state(&cursor, attr, stack);
     return !cursor.overrun;
 }

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "os/proc.h"
+#include "os/retry.h"
 
 #define PARANOID "/proc/sys/kernel/perf_event_paranoid"
 #define PTRACE_SCOPE "/proc/sys/kernel/yama/ptrace_scope"
@@ -50,7 +51,7 @@ static int errno_of(long call, long first, long second)
         syscall(SYS_exit_group, cause);
     }
     int status;
-    if (TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0)
+    if (FF_RETRY(waitpid(child, &status, 0)) < 0)
         return syscall(call, first, second, 0L, 0L, 0L) < 0 ? errno : 0;
     return WIFEXITED(status) ? WEXITSTATUS(status) : EPERM;
 }

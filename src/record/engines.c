@@ -1,4 +1,5 @@
 /* The table of engines, and the choice among them. */
+#include "arch/host.h"
 #include "record/engine.h"
 #include "record/event_names.h"
 
@@ -81,6 +82,11 @@ static const struct ff_engine *first_that_fits(const struct ff_recording *record
 const struct ff_engine *ff_choose_engine(const struct ff_recording *recording, struct ff_error *err)
 {
     const char *name = recording->options.engine.name;
+    if (!FF_HOST_SUPPORTED) {
+        ff_fail(err, "recording needs an x86-64 or aarch64 processor");
+        ff_way_out(err, "use `perf record -g`, and then `perf script | flamefold`");
+        return NULL;
+    }
     if (recording->options.period && !ff_recording_other_event(recording, FF_TIME_EVENTS))
         ff_warn(recording->diag,
                 "-c has no effect on events of time; -F sets how often they are sampled");

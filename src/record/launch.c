@@ -6,6 +6,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "os/retry.h"
+
 static bool insert(ff_strings *list, size_t position, const char *text)
 {
     if (!text || !FF_RESERVE(*list, list->count + 2))
@@ -106,7 +108,7 @@ bool ff_launch_insert(struct ff_launch *launch, size_t position, const char *arg
 static _Noreturn void wait_and_exec(const struct ff_launch *launch, int gate, const sigset_t *mask)
 {
     char go;
-    if (TEMP_FAILURE_RETRY(read(gate, &go, 1)) == 1) {
+    if (FF_RETRY(read(gate, &go, 1)) == 1) {
         if (mask)
             sigprocmask(SIG_SETMASK, mask, NULL);
         /* Unlike execve(), it hands a script without a #! line to the shell. */
@@ -148,7 +150,7 @@ static void abandon(struct ff_launch *launch)
 {
     shutdown(launch->gate, SHUT_RDWR);
     close(launch->gate);
-    TEMP_FAILURE_RETRY(waitpid(launch->pid, NULL, 0));
+    FF_RETRY(waitpid(launch->pid, NULL, 0));
     launch->held = false;
     launch->pid = 0;
 }
@@ -157,7 +159,7 @@ bool ff_launch_release(struct ff_launch *launch, struct ff_error *err)
 {
     int cause;
     send(launch->gate, "", 1, MSG_NOSIGNAL);
-    if (TEMP_FAILURE_RETRY(read(launch->gate, &cause, sizeof cause)) == sizeof cause) {
+    if (FF_RETRY(read(launch->gate, &cause, sizeof cause)) == sizeof cause) {
         abandon(launch);
         errno = cause;
         return cause == ENOENT ? ff_fail(err, "cannot run %s: its interpreter or loader is missing",

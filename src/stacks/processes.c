@@ -131,6 +131,11 @@ void ff_stacks_doubt_kernel(struct ff_stacks *stacks, enum ff_kernel_evidence ev
     stacks->modules.kernel_evidence = evidence;
 }
 
+void ff_stacks_set_arch(struct ff_stacks *stacks, const struct ff_arch *arch)
+{
+    stacks->walker.arch = arch;
+}
+
 void ff_stacks_add_ksymbol(struct ff_stacks *stacks, struct ff_span name, uint64_t start,
                            uint64_t end)
 {

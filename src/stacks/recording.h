@@ -52,6 +52,10 @@ void ff_stacks_place_kernel(struct ff_stacks *stacks, const struct ff_stacks_map
 /* Says how far this machine's kernel and vDSO may stand for the recorded ones, where those have no
  * build id. The default is FF_KERNEL_RUNNING. */
 void ff_stacks_doubt_kernel(struct ff_stacks *stacks, enum ff_kernel_evidence evidence);
+/* Says which processor the registers are of, or NULL for one that is not supported. The default is
+ * this machine's. */
+struct ff_arch;
+void ff_stacks_set_arch(struct ff_stacks *stacks, const struct ff_arch *arch);
 /* Names a function that the kernel generated, such as a BPF program. */
 void ff_stacks_add_ksymbol(struct ff_stacks *stacks, struct ff_span name, uint64_t start,
                            uint64_t end);

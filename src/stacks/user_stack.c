@@ -49,11 +49,13 @@ enum ff_step ff_stacks_step_over(const struct ff_owned_frame *frame, const struc
 {
     struct ff_registers *registers = frame->registers;
     uint64_t slot = registers->value[FF_REG_SP] + size, pc;
-    if (!ff_stack_read(frame->stack, slot, FF_ARCH_WORD, &pc))
+    if (!arch->call_pushes && ff_register_known(registers, FF_REG_LINK))
+        pc = registers->value[FF_REG_LINK];
+    else if (!arch->call_pushes || !ff_stack_read(frame->stack, slot, FF_ARCH_WORD, &pc))
         return FF_STEP_FAILED;
     registers->known &= arch->preserved;
     ff_register_set(registers, FF_REG_PC, pc);
-    ff_register_set(registers, FF_REG_SP, slot + FF_ARCH_WORD);
+    ff_register_set(registers, FF_REG_SP, slot + arch->call_pushes);
     return FF_STEP_DONE;
 }
 
@@ -61,7 +63,9 @@ static enum ff_step step_generated(const struct context *context,
                                    const struct ff_owned_frame *frame)
 {
     const struct ff_arch *arch = context->walk.input->arch;
-    const struct ff_runtime *runtime = generator_of(context->walker, frame);
+    /* Where calls push nothing, generated code that makes one keeps a frame record. */
+    const struct ff_runtime *runtime =
+        arch->call_pushes ? generator_of(context->walker, frame) : NULL;
     uint32_t size;
     if (runtime && runtime->jit_frame_size(frame->registers, &size))
         return ff_stacks_step_over(frame, arch, size);
@@ -84,10 +88,11 @@ static enum ff_step step(void *opaque, const struct ff_owned_frame *frame)
         enum ff_step outcome =
             context->runtime->step(context->process->attachment.state, &context->walk);
         context->walk.frame = NULL;
-        if (outcome == FF_STEP_DECLINED && context->walk.count == place)
-            yield_native(context, frame->address);
         if (outcome != FF_STEP_DECLINED)
             return outcome;
+        if (context->walk.count != place)
+            return FF_STEP_NAMED;
+        yield_native(context, frame->address);
     }
     return step_generated(context, frame);
 }
@@ -157,4 +162,15 @@ bool ff_stacks_unwind(struct ff_stacks_walker *walker, struct ff_stacks_thread *
     own.context = &context;
     *result = ff_unwind(walker->unwinder, &own, walker->unwound, FF_MAX_UNWOUND);
     return !context.runtime || take_frames(&context, thread, result);
+}
+
+uint64_t ff_stacks_skipped_caller(struct ff_stacks_walker *walker,
+                                  const struct ff_stacks_thread *thread,
+                                  const struct ff_unwind_input *input, uint64_t leaf, uint64_t next)
+{
+    struct context context = {.walker = walker, .process = thread->process};
+    struct ff_unwind_input own = *input;
+    own.find_code = find_code;
+    own.context = &context;
+    return ff_skipped_caller(walker->unwinder, &own, leaf, next);
 }

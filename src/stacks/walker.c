@@ -33,6 +33,7 @@ bool ff_stacks_walker_init(struct ff_stacks_walker *walker, struct ff_stacks_mod
                            bool addrs)
 {
     walker->modules = modules;
+    walker->arch = FF_HOST_ARCH;
     walker->addrs = addrs;
     walker->kernel_stamp = walker->jit_epoch = 1;
     walker->cached = ff_zeroed(SITE_CACHE_SIZE, sizeof *walker->cached);
@@ -201,6 +202,23 @@ static struct parts split_chain(const struct ff_raw_stack *stack)
     return parts;
 }
 
+/* With frame pointers, perf records the link register beside the chain. */
+static void restore_caller(struct ff_stacks_walker *walker, const struct ff_stacks_thread *thread,
+                           const struct ff_unwind_input *input, struct part *user)
+{
+    if (!user->count || user->count >= FF_MAX_UNWOUND)
+        return;
+    uint64_t leaf = user->addresses[0], next = user->count > 1 ? user->addresses[1] : 0;
+    uint64_t caller = ff_stacks_skipped_caller(walker, thread, input, leaf, next);
+    if (!caller)
+        return;
+    memcpy(walker->unwound + 1, (const void *)user->addresses, user->count * sizeof leaf);
+    walker->unwound[0] = leaf;
+    walker->unwound[1] = caller;
+    user->addresses = walker->unwound;
+    user->count++;
+}
+
 /* Replaces the user part and `fault`, unless the chain got further. */
 static bool unwind(struct ff_stacks_walker *walker, struct ff_stacks_thread *thread,
                    const struct ff_raw_stack *stack, struct parts *parts,
@@ -217,13 +235,18 @@ static bool unwind(struct ff_stacks_walker *walker, struct ff_stacks_thread *thr
     if (!walker->unwinder || !walker->unwound)
         return false;
     struct ff_unwind_input input = {
-        .arch = FF_HOST_ARCH, .stack = stack->bytes ? stack->bytes : "", .stack_size = stack->size};
+        .arch = walker->arch, .stack = stack->bytes ? stack->bytes : "", .stack_size = stack->size};
     if (stack->registers) {
         ff_registers_from_perf(&input.registers, input.arch, stack->register_mask,
                                stack->registers);
     } else {
         ff_register_set(&input.registers, FF_REG_PC, stack->pc);
         ff_register_set(&input.registers, FF_REG_SP, stack->sp);
+    }
+    if (!stack->size && !stack->narrow && parts->user.count &&
+        ff_register_known(&input.registers, FF_REG_LINK)) {
+        restore_caller(walker, thread, &input, &parts->user);
+        return true;
     }
     /* A kernel thread that works for a process has user registers, all of them zero. */
     uint64_t needed = FF_REG_BIT(FF_REG_PC) | FF_REG_BIT(FF_REG_SP);
@@ -326,7 +349,8 @@ bool ff_stacks_walk(struct ff_stacks_walker *walker, struct ff_stacks_thread *th
                                     hints->calls.len / size, size / sizeof(uint64_t), EXACT, EXACT};
         parts.user.count = FF_MIN(parts.user.count, 1);
         fault = FF_FAULT_NONE;
-    } else if ((stack->registers || stack->pc) && !unwind(walker, thread, stack, &parts, &fault)) {
+    } else if (walker->arch && (stack->registers || stack->pc) &&
+               !unwind(walker, thread, stack, &parts, &fault)) {
         return false;
     }
     struct ff_stacks_trace *trace = &walker->trace;

@@ -18,8 +18,9 @@ struct ff_stacks_walker {
     struct ff_stacks_modules *modules;
     struct ff_stacks_tasks *tasks;
     struct ff_stacks_runtimes runtimes;
-    bool addrs;   /* addresses outside every mapping are kept apart */
-    bool offsets; /* and so are those within a JIT function */
+    const struct ff_arch *arch; /* that of the samples' registers; NULL if it is not supported */
+    bool addrs;                 /* addresses outside every mapping are kept apart */
+    bool offsets;               /* and so are those within a JIT function */
     ff_stacks_space ksymbols;
     FF_ARRAY(struct ff_stacks_module *) jits; /* those that are in use and may grow */
 
@@ -60,6 +61,11 @@ bool ff_stacks_unwind(struct ff_stacks_walker *walker, struct ff_stacks_thread *
 /* Unwinds a frame that has `size` bytes between SP and its return address. */
 enum ff_step ff_stacks_step_over(const struct ff_owned_frame *frame, const struct ff_arch *arch,
                                  uint32_t size);
+/* The leaf's caller, if a chain of frame records from `leaf` to `next` has skipped it; or 0. */
+uint64_t ff_stacks_skipped_caller(struct ff_stacks_walker *walker,
+                                  const struct ff_stacks_thread *thread,
+                                  const struct ff_unwind_input *input, uint64_t leaf,
+                                  uint64_t next);
 /* Adds a kernel module or a BPF program. A NULL module means that memory ran out. */
 bool ff_stacks_walker_add_kernel_code(struct ff_stacks_walker *walker,
                                       struct ff_stacks_region region);

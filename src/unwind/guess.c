@@ -1,5 +1,6 @@
 #include "unwind/guess.h"
 
+#include "symbols/code.h"
 #include "symbols/frame_info.h"
 
 enum { LONGEST_FUNCTION = 32 << 10 };
@@ -24,6 +25,7 @@ uint64_t ff_guess_frame_pointer(const struct ff_unwind_input *input, const struc
          at + FF_ARCH_FRAME_RECORD <= input->stack_size; at += FF_ARCH_WORD) {
         uint64_t record[2];
         memcpy(record, (const char *)input->stack + at, sizeof record);
+        record[1] &= input->arch->code_address_mask;
         struct ff_code caller;
         if (!input->find_code(input->context, record[1] - 1, &caller))
             continue;
@@ -34,4 +36,30 @@ uint64_t ff_guess_frame_pointer(const struct ff_unwind_input *input, const struc
             return start + at;
     }
     return 0;
+}
+
+bool ff_is_return_address(const struct ff_unwind_input *input, uint64_t address)
+{
+    const struct ff_arch *arch = input->arch;
+    struct ff_code code;
+    address &= arch->code_address_mask;
+    if (!input->find_code(input->context, address - 1, &code))
+        return false;
+    struct ff_span call = code_before(&code, address, arch->longest_call);
+    return !call.len || arch->ends_in_call(call) ||
+           ff_span_equal(ff_binary_code(code.binary, address - code.start + code.offset,
+                                        arch->signal_return.len),
+                         arch->signal_return);
+}
+
+uint64_t ff_call_target(const struct ff_unwind_input *input, uint64_t address)
+{
+    struct ff_code code;
+    address &= input->arch->code_address_mask;
+    if (!input->find_code(input->context, address - 1, &code))
+        return 0;
+    struct ff_instruction call =
+        input->arch->decode(code_before(&code, address, input->arch->longest_call));
+    return call.flow == FF_FLOW_CALLS && call.target ? address - call.size + (uint64_t)call.target
+                                                     : 0;
 }

@@ -2,8 +2,14 @@
 
 #include <dwarf.h>
 
+#include "symbols/code.h"
 #include "symbols/frame_info.h"
 #include "symbols/jitdump/jitdump.h"
+#include "unwind/lookahead.h"
+
+/* In a key of `by_place`. No file is that large. */
+#define INFERRED (UINT64_C(1) << 63)
+#define INTERRUPTED (UINT64_C(1) << 62)
 
 struct learner {
     struct ff_rules *rules;
@@ -52,7 +58,8 @@ static bool make_plain(const struct ff_rules *rules, const struct ff_arch *arch,
     rule->cfa_register = (uint8_t)cfa_register;
     rule->cfa_offset = (int32_t)cfa->number2;
     for (unsigned which = 0; which < FF_REG_COUNT; which++) {
-        if (which == FF_REG_PC || which == FF_REG_SP || !general->registers[which].count)
+        if (which == FF_REG_PC || which == FF_REG_SP || which == FF_REG_LINK ||
+            !general->registers[which].count)
             continue;
         uint16_t below = distance_below(rules, general->registers[which]);
         if (below < FF_ARCH_WORD || rule->saved_count == FF_MAX_SAVED)
@@ -99,6 +106,23 @@ static void read_frame(void *context, Dwarf_Frame *frame)
     rules->ops.count = mark;
 }
 
+/* On x86-64, Go saves FP next to the return address. Where there is a link register, it saves that
+ * at the bottom of the frame and FP just below the frame. */
+static void make_sized(const struct ff_arch *arch, struct ff_frame_info info, struct ff_rule *rule)
+{
+    bool record_at_bottom = info.saves_frame_pointer && !arch->call_pushes;
+    if (info.size >= (record_at_bottom ? UINT16_MAX : INT32_MAX) - FF_ARCH_WORD)
+        return;
+    rule->kind = FF_RULE_PLAIN;
+    rule->cfa_register = FF_REG_SP;
+    rule->cfa_offset = (int32_t)(info.size + arch->call_pushes);
+    rule->return_below = record_at_bottom ? (uint16_t)info.size : 0;
+    rule->saved_count = info.saves_frame_pointer;
+    rule->saved[0] = FF_REG_FP;
+    rule->saved_below[0] =
+        record_at_bottom ? (uint16_t)(info.size + FF_ARCH_WORD) : FF_ARCH_FRAME_RECORD;
+}
+
 static void derive_rule(struct ff_rules *rules, const struct ff_arch *arch,
                         struct ff_binary *binary, uint64_t place, struct ff_rule *rule)
 {
@@ -110,13 +134,10 @@ static void derive_rule(struct ff_rules *rules, const struct ff_arch *arch,
         rule->kind = FF_RULE_OUTERMOST;
     } else if (info.kind == FF_FRAME_SWITCHING) {
         rule->kind = FF_RULE_SWITCH;
-    } else if (info.kind == FF_FRAME_SIZED && info.size < INT32_MAX - FF_ARCH_WORD) {
-        rule->kind = FF_RULE_PLAIN;
-        rule->cfa_register = FF_REG_SP;
-        rule->cfa_offset = (int32_t)(info.size + arch->call_pushes);
-        rule->saved_count = info.saves_frame_pointer;
-        rule->saved[0] = FF_REG_FP;
-        rule->saved_below[0] = FF_ARCH_FRAME_RECORD;
+    } else if (info.kind == FF_FRAME_SIZED) {
+        make_sized(arch, info, rule);
+    } else if (info.kind == FF_FRAME_UNKNOWN && ff_binary_machine(binary) == arch->machine) {
+        rule->has_code = true;
     }
 }
 
@@ -128,7 +149,14 @@ const struct ff_rule *ff_rules_learn(struct ff_rules *rules, const struct ff_arc
         return &none;
     /* memset() also clears the padding, which is hashed with the rest. */
     struct ff_rule *rule = memset(&rules->rules.items[rules->rules.count], 0, sizeof *rule);
-    derive_rule(rules, arch, binary, place, rule);
+    uint64_t within = place & ~(INFERRED | INTERRUPTED);
+    if (place & INFERRED)
+        ff_look_ahead(arch, binary, within, place & INTERRUPTED, rule);
+    else
+        derive_rule(rules, arch, binary, place, rule);
+    /* It matters only for a leaf, whose place, unlike a caller's, is an instruction's start. */
+    if (!arch->call_pushes && rule->return_below && within % arch->longest_call == 0)
+        rule->sets_fp_soon = ff_sets_fp_soon(arch, binary, within);
     struct ff_digest content = ff_digest(rule, sizeof *rule);
     uint32_t id = ff_map_get(&rules->by_content, content.low, content.high);
     if (id == FF_NONE) {
@@ -137,6 +165,12 @@ const struct ff_rule *ff_rules_learn(struct ff_rules *rules, const struct ff_arc
     }
     ff_map_put(&rules->by_place, (uintptr_t)binary, place, id);
     return &rules->rules.items[id];
+}
+
+const struct ff_rule *ff_rules_infer(struct ff_rules *rules, const struct ff_arch *arch,
+                                     struct ff_binary *binary, uint64_t place, bool interrupted)
+{
+    return ff_rules_find(rules, arch, binary, place | INFERRED | (interrupted ? INTERRUPTED : 0));
 }
 
 void ff_rules_free(struct ff_rules *rules)

@@ -14,6 +14,11 @@ enum ff_rule_kind {
     FF_RULE_SWITCH,  /* the outermost frame of this stack, unless its frame pointer leads on */
     FF_RULE_PLAIN,   /* what compilers emit for nearly all code */
     FF_RULE_GENERAL, /* signal frames, PLT stubs, realigned stacks, assembly */
+
+    /* From the code. */
+    FF_RULE_INFERRED, /* a plain rule, to be believed only if it leads to a return address */
+    FF_RULE_SIGNAL,   /* a signal handler returns here */
+    FF_RULE_ENDLESS,  /* the function never returns, so its code does not tell */
 };
 
 enum { FF_MAX_SAVED = 12 };
@@ -24,6 +29,8 @@ struct ff_rule {
     uint8_t cfa_register, saved_count;
     uint8_t saved[FF_MAX_SAVED];
     uint16_t saved_below[FF_MAX_SAVED];
+    bool has_code;         /* of FF_RULE_NONE: ff_rules_infer() may do better */
+    bool sets_fp_soon;     /* the frame record is stored, but FP is still the caller's */
     uint16_t return_below; /* 0 if the return address is still where the call put it */
     int32_t cfa_offset;
     uint32_t general; /* a general rule: its index */
@@ -56,6 +63,11 @@ static inline const struct ff_rule *ff_rules_find(struct ff_rules *rules,
     uint32_t id = ff_map_get(&rules->by_place, (uintptr_t)binary, place);
     return id == FF_NONE ? ff_rules_learn(rules, arch, binary, place) : &rules->rules.items[id];
 }
+
+/* The same, from the code. Here `place` is that of PC itself, even if it is a return address.
+ */
+const struct ff_rule *ff_rules_infer(struct ff_rules *rules, const struct ff_arch *arch,
+                                     struct ff_binary *binary, uint64_t place, bool interrupted);
 
 void ff_rules_free(struct ff_rules *rules);
 

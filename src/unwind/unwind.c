@@ -18,6 +18,10 @@ struct walk {
     struct ff_stack_copy stack;
     bool interrupted; /* PC is where the thread stopped, not a return address */
     bool in_chain;    /* FP was read from a frame record */
+    /* SP is only a lower bound. Where there is a link register, a frame record may lie anywhere in
+     * its frame, so it does not tell where the frame ends. */
+    bool sp_is_vague;
+    bool pc_is_entry; /* PC is only known to be in the function that starts there */
 };
 
 struct ff_unwinder *ff_unwinder_new(void)
@@ -35,6 +39,20 @@ void ff_unwinder_free(struct ff_unwinder *unwinder)
 
 /* Each step turns the registers into the caller's, or fails and leaves them as they were. */
 
+/* FP points at the frame's record, if the rule says that it has one. */
+static uint64_t cfa_from_record(const struct walk *walk, const struct ff_rule *rule,
+                                uint64_t otherwise)
+{
+    uint64_t fp = walk->registers.value[FF_REG_FP];
+    for (unsigned i = 0; i < rule->saved_count; i++)
+        if (rule->saved[i] == FF_REG_FP &&
+            rule->saved_below[i] == rule->return_below + FF_ARCH_WORD &&
+            ff_register_known(&walk->registers, FF_REG_FP) &&
+            fp + rule->saved_below[i] >= otherwise)
+            return fp + rule->saved_below[i];
+    return otherwise;
+}
+
 static bool step_plain(struct walk *walk, const struct ff_rule *rule)
 {
     struct ff_registers *registers = &walk->registers;
@@ -42,6 +60,8 @@ static bool step_plain(struct walk *walk, const struct ff_rule *rule)
     uint64_t cfa = registers->value[rule->cfa_register] + (uint64_t)(int64_t)rule->cfa_offset;
     if (!ff_register_known(registers, rule->cfa_register))
         return false;
+    if (walk->sp_is_vague && rule->cfa_register == FF_REG_SP)
+        cfa = cfa_from_record(walk, rule, cfa);
     unsigned return_below = rule->return_below ? rule->return_below : walk->arch->call_pushes;
     if (return_below) {
         if (cfa <= sp || !ff_stack_read(&walk->stack, cfa - return_below, FF_ARCH_WORD,
@@ -70,7 +90,7 @@ static bool step_plain(struct walk *walk, const struct ff_rule *rule)
     }
     registers->known = known;
     registers->value[FF_REG_SP] = cfa;
-    walk->interrupted = walk->in_chain = false;
+    walk->interrupted = walk->in_chain = walk->sp_is_vague = false;
     return true;
 }
 
@@ -95,7 +115,8 @@ static bool step_general(struct walk *walk, const struct ff_rules *rules,
     context.cfa = value;
     struct ff_registers caller = walk->registers;
     caller.known &= walk->arch->preserved;
-    if (!rule->registers[FF_REG_PC].count && ff_register_known(&walk->registers, FF_REG_LINK))
+    if (!rule->registers[FF_REG_PC].count && walk->interrupted &&
+        ff_register_known(&walk->registers, FF_REG_LINK))
         ff_register_set(&caller, FF_REG_PC, walk->registers.value[FF_REG_LINK]);
     ff_register_set(&caller, FF_REG_SP, context.cfa);
     for (unsigned which = 0; which < FF_REG_COUNT; which++) {
@@ -113,7 +134,7 @@ static bool step_general(struct walk *walk, const struct ff_rules *rules,
         return false;
     walk->registers = caller;
     walk->interrupted = rule->is_signal_frame;
-    walk->in_chain = false;
+    walk->in_chain = walk->sp_is_vague = false;
     return true;
 }
 
@@ -128,7 +149,9 @@ static bool step_frame_pointer(struct walk *walk)
         registers->value[FF_REG_PC] = 0;
         return true;
     }
-    if (fp % FF_ARCH_WORD || fp < registers->value[FF_REG_SP] ||
+    /* Where there is a link register, Go's records start one word below SP. */
+    bool has_link = !walk->arch->call_pushes;
+    if (fp % FF_ARCH_WORD || fp + (has_link ? FF_ARCH_WORD : 0) < registers->value[FF_REG_SP] ||
         !ff_stack_read(&walk->stack, fp, FF_ARCH_WORD, &outer_fp) ||
         !ff_stack_read(&walk->stack, fp + FF_ARCH_WORD, FF_ARCH_WORD, &pc) ||
         (!pc && !walk->in_chain))
@@ -137,8 +160,92 @@ static bool step_frame_pointer(struct walk *walk)
     ff_register_set(registers, FF_REG_FP, outer_fp);
     ff_register_set(registers, FF_REG_SP, fp + FF_ARCH_FRAME_RECORD);
     ff_register_set(registers, FF_REG_PC, pc);
-    walk->interrupted = false;
+    walk->interrupted = walk->pc_is_entry = false;
     walk->in_chain = true;
+    walk->sp_is_vague = has_link;
+    return true;
+}
+
+static bool step_signal(struct walk *walk)
+{
+    struct ff_registers interrupted = {0};
+    uint64_t at = walk->registers.value[FF_REG_SP] + walk->arch->signal_context, value;
+    for (unsigned i = 0; i < walk->arch->signal_register_count; i++, at += FF_ARCH_WORD) {
+        if (!ff_stack_read(&walk->stack, at, FF_ARCH_WORD, &value))
+            return false;
+        ff_register_set(&interrupted, walk->arch->signal_registers[i], value);
+    }
+    walk->registers = interrupted;
+    walk->interrupted = true;
+    walk->in_chain = false;
+    return true;
+}
+
+/* Keeps a step only if it leads to a return address, or with `may_end` to 0. */
+static bool keep_if_plausible(struct walk *walk, const struct walk *after,
+                              const struct ff_unwind_input *input, bool may_end)
+{
+    uint64_t pc = after->registers.value[FF_REG_PC];
+    if (pc ? !ff_is_return_address(input, pc) : !may_end)
+        return false;
+    *walk = *after;
+    return true;
+}
+
+/* Functions that never return, such as exit() and those that start threads, have small frames. The
+ * return address is the first on the stack that lies where the ABI's alignment would put it. */
+static bool step_endless(struct walk *walk, const struct ff_unwind_input *input)
+{
+    enum { LARGEST_FRAME = 512, ALIGNMENT = 16 };
+    struct walk trial = *walk;
+    if (step_frame_pointer(&trial) && keep_if_plausible(walk, &trial, input, walk->in_chain))
+        return true;
+    struct ff_rule rule = {.cfa_register = FF_REG_SP};
+    rule.cfa_offset = (int32_t)(ALIGNMENT - walk->registers.value[FF_REG_SP] % ALIGNMENT);
+    for (; walk->arch->call_pushes && rule.cfa_offset <= LARGEST_FRAME;
+         rule.cfa_offset += ALIGNMENT) {
+        trial = *walk;
+        if (step_plain(&trial, &rule) && keep_if_plausible(walk, &trial, input, false))
+            return true;
+    }
+    return false;
+}
+
+static bool step_inferred(struct walk *walk, const struct ff_unwind_input *input,
+                          const struct ff_rule *rule)
+{
+    if (rule->kind == FF_RULE_SIGNAL)
+        return !walk->sp_is_vague && step_signal(walk);
+    if (rule->kind == FF_RULE_ENDLESS)
+        return step_endless(walk, input);
+    struct walk trial = *walk;
+    return rule->kind == FF_RULE_INFERRED && step_plain(&trial, rule) &&
+           keep_if_plausible(walk, &trial, input, rule->return_below != 0);
+}
+
+static bool uses_link(const struct ff_arch *arch, const struct ff_rule *rule)
+{
+    return !arch->call_pushes && !rule->return_below &&
+           (rule->kind == FF_RULE_PLAIN || rule->kind == FF_RULE_INFERRED);
+}
+
+/* The kernel does not tell a blocked thread's link register, and so not who called a leaf without a
+ * frame. But that caller's record is the first on the stack, and the call that it returns past says
+ * which function it is. If that call is indirect, the function is left out. */
+static bool step_without_link(struct walk *walk, const struct ff_unwind_input *input,
+                              const struct ff_rule *rule)
+{
+    struct ff_registers *registers = &walk->registers;
+    uint64_t sp = registers->value[FF_REG_SP] + (uint64_t)(int64_t)rule->cfa_offset, pc;
+    uint64_t fp = ff_guess_frame_pointer(input, &(struct ff_code){0}, 0, sp);
+    if (!fp || !ff_stack_read(&walk->stack, fp + FF_ARCH_WORD, FF_ARCH_WORD, &pc))
+        return false;
+    ff_register_set(registers, FF_REG_FP, fp);
+    uint64_t entry = ff_call_target(input, pc);
+    if (!entry)
+        return step_frame_pointer(walk);
+    registers->value[FF_REG_PC] = entry;
+    walk->pc_is_entry = true;
     return true;
 }
 
@@ -146,9 +253,13 @@ static bool step(struct walk *walk, const struct ff_rules *rules, const struct f
 {
     if (rule && rule->kind == FF_RULE_PLAIN)
         return step_plain(walk, rule);
+    /* With a link register, such rules are mostly for frames whose size depends on the vector
+     * length, which is not known. Those have frame records. */
     if (rule && rule->kind == FF_RULE_GENERAL)
-        return step_general(walk, rules, &rules->general.items[rule->general]);
-    if (!rule || rule->kind == FF_RULE_NONE)
+        return (!walk->sp_is_vague &&
+                step_general(walk, rules, &rules->general.items[rule->general])) ||
+               (!walk->arch->call_pushes && step_frame_pointer(walk));
+    if (!rule || (rule->kind != FF_RULE_OUTERMOST && rule->kind != FF_RULE_SWITCH))
         return step_frame_pointer(walk);
     if (rule->kind == FF_RULE_OUTERMOST || !step_frame_pointer(walk))
         walk->registers.value[FF_REG_PC] = 0;
@@ -161,20 +272,43 @@ static bool needs_frame_pointer(const struct ff_rule *rule)
            (rule->kind == FF_RULE_PLAIN && rule->cfa_register == FF_REG_FP);
 }
 
+/* NULL where there is no binary. */
+static inline const struct ff_rule *rule_at(struct ff_unwinder *unwinder,
+                                            const struct ff_arch *arch, const struct ff_code *code,
+                                            uint64_t address, bool interrupted, bool may_infer)
+{
+    if (!code->binary)
+        return NULL;
+    uint64_t place = address - code->start + code->offset;
+    const struct ff_rule *rule = ff_rules_find(&unwinder->rules, arch, code->binary, place);
+    return rule->has_code && may_infer ? ff_rules_infer(&unwinder->rules, arch, code->binary,
+                                                        place + !interrupted, interrupted)
+                                       : rule;
+}
+
 static bool step_native(struct ff_unwinder *unwinder, struct walk *walk,
                         const struct ff_unwind_input *input, const struct ff_code *code,
-                        uint64_t address)
+                        uint64_t address, bool may_infer)
 {
-    uint64_t place = address - code->start + code->offset;
+    walk->stack.overrun = false;
+    if (walk->pc_is_entry)
+        return step_frame_pointer(walk);
     const struct ff_rule *rule =
-        code->binary ? ff_rules_find(&unwinder->rules, walk->arch, code->binary, place) : NULL;
+        rule_at(unwinder, walk->arch, code, address, walk->interrupted, may_infer);
+    if (walk->interrupted && rule && uses_link(walk->arch, rule) &&
+        !ff_register_known(&walk->registers, FF_REG_LINK))
+        return step_without_link(walk, input, rule);
+    if (rule && rule->kind >= FF_RULE_INFERRED) {
+        if (step_inferred(walk, input, rule))
+            return true;
+        rule = NULL;
+    }
     if (!ff_register_known(&walk->registers, FF_REG_FP) && needs_frame_pointer(rule)) {
         uint64_t fp =
             ff_guess_frame_pointer(input, code, address, walk->registers.value[FF_REG_SP]);
         if (fp)
             ff_register_set(&walk->registers, FF_REG_FP, fp);
     }
-    walk->stack.overrun = false;
     return step(walk, &unwinder->rules, rule);
 }
 
@@ -185,8 +319,10 @@ static enum ff_step step_owned(struct walk *walk, const struct ff_unwind_input *
                                    &walk->stack};
     walk->stack.overrun = false;
     enum ff_step outcome = input->step_owned(input->context, &frame);
-    if (outcome == FF_STEP_DONE)
-        walk->interrupted = walk->in_chain = false;
+    if (outcome == FF_STEP_DONE) {
+        walk->interrupted = walk->in_chain = walk->pc_is_entry = false;
+        walk->sp_is_vague = !walk->arch->call_pushes;
+    }
     return outcome;
 }
 
@@ -228,9 +364,25 @@ struct ff_unwind_result ff_unwind(struct ff_unwinder *unwinder, const struct ff_
         if (outcome == FF_STEP_OUTERMOST)
             break;
         if (outcome == FF_STEP_FAILED ||
-            (outcome == FF_STEP_DECLINED && !step_native(unwinder, &walk, input, &code, address)))
+            (outcome != FF_STEP_DONE &&
+             !step_native(unwinder, &walk, input, &code, address, outcome == FF_STEP_DECLINED)))
             return ended(result, walk.stack.overrun ? FF_UNWIND_TRUNCATED : FF_UNWIND_NO_RULE);
         walk.registers.value[FF_REG_PC] &= walk.arch->code_address_mask;
     } while (walk.registers.value[FF_REG_PC]);
     return ended(result, FF_UNWIND_COMPLETE);
+}
+
+uint64_t ff_skipped_caller(struct ff_unwinder *unwinder, const struct ff_unwind_input *input,
+                           uint64_t leaf, uint64_t next)
+{
+    uint64_t link = input->registers.value[FF_REG_LINK] & input->arch->code_address_mask;
+    struct ff_code code, caller;
+    if (!input->find_code(input->context, leaf, &code) ||
+        !input->find_code(input->context, link - 1, &caller))
+        return 0;
+    const struct ff_rule *rule = rule_at(unwinder, input->arch, &code, leaf, true, true);
+    if (rule && (rule->kind == FF_RULE_PLAIN || rule->kind == FF_RULE_INFERRED))
+        return uses_link(input->arch, rule) || rule->sets_fp_soon ? link : 0;
+    /* Without a rule: once the leaf has made a call, the register points into the leaf itself. */
+    return link != next && caller.start != code.start ? link : 0;
 }

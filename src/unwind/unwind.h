@@ -26,6 +26,7 @@ struct ff_owned_frame {
 
 enum ff_step {
     FF_STEP_DECLINED,  /* the registers are unchanged: unwind it as native code */
+    FF_STEP_NAMED,     /* the same, but where there is no rule the frame is that at FP */
     FF_STEP_DONE,      /* the registers are now the caller's; PC is the return address */
     FF_STEP_OUTERMOST, /* it has no caller */
     FF_STEP_FAILED,
@@ -68,5 +69,11 @@ void ff_unwinder_free(struct ff_unwinder *unwinder);
  * it is not for signal handlers. */
 struct ff_unwind_result ff_unwind(struct ff_unwinder *unwinder, const struct ff_unwind_input *input,
                                   uint64_t *addresses, size_t capacity);
+
+/* For a chain of frame records that the kernel followed from `leaf` to `next`. Where calls use a
+ * link register, a function without a record of its own has its caller only there. Returns that
+ * return address if so, or 0. Of the registers, it reads only FF_REG_LINK. */
+uint64_t ff_skipped_caller(struct ff_unwinder *unwinder, const struct ff_unwind_input *input,
+                           uint64_t leaf, uint64_t next);
 
 #endif

@@ -238,14 +238,14 @@ TEST(what_cannot_be_decoded_is_refused_by_name)
     put_plain(&data, TRACE_INFO, WORDS(1));
     expect_refusal(&data, "Intel Processor Trace");
     begin(&data, (struct perf_event_attr){.sample_type = PERF_SAMPLE_STACK_USER});
-    put(&data, FEATURE, 0, WORDS(ARCH), NULL, FF_SPAN("\14\0\0\0aarch64\0\0\0\0\0"));
-    expect_refusal(&data, "aarch64");
+    put(&data, FEATURE, 0, WORDS(ARCH), NULL, FF_SPAN("\14\0\0\0riscv64\0\0\0\0\0"));
+    expect_refusal(&data, "riscv64");
     memcpy(data.data, "2ELIFREP", 8);
     expect_refusal(&data, "big-endian");
 
     /* Call chains need no registers. */
     begin(&data, (struct perf_event_attr){0});
-    put(&data, FEATURE, 0, WORDS(ARCH), NULL, FF_SPAN("\14\0\0\0aarch64\0\0\0\0\0"));
+    put(&data, FEATURE, 0, WORDS(ARCH), NULL, FF_SPAN("\14\0\0\0riscv64\0\0\0\0\0"));
     put_sample(&data, 7, 1, 1, 0x1000);
     expect(&data, ":7;[unknown] 1\n");
 }

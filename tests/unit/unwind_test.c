@@ -125,10 +125,15 @@ static void start(const char *argument)
     capture();
 }
 
-static void build(const char *flags)
+static void build_with(const char *compiler, const char *flags)
 {
     skip_unless("test $(uname -m) = x86_64");
-    shell("cc -O2 %s $PROGRAMS/stepped.c -o program", flags);
+    shell("%s -O2 %s $PROGRAMS/stepped.c -o program", compiler, flags);
+}
+
+static void build(const char *flags)
+{
+    build_with("cc", flags);
 }
 
 static struct ff_unwind_result unwind(void)
@@ -175,9 +180,9 @@ static void follow(struct shadow *shadow, const struct ff_registers *before, boo
         shadow->calls[shadow->count++] = (struct call){top - 1, now[FF_REG_SP]};
 }
 
-static void assert_right_at_every_instruction(const char *flags)
+static void assert_right_at_every_instruction(const char *compiler, const char *flags)
 {
-    build(flags);
+    build_with(compiler, flags);
     start(NULL);
     struct ff_unwind_result result = unwind();
     const char *text = names(result.count);
@@ -211,18 +216,29 @@ static void assert_right_at_every_instruction(const char *flags)
 
 TEST(code_without_frame_pointers_unwinds_at_every_instruction)
 {
-    assert_right_at_every_instruction("-fomit-frame-pointer -Wl,-z,lazy");
+    assert_right_at_every_instruction("cc", "-fomit-frame-pointer -Wl,-z,lazy");
+}
+
+TEST(code_without_rules_or_frame_pointers_unwinds_at_every_instruction)
+{
+    assert_right_at_every_instruction("cc", "-fno-asynchronous-unwind-tables -fomit-frame-pointer");
+}
+
+TEST(a_musl_program_unwinds_at_every_instruction)
+{
+    skip_unless("command -v musl-gcc");
+    assert_right_at_every_instruction("musl-gcc", "-fomit-frame-pointer");
 }
 
 TEST(realigned_stacks_unwind_at_every_instruction)
 {
-    assert_right_at_every_instruction("-no-pie -mincoming-stack-boundary=3 -Wl,-z,now");
+    assert_right_at_every_instruction("cc", "-no-pie -mincoming-stack-boundary=3 -Wl,-z,now");
 }
 
 TEST(debug_frame_and_a_plt_without_rules_unwind_at_every_instruction)
 {
     assert_right_at_every_instruction(
-        "-g -fno-asynchronous-unwind-tables -Wl,--no-ld-generated-unwind-info -Wl,-z,lazy");
+        "cc", "-g -fno-asynchronous-unwind-tables -Wl,--no-ld-generated-unwind-info -Wl,-z,lazy");
 }
 
 TEST(generated_code_is_crossed_by_its_frame_pointer)
@@ -274,6 +290,7 @@ TEST(the_module_without_rules_is_named)
 {
     build("-fno-asynchronous-unwind-tables -fomit-frame-pointer");
     start("generate");
+    memset(child.stack, 0, sizeof child.stack);
     child.input.registers.value[FF_REG_FP] = 0;
     struct ff_unwind_result result = unwind();
     assert_int_equal(result.end, FF_UNWIND_NO_RULE);
@@ -387,6 +404,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(code_without_frame_pointers_unwinds_at_every_instruction, finish),
+        cmocka_unit_test_teardown(code_without_rules_or_frame_pointers_unwinds_at_every_instruction,
+                                  finish),
+        cmocka_unit_test_teardown(a_musl_program_unwinds_at_every_instruction, finish),
         cmocka_unit_test_teardown(realigned_stacks_unwind_at_every_instruction, finish),
         cmocka_unit_test_teardown(debug_frame_and_a_plt_without_rules_unwind_at_every_instruction,
                                   finish),

@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <sys/utsname.h>
 
+#include "arch/arch.h"
+
 enum { RECORD_ATTR = 64, RECORD_BUILD_ID = 67, RECORD_UPDATE = 78, RECORD_FEATURE = 80 };
 enum { UPDATE_NAME = 2 };
 
@@ -101,9 +103,10 @@ static void guess_name(const struct perf_event_attr *attr, char *name, size_t si
 
 static bool check_arch(const struct ff_perf_data_header *header)
 {
-    return !header->unwinds || !header->arch[0] ||
+    return !header->unwinds || !header->arch[0] || ff_arch_named(ff_span_of(header->arch)) ||
            ff_fail(header->err,
-                   "its stacks must be unwound from %s registers, and only x86_64 is supported",
+                   "its stacks must be unwound from %s registers, and only x86_64 and aarch64 are "
+                   "supported",
                    header->arch) ||
            ff_way_out(header->err, "on a machine of that kind, " FF_PERF_DATA_WAY_ROUND);
 }
@@ -122,6 +125,11 @@ static bool add_event(struct ff_perf_data_header *header, struct ff_span bytes, 
     ff_perf_name_event(header->session, event, ff_span_of(name), header->wanted_event);
     while (ids.len >= sizeof(uint64_t))
         ff_perf_add_event_id(header->session, event, take_number(&ids, 8));
+    /* An unfinished file does not name its processor. Of the two, only aarch64 has a register 30:
+     * the link register, which perf always asks for. */
+    if (!header->arch[0] && attr.sample_regs_user)
+        ff_stacks_set_arch(header->stacks,
+                           attr.sample_regs_user >> 30 & 1 ? &ff_arch_aarch64 : &ff_arch_x86_64);
     header->unwinds |= !dummy && (attr.sample_type & PERF_SAMPLE_STACK_USER);
     return check_arch(header);
 }
@@ -213,8 +221,9 @@ static bool take_feature(struct ff_perf_data_header *header, uint64_t feature, s
         return true;
     case FEATURE_ARCH:
         bytes = take_text(&bytes);
-        if (!ff_span_is(bytes, "x86_64"))
-            snprintf(header->arch, sizeof header->arch, "%.*s", FF_SHOW(bytes));
+        snprintf(header->arch, sizeof header->arch, "%.*s", FF_SHOW(bytes));
+        if (bytes.len)
+            ff_stacks_set_arch(header->stacks, ff_arch_named(bytes));
         return check_arch(header);
     case FEATURE_EVENTS:
         take_event_names(header, bytes);

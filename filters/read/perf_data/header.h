@@ -18,7 +18,7 @@ struct ff_perf_data_header {
     struct ff_error *err;
     const char *wanted_event; /* --event, or NULL */
     bool unwinds;             /* an event carries registers and stack copies */
-    char arch[32];            /* empty unless it differs from this machine's */
+    char arch[32];            /* empty until the recording names it */
     bool other_host;
     struct ff_buf host, perf_command; /* the caller frees them */
 

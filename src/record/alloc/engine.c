@@ -95,7 +95,7 @@ static bool put_first(struct ff_launch *launch, const char *variable, const char
 static bool preload(struct state *state, struct ff_launch *launch, struct ff_error *err)
 {
     if (!ff_module_path(LIBRARY, &state->native.text, err)) {
-        ff_error_prefix(err, "-e alloc needs a library that comes with flamefold, on x86-64");
+        ff_error_prefix(err, "-e alloc needs a library that comes with flamefold, for glibc");
         return false;
     }
     const char *path = ff_buf_string(&state->native.text);

@@ -50,9 +50,9 @@ bool ff_is_preloadable(const char *program, struct ff_error *why)
     if (is_elf && (file.header.e_machine != FF_HOST_ARCH->machine ||
                    file.header.e_ident[EI_CLASS] != ELFCLASS64))
         ok = ff_fail(why,
-                     "%s is not an x86-64 program, so the library that samples malloc cannot be "
+                     "%s is not an %s program, so the library that samples malloc cannot be "
                      "loaded into it",
-                     program) ||
+                     program, FF_HOST_ARCH->machine == EM_X86_64 ? "x86-64" : FF_HOST_ARCH->name) ||
              ff_way_out(why, "-e page-faults shows where it first touches memory");
     else if (is_elf && !is_loader && !has_loader(&file))
         ok = ff_fail(why,

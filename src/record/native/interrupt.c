@@ -4,8 +4,6 @@
 #include <pthread.h>
 #include <signal.h>
 #include <sys/ptrace.h>
-#include <sys/syscall.h>
-#include <sys/user.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -13,62 +11,22 @@
 #include "base/clock.h"
 #include "os/proc.h"
 #include "os/process.h"
+#include "record/native/tracee.h"
 
-#ifdef __x86_64__
-
-/* A call that fails with this code is started again unless a signal handler runs. */
-enum { KERNEL_ERESTARTNOHAND = 514, CODE_SEGMENT_32 = 0x23 };
-
-/* These fail with EINTR on any stop, having done nothing, where other calls start again. */
-static bool fails_when_stopped(unsigned long long call)
+static bool copy_thread(struct ff_task *task, bool by_signal, struct ff_snapshot *snapshot)
 {
-    static const unsigned short calls[] = {
-        SYS_epoll_wait, SYS_epoll_pwait,  SYS_epoll_pwait2,   SYS_rt_sigtimedwait, SYS_semop,
-        SYS_semtimedop, SYS_io_getevents, SYS_io_uring_enter, SYS_accept,          SYS_accept4,
-        SYS_read,       SYS_readv,        SYS_recvfrom,       SYS_recvmsg,         SYS_recvmmsg,
-        SYS_write,      SYS_writev,       SYS_sendto,         SYS_sendmsg,         SYS_sendmmsg,
-    };
-    for (size_t i = 0; i < FF_COUNT(calls); i++)
-        if (calls[i] == call)
-            return true;
-    return false;
-}
-
-static bool copy_thread(struct ff_task *task, struct ff_snapshot *snapshot)
-{
-    struct user_regs_struct r;
-    if (ptrace(PTRACE_GETREGS, task->tid, NULL, &r) != 0)
-        return false;
-    bool narrow = r.cs == CODE_SEGMENT_32;
-    /* It was running when we looked, but may have blocked since. */
-    if (!narrow && (long long)r.rax == -EINTR && fails_when_stopped(r.orig_rax))
-        ptrace(PTRACE_POKEUSER, task->tid, offsetof(struct user_regs_struct, rax),
-               (long)-KERNEL_ERESTARTNOHAND);
-    uint64_t sp = ff_host_registers_from_ptrace(snapshot->registers, &r);
     void *bytes = (void *)snapshot->stack.bytes;
-    snapshot->stack = (struct ff_raw_stack){
-        .pid = task->pid,
-        .tid = task->tid,
-        .registers = snapshot->registers,
-        .register_mask = FF_HOST_ARCH->perf_mask,
-        .pc = r.rip,
-        .sp = sp,
-        .narrow = narrow,
-        .bytes = bytes,
-        .size = ff_process_read(task->tid, sp, bytes, snapshot->stack.size),
-    };
+    struct ff_raw_stack stack = {.pid = task->pid,
+                                 .tid = task->tid,
+                                 .registers = snapshot->registers,
+                                 .register_mask = FF_HOST_ARCH->perf_mask,
+                                 .bytes = bytes};
+    if (!ff_tracee_read(task->tid, by_signal, snapshot->registers, &stack))
+        return false;
+    stack.size = ff_process_read(task->tid, stack.sp, bytes, snapshot->stack.size);
+    snapshot->stack = stack;
     return ff_task_read_clocks(task, &snapshot->clocks);
 }
-
-#else
-
-static bool copy_thread(struct ff_task *task, struct ff_snapshot *snapshot)
-{
-    (void)task, (void)snapshot;
-    return false;
-}
-
-#endif
 
 enum tracee { RUNNING, STOPPED, NOT_OURS };
 
@@ -147,7 +105,7 @@ static enum ff_interruption seize(struct ff_task *task, pid_t child, struct ff_s
     int status = 0;
     if (stop(task->tid, child, &status) != STOPPED)
         return FF_INTERRUPT_GONE;
-    bool taken = copy_thread(task, snapshot);
+    bool taken = copy_thread(task, !(status >> 8), snapshot);
     snapshot->stack.captured = taken && ff_stacks_capture(snapshot->stacks, task->pid, task->tid);
     if (!detach(task->tid, status))
         return FF_INTERRUPT_GONE;

@@ -26,10 +26,6 @@ static enum ff_fit fit(const struct ff_recording *recording, struct ff_error *wh
         ff_way_out(why, "use -p PID or a command");
         return FF_FIT_NO;
     }
-#ifndef __x86_64__
-    ff_fail(why, "it reads only the registers of x86-64");
-    return FF_FIT_NO;
-#endif
     return ff_may_ptrace(recording->pid, why) ? FF_FIT_YES : FF_FIT_DENIED;
 }
 

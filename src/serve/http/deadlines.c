@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "os/thread.h"
 
 #define CHECK_INTERVAL (250 * FF_MILLISECOND)
 #define ANSWER_TIME (300 * FF_SECOND)
@@ -56,7 +57,7 @@ static void *enforce(void *context)
             if (now - client->since > time_allowed(deadlines, client->phase))
                 shutdown(client->socket, SHUT_RDWR);
         if (deadlines->count)
-            pthread_cond_clockwait(&deadlines->changed, &deadlines->lock, CLOCK_MONOTONIC,
+            pthread_cond_timedwait(&deadlines->changed, &deadlines->lock,
                                    &(struct timespec){next / FF_SECOND, next % FF_SECOND});
         else
             pthread_cond_wait(&deadlines->changed, &deadlines->lock);
@@ -72,8 +73,8 @@ struct ff_deadlines *ff_deadlines_start(unsigned max_connections, unsigned reque
         return NULL;
     *deadlines = (struct ff_deadlines){.crowd = max_connections * 3 / 4,
                                        .request_time = request_seconds * FF_SECOND,
-                                       .lock = PTHREAD_MUTEX_INITIALIZER,
-                                       .changed = PTHREAD_COND_INITIALIZER};
+                                       .lock = PTHREAD_MUTEX_INITIALIZER};
+    ff_init_monotonic_condition(&deadlines->changed);
     if (pthread_create(&deadlines->thread, NULL, enforce, deadlines) == 0)
         return deadlines;
     free(deadlines);

@@ -10,7 +10,12 @@
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 /* For what an exported function jumps to as its last act, and which so has the same caller. */
 #define SLOW __attribute__((noinline))
-#define CALLER() ff_caller_of(__builtin_frame_address(0))
+#ifdef __x86_64__
+#define CALLER_SP() ((uint64_t *)__builtin_frame_address(0) + 2)
+#else
+#define CALLER_SP() __builtin_dwarf_cfa() /* the frame record is not at the frame's top */
+#endif
+#define CALLER() ff_caller_of(__builtin_frame_address(0), CALLER_SP(), __builtin_return_address(0))
 
 #pragma GCC visibility push(hidden)
 
@@ -26,9 +31,9 @@ struct ff_alloc_thread {
 
 extern _Thread_local struct ff_alloc_thread ff_thread __attribute__((tls_model("initial-exec")));
 
-static inline struct ff_malloc_caller ff_caller_of(const uint64_t *frame)
+static inline struct ff_malloc_caller ff_caller_of(const uint64_t *frame, void *sp, void *pc)
 {
-    return (struct ff_malloc_caller){frame[0], (uintptr_t)(frame + 2), frame[1] - 1};
+    return (struct ff_malloc_caller){frame[0], (uintptr_t)sp, (uintptr_t)pc - 1};
 }
 
 /* False if the block is to go to ff_sample(). */

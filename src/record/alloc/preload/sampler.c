@@ -7,6 +7,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "arch/host.h"
 #include "base/clock.h"
 #include "record/alloc/preload/preload.h"
 
@@ -66,12 +67,6 @@ static uint64_t top_of_stack(uint64_t sp)
     return sp < descriptor ? descriptor : (uintptr_t)__libc_stack_end;
 }
 
-/* A sanitizer's memcpy() would object to reading other functions' frames. */
-static void copy(void *to, uint64_t from, size_t size)
-{
-    __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(size) : : "memory");
-}
-
 /* A coroutine's stack may end anywhere, so the kernel copies what has not been read before. */
 static size_t copy_stack(void *to, uint64_t sp)
 {
@@ -79,7 +74,7 @@ static size_t copy_stack(void *to, uint64_t sp)
     bool whole = top - sp <= ff_settings.stack_size;
     size_t size = whole ? top - sp : ff_settings.stack_size;
     if (whole && ff_thread.readable - 1 < sp && top_of_stack(ff_thread.readable) == top) {
-        copy(to, sp, size);
+        ff_host_copy_stack(to, sp, size);
         return size;
     }
     long got = syscall(SYS_process_vm_readv, (long)ff_thread.tid, &(struct iovec){to, size}, 1L,
@@ -91,7 +86,7 @@ static size_t copy_stack(void *to, uint64_t sp)
     /* A sandbox may deny the call. The first stack, and the page that is in use, are safe. */
     if (!(whole && top == (uintptr_t)__libc_stack_end) && size > PAGE - sp % PAGE)
         size = PAGE - sp % PAGE;
-    copy(to, sp, size);
+    ff_host_copy_stack(to, sp, size);
     return size;
 }
 

@@ -1,0 +1,15 @@
+/* What differs between processors in reading a thread that ptrace has stopped. */
+#ifndef FF_RECORD_NATIVE_TRACEE_H
+#define FF_RECORD_NATIVE_TRACEE_H
+
+#include <sys/types.h>
+
+#include "arch/host.h"
+#include "stacks/raw_stack.h"
+
+/* Fills in `registers`, and the stack's `pc`, `sp` and `narrow`. If the stop has made a system call
+ * fail, the call is set to start again. `by_signal` says that the stop was not ours. */
+bool ff_tracee_read(pid_t tid, bool by_signal, uint64_t registers[FF_HOST_REGISTERS],
+                    struct ff_raw_stack *stack);
+
+#endif

@@ -1,0 +1,218 @@
+/* Follows the instructions to a return, keeping count of what they take from the stack. */
+#include "unwind/lookahead.h"
+
+#include "symbols/code.h"
+
+enum {
+    MAX_INSTRUCTIONS = 4096,
+    MAX_TARGETS = 512,
+    MAX_PENDING = 48,
+    MAX_PROLOGUE = 16, /* instructions */
+    LONGEST_FUNCTION = 8 << 10,
+    LONGEST_INSTRUCTION = 16,
+    NO_SLOT = INT32_MIN,
+};
+
+/* One way through the code. Slots and stack pointers count from SP at its start. */
+struct path {
+    uint64_t place;
+    int32_t sp, sp_at_call; /* the latter is the highest at any call, or NO_SLOT */
+    int32_t fp;             /* NO_SLOT unless it was set on the way */
+    bool sp_lost;
+    int32_t loaded_from[FF_REG_COUNT], first_stored_at[FF_REG_COUNT];
+};
+
+struct search {
+    const struct ff_arch *arch;
+    struct ff_binary *binary;
+    struct path pending[MAX_PENDING];
+    uint64_t targets[MAX_TARGETS]; /* of the jumps that have been followed */
+    size_t pending_count, target_count, budget;
+};
+
+static struct ff_instruction decode_at(const struct ff_arch *arch, struct ff_binary *binary,
+                                       uint64_t place)
+{
+    return arch->decode(ff_binary_code(binary, place, LONGEST_INSTRUCTION));
+}
+
+static struct path start_at(uint64_t place, bool interrupted)
+{
+    struct path path = {.place = place, .fp = NO_SLOT, .sp_at_call = interrupted ? NO_SLOT : 0};
+    for (size_t i = 0; i < FF_REG_COUNT; i++)
+        path.loaded_from[i] = path.first_stored_at[i] = NO_SLOT;
+    return path;
+}
+
+/* False if the frame has outgrown any stack. */
+static bool execute(struct path *path, const struct ff_instruction *instruction)
+{
+    for (unsigned i = 0; i < instruction->moved_count; i++) {
+        unsigned which = instruction->moved[i];
+        int32_t slot = path->sp + (int32_t)instruction->slot + (int32_t)i * FF_ARCH_WORD;
+        /* What was both saved and restored on the way is still in its register. */
+        if (!instruction->stores)
+            path->loaded_from[which] = slot == path->first_stored_at[which] ? NO_SLOT : slot;
+        else if (path->first_stored_at[which] == NO_SLOT)
+            path->first_stored_at[which] = slot;
+    }
+    if (instruction->sets_fp && !path->sp_lost && llabs(instruction->slot) <= UINT16_MAX)
+        path->fp = path->sp + (int32_t)instruction->slot;
+    int64_t sp = path->sp + instruction->sp_change;
+    path->sp = (int32_t)sp;
+    path->place += instruction->size;
+    return (uint64_t)llabs(sp) < FF_LARGEST_STACK;
+}
+
+static bool is_new_target(struct search *search, uint64_t place)
+{
+    for (size_t i = 0; i < search->target_count; i++)
+        if (search->targets[i] == place)
+            return false;
+    if (search->target_count == MAX_TARGETS)
+        return false;
+    search->targets[search->target_count++] = place;
+    return true;
+}
+
+/* Returns the flow of the instruction that ends the path. */
+static unsigned follow(struct search *search, struct path *path)
+{
+    for (; search->budget; search->budget--) {
+        struct ff_instruction next = decode_at(search->arch, search->binary, path->place);
+        uint64_t target = path->place + (uint64_t)next.target;
+        if (next.flow == FF_FLOW_NEEDS_FP && path->fp == NO_SLOT)
+            return next.flow;
+        if (next.flow == FF_FLOW_NEEDS_FP) {
+            path->sp = path->fp;
+            path->sp_lost = false;
+        }
+        if (!execute(path, &next))
+            break;
+        switch (next.flow) {
+        case FF_FLOW_NEXT:
+        case FF_FLOW_NEEDS_FP:
+            break;
+        case FF_FLOW_LOSES_SP:
+            path->sp_lost = true;
+            break;
+        case FF_FLOW_CALLS:
+            path->sp_at_call = FF_MAX(path->sp_at_call, path->sp);
+            break;
+        case FF_FLOW_BRANCHES:
+            if (search->pending_count < MAX_PENDING && is_new_target(search, target)) {
+                search->pending[search->pending_count] = *path;
+                search->pending[search->pending_count++].place = target;
+            }
+            break;
+        case FF_FLOW_JUMPS:
+            if (!is_new_target(search, target))
+                return FF_FLOW_STOPS;
+            path->place = target;
+            break;
+        default:
+            return path->sp_lost ? FF_FLOW_STOPS : next.flow;
+        }
+    }
+    return FF_FLOW_STOPS;
+}
+
+/* `slots` says where each register lies, and `cfa` where the frame ends. */
+static bool make_rule(const struct ff_arch *arch, const int32_t *slots, int32_t cfa,
+                      struct ff_rule *rule)
+{
+    if (cfa < 0 || cfa > UINT16_MAX)
+        return false;
+    memset(rule, 0, sizeof *rule);
+    rule->kind = FF_RULE_INFERRED;
+    rule->cfa_register = FF_REG_SP;
+    rule->cfa_offset = cfa;
+    for (unsigned which = 0; which < FF_REG_COUNT; which++) {
+        if (slots[which] < 0 || slots[which] > cfa - FF_ARCH_WORD)
+            continue;
+        if (which == FF_REG_LINK) {
+            rule->return_below = (uint16_t)(cfa - slots[which]);
+        } else if (arch->preserved & FF_REG_BIT(which) && rule->saved_count < FF_MAX_SAVED) {
+            rule->saved[rule->saved_count] = (uint8_t)which;
+            rule->saved_below[rule->saved_count++] = (uint16_t)(cfa - slots[which]);
+        }
+    }
+    return true;
+}
+
+/* For a function that never returns, where instructions have one size and so can be read backwards:
+ * replays the prologue that saved the link register. */
+static bool read_prologue(const struct ff_arch *arch, struct ff_binary *binary, uint64_t place,
+                          struct ff_rule *rule)
+{
+    size_t size = arch->longest_call;
+    uint64_t start = place;
+    for (bool found = false; !found;) {
+        if (start < size || place - start > LONGEST_FUNCTION)
+            return false;
+        struct ff_instruction at = decode_at(arch, binary, start -= size);
+        found = at.stores && memchr(at.moved, FF_REG_LINK, at.moved_count);
+    }
+    for (size_t i = 0;
+         i < MAX_PROLOGUE && decode_at(arch, binary, start - size).flow == FF_FLOW_NEXT; i++)
+        start -= size;
+    struct path path = start_at(start, true);
+    while (path.place < place) {
+        struct ff_instruction next = decode_at(arch, binary, path.place);
+        if (next.flow != FF_FLOW_NEXT || !execute(&path, &next))
+            break;
+    }
+    for (size_t i = 0; i < FF_REG_COUNT; i++)
+        if (path.first_stored_at[i] != NO_SLOT)
+            path.first_stored_at[i] -= path.sp;
+    return make_rule(arch, path.first_stored_at, -path.sp, rule);
+}
+
+static bool is_within(struct ff_binary *binary, uint64_t place, struct ff_span code)
+{
+    struct ff_span around = ff_binary_code(binary, place - (code.len - 1), 2 * code.len - 1);
+    return around.len && memmem(around.ptr, around.len, code.ptr, code.len);
+}
+
+void ff_look_ahead(const struct ff_arch *arch, struct ff_binary *binary, uint64_t place,
+                   bool interrupted, struct ff_rule *rule)
+{
+    bool ends_signal = is_within(binary, place, arch->signal_return);
+    if (ends_signal || is_within(binary, place, arch->thread_exit)) {
+        rule->kind = ends_signal ? FF_RULE_SIGNAL : FF_RULE_OUTERMOST;
+        return;
+    }
+    struct search search = {.arch = arch, .binary = binary, .budget = MAX_INSTRUCTIONS};
+    search.pending[search.pending_count++] = start_at(place, interrupted);
+    while (search.pending_count) {
+        struct path path = search.pending[--search.pending_count];
+        unsigned end = follow(&search, &path);
+        if (end == FF_FLOW_NEEDS_FP) {
+            memset(rule, 0, sizeof *rule);
+            return;
+        }
+        /* A function that makes a call has a frame to remove. So a path that removes none has run
+         * past a call that never returns, into the next function. */
+        if (end == FF_FLOW_STOPS || path.sp <= path.sp_at_call)
+            continue;
+        int32_t cfa = path.sp + (int32_t)arch->call_pushes;
+        if (end == FF_FLOW_RETURNS && make_rule(arch, path.loaded_from, cfa, rule))
+            return;
+        /* That may be a tail call or a switch. Failing a return, the one that removes most wins. */
+        if (end == FF_FLOW_JUMPS_INDIRECTLY && (!rule->kind || cfa > rule->cfa_offset))
+            make_rule(arch, path.loaded_from, cfa, rule);
+    }
+    if (!rule->kind && (arch->call_pushes || !read_prologue(arch, binary, place, rule)))
+        rule->kind = FF_RULE_ENDLESS;
+}
+
+bool ff_sets_fp_soon(const struct ff_arch *arch, struct ff_binary *binary, uint64_t place)
+{
+    for (size_t i = 0; i < MAX_PROLOGUE; i++) {
+        struct ff_instruction next = decode_at(arch, binary, place);
+        if (next.sets_fp || next.flow != FF_FLOW_NEXT)
+            return next.sets_fp;
+        place += next.size;
+    }
+    return false;
+}

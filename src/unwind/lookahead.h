@@ -1,0 +1,16 @@
+/* Works out a rule from the code itself, for a function that has no call frame information. musl is
+ * built that way, and without frame pointers; so is much assembly. */
+#ifndef FF_UNWIND_LOOKAHEAD_H
+#define FF_UNWIND_LOOKAHEAD_H
+
+#include "unwind/rules.h"
+
+/* Fills in `rule`, which is zeroed. `place` is where the thread will go on: where it was
+ * interrupted, or else a return address. */
+void ff_look_ahead(const struct ff_arch *arch, struct ff_binary *binary, uint64_t place,
+                   bool interrupted, struct ff_rule *rule);
+
+/* Whether the function that was interrupted at `place` has yet to point FP at its frame record. */
+bool ff_sets_fp_soon(const struct ff_arch *arch, struct ff_binary *binary, uint64_t place);
+
+#endif
