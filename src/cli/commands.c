@@ -11,6 +11,7 @@ extern const struct ff_command ff_trend_command;
 extern const struct ff_command ff_render_command;
 extern const struct ff_command ff_top_command;
 extern const struct ff_command ff_annotate_command;
+extern const struct ff_command ff_view_command;
 extern const struct ff_command ff_convert_command;
 extern const struct ff_command ff_info_command;
 extern const struct ff_command ff_record_command;
@@ -23,11 +24,11 @@ extern const struct ff_command ff_manual_command;
 extern const struct ff_command ff_completion_command;
 
 const struct ff_command *const ff_commands[] = {
-    &ff_fold_command,     &ff_filter_command,  &ff_merge_command,      &ff_diff_command,
-    &ff_outliers_command, &ff_trend_command,   &ff_render_command,     &ff_top_command,
-    &ff_annotate_command, &ff_convert_command, &ff_info_command,       &ff_record_command,
-    &ff_serve_command,    &ff_doctor_command,  &ff_formats_command,    &ff_help_topic_command,
-    &ff_compat_command,   &ff_manual_command,  &ff_completion_command,
+    &ff_fold_command,       &ff_filter_command, &ff_merge_command,   &ff_diff_command,
+    &ff_outliers_command,   &ff_trend_command,  &ff_render_command,  &ff_top_command,
+    &ff_annotate_command,   &ff_view_command,   &ff_convert_command, &ff_info_command,
+    &ff_record_command,     &ff_serve_command,  &ff_doctor_command,  &ff_formats_command,
+    &ff_help_topic_command, &ff_compat_command, &ff_manual_command,  &ff_completion_command,
 };
 
 const size_t ff_command_count = FF_COUNT(ff_commands);

@@ -15,18 +15,6 @@
 #define CLEAR_LINE "\r\033[K"
 enum { BAR_CELLS = 24 };
 
-static bool is_capable_terminal(int fd)
-{
-    const char *term = getenv("TERM");
-    return isatty(fd) && !(term && strcmp(term, "dumb") == 0);
-}
-
-bool ff_wants_color(int fd)
-{
-    const char *no_color = getenv("NO_COLOR");
-    return is_capable_terminal(fd) && !(no_color && *no_color);
-}
-
 static void put(struct ff_buf *line)
 {
     if (line->len)
@@ -94,7 +82,7 @@ void ff_console_open(struct ff_console *console)
 {
     *console = (struct ff_console){
         .lock = PTHREAD_MUTEX_INITIALIZER,
-        .terminal = is_capable_terminal(STDERR_FILENO),
+        .terminal = ff_is_capable_terminal(STDERR_FILENO),
         .color = ff_wants_color(STDERR_FILENO),
         .next_draw = ff_now(CLOCK_MONOTONIC) + FIRST_DRAW,
     };

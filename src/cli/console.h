@@ -5,6 +5,7 @@
 #include <pthread.h>
 
 #include "base/buf.h"
+#include "base/terminal.h"
 
 struct ff_console {
     struct ff_diag diag;
@@ -21,8 +22,6 @@ void ff_console_close(struct ff_console *console);
 /* Prints the error, unless it is a closed pipe, and returns the exit status that goes with it. */
 int ff_console_fail(struct ff_console *console, const struct ff_error *err);
 
-/* Whether `fd` is a terminal on which colour is welcome. */
-bool ff_wants_color(int fd);
 /* Writes `text` to standard output and frees it. Returns the exit status. */
 int ff_print(struct ff_buf *text, struct ff_error *err);
 

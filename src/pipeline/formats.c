@@ -6,6 +6,7 @@ extern const struct ff_writer ff_diff_picture_writer;
 extern const struct ff_writer ff_diff_page_writer;
 extern const struct ff_writer ff_heatmap_writer;
 extern const struct ff_writer ff_callgraph_writer;
+extern const struct ff_writer ff_text_flame_writer;
 extern const struct ff_writer ff_html_writer;
 extern const struct ff_writer ff_pprof_writer;
 extern const struct ff_writer ff_pyroscope_writer;
@@ -43,6 +44,12 @@ const struct ff_format ff_formats[] = {
      "the explorer, as one offline page",
      FF_FORMAT_TEXT,
      {&ff_html_writer}},
+    {"terminal",
+     "",
+     "text/plain",
+     "a flame graph in characters",
+     FF_FORMAT_TEXT,
+     {&ff_text_flame_writer}},
     {"dot",
      ".dot|.gv",
      "text/vnd.graphviz",

@@ -90,9 +90,9 @@ static bool start_recorder(struct live *live, const char *event, struct ff_error
     if (faccessat(live->process, "stat", F_OK, 0) != 0)
         return ff_fail(err, "process %ld has exited", live->options.record.pid);
     live->options.record.events = event;
-    live->recorder =
-        ff_recorder_start(&live->options.record,
-                          WANTS | ff_transform_wants(&live->settings->filter), live->diag, err);
+    live->recorder = ff_recorder_start(
+        &live->options.record,
+        WANTS | live->options.wants | ff_transform_wants(&live->settings->filter), live->diag, err);
     live->next_take = ff_now(CLOCK_MONOTONIC) + SLICE;
     if (!live->recorder)
         return false;
@@ -270,6 +270,11 @@ static void describe_live(struct ff_feed *feed, struct ff_json_writer *json)
         ff_json_put_text(json, NULL, live->events[i]);
     ff_json_end(json, ']');
     ff_json_end(json, '}');
+}
+
+uint64_t ff_live_version(const struct ff_feed *feed)
+{
+    return ((const struct live *)feed)->version;
 }
 
 void ff_live_close(struct ff_feed *feed)

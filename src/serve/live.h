@@ -13,6 +13,7 @@ struct ff_live_options {
     struct ff_record_options record;
     int64_t history;
     bool paused;
+    unsigned wants; /* beyond times, labels and columns */
 };
 
 /* Starts recording unless it is paused, so call it on the thread that will tend the feed. Other
@@ -29,6 +30,9 @@ bool ff_live_control(struct ff_feed *feed, bool run, const char *event, struct f
  * `profile`, which the caller frees even after a failure. */
 bool ff_live_scrape(struct ff_feed *feed, int64_t duration, struct ff_profile *profile,
                     struct ff_error *err);
+
+/* Grows whenever there are new samples. For the thread that tends the feed. */
+uint64_t ff_live_version(const struct ff_feed *feed);
 
 /* Makes current and later calls of the two functions above return at once. */
 void ff_live_close(struct ff_feed *feed);

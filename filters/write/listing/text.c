@@ -1,10 +1,9 @@
 #include "analysis/names/shorten.h"
 #include "base/escape.h"
+#include "base/terminal.h"
 #include "filters/write/listing/listing.h"
 
 enum { MIN_TEXT_COLUMNS = 24 };
-#define HOT_SHARE 0.2
-#define WARM_SHARE 0.05
 
 struct writer {
     const struct ff_listing_output *output;
@@ -38,14 +37,6 @@ void ff_word_listing_rest(struct ff_buf *out, const struct ff_listing_output *ou
                   ff_plural(output->left_out));
 }
 
-static size_t characters_in(struct ff_span text)
-{
-    size_t count = 0;
-    for (; text.len; count++)
-        ff_utf8_next(&text);
-    return count;
-}
-
 static void set_style(struct writer *w, const char *style)
 {
     if (w->output->color)
@@ -61,12 +52,7 @@ static void measure(struct writer *w)
 {
     const struct ff_listing *listing = w->output->listing;
     for (size_t cell = 0; cell < w->cells; cell++) {
-        w->widths[cell] = strlen(ff_listing_heading(listing, cell));
-        for (size_t i = 0; i < listing->rows.count; i++) {
-            ff_listing_cell(listing, &listing->rows.items[i], cell, ff_listing_unit(listing),
-                            &w->cell);
-            w->widths[cell] = FF_MAX(w->widths[cell], characters_in(ff_buf_view(&w->cell)));
-        }
+        w->widths[cell] = ff_listing_cell_columns(listing, cell, ff_listing_unit(listing));
         w->margin += w->widths[cell] + 2;
     }
     for (size_t i = 0; w->output->columns && i < listing->rows.count; i++)
@@ -80,7 +66,7 @@ static void add_cells(struct writer *w, const struct ff_listing_row *row)
     for (size_t cell = 0; cell < w->cells; cell++) {
         ff_listing_cell(listing, row, cell, ff_listing_unit(listing), &w->cell);
         ff_buf_printf(w->out, "%*s%s  ",
-                      (int)(w->widths[cell] - characters_in(ff_buf_view(&w->cell))), "",
+                      (int)(w->widths[cell] - (size_t)ff_text_columns(ff_buf_view(&w->cell))), "",
                       ff_buf_string(&w->cell));
     }
 }
@@ -115,7 +101,7 @@ static void add_remark(struct writer *w, const struct ff_listing_row *row)
 {
     bool doubt = row->kind == FF_LISTING_DOUBT;
     size_t columns = w->output->columns,
-           length = characters_in(ff_span_of(row->text)) + (doubt ? 2 : 0);
+           length = (size_t)ff_text_columns(ff_span_of(row->text)) + (doubt ? 2 : 0);
     size_t indent = columns ? FF_MIN(w->margin, columns - FF_MIN(columns, length)) : w->margin;
     if (!doubt && row[-1].kind != FF_LISTING_FUNCTION)
         ff_buf_byte(w->out, '\n');
@@ -129,23 +115,14 @@ static void add_code(struct writer *w, const struct ff_listing_row *row)
     bool is_code = row->kind == FF_LISTING_LINE || row->kind == FF_LISTING_INSTRUCTION;
     const char *style = row->kind == FF_LISTING_INLINED ? "36"
                         : !is_code                      ? "2"
-                        : row->heat >= HOT_SHARE        ? "1;31"
-                        : row->heat >= WARM_SHARE       ? "33"
+                        : row->heat >= FF_HOT_SHARE     ? "1;31"
+                        : row->heat >= FF_WARM_SHARE    ? "33"
                                                         : "";
     set_style(w, style);
     add_cells(w, row);
     set_style(w, "2");
-    if (row->kind == FF_LISTING_GAP)
-        ff_buf_printf(w->out, "%*s\u22ee", (int)label - 1, "");
-    else
-        ff_buf_printf(w->out, "%*s", (int)label, row->label);
-    for (unsigned level = 0; level < row->depth; level++)
-        ff_buf_text(w->out, level + 1 < row->depth            ? " \u2502"
-                            : row->kind == FF_LISTING_CALL    ? " \u2192"
-                            : row->kind == FF_LISTING_INLINED ? " \u250c"
-                                                              : " \u2502");
+    ff_listing_gutter(w->output->listing, row, w->out);
     set_style(w, style);
-    ff_buf_text(w->out, !*row->text ? "" : row->depth ? " " : "  ");
     add_text(w, row, w->margin + label + 2 + 2 * (size_t)row->depth);
 }
 

@@ -2,9 +2,7 @@
 
 #include <stdio.h>
 
-#include "analysis/wording.h"
 #include "base/escape.h"
-#include "base/percent.h"
 
 enum { TAB_COLUMNS = 4, MAX_LINE_BYTES = 400, CALLEE_COLUMNS = 48, MAX_LINES_TO_SIGNATURE = 2000 };
 
@@ -305,31 +303,4 @@ void ff_listing_free(struct ff_listing *listing)
     ff_buf_free(&listing->text);
     ff_arena_free(&listing->arena);
     *listing = (struct ff_listing){0};
-}
-
-size_t ff_listing_cell_count(const struct ff_listing *listing)
-{
-    return listing->stacks->is_diff ? 4 : 3;
-}
-
-const char *ff_listing_heading(const struct ff_listing *listing, size_t cell)
-{
-    static const char *const headings[][FF_MAX_LISTING_CELLS] = {
-        {"self", "total", "total%"}, {"self old", "self new", "total old", "total new"}};
-    return headings[listing->stacks->is_diff][cell];
-}
-
-void ff_listing_cell(const struct ff_listing *listing, const struct ff_listing_row *row,
-                     size_t cell, const char *unit, struct ff_buf *out)
-{
-    out->len = 0;
-    if (!row->cost)
-        return;
-    bool diff = listing->stacks->is_diff;
-    ff_value value =
-        (cell < (diff ? 2 : 1) ? row->cost->self : row->cost->total)[diff ? cell % 2 : FF_AFTER];
-    if (value && !diff && cell == 2)
-        ff_buf_percent(out, (double)value, (double)listing->stacks->costs[FF_ROOT].total[FF_AFTER]);
-    else if (value)
-        ff_buf_quantity(out, value, ff_unit_has_scale(unit) ? unit : "");
 }

@@ -62,6 +62,17 @@ const char *ff_listing_heading(const struct ff_listing *listing, size_t cell);
 void ff_listing_cell(const struct ff_listing *listing, const struct ff_listing_row *row,
                      size_t cell, const char *unit, struct ff_buf *out);
 
+/* What that cell needs, in its heading and in all rows. */
+size_t ff_listing_cell_columns(const struct ff_listing *listing, size_t cell, const char *unit);
+/* Appends what stands between the figures and the code: the label, and the bars of inlined calls.
+ */
+void ff_listing_gutter(const struct ff_listing *listing, const struct ff_listing_row *row,
+                       struct ff_buf *out);
+
+/* The heat from which a row is set off. */
+#define FF_WARM_SHARE 0.05
+#define FF_HOT_SHARE 0.2
+
 /* The highest line of a file item that has a cost. */
 uint32_t ff_last_line(const ff_line_costs *lines, const struct ff_code_item *file);
 

@@ -1,8 +1,7 @@
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "base/suggest.h"
-#include "cli/console.h"
+#include "base/terminal.h"
 #include "cli/subject.h"
 #include "filters/transform/function_names.h"
 #include "filters/write/listing/listing.h"
@@ -178,11 +177,9 @@ static bool write_listing(const struct annotation *a, const struct ff_target *ta
     struct ff_sink sink;
     if (!ff_sink_open(&sink, target->path, target->compression, a->invocation->err))
         return false;
-    struct winsize size = {0};
-    ioctl(sink.fd, TIOCGWINSZ, &size);
-    format_of(target)->write(&(struct ff_listing_output){&sink.buf, &a->listing, a->pattern,
-                                                         a->shown, a->left_out, size.ws_col,
-                                                         ff_wants_color(sink.fd)});
+    format_of(target)->write(&(struct ff_listing_output){
+        &sink.buf, &a->listing, a->pattern, a->shown, a->left_out,
+        (size_t)ff_terminal_size(sink.fd).columns, ff_wants_color(sink.fd)});
     return ff_sink_commit(&sink, a->invocation->err);
 }
 

@@ -1,0 +1,2 @@
+# The module behind `flamefold view`.
+$(eval $(call module,terminal,$(wildcard render/terminal/module/*.c),ncursesw))

@@ -1,0 +1,349 @@
+#include <fcntl.h>
+#include <poll.h>
+#include <pthread.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "analysis/lines/line_costs.h"
+#include "base/terminal.h"
+#include "cli/subject.h"
+#include "filters/transform/function_names.h"
+#include "render/terminal/viewer.h"
+#include "serve/live.h"
+
+#define DEFAULT_HISTORY (60 * FF_SECOND)
+enum { LIVE_HERTZ = 99, MAX_HELD_BYTES = 1 << 16 };
+enum {
+    WANTS = FF_WANT_COLUMNS | FF_WANT_BOUNDS,
+    WANTS_OF_SOURCE = WANTS | FF_WANTS_OF_LINES | FF_WANT_ADDRESSES
+};
+
+struct view_options {
+    struct ff_subject_options subject;
+    struct ff_live_options live;
+};
+
+#define AT(field) offsetof(struct view_options, field)
+#define SUBJECT_AT(field) AT(subject.field)
+#define ENGINE_AT(field) AT(live.record.engine.field)
+
+static const struct ff_option options[] = {
+    FF_SUBJECT_OPTION_ROWS(SUBJECT_AT),
+    {"pid", 'p', FF_OPTION_COUNT, AT(live.record.pid), "PID", "record this process, live"},
+    {"event", 'e', FF_OPTION_TEXT, AT(live.record.events), "NAME",
+     "the event to show, or with -p those to record (default: cpu)"},
+    {"frequency|freq", 'F', FF_OPTION_COUNT, AT(live.record.frequency), "HZ",
+     "with -p, samples a second (default: 99)"},
+    {"history", 0, FF_OPTION_DURATION, AT(live.history), "TIME",
+     "with -p, how much of the past to show (default: 1m)"},
+    FF_ENGINE_OPTION_ROWS(ENGINE_AT),
+};
+
+static const struct ff_option_group group = {"Options", options, FF_COUNT(options)};
+
+/* A profile with the names of views. It must not move. */
+struct loaded {
+    struct ff_profile profile;
+    struct ff_view_names names;
+    const struct ff_profile *named;
+};
+
+struct session {
+    struct ff_invocation *invocation;
+    struct view_options *own;
+    struct loaded *shown, *with_lines;
+    bool shown_has_lines;
+    struct ff_sources sources;
+    struct ff_viewer *viewer;
+    struct ff_feed *feed;
+
+    /* `alarms` becomes readable when the keyboard or `signals` does. */
+    int keyboard, signals, alarms, wakes;
+    sigset_t original_mask;
+    int fatal_signal;
+
+    /* Messages would tear the screen, so while it is up they are held for the console. */
+    struct ff_diag diag;
+    const struct ff_diag *console;
+    pthread_mutex_t lock;
+    bool holding;
+    struct ff_buf held, latest;
+};
+
+static void on_message(void *context, enum ff_level level, const char *text)
+{
+    struct session *session = context;
+    pthread_mutex_lock(&session->lock);
+    if (level == FF_WARNING) {
+        session->latest.len = 0;
+        ff_buf_text(&session->latest, text);
+    }
+    if (!session->holding)
+        ff_say(session->console, level, "%s", text);
+    else if (level == FF_WARNING && session->held.len < MAX_HELD_BYTES)
+        ff_buf_add(&session->held, text, strlen(text) + 1);
+    pthread_mutex_unlock(&session->lock);
+}
+
+static void on_progress(void *context, const char *unit, uint64_t done, uint64_t total)
+{
+    const struct session *session = context;
+    if (!session->holding)
+        ff_progress(session->console, unit, done, total);
+}
+
+static bool check_options(struct session *session)
+{
+    struct ff_invocation *invocation = session->invocation;
+    struct view_options *own = session->own;
+    struct ff_record_options *record = &own->live.record;
+    struct ff_settings *settings = &invocation->settings;
+    struct ff_error *err = invocation->err;
+    if (settings->output.paths.count || settings->output.to ||
+        settings->output.view > FF_VIEW_FLAME || settings->draw.flamechart)
+        return ff_fail_usage(err, "view shows a flame graph and writes no files") ||
+               ff_way_out(err, "use `flamefold render`");
+    if (!ff_subject_check(&own->subject, invocation) || !ff_draw_check(&settings->draw, err))
+        return false;
+    if (!record->pid) {
+        settings->read.event = record->events;
+        return !(record->frequency || own->live.history || record->engine.name) ||
+               ff_fail_usage(err, "-F, --history and --engine need -p PID");
+    }
+    if (invocation->arguments.count || own->subject.before.count ||
+        settings->merge.files_from.count)
+        return ff_fail_usage(err, "view either files or -p PID, not both");
+    record->events = record->events ? record->events : "cpu";
+    record->frequency = record->frequency ? record->frequency : LIVE_HERTZ;
+    record->naming.symbols = settings->read.symbols;
+    record->naming.tid = settings->read.tid;
+    record->naming.addrs = settings->read.addrs;
+    record->naming.threads = settings->read.threads;
+    own->live.history = own->live.history ? own->live.history : DEFAULT_HISTORY;
+    own->live.wants = WANTS_OF_SOURCE;
+    return true;
+}
+
+static bool open_keyboard(struct session *session)
+{
+    struct ff_error *err = session->invocation->err;
+    if (!ff_is_capable_terminal(STDOUT_FILENO))
+        return ff_fail_usage(err, "view needs a terminal that can move its cursor") ||
+               ff_way_out(err, "over ssh, add -t; `flamefold render --to terminal` prints a flame "
+                               "graph as text");
+    session->keyboard = isatty(STDIN_FILENO) ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                             : open("/dev/tty", O_RDONLY | O_CLOEXEC);
+    return (session->keyboard >= 0 ||
+            ff_fail_errno(err, "cannot open /dev/tty for the keyboard")) &&
+           ff_screen_load(err);
+}
+
+static bool watch_signals(struct session *session)
+{
+    static const int watched[] = {SIGWINCH, SIGINT,  SIGTERM, SIGHUP, SIGQUIT,
+                                  SIGUSR1,  SIGUSR2, SIGALRM, SIGXCPU};
+    sigset_t set;
+    sigemptyset(&set);
+    for (size_t i = 0; i < FF_COUNT(watched); i++)
+        sigaddset(&set, watched[i]);
+    pthread_sigmask(SIG_BLOCK, &set, &session->original_mask);
+    session->signals = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
+    session->wakes = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    session->alarms = epoll_create1(EPOLL_CLOEXEC);
+    struct epoll_event readable = {.events = EPOLLIN};
+    return (epoll_ctl(session->alarms, EPOLL_CTL_ADD, session->signals, &readable) == 0 &&
+            epoll_ctl(session->alarms, EPOLL_CTL_ADD, session->keyboard, &readable) == 0) ||
+           ff_fail_errno(session->invocation->err, "cannot watch the keyboard and signals");
+}
+
+static void unload(struct loaded *loaded)
+{
+    if (loaded) {
+        ff_view_names_end(&loaded->names);
+        ff_profile_free(&loaded->profile);
+    }
+    free(loaded);
+}
+
+static struct loaded *load(struct session *session, struct ff_invocation *invocation,
+                           unsigned wants)
+{
+    struct ff_error *err = invocation->err;
+    struct loaded *loaded = calloc(1, sizeof *loaded);
+    if (!loaded)
+        ff_fail_memory(err);
+    else if (session->feed
+                 ? session->feed->load(session->feed, &(struct ff_demand){.wants = wants},
+                                       &loaded->profile, err)
+                 : ff_subject_load(&loaded->profile, &session->own->subject, invocation, wants))
+        loaded->named = ff_view_names_begin(&loaded->names, &loaded->profile,
+                                            &invocation->settings.filter, false, err);
+    if (loaded && loaded->named)
+        return loaded;
+    unload(loaded);
+    return NULL;
+}
+
+/* The second reading would only repeat the first one's warnings. */
+static const struct ff_profile *with_lines(void *context, struct ff_error *err)
+{
+    struct session *session = context;
+    struct ff_invocation again = *session->invocation;
+    again.diag = NULL;
+    again.err = err;
+    if (session->shown_has_lines)
+        return session->shown->named;
+    if (!session->with_lines)
+        session->with_lines = load(session, &again, WANTS_OF_SOURCE);
+    return session->with_lines ? session->with_lines->named : NULL;
+}
+
+/* Files are read before signals are caught, so that Ctrl-C ends a long read. */
+static bool open_subject(struct session *session)
+{
+    struct ff_invocation *invocation = session->invocation;
+    struct view_options *own = session->own;
+    bool live = own->live.record.pid;
+    if (live && !(watch_signals(session) &&
+                  (session->feed = ff_live_open(&own->live, &invocation->settings, session->wakes,
+                                                invocation->diag, invocation->err))))
+        return false;
+    session->shown_has_lines = live || !ff_subject_can_be_reread(&own->subject, invocation);
+    session->shown = load(session, invocation, session->shown_has_lines ? WANTS_OF_SOURCE : WANTS);
+    if (!session->shown)
+        return false;
+    session->sources.directories = &own->subject.source_dirs;
+    session->sources.recorded =
+        live ? 0 : ff_subject_time(&session->shown->profile, &own->subject, invocation);
+    return live || watch_signals(session);
+}
+
+static bool show_newer(struct session *session)
+{
+    struct loaded *old = session->shown,
+                  *newer = load(session, session->invocation, WANTS_OF_SOURCE);
+    if (!newer)
+        return false;
+    session->shown = newer;
+    bool ok = ff_viewer_replace(session->viewer, newer->named, session->invocation->err);
+    session->shown = ok ? newer : old;
+    unload(ok ? old : newer);
+    return ok;
+}
+
+static bool is_signalled(struct session *session)
+{
+    for (struct signalfd_siginfo caught; read(session->signals, &caught, sizeof caught) > 0;) {
+        if (caught.ssi_signo == SIGWINCH)
+            continue;
+        session->fatal_signal = caught.ssi_signo == SIGINT ? 0 : (int)caught.ssi_signo;
+        return true;
+    }
+    return false;
+}
+
+static void interact(struct session *session)
+{
+    struct pollfd alarms = {.fd = session->alarms, .events = POLLIN};
+    while (!is_signalled(session)) {
+        pthread_mutex_lock(&session->lock);
+        if (session->latest.len)
+            ff_viewer_say(session->viewer, ff_buf_string(&session->latest));
+        session->latest.len = 0;
+        pthread_mutex_unlock(&session->lock);
+        if (!ff_viewer_update(session->viewer, session->invocation->err))
+            return;
+        if (!session->feed) {
+            poll(&alarms, 1, -1);
+            continue;
+        }
+        uint64_t version = ff_live_version(session->feed);
+        session->feed->tend(session->feed, session->alarms);
+        if (version != ff_live_version(session->feed) && !ff_viewer_is_frozen(session->viewer) &&
+            !show_newer(session))
+            return;
+    }
+}
+
+static void finish(struct session *session)
+{
+    ff_viewer_close(session->viewer);
+    pthread_mutex_lock(&session->lock);
+    session->holding = false;
+    pthread_mutex_unlock(&session->lock);
+    for (struct ff_span rest = ff_buf_view(&session->held); rest.len;)
+        ff_warn(session->console, "%s", ff_span_split(&rest, '\0').ptr);
+    if (session->feed)
+        session->feed->free(session->feed);
+    unload(session->shown);
+    unload(session->with_lines);
+    ff_sources_free(&session->sources);
+    ff_buf_free(&session->held);
+    ff_buf_free(&session->latest);
+    const int fds[] = {session->keyboard, session->signals, session->alarms, session->wakes};
+    for (size_t i = 0; i < FF_COUNT(fds); i++)
+        if (fds[i] >= 0)
+            close(fds[i]);
+    session->invocation->diag = session->console;
+    /* Now that the terminal and the target are as they were, the signal may have its effect. */
+    if (session->fatal_signal) {
+        signal(session->fatal_signal, SIG_DFL);
+        raise(session->fatal_signal);
+        pthread_sigmask(SIG_SETMASK, &session->original_mask, NULL);
+    }
+}
+
+static int run_view(struct ff_invocation *invocation)
+{
+    struct session session = {.invocation = invocation,
+                              .own = invocation->own,
+                              .keyboard = -1,
+                              .signals = -1,
+                              .alarms = -1,
+                              .wakes = -1,
+                              .diag = {on_message, on_progress, &session},
+                              .console = invocation->diag,
+                              .lock = PTHREAD_MUTEX_INITIALIZER};
+    invocation->diag = &session.diag;
+    if (check_options(&session) && open_keyboard(&session) && open_subject(&session)) {
+        struct ff_viewer_options viewing = {ff_settings_for_writers(&invocation->settings),
+                                            &invocation->settings.read.symbols,
+                                            &session.sources,
+                                            session.feed != NULL,
+                                            with_lines,
+                                            &session};
+        ff_progress(session.console, "", 1, 1);
+        pthread_mutex_lock(&session.lock);
+        session.holding = true;
+        pthread_mutex_unlock(&session.lock);
+        session.viewer =
+            ff_viewer_open(session.shown->named, &viewing, session.keyboard, invocation->err);
+    }
+    if (session.viewer) {
+        *invocation->err = (struct ff_error){0};
+        interact(&session);
+    }
+    bool ok = session.viewer && !invocation->err->kind;
+    finish(&session);
+    return ok ? FF_EXIT_DONE : FF_EXIT_FAILED;
+}
+
+const struct ff_command ff_view_command = {
+    .name = "view",
+    .summary = "explore a profile or a running process in the terminal",
+    .usage = "[OPTION...] [FILE...]\n"
+             "[OPTION...] --diff BEFORE AFTER\n"
+             "[OPTION...] -p PID",
+    .about = "Shows the flame graph, the table of functions, callers and callees, and annotated "
+             "source, for keys and mouse. In it, ? lists the keys and q quits.",
+    .examples = "flamefold view perf.data\n"
+                "perf script | flamefold view\n"
+                "flamefold view --diff old.pb.gz new.pb.gz\n"
+                "ssh -t web1 flamefold view -p 1234",
+    .options = &group,
+    .options_size = sizeof(struct view_options),
+    .groups = FF_SHOW_GROUP(READ) | FF_SHOW_GROUP(FILTER),
+    .run = run_view,
+};
