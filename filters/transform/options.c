@@ -33,6 +33,8 @@ static const struct ff_option options[] = {
     {"max-depth", 0, FF_OPTION_COUNT, AT(max_depth), "N", "cut stacks to this many frames"},
     {"min-percent", 0, FF_OPTION_PERCENT, AT(min_percent), "P",
      "fold frames under this share into their callers"},
+    {"then", 0, FF_OPTION_TEXTS, AT(then), "FILTER=VALUE",
+     "filter what all the others left, as in --then include=RE"},
     {"fixed-strings", 0, FF_OPTION_FLAG, AT(fixed_strings), NULL, "take patterns literally"},
 };
 

@@ -15,6 +15,7 @@ struct ff_filter_options {
     ff_strings group_by;
     long max_depth;
     struct ff_number min_percent;
+    ff_strings then;
 };
 
 extern const struct ff_option_group ff_filter_option_group;

@@ -28,6 +28,8 @@ bool ff_reverse(const struct ff_step *step);
 bool ff_group_by(const struct ff_step *step);
 bool ff_limit_depth(const struct ff_step *step);
 bool ff_prune(const struct ff_step *step);
+bool ff_then(const struct ff_step *step);
+unsigned ff_then_wants(const struct ff_filter_options *options);
 
 /* Calls `visit` for each node that a row leads through, callers first, with the result for its
  * caller; the root's result is `root`. Returns the results by node, which the caller frees, or NULL

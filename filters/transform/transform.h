@@ -12,5 +12,10 @@ unsigned ff_transform_wants(const struct ff_filter_options *options);
 /* Works on all columns, so on both sides of a diff alike. */
 bool ff_transform(struct ff_profile *profile, const struct ff_filter_options *options,
                   const struct ff_diag *diag, struct ff_error *err);
+/* Whether the filters leave stacks leaf first. */
+bool ff_transform_reverses(const struct ff_filter_options *options);
+/* Puts callers first again, if `options` left the stacks leaf first. */
+bool ff_restore_call_order(struct ff_profile *profile, const struct ff_filter_options *options,
+                           struct ff_error *err);
 
 #endif

@@ -3,8 +3,10 @@
 #include <unistd.h>
 
 #include "filters/transform/function_names.h"
+#include "filters/transform/transform.h"
 #include "pipeline/events.h"
 #include "profile/canonical.h"
+#include "profile/merge.h"
 
 static const char *first_picture(const struct ff_plan *plan)
 {
@@ -86,13 +88,26 @@ static bool write_view(struct ff_profile *profile, const struct ff_settings *set
                        struct ff_write write)
 {
     bool boxes = writer->view == FF_VIEW_FLAME && !settings->draw.nameattr;
+    struct ff_filter_options filter = settings->filter;
+    struct ff_profile restored = {0};
+    filter.reverse = write.options.reversed;
+    if (filter.reverse && writer->needs_call_order && writer->needs_call_order(&write.options)) {
+        if (!ff_profile_copy(&restored, profile, write.err) ||
+            !ff_restore_call_order(&restored, &settings->filter, write.err)) {
+            ff_profile_free(&restored);
+            return false;
+        }
+        profile = &restored;
+        filter.reverse = false;
+    }
     struct ff_view_names names = {0};
-    write.profile = writer->by_function || boxes
-                        ? ff_view_names_begin(&names, profile, &settings->filter,
-                                              !writer->by_function, write.err)
-                        : profile;
+    write.profile =
+        writer->by_function || boxes
+            ? ff_view_names_begin(&names, profile, &filter, !writer->by_function, write.err)
+            : profile;
     bool ok = write.profile && write_target(target, writer, write);
     ff_view_names_end(&names);
+    ff_profile_free(&restored);
     return ok;
 }
 

@@ -1,5 +1,7 @@
 #include "pipeline/settings.h"
 
+#include "filters/transform/transform.h"
+
 #define MERGE(field) offsetof(struct ff_merge_options, field)
 #define OUTPUT(field) offsetof(struct ff_output_options, field)
 
@@ -52,6 +54,15 @@ void ff_settings_release(struct ff_settings *settings)
 
 struct ff_write_options ff_settings_for_writers(const struct ff_settings *settings)
 {
-    return (struct ff_write_options){&settings->export, &settings->draw, &settings->diff,
-                                     settings->filter.fixed_strings};
+    /* Writers only read what the bindings point to. */
+    struct ff_option_binding all[FF_GROUP_COUNT];
+    ff_settings_bind((struct ff_settings *)settings, all);
+    return (struct ff_write_options){.export = &settings->export,
+                                     .draw = &settings->draw,
+                                     .diff = &settings->diff,
+                                     .fixed_strings = settings->filter.fixed_strings,
+                                     .reversed = ff_transform_reverses(&settings->filter),
+                                     .given = {all[FF_GROUP_READ], all[FF_GROUP_TEXT],
+                                               all[FF_GROUP_SYMBOLS], all[FF_GROUP_MERGE],
+                                               all[FF_GROUP_FILTER]}};
 }

@@ -80,6 +80,7 @@ struct ff_column {
     ff_value total;
     uint64_t count;
     ff_value unfiltered; /* `total` before filters ran; 0 if none did */
+    uint64_t interval;   /* ff_find_interval() before they ran; 0 if it was not needed */
 };
 
 /* The sum of the samples with one stack, label set and column. */

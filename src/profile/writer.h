@@ -12,6 +12,9 @@ struct ff_write_options {
     const struct ff_draw_options *draw;     /* render/options.h */
     const struct ff_diff_options *diff;     /* analysis/diff_options.h */
     bool fixed_strings;                     /* patterns are literal */
+    bool reversed;                          /* the filters left stacks leaf first */
+    /* The options that chose and shaped the samples, for an output that names them. */
+    struct ff_option_binding given[5];
 };
 
 struct ff_write {
@@ -46,7 +49,15 @@ struct ff_writer {
     /* At most one of these two is set. */
     bool canonical;   /* needs ff_profile_canonicalize() first */
     bool by_function; /* one function must have one name, whatever its kind of frame */
+    /* If set and true, it gets callers first even after --reverse. */
+    bool (*needs_call_order)(const struct ff_write_options *options);
     bool (*write)(const struct ff_write *write);
 };
+
+static inline bool ff_whatever_the_options(const struct ff_write_options *options)
+{
+    (void)options;
+    return true;
+}
 
 #endif

@@ -75,6 +75,7 @@ static bool get_data(const struct call *call)
     call->response->media_type = "application/octet-stream";
     pthread_mutex_lock(&api->working);
     bool ok = api->feed->load(api->feed, &demand, &profile, call->err) &&
+              ff_restore_call_order(&profile, &api->settings->filter, call->err) &&
               ff_payload_write(&call->response->body, &profile, &options, call->err);
     ff_profile_free(&profile);
     pthread_mutex_unlock(&api->working);

@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <sys/stat.h>
 
+#include "analysis/moments.h"
 #include "base/parallel.h"
 #include "filters/transform/transform.h"
 #include "pipeline/load.h"
@@ -106,6 +107,8 @@ static struct ff_outline *outline_of(const struct ff_profile *profile, const str
     double bins_per_time = FF_CHUNK_BINS / (double)(chunk->end - chunk->start);
     for (size_t i = 0; count && i < profile->log.count; i++) {
         const struct ff_sample *sample = &profile->log.items[i];
+        if (ff_row_moment(profile, sample->row) == FF_MOMENT_UNKNOWN)
+            continue;
         size_t event = (profile->rows.items[sample->row].column + count - profile->primary) % count;
         double bin = (double)((__int128)sample->time - chunk->start) * bins_per_time;
         outline->events[event].bins[(size_t)fmin(fmax(bin, 0), FF_CHUNK_BINS - 1)] +=

@@ -52,6 +52,17 @@ gives() {
     gives -I read --max-depth 3 --reverse --fold-recursion <<<'read;parse;main 40'
 }
 
+@test "--then filters what the others left, in the order given" {
+    local input=$'a;b;c 1\na;c 2\nb;c 4'
+    same "$(flamefold filter -I a --then include=b <<<"$input")" 'a;b;c 1'
+    same "$(flamefold filter --then hide=a --then exclude=a --then focus=b <<<"$input")" 'b;c 5'
+    same "$(flamefold filter --then reverse --then focus=b <<<"$input")" $'b 4\nb;a 1'
+    run -2 --separate-stderr flamefold filter --then colour=red <<<"$input"
+    said '--then takes FILTER=VALUE'
+    run -2 --separate-stderr flamefold filter --then include <<<"$input"
+    said 'needs a value'
+}
+
 @test "--min-percent folds small frames into their callers and loses no weight" {
     gives --min-percent 30% <<<$'[other] 10\nmain 20\nmain;parse;lex 30\nmain;parse;parse;read 40'
 }

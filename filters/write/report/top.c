@@ -352,5 +352,14 @@ static unsigned wants(const struct ff_write_options *options)
     return strcmp(key, "file") == 0 ? FF_WANT_LINES : FF_WANT_LABELS;
 }
 
-const struct ff_writer ff_top_writer = {
-    .shows = FF_SHOWS_PROFILE, .wants_with = wants, .by_function = true, .write = write_top};
+/* Self cost is the leaf's, and callers are callers, whichever way a graph would be drawn. */
+static bool needs_call_order(const struct ff_write_options *options)
+{
+    return !options->export->tree;
+}
+
+const struct ff_writer ff_top_writer = {.shows = FF_SHOWS_PROFILE,
+                                        .wants_with = wants,
+                                        .by_function = true,
+                                        .needs_call_order = needs_call_order,
+                                        .write = write_top};
