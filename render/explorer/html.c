@@ -97,5 +97,6 @@ static bool write_html(const struct ff_write *write)
 const struct ff_writer ff_html_writer = {
     .wants = FF_WANT_TIME | FF_WANT_LABELS | FF_WANT_COLUMNS,
     .by_function = true,
+    .needs_call_order = ff_whatever_the_options,
     .write = write_html,
 };

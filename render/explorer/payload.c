@@ -1,5 +1,7 @@
 #include "render/explorer/payload.h"
 
+#include "analysis/moments.h"
+#include "analysis/waiting.h"
 #include "base/escape.h"
 #include "codec/json_writer.h"
 #include "profile/labels.h"
@@ -282,6 +284,40 @@ static void put_samples(struct ff_buf *out, const struct ff_payload *p)
         put(out, ff_value_from_double(log[i].weight) / p->quanta[rows[log[i].row].column]);
 }
 
+enum { WAITING = 4 }; /* a bit above those of enum ff_moment */
+
+static bool mark_waiting(const struct ff_payload *p, ff_column_id column, uint8_t *traits)
+{
+    bool *by_node = ff_waiting_nodes(p->profile, column);
+    bool *by_view_node = ff_zeroed(p->view.nodes.count, sizeof *by_view_node);
+    bool ok = by_node && by_view_node;
+    for (size_t i = 0; ok && i < p->profile->rows.count; i++) {
+        ff_node_id node = p->profile->rows.items[i].node;
+        by_view_node[p->view.index[node]] = by_node[node];
+    }
+    for (size_t i = 0; ok && i < p->rows.count; i++)
+        if (p->rows.items[i].column == column && by_view_node[p->rows.items[i].node])
+            traits[i] |= WAITING;
+    free(by_node);
+    free(by_view_node);
+    return ok;
+}
+
+/* For each row, its enum ff_moment and whether it waits. */
+static bool put_traits(struct ff_buf *out, const struct ff_payload *p)
+{
+    uint8_t *traits = ff_zeroed(p->rows.count, sizeof *traits);
+    bool ok = traits != NULL;
+    for (ff_column_id id = 0; ok && p->timed && id < p->profile->columns.count; id++)
+        ok = !ff_column_waits(p->profile, id) || mark_waiting(p, id, traits);
+    for (size_t i = 0; ok && i < p->rows.count; i++) {
+        ff_frame_id leaf = p->view.nodes.items[p->rows.items[i].node].frame;
+        put(out, traits[i] | (unsigned)ff_moment_of(ff_frame_name(p->profile, leaf)));
+    }
+    free(traits);
+    return ok;
+}
+
 static void free_payload(struct ff_payload *p)
 {
     ff_view_free(&p->view);
@@ -306,13 +342,13 @@ bool ff_payload_write(struct ff_buf *out, const struct ff_profile *profile,
                                     (profile->log.count || !profile->rows.count) &&
                                     !ff_profile_is_diff(profile)};
     struct ff_buf streams = {0};
-    bool ok =
-        ff_view_build_all(&p.view, profile, err) &&
-        ((list_frames(&p) && put_frames(&streams, &p)) || ff_fail_memory(err)) &&
-        put_colors(&streams, &p, err) &&
-        ((put_tree(&streams, &p) && translate_rows(&p) && list_samples(&p) && find_quanta(&p)) ||
-         ff_fail_memory(err)) &&
-        ff_payload_header(out, &p, err);
+    bool ok = ff_view_build_all(&p.view, profile, err) &&
+              ((list_frames(&p) && put_frames(&streams, &p)) || ff_fail_memory(err)) &&
+              put_colors(&streams, &p, err) &&
+              ((put_tree(&streams, &p) && translate_rows(&p) && list_samples(&p) &&
+                find_quanta(&p) && put_traits(&streams, &p)) ||
+               ff_fail_memory(err)) &&
+              ff_payload_header(out, &p, err);
     if (ok) {
         put_samples(&streams, &p);
         ff_buf_span(out, ff_buf_view(&streams));

@@ -3,6 +3,7 @@
 #ifndef FF_RENDER_EXPLORER_PAYLOAD_H
 #define FF_RENDER_EXPLORER_PAYLOAD_H
 
+#include "codec/json_writer.h"
 #include "profile/view.h"
 #include "profile/writer.h"
 #include "render/color/palette.h"
@@ -41,5 +42,7 @@ struct ff_payload {
 
 /* The line of JSON. */
 bool ff_payload_header(struct ff_buf *out, const struct ff_payload *payload, struct ff_error *err);
+/* Its members that say which options the profile was read and filtered with. */
+void ff_payload_given(struct ff_json_writer *json, const struct ff_write_options *options);
 
 #endif

@@ -3,6 +3,7 @@
 #include "analysis/comparison.h"
 #include "analysis/sample_weight.h"
 #include "analysis/statistics.h"
+#include "analysis/waiting.h"
 #include "codec/json_writer.h"
 #include "profile/kind.h"
 #include "render/color/diff_colors.h"
@@ -63,6 +64,8 @@ static void add_columns(struct ff_json_writer *json, const struct ff_payload *p,
         ff_json_put_value(json, "period", ff_value_from_double(periods[id]));
         ff_json_put_value(json, "quantum", p->quanta[id]);
         ff_json_put_bool(json, "counted", column->counted);
+        ff_json_put_value(json, "interval", ff_value_of(column->interval));
+        ff_json_put_bool(json, "waits", ff_column_waits(profile, id) != FF_WAITS_NEVER);
         ff_json_end(json, '}');
     }
     ff_json_end(json, ']');
@@ -140,8 +143,9 @@ static void add_palette(struct ff_json_writer *json, const char *key,
     ff_json_end(json, '}');
 }
 
-static void add_look(struct ff_json_writer *json, const struct ff_draw_options *draw)
+static void add_look(struct ff_json_writer *json, const struct ff_write_options *options)
 {
+    const struct ff_draw_options *draw = options->draw;
     static const char *const themes[] = {"", "light", "dark"};
     ff_json_put_text(json, "title", draw->title);
     ff_json_put_text(json, "subtitle", draw->subtitle);
@@ -149,6 +153,7 @@ static void add_look(struct ff_json_writer *json, const struct ff_draw_options *
     ff_json_put_text(json, "theme", themes[draw->theme]);
     ff_json_put_text(json, "sort", draw->sort == FF_SORT_WEIGHT ? "weight" : "name");
     ff_json_put_bool(json, "inverted", draw->inverted);
+    ff_json_put_bool(json, "reverse", options->reversed);
     ff_json_put_bool(json, "chart", draw->flamechart);
     ff_json_end(json, '}');
 }
@@ -159,6 +164,7 @@ static void add_rules(struct ff_json_writer *json)
     ff_json_put_int(json, "minPauseSlots", FF_MIN_PAUSE_SLOTS);
     ff_json_put_int(json, "defaultInterval", FF_DEFAULT_INTERVAL);
     ff_json_put_int(json, "cellsPerOutlier", FF_CELLS_PER_OUTLIER);
+    ff_json_put_value(json, "maxOverlapRatio", ff_value_from_double(FF_MAX_OVERLAP_RATIO));
     ff_json_begin(json, "kindSuffixes", '[');
     for (size_t i = 0; ff_kind_suffix(i); i++)
         ff_json_put_text(json, NULL, ff_kind_suffix(i));
@@ -188,7 +194,8 @@ bool ff_payload_header(struct ff_buf *out, const struct ff_payload *p, struct ff
     const struct ff_profile *profile = p->profile;
     struct ff_json_writer writer = {.out = out}, *json = &writer;
     ff_json_begin(json, NULL, '{');
-    add_look(json, p->options->draw);
+    add_look(json, p->options);
+    ff_payload_given(json, p->options);
     ff_json_put_text(json, "source", ff_string(profile, profile->source).ptr);
     add_time(json, p);
     add_rules(json);

@@ -1,10 +1,13 @@
 /* The flame chart: samples stay in order, and only neighbours merge. Timed samples lie on a time
  * axis with a lane for each thread; others lie end to end, as wide as they weigh. */
+#include "analysis/interval.h"
+#include "analysis/moments.h"
 #include "analysis/waiting.h"
 #include "base/clock.h"
 #include "profile/labels.h"
 #include "profile/origin.h"
 #include "render/scene/fit.h"
+#include "render/views/chart_samples.h"
 #include "render/views/lanes.h"
 #include "render/views/painter.h"
 #include "render/views/time_rules.h"
@@ -12,14 +15,6 @@
 #define DEFAULT_SLOT 0.5 /* pixels */
 
 enum { COMMAND_IN_HOVER = 200 };
-
-/* A sample of the column shown. */
-struct moment {
-    int64_t time;
-    double weight;
-    uint32_t count, node, lane; /* `node` is of the view */
-    ff_labels_id labels;
-};
 
 /* A frame that is still on the stack. */
 struct open_frame {
@@ -31,7 +26,7 @@ struct open_frame {
 struct chart {
     struct ff_painter *painter;
     struct ff_scene *scene;
-    FF_ARRAY(struct moment) moments;
+    FF_ARRAY(struct ff_chart_sample) moments;
     struct ff_strtab lanes; /* what tells their threads apart */
     int64_t start, end;
 
@@ -115,7 +110,7 @@ static bool enter(struct chart *chart, uint32_t leaf, ff_value start)
 }
 
 /* Counts a sample under those of the open frames that are on its own stack. */
-static void credit(struct chart *chart, const struct moment *moment)
+static void credit(struct chart *chart, const struct ff_chart_sample *moment)
 {
     struct open_frame *frame = &chart->stack.items[chart->stack.count - 1];
     while (!is_under(chart, moment->node, frame->node))
@@ -170,34 +165,24 @@ static bool draw_in_order(struct chart *chart)
     return true;
 }
 
-static int compare_gaps(const void *a, const void *b, void *context)
-{
-    (void)context;
-    return FF_ORDER(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
-/* The median time between one sample of a thread and its next; 0 if memory ran out. */
+/* How long a sample lasts if its weight is not a time; 0 if memory ran out. */
 static uint64_t usual_interval(const struct chart *chart)
 {
-    const struct moment *moments = chart->moments.items;
-    uint64_t *gaps = ff_zeroed(chart->moments.count, sizeof *gaps);
-    size_t count = 0;
-    for (size_t i = 1; gaps && i < chart->moments.count; i++)
-        if (moments[i].lane == moments[i - 1].lane && moments[i].time != moments[i - 1].time)
-            gaps[count++] = (uint64_t)moments[i].time - (uint64_t)moments[i - 1].time;
-    ff_sort(gaps, count, sizeof *gaps, compare_gaps, NULL);
-    uint64_t median = count ? gaps[(count - 1) / 2] : gaps ? FF_DEFAULT_INTERVAL : 0;
-    free(gaps);
-    return median;
+    const struct ff_profile *profile = chart->painter->profile;
+    uint64_t interval = profile->columns.items[profile->primary].interval;
+    bool needed = !interval && strcmp(chart->painter->unit, "nanoseconds") != 0;
+    if (needed && !ff_find_interval(profile, profile->primary, &interval))
+        return 0;
+    return interval ? interval : FF_DEFAULT_INTERVAL;
 }
 
-static ff_value offset_of(const struct chart *chart, const struct moment *moment)
+static ff_value offset_of(const struct chart *chart, const struct ff_chart_sample *moment)
 {
     return ff_value_of((uint64_t)moment->time - (uint64_t)chart->start);
 }
 
 /* How long a sample is taken to last, unless the next comes sooner. */
-static ff_value duration_of(const struct chart *chart, const struct moment *moment,
+static ff_value duration_of(const struct chart *chart, const struct ff_chart_sample *moment,
                             uint64_t interval)
 {
     return strcmp(chart->painter->unit, "nanoseconds") == 0 ? ff_value_from_double(moment->weight)
@@ -207,13 +192,14 @@ static ff_value duration_of(const struct chart *chart, const struct moment *mome
 static int compare_nodes(const void *a, const void *b, void *context)
 {
     (void)context;
-    const struct moment *x = a, *y = b;
+    const struct ff_chart_sample *x = a, *y = b;
     return x->node != y->node ? FF_ORDER(x->node, y->node) : FF_ORDER(x->weight, y->weight);
 }
 
 /* The deepest frame that half of the samples' weight is under. The view is in preorder, so once
  * the samples are sorted such a frame is on the stack of their median. */
-static uint32_t prevailing_node(const struct chart *chart, struct moment *slot, size_t count)
+static uint32_t prevailing_node(const struct chart *chart, struct ff_chart_sample *slot,
+                                size_t count)
 {
     ff_sort(slot, count, sizeof *slot, compare_nodes, NULL);
     double half = 0, sum = slot[0].weight;
@@ -237,11 +223,11 @@ static uint32_t prevailing_node(const struct chart *chart, struct moment *slot, 
 
 /* Samples that lie closer than the least width share a slot, which shows the stack that prevails:
  * drawn one by one, each stray sample would cut a hairline through all the frames around it. */
-static bool draw_lane(struct chart *chart, struct moment *first, const struct moment *last,
-                      uint64_t interval)
+static bool draw_lane(struct chart *chart, struct ff_chart_sample *first,
+                      const struct ff_chart_sample *last, uint64_t interval)
 {
     ff_value end = 0;
-    for (struct moment *slot = first, *next = first; slot < last; slot = next) {
+    for (struct ff_chart_sample *slot = first, *next = first; slot < last; slot = next) {
         ff_value start = offset_of(chart, slot), slack = 0;
         if (start > end)
             close_all(chart, end);
@@ -258,7 +244,7 @@ static bool draw_lane(struct chart *chart, struct moment *first, const struct mo
         end = FF_MIN(end, chart->panel->span);
         if (!enter(chart, prevailing_node(chart, slot, (size_t)(next - slot)), start))
             return false;
-        for (const struct moment *moment = slot; moment < next; moment++)
+        for (const struct ff_chart_sample *moment = slot; moment < next; moment++)
             credit(chart, moment);
     }
     close_panel(chart, end);
@@ -268,8 +254,8 @@ static bool draw_lane(struct chart *chart, struct moment *first, const struct mo
 /* A lane's samples, which lie together once sorted. */
 struct run {
     struct ff_lane lane;
-    struct moment *first, *last;
-    ff_value weight;
+    struct ff_chart_sample *first, *last;
+    ff_value weight, busy; /* `busy` is the part that is not waiting */
     size_t changes; /* stack changes: unlike wall time, they tell busy threads from idle ones */
 };
 
@@ -278,6 +264,8 @@ static int compare_runs(const void *a, const void *b, void *context)
     const struct run *x = a, *y = b;
     const ff_value *step = context;
     ff_value left = (x->weight + *step / 2) / *step, right = (y->weight + *step / 2) / *step;
+    if (x->busy != y->busy)
+        return FF_ORDER(y->busy, x->busy);
     if (left != right)
         return FF_ORDER(right, left);
     if (x->changes != y->changes)
@@ -365,12 +353,13 @@ static bool draw_lanes(struct chart *chart, struct run *runs, uint64_t interval)
     size_t count = chart->lanes.texts.count;
     ff_value span = 1;
     for (size_t i = 0; i < chart->moments.count; i++) {
-        struct moment *moment = &chart->moments.items[i];
+        struct ff_chart_sample *moment = &chart->moments.items[i];
         struct run *run = &runs[moment->lane];
         run->changes += run->first && moment[-1].node != moment->node;
         run->first = run->first ? run->first : moment;
         run->last = moment + 1;
         run->weight += ff_value_from_double(moment->weight);
+        run->busy += moment->waits ? 0 : ff_value_from_double(moment->weight);
         span = FF_MAX(span, offset_of(chart, moment) + duration_of(chart, moment, interval));
     }
     for (size_t i = 0; i < count && runs[i].last; i++)
@@ -392,30 +381,14 @@ static bool draw_lanes(struct chart *chart, struct run *runs, uint64_t interval)
     return ok;
 }
 
-/* A recorder notes a wait when it sees its end, so such samples come in bursts. Moves each back
- * until it ends before the next, into the time that it stands for. */
-static void spread_bursts(struct chart *chart, int64_t earliest)
-{
-    struct moment *moments = chart->moments.items;
-    for (size_t i = chart->moments.count; i-- > 1;) {
-        struct moment *moment = &moments[i - 1];
-        double room = (double)((uint64_t)moments[i].time - (uint64_t)earliest);
-        if (moment->lane == moments[i].lane)
-            moment->time = moment->weight < room
-                               ? FF_MIN(moment->time, moments[i].time - (int64_t)moment->weight)
-                               : earliest;
-        moment->time = FF_MAX(moment->time, earliest);
-        chart->start = FF_MIN(chart->start, moment->time);
-    }
-}
-
 static bool draw_in_time(struct chart *chart)
 {
     const struct ff_profile *profile = chart->painter->profile;
     const struct ff_timeline *timeline = &profile->timeline;
     if (ff_column_waits(profile, profile->primary) &&
         strcmp(chart->painter->unit, "nanoseconds") == 0)
-        spread_bursts(chart, FF_MIN(timeline->start, chart->start));
+        chart->start = ff_place_waits(chart->moments.items, chart->moments.count,
+                                      FF_MIN(timeline->start, chart->start));
     /* The axis counts from the start of the recording or of --since, but it skips a long wait
      * for the first sample. */
     uint64_t wait = (uint64_t)chart->start - (uint64_t)FF_MIN(timeline->start, chart->start);
@@ -442,7 +415,7 @@ static uint32_t lane_for(struct chart *chart, ff_labels_id labels)
 
 static int compare_moments(const void *a, const void *b, void *context)
 {
-    const struct moment *x = a, *y = b;
+    const struct ff_chart_sample *x = a, *y = b;
     return x->lane != y->lane   ? FF_ORDER(x->lane, y->lane)
            : x->time != y->time ? FF_ORDER(x->time, y->time)
                                 : compare_nodes(a, b, context);
@@ -452,7 +425,8 @@ static bool gather_moments(struct chart *chart)
 {
     const struct ff_profile *profile = chart->painter->profile;
     uint32_t *lanes = ff_unset_ids(profile->label_sets.texts.count + 1);
-    bool ok = lanes != NULL;
+    bool *waiting = ff_waiting_nodes(profile, profile->primary);
+    bool ok = lanes && waiting;
     for (size_t i = 0; ok && i < profile->log.count; i++) {
         const struct ff_sample *sample = &profile->log.items[i];
         const struct ff_row *row = &profile->rows.items[sample->row];
@@ -461,15 +435,19 @@ static bool gather_moments(struct chart *chart)
             continue;
         if (lanes[row->labels] == FF_NONE)
             lanes[row->labels] = lane_for(chart, row->labels);
-        struct moment moment = {sample->time, sample->weight,     sample->count,
-                                node,         lanes[row->labels], row->labels};
+        struct ff_chart_sample moment = {
+            sample->time,       sample->weight,
+            sample->count,      node,
+            lanes[row->labels], row->labels,
+            waiting[row->node], ff_row_moment(profile, sample->row) == FF_MOMENT_UNKNOWN};
         chart->start = FF_MIN(chart->start, moment.time);
         chart->end = FF_MAX(chart->end, moment.time);
         ok = moment.lane != FF_NONE && FF_PUSH(chart->moments, moment);
     }
     free(lanes);
-    ff_sort(chart->moments.items, chart->moments.count, sizeof(struct moment), compare_moments,
-            NULL);
+    free(waiting);
+    ff_sort(chart->moments.items, chart->moments.count, sizeof(struct ff_chart_sample),
+            compare_moments, NULL);
     return ok;
 }
 

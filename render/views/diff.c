@@ -218,6 +218,32 @@ static bool draw_side_by_side(struct picture *p)
     return true;
 }
 
+/* The directories that both sides share, if the names are long. */
+static size_t needless_prefix(const struct ff_comparison *comparison)
+{
+    enum { LONG_NAME = 40 };
+    struct ff_span before = ff_side_source(comparison, FF_BEFORE);
+    struct ff_span after = ff_side_source(comparison, FF_AFTER);
+    size_t prefix = 0;
+    for (size_t i = 0; i < FF_MIN(before.len, after.len) && before.ptr[i] == after.ptr[i]; i++)
+        prefix = before.ptr[i] == '/' ? i + 1 : prefix;
+    return FF_MAX(before.len, after.len) > LONG_NAME ? prefix : 0;
+}
+
+/* A name that is still long keeps its first directory and its file. */
+static void add_side_name(struct ff_buf *summary, struct ff_span name)
+{
+    enum { LONG_NAME = 60 };
+    size_t first = ff_span_index(ff_span_from(name, name.len > 0), '/');
+    size_t last = ff_span_last_index(name, '/');
+    if (name.len > LONG_NAME && first != FF_NOT_FOUND && first + 1 < last) {
+        ff_escape_plain(summary, ff_span_head(name, first + 1));
+        ff_buf_text(summary, "/\u2026");
+        name = ff_span_from(name, last);
+    }
+    ff_escape_plain(summary, name);
+}
+
 static void add_summary(struct picture *p)
 {
     struct ff_buf *summary = &p->scene.summary, name = {0};
@@ -231,7 +257,8 @@ static void add_summary(struct picture *p)
                                                             : "\nAfter: ");
         name.len = 0;
         ff_word_side_name(&name, &p->comparison, side);
-        ff_escape_plain(summary, ff_buf_view(&name));
+        add_side_name(summary, ff_span_from(ff_buf_view(&name),
+                                            FF_MIN(needless_prefix(&p->comparison), name.len)));
         ff_buf_text(summary, name.len ? ", " : "");
         ff_word_side_total(summary, &p->comparison, side);
     }

@@ -1,6 +1,7 @@
 /* The subsecond-offset heatmap: time runs up each column, and then on to the next. */
 #include <math.h>
 
+#include "analysis/moments.h"
 #include "base/escape.h"
 #include "profile/event_unit.h"
 #include "render/color/heat_color.h"
@@ -9,7 +10,7 @@
 
 #define MILLISECOND ((int64_t)1000000)
 #define SECOND (1000 * MILLISECOND)
-enum { MIN_COLUMNS = 8, MAX_COLUMNS = 240, SAMPLES_PER_CELL = 3, SHADES = 9, ROW_TICKS = 5 };
+enum { MIN_COLUMNS = 8, MAX_COLUMNS = 240, SAMPLES_PER_CELL = 3, SHADES = 10, ROW_TICKS = 5 };
 
 struct cell {
     ff_value weight;
@@ -22,8 +23,9 @@ struct heatmap {
     const char *unit;
     int64_t duration, column_time;
     size_t columns, rows;
-    struct cell *cells;      /* in the order of time */
-    ff_value full, heaviest; /* the weight of the strongest shade, and of the heaviest cell */
+    struct cell *cells;        /* in the order of time */
+    ff_value middle, heaviest; /* the weights in the middle of the scale and at its end */
+    ff_value unplaced;         /* has no known moment, and is in no cell */
     ff_color shades[SHADES];
     double left, cell_width, cell_height;
     struct ff_buf text;
@@ -69,30 +71,56 @@ static int compare_weights(const void *a, const void *b, void *context)
     return FF_ORDER(*(const ff_value *)a, *(const ff_value *)b);
 }
 
+static void add_sample(struct heatmap *map, const struct ff_sample *sample)
+{
+    int64_t cell_time = map->column_time / (int64_t)map->rows;
+    int64_t time = FF_MAX(sample->time - map->profile->timeline.start, 0);
+    size_t at = FF_MIN((size_t)(time / cell_time), map->columns * map->rows - 1);
+    ff_value weight = ff_value_from_double(sample->weight);
+    enum ff_moment moment = ff_row_moment(map->profile, sample->row);
+    if (moment == FF_MOMENT_UNKNOWN) {
+        map->unplaced += weight;
+        return;
+    }
+    map->cells[at].samples += sample->count;
+    if (moment == FF_MOMENT_ENDS && strcmp(map->unit, "nanoseconds") == 0) {
+        ff_value room = ff_value_of((uint64_t)(time % cell_time));
+        for (; at && weight > room; room = ff_value_of((uint64_t)cell_time)) {
+            map->cells[at--].weight += room;
+            weight -= room;
+        }
+    }
+    map->cells[at].weight += weight;
+}
+
+/* From 0 to 1. The lower half is linear and the upper half logarithmic, so that a spike of any size
+ * stands out and does not turn the rest pale. */
+static double level_of(const struct heatmap *map, ff_value weight)
+{
+    double ratio = (double)weight / (double)map->middle;
+    return ratio <= 1 ? ratio / 2
+                      : (1 + log(ratio) / log((double)map->heaviest / (double)map->middle)) / 2;
+}
+
 static bool fill_cells(struct heatmap *map)
 {
     const struct ff_profile *profile = map->profile;
     size_t count = map->columns * map->rows, used = 0;
-    int64_t cell_time = map->column_time / (int64_t)map->rows;
     map->cells = ff_zeroed(count, sizeof *map->cells);
     ff_value *weights = ff_zeroed(count, sizeof *weights);
     bool ok = map->cells && weights;
-    for (size_t i = 0; ok && i < profile->log.count; i++) {
-        const struct ff_sample *sample = &profile->log.items[i];
-        if (!is_drawn(profile, sample))
-            continue;
-        size_t at = (size_t)(FF_MAX(sample->time - profile->timeline.start, 0) / cell_time);
-        struct cell *cell = &map->cells[FF_MIN(at, count - 1)];
-        cell->weight += ff_value_from_double(sample->weight);
-        cell->samples += sample->count;
-    }
+    for (size_t i = 0; ok && i < profile->log.count; i++)
+        if (is_drawn(profile, &profile->log.items[i]))
+            add_sample(map, &profile->log.items[i]);
     for (size_t i = 0; ok && i < count; i++)
         if (map->cells[i].weight)
             weights[used++] = map->cells[i].weight;
-    /* A few very heavy cells must not turn all others pale. */
     ff_sort(weights, used, sizeof *weights, compare_weights, NULL);
-    map->full = used ? weights[used - 1 - used / FF_CELLS_PER_OUTLIER] : 0;
-    map->heaviest = used ? weights[used - 1] : 0;
+    if (used) {
+        map->heaviest = weights[used - 1];
+        map->middle =
+            FF_MIN(weights[used - 1 - used / FF_CELLS_PER_OUTLIER], (map->heaviest + 1) / 2);
+    }
     free(weights);
     return ok || ff_fail_memory(map->scene.err);
 }
@@ -145,7 +173,7 @@ static void draw_cells(struct heatmap *map)
         struct ff_mark mark = cells_of_column(map, i / map->rows, i % map->rows, 1);
         mark.color = empty;
         if (map->cells[i].weight) {
-            double shade = ceil(SHADES * ((double)map->cells[i].weight / (double)map->full));
+            double shade = ceil(SHADES * level_of(map, map->cells[i].weight));
             mark.color = map->shades[(size_t)fmin(shade, SHADES) - 1];
             describe_cell(map, i);
             mark.text = ff_buf_string(&map->text);
@@ -194,6 +222,20 @@ static void draw_axes(struct heatmap *map)
     add_label(map, (map->left + map->scene.width) / 2, height + 10 + font * 2.2, FF_ALIGN_CENTER);
 }
 
+/* A ramp for each half of the scale. */
+static void add_key(struct heatmap *map)
+{
+    struct ff_scene *scene = &map->scene;
+    map->text.len = 0;
+    ff_scene_quantity(scene, &map->text, map->middle, map->unit);
+    ff_scene_ramp(scene, map->shades, SHADES / 2, "0", ff_buf_string(&map->text));
+    map->text.len = 0;
+    ff_scene_quantity(scene, &map->text, map->heaviest, map->unit);
+    ff_buf_text(&map->text, " in a cell");
+    ff_scene_ramp(scene, map->shades + SHADES / 2, SHADES / 2, "up to", ff_buf_string(&map->text));
+    ff_scene_swatch(scene, empty_color(&scene->theme), 0, "no samples");
+}
+
 static void explain(struct heatmap *map)
 {
     struct ff_scene *scene = &map->scene;
@@ -215,11 +257,12 @@ static void explain(struct heatmap *map)
     ff_buf_text(summary, ", read from the bottom up; a cell is ");
     ff_buf_quantity(summary, ff_value_of((uint64_t)map->column_time / map->rows), "nanoseconds");
     ff_buf_byte(summary, '.');
-    map->text.len = 0;
-    ff_scene_quantity(scene, &map->text, map->full, map->unit);
-    ff_buf_text(&map->text, map->heaviest > map->full ? " or more in a cell" : " in a cell");
-    ff_scene_ramp(scene, map->shades, SHADES, "0", ff_buf_string(&map->text));
-    ff_scene_swatch(scene, empty_color(&scene->theme), 0, "no samples");
+    if (map->unplaced) {
+        ff_buf_text(summary, "\nNot drawn: ");
+        ff_scene_quantity(scene, summary, map->unplaced, map->unit);
+        ff_buf_text(summary, " that no sample caught, and that has no known moment.");
+    }
+    add_key(map);
 }
 
 static void draw(struct heatmap *map)
@@ -266,4 +309,5 @@ static bool write_heatmap(const struct ff_write *write)
 const struct ff_writer ff_heatmap_writer = {.view = FF_VIEW_HEATMAP,
                                             .shows = FF_SHOWS_PROFILE,
                                             .wants = FF_WANT_TIME,
+                                            .needs_call_order = ff_whatever_the_options,
                                             .write = write_heatmap};

@@ -8,7 +8,9 @@
 #define FF_MIN_PAUSE_SLOTS 3
 /* How long a sample lasts if its weight is not a time and no thread has a second sample. */
 #define FF_DEFAULT_INTERVAL FF_MILLISECOND
-/* One heatmap cell in this many may be heavier than the strongest shade stands for. */
+/* A chart takes samples to be logged as they end if they then overlap less, by this factor. */
+#define FF_MAX_OVERLAP_RATIO 0.8
+/* One heatmap cell in this many may be heavier than the middle of the scale, as a spike. */
 #define FF_CELLS_PER_OUTLIER 100
 
 #endif

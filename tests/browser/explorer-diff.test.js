@@ -115,8 +115,9 @@ describe("a diff", { skip }, () => {
       sides.push(join(directory, `side${side}.pb.gz`));
       flamefold(["convert", input, ...(await page.flags(side)), "-o", sides[side]]);
     }
-    assert.ok((await assertSameAsPicture(page, [...sides, "-n"])).has(">99.9%"));
     await page.click("#normalize");
+    assert.ok((await assertSameAsPicture(page, [...sides, "-n"])).has(">99.9%"));
+    await page.click("#scaling >> text=Totals");
     await assertSameAsPicture(page, sides);
     assert.deepEqual(await page.folded(), lines(flamefold(["diff", ...sides])));
   });

@@ -141,7 +141,21 @@ class Driver {
   async filter(kind, pattern) {
     await this.page.selectOption("#filter", kind);
     await this.page.fill("#pattern", pattern);
-    await this.press("Enter", "Escape");
+    await this.press("Enter");
+    await this.page.focus("#flame");
+  }
+
+  // Back or forward within the page.
+  async travel(steps) {
+    await this.page.evaluate(
+      (delta) =>
+        new Promise((resolve) => {
+          addEventListener("popstate", () => resolve(), { once: true });
+          history.go(delta);
+        }),
+      steps,
+    );
+    await this.idle();
   }
 
   async search(pattern) {
@@ -231,12 +245,17 @@ class Driver {
   }
 
   // The flags on show, split into words as a shell would.
-  async flags(index) {
+  // By default, without those that the page was written with.
+  async flags(index, selector = ".flag:not(.given) code") {
     await this.idle();
-    const chips = await this.page.locator("#flags code").allTextContents();
+    const chips = await this.page.locator(selector).allTextContents();
     const words =
       (index === undefined ? chips.join(" ") : chips[index]).match(/'[^']*'|\S+/g) ?? [];
     return words.map((word) => word.replace(/^'|'$/g, ""));
+  }
+
+  allFlags() {
+    return this.flags(undefined, ".flag code");
   }
 
   // The lines of a list in the table: a name, then each cell's title.

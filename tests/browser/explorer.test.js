@@ -243,7 +243,7 @@ describe("search and filters", { skip }, () => {
     await page.press("y");
     assert.equal(
       await page.clipboard(),
-      "-I 'walk|lex' -I '^deflate$' -X lex --focus '^(walk|worker)' --hide 'visit|^run$|deflate|worker' --fold-recursion --reverse",
+      "--weight samples -I 'walk|lex' -I '^deflate$' -X lex --focus '^(walk|worker)' --hide 'visit|^run$|deflate|worker' --fold-recursion --reverse",
     );
     await page.press("l");
     for (const earlier of views.reverse()) {
@@ -379,7 +379,7 @@ describe("time", { skip }, () => {
   test("the flame chart has a lane for each thread, in real time", async (t) => {
     const page = await open(t, `${pageOf("render", input[0])}#chart=1&range=3~5&hide=.*[^pnr]$`);
     const at = async (row, share) => page.hover(row + 20 / 19, share, true);
-    assert.deepEqual(await at(2, 0.5), { name: "main", From: ["3 s", ""], For: ["2 s", ""] });
+    assert.deepEqual(await at(2, 0.5), { name: "main", From: ["0 s", ""], For: ["8 s", ""] });
     const seen = [];
     for (const share of [0.1, 0.3, 0.45, 0.55, 0.7, 0.9]) seen.push((await at(3, share))?.name);
     assert.ok(

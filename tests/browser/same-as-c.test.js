@@ -7,7 +7,7 @@ import { Memo, deriveView, frameName } from "../../render/explorer/web/data/mode
 import { DEFAULT_STATE } from "../../render/explorer/web/state/state.js";
 import { shownName } from "../../render/explorer/web/text/format.js";
 import { findLanes, layOutChart } from "../../render/explorer/web/views/chart.js";
-import { hottest, weighCells } from "../../render/explorer/web/views/timeline.js";
+import { heatScale, weighCells } from "../../render/explorer/web/views/timeline.js";
 import { flamefold } from "./support.js";
 
 const MILLISECOND = 1e6;
@@ -52,21 +52,21 @@ for (const [event, period] of [
   }
 }
 
-test("a heatmap has the picture's cells, and its strongest shade", async () => {
+test("a heatmap has the picture's cells, and its scale", async () => {
   let input = "";
   for (let i = 0; i < 1000; i++) input += sample(i * 10, 1 + (i >> 3), "page-faults", "f");
   const svg = flamefold(["render", "--view", "heatmap"], input);
   const drawn = [...svg.matchAll(/<title>([\d.]+)s to ([\d.]+)s: ([\d,]+)/g)];
-  const { profile, selected } = await viewOf(["render"], input);
+  const view = await viewOf(["render"], input);
   const cell = Math.round((drawn[0][2] - drawn[0][1]) * 1e9);
-  const cells = weighCells(profile.log, selected, { start: 0, cell, rows: 1e9 / cell, columns: 10 });
+  const { cells } = weighCells(view, view.selected, { start: 0, cell, rows: 1e9 / cell, columns: 10 });
   assert.deepEqual(
     [...cells],
     drawn.map((match) => Number(match[3].replaceAll(",", ""))),
   );
-  const strongest = hottest(cells, profile.rules.cellsPerOutlier);
-  assert.ok(strongest < Math.max(...cells));
-  assert.match(svg, new RegExp(`<text[^>]*>[^<]*\\b${strongest}\\b`));
+  const { middle, heaviest } = heatScale(cells, view.profile.rules.cellsPerOutlier);
+  assert.equal(heaviest, Math.max(...cells));
+  for (const mark of [middle, heaviest]) assert.match(svg, new RegExp(`<text[^>]*>${mark.toLocaleString("en-US")}\\b`));
 });
 
 test("names lose the suffixes that they lose in the picture", async () => {

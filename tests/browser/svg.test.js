@@ -1,6 +1,6 @@
 // The SVG as a person uses it in Chromium.
 import assert from "node:assert/strict";
-import { writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, afterEach, before, describe, test } from "node:test";
 import { pathToFileURL } from "node:url";
@@ -116,6 +116,35 @@ describe("the SVG in a browser", { skip }, () => {
     const total = await page.locator(".header > .left").last().boundingBox();
     const legend = await page.locator(".header > .right").first().boundingBox();
     assert.ok(total.x + total.width < legend.x);
+  });
+
+  test("keeps a diff's header legible behind long paths, in a narrow window", async () => {
+    const deep = join(directory, "pipeline-123456789/artifacts/linux-x86_64-release-with-debug-info".repeat(3));
+    mkdirSync(deep, { recursive: true });
+    const sides = [100, 200].map((count) => {
+      writeFileSync(join(deep, `${count}.folded`), `main ${count}\n`);
+      return join(deep, `${count}.folded`);
+    });
+    flamefold(["diff", ...sides, "-o", join(directory, "long.svg")]);
+    await open(pathToFileURL(join(directory, "long.svg")).href);
+    await page.setViewportSize({ width: 420, height: 800 });
+    await page.reload();
+    const lines = await page.$$eval(".header > text.left[x='0']", (all) =>
+      all.map((line) => [line.firstChild?.data, line.getCTM().a, line.getBoundingClientRect().right]),
+    );
+    for (const [text, scale, right] of lines) assert.ok(scale * 12 > 9.9 && right <= 420, text);
+    assert.match(lines.join(), /Before: 100\.folded.*Overall: \+100/);
+  });
+
+  test("a search takes (?i), and does not call frames absent that are too narrow to draw", async () => {
+    await open(draw(`main;Work 9000\n${Array.from({ length: 2000 }, (_, i) => `main;tiny${i} 0.5\n`).join("")}`));
+    await page.locator("input").fill("tiny");
+    assert.equal(await matched(), "Matched none drawn; 10.00% is too narrow to search");
+    await page.getByRole("button", { name: "Aa" }).click();
+    await page.locator("input").fill("(?i)wORK");
+    assert.equal(await matched(), "Matched at least 90.00%");
+    await page.locator("input").fill("main");
+    assert.equal(await matched(), "Matched 100%");
   });
 
   test("zooms on a click, gives shares of the zoom, and resets", async () => {

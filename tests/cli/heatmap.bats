@@ -41,7 +41,7 @@ cells() {
     run -0 pdftotext -layout out.pdf -
     contains "$output" '+800ms'
     contains "$output" 'Time from the start'
-    contains "$output" '4 samples or more in a cell'
+    contains "$output" 'samples in a cell'
 }
 
 @test "input without time is refused" {

@@ -9,14 +9,15 @@ import { ServedFeed } from "./data/feed.js";
 import { FlameView } from "./views/flame.js";
 import { quantity } from "./text/format.js";
 import { findMarked } from "./data/graph.js";
-import { Heatmap } from "./views/heatmap.js";
+import { Heatmap, heatKeys, meanHeat } from "./views/heatmap.js";
 import { layOutGraph } from "./views/layout.js";
 import { Memo, deriveView, feasibleState, frameName } from "./data/model.js";
 import { selectHits } from "./data/stacks.js";
+import { flagsOf } from "./state/flags.js";
 import { DEFAULT_STATE, Store } from "./state/state.js";
 import { FunctionTable } from "./views/table.js";
 import { DARK_SYSTEM, cssColor, readTheme, themeName } from "./views/theme.js";
-import { TimeAxis, weighCells } from "./views/timeline.js";
+import { TimeAxis, heatScale, weighCells } from "./views/timeline.js";
 
 /**
  * @typedef {import("./data/model.js").View} View
@@ -28,6 +29,8 @@ const CLOCK_TIMES_FROM = 600e9;
 const MIN_COLUMN_WIDTH = 7;
 /** With fewer samples in a column, the heatmap shows only noise. */
 const SAMPLES_PER_COLUMN = 25;
+/** A range that costs this many times as much as another is taken to be the one in question. */
+const CLEARLY_BUSIER = 1.2;
 const TABLE_PAUSE_MILLISECONDS = 150;
 
 export class Explorer {
@@ -60,6 +63,7 @@ export class Explorer {
       if (done) this.store.commit(change);
       else this.store.preview(change);
     },
+    paired: () => this.putBusierAfter(),
     point: ({ grid, all, found }, cell, x, y) => {
       if (cell < 0) return showCard(null, x, y);
       const facts = [["Total", quantity(all[cell], this.view.unit)]];
@@ -129,17 +133,30 @@ export class Explorer {
     });
   }
 
+  get flags() {
+    return flagsOf(this.view, { byClock: this.axis.byClock, span: this.span });
+  }
+
+  /** Whichever was dragged first, the cause of a spike should read as growth. */
+  putBusierAfter() {
+    const { range, second } = this.store.state;
+    const { heat } = this.heatmap;
+    if (heat && range && second && meanHeat(heat, range) > CLEARLY_BUSIER * meanHeat(heat, second)) {
+      this.store.commit({ range: second, second: range }, { replace: true, undoable: false });
+    }
+  }
+
   /**
    * The frames that next and previous visit: the search's, or else the selected function's.
    * @param {boolean} ofFunction
    */
   matches(ofFunction) {
-    const { graph, costs, marks, chosen, profile } = this.view;
+    const { graph, costs, extent, marks, chosen, profile } = this.view;
     const wanted = ofFunction || !marks ? chosen : marks;
     return this.memo.get("matches", [costs, wanted], () =>
       findMarked(
         graph,
-        costs,
+        { total: extent },
         typeof wanted === "number"
           ? Uint8Array.from(profile.frames.name, (name) => +(name === wanted))
           : wanted,
@@ -168,7 +185,7 @@ export class Explorer {
     chrome.showHeading(view, Boolean(this.chunks));
     chrome.showSwitches(view);
     chrome.showPickers(view);
-    chrome.showFlags(view, this.axis.byClock);
+    chrome.showFlags(this.flags);
     chrome.showSearch(view, this.matchPosition());
     chrome.showLegend(view, name);
     chrome.showServer(feed);
@@ -212,11 +229,17 @@ export class Explorer {
       const lanes = this.memo.get("lanes", [view.selected], () => findLanes(view));
       return { ...layOutChart(view, lanes, range, width), ticks: this.axis.ticks(range, width) };
     });
-    byId("empty").hidden = scene.rows.length > 0 || this.feed.busy;
+    const empty = !scene.rows.length && !this.feed.busy;
+    const canUndo = this.store.undoable.length > 0;
+    // The message offers a key, which a field would take for text.
+    if (empty && byId("empty").hidden && canUndo && document.activeElement?.closest("nav")) {
+      byId("flame").focus();
+    }
+    byId("empty").hidden = !empty;
     setText(
       "empty",
       profile.rows.node.length
-        ? "No samples are left. Remove a filter, or press u to undo."
+        ? `No samples are left. Remove a filter${canUndo ? ", or press u to undo" : ""}.`
         : `There are no samples${this.feed.status ? " yet" : ""}.`,
     );
     this.flame.show(view, scene, theme);
@@ -236,14 +259,13 @@ export class Explorer {
       Math.max(24, view.profile.log.time.length / SAMPLES_PER_COLUMN),
     );
     const grid = axis.grid(span, this.chunks ? heatmap.plotWidth / MIN_COLUMN_WIDTH : columns);
-    const { log } = view.profile;
-    const cells = this.memo.get("cells", [selected, Object.values(grid)], () =>
-      weighCells(log, selected, grid),
+    const { cells, unplaced } = this.memo.get("cells", [selected, Object.values(grid)], () =>
+      weighCells(view, selected, grid),
     );
     const found = this.memo.get(
       "found",
       [cells, hits],
-      () => hits && weighCells(log, selectHits(selected, hits), grid),
+      () => hits && weighCells(view, selectHits(selected, hits), grid).cells,
     );
     const remote = feed instanceof ServedFeed && !feed.holds(span);
     const all = remote ? feed.cells(grid, state.event) : cells;
@@ -262,9 +284,14 @@ export class Explorer {
       heatmap.plotWidth,
       devicePixelRatio,
     ];
-    this.memo.get("heatmap", inputs, () =>
-      heatmap.show({ grid, axis, span, all, found, range, second, chosen, theme, shades, cellsPerOutlier }),
-    );
+    const scales = this.memo.get("scales", [all, found], () => ({
+      scale: heatScale(all, cellsPerOutlier),
+      foundScale: found && heatScale(found, cellsPerOutlier),
+    }));
+    const heat = { grid, axis, span, all, found, range, second, chosen, theme, shades, ...scales };
+    this.memo.get("heatmap", inputs, () => heatmap.show(heat));
+    const note = `Not drawn: ${quantity(unplaced, view.unit)} with no known moment`;
+    this.chrome.showHeatKey(heatKeys(heat, view.unit), unplaced && !remote ? note : "");
     byId("compare").ariaPressed = String(heatmap.comparing);
     byId("compare").hidden = !chosen || Boolean(second);
     byId("magnify").hidden = !chosen && !state.span;

@@ -3,6 +3,7 @@ import { LabelFitter, MIN_SHORTENED_ROOM } from "../../shared/labels.js";
 import { add, set } from "./dom.js";
 import { placeTag } from "./extras.js";
 import { textWidth } from "./font.js";
+import { drawHeader } from "./header.js";
 import {
   LABEL_INSET,
   MARGIN,
@@ -161,19 +162,6 @@ function drawTimeAxis() {
     if (textWidth(label) <= width - x - 4)
       add(axis, "text", { x: x + 4, y: y - 5, style: "fill:var(--muted)" }, label);
   }
-}
-
-// In a window too narrow for the header's texts, they shrink rather than run into each other.
-function drawHeader() {
-  const boxes = (/** @type {string} */ side) =>
-    all(`.header > ${side}`).map((element) => /** @type {SVGGraphicsElement} */ (element).getBBox());
-  const ends = boxes(".left").map((box) => box.x + box.width);
-  const [legend] = boxes(".right");
-  const beside = legend ? ends[ends.length - 1] + MARGIN + drawnWidth - legend.x : 0;
-  const scale = Math.min(width / Math.max(...ends, beside), 1);
-  for (const element of all(".header > .left")) set(element, { transform: `scale(${scale})` });
-  for (const element of all(".header > .right"))
-    set(element, { transform: `translate(${width - drawnWidth * scale}) scale(${scale})` });
 }
 
 export function draw() {

@@ -1,9 +1,7 @@
 // Brings everything around the canvases into line with the view: heading, switches, flags, legend.
-import { percent } from "../../../shared/percent.js";
 import { patternError } from "../../../shared/search.js";
-import { legendOf, summaryOf } from "../text/describe.js";
+import { legendOf, matchedShare, summaryOf, zoomShare } from "../text/describe.js";
 import { byId, element, setText } from "./dom.js";
-import { flagsOf } from "../state/flags.js";
 import { grouped, quantity, shownName } from "../text/format.js";
 import { Memo, isDiff } from "../data/model.js";
 
@@ -120,7 +118,7 @@ export class Chrome {
       }
     }
     byId("modes").hidden = !profile.span;
-    byId("normalize").hidden = !state.second;
+    byId("scaling").hidden = byId("swap").hidden = !state.second;
   }
 
   /** @param {View} view */
@@ -159,15 +157,15 @@ export class Chrome {
     return select;
   }
 
-  /**
-   * @param {View} view
-   * @param {boolean} byClock
-   */
-  showFlags(view, byClock) {
-    const flags = flagsOf(view, byClock);
+  /** @param {import("../state/flags.js").Flag[]} flags */
+  showFlags(flags) {
     byId("copy-flags").hidden = !flags.length;
     this.memo.get("flags", [flags], () => {
       const chips = flags.map(({ text, off, side }) => {
+        if (!off) {
+          const title = `${text}\nThe page was written with this, so it cannot be taken off`;
+          return element("span", { class: "flag given", title }, element("code", {}, shownName(text)));
+        }
         const remove = element("button", { "aria-label": `Remove ${text}`, title: "Remove" }, "×");
         remove.addEventListener("click", () => this.change(off));
         const code = element("code", { title: text }, shownName(text));
@@ -181,13 +179,14 @@ export class Chrome {
    * @param {View} view
    * @param {string} position Which match the view is zoomed to, if any.
    */
-  showSearch({ state, hits, matched, total, unit }, position) {
+  showSearch(view, position) {
+    const { state, hits, matched, unit } = view;
     const field = byId("search", HTMLInputElement);
     if (field.value !== state.search) field.value = state.search;
     const fault = patternError(state.search);
     field.ariaInvalid = String(Boolean(fault));
-    const share = hits ? [position, percent(matched, total)].filter(Boolean).join(" · ") : "";
-    setText("matched", fault ? "invalid" : share);
+    const share = hits ? [position, matchedShare(view)].filter(Boolean).join(" · ") : "";
+    setText("matched", fault ? (fault.endsWith("command line") ? "unsupported" : "invalid") : share);
     byId("matched").title = fault || `${quantity(matched, unit)} in stacks with a match`;
     byId("steps").hidden = !hits;
   }
@@ -199,12 +198,19 @@ export class Chrome {
   showLegend(view, theme) {
     const keys = legendOf(view, theme);
     this.memo.get("legend", [keys], () => byId("legend").replaceChildren(...keys.map(legendEntry)));
-    const { zoom, costs, total, unit } = view;
-    byId("zoomed").hidden = !zoom;
-    setText(
-      "zoom-share",
-      `Zoomed to ${quantity(costs.total(zoom), unit)}, ${percent(costs.total(zoom), total)}`,
-    );
+    const { chart, range } = view.state;
+    byId("zoomed").hidden = chart ? !range : !view.zoom;
+    const share = chart && range ? quantity(range[1] - range[0], "nanoseconds") : zoomShare(view);
+    setText("zoom-share", `Zoomed to ${share}`);
+  }
+
+  /**
+   * @param {import("../text/describe.js").LegendKey[]} keys
+   * @param {string} note
+   */
+  showHeatKey(keys, note) {
+    this.memo.get("heat", [keys], () => byId("heat-key").replaceChildren(...keys.map(legendEntry)));
+    setText("heat-note", note);
   }
 
   /** @param {import("../data/feed.js").EmbeddedFeed} feed */

@@ -1,6 +1,7 @@
 // What the user can do, with the key for each. The help and the menus are made from this table.
+import { captionsOf } from "../text/describe.js";
 import { byId, clamp, copyText, toast } from "./dom.js";
-import { flagsOf, flagsText } from "../state/flags.js";
+import { flagsText } from "../state/flags.js";
 import { pathTo } from "../data/graph.js";
 import { frameName } from "../data/model.js";
 import { exactPattern } from "../data/patterns.js";
@@ -12,6 +13,7 @@ import { zoomPath } from "../state/zoom.js";
  * @typedef {import("../explorer.js").Explorer} Explorer
  * @typedef {import("../views/layout.js").Box} Box
  * @typedef {import("../state/state.js").State} State
+ * @typedef {import("../data/stacks.js").TimeRange} TimeRange
  * @typedef {{key: string, label: string, run: (app: Explorer) => void}} Command
  * @typedef {{key: string, label: string, run: (app: Explorer, name: string, box: Box | null) => void}}
  *   FunctionCommand
@@ -37,6 +39,38 @@ function zoomTo({ store, view }, node) {
 }
 
 /**
+ * @param {TimeRange} during
+ * @returns {TimeRange}
+ */
+function wholeNanoseconds([from, to]) {
+  return [Math.floor(from), Math.ceil(to)];
+}
+
+/**
+ * In a flame chart: the shortest call that holds the range and more, or else all of time.
+ * @param {Explorer} app
+ */
+function callerRange({ flame, view: { state } }) {
+  const [from, to] = state.range ?? [-Infinity, Infinity];
+  const holding = (flame.shown?.scene.rows.flat() ?? []).flatMap(({ during }) =>
+    during && during[0] <= from + 1 && during[1] >= to - 1 && during[1] - during[0] > to - from + 2
+      ? [wholeNanoseconds(during)]
+      : [],
+  );
+  return holding.sort((a, b) => a[1] - a[0] - (b[1] - b[0]))[0] ?? null;
+}
+
+/**
+ * @param {Explorer} app
+ * @param {boolean} allTheWay
+ */
+function zoomOut(app, allTheWay) {
+  const { state, graph, zoom } = app.view;
+  if (state.chart) app.store.commit({ range: allTheWay ? null : callerRange(app) });
+  else zoomTo(app, allTheWay ? 0 : graph.parent[zoom]);
+}
+
+/**
  * @param {Explorer} app
  * @param {Box} box
  */
@@ -46,8 +80,7 @@ export function openBox({ store, view }, box) {
     return;
   }
   const selected = box.frame ? frameName(view, box.frame) : "";
-  if (box.during)
-    store.commit({ selected, range: [Math.floor(box.during[0]), Math.ceil(box.during[1])] });
+  if (box.during) store.commit({ selected, range: wholeNanoseconds(box.during) });
   else store.commit({ selected, zoom: zoomPath(view.profile, view.graph, box.node) });
 }
 
@@ -94,6 +127,13 @@ function retreat(app) {
   else if (range) store.commit({ range: null, span: null });
 }
 
+/** @param {Explorer} app */
+export function visitTable({ store }) {
+  store.commit({ table: true });
+  byId("side").hidden = false;
+  byId("functions").focus();
+}
+
 /**
  * @param {keyof State} key
  * @returns {Command["run"]}
@@ -111,9 +151,9 @@ export const COMMANDS = {
   out: {
     key: "Backspace",
     label: "Zoom out one frame",
-    run: (app) => zoomTo(app, app.view.graph.parent[app.view.zoom]),
+    run: (app) => zoomOut(app, false),
   },
-  unzoom: { key: "0", label: "Zoom all the way out", run: (app) => zoomTo(app, 0) },
+  unzoom: { key: "0", label: "Zoom all the way out", run: (app) => zoomOut(app, true) },
   retreat: { key: "Escape", label: "Clear the zoom, search, then range", run: retreat },
   filter: { key: "F", label: "Type a filter", run: () => byId("pattern").focus() },
   recursion: { key: "r", label: "Fold recursion", run: toggling("foldRecursion") },
@@ -126,6 +166,14 @@ export const COMMANDS = {
       if (!app.view.state.range) return toast("Select a range on the heatmap first");
       app.heatmap.comparing = !app.heatmap.comparing;
       app.schedule();
+    },
+  },
+  swap: {
+    key: "B",
+    label: "Swap before and after",
+    run: ({ store, view: { state } }) => {
+      if (state.second) store.commit({ range: state.second, second: state.range });
+      else toast("Compare two ranges first");
     },
   },
   magnify: {
@@ -149,6 +197,11 @@ export const COMMANDS = {
     run: ({ store }) => store.commit({ sort: store.state.sort === "weight" ? "name" : "weight" }),
   },
   table: { key: "t", label: "Show or hide the table", run: toggling("table") },
+  visit: {
+    key: "g",
+    label: "Go to the table, or back to the graph",
+    run: (app) => (byId("side").contains(document.activeElement) ? byId("flame").focus() : visitTable(app)),
+  },
   theme: {
     key: "d",
     label: "Light or dark",
@@ -158,15 +211,17 @@ export const COMMANDS = {
   picture: {
     key: "p",
     label: "Save as PNG",
-    run: ({ flame }) =>
-      flame.shown &&
-      savePicture(flame.shown, byId("title").textContent, byId("summary").textContent),
+    run: ({ flame: { shown }, flags }) => {
+      if (!shown) return;
+      const captions = captionsOf(shown.view, byId("summary").textContent, flags);
+      savePicture(shown, byId("title").textContent, captions);
+    },
   },
   folded: { key: "e", label: "Save as folded text", run: ({ view }) => saveFolded(view) },
   flags: {
     key: "y",
     label: "Copy the command-line flags",
-    run: ({ view, axis }) => copyText(flagsText(flagsOf(view, axis.byClock)), "the flags"),
+    run: ({ flags }) => copyText(flagsText(flags), "the flags"),
   },
   help: {
     key: "?",

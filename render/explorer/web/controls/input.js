@@ -8,6 +8,7 @@ import {
   openBox,
   stepToMatch,
   toggling,
+  visitTable,
 } from "./commands.js";
 import { byId, element, toast } from "./dom.js";
 import { ServedFeed } from "../data/feed.js";
@@ -37,6 +38,11 @@ function pressKey(app, event) {
   const { key, target } = event;
   if (target instanceof HTMLInputElement || target instanceof HTMLSelectElement) {
     if (key === "Escape") byId("flame").focus();
+    // An empty field has no typing to take back.
+    if (key === "z" && (event.ctrlKey || event.metaKey) && target.id === "pattern" && !target.value) {
+      event.preventDefault();
+      app.store.undo();
+    }
     return;
   }
   if (byId("help", HTMLDialogElement).open || event.altKey) return;
@@ -76,6 +82,8 @@ function connectButtons(app) {
     if (command && !button.title)
       button.title = `${COMMANDS[command].label} (${COMMANDS[command].key})`;
   }
+  byId("to-graph").addEventListener("click", () => byId("flame").focus());
+  byId("to-table").addEventListener("click", () => visitTable(app));
   byId("unselect").addEventListener("click", () => app.store.commit({ selected: "" }));
   byId("save").addEventListener("click", () => {
     const { left, bottom } = byId("save").getBoundingClientRect();
@@ -98,7 +106,10 @@ function connectFields(app) {
     typing = true;
   });
   search.addEventListener("keydown", (event) => {
-    if (event.key === "Enter" && search.value) stepToMatch(app, event.shiftKey ? -1 : 1);
+    if (event.key !== "Enter" || !search.value) return;
+    const fault = patternError(search.value);
+    if (fault) toast(fault);
+    else stepToMatch(app, event.shiftKey ? -1 : 1);
   });
   const pattern = byId("pattern", HTMLInputElement);
   pattern.addEventListener("input", () => (pattern.ariaInvalid = "false"));
@@ -148,11 +159,11 @@ function fillHelp() {
     );
   const { search, next, previous, out, unzoom, retreat, filter, recursion, undo, ...rest } =
     COMMANDS;
-  const { time, compare, magnify, narrow, widen, ...view } = rest;
-  byId("help-move").append(...entries([out, unzoom, search, next, previous, retreat]));
+  const { time, compare, swap, magnify, narrow, widen, visit, ...view } = rest;
+  byId("help-move").append(...entries([out, unzoom, visit, search, next, previous, retreat]));
   byId("help-function").append(...entries(FUNCTION_COMMANDS.flat()));
   byId("help-filter").append(...entries([filter, recursion, undo]));
-  byId("help-time").append(...entries([time, compare, magnify, narrow, widen]));
+  byId("help-time").append(...entries([time, compare, swap, magnify, narrow, widen]));
   byId("help-view").append(...entries(Object.values(view)));
   const help = byId("help", HTMLDialogElement);
   help.addEventListener("click", ({ target }) => {

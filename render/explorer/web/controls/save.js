@@ -9,7 +9,7 @@ import { hatching, paintRows, paintRuler } from "../views/paint.js";
 
 /** Every browser can make a canvas this many pixels tall. */
 const MAX_PICTURE_HEIGHT = 16384;
-const PICTURE = { margin: 16, header: 64, ruler: 26, legend: 40 };
+const PICTURE = { margin: 16, title: 46, caption: 18, ruler: 26, legend: 40 };
 
 /**
  * @param {View} view
@@ -79,18 +79,39 @@ function paintLegend({ context, ratio, left, theme }, keys, y) {
 }
 
 /**
+ * @param {HTMLCanvasElement} canvas
+ * @param {string[]} captions
+ * @param {string} font
+ * @param {number} width
+ */
+function wrapCaptions(canvas, captions, font, width) {
+  const context = sizeCanvas(canvas, 1, 1, 1);
+  context.font = font;
+  return captions.flatMap((caption) => {
+    const lines = [""];
+    for (const word of caption.match(/\S{1,40}\s*/g) ?? []) {
+      if (context.measureText(lines.at(-1) + word).width > width) lines.push("");
+      lines[lines.length - 1] += word;
+    }
+    return lines.map((line) => line.trimEnd());
+  });
+}
+
+/**
  * All rows, not only those in sight, under the page's heading.
  * @param {NonNullable<import("../views/flame.js").FlameView["shown"]>} shown
  * @param {string} title
- * @param {string} summary
+ * @param {string[]} captions
  */
-export function savePicture({ view, scene, theme }, title, summary) {
-  const header = PICTURE.header + (scene.ticks ? PICTURE.ruler : 0);
+export function savePicture({ view, scene, theme }, title, captions) {
+  const canvas = document.createElement("canvas");
+  const lines = wrapCaptions(canvas, captions, `12px ${theme.font}`, scene.width);
+  const heading = PICTURE.title + lines.length * PICTURE.caption;
+  const header = heading + (scene.ticks ? PICTURE.ruler : 0);
   const rows = scene.rows.slice(0, (MAX_PICTURE_HEIGHT - header - PICTURE.legend) / ROW_HEIGHT);
   if (rows.length < scene.rows.length) toast(`The picture holds the first ${rows.length} rows`);
   const height = header + rows.length * ROW_HEIGHT + PICTURE.legend;
   const ratio = 2 * height > MAX_PICTURE_HEIGHT ? 1 : 2;
-  const canvas = document.createElement("canvas");
   const context = sizeCanvas(canvas, scene.width + 2 * PICTURE.margin, height, ratio);
   context.fillStyle = theme.page;
   context.fillRect(0, 0, canvas.width, canvas.height);
@@ -98,13 +119,15 @@ export function savePicture({ view, scene, theme }, title, summary) {
   const top = (row) => header + (view.state.inverted ? row : rows.length - 1 - row) * ROW_HEIGHT;
   const surface = { context, ratio, left: PICTURE.margin, top, theme };
   paintRows(surface, view, rows);
-  if (scene.ticks) paintRuler(surface, scene.ticks, PICTURE.header);
+  if (scene.ticks) paintRuler(surface, scene.ticks, heading);
   context.fillStyle = theme.text;
   context.font = `600 ${17 * ratio}px ${theme.font}`;
   context.fillText(title, PICTURE.margin * ratio, 29 * ratio, scene.width * ratio);
   context.fillStyle = theme.muted;
   context.font = `${12 * ratio}px ${theme.font}`;
-  context.fillText(summary, PICTURE.margin * ratio, 49 * ratio, scene.width * ratio);
+  lines.forEach((line, at) =>
+    context.fillText(line, PICTURE.margin * ratio, (49 + at * PICTURE.caption) * ratio, scene.width * ratio),
+  );
   paintLegend(surface, legendOf(view, theme.name), height - 26);
   canvas.toBlob((picture) => {
     if (picture) download(picture, fileName(view, "png"));

@@ -6,6 +6,8 @@ import { hideSuffixes } from "../text/format.js";
  * @property {string} name
  * @property {string} unit
  * @property {boolean} counted Whether its counts are true numbers of samples.
+ * @property {number} interval Between samples before the command line's filters, or 0.
+ * @property {boolean} waits Whether it holds time off the CPU.
  * @property {"" | "before" | "after"} side
  * @property {string} source
  * @property {number} total
@@ -17,6 +19,7 @@ import { hideSuffixes } from "../text/format.js";
  * @property {number} minPauseSlots
  * @property {number} defaultInterval
  * @property {number} cellsPerOutlier
+ * @property {number} maxOverlapRatio
  * @property {string[]} kindSuffixes
  * @property {string} wakerSuffix
  *
@@ -25,7 +28,9 @@ import { hideSuffixes } from "../text/format.js";
  * @property {string} title
  * @property {string} subtitle
  * @property {string} source
- * @property {{theme: string, inverted: boolean, sort: string, chart: boolean}} look
+ * @property {{theme: string, inverted: boolean, sort: string, chart: boolean, reverse: boolean}} look
+ * @property {import("../state/flags.js").Option[]} given The options that it was written with.
+ * @property {number | null} skipped What --since cut off the start, if that is known.
  * @property {string[]} names In bytewise order.
  * @property {string[]} modules
  * @property {string[]} kinds
@@ -48,6 +53,9 @@ import { hideSuffixes } from "../text/format.js";
  *
  * @typedef {Awaited<ReturnType<typeof decodeProfile>>} Profile
  */
+
+/** The bits of a row's traits: enum ff_moment of src/analysis/moments.h, and time off the CPU. */
+export const TRAITS = { noMoment: 1, ends: 2, waiting: 4 };
 
 class Varints {
   /** @param {Uint8Array} bytes */
@@ -121,6 +129,7 @@ function accumulate(values) {
  */
 function decodeRows(input, { sizes: { rows: size }, columns }) {
   const rows = {
+    traits: input.ids(size),
     node: input.ids(size),
     labels: input.ids(size),
     column: input.ids(size),

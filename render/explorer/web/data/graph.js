@@ -163,7 +163,7 @@ export function pathTo(graph, node) {
 /**
  * The outermost marked nodes, heaviest first.
  * @param {Graph} graph
- * @param {Costs} costs
+ * @param {Pick<Costs, "total">} costs
  * @param {Uint8Array} marks By frame.
  */
 export function findMarked(graph, costs, marks) {

@@ -10,6 +10,7 @@ import { followZoomPath } from "../state/zoom.js";
 /**
  * @typedef {import("./decode.js").Profile} Profile
  * @typedef {import("../state/state.js").State} State
+ * @typedef {import("./stacks.js").TimeRange} TimeRange
  * @typedef {ReturnType<typeof deriveView>} View
  */
 
@@ -72,6 +73,26 @@ function weighRuns(memo, profile, state, { stacks, selected, column }) {
 }
 
 /**
+ * @param {Profile} profile
+ * @param {TimeRange} range
+ * @returns {number} The part of its length that lies in the recording.
+ */
+export function recordedLength({ span }, [from, to]) {
+  return Math.max(1, Math.min(to, span?.[1] ?? to) - Math.max(from, span?.[0] ?? from));
+}
+
+/**
+ * @param {Profile} profile
+ * @param {State} state
+ * @returns {import("../diff/compare.js").Scaling}
+ */
+function scalingOf(profile, { range, second, normalize }) {
+  if (!range || !second) return profile.normalized ? "total" : 1;
+  if (normalize !== "rate") return normalize === "1" ? "total" : 1;
+  return recordedLength(profile, second) / recordedLength(profile, range);
+}
+
+/**
  * Drops state that this profile cannot show, which a link to another profile may hold.
  * @param {Profile} profile
  * @param {State} state
@@ -104,9 +125,9 @@ export function deriveView(memo, profile, state) {
   const graph = memo.get("graph", [stacks, state.reverse], () =>
     state.reverse ? new LeafFirst(stacks) : new RootFirst(stacks),
   );
-  const normalize = second ? state.normalize : profile.normalized;
-  const comparison = memo.get("comparison", [graph, runs, normalize], () =>
-    runs.before.length ? new Comparison(profile, graph, runs, normalize) : null,
+  const scaling = scalingOf(profile, state);
+  const comparison = memo.get("comparison", [graph, runs, scaling], () =>
+    runs.before.length ? new Comparison(profile, graph, runs, scaling) : null,
   );
   const weights = comparison?.weights.after ?? runs.after[0].weight;
   const costs = memo.get(
@@ -141,6 +162,8 @@ export function deriveView(memo, profile, state) {
       if (comparison || !counted || !unit || unit === "samples") return null;
       return memo.get("counts", [graph, runs], () => graph.costs(runs.after[0].count));
     },
+    /** A node's weight on both sides of a diff, so that a removed frame has some. */
+    extent,
     zoom: followZoomPath(profile, graph, extent, state.zoom),
     /** By frame and by stack: what the search found. */
     marks,

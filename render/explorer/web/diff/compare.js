@@ -19,6 +19,8 @@ import { sumOf } from "../data/stacks.js";
  * @typedef {{before: number, after: number, confidence: number, significant: boolean}} Change
  * @typedef {{mean: number[], sampling: number[], deviations: number}} Summary By side.
  * @typedef {"total" | "self"} Scope
+ * @typedef {number | "total"} Scaling Of the before side: by a factor, or to the after total.
+ * @typedef {(run: number) => number} ByRun
  */
 
 const MIN_REMOVED_SHARE = 0.0005;
@@ -27,13 +29,16 @@ const MIN_REMOVED_SHARE = 0.0005;
  * Gives each run its scale, and each side the weight of its mean sample.
  * @param {import("../data/decode.js").Profile} profile
  * @param {Run[][]} sides
- * @param {boolean} normalize
+ * @param {Scaling} scaling
  */
-function describeSides({ columns, diff }, sides, normalize) {
+function describeSides({ columns, diff }, sides, scaling) {
   const totals = sides.map((runs) => runs.map(({ weight }) => sumOf(weight)));
   const recorded = totals.map((side) => side.reduce((a, b) => a + b) / side.length);
+  const factors = [scaling === "total" ? 1 : scaling, 1];
   const described = sides.map((runs, side) => {
-    const scales = totals[side].map((total) => (normalize && total && recorded[1] / total) || 1);
+    const scales = totals[side].map(
+      (total) => (scaling === "total" && total && recorded[1] / total) || factors[side],
+    );
     let samples = 0;
     runs.forEach(({ count, column }, run) => {
       const { counted, period } = columns[column];
@@ -45,7 +50,9 @@ function describeSides({ columns, diff }, sides, normalize) {
   return described.map((side, at) => {
     const model = side.samples ? side : described[1 - at];
     const nominal = (described[0].sum + described[1].sum) / diff.nominalSamples;
-    return { ...side, sampleWeight: (model.samples ? model.sum / model.samples : nominal) || 1 };
+    const rescale = model === side ? 1 : factors[at] / factors[1 - at];
+    const sampleWeight = model.samples ? (rescale * model.sum) / model.samples : nominal;
+    return { ...side, sampleWeight: sampleWeight || 1 };
   });
 }
 
@@ -54,15 +61,15 @@ export class Comparison {
    * @param {import("../data/decode.js").Profile} profile
    * @param {import("../data/graph.js").Graph} graph
    * @param {{before: Run[], after: Run[]}} runs
-   * @param {boolean} normalized
+   * @param {Scaling} scaling
    */
-  constructor(profile, graph, { before, after }, normalized) {
+  constructor(profile, graph, { before, after }, scaling) {
     const countsKnown = profile.columns[after[0].column].period > 0;
     this.countsKnown = countsKnown;
     this.profile = profile;
     this.graph = graph;
-    this.normalized = normalized;
-    this.sides = describeSides(profile, [before, after], normalized);
+    this.normalized = scaling === "total";
+    this.sides = describeSides(profile, [before, after], scaling);
     this.runs = [before, after].flatMap((runs, side) =>
       runs.map((run, at) => this.tally(run, side, this.sides[side].scales[at])),
     );
@@ -159,15 +166,22 @@ export class Comparison {
   }
 
   /**
-   * Whether a node has enough samples to be tested. Allows for rounding errors in running sums.
+   * Whether a cost has enough samples to be tested. Allows for rounding errors in running sums.
+   * @param {ByRun} weightOf
+   */
+  isLarge(weightOf) {
+    let size = 0;
+    for (let run = 0; run < this.runs.length; run++)
+      size += weightOf(run) / this.sides[this.runs[run].side].sampleWeight;
+    return size * (1 + 1e-9) >= this.leastSize;
+  }
+
+  /**
    * @param {number} node
    * @param {Scope} scope
    */
   isTested(node, scope) {
-    let size = 0;
-    for (const { side, weights } of this.runs)
-      size += weights[scope](node) / this.sides[side].sampleWeight;
-    return size * (1 + 1e-9) >= this.leastSize;
+    return this.isLarge((run) => this.runs[run].weights[scope](node));
   }
 
   /** @param {Scope} scope */
@@ -203,25 +217,63 @@ export class Comparison {
   }
 
   /**
-   * @param {number} node
-   * @param {Scope} scope
+   * @param {ByRun} weightOf
+   * @param {ByRun} squaresOf
+   * @param {() => number} tests How many costs are judged with this one.
    * @returns {Change}
    */
-  change(node, scope) {
-    const { runs, profile } = this;
-    const sum = this.summarize(
-      (run) => runs[run].weights[scope](node),
-      (run) => runs[run].variances[scope](node),
-    );
+  judge(weightOf, squaresOf, tests) {
+    const sum = this.summarize(weightOf, squaresOf);
     const after = sum.mean[1];
     const before = Math.abs(after - sum.mean[0]) <= after * 1e-9 ? after : sum.mean[0];
     let confidence = 0;
-    if (this.judged && before !== after && this.isTested(node, scope)) {
+    if (this.judged && before !== after && this.isLarge(weightOf)) {
       let p = this.countsKnown ? this.samplingP(sum) : 0;
-      if (runs.length > 2) p = Math.max(p, this.betweenRunsP(sum));
-      confidence = 1 - Math.min(p * Math.max((this.tests[scope] ??= this.countTests(scope)), 1), 1);
+      if (this.runs.length > 2) p = Math.max(p, this.betweenRunsP(sum));
+      confidence = 1 - Math.min(p * Math.max(tests(), 1), 1);
     }
-    return { before, after, confidence, significant: confidence >= profile.diff.confidence };
+    return { before, after, confidence, significant: confidence >= this.profile.diff.confidence };
+  }
+
+  /**
+   * @param {number} node
+   * @param {Scope} scope
+   */
+  change(node, scope) {
+    return this.judge(
+      (run) => this.runs[run].weights[scope](node),
+      (run) => this.runs[run].variances[scope](node),
+      () => (this.tests[scope] ??= this.countTests(scope)),
+    );
+  }
+
+  /**
+   * Judges costs by function as one family, as the report does.
+   * @template {Record<string, Float64Array>} Costs Each by name.
+   * @param {(values: Float64Array) => Costs} compute From values by stack.
+   * @returns {(key: keyof Costs) => Uint8Array} By name: 1 where noise explains the change.
+   */
+  findNoise(compute) {
+    const weights = this.runs.map((run) => compute(run.weight));
+    const squares = this.runs.map((run) => compute(run.squares));
+    const tested = Object.keys(weights[0]).flatMap((key) =>
+      [...weights[0][key].keys()]
+        .filter((name) => this.isLarge((run) => weights[run][key][name]))
+        .map((name) => ({ key, name })),
+    );
+    const real = tested.filter(
+      ({ key, name }) =>
+        this.judge(
+          (run) => weights[run][key][name],
+          (run) => squares[run][key][name],
+          () => tested.length,
+        ).significant,
+    );
+    return (wanted) => {
+      const noise = new Uint8Array(weights[0][wanted].length).fill(1);
+      for (const { key, name } of real) if (key === wanted) noise[name] = 0;
+      return noise;
+    };
   }
 
   /**

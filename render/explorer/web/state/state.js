@@ -26,13 +26,15 @@ export const DEFAULT_STATE = {
   range: /** @type {TimeRange | null} */ (null),
   /** If set, the page is a diff, with `range` as the before side. */
   second: /** @type {TimeRange | null} */ (null),
-  normalize: true,
+  /** How two ranges are compared: by "rate", by share ("1"), or as recorded ("0"). */
+  normalize: "rate",
   /** The part of the recording that the heatmap shows. */
   span: /** @type {TimeRange | null} */ (null),
 };
 
 /** @typedef {typeof DEFAULT_STATE} State */
 
+const MAX_UNDO_STEPS = 100;
 const UNDOABLE = /** @type {const} */ ([
   "event",
   "labels",
@@ -63,10 +65,11 @@ export class Store {
     this.state = this.readUrl();
     /** The state without the previews made since the last commit. */
     this.committed = this.state;
-    /** @type {State[]} */
-    this.undoable = [];
+    /** @type {State[]} Kept with each step of the history, so that it follows back and forward. */
+    this.undoable = history.state?.undoable ?? [];
     addEventListener("popstate", () => {
       this.state = this.committed = this.readUrl();
+      this.undoable = history.state?.undoable ?? [];
       onChange();
     });
   }
@@ -112,12 +115,14 @@ export class Store {
     const before = this.committed;
     const after = (this.state = this.committed = { ...this.state, ...change });
     if (undoable && UNDOABLE.some((key) => String(before[key]) !== String(after[key]))) {
-      this.undoable.push(before);
+      this.undoable = [...this.undoable, before].slice(-MAX_UNDO_STEPS);
     }
     const fragment = this.fragment();
     if (fragment !== location.hash.slice(1)) {
       try {
-        history[replace ? "replaceState" : "pushState"](null, "", `#${fragment}`);
+        history[replace ? "replaceState" : "pushState"](
+          { undoable: this.undoable },
+          "", `#${fragment}`);
       } catch {
         // A sandboxed preview has no history to keep; the page works without it.
       }

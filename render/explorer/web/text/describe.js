@@ -1,7 +1,8 @@
 // The words that the header, the legend, the hover card and a saved picture share.
 import { percent } from "../../../shared/percent.js";
-import { amount, elapsed, grouped, quantity, shownName, signed } from "./format.js";
-import { frameName, isDiff } from "../data/model.js";
+import { amount, elapsed, grouped, quantity, shortPaths, shownName, signed } from "./format.js";
+import { frameName, isDiff, recordedLength } from "../data/model.js";
+import { sumOf } from "../data/stacks.js";
 import { cssColor } from "../views/theme.js";
 
 /**
@@ -11,6 +12,8 @@ import { cssColor } from "../views/theme.js";
  * @typedef {{colors: string[], label: string, from?: string, hatched?: boolean}} LegendKey A ramp
  *   has `from` at its left end.
  */
+
+const MAX_SOURCE_LENGTH = 40;
 
 /**
  * Rounds means and scaled counts, whose decimals are not meaningful.
@@ -33,25 +36,29 @@ export function relativeChange(before, after, partial) {
 }
 
 /**
+ * The result comes first, so that a narrow window cuts off only names.
  * @param {View} view
  * @param {Comparison} comparison
  */
-function diffSummary({ profile, unit }, { sides, normalized, judged }) {
-  const [before, after] = ["before", "after"].map((side, at) => {
-    const { runs, recorded } = sides[at];
-    const source = profile.columns.find((column) => column.side === side)?.source ?? "";
-    const name = source && runs > 1 ? `${source} and ${runs - 1} more` : source;
-    const total = quantity(roundedMean(recorded), unit) + (runs > 1 ? " a run" : "");
-    return `${side} ${name ? `(${name}) ` : ""}${total}`;
-  });
-  const change = relativeChange(sides[0].recorded, sides[1].recorded);
-  const scaling = normalized ? "normalised to the after total" : "not normalised";
+function diffSummary({ profile, unit, state }, { sides, normalized, judged }) {
+  const { range, second } = state;
+  const byRate = range && second && state.normalize === "rate";
+  const seconds = byRate ? [range, second].map((own) => recordedLength(profile, own) / 1e9) : [1, 1];
+  const totals = sides.map(({ recorded }, at) => recorded / seconds[at]);
+  const [before, after] = totals.map(
+    (total, at) => quantity(roundedMean(total), unit) + (sides[at].runs > 1 ? " a run" : ""),
+  );
+  const sources = ["before", "after"].map(
+    (side) => profile.columns.find((column) => column.side === side)?.source ?? "",
+  );
+  const names = shortPaths(sources).map((name, at) =>
+    sides[at].runs > 1 ? `${name} and ${sides[at].runs - 1} more` : name,
+  );
   return [
-    before,
-    after,
-    change,
-    scaling,
+    `${relativeChange(totals[0], totals[1])}: ${before} → ${after}${byRate ? " a second" : ""}`,
     judged ? "" : "sample counts unknown, so any change may be noise",
+    byRate ? "before is scaled to the length of after" : normalized ? "normalised to the after total" : "not normalised",
+    sources.some(Boolean) ? names.join(" → ") : "",
   ];
 }
 
@@ -62,9 +69,10 @@ function diffSummary({ profile, unit }, { sides, normalized, judged }) {
 export function summaryOf(view, partial) {
   const { profile, comparison, total, unit, state } = view;
   const column = profile.columns[view.column];
-  const parts = [isDiff(profile) ? "" : profile.source, column.name];
+  const source = profile.source.length > MAX_SOURCE_LENGTH ? shortPaths([profile.source, profile.source])[0] : profile.source;
+  const parts = [isDiff(profile) ? "" : source, column.name];
   if (comparison) {
-    parts.push(...diffSummary(view, comparison));
+    parts.unshift(...diffSummary(view, comparison));
   } else {
     const whole = column.unfiltered || column.total;
     const counts = view.counts();
@@ -77,6 +85,47 @@ export function summaryOf(view, partial) {
   }
   if (profile.lost) parts.push(`${quantity(profile.lost, "samples")} lost`);
   return [profile.subtitle, ...parts].filter(Boolean).map(shownName).join("  ·  ");
+}
+
+/**
+ * The share of the stacks with a match; in a diff, that of each side.
+ * @param {View} view
+ */
+export function matchedShare({ hits, matched, total, comparison }) {
+  if (!hits) return "";
+  const after = percent(matched, total);
+  if (!comparison) return after;
+  return `${percent(sumOf(comparison.weights.before, hits), comparison.before.total(0))} → ${after}`;
+}
+
+/**
+ * What the zoom holds, or "".
+ * @param {View} view
+ */
+export function zoomShare({ zoom, costs, total, unit, comparison }) {
+  if (!zoom) return "";
+  if (!comparison) return `${quantity(costs.total(zoom), unit)}, ${percent(costs.total(zoom), total)}`;
+  const { before, after } = comparison.change(zoom, "total");
+  return [before, after].map((side) => quantity(roundedMean(side), unit)).join(" → ");
+}
+
+/**
+ * What a saved picture says under its title: all that the page shows around the graph.
+ * @param {View} view
+ * @param {string} summary
+ * @param {import("../state/flags.js").Flag[]} flags
+ */
+export function captionsOf(view, summary, flags) {
+  const { zoom, graph, hits, state } = view;
+  const applied = flags.map(({ text, side }) => (side ? `${side}: ${text}` : text));
+  return [
+    zoom ? `Zoomed to ${frameName(view, graph.frame[zoom])}: ${zoomShare(view)}` : "",
+    zoom ? `Without the zoom: ${summary}` : summary,
+    flags.length ? `Filters: ${applied.join(" ")}` : "",
+    hits ? `Matching “${state.search}”: ${matchedShare(view)}${zoom ? " without the zoom" : ""}` : "",
+  ]
+    .filter(Boolean)
+    .map(shownName);
 }
 
 /**

@@ -2,6 +2,7 @@
 import { withoutSuffix } from "../../../shared/suffix.js";
 
 const GROUPED = new Intl.NumberFormat("en-US", { maximumFractionDigits: 2 });
+const MAX_PATH_LENGTH = 48;
 const SMALL = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 2 });
 
 /** @param {number} value */
@@ -70,7 +71,7 @@ export function elapsed(nanoseconds) {
  * @param {number} step
  */
 export function timeOfDay(origin, offset, step) {
-  const date = new Date(Number(origin / 1000000n) + offset / 1e6);
+  const date = new Date(Number((origin + BigInt(Math.round(offset))) / 1000000n));
   const text = `${date.toTimeString().slice(0, 8)}.${String(date.getMilliseconds()).padStart(3, "0")}`;
   return text.slice(0, step >= 60e9 ? 5 : step >= 1e9 ? 8 : 12);
 }
@@ -92,4 +93,21 @@ export function shownName(name) {
   return bare.replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, (character) =>
     character < " " ? String.fromCharCode(0x2400 + character.charCodeAt(0)) : "\ufffd",
   );
+}
+
+/**
+ * The ends of two paths, from the first part in which they differ, and never very long.
+ * @param {string[]} paths
+ */
+export function shortPaths(paths) {
+  const parts = paths.map((path) => path.split("/"));
+  const tail = (/** @type {string[]} */ path, /** @type {number} */ count) => path.slice(-count);
+  let count = 1;
+  while (count < parts[0].length && String(tail(parts[0], count)) === String(tail(parts[1], count))) count++;
+  if (paths[0] === paths[1]) count = 1;
+  return parts.map((path) => {
+    const kept = tail(path, count);
+    const text = kept.length > 2 ? `${kept[0]}/…/${kept.at(-1)}` : kept.join("/");
+    return text.length > MAX_PATH_LENGTH ? `${text.slice(0, MAX_PATH_LENGTH / 2)}…${text.slice(-MAX_PATH_LENGTH / 2)}` : text;
+  });
 }

@@ -45,6 +45,10 @@ export class FlameView {
       if (this.pointer) this.followPointer(this.pointer);
       else this.mark(this.current);
     });
+    // A card that the keys brought up belongs to the focus, and would cover what gets it next.
+    scroller.addEventListener("blur", () => {
+      if (!this.pointer && byId("menu").hidden) this.moveTo(null);
+    });
     canvas.addEventListener("mousemove", (event) => this.followPointer(event));
     canvas.addEventListener("mouseleave", () => this.followPointer(null));
     canvas.addEventListener("click", (event) => {

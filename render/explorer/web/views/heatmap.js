@@ -1,10 +1,11 @@
 // The subsecond-offset heatmap, on which time ranges are selected.
 import { byId, clamp, sizeCanvas } from "../controls/dom.js";
-import { elapsed } from "../text/format.js";
-import { hottest } from "./timeline.js";
+import { sumOf } from "../data/stacks.js";
+import { amount, elapsed, quantity } from "../text/format.js";
 
 /**
  * @typedef {import("../data/stacks.js").TimeRange} TimeRange
+ * @typedef {ReturnType<typeof import("./timeline.js").heatScale>} Scale
  *
  * @typedef {object} Heat
  * @property {import("./timeline.js").Grid} grid
@@ -17,14 +18,51 @@ import { hottest } from "./timeline.js";
  * @property {boolean} chosen Whether the user selected the range; only then is the rest dimmed.
  * @property {import("./theme.js").Theme} theme
  * @property {string[]} shades From least weight to most.
- * @property {number} cellsPerOutlier
+ * @property {Scale} scale Of `all`.
+ * @property {Scale | null} foundScale
  *
  * @typedef {object} HeatListener
  * @property {(range: TimeRange, isSecond: boolean, done: boolean) => void} select
+ * @property {() => void} paired A drag has chosen a second range.
  * @property {(heat: Heat, cell: number, x: number, y: number) => void} point The cell may be -1.
  */
 
 const PLOT = { left: 60, right: 12, top: 4, height: 80, axis: 20 };
+
+/** @param {number} level */
+function foundOpacity(level) {
+  return 0.25 + 0.75 * level;
+}
+
+/**
+ * A ramp for each half of the scale; during a search, of the matches' scale.
+ * @param {Heat} heat
+ * @param {string} unit
+ * @returns {import("../text/describe.js").LegendKey[]}
+ */
+export function heatKeys({ grid, theme, shades, scale, foundScale }, unit) {
+  const { middle, heaviest } = foundScale ?? scale;
+  if (!heaviest) return [];
+  const colors = shades.map((shade, at) => {
+    const opacity = Math.round(100 * foundOpacity((at + 1) / shades.length));
+    return foundScale ? `color-mix(in srgb, ${theme.found} ${opacity}%, transparent)` : shade;
+  });
+  const half = colors.length / 2;
+  return [
+    { from: "0", colors: colors.slice(0, half), label: amount(middle, unit) },
+    { colors: colors.slice(half), label: `${quantity(heaviest, unit)} in ${elapsed(grid.cell)}` },
+  ];
+}
+
+/**
+ * The mean weight of the cells that a range touches.
+ * @param {Heat} heat
+ * @param {TimeRange} range
+ */
+export function meanHeat({ grid: { start, cell }, all }, [from, to]) {
+  const cells = all.subarray(Math.max(0, Math.floor((from - start) / cell)), Math.max(0, Math.ceil((to - start) / cell)));
+  return sumOf(cells) / cells.length;
+}
 
 export class Heatmap {
   canvas = byId("heatmap", HTMLCanvasElement);
@@ -86,6 +124,7 @@ export class Heatmap {
     if (!drag) return;
     drag.moved ||= from !== drag.from[0];
     if (done) this.drag = null;
+    if (done && drag.isSecond) queueMicrotask(this.listener.paired);
     if (drag.moved) {
       const [start, end] = [Math.min(from, drag.from[0]), Math.max(to, drag.from[1])];
       this.select(heat, [start, end], drag.isSecond, done);
@@ -163,11 +202,9 @@ export class Heatmap {
  */
 function paintCells(
   { context, ratio, x, y },
-  { grid, span, all, found, range, second, chosen, theme, shades, cellsPerOutlier },
+  { grid, span, all, found, range, second, chosen, theme, shades, scale, foundScale },
 ) {
   const gap = Math.max(1, Math.floor(ratio));
-  const most = hottest(all, cellsPerOutlier);
-  const mostFound = found ? hottest(found, cellsPerOutlier) : 1;
   for (let cell = 0; cell < all.length; cell++) {
     const from = grid.start + cell * grid.cell;
     /** @param {TimeRange | null} other */
@@ -186,11 +223,11 @@ function paintCells(
         y(row) - y(row + 1) - gap,
       );
     };
-    const level = Math.min(1, all[cell] / most);
+    const level = scale.level(all[cell]);
     if (!level) fill(theme.well, 1);
     else if (!found) fill(shades[Math.ceil(level * shades.length) - 1], strength);
     else if (!found[cell]) fill(theme.muted, (0.12 + 0.18 * level) * strength);
-    else fill(theme.found, (0.3 + 0.7 * Math.min(1, found[cell] / mostFound)) * strength);
+    else fill(theme.found, foundOpacity(foundScale?.level(found[cell]) ?? 1) * strength);
   }
   context.globalAlpha = 1;
 }

@@ -11,7 +11,7 @@ import { cssColor } from "./theme.js";
 
 /**
  * @typedef {import("../data/model.js").View} View
- * @typedef {{after: Float64Array, before?: Float64Array}} Figures By name.
+ * @typedef {{after: Float64Array, before?: Float64Array, noise?: Uint8Array}} Figures By name.
  * @typedef {object} TableListener
  * @property {(change: Partial<import("../state/state.js").State>, replace?: boolean) => void} change
  * @property {(name: string, x: number, y: number) => void} menu
@@ -23,17 +23,17 @@ const SWATCH_WIDTH = 16;
 const MAX_NEIGHBOURS = 50;
 
 /**
- * The names that have weight, the largest cost or change first.
+ * The names that have weight, the largest cost or change first. Noise comes after real changes.
  * @param {Figures} ranked
  * @param {Figures} [present]
  */
-function rankNames({ after, before }, present = { after, before }) {
+function rankNames({ after, before, noise }, present = { after, before }) {
   const names = [];
   for (let name = 1; name < after.length; name++) {
     if (present.after[name] || present.before?.[name]) names.push(name);
   }
   const size = before ? after.map((weight, name) => Math.abs(weight - before[name])) : after;
-  return names.sort((a, b) => size[b] - size[a] || a - b);
+  return names.sort((a, b) => (noise ? noise[a] - noise[b] : 0) || size[b] - size[a] || a - b);
 }
 
 /**
@@ -45,7 +45,8 @@ function rankNames({ after, before }, present = { after, before }) {
 function bothSides({ weights, comparison }, compute) {
   const after = compute(weights);
   const before = comparison ? compute(comparison.weights.before) : undefined;
-  return (key) => ({ after: after[key], before: before?.[key] });
+  const noise = comparison?.judged ? comparison.findNoise(compute) : undefined;
+  return (key) => ({ after: after[key], before: before?.[key], noise: noise?.(key) });
 }
 
 /**
@@ -149,6 +150,7 @@ export class FunctionTable {
     });
     const names = marks ? ordered.filter((name) => marks[this.frames[name]]) : ordered;
     const moved = view.chosen !== this.shown?.view.chosen;
+    if (state.search !== this.shown?.view.state.search) this.list.scrollTop = 0;
     this.shown = { view, theme, names, self: costs("self"), total: costs("total") };
     for (const column of ["name", "self", "total"]) {
       const rising = (key !== state.order) !== (key === "name");
@@ -159,6 +161,8 @@ export class FunctionTable {
     this.nameWidth = byId("by-name").offsetWidth - SWATCH_WIDTH;
     this.costWidth = byId("by-self").offsetWidth;
     this.labeller.setFont(`12px ${getComputedStyle(this.list).fontFamily}`);
+    // The padding above the rows in sight would keep a shorter list at its old height.
+    byId("lines").style.paddingTop = "0";
     byId("lines").style.height = `${names.length * LINE_HEIGHT}px`;
     this.memo.get("neighbours", [costs, view.chosen, theme, this.nameWidth], () =>
       this.showNeighbours(),
@@ -220,6 +224,11 @@ export class FunctionTable {
     const before = figures.before[name];
     const title = `${show(before)} → ${show(after)}`;
     if (Math.abs(after - before) <= after * 1e-9) return barCell("", "–", title, 0);
+    if (figures.noise?.[name]) {
+      const cell = barCell(signed(after - before, show), "noise", title, 0);
+      cell.classList.add("noise");
+      return cell;
+    }
     const partial = total.after[name] > 0 && Boolean(total.before?.[name]);
     const note = relativeChange(before, after, partial);
     const cell = barCell(

@@ -1,5 +1,6 @@
 // Divides time into the heatmap's cells and an axis's ticks, on round numbers.
 import { elapsed, timeOfDay } from "../text/format.js";
+import { TRAITS } from "../data/decode.js";
 import { countBelow } from "../data/stacks.js";
 
 /**
@@ -80,29 +81,52 @@ export class TimeAxis {
 }
 
 /**
- * The weight in each cell.
- * @param {import("../data/decode.js").Profile["log"]} log
+ * The weight in each cell, as in render/views/heatmap.c, and the weight that belongs in none.
+ * @param {Pick<import("../data/model.js").View, "profile" | "unit">} view
  * @param {Int32Array} selected By row: negative for one that does not count.
  * @param {Grid} grid
  */
-export function weighCells({ time, row, weight }, selected, { start, cell, rows, columns }) {
+export function weighCells({ profile, unit }, selected, { start, cell, rows, columns }) {
+  const { time, row, weight } = profile.log;
+  const { traits } = profile.rows;
   const cells = new Float64Array(rows * columns);
+  let unplaced = 0;
   for (let at = 0, i = countBelow(time, start); at < cells.length; at++) {
-    let sum = 0;
     for (const end = start + (at + 1) * cell; i < time.length && time[i] < end; i++) {
-      if (selected[row[i]] >= 0) sum += weight[i];
+      if (selected[row[i]] < 0) continue;
+      if (traits[row[i]] & TRAITS.noMoment) {
+        unplaced += weight[i];
+        continue;
+      }
+      let rest = weight[i];
+      let into = at;
+      if (traits[row[i]] & TRAITS.ends && unit === "nanoseconds") {
+        for (let room = time[i] - (end - cell); into && rest > room; room = cell) {
+          cells[into--] += room;
+          rest -= room;
+        }
+      }
+      cells[into] += rest;
     }
-    cells[at] = sum;
   }
-  return cells;
+  return { cells, unplaced };
 }
 
 /**
- * The weight drawn in the strongest colour. A few outliers do not wash out the rest.
+ * The colour scale of render/views/heatmap.c. Its lower half is linear and its upper half
+ * logarithmic, so that a spike of any size stands out and does not turn the rest pale.
  * @param {Float64Array} weights
  * @param {number} cellsPerOutlier
  */
-export function hottest(weights, cellsPerOutlier) {
+export function heatScale(weights, cellsPerOutlier) {
   const sorted = weights.filter((weight) => weight > 0).sort();
-  return sorted[sorted.length - 1 - Math.floor(sorted.length / cellsPerOutlier)] ?? 1;
+  const heaviest = sorted.at(-1) ?? 0;
+  const usual = sorted[sorted.length - 1 - Math.floor(sorted.length / cellsPerOutlier)] ?? 0;
+  const middle = Math.min(usual, heaviest / 2);
+  /** @param {number} weight Gives 0 to 1. */
+  const level = (weight) =>
+    weight <= middle
+      ? weight && weight / middle / 2
+      : (1 + Math.log(weight / middle) / Math.log(heaviest / middle)) / 2;
+  return { middle, heaviest, level };
 }
