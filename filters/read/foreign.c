@@ -26,7 +26,6 @@ struct ff_foreign_format {
 #define GPERFTOOLS_CPU "a gperftools CPU profile", VIA_PPROF
 #define PPROF_TEXT "a text profile of gperftools or Java", VIA_PPROF
 #define PPROF_REPORT "a report that pprof printed", "give the profile that it was made from"
-#define FIREFOX "a Firefox Profiler or samply profile", NULL
 #define INSTRUMENTS "a call tree copied from Instruments", "export the trace with `xctrace export`"
 #define CALLGRIND "a Callgrind profile", NULL
 
@@ -92,10 +91,11 @@ static const struct ff_foreign_format formats[] = {
     {INSTRUMENTS, TITLE, {"\tSymbol Name"}, false},
     {"a report of BCC's memleak", NULL, TITLE, {"Attaching to ", ", Ctrl+C to quit."}, false},
 
-    {FIREFOX, JSON_KEYS, {"meta", "interval"}, false},
-    {FIREFOX, JSON_KEYS, {"meta", "categories"}, false},
-    {FIREFOX, JSON_KEYS, {"libs", "breakpadId"}, false},
-    {FIREFOX, JSON_KEYS, {"label", "duration", "markers"}, false},
+    {"a profile of Cleopatra, the first Firefox Profiler",
+     "open it in the Firefox Profiler and save it",
+     JSON_KEYS,
+     {"format", "meta", "profileJSON"},
+     false},
     {"a Safari timeline", NULL, JSON_KEYS, {"recording", "displayName", "startTime"}, false},
     {"a stackprof profile",
      "fold it with `stackprof --stackcollapse`",

@@ -12,6 +12,7 @@ extern const struct ff_writer ff_pprof_writer;
 extern const struct ff_writer ff_pyroscope_writer;
 extern const struct ff_writer ff_jfr_writer;
 extern const struct ff_writer ff_speedscope_writer;
+extern const struct ff_writer ff_firefox_writer;
 extern const struct ff_writer ff_perf_script_writer;
 extern const struct ff_writer ff_top_writer;
 extern const struct ff_writer ff_diff_report_writer;
@@ -80,6 +81,12 @@ const struct ff_format ff_formats[] = {
      "speedscope's JSON",
      FF_FORMAT_TEXT,
      {&ff_speedscope_writer}},
+    {"firefox",
+     ".firefox.json",
+     "application/json",
+     "the Firefox Profiler's JSON",
+     FF_FORMAT_TEXT,
+     {&ff_firefox_writer}},
     {"perf-script",
      ".perf",
      "text/plain",

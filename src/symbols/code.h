@@ -13,6 +13,8 @@ struct ff_code_range {
 
 /* The whole pages of the segment that holds `place`, as a loader maps them. */
 bool ff_binary_segment(struct ff_binary *binary, uint64_t place, struct ff_code_range *segment);
+/* The place of the byte that a loader puts `distance` bytes after the start of the binary. */
+bool ff_binary_place_of(struct ff_binary *binary, uint64_t distance, uint64_t *place);
 /* The function that holds `place`, by .eh_frame, which stripping leaves. For a function that has a
  * name, ff_binary_lookup() gives the bounds as well. */
 bool ff_binary_function_bounds(struct ff_binary *binary, uint64_t place,

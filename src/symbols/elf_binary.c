@@ -300,6 +300,20 @@ bool ff_binary_segment(struct ff_binary *binary, uint64_t place, struct ff_code_
     return true;
 }
 
+bool ff_binary_place_of(struct ff_binary *binary, uint64_t distance, uint64_t *place)
+{
+    const struct elf_binary *self = opened(binary);
+    for (size_t i = 0; self && i < self->segments.count; i++) {
+        const GElf_Phdr *first = self->segments.items, *segment = first + i;
+        uint64_t within = first->p_vaddr / PAGE * PAGE + distance - segment->p_vaddr;
+        if (within < segment->p_filesz) {
+            *place = segment->p_offset + within;
+            return true;
+        }
+    }
+    return false;
+}
+
 bool ff_binary_function_bounds(struct ff_binary *binary, uint64_t place,
                                struct ff_code_range *function)
 {

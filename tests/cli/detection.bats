@@ -26,7 +26,6 @@ samples() {
     while IFS='|' read -r name text; do
         refused "$name" < <(printf '%b' "$text")
     done <<'CASES'
-Firefox Profiler|{"meta": {"interval": 1, "startTime": 0}, "threads": [{"samples": [], "endTime": 1}]}
 Callgrind|version: 1\nevents: Ir\nfn=main\n16 20\n
 pprof printed|PeriodType: cpu nanoseconds\nPeriod: 10\nSamples:\n   1   10: 1 2\n
 gperftools CPU|\0\0\0\0\0\0\0\0\03\0\0\0\0\0\0\0\0\0

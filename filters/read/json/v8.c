@@ -1,7 +1,6 @@
 #include "filters/read/json/v8.h"
 
-/* Anonymous functions are told apart by where they start. */
-static ff_str anonymous_name(struct ff_profile *profile, const struct ff_frame *frame)
+ff_str ff_v8_anonymous_name(struct ff_profile *profile, const struct ff_frame *frame)
 {
     struct ff_span url = ff_string(profile, frame->file);
     struct ff_buf name = {0};
@@ -45,7 +44,7 @@ ff_frame_id ff_v8_finish_frame(struct ff_profile *profile, struct ff_frame frame
                  : name.ptr[0] == '('    ? FF_KIND_SYNTHETIC
                                          : FF_KIND_NATIVE;
     if (!name.len || ff_span_is(name, "(anonymous function)"))
-        frame.name = anonymous_name(profile, &frame);
+        frame.name = ff_v8_anonymous_name(profile, &frame);
     return ff_intern_frame(profile, frame);
 }
 

@@ -11,6 +11,8 @@ ff_frame_id ff_v8_frame(struct ff_json *json, struct ff_profile *profile);
 void ff_v8_frame_member(struct ff_json *json, struct ff_profile *profile, struct ff_span key,
                         int first_line, struct ff_frame *frame);
 ff_frame_id ff_v8_finish_frame(struct ff_profile *profile, struct ff_frame frame);
+/* Anonymous functions are told apart by where they start: "(anonymous app.js:12)". */
+ff_str ff_v8_anonymous_name(struct ff_profile *profile, const struct ff_frame *frame);
 
 /* For a tree of objects that nest through their "children", however deep. */
 struct ff_v8_tree_visitor {
