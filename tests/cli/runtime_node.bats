@@ -21,7 +21,7 @@ load runtimes
     need node
     for node in $(each_node); do
         record -- "$node" "$PROGRAMS/names.js"
-        for name in 'Shape names.js:9;(.*;)?<instance_members_initializer> names.js:(9|10)' \
+        for name in 'Shape names.js:9;(Shape|<instance_members_initializer>) names.js:(9|10)' \
             'get area names.js:11' 'holder.inferred names.js:16' 'größe名 names.js:19' \
             'generate names.js:22' 'Builtins_ArrayForEach;\(anonymous\) names.js:32' \
             'crowded dep/x.js:13' '\(anonymous\) module.mjs:1;inModule module.mjs:1'; do

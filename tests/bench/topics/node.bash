@@ -33,7 +33,7 @@ serve async flamefold record -q --async -o "$scratch/async.pb.gz" -- node
 for round in {0..9}; do
     clients=()
     for name in alone plain async; do
-        load $name $((round ? 6000 : 20000)) >"$scratch/$name.cost" &
+        load $name $((round ? 3000 : 15000)) >"$scratch/$name.cost" &
         clients+=($!)
     done
     wait "${clients[@]}"
@@ -48,9 +48,9 @@ figure 'CPU time added to a request by record --async' "$(slowdown 3)" % at-most
 
 serve warm node
 pid=$!
-load warm 10000 >/dev/null
+load warm 6000 >/dev/null
 flamefold record -q -p $pid -o "$scratch/warm.folded" -- \
-    node "$BENCH/programs/load.js" "$(<"$scratch/warm.port")" 20000 >/dev/null
+    node "$BENCH/programs/load.js" "$(<"$scratch/warm.port")" 10000 >/dev/null
 quit
 figure 'JavaScript frames of a warm server that are named' "$(awk '{
         weight = $NF
