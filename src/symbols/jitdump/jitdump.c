@@ -12,8 +12,9 @@
 #include "symbols/jitdump/frames.h"
 #include "symbols/ranges.h"
 
-/* A place is this bit, the code's number, and an offset in the low half. No user address has it. */
-#define LISTED (UINT64_C(1) << 63)
+/* A place is this bit, the code's number, and an offset in the low half. No user address has it,
+ * and the unwinder uses the two above it. */
+#define LISTED (UINT64_C(1) << 61)
 /* A file that was begun this long after it was mapped is that of a later process. */
 #define MAX_START_DELAY (10 * FF_SECOND)
 /* A header's time is believed only if the first record follows within this. */
