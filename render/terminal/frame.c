@@ -97,6 +97,9 @@ static void draw_last_line(struct ff_viewer *viewer)
     struct ff_grid *grid = &viewer->grid;
     struct ff_strip strip = ff_whole_row(grid, grid->rows - 1);
     ff_grid_fill(grid, strip, ' ', plain);
+    struct ff_strip end = {strip.row, FF_MAX(strip.right - (int)sizeof always, 0), strip.right};
+    strip.right = end.left - 2;
+    draw_keys(grid, &end, viewer->typing ? "" : always);
     if (viewer->message.len) {
         ff_grid_write(grid, &strip, ff_buf_view(&viewer->message),
                       (struct ff_pen){.ink = FF_INK_YELLOW, .flags = FF_BOLD});
@@ -111,8 +114,6 @@ static void draw_last_line(struct ff_viewer *viewer)
         ff_viewer_write(viewer, &strip, dim);
         return;
     }
-    struct ff_strip end = {strip.row, FF_MAX(strip.right - (int)sizeof always, 0), strip.right};
-    strip.right = end.left - 2;
     if (query.len) {
         struct ff_strip part = {strip.row, 0, strip.right / 2};
         struct ff_pen pen = {.ink = FF_INK_MAGENTA, .flags = FF_BOLD};
@@ -130,7 +131,6 @@ static void draw_last_line(struct ff_viewer *viewer)
               : viewer->tree->profile.columns.count > 1 ? "e event"
                                                         : "");
     draw_keys(grid, &strip, viewer->options.live ? "z freeze" : "");
-    draw_keys(grid, &end, always);
 }
 
 static void draw_help(struct ff_viewer *viewer)

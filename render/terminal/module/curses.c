@@ -132,17 +132,23 @@ static void show(const struct ff_grid *grid)
     refresh();
 }
 
+/* A press and its release can arrive together, as over ssh, and curses then reports them as one
+ * key. */
 static struct ff_key_press read_mouse(void)
 {
+    enum { MAX_QUEUED = 16 };
+    struct ff_key_press press = {.key = FF_KEY_OTHER};
     MEVENT mouse;
-    if (getmouse(&mouse) != OK)
-        return (struct ff_key_press){.key = FF_KEY_OTHER};
-    return (struct ff_key_press){mouse.bstate & BUTTON1_PRESSED   ? FF_KEY_CLICK
-                                 : mouse.bstate & BUTTON3_PRESSED ? FF_KEY_RIGHT_CLICK
-                                 : mouse.bstate & BUTTON4_PRESSED ? FF_KEY_WHEEL_UP
-                                 : mouse.bstate & BUTTON5_PRESSED ? FF_KEY_WHEEL_DOWN
-                                                                  : FF_KEY_OTHER,
-                                 mouse.y, mouse.x};
+    for (int i = 0; i < MAX_QUEUED && getmouse(&mouse) == OK; i++) {
+        uint32_t key = mouse.bstate & (BUTTON1_PRESSED | BUTTON1_CLICKED)   ? FF_KEY_CLICK
+                       : mouse.bstate & (BUTTON3_PRESSED | BUTTON3_CLICKED) ? FF_KEY_RIGHT_CLICK
+                       : mouse.bstate & BUTTON4_PRESSED                     ? FF_KEY_WHEEL_UP
+                       : mouse.bstate & BUTTON5_PRESSED                     ? FF_KEY_WHEEL_DOWN
+                                                                            : FF_KEY_OTHER;
+        if (key != FF_KEY_OTHER)
+            press = (struct ff_key_press){key, mouse.y, mouse.x};
+    }
+    return press;
 }
 
 static bool read_key(struct ff_key_press *press)
