@@ -58,6 +58,8 @@ static bool list_function(struct ff_viewer *viewer, struct ff_error *err)
         !ff_line_costs_of(&source->lines, &source->stacks,
                           ff_string(&viewer->tree->profile, viewer->function), err))
         return false;
+    if (!source->lines.items)
+        return ff_fail_memory(err);
     const struct ff_code_item *function = &source->lines.items[source->lines.items[0].first_child];
     if (function->kind != FF_CODE_FUNCTION)
         return ff_fail(err, "this function has no samples of this event");
@@ -85,6 +87,8 @@ static bool is_hotter(const struct ff_listing_row *a, const struct ff_listing_ro
 static void seek_heat(struct ff_source_pane *source, bool backwards)
 {
     const struct ff_listing_row *rows = source->listing.rows.items, *best = NULL;
+    if (!rows)
+        return;
     enum ff_listing_kind kind =
         source->instructions.codes.count && !source->instructions.codes.items[0].trouble
             ? FF_LISTING_INSTRUCTION

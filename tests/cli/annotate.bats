@@ -24,7 +24,7 @@ costs() {
 perf_record() {
     need perf
     cc -O2 -g -Wl,--build-id -o app "$SERVICE"
-    perf record -q -N --no-bpf-event -e cpu-clock:u -F 1999 "$@" ./app || skip "perf may not record here"
+    perf record -q -N --no-bpf-event -e cpu-clock:u -F 1999 ./app || skip "perf may not record here"
 }
 
 setup() {
@@ -60,6 +60,14 @@ self  total  total%
          20  20.00%  60  text of app.c 60.
                      61  text of app.c 61."
     contains "$(flamefold annotate '^work$' app.pb --full)" "text of app.c 40."
+}
+
+@test "a long function loses its tiny costs, but not where their lines are shown" {
+    { seq -f 'f:app.c:%g 1' 90; echo 'f:app.c:50 999'; } | pprof >long.pb
+    run -0 flamefold annotate f long.pb -C 1
+    same "$(grep -o '[0-9.]*%  *[0-9]*  text' <<<"$output" | xargs)" "0.09% 49 text 91.83% 50 text 0.09% 51 text"
+    contains "$output" "lines under 0.5% of the function are left out"
+    contains "$(flamefold annotate f long.pb --full)" "text of app.c 90."
 }
 
 @test "the function that runs most itself comes first, or with --cum the largest total" {

@@ -6,6 +6,9 @@
 
 enum { TAB_COLUMNS = 4, MAX_LINE_BYTES = 400, CALLEE_COLUMNS = 48, MAX_LINES_TO_SIGNATURE = 2000 };
 
+/* Where more lines than this have a cost, those under one part in so many count as cold. */
+enum { MAX_SMALL_LINES = 60, COLD_PARTS = 200 };
+
 void ff_listing_callee(struct ff_listing *listing, struct ff_span name)
 {
     struct ff_buf shortened = {0};
@@ -62,7 +65,8 @@ struct excerpt {
     const struct ff_code_item *code;
     unsigned depth;
     bool has_text;
-    uint32_t shown, show_until; /* line numbers */
+    const struct ff_code_item *unshown; /* no line before this one is still to be shown */
+    uint32_t shown, show_until;         /* line numbers */
 };
 
 static void word_inlined(struct ff_listing *listing, const struct excerpt *excerpt)
@@ -103,7 +107,7 @@ static void add_line(struct ff_listing *listing, struct excerpt *excerpt, uint32
         snprintf(label, sizeof label, "%u", number);
     if (excerpt->has_text)
         ff_listing_source_text(listing, ff_text_of_line(excerpt->source, number));
-    else
+    else if (item)
         word_line(listing, excerpt, item);
     ff_listing_end_row(listing, (struct ff_listing_row){
                                     .kind = FF_LISTING_LINE,
@@ -118,8 +122,13 @@ static void add_line(struct ff_listing *listing, struct excerpt *excerpt, uint32
 
 static void add_cold_lines(struct ff_listing *listing, struct excerpt *excerpt, uint32_t last)
 {
-    while (excerpt->shown < FF_MIN(last, excerpt->source->lines.count) && !listing->text.failed)
-        add_line(listing, excerpt, excerpt->shown + 1, NULL);
+    while (excerpt->shown < FF_MIN(last, excerpt->source->lines.count) && !listing->text.failed) {
+        const struct ff_code_item *items = listing->lines->items;
+        while (excerpt->unshown->line <= excerpt->shown && excerpt->unshown->next)
+            excerpt->unshown = &items[excerpt->unshown->next];
+        add_line(listing, excerpt, excerpt->shown + 1,
+                 excerpt->unshown->line == excerpt->shown + 1 ? excerpt->unshown : NULL);
+    }
 }
 
 /* Shows what follows the previous cost, then a gap, then `context` lines before `number`. */
@@ -239,10 +248,43 @@ static void add_file_heading(struct ff_listing *listing, const struct excerpt *e
     listing->text.len = 0;
 }
 
+static void add_lines(struct ff_listing *listing, struct excerpt *excerpt,
+                      const struct ff_code_item *file)
+{
+    size_t count = 0, cold = 0;
+    FF_EACH_CODE_ITEM (line, listing->lines, file)
+        count++;
+    excerpt->unshown = &listing->lines->items[file->first_child];
+    FF_EACH_CODE_ITEM (line, listing->lines, file) {
+        if (count > MAX_SMALL_LINES && !ff_listing_reaches(listing, &line->cost, COLD_PARTS)) {
+            cold++;
+            continue;
+        }
+        unsigned around =
+            !excerpt->depth && ff_listing_matters(listing, &line->cost) ? listing->context : 0;
+        if (excerpt->has_text && line->line && !excerpt->shown && !excerpt->depth && !cold)
+            add_signature(listing, excerpt,
+                          ff_string(listing->stacks->profile, excerpt->code->name), line->line);
+        if (excerpt->has_text && line->line)
+            lead_up_to(listing, excerpt, line->line, around);
+        if (excerpt->depth || line->line || line->next || file->next)
+            add_line(listing, excerpt, line->line, line);
+        if (line->line)
+            excerpt->show_until = FF_MAX(excerpt->show_until, line->line + around);
+        add_calls(listing, excerpt, line);
+    }
+    if (excerpt->has_text)
+        add_cold_lines(listing, excerpt, excerpt->show_until);
+    if (!cold)
+        return;
+    ff_buf_text(&listing->text, "lines under 0.5% of the function are left out");
+    ff_listing_end_row(listing,
+                       (struct ff_listing_row){.kind = FF_LISTING_GAP, .depth = excerpt->depth});
+}
+
 static void add_files(struct ff_listing *listing, const struct ff_code_item *code, unsigned depth)
 {
     const struct ff_profile *profile = listing->stacks->profile;
-    unsigned context = depth ? 0 : listing->context;
     FF_EACH_CODE_ITEM (file, listing->lines, code) {
         struct excerpt excerpt = {.source = ff_source_of(listing->sources, profile, file->frame),
                                   .code = code,
@@ -253,20 +295,7 @@ static void add_files(struct ff_listing *listing, const struct ff_code_item *cod
         }
         excerpt.has_text = excerpt.source->state == FF_SOURCE_FOUND && !listing->without_text;
         add_file_heading(listing, &excerpt, code, file);
-        FF_EACH_CODE_ITEM (line, listing->lines, file) {
-            unsigned around = ff_listing_matters(listing, &line->cost) ? context : 0;
-            if (excerpt.has_text && line->line && !excerpt.shown && !depth)
-                add_signature(listing, &excerpt, ff_string(profile, code->name), line->line);
-            if (excerpt.has_text && line->line)
-                lead_up_to(listing, &excerpt, line->line, around);
-            if (depth || line->line || line->next || file->next)
-                add_line(listing, &excerpt, line->line, line);
-            if (line->line)
-                excerpt.show_until = FF_MAX(excerpt.show_until, line->line + around);
-            add_calls(listing, &excerpt, line);
-        }
-        if (excerpt.has_text)
-            add_cold_lines(listing, &excerpt, excerpt.show_until);
+        add_lines(listing, &excerpt, file);
     }
 }
 
@@ -285,6 +314,7 @@ static void meet_callees(struct ff_listing *listing, const struct ff_code_item *
 bool ff_listing_add(struct ff_listing *listing, const struct ff_code_item *function)
 {
     listing->whole = ff_larger_side(function->cost.total);
+    listing->body = ff_larger_side(function->in_body);
     ff_buf_span(&listing->text, ff_string(listing->stacks->profile, function->name));
     ff_listing_end_row(
         listing, (struct ff_listing_row){.kind = FF_LISTING_FUNCTION, .cost = &function->cost});

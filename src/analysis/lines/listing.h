@@ -42,7 +42,7 @@ struct ff_listing {
 
     FF_ARRAY(struct ff_listing_row) rows;
     size_t label_columns;
-    ff_value whole; /* the total of the function being added */
+    ff_value whole, body; /* of the function being added: its total, and its `in_body` */
     struct ff_neighbours callees;
     struct ff_buf text;
     struct ff_arena arena;
@@ -82,11 +82,19 @@ void ff_listing_source_text(struct ff_listing *listing, struct ff_span line);
 void ff_listing_end_row(struct ff_listing *listing, struct ff_listing_row row);
 void ff_listing_add_instructions(struct ff_listing *listing, const struct ff_code_item *function);
 
-/* Under this share of its function, a cost gets no context and an inlined call is not opened. */
+/* Whether a cost is at least one in `parts` of its function's total, or of the time in its body. */
+static inline bool ff_listing_reaches(const struct ff_listing *listing,
+                                      const struct ff_code_cost *cost, int parts)
+{
+    return listing->full || ff_larger_side(cost->total) >= FF_MAX(listing->whole / parts, 1) ||
+           ff_larger_side(cost->self) >= FF_MAX(listing->body / parts, 1);
+}
+
+/* A smaller cost gets no context, and a smaller inlined call is not opened. */
 static inline bool ff_listing_matters(const struct ff_listing *listing,
                                       const struct ff_code_cost *cost)
 {
-    return listing->full || ff_larger_side(cost->total) >= FF_MAX(listing->whole / 100, 1);
+    return ff_listing_reaches(listing, cost, 100);
 }
 
 #endif

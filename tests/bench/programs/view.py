@@ -34,7 +34,7 @@ def run(path: str) -> tuple[float, list[float]]:
                           env={**os.environ, "TERM": "xterm-256color"}) as viewer:
         try:
             shown = b""
-            while b"quit" not in shown:
+            while b"help" not in shown:
                 if not select.select([terminal], [], [], 120)[0]:
                     sys.exit("the viewer did not appear")
                 shown += os.read(terminal, 1 << 16)
