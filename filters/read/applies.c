@@ -1,6 +1,7 @@
 #include "filters/read/applies.h"
 
 #define AT(field) offsetof(struct ff_read_options, field)
+#define FROM_BINARIES "perf-data pprof gperftools pprof-text jemalloc v8-log"
 #define TRACERS "dtrace bpftrace bcc stap sample"
 
 /* Every reading option that is not for all formats. The first three also depend on the input. */
@@ -15,21 +16,22 @@ static const struct scope {
     [PID] = {"pid", AT(pid), FF_OPTION_FLAG, "perf perf-data bcc eu-stack"},
     [TID] = {"tid", AT(tid), FF_OPTION_FLAG, "perf perf-data gdb eu-stack jstack"},
     [WEIGHT] = {"weight", AT(weight), FF_OPTION_CHOICE, "jfr"},
-    {"addrs", AT(addrs), FF_OPTION_FLAG, "perf perf-data pprof"},
+    {"addrs", AT(addrs), FF_OPTION_FLAG, "perf " FROM_BINARIES},
     {"srcline", AT(srcline), FF_OPTION_FLAG, "perf perf-data"},
-    {"offsets", AT(text.offsets), FF_OPTION_FLAG, "perf perf-data " TRACERS},
+    {"offsets", AT(text.offsets), FF_OPTION_FLAG,
+     "perf perf-data " TRACERS " pprof-text goroutines"},
     {"keep-arguments", AT(text.keep_arguments), FF_OPTION_FLAG,
-     "perf " TRACERS " gdb eu-stack xctrace vtune"},
+     "perf " TRACERS " gdb eu-stack xctrace vtune callgrind instruments"},
     {"state", AT(text.states), FF_OPTION_TEXTS, "jstack"},
     {"no-thread-names", AT(text.no_thread_names), FF_OPTION_FLAG, "jstack"},
     {"short-packages", AT(text.short_packages), FF_OPTION_FLAG, "jstack"},
-    {"no-inline", AT(symbols.no_inline), FF_OPTION_FLAG, "perf-data pprof"},
-    {"no-demangle", AT(symbols.no_demangle), FF_OPTION_FLAG, "perf perf-data pprof"},
-    {"symfs", AT(symbols.symfs), FF_OPTION_PATH, "perf-data pprof"},
-    {"debug-dir", AT(symbols.debug_dirs), FF_OPTION_PATHS, "perf-data pprof"},
-    {"buildid-dir", AT(symbols.build_id_dir), FF_OPTION_PATH, "perf-data pprof"},
+    {"no-inline", AT(symbols.no_inline), FF_OPTION_FLAG, FROM_BINARIES},
+    {"no-demangle", AT(symbols.no_demangle), FF_OPTION_FLAG, "perf " FROM_BINARIES},
+    {"symfs", AT(symbols.symfs), FF_OPTION_PATH, FROM_BINARIES},
+    {"debug-dir", AT(symbols.debug_dirs), FF_OPTION_PATHS, FROM_BINARIES},
+    {"buildid-dir", AT(symbols.build_id_dir), FF_OPTION_PATH, FROM_BINARIES},
     {"kallsyms", AT(symbols.kallsyms), FF_OPTION_PATH, "perf-data"},
-    {"debuginfod", AT(symbols.debuginfod), FF_OPTION_FLAG, "perf-data pprof"},
+    {"debuginfod", AT(symbols.debuginfod), FF_OPTION_FLAG, FROM_BINARIES},
 };
 _Static_assert(FF_COUNT(scopes) <= 32, "each has a bit");
 

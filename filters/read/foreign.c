@@ -21,13 +21,9 @@ struct ff_foreign_format {
     bool no_profile;
 };
 
-#define VIA_PPROF "convert it with `go tool pprof -proto`"
-#define GO_TEXT "one of Go's text profiles", "fetch it without ?debug=1, or " VIA_PPROF
-#define GPERFTOOLS_CPU "a gperftools CPU profile", VIA_PPROF
-#define PPROF_TEXT "a text profile of gperftools or Java", VIA_PPROF
 #define PPROF_REPORT "a report that pprof printed", "give the profile that it was made from"
-#define INSTRUMENTS "a call tree copied from Instruments", "export the trace with `xctrace export`"
-#define CALLGRIND "a Callgrind profile", NULL
+#define INSTRUMENTS                                                                                \
+    "a call tree from Instruments with unknown columns", "export the trace with `xctrace export`"
 
 /* The first row that fits names the format. Giving a format a reader removes its rows. */
 static const struct ff_foreign_format formats[] = {
@@ -40,8 +36,6 @@ static const struct ff_foreign_format formats[] = {
     {"Prometheus metrics", NULL, LINES, {"# HELP ", "# TYPE "}, true},
     {"a Graphviz graph", NULL, FIRST_LINE, {"digraph ", "{"}, true},
 
-    {GPERFTOOLS_CPU, MAGIC, {"????????\3???????"}, false},
-    {GPERFTOOLS_CPU, MAGIC, {"????\3???"}, false},
     {"a gprof profile", NULL, MAGIC, {"gmon\1???"}, false},
     {"a simpleperf report",
      "give the perf.data that it was made from",
@@ -50,6 +44,11 @@ static const struct ff_foreign_format formats[] = {
      false},
     {"an Android method trace", NULL, MAGIC, {"*version\n"}, false},
     {"an Android method trace", NULL, MAGIC, {"SLOW\363?"}, false},
+    {"Ruby Marshal data, such as a stackprof dump",
+     "convert it with `stackprof --json`",
+     MAGIC,
+     {"\4\b{"},
+     false},
     {"a Java heap dump", NULL, MAGIC, {"JAVA PROFILE 1.0"}, false},
     {"a Go execution trace",
      "make a profile of it with `go tool trace -pprof`",
@@ -57,19 +56,6 @@ static const struct ff_foreign_format formats[] = {
      {"go 1.", " trace"},
      false},
 
-    {PPROF_TEXT, FIRST_LINE, {"heap profile: ", "] @ heapz"}, false},
-    {PPROF_TEXT, FIRST_LINE, {"heap profile: ", "] @ heapprofile"}, false},
-    {GO_TEXT, FIRST_LINE, {"heap profile: ", "] @ heap/"}, false},
-    {PPROF_TEXT, FIRST_LINE, {"heap profile: ", "] @ "}, false},
-    {GO_TEXT, TITLE, {" profile: total "}, false},
-    {GO_TEXT, LINES, {"--- ", "cycles/second="}, false},
-    {PPROF_TEXT, FIRST_LINE, {"--- ", "z 1 ---"}, false},
-    {"a jemalloc heap dump", "fold it with `jeprof --collapsed`", FIRST_LINE, {"heap_v2/"}, false},
-    {"a dump of Go's goroutines",
-     "fetch the goroutine profile without ?debug=2",
-     FIRST_LINE,
-     {"goroutine ", " [", "]:"},
-     false},
     {PPROF_REPORT, LINES, {"PeriodType: ", "Samples:"}, false},
     {PPROF_REPORT, LINES, {"Showing nodes accounting for "}, false},
     {PPROF_REPORT, LINES, {"-----------+-------------------"}, false},
@@ -79,45 +65,27 @@ static const struct ff_foreign_format formats[] = {
      LINES,
      {"# Samples: ", "# Event count (approx.): "},
      false},
-    {CALLGRIND, FIRST_LINE, {"# callgrind format"}, false},
-    {CALLGRIND, LINES, {"events:", "fn="}, false},
     {"a Massif heap profile", NULL, LINES, {"time_unit: ", "snapshot="}, false},
     {"a gprof report", NULL, LINES, {"Flat profile:", "Each sample counts as "}, false},
-    {"a GHC profiling report", NULL, TITLE, {"Time and Allocation Profiling Report"}, false},
-    {"a V8 log", "record with `node --cpu-prof`", FIRST_LINE, {"v8-version,"}, false},
-    {"a pmcstat call graph", NULL, FIRST_LINE, {"@ ", " samples]"}, false},
+    {"a GHC profiling report",
+     "run the program with +RTS -pj",
+     TITLE,
+     {"Time and Allocation Profiling Report"},
+     false},
     {"a Papyrus script profile", NULL, TITLE, {" log opened (PC"}, false},
     {"a Visual Studio call tree", NULL, FIRST_LINE, {"Level,Function Name,"}, false},
     {INSTRUMENTS, TITLE, {"\tSymbol Name"}, false},
-    {"a report of BCC's memleak", NULL, TITLE, {"Attaching to ", ", Ctrl+C to quit."}, false},
 
     {"a profile of Cleopatra, the first Firefox Profiler",
      "open it in the Firefox Profiler and save it",
      JSON_KEYS,
      {"format", "meta", "profileJSON"},
      false},
-    {"a Safari timeline", NULL, JSON_KEYS, {"recording", "displayName", "startTime"}, false},
-    {"a stackprof profile",
-     "fold it with `stackprof --stackcollapse`",
-     JSON_KEYS,
-     {"mode", "gc_samples"},
-     false},
-    {"a GHC profile", NULL, JSON_KEYS, {"program", "rts_arguments"}, false},
     {"a DHAT heap profile", NULL, JSON_KEYS, {"dhatFileVersion"}, false},
     {"a V8 heap snapshot",
      "record with `node --heap-prof`",
      JSON_KEYS,
      {"snapshot", "node_fields"},
-     false},
-    {"a Java thread dump in JSON",
-     "dump it with -format=plain",
-     JSON_KEYS,
-     {"threadDump", "processId"},
-     false},
-    {"bpftrace's JSON",
-     "run bpftrace without -f json",
-     JSON_KEYS,
-     {"type", "data", "probes"},
      false},
     {"a Pyroscope flame graph", "export it as pprof", JSON_KEYS, {"flamebearer"}, false},
     {"an OpenTelemetry profile", NULL, JSON_KEYS, {"resourceProfiles"}, false},

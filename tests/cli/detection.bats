@@ -26,11 +26,8 @@ samples() {
     while IFS='|' read -r name text; do
         refused "$name" < <(printf '%b' "$text")
     done <<'CASES'
-Callgrind|version: 1\nevents: Ir\nfn=main\n16 20\n
 pprof printed|PeriodType: cpu nanoseconds\nPeriod: 10\nSamples:\n   1   10: 1 2\n
-gperftools CPU|\0\0\0\0\0\0\0\0\03\0\0\0\0\0\0\0\0\0
-jemalloc|heap_v2/524288\n  t*: 1: 2 [0: 0]\n
-goroutines|goroutine 1 [running]:\nmain.main()\n\t/a/main.go:3 +0x1d\n
+stackprof --json|\04\010{\016:\014version\n
 Prometheus|# HELP up Is it\n# TYPE up gauge\nup 1\n
 CASES
 }

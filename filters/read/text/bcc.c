@@ -1,10 +1,16 @@
 /* The multi-line output of BCC's profile, offcputime, offwaketime, wakeuptime and stackcount:
  * frames, leaf first, a line that names the process, and a count. Read from the bottom up, the
- * lines are in the order of the tools' own folded output. */
+ * lines are in the order of the tools' own folded output. memleak puts the count first. */
 #include "filters/read/text/printed.h"
 #include "profile/kind.h"
 #include "profile/labels.h"
 #include "symbols/tidy.h"
+
+/* A stack of memleak's. */
+struct outstanding {
+    uint64_t bytes, objects;
+    ff_node_id node;
+};
 
 struct parser {
     struct ff_read *read;
@@ -12,6 +18,9 @@ struct parser {
     size_t kernel_from, kernel_to; /* the frames known to be the kernel's */
     ff_labels_id labels;
     const char *unit;
+    FF_ARRAY(struct outstanding) report;
+    bool in_allocation; /* frames belong to the last of `report` */
+    size_t reports;
 };
 
 /* Some versions print Python's b'name'. */
@@ -180,12 +189,102 @@ static void parse_line(struct parser *parser, struct ff_span line)
     }
 }
 
+static bool starts_leak_report(struct ff_span line)
+{
+    return ff_span_has(line, "] Top ") && ff_span_ends(line, " with outstanding allocations:");
+}
+
+/* "64 bytes in 2 allocations from stack" */
+static bool parse_allocation(struct ff_span line, struct outstanding *stack)
+{
+    *stack = (struct outstanding){0};
+    return ff_span_to_u64(ff_span_word(&line), &stack->bytes) && ff_span_eat(&line, " bytes in") &&
+           ff_span_to_u64(ff_span_word(&line), &stack->objects) &&
+           ff_span_is(line, " allocations from stack");
+}
+
+static void end_allocation(struct parser *parser)
+{
+    if (parser->in_allocation) {
+        if (!parser->stack.frames.count)
+            parse_frame(parser, FF_SPAN("[unknown]"));
+        mark_kernel(parser);
+        parser->report.items[parser->report.count - 1].node =
+            ff_printed_take(&parser->stack, FF_ROOT);
+    }
+    parser->in_allocation = false;
+    forget_record(parser);
+}
+
+/* The frame may follow "0xADDRESS" or, from the libbpf version, "3 [<ADDRESS>]". */
+static void parse_allocation_frame(struct parser *parser, struct ff_span text)
+{
+    struct ff_span rest = text, first = ff_span_word(&rest);
+    if ((ff_span_starts(first, "0x") && rest.len) ||
+        (ff_span_all(first, ff_is_digit) && ff_span_starts(ff_span_word(&rest), "[<")))
+        text = ff_span_trim(rest);
+    /* With blazesym, the source line follows the offset. */
+    rest = text;
+    if (ff_split_place(&(struct ff_printed_frame){0}, ff_span_last_word(&rest)) && rest.len)
+        text = ff_span_trim(rest);
+    if (ff_span_is(text, "<null sym>") || ff_span_is(text, "stack information lost"))
+        text = FF_SPAN("[unknown]");
+    parse_frame(parser, text);
+    if (ff_span_ends(text, " [kernel]"))
+        parser->kernel_to = parser->stack.frames.count;
+}
+
+/* False if the line is not memleak's. Each report replaces the one before. */
+static bool parse_leak_line(struct parser *parser, struct ff_span line)
+{
+    struct ff_span text = ff_span_trim(line);
+    struct outstanding stack;
+    if (starts_leak_report(text)) {
+        end_allocation(parser);
+        parser->report.count = 0;
+        parser->reports++;
+    } else if (parse_allocation(text, &stack)) {
+        end_allocation(parser);
+        parser->in_allocation =
+            ff_profile_allocated(parser->read->profile, FF_PUSH(parser->report, stack));
+    } else if (!parser->reports && !parser->report.count) {
+        return false;
+    } else if (!ff_indent(line)) {
+        end_allocation(parser);
+    } else if (parser->in_allocation && !ff_span_starts(text, "addr = ")) {
+        parse_allocation_frame(parser, text);
+    }
+    return true;
+}
+
+static void add_leak_report(struct parser *parser)
+{
+    struct ff_profile *profile = parser->read->profile;
+    end_allocation(parser);
+    ff_column_id objects = ff_column(profile, FF_SPAN("inuse_objects"), "objects", false);
+    ff_column_id bytes = ff_column(profile, FF_SPAN("inuse_space"), "bytes", false);
+    profile->primary = bytes;
+    profile->one_event = true;
+    for (size_t i = 0; i < parser->report.count; i++) {
+        struct outstanding stack = parser->report.items[i];
+        ff_add(profile, ff_row(profile, stack.node, 0, objects), ff_value_of(stack.objects), 0);
+        ff_add(profile, ff_row(profile, stack.node, 0, bytes), ff_value_of(stack.bytes), 0);
+    }
+    if (parser->reports > 1)
+        ff_note(parser->read->diag,
+                "%s: read the last of %zu reports, since each lists all that is outstanding",
+                parser->read->source->name, parser->reports);
+}
+
 static bool read_bcc(struct ff_read *read)
 {
     struct parser parser = {.read = read, .stack = ff_printed_stack_for(read), .unit = ""};
     for (struct ff_span line; ff_printed_line(read, &parser.stack, &line);)
-        if (ff_span_trim(line).len)
+        if (ff_span_trim(line).len && !parse_leak_line(&parser, line))
             parse_line(&parser, line);
+    if (parser.report.count)
+        add_leak_report(&parser);
+    free(parser.report.items);
     if (parser.stack.frames.count)
         ff_read_skip(read, FF_SPAN(""), "the input ends within a stack");
     ff_printed_free(&parser.stack);
@@ -199,6 +298,8 @@ static enum ff_match looks_like_bcc(struct ff_span head, bool whole)
         const char *fault;
         if (!line.len)
             continue;
+        if (starts_leak_report(line) || parse_allocation(line, &(struct outstanding){0}))
+            return FF_MATCH_CERTAIN;
         if (ff_is_count(line, &(ff_value){0}, &fault) && (after_process || after_frame))
             return FF_MATCH_LIKELY;
         after_process = parse_process(line, &(struct ff_thread){0});
@@ -211,7 +312,8 @@ static enum ff_match looks_like_bcc(struct ff_span head, bool whole)
 
 const struct ff_reader ff_bcc_reader = {
     .name = "bcc",
-    .summary = "multi-line stacks of BCC's profile, offcputime, offwaketime and stackcount",
+    .summary =
+        "multi-line stacks of BCC's profile, offcputime, offwaketime, stackcount and memleak",
     .probe = looks_like_bcc,
     .read = read_bcc,
 };

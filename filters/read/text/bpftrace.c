@@ -1,6 +1,7 @@
 /* bpftrace maps: "@name[key, key]: value", where a key that is a stack takes a line for each frame.
  * Which maps hold stacks, and which key is the kernel's, shows only over a whole map, so entries
- * are gathered first and added at the end. */
+ * are gathered first and added at the end. With -f json, a key is the same text in a string. */
+#include "filters/read/json/input.h"
 #include "filters/read/text/printed.h"
 
 enum { MAX_KEYS = 32 };
@@ -89,10 +90,10 @@ static void parse_frame(struct parser *parser, struct ff_span line)
     push_frame(parser, ff_printed_frame(&parser->stack, frame), true);
 }
 
-static void parse_keys(struct parser *parser, struct ff_span text)
+static void parse_keys(struct parser *parser, struct ff_span text, const char *separator)
 {
     for (;;) {
-        size_t comma = ff_span_find(text, ", ");
+        size_t comma = ff_span_find(text, separator);
         if (comma == FF_NOT_FOUND && ff_span_ends(text, ","))
             comma = text.len - 1;
         struct ff_span key = ff_span_trim(ff_span_head(text, comma));
@@ -102,7 +103,7 @@ static void parse_keys(struct parser *parser, struct ff_span text)
             return;
         parser->position = FF_MIN(parser->position + 1, MAX_KEYS - 1);
         parser->in_stack = false;
-        text = ff_span_from(text, comma + 2);
+        text = ff_span_from(text, comma + strlen(separator));
     }
 }
 
@@ -161,7 +162,7 @@ static void parse_line(struct parser *parser, struct ff_span line)
             close_entry(parser, line, value);
         return;
     }
-    parse_keys(parser, ff_span_head(rest, end));
+    parse_keys(parser, ff_span_head(rest, end), ", ");
     if (end != FF_NOT_FOUND)
         close_entry(parser, line, ff_span_from(rest, end + 2));
 }
@@ -222,10 +223,98 @@ static void add_entries(struct parser *parser)
     }
 }
 
+/* A number, or the "total" of stats(). Anything else is returned for close_entry() to refuse. */
+static struct ff_span json_value(struct ff_json *json)
+{
+    struct ff_span value = FF_SPAN("");
+    bool is_record = ff_json_peek(json) == '{';
+    for (bool more = !is_record || ff_json_enter(json, '{'); more;
+         more = is_record && ff_json_more(json, '}')) {
+        bool wanted = !is_record || ff_span_is(ff_json_key(json), "total");
+        const char *start = ff_json_skip(json);
+        if (wanted && json->at)
+            value = ff_span_between(start, json->at);
+    }
+    return value;
+}
+
+static void read_json_map(struct parser *parser, struct ff_json *json, struct ff_span name)
+{
+    for (bool more = ff_json_enter(json, '{'); more && open_entry(parser, name);
+         more = ff_json_more(json, '}')) {
+        for (struct ff_span key = ff_json_key(json); key.len;) {
+            struct ff_span line = ff_span_split(&key, '\n');
+            if (ff_indent(line) && ff_indent(line) < line.len)
+                parse_frame(parser, line);
+            else
+                parse_keys(parser, line, ",");
+        }
+        close_entry(parser, name, json_value(json));
+    }
+}
+
+/* {"type": "map", "data": {"@name": {KEY: VALUE}}}, among records of other types. */
+static void read_json_record(struct parser *parser, struct ff_json *json)
+{
+    struct ff_profile *profile = parser->read->profile;
+    bool lost = false;
+    for (bool more = ff_json_enter(json, '{'); more; more = ff_json_more(json, '}')) {
+        struct ff_span key = ff_json_key(json);
+        if (ff_span_is(key, "type")) {
+            lost = ff_span_is(ff_json_string(json), "lost_events");
+        } else if (!ff_span_is(key, "data") || ff_json_peek(json) != '{') {
+            ff_json_skip(json);
+        } else {
+            for (bool map = ff_json_enter(json, '{'); map; map = ff_json_more(json, '}')) {
+                struct ff_span name = ff_string(profile, ff_intern(profile, ff_json_key(json)));
+                if (ff_span_starts(name, "@") && ff_json_peek(json) == '{')
+                    read_json_map(parser, json, name);
+                else if (lost && ff_span_is(name, "events"))
+                    profile->lost += (uint64_t)ff_json_integer(json);
+                else
+                    ff_json_skip(json);
+            }
+        }
+    }
+}
+
+/* The output of a traced command, and the terminal's ^C, may stand between the records. */
+static bool read_json(struct parser *parser)
+{
+    struct ff_json json = {0};
+    struct ff_span text;
+    if (!ff_source_all(parser->read->source, FF_MAX_WHOLE_INPUT, &text))
+        return false;
+    ff_json_init(&json, text, parser->read->err);
+    json.stop_reason = &parser->read->profile->failure;
+    while (ff_json_peek(&json)) {
+        struct ff_span rest = ff_span_between(json.at, text.ptr + text.len);
+        ff_span_eat(&rest, "^C");
+        bool is_record = ff_span_starts(rest, "{");
+        if (!is_record)
+            ff_span_split(&rest, '\n');
+        json.at = rest.ptr;
+        if (is_record)
+            read_json_record(parser, &json);
+    }
+    return ff_json_finish(&json);
+}
+
+static bool is_json(struct ff_span head)
+{
+    head = ff_span_head(head, 4096);
+    return ff_json_starts_object(head) && ff_json_has_key(head, "type") &&
+           ff_json_has_key(head, "data") &&
+           (ff_span_has(head, "\"attached_probes\"") ||
+            (ff_span_has(head, "\"@") &&
+             (ff_span_has(head, "\"map\"") || ff_span_has(head, "\"stats\""))));
+}
+
 static bool read_bpftrace(struct ff_read *read)
 {
     struct parser parser = {.read = read, .stack = ff_printed_stack_for(read)};
-    for (struct ff_span line; ff_printed_line(read, &parser.stack, &line);)
+    bool json = is_json(ff_source_peek(read->source, 4096)), ok = !json || read_json(&parser);
+    for (struct ff_span line; !json && ff_printed_line(read, &parser.stack, &line);)
         if (ff_span_trim(line).len)
             parse_line(&parser, ff_span_trim_end(line));
     if (parser.open)
@@ -236,11 +325,13 @@ static bool read_bpftrace(struct ff_read *read)
     free(parser.maps.items);
     free(parser.keys.items);
     free(parser.entries.items);
-    return true;
+    return ok;
 }
 
 static enum ff_match looks_like_bpftrace(struct ff_span head, bool whole)
 {
+    if (is_json(head))
+        return FF_MATCH_CERTAIN;
     enum ff_match match = FF_MATCH_NO;
     for (struct ff_span line; ff_probe_line(&head, whole, &line);) {
         if (take_map_name(&line).len &&
@@ -255,7 +346,7 @@ static enum ff_match looks_like_bpftrace(struct ff_span head, bool whole)
 
 const struct ff_reader ff_bpftrace_reader = {
     .name = "bpftrace",
-    .summary = "bpftrace maps keyed by kstack or ustack",
+    .summary = "bpftrace maps keyed by kstack or ustack, as text or JSON",
     .probe = looks_like_bpftrace,
     .read = read_bpftrace,
 };

@@ -1,7 +1,9 @@
 /* Java thread dumps, from jstack, `jcmd Thread.print`, SIGQUIT or ThreadMXBean: a header with the
- * thread's name in quotes, its state, and "at" lines, leaf first. Each thread is one sample. */
+ * thread's name in quotes, its state, and "at" lines, leaf first. Each thread is one sample.
+ * Thread.dump_to_file can also write the same as JSON. */
 #include <strings.h>
 
+#include "filters/read/json/input.h"
 #include "filters/read/text/printed.h"
 #include "profile/labels.h"
 
@@ -282,18 +284,101 @@ static void parse_line(struct parser *parser, struct ff_span line)
     }
 }
 
+static void read_json_thread(struct parser *parser, struct ff_json *json)
+{
+    start_thread(parser, FF_SPAN(""), FF_SPAN(""));
+    for (bool more = ff_json_enter(json, '{'); more; more = ff_json_more(json, '}')) {
+        struct ff_span key = ff_json_key(json);
+        if (ff_span_is(key, "name")) {
+            ff_buf_span(&parser->name, ff_json_string(json));
+            parser->idle |= is_jvm_service(ff_buf_view(&parser->name));
+        } else if (ff_span_is(key, "state")) {
+            parser->state = state_named(ff_json_string(json));
+        } else if (ff_span_is(key, "tid") && ff_json_peek(json) == '"') {
+            if (!ff_span_to_i64(ff_json_string(json), &parser->tid))
+                parser->tid = FF_NO_ID;
+        } else if (ff_span_is(key, "tid")) {
+            parser->tid = ff_json_integer(json);
+        } else if (ff_span_is(key, "stack")) {
+            for (bool frame = ff_json_enter(json, '['); frame; frame = ff_json_more(json, ']'))
+                add_frame(parser, ff_json_string(json));
+        } else {
+            ff_json_skip(json);
+        }
+    }
+    end_thread(parser, OUTSIDE);
+}
+
+/* Moves to the value of a member of the next object. leave_object() then skips the others. */
+static bool enter_member(struct ff_json *json, const char *key)
+{
+    for (bool more = ff_json_enter(json, '{'); more; more = ff_json_more(json, '}')) {
+        if (ff_span_is(ff_json_key(json), key))
+            return true;
+        ff_json_skip(json);
+    }
+    return false;
+}
+
+static void leave_object(struct ff_json *json)
+{
+    while (ff_json_more(json, '}')) {
+        ff_json_key(json);
+        ff_json_skip(json);
+    }
+}
+
+static void read_json_containers(struct parser *parser, struct ff_json *json)
+{
+    for (bool more = ff_json_enter(json, '['); more; more = ff_json_more(json, ']')) {
+        if (!enter_member(json, "threads"))
+            continue;
+        for (bool thread = ff_json_enter(json, '['); thread; thread = ff_json_more(json, ']'))
+            read_json_thread(parser, json);
+        leave_object(json);
+    }
+}
+
+/* One dump, or several that were appended to each other. */
+static bool read_json_dumps(struct parser *parser)
+{
+    struct ff_json json;
+    if (ff_json_open(&json, parser->read)) {
+        while (ff_json_peek(&json) == '{' && enter_member(&json, "threadDump")) {
+            if (enter_member(&json, "threadContainers")) {
+                read_json_containers(parser, &json);
+                leave_object(&json);
+            }
+            leave_object(&json);
+        }
+        ff_json_expect_end(&json);
+    }
+    return ff_json_finish(&json);
+}
+
+static bool is_json_dump(struct ff_span head)
+{
+    head = ff_span_head(head, 4096);
+    return ff_json_starts_object(head) && ff_json_has_key(head, "threadDump") &&
+           ff_json_has_key(head, "threadContainers");
+}
+
 static bool read_jstack(struct ff_read *read)
 {
     struct parser parser = {.read = read, .stack = ff_printed_stack_for(read)};
     if (!choose_states(&read->options->text.states, &parser.wanted, read->err))
         return false;
-    for (struct ff_span line; ff_printed_line(read, &parser.stack, &line);)
+    bool json = is_json_dump(ff_source_peek(read->source, 4096));
+    bool ok = !json || read_json_dumps(&parser);
+    for (struct ff_span line; !json && ff_printed_line(read, &parser.stack, &line);)
         parse_line(&parser, line);
     end_thread(&parser, OUTSIDE);
     ff_profile_allocated(read->profile, !parser.name.failed && !parser.method.failed);
     ff_printed_free(&parser.stack);
     ff_buf_free(&parser.name);
     ff_buf_free(&parser.method);
+    if (!ok)
+        return false;
     const char *how = read->options->text.states.count ? "in another state" : "not running";
     if (parser.left_out && !read->profile->rows.count && !read->options->allow_empty)
         return ff_fail(read->err, "no samples: every thread was %s", how) ||
@@ -308,6 +393,8 @@ static bool read_jstack(struct ff_read *read)
  * thread's header, and a frame needs its "at" unless the header is Thread.dump_to_file's. */
 static enum ff_match looks_like_jstack(struct ff_span head, bool whole)
 {
+    if (is_json_dump(head))
+        return FF_MATCH_CERTAIN;
     bool after_header = false, numbered = false;
     for (struct ff_span line; ff_probe_line(&head, whole, &line);) {
         struct ff_span text = ff_span_trim(line), name, fields;
@@ -326,7 +413,7 @@ static enum ff_match looks_like_jstack(struct ff_span head, bool whole)
 
 const struct ff_reader ff_jstack_reader = {
     .name = "jstack",
-    .summary = "Java thread dumps of jstack and jcmd Thread.print",
+    .summary = "Java thread dumps of jstack and jcmd, as text or JSON",
     .probe = looks_like_jstack,
     .read = read_jstack,
 };
