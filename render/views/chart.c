@@ -408,6 +408,8 @@ static uint32_t lane_for(struct chart *chart, ff_labels_id labels)
     labels = chart->scene->timed ? labels : 0;
     struct ff_span tid = label_of(chart, labels, FF_LABEL_TID);
     start_name(chart, labels);
+    /* In a trace, each process may number its threads from 0. */
+    add_part(&chart->text, "pid ", label_of(chart, labels, FF_LABEL_PID));
     add_part(&chart->text, tid.len ? "tid " : "",
              tid.len ? tid : label_of(chart, labels, FF_LABEL_THREAD));
     return ff_strtab_intern(&chart->lanes, ff_buf_view(&chart->text));

@@ -85,6 +85,11 @@ kernel 40000"
     contains "$(flamefold render --view heatmap long.json)" "1.25s to 1.255s: 5 ms"
 }
 
+@test "threads of two processes have a lane each, even with one id" {
+    { events "X a 0 10"; events "X b 0 10" | sed '1d; s/"pid":1/"pid":2/'; } >two.json
+    contains "$(flamefold render --flamechart two.json)" "2 threads over"
+}
+
 @test "values larger than the window, a banner, a BOM and CRLF change nothing" {
     long=$(printf '%0300000d' 0)
     printf '\xef\xbb\xbf# saved\r\n{"traceEvents":[\r\n{"ph":"X","name":"a","args":{"x":"%s"},"ts":1,"dur":2}],"log":"%s\\""}\r\n' "$long" "$long" >big.json

@@ -22,8 +22,8 @@ static void write_out(struct ff_profile *profile, const struct ff_settings *sett
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static const char *const formats[] = {"folded",     "svg",  "pprof", "jfr",
-                                          "speedscope", "json", "html",  "dot"};
+    static const char *const formats[] = {"folded", "svg",  "pprof", "jfr",    "speedscope",
+                                          "json",   "html", "dot",   "firefox"};
     const char *reader = getenv("FF_READER");
     struct ff_settings settings = {
         .read = {.from = reader && strcmp(reader, "auto") != 0 ? reader : NULL,

@@ -7,6 +7,7 @@ import { basename } from "node:path";
 import { pathToFileURL } from "node:url";
 
 const [loaderPath, path, asRead] = process.argv.slice(2);
+globalThis.self = globalThis; // the loader is written for a page
 const loader = await import(pathToFileURL(loaderPath).href);
 const { libs, shared, threads } = await loader.unserializeProfileOfArbitraryFormat(
   new Uint8Array(readFileSync(path)),

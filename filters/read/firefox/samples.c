@@ -95,12 +95,13 @@ void ff_firefox_add_samples(const struct ff_firefox_thread *thread, const char *
                             const char *allocations)
 {
     struct ff_firefox_column columns[COLUMNS] = {
-        [STACK] = {"stack"},
-        [TIME] = {"time", FF_MILLISECOND},
-        [TIME_DELTA] = {"timeDeltas", FF_MILLISECOND},
-        [WEIGHT] = {"weight", .exact = true},
-        [DURATION] = {"duration", .exact = true}, /* what allocations once called their weight */
-        [CPU] = {"threadCPUDelta", thread->sampling->cpu_scale},
+        [STACK] = {.key = "stack"},
+        [TIME] = {.key = "time", .scale = FF_MILLISECOND},
+        [TIME_DELTA] = {.key = "timeDeltas", .scale = FF_MILLISECOND},
+        [WEIGHT] = {.key = "weight", .exact = true},
+        [DURATION] = {.key = "duration",
+                      .exact = true}, /* what allocations once called their weight */
+        [CPU] = {.key = "threadCPUDelta", .scale = thread->sampling->cpu_scale},
     };
     ff_firefox_read_table(thread->context->json, place, columns, COLUMNS);
     if (columns[STACK].cells.count && thread->context->json->at)

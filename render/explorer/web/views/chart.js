@@ -28,9 +28,11 @@ const MAX_LANES = 200;
 
 /** @param {[string, string][]} labels */
 function threadOf(labels) {
-  const { thread, tid, host } = Object.fromEntries(labels);
+  const { thread, tid, pid, host } = Object.fromEntries(labels);
   const label = tid ? `tid=${tid}` : thread ? `thread=${thread}` : "";
-  return { label, title: [host, thread, tid].filter(Boolean).join(" · ") || "all threads" };
+  const title = [host, thread, tid].filter(Boolean).join(" · ") || "all threads";
+  // In a trace, each process may number its threads from 0.
+  return { label, title, key: `${pid} ${title}` };
 }
 
 /**
@@ -97,11 +99,11 @@ export function findLanes({ profile, stacks, selected, unit, column }) {
   const depth = new Int32Array(parent.length);
   for (let node = 1; node < depth.length; node++) depth[node] = depth[parent[node]] + 1;
   /** @type {Map<string, Lane>} */
-  const byTitle = new Map();
+  const byThread = new Map();
   const laneOfSet = labelSets.map(threadOf).map((thread) => {
     const empty = { ...thread, weight: 0, busy: 0, time: [], length: [], node: [], traits: [], shared: [] };
-    const lane = byTitle.get(thread.title) ?? empty;
-    byTitle.set(thread.title, lane);
+    const lane = byThread.get(thread.key) ?? empty;
+    byThread.set(thread.key, lane);
     return lane;
   });
   for (let i = 0; i < log.time.length; i++) {
@@ -119,7 +121,7 @@ export function findLanes({ profile, stacks, selected, unit, column }) {
     lane.node.push(node);
     lane.shared.push(depth[common]);
   }
-  const lanes = [...byTitle.values()].filter((lane) => lane.time.length);
+  const lanes = [...byThread.values()].filter((lane) => lane.time.length);
   if (unit !== "nanoseconds") {
     const interval =
       profile.columns[column].interval ||
