@@ -1,7 +1,7 @@
 #include "filters/read/applies.h"
 
 #define AT(field) offsetof(struct ff_read_options, field)
-#define FROM_BINARIES "perf-data pprof gperftools pprof-text jemalloc v8-log"
+#define FROM_BINARIES "perf-data pprof gperftools pprof-text jemalloc v8-log firefox"
 #define TRACERS "dtrace bpftrace bcc stap sample"
 
 /* Every reading option that is not for all formats. The first three also depend on the input. */
@@ -21,7 +21,7 @@ static const struct scope {
     {"offsets", AT(text.offsets), FF_OPTION_FLAG,
      "perf perf-data " TRACERS " pprof-text goroutines"},
     {"keep-arguments", AT(text.keep_arguments), FF_OPTION_FLAG,
-     "perf " TRACERS " gdb eu-stack xctrace vtune callgrind instruments"},
+     "perf " TRACERS " gdb eu-stack xctrace vtune callgrind instruments firefox"},
     {"state", AT(text.states), FF_OPTION_TEXTS, "jstack"},
     {"no-thread-names", AT(text.no_thread_names), FF_OPTION_FLAG, "jstack"},
     {"short-packages", AT(text.short_packages), FF_OPTION_FLAG, "jstack"},

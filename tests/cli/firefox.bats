@@ -26,6 +26,7 @@ ns::Run;draw;(anonymous app.js:40) 4000000"
     same "$(flamefold fold --event cpu "$PROFILES/gecko.json" | weight)" 2000
     contains "$(flamefold fold --addrs --keep-arguments "$PROFILES/gecko.json")" "ns::Run(int);[libgone.so <234>]"
     contains "$(flamefold fold --lines "$PROFILES/gecko.json")" "draw:app.js:14"
+    lacks "$(flamefold fold --addrs --keep-arguments --symfs . "$PROFILES/gecko.json" 2>&1)" "does nothing"
     same "$(flamefold fold --since 1s --tid "$PROFILES/gecko.json")" "Worker-20/21;Load http://localhost:8000 2000000"
 }
 
