@@ -63,6 +63,14 @@ self_costs() {
     said "another profile starts here"
 }
 
+@test "a sampled mutex profile is scaled as by pprof, with a warning" {
+    printf '%b\n' '--- mutex:' cycles/second=2000000000 'sampling period=5' '40 1 @ 0x11' \
+        '#\t0x10\tmain.work+0x1\t/src/main.go:3' >in
+    run -0 --separate-stderr flamefold fold in
+    same "$output" "main.work 100"
+    said "sampling period, 5"
+}
+
 @test "stackprof keeps its times, and without stacks says how to get them" {
     same "$(flamefold fold --since 1.5ms "$DATA/stackprof/cart.txt")" "Cart#sum 1"
     run -1 --separate-stderr flamefold fold <(sed 's/,"raw".*/}/' "$DATA/stackprof/cart.txt")

@@ -23,7 +23,7 @@ struct parser {
     struct ff_legacy in;
     struct title title;
     uint64_t sampling_period, cycles_per_second, delay_scale;
-    bool in_map;
+    bool go_mutex, in_map;
     bool open; /* the last sample may get more lines */
 };
 
@@ -336,6 +336,7 @@ static bool read_text(struct ff_read *read)
         struct title title = parse_title(line);
         if (title.kind && !p.title.kind) {
             p.title = title;
+            p.go_mutex = ff_span_is(line, "--- mutex:");
             add_columns(&p);
             if (title.kind == THREADS)
                 parse_thread_line(&p, line);
@@ -347,6 +348,11 @@ static bool read_text(struct ff_read *read)
             ff_read_skip(read, line, "neither a stack nor a setting");
         }
     }
+    if (ok && p.go_mutex && p.sampling_period > 1)
+        ff_warn(read->diag,
+                "%s: multiplied its values by the sampling period, %ju, as pprof does, though "
+                "recent Go has done so already; for right totals, fetch it without ?debug=1",
+                read->source->name, (uintmax_t)p.sampling_period);
     close_sample(&p);
     ff_legacy_finish(&p.in);
     return ok;
