@@ -208,9 +208,9 @@ void ff_estimate_stacks(struct ff_profile *profile, const struct ff_call_graph *
                          .next_call = ff_unset_ids(graph->entries.count),
                          .order = ff_zeroed(graph->function_count, sizeof *e.order)};
     uint32_t *sorted = ff_unset_ids(graph->entries.count);
-    if (graph->events.count &&
-        ff_profile_allocated(profile,
-                             e.functions && e.next_entry && e.next_call && e.order && sorted)) {
+    bool allocated = e.functions && e.next_entry && e.next_call && e.order && sorted;
+    ff_profile_allocated(profile, allocated);
+    if (allocated && graph->events.count) {
         link_entries(&e, sorted);
         order_functions(&e, sorted);
         for (size_t i = 0; i < graph->events.count; i++) {
