@@ -3,6 +3,11 @@
 
 STAND_INS := ff_module_load ff_module_path dlopen getaddrinfo iconv_open iconv iconv_close
 
+# The tests have it where the static libraries are installed, as they are with Debian's headers.
+ifeq ($(SANITIZE)$(filter-out /%,$(shell $(CC) -print-file-name=libdw.a)),)
+test-programs: $(BUILD)/flamefold-static
+endif
+
 .PHONY: static
 ifeq ($(filter-out $(TARGET_ARCH_NAME),$(WANTED_ARCH)),)
 static: $(BUILD)/flamefold-static

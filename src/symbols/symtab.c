@@ -1,5 +1,7 @@
 #include "symbols/symtab.h"
 
+#include "arch/arch.h"
+
 /* How many labels inside a function may stand between its start and an address. */
 enum { MAX_INNER_LABELS = 64 };
 
@@ -22,6 +24,39 @@ static bool is_marker(const struct ff_symtab_source *source, const GElf_Sym *sym
            ff_span_starts(ff_span_from(source->strings, symbol->st_name), "$");
 }
 
+/* Assembly often gives its functions no size. Among exported symbols alone, such a one would take
+ * in the unnamed functions after it. It ends at the first return or jump that no branch leads past.
+ * 0 if that cannot be told. */
+static uint64_t measure(const struct ff_elf *file, const GElf_Sym *symbol)
+{
+    enum { LONGEST = 4096 };
+    const struct ff_arch *arch = ff_arch_of_machine(file->header.e_machine);
+    GElf_Shdr section = ff_elf_section_at(file, symbol->st_shndx).header;
+    uint64_t start = symbol->st_value - section.sh_addr, furthest = 0;
+    if (!arch || section.sh_type != SHT_PROGBITS || start >= section.sh_size)
+        return 0;
+    struct ff_span code =
+        ff_elf_range(file, section.sh_offset + start, FF_MIN(section.sh_size - start, LONGEST));
+    for (uint64_t at = 0; at < code.len;) {
+        struct ff_instruction next = arch->decode(ff_span_from(code, at));
+        if (next.flow == FF_FLOW_STOPS || next.flow == FF_FLOW_JUMPS_INDIRECTLY)
+            return 0;
+        if (next.flow != FF_FLOW_CALLS && next.target > 0 && at + (uint64_t)next.target < code.len)
+            furthest = FF_MAX(furthest, at + (uint64_t)next.target);
+        at += next.size;
+        if (at > furthest && (next.flow == FF_FLOW_RETURNS || next.flow == FF_FLOW_JUMPS))
+            return at;
+    }
+    return 0;
+}
+
+static uint64_t size_of(const struct ff_elf *file, const GElf_Sym *symbol, bool only_exported)
+{
+    return symbol->st_size || !only_exported || GELF_ST_TYPE(symbol->st_info) != STT_FUNC
+               ? symbol->st_size
+               : measure(file, symbol);
+}
+
 bool ff_symtab_add(struct ff_symtab *table, const struct ff_elf *file, const char *section_name)
 {
     struct ff_section section = ff_elf_section(file, section_name);
@@ -37,7 +72,8 @@ bool ff_symtab_add(struct ff_symtab *table, const struct ff_elf *file, const cha
     int index = 0;
     for (; index < INT32_MAX && gelf_getsym(source.symbols, index, &symbol); index++)
         if (is_code(file, &symbol) && !is_marker(&source, &symbol) &&
-            !ff_ranges_add(&table->ranges, symbol.st_value & mask, symbol.st_size,
+            !ff_ranges_add(&table->ranges, symbol.st_value & mask,
+                           size_of(file, &symbol, section.header.sh_type == SHT_DYNSYM),
                            source.first_id + (uint32_t)index))
             break;
     if (table->ranges.count == before)

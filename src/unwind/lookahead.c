@@ -100,7 +100,7 @@ static unsigned follow(struct search *search, struct path *path)
             path->sp_at_call = FF_MAX(path->sp_at_call, path->sp);
             break;
         case FF_FLOW_BRANCHES:
-            if (search->pending_count < MAX_PENDING && is_new_target(search, target)) {
+            if (search->pending_count + 1 < MAX_PENDING && is_new_target(search, target)) {
                 search->pending[search->pending_count] = *path;
                 search->pending[search->pending_count++].place = target;
             }
@@ -190,6 +190,12 @@ void ff_look_ahead(const struct ff_arch *arch, struct ff_binary *binary, uint64_
         if (end == FF_FLOW_NEEDS_FP) {
             memset(rule, 0, sizeof *rule);
             return;
+        }
+        /* A jump that has removed nothing may be a switch, whose first case then follows it. That
+         * is tried last, since all of the function may lie behind it. */
+        if (end == FF_FLOW_JUMPS_INDIRECTLY && path.sp <= 0 && is_new_target(&search, path.place)) {
+            memmove(search.pending + 1, search.pending, search.pending_count++ * sizeof path);
+            search.pending[0] = path;
         }
         /* A function that makes a call has a frame to remove. So a path that removes none has run
          * past a call that never returns, into the next function. */

@@ -218,9 +218,13 @@ static bool step_inferred(struct walk *walk, const struct ff_unwind_input *input
         return !walk->sp_is_vague && step_signal(walk);
     if (rule->kind == FF_RULE_ENDLESS)
         return step_endless(walk, input);
+    if (rule->kind != FF_RULE_INFERRED)
+        return false;
     struct walk trial = *walk;
-    return rule->kind == FF_RULE_INFERRED && step_plain(&trial, rule) &&
-           keep_if_plausible(walk, &trial, input, rule->return_below != 0);
+    if (step_plain(&trial, rule))
+        return keep_if_plausible(walk, &trial, input, rule->return_below != 0);
+    walk->stack.overrun = trial.stack.overrun;
+    return false;
 }
 
 static bool uses_link(const struct ff_arch *arch, const struct ff_rule *rule)
@@ -301,6 +305,8 @@ static bool step_native(struct ff_unwinder *unwinder, struct walk *walk,
     if (rule && rule->kind >= FF_RULE_INFERRED) {
         if (step_inferred(walk, input, rule))
             return true;
+        if (walk->stack.overrun)
+            return false;
         rule = NULL;
     }
     if (!ff_register_known(&walk->registers, FF_REG_FP) && needs_frame_pointer(rule)) {

@@ -84,3 +84,26 @@ END
     between "$from" "$before" "$until"
     between "$until" $((from + 1)) $(($(date +%s) + 1))
 }
+
+@test "a host without flamefold is sent the static file, and keeps nothing of it" {
+    need parallel
+    [[ -e $FF_BUILD/flamefold-static ]] || skip "flamefold-static was not built"
+    mkdir remote tools
+    for tool in base64 cat chmod mktemp rm uname awk; do ln -s "$(command -v $tool)" tools; done
+    printf '#!/bin/sh\nPATH=%q TMPDIR=%q exec /bin/sh\n' "$PWD/tools" "$PWD/remote" >bare-ssh
+    chmod +x bare-ssh
+    echo bare >hosts
+    local script=$ROOT/packaging/fleet/record-hosts
+    export SSH=$PWD/bare-ssh
+    run -1 --separate-stderr "$script" hosts '-- awk'
+    said "bare failed: it has no flamefold on its PATH, and SEND names no file for $(uname -m)"
+    SEND=hosts run -2 --separate-stderr "$script" hosts '-- awk'
+    said "hosts is not a program"
+
+    export SEND=$DATA/aarch64/app/ledger:$FF_BUILD/flamefold-static
+    run -0 --separate-stderr "$script" hosts "-F 499 -- awk 'BEGIN { while (i++ < 3000000) sum += i }'" --group-by host
+    contains "$output" "bare;awk;"
+    same "$(ls -A remote)" ""
+    run -1 --separate-stderr "$script" hosts '--no-such-option'
+    same "$(ls -A remote)" ""
+}

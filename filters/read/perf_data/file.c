@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "os/file_copy.h"
@@ -32,6 +33,8 @@ static bool spool(struct ff_perf_data_file *file, struct ff_source *source, stru
     int fd = mkostemp(path, O_CLOEXEC);
     if (fd >= 0)
         unlink(path);
+    else if (errno == ENOENT && !secure_getenv("TMPDIR")) /* a bare container has no /tmp */
+        fd = memfd_create("flamefold", MFD_CLOEXEC);
     file->fd = fd;
     file->owns_fd = fd >= 0;
     return (fd >= 0 && copy_all(source, fd, &file->size)) ||
