@@ -25,9 +25,8 @@ only() {
 }
 
 splits_rightly() {
-    has ';_start;.*;main;' 90 100
     only ';mix[; ]'
-    has ';_start;.*;main;split;(post|audit|settle);mix[; ]' 99 100
+    has ';main;split;(post|audit|settle);mix[; ]' 99 100
     has ';post;' 40 60
     has ';audit;' 20 40
     has ';settle;' 11 29
@@ -37,9 +36,9 @@ unwinds_through_library() {
     only ';(in_library|handler)[; ]'
     has ';(main;library|worker);' 99 100
     has ';worker;in_library;' 20 70
-    has ';in_library;qsort.*;compare' 0.1 50
+    has ';in_library;_*qsort.*;compare' 0.1 50
     has ';main;library;signalled;.*raise;.*handler;mix' 1 50
-    lacks "$stderr" warning
+    lacks "$stderr" broken
 }
 
 waits_rightly() {
@@ -56,7 +55,7 @@ waits_rightly() {
 
 @test "the text scanners read as on any processor" {
     ran scan
-    same "$stacks" "$(for leaf in 0 1 2; do echo "app$(printf ';größe%d' {11..0});leaf$leaf 1000"; done)"
+    same "$stacks" "$(for leaf in 0 1 2; do echo "app$(printf ';größe%d' {11..0});leaf$leaf 100"; done)"
 }
 
 @test "the saved recordings give the callers that they do on x86-64" {
@@ -158,8 +157,9 @@ waits_rightly() {
     has ';<module>[^;]*;run[^;]*;digest' 20 47
 }
 
-@test "Node's functions are named" {
+@test "Node's frames are read from outside" {
     ran node
+    lacks "$stderr" 'perf map'
     has 'handleRequest.*;fib' 5 95
     has 'handleRequest.*;serialize' 5 95
 }

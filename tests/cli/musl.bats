@@ -21,7 +21,7 @@ record_with() {
         between "$(share ';_start;.*main;library|;worker' <out.folded)" 98 100
         # memset has no size in the symbol table, and the unnamed __clone follows it.
         lacks "$(<out.folded)" 'kinds;memset'
-        between "$(share ';in_library;qsort.*;compare' <out.folded)" 0.5 60
+        between "$(share ';in_library;_*qsort.*;compare' <out.folded)" 0.5 60
         between "$(share ';in_library;snprintf;' <out.folded)" 5 90
         between "$(share ';main;library;signalled;.*raise;.*handler;mix' <out.folded)" 3 60
     done

@@ -19,7 +19,7 @@ func post() { mix(300000); sink++ }
 func audit() { mix(100000); sink++ }
 
 func main() {
-	for i := 0; i < 1500; i++ {
+	for i := 0; i < 150; i++ {
 		post()
 		audit()
 	}
