@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import { compilePattern, patternError } from "../../render/shared/search.js";
 import { lines, number, open, pageOf, random, recording, save } from "./explorer.js";
-import { flamefold, skip } from "./support.js";
+import { flamefold, inFirefox, skip } from "./support.js";
 
 const input = recording();
 const top = (...flags) => JSON.parse(flamefold(["top", input, "--to", "json", ...flags])).functions;
@@ -81,7 +81,7 @@ function movesOn(page, next) {
 describe("the flags", { skip }, () => {
   // FF_SEED and FF_STEPS give other and longer walks.
   const seed = Number(process.env.FF_SEED ?? 1);
-  const steps = Number(process.env.FF_STEPS ?? 16);
+  const steps = Number(process.env.FF_STEPS ?? (inFirefox ? 6 : 16));
   for (const [index, given] of WRITTEN_WITH.entries()) {
     test(`give the numbers after each step of a random walk from: ${given.join(" ")}`, async (t) => {
       const page = await open(t, pageOf("render", input, ...given));

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, before } from "node:test";
-import { flamefold, launch, scratch, skip } from "./support.js";
+import { flamefold, inFirefox, launch, scratch, skip } from "./support.js";
 
 export const directory = scratch();
 export const ROW = 19;
@@ -267,6 +267,16 @@ class Driver {
   }
 
   async download(key) {
+    // Playwright is not told of Firefox's downloads from a blob.
+    if (inFirefox) {
+      await this.page.evaluate(() => (window.lastSaved = null));
+      await this.press(key);
+      const text = await this.page.evaluate(async () => {
+        while (!window.lastSaved) await new Promise(requestAnimationFrame);
+        return (await window.lastSaved.bytes()).toBase64();
+      });
+      return Buffer.from(text, "base64");
+    }
     await this.page.evaluate(() => (window.reallySave = true));
     const [file] = await Promise.all([this.page.waitForEvent("download"), this.press(key)]);
     return readFileSync(await file.path());

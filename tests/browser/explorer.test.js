@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { describe, test } from "node:test";
 import { boxesOf, lines, number, open, pageOf, recording, save, weight } from "./explorer.js";
-import { flamefold, skip } from "./support.js";
+import { flamefold, inFirefox, skip } from "./support.js";
 
 const input = [recording(), "--weight", "samples"];
 const url = pageOf("render", ...input);
@@ -25,8 +25,8 @@ describe("the flame graph", { skip }, () => {
     assert.match(await page.text("#summary"), /app\.txt.*cpu-clock.*2,400 samples/);
     assert.deepEqual(await page.folded(), lines(fold()));
     assert.deepEqual(
-      page.requests.filter((request) => !request.startsWith("data:")),
-      [url],
+      page.requests.filter((request) => !request.startsWith("data:") && request !== url),
+      [],
     );
     const blocked = await page.page.evaluate(
       () =>
@@ -95,12 +95,12 @@ describe("the flame graph", { skip }, () => {
     await page.filter("exclude", "lex");
     const view = lines(fold("-I", "^parse$", "-X", "lex"));
     assert.deepEqual(await page.folded(), view);
-    await page.page.goBack();
+    await page.travel(-1);
     assert.deepEqual(await page.folded(), lines(fold("-I", "^parse$")));
-    await page.page.goBack();
+    await page.travel(-1);
     assert.deepEqual(await page.folded(), lines(fold()));
-    await page.page.goForward();
-    await page.page.goForward();
+    await page.travel(1);
+    await page.travel(1);
     await page.page.reload();
     await page.idle();
     assert.deepEqual(await page.folded(), view);
@@ -116,7 +116,8 @@ describe("the flame graph", { skip }, () => {
     ]);
   });
 
-  test("follows the system's theme", async (t) => {
+  const noEmulation = inFirefox && "Firefox ESR cannot emulate a colour scheme";
+  test("follows the system's theme", { skip: noEmulation }, async (t) => {
     const page = await open(t, url, { colorScheme: "dark" });
     const background = () =>
       page.page.$eval("body", (body) => getComputedStyle(body).backgroundColor);

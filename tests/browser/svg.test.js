@@ -1,10 +1,10 @@
 // The SVG as a person uses it in Chromium.
 import assert from "node:assert/strict";
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, afterEach, before, describe, test } from "node:test";
 import { pathToFileURL } from "node:url";
-import { flamefold, launch, scratch, skip } from "./support.js";
+import { flamefold, inFirefox, launch, scratch, skip } from "./support.js";
 
 const APP = "main;parse;lex 30\nmain;parse;parse;Lex 10\nmain;eval;sys_read_[k] 15\nmain;zip 45\n";
 const LONG_NAMES = [
@@ -48,6 +48,12 @@ describe("the SVG in a browser", { skip }, () => {
     }
     page = pages.get(javaScriptEnabled);
     await page.setViewportSize({ width: 1032, height: 600 });
+    // Playwright cannot turn Firefox's scripts off.
+    if (inFirefox && !javaScriptEnabled) {
+      const path = join(directory, `${files++}.svg`);
+      writeFileSync(path, readFileSync(new URL(url), "utf8").replace(/<script[^]*<\/script>/, ""));
+      url = pathToFileURL(path).href;
+    }
     await page.goto(url);
   }
 
@@ -84,7 +90,8 @@ describe("the SVG in a browser", { skip }, () => {
     assert.ok(!(await labels()).includes("boot5"));
     await page.locator("input").fill("boot5$");
     assert.equal(await page.locator(".band.match").count(), 1);
-    await page.locator(".band").click();
+    const band = await page.$eval(".band", (element) => element.getBoundingClientRect().toJSON());
+    await page.mouse.click(band.x + band.width / 2, band.y + band.height / 2);
     assert.equal((await labels()).filter((label) => label.startsWith("boot")).length, 100);
     assert.equal(await page.locator(".band:visible").count(), 0);
   });

@@ -6,7 +6,6 @@ import { textWidth } from "./font.js";
 import { drawHeader } from "./header.js";
 import {
   LABEL_INSET,
-  MARGIN,
   THIN_BOX,
   all,
   drawnHeight,
