@@ -68,7 +68,7 @@ describe("the served explorer", { skip }, () => {
     assert.deepEqual(await page.folded(), lines(flamefold(["fold", day, ...(await page.flags())])));
     await page.press("b");
     await page.drag(0.25, 0.27);
-    await page.click("#normalize");
+    await page.click("#scaling >> text=Totals");
     const sides = [];
     for (const side of [0, 1])
       sides.push(save(`side${side}`, flamefold(["fold", day, ...(await page.flags(side))])));
@@ -96,7 +96,9 @@ describe("the served explorer", { skip }, () => {
       await page.click("#record");
       await until(page, "#record", "Start");
       const url = new URL("api/profile", page.page.url());
-      assert.deepEqual(await page.folded(), lines(await (await fetch(url)).text()));
+      // Folded text joins the unnamed functions of a module, which the page tells apart.
+      const joined = (await page.folded()).join("\n").replace(/\+0x[\da-f]+\]/g, "]");
+      assert.deepEqual(lines(flamefold(["fold"], `${joined}\n`)), lines(await (await fetch(url)).text()));
     },
   );
 });
