@@ -50,7 +50,7 @@ kernel 40000"
     folds_to "a 6000|a;b;c 4000" "X c 1 4" "X b 1 4" "X a 0 10"
     folds_to "a;b 1000" "B a 1" "B b 1" "E a 2" "E b 2"
     folds_to "a 3000" "B a 0" "E z 2" "B z 2" "E a 3"
-    same "$stderr" ""
+    same "${stderr-unset}" ""
 }
 
 @test "events that do not pair or nest keep their time, and are counted" {
@@ -63,7 +63,7 @@ kernel 40000"
     folds_to "a 4000" "B a 0" "E done 4"
     folds_to "a 50000|a;b 50000|c 100000" "X a 0 100" "X b 50 51" "X c 99 101"
     folds_to "a 7000" "X a -5 7"
-    same "$stderr" ""
+    same "${stderr-unset}" ""
 }
 
 @test "a trace that breaks off is read up to there, and a damaged one is refused" {

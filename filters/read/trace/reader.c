@@ -37,7 +37,8 @@ static struct ff_trace_thread *thread_for(struct reader *r, const struct ff_trac
         return NULL;
     place = (uint32_t)trace->threads.count;
     struct ff_trace_thread *thread = malloc(sizeof *thread);
-    if (!ff_profile_allocated(trace->profile, thread && FF_PUSH(trace->threads, thread))) {
+    if (!thread || !FF_PUSH(trace->threads, thread)) {
+        ff_profile_allocated(trace->profile, false);
         free(thread);
         return NULL;
     }

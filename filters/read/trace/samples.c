@@ -63,7 +63,8 @@ static uint32_t node_for(struct ff_trace *trace, uint64_t owner, uint64_t id)
 static uint32_t add_series(struct ff_trace *trace, struct ff_trace_thread *thread)
 {
     struct series *series = calloc(1, sizeof *series);
-    if (!ff_profile_allocated(trace->profile, series && FF_PUSH(trace->samples->series, series))) {
+    if (!series || !FF_PUSH(trace->samples->series, series)) {
+        ff_profile_allocated(trace->profile, false);
         free(series);
         return FF_NONE;
     }
@@ -211,9 +212,9 @@ void ff_trace_note_sample(struct ff_trace *trace, struct ff_trace_thread *thread
         return;
     if (!thread->sampled)
         thread->sampled = add_series(trace, thread) + 1;
-    if (thread->sampled)
-        add_to_series(trace, trace->samples->series.items[thread->sampled - 1], time,
-                      stack_frame(trace, id));
+    uint32_t place = thread->sampled - 1;
+    if (place < trace->samples->series.count)
+        add_to_series(trace, trace->samples->series.items[place], time, stack_frame(trace, id));
 }
 
 static int compare_chunks(const void *a, const void *b, void *context)
