@@ -36,6 +36,7 @@ load runtimes
     has '^kept'
     local turn='again chains.js:7;setImmediate [^;]*;\[async\]'
     has "^[^;]*;\(anonymous\) chains.js:1;$turn;$turn;again chains.js:7;burn "
+    has 'chains.js:1;stat [^;]*;\[async\];early [^;]*;burn '
     has ';step1 [^[]*\[async\];\[callers left out\];step24 .*;step30 [^[]*\[async\];burn '
 }
 

@@ -17,3 +17,9 @@ Error.prepareStackTrace = () => 'mine';
 again(1000);
 process.on('exit', () => console.log(new Error().stack, process.execArgv.length));
 process.exitCode = 3;
+
+// Thousands of other callbacks are arranged before this one runs.
+require('node:fs').stat(__filename, function early() {
+    burn();
+});
+for (let i = 0; i < 3000; i++) process.nextTick(() => {});

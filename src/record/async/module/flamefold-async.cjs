@@ -11,6 +11,7 @@ const OLDEST_STACKS = 3;
 const NEWEST_STACKS = 7;
 const MAX_FINGERPRINTS = 1 << 16;
 const LEFT_OUT = 0;
+const RECENT = 1024;
 const CALLBACKS_BETWEEN_CHECKS = 1 << 14;
 
 /**
@@ -145,6 +146,9 @@ function start(recorder) {
   const CHAIN = Symbol("flamefold");
   /** @type {Chain[]} */
   const interrupted = [];
+  // Most callbacks run soon, and are found by their id, which is quicker than through the resource.
+  const recentIds = new Float64Array(RECENT);
+  const recentChains = Array.from(recentIds, () => none);
   let current = none;
   let callbacks = 0;
 
@@ -156,23 +160,28 @@ function start(recorder) {
 
   const hook = createHook({
     /**
-     * @param {number} _
+     * @param {number} id
      * @param {string} type
      * @param {number} trigger
      * @param {Record<symbol, Chain>} resource
      */
-    init(_, type, trigger, resource) {
+    init(id, type, trigger, resource) {
       // Only a promise that `then` or `await` made has a callback, and its trigger is a promise.
       const hasCallback = type !== "PROMISE" || trigger !== executionAsyncId();
       try {
-        resource[CHAIN] = hasCallback ? extend(current) : current;
+        const slot = id & (RECENT - 1);
+        resource[CHAIN] = recentChains[slot] = hasCallback ? extend(current) : current;
+        recentIds[slot] = id;
       } catch {
         // The stack is nearly full. An exception from a hook would end the process.
       }
     },
-    before() {
+    /** @param {number} id */
+    before(id) {
+      const slot = id & (RECENT - 1);
+      const chain = recentIds[slot] === id ? recentChains[slot] : executionAsyncResource()[CHAIN];
       interrupted.push(current);
-      switchTo(executionAsyncResource()[CHAIN] ?? none);
+      switchTo(chain ?? none);
     },
     after() {
       switchTo(interrupted.pop() ?? none);
