@@ -27,7 +27,8 @@ load runtimes
             'crowded dep/x.js:13' '\(anonymous\) module.mjs:1;inModule module.mjs:1'; do
             has ";$name;burn names.js:4"
         done
-        has '\(anonymous\) names.js:1;.*RegExp:\^\(a\|aa\)\+b'
+        has 'node::.*;get area names.js:11'
+        has 'node::.*RegExp:\^\(a\|aa\)\+b'
     done
 }
 

@@ -282,6 +282,24 @@ static enum ff_step step_generated(const struct step *step)
     return FF_STEP_DECLINED;
 }
 
+static bool is_typed_frame(const struct step *step)
+{
+    enum { MAX_FRAME_TYPE = 63 };
+    uint64_t marker = slot(step, step->layout->slot.marker);
+    return marker && marker % 2 == 0 && marker / 2 <= MAX_FRAME_TYPE;
+}
+
+/* The unwinder would try to tell a builtin's frame from its instructions. That goes wrong, since
+ * builtins end by jumping to each other. */
+static enum ff_step follow_frame_pointer(const struct step *step)
+{
+    uint64_t pc = slot(step, FF_ARCH_WORD);
+    if (!pc)
+        return FF_STEP_DECLINED;
+    ff_register_set(step->frame->registers, FF_REG_FP, slot(step, 0));
+    return return_to(step, pc, step->fp + FF_ARCH_FRAME_RECORD);
+}
+
 enum ff_step ff_v8_step(struct ff_v8_process *process, struct ff_runtime_walk *walk)
 {
     const struct ff_owned_frame *frame = walk->frame;
@@ -294,8 +312,12 @@ enum ff_step ff_v8_step(struct ff_v8_process *process, struct ff_runtime_walk *w
                         ff_register_known(registers, FF_REG_FP) ? registers->value[FF_REG_FP] : 0};
     if (is_generated(frame->code))
         return step_generated(&step);
-    if (frame->code->binary == process->build->binary && is_function_frame(&step) &&
-        has_no_rule(&step))
-        return step_builtin(&step, frame->address);
-    return FF_STEP_DECLINED;
+    bool is_v8_frame = is_function_frame(&step) || is_typed_frame(&step);
+    if (frame->code->binary != process->build->binary || !is_v8_frame || !has_no_rule(&step))
+        return FF_STEP_DECLINED;
+    size_t count = walk->count;
+    enum ff_step outcome = step_builtin(&step, frame->address);
+    if (walk->count == count)
+        yield_native(&step, frame->address);
+    return outcome == FF_STEP_DECLINED ? follow_frame_pointer(&step) : outcome;
 }
