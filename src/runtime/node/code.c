@@ -264,7 +264,7 @@ void ff_v8_name_regexp(struct ff_v8_codes *codes, struct ff_v8_code *code, uint6
         return;
     }
     /* Its data points to the code, in some releases through a wrapper. */
-    enum { LAST_CODE_FIELD = 6 };
+    enum { LAST_CODE_FIELD = 8 };
     uint64_t wrapper = ff_v8_read_field(heap, code->object, CODE_WRAPPER);
     bool confirmed = false;
     for (size_t i = 1; i <= LAST_CODE_FIELD; i++)
