@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "base/parallel.h"
 #include "filters/transform/function_names.h"
 #include "filters/transform/transform.h"
 #include "pipeline/events.h"
@@ -48,7 +49,7 @@ static void say_what_is_lost(const struct ff_profile *profile, const struct ff_p
 }
 
 static bool write_target(const struct ff_target *target, const struct ff_writer *writer,
-                         struct ff_write write)
+                         long threads, struct ff_write write)
 {
     struct ff_sink sink;
     if (!(target->memory
@@ -61,6 +62,7 @@ static bool write_target(const struct ff_target *target, const struct ff_writer 
         return ff_way_out(write.err, "use -o FILE");
     }
     sink.max_bytes = target->max_bytes;
+    sink.threads = ff_thread_count(threads);
     write.sink = &sink;
     write.format = target->format->name;
     write.path = target->path;
@@ -105,7 +107,7 @@ static bool write_view(struct ff_profile *profile, const struct ff_settings *set
         writer->by_function || boxes
             ? ff_view_names_begin(&names, profile, &filter, !writer->by_function, write.err)
             : profile;
-    bool ok = write.profile && write_target(target, writer, write);
+    bool ok = write.profile && write_target(target, writer, settings->read.threads, write);
     ff_view_names_end(&names);
     ff_profile_free(&restored);
     return ok;
