@@ -5,7 +5,8 @@
 #include "arch/host.h"
 #include "runtime/jvm/hotspot.h"
 
-static const struct ff_hotspot_processor *const processors[] = {&ff_hotspot_x86_64};
+static const struct ff_hotspot_processor *const processors[] = {&ff_hotspot_x86_64,
+                                                                &ff_hotspot_aarch64};
 
 static bool recognises(struct ff_binary *binary)
 {

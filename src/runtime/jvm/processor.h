@@ -56,7 +56,7 @@ struct ff_hotspot_processor {
     bool (*starts_with_record)(struct ff_span code);
 };
 
-extern const struct ff_hotspot_processor ff_hotspot_x86_64;
+extern const struct ff_hotspot_processor ff_hotspot_x86_64, ff_hotspot_aarch64;
 
 static inline void ff_hotspot_add_rule(struct ff_hotspot_rules *rules, struct ff_hotspot_rule rule)
 {

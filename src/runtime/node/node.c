@@ -18,7 +18,7 @@
     "start it with NODE_OPTIONS='--perf-basic-prof-only-functions "                                \
     "--interpreted-frames-native-stack', or use --engine inspector"
 
-static const struct ff_v8_processor *const processors[] = {&ff_v8_x86_64};
+static const struct ff_v8_processor *const processors[] = {&ff_v8_x86_64, &ff_v8_aarch64};
 
 static bool could_hold_v8(struct ff_binary *binary)
 {

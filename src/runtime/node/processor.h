@@ -25,6 +25,6 @@ struct ff_v8_processor {
                                   const struct ff_owned_frame *frame, uint64_t *pc, uint64_t *sp);
 };
 
-extern const struct ff_v8_processor ff_v8_x86_64;
+extern const struct ff_v8_processor ff_v8_x86_64, ff_v8_aarch64;
 
 #endif

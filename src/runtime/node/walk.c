@@ -96,14 +96,25 @@ static bool is_call_from_frame(const struct step *step, uint64_t pc, uint32_t na
 }
 
 /* Many builtins build no frame. Following FP would then skip the function that called. */
-static bool find_caller(const struct step *step, uint32_t name, uint64_t *place)
+static bool find_caller(const struct step *step, uint32_t name, uint64_t *pc, uint64_t *sp)
 {
+    const struct ff_arch *arch = step->walk->input->arch;
+    const struct ff_registers *registers = step->frame->registers;
+    bool interrupted = step->frame->interrupted;
+    *pc = registers->value[FF_REG_LINK] & arch->code_address_mask;
+    *sp = step->sp;
+    if (interrupted && ff_register_known(registers, FF_REG_LINK) &&
+        is_call_from_frame(step, *pc, name, true))
+        return true;
     uint64_t end = FF_MIN(step->fp + (uint64_t)(int64_t)step->layout->slot.function,
                           step->sp + (uint64_t)MAX_FRAMELESS_WORDS * FF_ARCH_WORD);
-    for (*place = step->sp; *place < end; *place += FF_ARCH_WORD)
-        if (is_call_from_frame(step, word_at(step, *place), name,
-                               *place == step->sp && step->frame->interrupted))
+    for (uint64_t place = step->sp; place < end; place += FF_ARCH_WORD) {
+        *pc = word_at(step, place) & arch->code_address_mask;
+        *sp = place + FF_ARCH_WORD;
+        if (is_call_from_frame(step, *pc, name,
+                               place == step->sp && interrupted && arch->call_pushes))
             return true;
+    }
     return false;
 }
 
@@ -155,10 +166,10 @@ static enum ff_step step_builtin(const struct step *step, uint64_t address)
         remember(step, OWN_FRAME);
         return FF_STEP_DECLINED;
     }
-    uint64_t place;
-    if (find_caller(step, function.name, &place)) {
+    uint64_t pc, sp;
+    if (find_caller(step, function.name, &pc, &sp)) {
         yield_native(step, address);
-        return return_to(step, word_at(step, place), place + FF_ARCH_WORD);
+        return return_to(step, pc, sp);
     }
     bool confirmed = function.name != FF_NONE && function.name == name_of_interpreted(step);
     if (confirmed && kind == UNSURE && !interrupted) {
