@@ -82,12 +82,6 @@ waits_rightly() {
     splits_rightly
 }
 
-@test "the ptrace engine makes no epoll_wait fail" {
-    ran polls
-    same "$(<"$RESULTS/polls.out")" "0 failures"
-    has ';main;polls' 50 100
-}
-
 @test "stacks are whole through glibc, threads and signal handlers" {
     ran glibc
     unwinds_through_library

@@ -13,7 +13,7 @@
 #include "os/process.h"
 #include "record/native/tracee.h"
 
-static bool copy_thread(struct ff_task *task, bool by_signal, struct ff_snapshot *snapshot)
+static bool copy_thread(struct ff_task *task, struct ff_snapshot *snapshot)
 {
     void *bytes = (void *)snapshot->stack.bytes;
     struct ff_raw_stack stack = {.pid = task->pid,
@@ -21,7 +21,7 @@ static bool copy_thread(struct ff_task *task, bool by_signal, struct ff_snapshot
                                  .registers = snapshot->registers,
                                  .register_mask = FF_HOST_ARCH->perf_mask,
                                  .bytes = bytes};
-    if (!ff_tracee_read(task->tid, by_signal, snapshot->registers, &stack))
+    if (!ff_tracee_read(task->tid, snapshot->registers, &stack))
         return false;
     stack.size = ff_process_read(task->tid, stack.sp, bytes, snapshot->stack.size);
     snapshot->stack = stack;
@@ -105,7 +105,7 @@ static enum ff_interruption seize(struct ff_task *task, pid_t child, struct ff_s
     int status = 0;
     if (stop(task->tid, child, &status) != STOPPED)
         return FF_INTERRUPT_GONE;
-    bool taken = copy_thread(task, !(status >> 8), snapshot);
+    bool taken = copy_thread(task, snapshot);
     snapshot->stack.captured = taken && ff_stacks_capture(snapshot->stacks, task->pid, task->tid);
     if (!detach(task->tid, status))
         return FF_INTERRUPT_GONE;

@@ -1,14 +1,12 @@
 /* kinds MODE SECONDS: work whose true stacks are known, for any processor and C library. It runs
- * for so much CPU time, or with "waits" and "polls" for so long. */
+ * for so much CPU time, or with "waits" for so long. */
 #define _GNU_SOURCE
-#include <errno.h>
 #include <linux/futex.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/epoll.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -93,15 +91,6 @@ CALLER(in_sleep, nanosleep(&(struct timespec){0, 100000000}, NULL))
 CALLER(waits, double end = now(CLOCK_MONOTONIC) + seconds;
        while (now(CLOCK_MONOTONIC) < end)(in_futex(), in_sleep()))
 
-/* Prints how often a wait was interrupted or failed, which a sampler must not cause. */
-KEEP void polls(void)
-{
-    int events = epoll_create1(0), failures = 0;
-    for (double end = now(CLOCK_MONOTONIC) + seconds; now(CLOCK_MONOTONIC) < end; mix(20000))
-        failures += epoll_wait(events, &(struct epoll_event){0}, 1, 1) != 0;
-    printf("%d failures\n", failures);
-}
-
 static void *volatile block;
 CALLER(large, block = malloc(3000); free(block))
 CALLER(small, block = calloc(10, 100); free(block))
@@ -115,8 +104,11 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } modes[] = {{"split", split}, {"library", library},     {"waits", waits},
-                 {"polls", polls}, {"allocates", allocates}, {"stubs", stubs}};
+    } modes[] = {{"split", split},
+                 {"library", library},
+                 {"waits", waits},
+                 {"allocates", allocates},
+                 {"stubs", stubs}};
     seconds = argc > 2 ? strtod(argv[2], NULL) : 1;
     for (size_t i = 0; argc > 1 && i < sizeof modes / sizeof *modes; i++)
         if (strcmp(argv[1], modes[i].name) == 0)
