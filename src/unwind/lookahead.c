@@ -168,6 +168,16 @@ static bool read_prologue(const struct ff_arch *arch, struct ff_binary *binary, 
     return make_rule(arch, path.first_stored_at, -path.sp, rule);
 }
 
+static bool follows_epilogue(const struct ff_arch *arch, struct ff_binary *binary, uint64_t place)
+{
+    for (unsigned size = 1; size <= arch->longest_call; size++) {
+        struct ff_instruction last = decode_at(arch, binary, place - size);
+        if (last.size == size && last.sp_change > 0)
+            return true;
+    }
+    return false;
+}
+
 static bool is_within(struct ff_binary *binary, uint64_t place, struct ff_span code)
 {
     struct ff_span around = ff_binary_code(binary, place - (code.len - 1), 2 * code.len - 1);
@@ -184,6 +194,7 @@ void ff_look_ahead(const struct ff_arch *arch, struct ff_binary *binary, uint64_
     }
     struct search search = {.arch = arch, .binary = binary, .budget = MAX_INSTRUCTIONS};
     search.pending[search.pending_count++] = start_at(place, interrupted);
+    bool is_leaving = interrupted && follows_epilogue(arch, binary, place);
     while (search.pending_count) {
         struct path path = search.pending[--search.pending_count];
         unsigned end = follow(&search, &path);
@@ -193,7 +204,8 @@ void ff_look_ahead(const struct ff_arch *arch, struct ff_binary *binary, uint64_
         }
         /* A jump that has removed nothing may be a switch, whose first case then follows it. That
          * is tried last, since all of the function may lie behind it. */
-        if (end == FF_FLOW_JUMPS_INDIRECTLY && path.sp <= 0 && is_new_target(&search, path.place)) {
+        if (end == FF_FLOW_JUMPS_INDIRECTLY && path.sp <= 0 && !is_leaving &&
+            is_new_target(&search, path.place)) {
             memmove(search.pending + 1, search.pending, search.pending_count++ * sizeof path);
             search.pending[0] = path;
         }

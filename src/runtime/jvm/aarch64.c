@@ -34,14 +34,18 @@ static struct ff_hotspot_rule unsaved(int64_t size)
                                     .sp_offset = (int32_t)size};
 }
 
+/* An interpreted caller's SP may lie below ours. It is found by its FP, so any SP will do for it.
+ */
 static void add_with_sp_in(unsigned first, unsigned second, struct ff_hotspot_rule rule,
                            struct ff_hotspot_rules *rules)
 {
+    struct ff_hotspot_rule plain = rule;
     rule.sp_offset = 0;
     rule.sp_register = (uint8_t)ff_register_of_dwarf(&ff_arch_aarch64, first);
     ff_hotspot_add_rule(rules, rule);
     rule.sp_register = (uint8_t)ff_register_of_dwarf(&ff_arch_aarch64, second);
     ff_hotspot_add_rule(rules, rule);
+    ff_hotspot_add_rule(rules, plain);
 }
 
 static bool has_saved_record(struct ff_span before)

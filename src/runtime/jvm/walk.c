@@ -273,8 +273,13 @@ static bool step_interpreted(struct step *step, struct position *caller)
               FF_KIND_INTERPRETED);
     }
     /* The method's local variables lie between its frame record and the caller's frame. */
-    return load(step->stack, at.fp - vm->processor->sender_sp_below, &caller->sp) &&
-           caller->sp > at.fp;
+    uint64_t sp;
+    if (!load(step->stack, at.fp - vm->processor->sender_sp_below, &sp))
+        return false;
+    if (sp > at.fp)
+        caller->sp = sp;
+    /* On AArch64, this frame overlaps the unused part of an interpreted caller's. */
+    return sp > at.fp || (!vm->arch->call_pushes && is_frame(step, *caller, 0));
 }
 
 static bool is_native_return(const struct step *step, uint64_t pc)

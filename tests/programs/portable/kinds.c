@@ -1,6 +1,5 @@
 /* kinds MODE SECONDS: work whose true stacks are known, for any processor and C library. It runs
  * for so much CPU time, or with "waits" for so long. */
-#define _GNU_SOURCE
 #include <linux/futex.h>
 #include <pthread.h>
 #include <signal.h>
@@ -11,7 +10,11 @@
 #include <time.h>
 #include <unistd.h>
 
+#if __has_attribute(noipa)
 #define KEEP __attribute__((noipa))
+#else
+#define KEEP __attribute__((noinline))
+#endif
 
 static volatile unsigned long sink;
 static double seconds;
