@@ -81,7 +81,8 @@ static bool add_from_what_follows(const struct ff_hotspot_code *code,
 }
 
 /* A small frame is built by `sub sp` and a store of the record at its top, and a large one by
- * pushing the record and then `sub sp`. A stub with no fixed size keeps a frame pointer. */
+ * pushing the record and then `sub sp`. A stub has no stated size. Most push only the record, and
+ * the digests push four or eight registers and no record. */
 static void compiled(const struct ff_hotspot_code *code, struct ff_hotspot_rules *rules)
 {
     struct ff_instruction last = instruction_before(code->before, 1);
@@ -92,8 +93,12 @@ static void compiled(const struct ff_hotspot_code *code, struct ff_hotspot_rules
     else if (!add_from_what_follows(code, rules) &&
              (!code->frame_size || (code->in_prologue && !has_saved_record(code->before))))
         ff_hotspot_add_rule(rules, unsaved(0));
-    if (!code->frame_size)
-        ff_hotspot_add_rule(rules, ff_hotspot_whole_frame(FF_REG_FP, FF_ARCH_FRAME_RECORD));
+    if (code->frame_size)
+        return;
+    ff_hotspot_add_rule(rules, ff_hotspot_whole_frame(FF_REG_SP, FF_ARCH_FRAME_RECORD));
+    ff_hotspot_add_rule(rules, unsaved(4 * FF_ARCH_WORD));
+    ff_hotspot_add_rule(rules, ff_hotspot_whole_frame(FF_REG_SP, 2 * FF_ARCH_FRAME_RECORD));
+    ff_hotspot_add_rule(rules, unsaved(8 * FF_ARCH_WORD));
 }
 
 static void passing(struct ff_hotspot_rules *rules)
