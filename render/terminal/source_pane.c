@@ -24,11 +24,6 @@ static bool prepare_stacks(struct ff_viewer *viewer, struct ff_error *err)
     struct ff_source_pane *source = &viewer->source;
     if (source->stacks.profile)
         return true;
-    if (!viewer->options.live) {
-        ff_viewer_say(viewer, "reading lines\u2026");
-        ff_viewer_draw(viewer);
-        viewer->message.len = 0;
-    }
     const struct ff_profile *profile = viewer->options.with_lines(viewer->options.context, err);
     if (profile && ff_stack_costs_init(&source->stacks, profile, viewer->tree->profile.primary,
                                        viewer->options.write.diff, err))
@@ -123,12 +118,26 @@ static void enter_source(struct ff_viewer *viewer, bool refresh)
     seek_heat(source, false);
 }
 
+/* Instructions follow the lines, so the reason why there are none would be out of sight. */
+static void explain_missing_instructions(struct ff_viewer *viewer)
+{
+    const struct ff_source_pane *source = &viewer->source;
+    if (!source->assembly || viewer->message.len)
+        return;
+    if (!source->instructions.codes.count)
+        ff_viewer_say(viewer, "no instructions: this function has no addresses in a binary");
+    else if (source->instructions.codes.items[0].trouble)
+        ff_viewer_say(viewer, source->instructions.codes.items[0].trouble);
+}
+
 static void press_in_source(struct ff_viewer *viewer, struct ff_key_press press)
 {
     struct ff_source_pane *source = &viewer->source;
     if (press.key == 'a' || press.key == 'x') {
         *(press.key == 'a' ? &source->assembly : &source->full) ^= true;
         enter_source(viewer, false);
+        if (press.key == 'a')
+            explain_missing_instructions(viewer);
     } else if (press.key == 'n' || press.key == 'N') {
         seek_heat(source, press.key == 'N');
     } else if (press.key == FF_KEY_LEFT) {

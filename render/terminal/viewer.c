@@ -229,6 +229,15 @@ static bool follow_size(struct ff_viewer *viewer)
     return true;
 }
 
+void ff_viewer_show_wait(struct ff_viewer *viewer, const char *text)
+{
+    if (!follow_size(viewer))
+        return;
+    ff_viewer_say(viewer, text);
+    ff_viewer_draw(viewer);
+    viewer->message.len = 0;
+}
+
 bool ff_viewer_update(struct ff_viewer *viewer, struct ff_error *err)
 {
     /* A terminal that has hung up has no size. */

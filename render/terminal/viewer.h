@@ -36,6 +36,8 @@ bool ff_viewer_replace(struct ff_viewer *viewer, const struct ff_profile *profil
 bool ff_viewer_update(struct ff_viewer *viewer, struct ff_error *err);
 /* Shows a message until the next key. */
 void ff_viewer_say(struct ff_viewer *viewer, const char *text);
+/* Draws a message at once, for as long as with_lines() is at work. */
+void ff_viewer_show_wait(struct ff_viewer *viewer, const char *text);
 /* Whether the user has frozen a live view. */
 bool ff_viewer_is_frozen(const struct ff_viewer *viewer);
 /* Gives the terminal back. Accepts NULL. */

@@ -1,12 +1,15 @@
+#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
 #include "analysis/lines/line_costs.h"
+#include "base/clock.h"
 #include "base/terminal.h"
 #include "cli/subject.h"
 #include "filters/transform/function_names.h"
@@ -14,7 +17,7 @@
 #include "serve/live.h"
 
 #define DEFAULT_HISTORY (60 * FF_SECOND)
-enum { LIVE_HERTZ = 99, MAX_HELD_BYTES = 1 << 16 };
+enum { LIVE_HERTZ = 99, MAX_HELD_BYTES = 1 << 16, PROGRESS_MILLISECONDS = 200 };
 enum {
     WANTS = FF_WANT_COLUMNS | FF_WANT_BOUNDS,
     WANTS_OF_SOURCE = WANTS | FF_WANTS_OF_LINES | FF_WANT_ADDRESSES
@@ -186,17 +189,97 @@ static struct loaded *load(struct session *session, struct ff_invocation *invoca
     return NULL;
 }
 
-/* The second reading would only repeat the first one's warnings. */
+static bool is_signalled(struct session *session)
+{
+    for (struct signalfd_siginfo caught; read(session->signals, &caught, sizeof caught) > 0;) {
+        if (caught.ssi_signo == SIGWINCH)
+            continue;
+        session->fatal_signal = caught.ssi_signo == SIGINT ? 0 : (int)caught.ssi_signo;
+        return true;
+    }
+    return false;
+}
+
+/* Call it once the terminal and the target are as they were. */
+static void end_by_signal(const struct session *session, int number)
+{
+    signal(number, SIG_DFL);
+    raise(number);
+    pthread_sigmask(SIG_SETMASK, &session->original_mask, NULL);
+}
+
+/* The second reading of the files. It has a thread of its own, because most of its time can go to
+ * debug information, during which it reports nothing. */
+struct rereading {
+    struct session *session;
+    struct ff_error *err;
+    atomic_int percent;
+};
+
+static void note_percent(void *context, const char *unit, uint64_t done, uint64_t total)
+{
+    (void)unit;
+    struct rereading *rereading = context;
+    rereading->percent = done < total ? (int)(100 * (double)done / (double)total) : 0;
+}
+
+static void *reread(void *context)
+{
+    struct rereading *rereading = context;
+    struct session *session = rereading->session;
+    struct ff_invocation again = *session->invocation;
+    /* Its warnings would only repeat those of the first reading. */
+    again.diag = &(struct ff_diag){.progress = note_percent, .context = rereading};
+    again.err = rereading->err;
+    session->with_lines = load(session, &again, WANTS_OF_SOURCE);
+    eventfd_write(session->wakes, 1);
+    return NULL;
+}
+
+static void show_progress_until_done(struct rereading *rereading)
+{
+    struct session *session = rereading->session;
+    struct pollfd events[] = {{.fd = session->wakes, .events = POLLIN},
+                              {.fd = session->signals, .events = POLLIN}};
+    struct ff_buf text = {0};
+    int64_t start = ff_now(CLOCK_MONOTONIC);
+    for (eventfd_t done; eventfd_read(session->wakes, &done) != 0;
+         poll(events, FF_COUNT(events), PROGRESS_MILLISECONDS)) {
+        if (is_signalled(session)) {
+            /* A reading cannot be cancelled, so the process ends with it. */
+            int number = session->fatal_signal ? session->fatal_signal : SIGINT;
+            ff_viewer_close(session->viewer);
+            end_by_signal(session, number);
+            _exit(128 + number);
+        }
+        int percent = rereading->percent;
+        text.len = 0;
+        ff_buf_text(&text, "reading lines\u2026 ");
+        if (percent)
+            ff_buf_printf(&text, "%d%%, ", percent);
+        ff_buf_printf(&text, "%.1f s; Ctrl-C quits",
+                      (double)(ff_now(CLOCK_MONOTONIC) - start) / FF_SECOND);
+        ff_viewer_show_wait(session->viewer, ff_buf_string(&text));
+    }
+    ff_buf_free(&text);
+}
+
 static const struct ff_profile *with_lines(void *context, struct ff_error *err)
 {
     struct session *session = context;
-    struct ff_invocation again = *session->invocation;
-    again.diag = NULL;
-    again.err = err;
     if (session->shown_has_lines)
         return session->shown->named;
-    if (!session->with_lines)
-        session->with_lines = load(session, &again, WANTS_OF_SOURCE);
+    if (!session->with_lines) {
+        struct rereading rereading = {.session = session, .err = err};
+        pthread_t thread;
+        errno = pthread_create(&thread, NULL, reread, &rereading);
+        if (errno) {
+            ff_fail_errno(err, "cannot start a thread");
+            return NULL;
+        }
+        show_progress_until_done(&rereading);
+        pthread_join(thread, NULL);
+    }
     return session->with_lines ? session->with_lines->named : NULL;
 }
 
@@ -231,17 +314,6 @@ static bool show_newer(struct session *session)
     session->shown = ok ? newer : old;
     unload(ok ? old : newer);
     return ok;
-}
-
-static bool is_signalled(struct session *session)
-{
-    for (struct signalfd_siginfo caught; read(session->signals, &caught, sizeof caught) > 0;) {
-        if (caught.ssi_signo == SIGWINCH)
-            continue;
-        session->fatal_signal = caught.ssi_signo == SIGINT ? 0 : (int)caught.ssi_signo;
-        return true;
-    }
-    return false;
 }
 
 static void interact(struct session *session)
@@ -287,12 +359,8 @@ static void finish(struct session *session)
         if (fds[i] >= 0)
             close(fds[i]);
     session->invocation->diag = session->console;
-    /* Now that the terminal and the target are as they were, the signal may have its effect. */
-    if (session->fatal_signal) {
-        signal(session->fatal_signal, SIG_DFL);
-        raise(session->fatal_signal);
-        pthread_sigmask(SIG_SETMASK, &session->original_mask, NULL);
-    }
+    if (session->fatal_signal)
+        end_by_signal(session, session->fatal_signal);
 }
 
 static int run_view(struct ff_invocation *invocation)
