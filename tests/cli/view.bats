@@ -213,3 +213,35 @@ mouse() {
     keys q
     shows 'ended with 0, restored'
 }
+
+@test "diff gives a terminal text in place of SVG" {
+    need script
+    sed 's/scan 500/scan 900/' app.folded >new.folded
+    on_terminal() {
+        NO_COLOR=1 script -qec "flamefold diff app.folded new.folded $*" /dev/null </dev/null
+    }
+    contains "$(on_terminal --view flame)" '[+scan─'
+    same "$(on_terminal --view report | grep -c '<svg')" 0
+    contains "$(on_terminal --view report)" scan
+    contains "$(on_terminal --view callgraph)" 'use -o FILE'
+    contains "$(on_terminal --view flame --to svg)" '<svg'
+    contains "$(flamefold diff app.folded new.folded --view flame)" '<svg'
+}
+
+@test "a slow reading of lines shows that time passes, and Ctrl-C ends it" {
+    start 'flamefold view app.folded'
+    shows parse
+    rm app.folded
+    mkfifo app.folded
+    keys s
+    shows 'reading lines… ([1-9][0-9]*\.[0-9]|0\.[1-9]) s'
+    keys C-c
+    shows 'ended with 130, restored'
+}
+
+@test "asking for instructions that there are not says why" {
+    start 'flamefold view app.folded'
+    shows parse
+    keys s a
+    shows '^no instructions: this function|libcapstone'
+}

@@ -1,7 +1,7 @@
 #include "analysis/report/diff_sheet.h"
 #include "analysis/wording.h"
 #include "base/percent.h"
-#include "cli/command.h"
+#include "cli/picture.h"
 #include "filters/transform/function_names.h"
 #include "pipeline/compare.h"
 
@@ -145,8 +145,9 @@ static int run_diff(struct ff_invocation *invocation)
     settings->diff.limit = (size_t)settings->export.limit;
     settings->diff.fail_above = own->fail_above;
     struct ff_plan plan;
-    if (!choose_runs(invocation) || !ff_diff_options_check(&settings->diff, err) ||
-        !ff_plan_outputs(&plan, settings, settings->output.view ? "svg" : "folded", "-", err))
+    const char *format = settings->output.view ? ff_picture_format(invocation, true) : "folded";
+    if (!format || !choose_runs(invocation) || !ff_diff_options_check(&settings->diff, err) ||
+        !ff_plan_outputs(&plan, settings, format, "-", err))
         return FF_EXIT_FAILED;
     plan.wants |= wants_of_reports(&plan, settings->output.view);
     struct ff_profile diff;

@@ -1,18 +1,9 @@
-#include <unistd.h>
-
-#include "cli/command.h"
+#include "cli/picture.h"
 
 static int run_render(struct ff_invocation *invocation)
 {
-    const struct ff_output_options *output = &invocation->settings.output;
-    bool on_terminal = !output->paths.count && !output->to && isatty(STDOUT_FILENO);
-    bool as_text = on_terminal || (output->to && strcmp(output->to, "terminal") == 0);
-    if (as_text && (output->view > FF_VIEW_FLAME || invocation->settings.draw.flamechart)) {
-        ff_fail_usage(invocation->err, "only a flame graph can be drawn on a terminal");
-        ff_way_out(invocation->err, "use -o FILE, or --to svg to print the XML");
-        return FF_EXIT_FAILED;
-    }
-    return ff_run_pipeline(invocation, on_terminal ? "terminal" : "svg");
+    const char *format = ff_picture_format(invocation, false);
+    return format ? ff_run_pipeline(invocation, format) : FF_EXIT_FAILED;
 }
 
 const struct ff_command ff_render_command = {
