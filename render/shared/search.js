@@ -93,6 +93,8 @@ function translateClass(whole) {
 function translatePart(part) {
   if (part[0] === "\\") return translateEscape(part, false);
   if (part.length === 1) return part === "." ? "[^\\n]" : "]{}".includes(part) ? literally(part) : part;
+  // As in src/base/regex.c, the name of an unnamed function stands for itself.
+  if (/^\[[^[\]\\]+\+0x[\da-fA-F]+\]$/.test(part)) return literally(part);
   if (part[0] === "[") return translateClass(part);
   if (part.startsWith("(?#")) return "";
   if (part[0] !== "(") return part.endsWith("+") ? refusePart(`a possessive ${part}`) : part;

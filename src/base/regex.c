@@ -62,11 +62,53 @@ static pcre2_code *compile(struct ff_span pattern, bool literal, int *code, size
                : pcre2_compile(text, pattern.len, literal ? PCRE2_LITERAL : 0, code, offset, NULL);
 }
 
+/* The length of the name such as "[app+0x1f0]" that starts `text`, or 0. */
+static size_t unnamed_function_length(struct ff_span text)
+{
+    size_t end = ff_span_starts(text, "[") ? ff_span_index(text, ']') : FF_NOT_FOUND;
+    if (end == FF_NOT_FOUND)
+        return 0;
+    struct ff_span inside = ff_span_from(ff_span_head(text, end), 1);
+    size_t plus = ff_span_last_index(inside, '+');
+    if (plus == FF_NOT_FOUND || !plus || ff_span_index(inside, '\\') != FF_NOT_FOUND ||
+        ff_span_index(inside, '[') != FF_NOT_FOUND)
+        return 0;
+    struct ff_span address = ff_span_from(inside, plus + 1);
+    return ff_span_eat(&address, "0x") && address.len && ff_span_all(address, ff_is_hex) ? end + 1
+                                                                                         : 0;
+}
+
+/* Such a name is pasted from a table. As a class of characters it would match nearly anything. */
+static void quote_unnamed_functions(struct ff_buf *out, struct ff_span pattern)
+{
+    while (pattern.len) {
+        size_t name = unnamed_function_length(pattern), length = name;
+        if (ff_span_starts(pattern, "\\Q"))
+            length = ff_span_find(pattern, "\\E");
+        else if (!name)
+            length = pattern.ptr[0] == '\\' ? 2 : 1;
+        length = FF_MIN(length, pattern.len);
+        ff_buf_text(out, name ? "\\Q" : "");
+        ff_buf_span(out, ff_span_head(pattern, length));
+        ff_buf_text(out, name ? "\\E" : "");
+        pattern = ff_span_from(pattern, length);
+    }
+}
+
 struct ff_regex *ff_regex_new(struct ff_span pattern, bool literal, struct ff_error *err)
 {
     int code = 0;
     size_t offset = 0;
-    pcre2_code *compiled = compile(pattern, literal, &code, &offset);
+    struct ff_buf quoted = {0};
+    if (!literal)
+        quote_unnamed_functions(&quoted, pattern);
+    pcre2_code *compiled = quoted.len > pattern.len && !quoted.failed
+                               ? compile(ff_buf_view(&quoted), false, &code, &offset)
+                               : NULL;
+    ff_buf_free(&quoted);
+    /* An error's offset is in the pattern as it was typed. */
+    if (!compiled)
+        compiled = compile(pattern, literal, &code, &offset);
     if (!compiled) {
         explain(pattern, code, offset, err);
         return NULL;

@@ -7,7 +7,7 @@
 struct ff_regex;
 
 /* NULL with a usage error if the pattern is wrong. For a shell-style pattern such as `*park*`,
- * the error shows the regular expression to use. */
+ * the error shows the regular expression to use. A name such as `[app+0x1f0]` stands for itself. */
 struct ff_regex *ff_regex_new(struct ff_span pattern, bool literal, struct ff_error *err);
 void ff_regex_free(struct ff_regex *regex);
 

@@ -45,3 +45,16 @@ rows() {
     contains "$(flamefold top in)" "$name"
     contains "$(flamefold render in --to dot)" 'label="std::map::operator[]'
 }
+
+@test "a name that is pasted from a table finds that function, and no other" {
+    need jq
+    printf '%s\n' 'main;[ld-linux.so+0x1f0];a 1' 'main;[app+0x1f0];b 2' 'main;main.(*T).run;c 4' 'main;area(int);d 8' >in
+    for pair in '[ld-linux.so+0x1f0] a' '[app+0x1f0] b' 'main.(*T).run c' 'area(int) d'; do
+        same "$(flamefold top in --callees "${pair% *}" --to json | jq -r '.functions[].name')" "${pair#* }"
+        same "$(flamefold annotate "${pair% *}" in --to json | jq -r '.functions[].name')" "${pair% *}"
+    done
+    same "$(flamefold fold in --focus '^[app+0x1f0]$|^d$')" "$(printf '%s\n' '[app+0x1f0];b 2' 'd 8')"
+    same "$(flamefold fold in --include '\Q[app+0x1f0]\E')" 'main;[app+0x1f0];b 2'
+    same "$(flamefold fold in --include '\[app\+0x1f0]')" 'main;[app+0x1f0];b 2'
+    same "$(flamefold fold in --include '[app+0x2f0]' 2>/dev/null)" ''
+}

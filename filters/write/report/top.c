@@ -2,6 +2,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "analysis/function_pattern.h"
 #include "analysis/function_table.h"
 #include "analysis/names/shorten.h"
 #include "analysis/wording.h"
@@ -275,7 +276,7 @@ static bool list_calls(struct report *r, const struct ff_write *write)
     const char *text = callers ? r->options->callers : r->options->callees;
     r->heading = callers ? "caller" : "callee";
     struct ff_regex *pattern =
-        ff_regex_new(ff_span_of(text), write->options.fixed_strings, write->err);
+        ff_function_pattern(r->profile, text, write->options.fixed_strings, write->err);
     bool ok = pattern && (callers ? ff_function_table_build : ff_callee_table_build)(
                              &r->table, r->profile, pattern, true, write->err);
     if (ok && !r->table.count)

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "analysis/function_pattern.h"
 #include "base/suggest.h"
 #include "base/terminal.h"
 #include "cli/subject.h"
@@ -7,6 +8,7 @@
 #include "filters/write/listing/listing.h"
 #include "pipeline/events.h"
 #include "pipeline/plan.h"
+#include "profile/locations.h"
 
 enum { TERMINAL_FUNCTIONS = 10, MAX_CONTEXT = 100000 };
 
@@ -79,8 +81,7 @@ static bool prepare(struct annotation *a)
                ff_way_out(err, "for the hottest, use `flamefold annotate . %s`", a->pattern);
     if (settings->filter.reverse || settings->filter.lines)
         return ff_fail_usage(err, "annotate takes neither --reverse nor --lines");
-    a->regex = ff_regex_new(ff_span_of(a->pattern), settings->filter.fixed_strings, err);
-    if (!a->regex || !ff_subject_check(&own->subject, invocation) ||
+    if (!ff_subject_check(&own->subject, invocation) ||
         !ff_plan_outputs(&a->plan, settings, "text", "-", err))
         return false;
     for (size_t i = 0; i < a->plan.targets.count; i++)
@@ -88,6 +89,23 @@ static bool prepare(struct annotation *a)
             return ff_fail_usage(err, "annotate writes text, json or html, not %s",
                                  a->plan.targets.items[i].format->name);
     return !own->assembly || ff_disassembler_load(err);
+}
+
+/* The module that holds the most frames without a name, or an empty span. */
+static struct ff_span stripped_module(const struct ff_profile *profile)
+{
+    uint32_t *counts = ff_zeroed(profile->strings.texts.count, sizeof *counts);
+    struct ff_buf joined = {0};
+    ff_str most = 0;
+    for (ff_frame_id id = 1; counts && id < profile->frames.count; id++) {
+        struct ff_frame frame = profile->frames.items[id];
+        joined.len = 0;
+        if (ff_join_unnamed(profile, frame, &joined) && ++counts[frame.module] > counts[most])
+            most = frame.module;
+    }
+    ff_buf_free(&joined);
+    free(counts);
+    return ff_string(profile, most);
 }
 
 static bool explain_no_match(const struct annotation *a)
@@ -99,8 +117,14 @@ static bool explain_no_match(const struct annotation *a)
         if (!ff_regex_matches(a->regex, ff_frame_name(profile, frame)))
             ff_suggestion_offer(&suggestion, ff_frame_name(profile, frame));
     ff_fail(err, "no function with samples matches '%s'", a->pattern);
-    return suggestion.best.len ? ff_way_out(err, "did you mean %.*s?", FF_SHOW(suggestion.best))
-                               : ff_way_out(err, "`flamefold top` lists them");
+    if (suggestion.best.len)
+        return ff_way_out(err, "did you mean %.*s?", FF_SHOW(suggestion.best));
+    struct ff_span stripped = ff_span_basename(stripped_module(profile));
+    return stripped.len ? ff_way_out(err,
+                                     "`flamefold top` lists them; some in %.*s have no name "
+                                     "without its debug file (--debug-dir)",
+                                     FF_SHOW(stripped))
+                        : ff_way_out(err, "`flamefold top` lists them");
 }
 
 static void warn_of_missing_lines(const struct annotation *a)
@@ -139,7 +163,9 @@ static bool list(struct annotation *a, const struct ff_profile *profile)
     const struct annotate_options *own = a->own;
     const struct ff_settings *settings = &a->invocation->settings;
     struct ff_error *err = a->invocation->err;
-    if (!ff_stack_costs_init(&a->stacks, profile, profile->primary, &settings->diff, err) ||
+    a->regex = ff_function_pattern(profile, a->pattern, settings->filter.fixed_strings, err);
+    if (!a->regex ||
+        !ff_stack_costs_init(&a->stacks, profile, profile->primary, &settings->diff, err) ||
         !ff_line_costs_build(&a->lines, &a->stacks, a->regex, own->cumulative, err))
         return false;
     if (!a->lines.items[0].first_child)
