@@ -63,11 +63,29 @@ bool ff_add_source_name(struct ff_buf *out, struct ff_span name)
     return true;
 }
 
+/* Valgrind calls a function without a name by its address in its file, in 16 digits, and adds '2
+ * within a recursion. Appends that as "[app+0x1f0]" if `name` is such. A larger address
+ * than a file has is one in memory, from another profiler. */
+static bool add_unnamed(struct ff_buf *out, struct ff_span name, struct ff_span module)
+{
+    size_t length = strlen("0x") + 16;
+    uint64_t address;
+    if (!module.len || name.len < length || !ff_span_starts(name, "0x") ||
+        (name.len > length && name.ptr[length] != '\'') ||
+        !ff_span_hex_to_u64(ff_span_head(name, length), &address) || address > UINT32_MAX)
+        return false;
+    ff_buf_printf(out, "[%.*s+0x%jx]", FF_SHOW(ff_span_basename(module)), (uintmax_t)address);
+    ff_buf_span(out, ff_span_from(name, length));
+    return true;
+}
+
 /* Leaves the frame's name in naming->text. If that is made from V8's, `v8` has its parts. */
-static void name_frame(struct naming *naming, struct ff_span whole, struct ff_v8_name *v8)
+static void name_frame(struct naming *naming, const struct ff_profile *profile, ff_frame_id frame,
+                       struct ff_v8_name *v8)
 {
     struct ff_buf *out = &naming->text;
-    struct ff_span name = whole;
+    struct ff_span whole = ff_frame_name(profile, frame), name = whole;
+    struct ff_span module = ff_string(profile, profile->frames.items[frame].module);
     ff_take_kind_suffix(&name);
     bool raw = naming->options->raw_names;
     struct ff_clojure_name clojure = ff_clojure_name_parse(name);
@@ -80,7 +98,7 @@ static void name_frame(struct naming *naming, struct ff_span whole, struct ff_v8
             ff_clojure_name_add(out, &clojure, !naming->without_numbers);
         else if (!raw && naming->is_julia)
             ff_buf_span(out, ff_julia_name(name));
-        else
+        else if (raw || !add_unnamed(out, name, module))
             (naming->without_numbers ? add_without_numbers : ff_buf_span)(out, name);
     }
     if (!naming->without_kinds)
@@ -164,7 +182,7 @@ static void rename_in_place(struct ff_profile *profile, struct naming naming)
     struct ff_namesakes namesakes = {.diff = diff, .one_build = !diff && !profile->summed};
     for (ff_frame_id id = 1; id < profile->frames.count; id++) {
         struct ff_v8_name v8 = {0};
-        name_frame(&naming, ff_frame_name(profile, id), &v8);
+        name_frame(&naming, profile, id, &v8);
         if (!ff_span_equal(ff_buf_view(&naming.text), ff_frame_name(profile, id)))
             profile->frames.items[id].name = ff_intern(profile, ff_buf_view(&naming.text));
         if (!naming.options->raw_names)
@@ -197,7 +215,7 @@ static bool may_change(const struct ff_profile *profile, struct naming naming)
 {
     bool changes = hides_interpreter(profile, naming.options);
     for (ff_frame_id id = 1; !changes && id < profile->frames.count; id++) {
-        name_frame(&naming, ff_frame_name(profile, id), &(struct ff_v8_name){0});
+        name_frame(&naming, profile, id, &(struct ff_v8_name){0});
         changes = profile->frames.items[id].symbol ||
                   !ff_span_equal(ff_buf_view(&naming.text), ff_frame_name(profile, id));
     }
