@@ -153,7 +153,7 @@ void ff_word_flame_total(struct ff_buf *out, const struct ff_flame_tree *tree)
         return;
     }
     ff_buf_quantity(out, column->total, tree->unit);
-    if (event.len && !ff_span_is(event, tree->unit) && !ff_span_is(event, "samples"))
+    if (ff_event_adds_to_unit(event, tree->unit))
         ff_buf_printf(out, " of %.*s", FF_SHOW(event));
     if (column->unfiltered > column->total) {
         ff_buf_text(out, SEPARATOR "filters left ");

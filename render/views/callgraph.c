@@ -7,6 +7,7 @@
 #include "analysis/wording.h"
 #include "base/escape.h"
 #include "base/percent.h"
+#include "profile/event_unit.h"
 #include "profile/kind.h"
 #include "profile/writer.h"
 #include "render/color/diff_colors.h"
@@ -246,12 +247,12 @@ static void describe_input(struct drawing *d)
 {
     const struct ff_profile *profile = d->write->profile;
     if (!d->comparison) {
-        ff_str event = profile->columns.items[profile->primary].name;
+        struct ff_span event = ff_string(profile, profile->columns.items[profile->primary].name);
         ff_buf_span(&d->text, ff_string(profile, profile->source));
         ff_buf_text(&d->text, profile->source ? ": " : "");
         ff_word_amount(&d->text, d->unit, d->whole);
-        ff_buf_text(&d->text, event ? " of " : "");
-        ff_buf_span(&d->text, ff_string(profile, event));
+        if (ff_event_adds_to_unit(event, d->unit))
+            ff_buf_printf(&d->text, " of %.*s", FF_SHOW(event));
         flush_line(d, "");
         return;
     }

@@ -246,7 +246,7 @@ static void explain(struct heatmap *map)
     ff_buf_text(summary, profile->source ? ": " : "");
     ff_scene_quantity(scene, summary, column->total, map->unit);
     struct ff_span event = ff_plain_event(ff_string(profile, column->name));
-    if (event.len && !ff_span_is(event, map->unit)) {
+    if (ff_event_adds_to_unit(event, map->unit)) {
         ff_buf_text(summary, " of ");
         ff_escape_plain(summary, event);
     }

@@ -47,6 +47,15 @@ struct ff_span ff_plain_event(struct ff_span event)
     return ff_span_head(event, colon);
 }
 
+bool ff_event_adds_to_unit(struct ff_span event, const char *unit)
+{
+    struct ff_span singular = ff_span_of(unit);
+    ff_span_eat_end(&singular, "s");
+    return event.len && !ff_span_is(event, unit) && !ff_span_equal(event, singular) &&
+           !ff_span_is(event, "samples") &&
+           !(ff_span_is(event, "time") && strcmp(unit, "nanoseconds") == 0);
+}
+
 /* Intel's hybrid PMUs, and Arm's and Apple's, which are named for the design of their core. */
 static bool starts_with_core(struct ff_span event)
 {

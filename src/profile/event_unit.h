@@ -10,6 +10,9 @@ const char *ff_event_unit(struct ff_span event);
 /* A NUL-terminated name without perf's modifiers, as in cycles:ppp, which say how it was counted.
  */
 struct ff_span ff_plain_event(struct ff_span event);
+/* Whether an amount of `unit` needs "of EVENT" after it. "32 goroutines" and "8 s" need no "of
+ * goroutine" or "of time". */
+bool ff_event_adds_to_unit(struct ff_span event, const char *unit);
 
 /* The label that says which kind of core took a sample, on a processor that has several. */
 #define FF_LABEL_CORE "core"

@@ -35,6 +35,32 @@ self_costs() {
     same "$(weight 'shop.c:5.*;save' <lines)" 600
 }
 
+@test "views name Callgrind's unnamed functions after their file, and folded text does not" {
+    printf '%s\n' 'events: Ir' ob=/lib/liba.so fn=0x00000000000011f0 '0 5' "fn=0x00000000000011f0'2" \
+        '0 3' ob=/lib/libb.so fn=0x00000000000011f0 '0 2' fn=0xffffffff81000000 '0 1' >in
+    same "$(flamefold top in | awk 'NR > 3 { print $1, $NF }')" \
+        $'5 [liba.so+0x11f0]\n3 [liba.so+0x11f0]\'2\n2 [libb.so+0x11f0]\n1 0xffffffff81000000'
+    same "$(flamefold fold in | weight '^0x00000000000011f0( |$)')" 7
+}
+
+@test "a total does not repeat its unit as the event" {
+    run -0 flamefold render "$DATA/goroutines/panic.txt" --to terminal
+    contains "$output" ' goroutines'
+    lacks "$output" 'of goroutine'
+    run -0 flamefold render "$DATA/goroutines/panic.txt" --to dot
+    lacks "$output" 'of goroutine'
+    contains "$(flamefold render "$DATA/callgrind/shared-callee.txt" --to dot)" 'instructions of Ir'
+}
+
+@test "Instruments' columns are found by their titles" {
+    printf '%s\t%s\t%s\t%s\n' 'Symbol Name' 'Self Weight' Library Weight \
+        main '2.00 ms' app '9.00 ms 100.0%' ' draw' '7.00 ms' app '7.00 ms 77.8%' \
+        '' '1.00 ms' app '1.00 ms 11.1%' >in
+    run -0 --separate-stderr flamefold fold in
+    same "$output" $'main 2000000\nmain;draw 7000000'
+    said 'not a weight and a name'
+}
+
 @test "a call graph with 2^60 paths is read, and its total is exact" {
     awk 'BEGIN { print "events: Ir"
         for (i = 0; i < 60; i++) for (side = 0; side < 2; side++) {

@@ -1,5 +1,5 @@
-/* A call tree from Instruments' Deep Copy: columns parted by tabs, with a function's total weight
- * in the first and its name, indented by depth, in the last. */
+/* A call tree from Instruments' Deep Copy: columns parted by tabs, in the order in which they
+ * were shown. One has a function's total weight, and one its name, indented by depth. */
 #include "base/clock.h"
 #include "filters/read/text/printed.h"
 #include "filters/read/units.h"
@@ -12,19 +12,44 @@ struct level {
     bool has_callees;
 };
 
+/* Where each is in a row, or FF_NOT_FOUND. */
+struct columns {
+    size_t total, self, name;
+};
+
 struct parser {
     struct ff_read *read;
     struct ff_printed_stack stack;
     FF_ARRAY(struct level) levels;
     const char *unit;
-    bool has_self; /* in the second column */
+    struct columns columns;
 };
 
-static bool is_title(struct ff_span line)
+static bool parse_title(struct ff_span line, struct columns *columns)
 {
-    return (ff_span_ends(line, "\tSymbol Name") || ff_span_ends(line, "\tSymbol Names")) &&
-           (ff_span_starts(line, "Weight\t") || ff_span_starts(line, "Running Time\t") ||
-            ff_span_starts(line, "Bytes Used\t"));
+    struct columns found = {FF_NOT_FOUND, FF_NOT_FOUND, FF_NOT_FOUND};
+    for (size_t i = 0; line.len; i++) {
+        struct ff_span title = ff_span_trim(ff_span_split(&line, '\t'));
+        if (ff_span_is(title, "Weight") || ff_span_is(title, "Running Time") ||
+            ff_span_is(title, "Bytes Used"))
+            found.total = i;
+        else if (ff_span_is(title, "Self Weight"))
+            found.self = i;
+        else if (ff_span_is(title, "Symbol Name") || ff_span_is(title, "Symbol Names"))
+            found.name = i;
+    }
+    if (found.total == FF_NOT_FOUND || found.name == FF_NOT_FOUND)
+        return false;
+    *columns = found;
+    return true;
+}
+
+/* Empty if the row has no such column. */
+static struct ff_span cell(struct ff_span row, size_t column)
+{
+    for (; column && row.len; column--)
+        ff_span_split(&row, '\t');
+    return ff_span_split(&row, '\t');
 }
 
 static struct ff_unit unit_named(struct ff_span word)
@@ -73,13 +98,13 @@ static void close_levels(struct parser *p, size_t indent)
 
 static bool parse_row(struct parser *p, struct ff_span line)
 {
-    struct ff_span name = ff_span_from(line, ff_span_last_index(line, '\t') + 1);
+    struct ff_span name = cell(line, p->columns.name);
     struct level level = {.indent = ff_indent(name)};
-    const char *unit = parse_weight(ff_span_split(&line, '\t'), &level.left);
-    if (!unit || !line.len || (p->unit && strcmp(unit, p->unit) != 0))
+    const char *unit = parse_weight(cell(line, p->columns.total), &level.left);
+    if (!unit || !ff_span_trim(name).len || (p->unit && strcmp(unit, p->unit) != 0))
         return false;
     p->unit = unit;
-    if (!p->has_self || !parse_weight(ff_span_split(&line, '\t'), &level.self))
+    if (!parse_weight(cell(line, p->columns.self), &level.self))
         level.self = -1;
     close_levels(p, level.indent);
     if (p->levels.count) {
@@ -100,12 +125,10 @@ static bool read_instruments(struct ff_read *read)
     bool titled = false;
     for (struct ff_span line; ff_printed_line(read, &p.stack, &line);) {
         line = ff_span_trim_end(line);
-        if (is_title(line)) {
+        if (parse_title(line, &p.columns))
             titled = true;
-            p.has_self = ff_span_starts(line, "Weight\tSelf Weight\t");
-        } else if (titled && line.len && !parse_row(&p, line)) {
+        else if (titled && line.len && !parse_row(&p, line))
             ff_read_skip(read, line, "not a weight and a name");
-        }
     }
     close_levels(&p, 0);
     ff_printed_free(&p.stack);
@@ -118,7 +141,7 @@ static enum ff_match looks_like_instruments(struct ff_span head, bool whole)
     enum { MAX_TITLE_LINE = 16 };
     size_t lines = 0;
     for (struct ff_span line; lines++ < MAX_TITLE_LINE && ff_probe_line(&head, whole, &line);)
-        if (is_title(line))
+        if (parse_title(line, &(struct columns){0}))
             return FF_MATCH_CERTAIN;
     return FF_MATCH_NO;
 }
