@@ -1,6 +1,7 @@
 #include "render/options.h"
 
 #include <strings.h>
+#include <sys/stat.h>
 
 #include "base/value.h"
 #include "render/color/theme.h"
@@ -18,6 +19,10 @@ static const struct ff_option table[] = {
      "draw every frame, instead of fitting the picture to a page"},
     {"highlight", 0, FF_OPTION_TEXT, AT(highlight), "RE",
      "mark matching frames and state their share"},
+    {"source", 0, FF_OPTION_FLAG, AT(source), NULL,
+     "put the functions' annotated source into an HTML page"},
+    {"source-dir", 0, FF_OPTION_PATHS, AT(source_dirs), "DIR",
+     "look for source files here; may be repeated"},
     {"theme", 0, FF_OPTION_CHOICE, AT(theme), "light|dark", "the colours of the page"},
     {"color-by", 0, FF_OPTION_CHOICE, AT(color_by), "name|kind|module",
      "what colour means; by default kind where it is known, else name"},
@@ -112,6 +117,12 @@ bool ff_draw_check(const struct ff_draw_options *options, struct ff_error *err)
                              "--encoding takes one that extends ASCII, such as UTF-8 or "
                              "ISO-8859-1, not '%s'",
                              options->encoding);
+    for (size_t i = 0; i < options->source_dirs.count; i++) {
+        struct stat status;
+        if (stat(options->source_dirs.items[i], &status) != 0 || !S_ISDIR(status.st_mode))
+            return ff_fail_usage(err, "--source-dir: %s is not a directory",
+                                 options->source_dirs.items[i]);
+    }
     struct ff_number width = {(double)options->width, options->width != 0};
     struct ff_number height = {(double)options->height, options->height != 0};
     return check_range("width", width, 50, 1000000, err) &&

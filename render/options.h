@@ -32,6 +32,9 @@ struct ff_draw_options {
     const char *highlight;
     bool inverted, flamechart, full_height;
     enum ff_sort_by sort;
+    bool source;
+    ff_strings source_dirs;
+    ff_strings sandwiched; /* no option: ff_settings_settle() moves --focus here */
 
     long width, height;
     const char *minwidth;

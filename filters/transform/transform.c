@@ -32,7 +32,7 @@ bool ff_transform(struct ff_profile *profile, const struct ff_filter_options *op
     bool charted = profile->log.count && profile->wants & FF_WANT_LABELS;
     for (size_t i = 0; i < profile->columns.count && may_drop_samples(options); i++) {
         struct ff_column *column = &profile->columns.items[i];
-        column->unfiltered = FF_MAX(column->unfiltered, column->total);
+        column->unfiltered = profile->excerpt ? 0 : FF_MAX(column->unfiltered, column->total);
         /* A flame chart draws a sample this long, and the few that are left may lie far apart. */
         bool is_time = strcmp(ff_column_unit(profile, (ff_column_id)i), "nanoseconds") == 0;
         if (charted && !is_time && !column->interval &&

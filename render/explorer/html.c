@@ -1,5 +1,6 @@
 #include "render/explorer/html.h"
 
+#include "analysis/lines/line_costs.h"
 #include "base/embed.h"
 #include "render/explorer/payload.h"
 #include "render/options.h"
@@ -94,8 +95,14 @@ static bool write_html(const struct ff_write *write)
     return ok;
 }
 
+static unsigned wants(const struct ff_write_options *options)
+{
+    return FF_WANT_TIME | FF_WANT_LABELS | FF_WANT_COLUMNS |
+           (options->draw->source ? FF_WANTS_OF_LINES : 0);
+}
+
 const struct ff_writer ff_html_writer = {
-    .wants = FF_WANT_TIME | FF_WANT_LABELS | FF_WANT_COLUMNS,
+    .wants_with = wants,
     .by_function = true,
     .needs_call_order = ff_whatever_the_options,
     .write = write_html,

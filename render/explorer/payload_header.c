@@ -8,6 +8,7 @@
 #include "profile/kind.h"
 #include "render/color/diff_colors.h"
 #include "render/color/heat_color.h"
+#include "render/explorer/panels.h"
 #include "render/explorer/payload.h"
 #include "render/views/time_rules.h"
 
@@ -209,7 +210,12 @@ bool ff_payload_header(struct ff_buf *out, const struct ff_payload *p, struct ff
     ff_json_put_int(json, "rows", (int64_t)p->rows.count);
     ff_json_put_int(json, "samples", (int64_t)p->log.count);
     ff_json_end(json, '}');
-    if (!(add_lists(json, p) || ff_fail_memory(err)) || !add_comparison(json, p, err))
+    if (!(add_lists(json, p) || ff_fail_memory(err)) || !add_comparison(json, p, err) ||
+        !ff_panel_rankings(json, profile, p->options, err))
+        return false;
+    bool source = p->options->draw->source;
+    ff_json_put_bool(json, "hasSource", source);
+    if (source && !p->options->served && !ff_panel_sources(json, profile, p->options, err))
         return false;
     ff_json_begin(json, "palettes", '{');
     add_palette(json, "light", &p->palettes[0], p->options->diff->negate);

@@ -178,15 +178,22 @@ bool ff_painter_finish(struct ff_painter *painter)
     return !painter->keeps_map || ff_palette_map_write(&painter->map, painter->scene->err);
 }
 
-void ff_painter_free(struct ff_painter *painter)
+void ff_painter_forget_view(struct ff_painter *painter)
 {
     ff_view_free(&painter->view);
+    free(painter->waiting);
+    free(painter->wakers);
+    painter->view = (struct ff_view){0};
+    painter->waiting = painter->wakers = NULL;
+}
+
+void ff_painter_free(struct ff_painter *painter)
+{
+    ff_painter_forget_view(painter);
     ff_palette_map_free(&painter->map);
     free(painter->colors);
     free(painter->waiting_colors);
     free(painter->waiting_stacks);
-    free(painter->waiting);
-    free(painter->wakers);
 }
 
 ff_color ff_painter_color(struct ff_painter *painter, uint32_t node)

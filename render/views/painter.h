@@ -29,6 +29,8 @@ bool ff_painter_init(struct ff_painter *painter, struct ff_scene *scene,
                      const struct ff_write *write);
 /* Sets `view` to the nodes that weigh at least `min_size`. */
 bool ff_painter_build_view(struct ff_painter *painter, double min_size);
+/* Allows another view to be built. */
+void ff_painter_forget_view(struct ff_painter *painter);
 /* Saves the colours that --cp keeps. */
 bool ff_painter_finish(struct ff_painter *painter);
 void ff_painter_free(struct ff_painter *painter);

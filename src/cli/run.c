@@ -25,6 +25,7 @@ static int parse_and_run(const struct ff_command *command, const char *const *wo
     if (!ff_parse_arguments(words, count, command->arguments, bindings, bound,
                             &invocation->arguments, invocation->err))
         return FF_EXIT_FAILED;
+    ff_settings_settle(&invocation->settings);
     console->quiet = general.quiet;
     if (!general.help)
         return command->run(invocation);

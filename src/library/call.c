@@ -56,6 +56,7 @@ bool ff_call_begin(struct ff_call *call, const struct flamefold_options *options
                ff_fail_usage(&call->err, "-o is not for the library") ||
                ff_way_out(&call->err, "give flamefold_write_file() the path"));
     free(rest.items);
+    ff_settings_settle(&call->settings);
     return ok && ff_transform_check(&call->settings.filter, &call->err);
 }
 

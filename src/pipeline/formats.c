@@ -5,6 +5,7 @@ extern const struct ff_writer ff_flame_writer;
 extern const struct ff_writer ff_diff_picture_writer;
 extern const struct ff_writer ff_diff_page_writer;
 extern const struct ff_writer ff_heatmap_writer;
+extern const struct ff_writer ff_sandwich_writer;
 extern const struct ff_writer ff_callgraph_writer;
 extern const struct ff_writer ff_text_flame_writer;
 extern const struct ff_writer ff_html_writer;
@@ -20,7 +21,7 @@ extern const struct ff_writer ff_diff_report_writer;
 #define PICTURES                                                                                   \
     {                                                                                              \
         &ff_flame_writer, &ff_diff_picture_writer, &ff_heatmap_writer, &ff_callgraph_writer,       \
-            &ff_diff_page_writer                                                                   \
+            &ff_diff_page_writer, &ff_sandwich_writer                                              \
     }
 #define TABLES                                                                                     \
     {                                                                                              \

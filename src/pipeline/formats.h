@@ -11,7 +11,7 @@ struct ff_format {
     const char *summary;
     enum { FF_FORMAT_TEXT, FF_FORMAT_BINARY, FF_FORMAT_GZIPPED } encoding;
     /* The first that suits the view and the profile is used. */
-    const struct ff_writer *writers[5];
+    const struct ff_writer *writers[6];
 };
 
 extern const struct ff_format ff_formats[];

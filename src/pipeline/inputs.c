@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fts.h>
+#include <strings.h>
 #include <sys/stat.h>
 
 #include "base/source.h"
@@ -40,18 +41,31 @@ static bool is_picture(struct ff_span path)
            ff_span_ends(path, ".png") || ff_span_ends(path, ".pdf");
 }
 
-/* A picture among chunks was drawn from them, and would count their samples again. */
-static void drop_pictures_of_chunks(struct ff_inputs *inputs, size_t first)
+/* A picture or a profile among chunks was saved from them, and would count their samples again. */
+static void keep_only_chunks(struct ff_inputs *inputs, size_t first)
 {
     struct ff_chunk_name chunk;
     size_t kept = first;
     bool has_chunks = false;
     for (size_t i = first; !has_chunks && i < inputs->files.count; i++)
         has_chunks = ff_chunk_name_parse(ff_span_of(inputs->files.items[i].path), &chunk);
-    for (size_t i = first; i < inputs->files.count; i++)
-        if (!has_chunks || !is_picture(ff_span_of(inputs->files.items[i].path)))
+    for (size_t i = first; i < inputs->files.count; i++) {
+        struct ff_span path = ff_span_of(inputs->files.items[i].path);
+        if (!has_chunks || ff_chunk_name_parse(path, &chunk))
             inputs->files.items[kept++] = inputs->files.items[i];
+        else if (!is_picture(path) && !inputs->passed_over++)
+            inputs->first_passed_over = path.ptr;
+    }
     inputs->files.count = kept;
+}
+
+static bool is_readme(const char *name)
+{
+    static const char *const names[] = {"README", "README.md", "README.txt", "README.rst"};
+    for (size_t i = 0; i < FF_COUNT(names); i++)
+        if (strcasecmp(name, names[i]) == 0)
+            return true;
+    return false;
 }
 
 static bool add_directory(struct lister *lister, const char *path)
@@ -69,13 +83,14 @@ static bool add_directory(struct lister *lister, const char *path)
         /* What cannot be read is listed, so that it is reported like any other bad file. */
         bool unreadable =
             kind == FTS_DNR || kind == FTS_ERR || kind == FTS_SLNONE || (kind == FTS_NS && !gone);
-        if (entry->fts_level > 0 && entry->fts_name[0] == '.')
+        if (entry->fts_level > 0 &&
+            (entry->fts_name[0] == '.' || (kind == FTS_F && is_readme(entry->fts_name))))
             fts_set(tree, entry, FTS_SKIP);
         else if (unreadable || (kind == FTS_F && !is_output(lister, entry->fts_statp)))
             ok = add_file(lister, entry->fts_path);
     }
     fts_close(tree);
-    drop_pictures_of_chunks(lister->inputs, first);
+    keep_only_chunks(lister->inputs, first);
     return ok;
 }
 
@@ -162,6 +177,7 @@ static bool select_chunks(struct ff_inputs *inputs, const struct ff_filter_optio
         if (ff_chunk_name_parse(ff_span_of(inputs->files.items[i].path), &chunk) &&
             chunk.end >= range.from && chunk.start < range.to)
             inputs->files.items[kept++] = inputs->files.items[i];
+    inputs->excerpt = kept < inputs->files.count;
     inputs->files.count = kept;
     inputs->span = span;
     return true;
@@ -194,6 +210,17 @@ bool ff_inputs_list(struct ff_inputs *inputs, const char *const *paths, size_t c
     if (settings->merge.prefix_source || settings->merge.label_source)
         name_inputs(inputs);
     return select_chunks(inputs, &settings->filter, err);
+}
+
+void ff_inputs_warn(const struct ff_inputs *inputs, const struct ff_diag *diag)
+{
+    if (inputs->passed_over == 1)
+        ff_warn(diag, "passed over %s, which lies among chunks; name it to have it read",
+                inputs->first_passed_over);
+    else if (inputs->passed_over)
+        ff_warn(diag,
+                "passed over %s and %zu more, which lie among chunks; name them to have them read",
+                inputs->first_passed_over, inputs->passed_over - 1);
 }
 
 void ff_inputs_free(struct ff_inputs *inputs)

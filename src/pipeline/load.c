@@ -172,6 +172,7 @@ bool ff_load_inputs(struct ff_profile *profile, const struct ff_inputs *inputs,
     struct job job = {.inputs = inputs, .settings = settings, .read = settings->read, .diag = diag};
     if (diag)
         job.without_progress = (struct ff_diag){.message = diag->message, .context = diag->context};
+    ff_inputs_warn(inputs, diag);
     struct ff_option_use use = {0};
     job.read.use = job.read.use ? job.read.use : &use;
     bool ok = inputs->files.count == 1
@@ -179,6 +180,7 @@ bool ff_load_inputs(struct ff_profile *profile, const struct ff_inputs *inputs,
                   : load_many(profile, &job, err) && finish_sum(profile, &job, err);
     if (ok)
         ff_warn_of_idle_options(&use, &job.read, diag);
+    profile->excerpt = inputs->excerpt;
     /* The time filter must count offsets from the same start and end as the choice of chunks did.
      */
     if (ok && inputs->span.clock && profile->timeline.clock == FF_CLOCK_WALL) {

@@ -97,9 +97,27 @@ unsigned ff_writer_wants(const struct ff_writer *writer, const struct ff_setting
     return !writer ? 0 : writer->wants_with ? writer->wants_with(&options) : writer->wants;
 }
 
+static bool check_sandwich(const struct ff_settings *settings, const struct ff_format *format,
+                           struct ff_error *err)
+{
+    const struct ff_writer *writer = ff_writer_for(format, FF_VIEW_SANDWICH, false);
+    if (!writer || writer->view != FF_VIEW_SANDWICH)
+        return ff_fail_usage(err, "%s output cannot show --view sandwich", format->name) ||
+               ff_way_out(err, "write .svg, .png or .pdf; the explorer has a Sandwich button");
+    if (settings->draw.flamechart)
+        return ff_fail_usage(err, "--view sandwich merges stacks, so it takes no --flamechart");
+    struct ff_filter_options patterns = {.focus = settings->draw.sandwiched,
+                                         .fixed_strings = settings->filter.fixed_strings};
+    return patterns.focus.count ? ff_transform_check(&patterns, err)
+                                : ff_fail_usage(err, "--view sandwich needs a function") ||
+                                      ff_way_out(err, "name it with --focus RE");
+}
+
 static bool add_target(struct ff_plan *plan, const struct ff_settings *settings,
                        struct ff_target target, struct ff_error *err)
 {
+    if (settings->output.view == FF_VIEW_SANDWICH && !check_sandwich(settings, target.format, err))
+        return false;
     if (target.format->encoding == FF_FORMAT_GZIPPED && !target.compression)
         target.compression = FF_COMPRESS_GZIP;
     if (strcmp(target.format->name, "folded") != 0 || settings->export.split_unnamed)

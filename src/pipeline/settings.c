@@ -18,7 +18,7 @@ static const struct ff_option output_options[] = {
     {"output", 'o', FF_OPTION_PATHS, OUTPUT(paths), "FILE",
      "write here, in the format of the extension; may be repeated"},
     {"to", 0, FF_OPTION_TEXT, OUTPUT(to), "FORMAT", "the output format, whatever the extension"},
-    {"view", 0, FF_OPTION_CHOICE, OUTPUT(view), "flame|heatmap|callgraph|report",
+    {"view", 0, FF_OPTION_CHOICE, OUTPUT(view), "flame|heatmap|callgraph|report|sandwich",
      "what a picture shows"},
 };
 
@@ -44,12 +44,22 @@ void ff_settings_bind(struct ff_settings *settings,
     memcpy(bindings, all, sizeof all);
 }
 
+void ff_settings_settle(struct ff_settings *settings)
+{
+    if (settings->output.view != FF_VIEW_SANDWICH)
+        return;
+    settings->draw.sandwiched = settings->filter.focus;
+    settings->filter.focus = (ff_strings){0};
+}
+
 void ff_settings_release(struct ff_settings *settings)
 {
     struct ff_option_binding bindings[FF_GROUP_COUNT];
     ff_settings_bind(settings, bindings);
     for (size_t i = 0; i < FF_GROUP_COUNT; i++)
         ff_options_release(bindings[i].group, bindings[i].settings);
+    free(settings->draw.sandwiched.items);
+    settings->draw.sandwiched = (ff_strings){0};
 }
 
 struct ff_write_options ff_settings_for_writers(const struct ff_settings *settings)

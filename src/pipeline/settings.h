@@ -48,6 +48,8 @@ enum ff_group {
 /* For ff_option_find() and ff_option_set(). */
 void ff_settings_bind(struct ff_settings *settings,
                       struct ff_option_binding bindings[FF_GROUP_COUNT]);
+/* Call it once all options are set. In a sandwich, --focus names the function and cuts no stack. */
+void ff_settings_settle(struct ff_settings *settings);
 void ff_settings_release(struct ff_settings *settings);
 struct ff_write_options ff_settings_for_writers(const struct ff_settings *settings);
 

@@ -142,6 +142,7 @@ struct ff_profile {
     bool one_event;       /* the columns measure the same samples, as pprof's value types do */
     bool normalized;      /* inputs count alike; a diff keeps raw weights, for writers to scale */
     bool summed;          /* of several inputs, which may be of different builds */
+    bool excerpt;         /* only some chunks were read, so the recording's total is not known */
     bool had_labels;      /* the input has labels, whether or not they were wanted */
     uint64_t lost;        /* samples that the producer says it dropped */
     ff_str source;        /* the input's name, or a phrase such as "12 files" */

@@ -13,6 +13,7 @@ struct ff_write_options {
     const struct ff_diff_options *diff;     /* analysis/diff_options.h */
     bool fixed_strings;                     /* patterns are literal */
     bool reversed;                          /* the filters left stacks leaf first */
+    bool served;                            /* the explorer can ask a server for more */
     /* The options that chose and shaped the samples, for an output that names them. */
     struct ff_option_binding given[5];
 };
@@ -34,7 +35,8 @@ enum ff_view_kind {
     FF_VIEW_FLAME,
     FF_VIEW_HEATMAP,
     FF_VIEW_CALLGRAPH,
-    FF_VIEW_REPORT
+    FF_VIEW_REPORT,
+    FF_VIEW_SANDWICH
 };
 enum ff_shows { FF_SHOWS_EITHER, FF_SHOWS_PROFILE, FF_SHOWS_DIFF };
 

@@ -1,10 +1,14 @@
 #include "serve/api.h"
 
+#include "analysis/lines/line_costs.h"
 #include "base/escape.h"
+#include "filters/transform/function_names.h"
 #include "filters/transform/transform.h"
 #include "pipeline/emit.h"
 #include "pipeline/events.h"
+#include "profile/rekey.h"
 #include "render/explorer/html.h"
+#include "render/explorer/panels.h"
 #include "render/explorer/payload.h"
 #include "serve/access.h"
 #include "serve/files.h"
@@ -33,6 +37,7 @@ static bool get_status(const struct call *call)
     struct ff_json_writer json = {.out = &call->response->body};
     call->response->media_type = "application/json";
     ff_json_begin(&json, NULL, '{');
+    ff_json_put_quoted_int(&json, "started", call->api->started);
     call->api->feed->describe(call->api->feed, &json);
     ff_json_end(&json, '}');
     ff_buf_byte(json.out, '\n');
@@ -62,6 +67,15 @@ static bool parse_ranges(const struct call *call, struct ff_time_range *ranges, 
     return true;
 }
 
+/* Gives a profile, whose callers come first, the names that a page in a file would have. */
+static const struct ff_profile *name_functions(const struct call *call, struct ff_view_names *names,
+                                               struct ff_profile *profile)
+{
+    struct ff_filter_options filter = call->api->settings->filter;
+    filter.reverse = false;
+    return ff_view_names_begin(names, profile, &filter, false, call->err);
+}
+
 static bool get_data(const struct call *call)
 {
     struct ff_api *api = call->api;
@@ -71,12 +85,16 @@ static bool get_data(const struct call *call)
     if (!parse_ranges(call, ranges, &demand.range_count))
         return false;
     struct ff_write_options options = ff_settings_for_writers(api->settings);
+    options.served = true;
     struct ff_profile profile = {0};
+    struct ff_view_names names = {0};
     call->response->media_type = "application/octet-stream";
     pthread_mutex_lock(&api->working);
     bool ok = api->feed->load(api->feed, &demand, &profile, call->err) &&
-              ff_restore_call_order(&profile, &api->settings->filter, call->err) &&
-              ff_payload_write(&call->response->body, &profile, &options, call->err);
+              ff_restore_call_order(&profile, &api->settings->filter, call->err);
+    const struct ff_profile *named = ok ? name_functions(call, &names, &profile) : NULL;
+    ok = named && ff_payload_write(&call->response->body, named, &options, call->err);
+    ff_view_names_end(&names);
     ff_profile_free(&profile);
     pthread_mutex_unlock(&api->working);
     return ok;
@@ -86,6 +104,75 @@ static struct ff_span parameter_text(const struct call *call, const char *name)
 {
     const char *value = ff_parameter(call->request, name);
     return ff_span_of(value ? value : "");
+}
+
+/* Loads what the page shows: one `range`, and filters as for /api/profile. `of` is no option. */
+static bool load_shown(const struct call *call, unsigned wants, struct ff_profile *profile)
+{
+    struct ff_api *api = call->api;
+    struct ff_error *err = call->err;
+    struct ff_request options = *call->request;
+    options.parameter_count = 0;
+    for (size_t i = 0; i < call->request->parameter_count; i++) {
+        struct ff_parameter given = call->request->parameters[i];
+        if (strcmp(given.name, "range") != 0 && strcmp(given.name, "of") != 0)
+            options.parameters[options.parameter_count++] = given;
+    }
+    struct ff_time_range ranges[MAX_RANGES];
+    struct ff_settings settings;
+    struct ff_demand demand = {wants | FF_WANT_TIME | FF_WANT_LABELS, ranges, 0, &settings.filter};
+    bool ok = ff_query_parse(&settings, &options, api->settings, err) &&
+              parse_ranges(call, ranges, &demand.range_count) &&
+              api->feed->load(api->feed, &demand, profile, err) &&
+              ff_restore_call_order(profile, &api->settings->filter, err) &&
+              ff_query_is_affordable(&settings, profile, err) &&
+              (!profile->rows.count || !settings.read.event ||
+               ff_choose_event(profile, &settings.read, err));
+    if (ok && demand.range_count) {
+        /* Without chunks or a recorder, the page counts from the profile's start. */
+        int64_t start = api->feed->origin ? 0 : profile->timeline.start;
+        ff_profile_keep_time(profile, (int64_t)((uint64_t)ranges[0].from + (uint64_t)start),
+                             (int64_t)((uint64_t)ranges[0].to + (uint64_t)start));
+    }
+    ok = ok && ff_transform(profile, &settings.filter, NULL, err);
+    ff_settings_release(&settings);
+    return ok;
+}
+
+/* The annotated source of the function `of`, or the ranking of the label `of`. */
+static bool get_panel(const struct call *call, bool source)
+{
+    struct ff_api *api = call->api;
+    struct ff_span of = parameter_text(call, "of");
+    if (!of.len)
+        return ff_fail_usage(call->err, "give the %s as of=NAME", source ? "function" : "label");
+    struct ff_write_options options = ff_settings_for_writers(api->settings);
+    struct ff_json_writer json = {.out = &call->response->body};
+    struct ff_profile profile = {0};
+    struct ff_view_names names = {0};
+    call->response->media_type = "application/json";
+    pthread_mutex_lock(&api->working);
+    const struct ff_profile *named = load_shown(call, source ? FF_WANTS_OF_LINES : 0, &profile)
+                                         ? name_functions(call, &names, &profile)
+                                         : NULL;
+    bool ok = named && (source ? ff_panel_source(&json, named, of, &options, call->err)
+                               : ff_panel_ranking(&json, named, of.ptr, &options, call->err));
+    ff_view_names_end(&names);
+    ff_profile_free(&profile);
+    pthread_mutex_unlock(&api->working);
+    return ok;
+}
+
+static bool get_source(const struct call *call)
+{
+    return call->api->settings->draw.source
+               ? get_panel(call, true)
+               : ff_fail_usage(call->err, "this server was started with --no-source");
+}
+
+static bool get_ranking(const struct call *call)
+{
+    return get_panel(call, false);
 }
 
 static bool get_heatmap(const struct call *call)
@@ -101,10 +188,11 @@ static bool get_heatmap(const struct call *call)
     cells.weights = ff_zeroed(cells.count, sizeof *cells.weights);
     if (!cells.weights)
         return ff_fail_memory(call->err);
-    bool ok = (!call->api->live &&
-               ff_files_weigh(call->api->feed, ff_parameter(call->request, "event"), &cells)) ||
-              ff_fail_usage(call->err, "only a directory of chunks has this") ||
-              ff_way_out(call->err, "use /api/profile?view=heatmap&to=svg");
+    bool ok =
+        (!call->api->live && ff_files_weigh(call->api->feed, ff_parameter(call->request, "event"),
+                                            ff_parameter(call->request, "label"), &cells)) ||
+        ff_fail_usage(call->err, "only a directory of chunks has this") ||
+        ff_way_out(call->err, "use /api/profile?view=heatmap&to=svg");
     struct ff_json_writer json = {.out = &call->response->body};
     call->response->media_type = "application/json";
     ff_json_begin(&json, NULL, '{');
@@ -198,6 +286,8 @@ static const struct route {
     {"GET", "/api/profile", get_profile, false},
     {"GET", "/api/data", get_data, false},
     {"GET", "/api/heatmap", get_heatmap, false},
+    {"GET", "/api/source", get_source, false},
+    {"GET", "/api/ranking", get_ranking, false},
     {"POST", "/api/start", post_start, true},
     {"POST", "/api/stop", post_stop, true},
     {"GET", "/debug/pprof/profile", get_scrape, true},

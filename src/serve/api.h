@@ -12,6 +12,7 @@ struct ff_api {
     bool live; /* the feed is from ff_live_open(), and not from ff_files_open() */
     const struct ff_settings *settings;
     struct ff_span token;
+    int64_t started; /* tells an open page that the server is another */
     /* Held while a profile is loaded and written, so that memory does not grow with the callers. */
     pthread_mutex_t working;
 };

@@ -3,12 +3,16 @@
 #include <math.h>
 #include <stdatomic.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "analysis/moments.h"
+#include "base/clock.h"
 #include "base/parallel.h"
 #include "filters/transform/transform.h"
 #include "pipeline/load.h"
 #include "profile/chunk_name.h"
+#include "profile/labels.h"
+#include "render/explorer/panels.h"
 
 enum {
     BATCH = 32,
@@ -16,6 +20,11 @@ enum {
     /* The page opens on the newest chunks that together are about this large. */
     RECENT_BYTES = 512 << 10,
     RECENT_CHUNKS = 120,
+    /* How many of these a status lists. */
+    MAX_CHANGES = 64,
+    MAX_FAULTS = 100,
+    MAX_LABELS = 2000,
+    MAX_LABELS_OF_CHUNK = 32,
 };
 
 static int compare_chunks(const void *a, const void *b, void *context)
@@ -28,28 +37,61 @@ static int compare_chunks(const void *a, const void *b, void *context)
 void ff_chunks_free(struct ff_chunks *chunks)
 {
     for (size_t i = 0; i < chunks->list.count; i++) {
-        free(chunks->list.items[i].path);
-        free(chunks->list.items[i].outline);
+        struct ff_chunk *chunk = &chunks->list.items[i];
+        if (chunk->outline) {
+            free(chunk->outline->fault);
+            ff_strtab_free(&chunk->outline->labels);
+        }
+        free(chunk->path);
+        free(chunk->outline);
     }
     free(chunks->list.items);
+    free(chunks->changes.items);
     *chunks = (struct ff_chunks){0};
 }
 
-static void keep_outlines(struct ff_chunks *fresh, struct ff_chunks *old)
+/* Chunks come here in order of their start, so those that touch make one change. */
+static void note_change(struct ff_chunks *chunks, uint64_t version, const struct ff_chunk *chunk)
 {
-    for (size_t i = 0, k = 0; i < fresh->list.count && k < old->list.count;) {
-        struct ff_chunk *now = &fresh->list.items[i], *then = &old->list.items[k];
-        int order = compare_chunks(now, then, NULL);
-        if (order == 0 && now->bytes == then->bytes) {
-            now->outline = then->outline;
-            then->outline = NULL;
+    struct ff_chunk_change *changes = chunks->changes.items;
+    size_t count = chunks->changes.count;
+    if (count && changes[count - 1].version == version && chunk->start <= changes[count - 1].to) {
+        changes[count - 1].to = FF_MAX(changes[count - 1].to, chunk->end);
+        return;
+    }
+    if (count == MAX_CHANGES) {
+        chunks->changes_since = FF_MAX(chunks->changes_since, changes[0].version);
+        memmove(changes, changes + 1, --chunks->changes.count * sizeof *changes);
+    }
+    if (!FF_PUSH(chunks->changes, (struct ff_chunk_change){version, chunk->start, chunk->end}))
+        chunks->changes_since = version;
+}
+
+/* Takes over the outlines that still hold, and the list of changes with the new ones added. */
+static void follow_on(struct ff_chunks *fresh, struct ff_chunks *old, uint64_t version)
+{
+    fresh->changes = old->changes;
+    fresh->changes_since = old->list.count ? old->changes_since : version;
+    memset(&old->changes, 0, sizeof old->changes);
+    for (size_t i = 0, k = 0; i < fresh->list.count || k < old->list.count;) {
+        int order = i == fresh->list.count ? 1
+                    : k == old->list.count
+                        ? -1
+                        : compare_chunks(&fresh->list.items[i], &old->list.items[k], NULL);
+        struct ff_chunk *chunk = order <= 0 ? &fresh->list.items[i] : &old->list.items[k];
+        if (order == 0 && chunk->bytes == old->list.items[k].bytes &&
+            chunk->changed == old->list.items[k].changed) {
+            chunk->outline = old->list.items[k].outline;
+            old->list.items[k].outline = NULL;
+        } else {
+            note_change(fresh, version, chunk);
         }
         i += order <= 0;
         k += order >= 0;
     }
 }
 
-bool ff_chunks_update(struct ff_chunks *chunks, const struct ff_inputs *inputs,
+bool ff_chunks_update(struct ff_chunks *chunks, const struct ff_inputs *inputs, uint64_t version,
                       struct ff_error *err)
 {
     struct ff_chunks fresh = {.span = {FF_CLOCK_WALL, true, INT64_MAX, INT64_MIN}};
@@ -59,8 +101,12 @@ bool ff_chunks_update(struct ff_chunks *chunks, const struct ff_inputs *inputs,
         struct stat file;
         if (!ff_chunk_name_parse(ff_span_of(path), &name) || stat(path, &file) != 0)
             continue;
-        struct ff_chunk chunk = {strdup(path), name.start, FF_MAX(name.end, name.start + 1),
-                                 file.st_size, NULL};
+        struct ff_chunk chunk = {strdup(path),
+                                 name.start,
+                                 FF_MAX(name.end, name.start + 1),
+                                 file.st_size,
+                                 file.st_ctim.tv_sec * FF_SECOND + file.st_ctim.tv_nsec,
+                                 NULL};
         if (!chunk.path || !FF_PUSH(fresh.list, chunk)) {
             free(chunk.path);
             ff_chunks_free(&fresh);
@@ -74,7 +120,7 @@ bool ff_chunks_update(struct ff_chunks *chunks, const struct ff_inputs *inputs,
         fresh.span.end = inputs->span.end;
     }
     ff_sort(fresh.list.items, fresh.list.count, sizeof(struct ff_chunk), compare_chunks, NULL);
-    keep_outlines(&fresh, chunks);
+    follow_on(&fresh, chunks, version);
     ff_chunks_free(chunks);
     *chunks = fresh;
     return true;
@@ -92,6 +138,28 @@ bool ff_chunks_filter(struct ff_profile *profile, struct ff_timeline span,
     return ff_transform(profile, &settings->filter, NULL, err);
 }
 
+static void list_labels(struct ff_strtab *texts, const struct ff_profile *profile)
+{
+    struct ff_buf text = {0};
+    bool *visited = ff_zeroed(profile->label_sets.texts.count, sizeof *visited);
+    for (size_t row = 0; visited && row < profile->rows.count; row++) {
+        ff_labels_id set = profile->rows.items[row].labels;
+        struct ff_labels labels = visited[set] ? (struct ff_labels){0} : ff_labels(profile, set);
+        visited[set] = true;
+        for (size_t i = 0; i < labels.count; i++) {
+            struct ff_span key = ff_string(profile, labels.items[i].key);
+            if (!ff_label_names_peers(key) ||
+                (texts->texts.count >= MAX_LABELS_OF_CHUNK && !ff_span_is(key, FF_LABEL_HOST)))
+                continue;
+            text.len = 0;
+            ff_buf_printf(&text, "%s=%s", key.ptr, ff_string(profile, labels.items[i].value).ptr);
+            ff_strtab_intern(texts, ff_buf_view(&text));
+        }
+    }
+    free(visited);
+    ff_buf_free(&text);
+}
+
 static struct ff_outline *outline_of(const struct ff_profile *profile, const struct ff_chunk *chunk)
 {
     size_t count = profile->columns.count;
@@ -99,6 +167,7 @@ static struct ff_outline *outline_of(const struct ff_profile *profile, const str
     if (!outline)
         return NULL;
     outline->count = count;
+    list_labels(&outline->labels, profile);
     for (size_t id = 0; id < count; id++) {
         struct ff_span name = ff_string(profile, profile->columns.items[id].name);
         outline->events[(id + count - profile->primary) % count].name_hash =
@@ -131,7 +200,7 @@ static void read_share(void *context, unsigned index)
 {
     (void)index;
     struct batch *batch = context;
-    unsigned wants = FF_WANT_TIME | FF_WANT_COLUMNS | FF_WANT_BOUNDS |
+    unsigned wants = FF_WANT_TIME | FF_WANT_LABELS | FF_WANT_COLUMNS | FF_WANT_BOUNDS |
                      ff_transform_wants(&batch->settings.filter);
     /* The chunk has already been selected. Time offsets count from the start of the whole
      * recording, not of this chunk. */
@@ -144,10 +213,13 @@ static void read_share(void *context, unsigned index)
         if (ff_load(&profile, &path, 1, &unfiltered, wants, NULL, &err) &&
             ff_chunks_filter(&profile, batch->span, &batch->settings, &err))
             batch->outlines[i] = outline_of(&profile, batch->chunks[i]);
-        else
-            ff_warn(batch->diag, "skipped: %s", ff_error_text(&err).text);
         if (!batch->outlines[i])
             batch->outlines[i] = calloc(1, sizeof(struct ff_outline));
+        /* A chunk that has just been deleted is no fault. */
+        if (err.kind && batch->outlines[i] && access(path, F_OK) == 0) {
+            ff_warn(batch->diag, "skipped: %s", ff_error_text(&err).text);
+            batch->outlines[i]->fault = strdup(ff_error_text(&err).text);
+        }
         ff_profile_free(&profile);
     }
 }
@@ -195,13 +267,17 @@ static const float *bins_of(const struct ff_outline *outline, const char *event)
     return NULL;
 }
 
-void ff_chunks_weigh(const struct ff_chunks *chunks, const char *event, struct ff_cells *cells)
+void ff_chunks_weigh(const struct ff_chunks *chunks, const char *event, const char *label,
+                     struct ff_cells *cells)
 {
     double weight = 0, bytes = 0;
     for (size_t i = chunks->list.count; i-- > 0;) {
         const struct ff_chunk *chunk = &chunks->list.items[i];
         double from = (double)((__int128)chunk->start - cells->start);
         double length = (double)(chunk->end - chunk->start), step = length / FF_CHUNK_BINS;
+        if (label && (!chunk->outline ||
+                      ff_strtab_find(&chunk->outline->labels, ff_span_of(label)) == FF_NONE))
+            continue;
         if (!chunk->outline) {
             spread(cells, from, from + length, (double)chunk->bytes * weight / fmax(bytes, 1));
             continue;
@@ -213,6 +289,53 @@ void ff_chunks_weigh(const struct ff_chunks *chunks, const char *event, struct f
         }
         bytes += (double)chunk->bytes;
     }
+}
+
+static void describe_changes(const struct ff_chunks *chunks, int64_t origin,
+                             struct ff_json_writer *json)
+{
+    ff_json_put_int(json, "changesSince", (int64_t)chunks->changes_since);
+    ff_json_begin(json, "changes", '[');
+    for (size_t i = 0; i < chunks->changes.count; i++) {
+        const struct ff_chunk_change *change = &chunks->changes.items[i];
+        ff_json_begin(json, NULL, '{');
+        ff_json_put_int(json, "version", (int64_t)change->version);
+        ff_json_put_int(json, "from", change->from - origin);
+        ff_json_put_int(json, "to", change->to - origin);
+        ff_json_end(json, '}');
+    }
+    ff_json_end(json, ']');
+}
+
+static void describe_outlines(const struct ff_chunks *chunks, int64_t origin,
+                              struct ff_json_writer *json)
+{
+    struct ff_strtab labels = {0};
+    int64_t unreadable = 0;
+    ff_json_begin(json, "faults", '[');
+    for (size_t i = chunks->list.count; i-- > 0;) {
+        const struct ff_chunk *chunk = &chunks->list.items[i];
+        const struct ff_outline *outline = chunk->outline;
+        for (size_t k = 0; outline && k < outline->labels.texts.count; k++) {
+            struct ff_span label = outline->labels.texts.items[k];
+            if (labels.texts.count < MAX_LABELS || ff_span_starts(label, FF_LABEL_HOST "="))
+                ff_strtab_intern(&labels, label);
+        }
+        if (!outline || !outline->fault || ++unreadable > MAX_FAULTS)
+            continue;
+        ff_json_begin(json, NULL, '{');
+        ff_json_put_int(json, "from", chunk->start - origin);
+        ff_json_put_int(json, "to", chunk->end - origin);
+        ff_json_put_text(json, "error", outline->fault);
+        ff_json_end(json, '}');
+    }
+    ff_json_end(json, ']');
+    ff_json_put_int(json, "unreadable", unreadable);
+    ff_json_begin(json, "labels", '[');
+    for (size_t i = 0; i < labels.texts.count; i++)
+        ff_json_put_string(json, NULL, labels.texts.items[i]);
+    ff_json_end(json, ']');
+    ff_strtab_free(&labels);
 }
 
 void ff_chunks_describe(const struct ff_chunks *chunks, int64_t origin, struct ff_json_writer *json)
@@ -233,5 +356,7 @@ void ff_chunks_describe(const struct ff_chunks *chunks, int64_t origin, struct f
     ff_json_put_int(json, "start", chunks->list.items[0].start - origin);
     ff_json_put_int(json, "recent", recent - origin);
     ff_json_put_int(json, "end", end - origin);
+    describe_changes(chunks, origin, json);
+    describe_outlines(chunks, origin, json);
     ff_json_end(json, '}');
 }

@@ -40,7 +40,8 @@ struct ff_feed {
 
 /* The last UTC midnight before `time`, so that links to a range usually survive a restart. */
 int64_t ff_feed_origin(int64_t time);
-/* The fields that every status has. `origin` is 0 where times count from the profile's start. */
+/* The fields that every feed's status has. `origin` is 0 where times count from the profile's
+ * start. */
 void ff_feed_describe(struct ff_json_writer *json, uint64_t version, int64_t origin,
                       const struct ff_error *trouble);
 /* Gives a profile to which nothing was added the column and the name that writers expect. */

@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <sys/stat.h>
 
+#include "analysis/lines/line_costs.h"
 #include "base/clock.h"
 #include "filters/transform/transform.h"
 #include "pipeline/load.h"
@@ -31,6 +32,13 @@ struct files {
     struct ff_error trouble;
     struct ff_chunks chunks;
     struct ff_profile whole; /* if there are no chunks */
+    size_t skipped;          /* of its files, by --keep-going */
+    size_t passed_over;
+
+    /* The same with source lines, which are slow to find, so read when a request first needs them.
+     * Requests load one at a time. */
+    struct ff_profile with_lines;
+    uint64_t lines_version;
 };
 
 struct survey {
@@ -53,7 +61,7 @@ static struct survey survey_inputs(const struct ff_inputs *inputs)
         stat(input->path, &file);
         uint64_t facts[] = {survey.fingerprint,  ff_hash(input->path, strlen(input->path)),
                             file.st_ino,         file.st_size,
-                            file.st_mtim.tv_sec, file.st_mtim.tv_nsec};
+                            file.st_ctim.tv_sec, file.st_ctim.tv_nsec};
         survey.fingerprint = ff_hash(facts, sizeof facts);
         survey.all_chunks &= input->may_be_empty;
         survey.piped |= !S_ISREG(file.st_mode) && is_pipe(input->path);
@@ -61,13 +69,13 @@ static struct survey survey_inputs(const struct ff_inputs *inputs)
     return survey;
 }
 
-static bool read_whole(const struct files *files, const struct ff_inputs *inputs,
-                       struct ff_profile *profile, struct ff_error *err)
+static bool read_whole(const struct files *files, const struct ff_inputs *inputs, bool lines,
+                       struct ff_profile *profile, const struct ff_diag *diag, struct ff_error *err)
 {
     struct ff_settings settings = *files->settings;
     settings.merge.files_from = (ff_strings){0};
     unsigned wants = FF_WANT_TIME | FF_WANT_LABELS | FF_WANT_COLUMNS | FF_WANT_BOUNDS |
-                     ff_transform_wants(&settings.filter);
+                     ff_transform_wants(&settings.filter) | (lines ? FF_WANTS_OF_LINES : 0);
     size_t count = inputs->files.count;
     if (!count) {
         if (!ff_profile_init(profile, wants, err))
@@ -80,20 +88,45 @@ static bool read_whole(const struct files *files, const struct ff_inputs *inputs
         return ff_fail_memory(err);
     for (size_t i = 0; i < count; i++)
         paths[i] = inputs->files.items[i].path;
-    bool ok = ff_load(profile, paths, count, &settings, wants, files->diag, err) &&
-              ff_transform(profile, &settings.filter, files->diag, err);
+    bool ok = ff_load(profile, paths, count, &settings, wants, diag, err) &&
+              ff_transform(profile, &settings.filter, diag, err);
     free(paths);
     return ok;
+}
+
+static bool list_inputs(const struct files *files, struct ff_inputs *inputs, struct ff_error *err)
+{
+    /* A recorder may be about to write the first chunk. */
+    struct ff_settings patient = *files->settings;
+    patient.read.allow_empty = true;
+    return ff_inputs_list(inputs, files->paths->items, files->paths->count, &patient, err);
+}
+
+struct skip_counter {
+    const struct ff_diag *diag;
+    _Atomic size_t count;
+};
+
+static void count_skips(void *context, enum ff_level level, const char *text)
+{
+    struct skip_counter *counter = context;
+    counter->count += ff_span_starts(ff_span_of(text), "skipped: ");
+    ff_say(counter->diag, level, "%s", text);
+}
+
+static void pass_progress_on(void *context, const char *unit, uint64_t done, uint64_t total)
+{
+    ff_progress(((const struct skip_counter *)context)->diag, unit, done, total);
 }
 
 /* After a failure, what was read before is still served. */
 static bool look_for_changes(struct files *files, struct ff_error *err)
 {
-    /* A recorder may be about to write the first chunk. */
-    struct ff_settings patient = *files->settings;
-    patient.read.allow_empty = true;
     struct ff_inputs inputs;
-    bool ok = ff_inputs_list(&inputs, files->paths->items, files->paths->count, &patient, err);
+    bool ok = list_inputs(files, &inputs, err);
+    if (inputs.passed_over > files->passed_over)
+        ff_inputs_warn(&inputs, files->diag);
+    files->passed_over = inputs.passed_over;
     struct survey survey = ok ? survey_inputs(&inputs) : (struct survey){0};
     if (ok && survey.fingerprint == files->fingerprint) {
         ff_inputs_free(&inputs);
@@ -101,13 +134,16 @@ static bool look_for_changes(struct files *files, struct ff_error *err)
     }
     files->fingerprint = survey.fingerprint;
     files->piped = survey.piped;
-    for (size_t i = 0; i < patient.merge.files_from.count; i++)
-        files->piped |= is_pipe(patient.merge.files_from.items[i]);
+    for (size_t i = 0; i < files->settings->merge.files_from.count; i++)
+        files->piped |= is_pipe(files->settings->merge.files_from.items[i]);
     struct ff_profile whole = {0};
-    ok = ok && (survey.all_chunks || read_whole(files, &inputs, &whole, err));
+    struct skip_counter skips = {.diag = files->diag};
+    struct ff_diag diag = {count_skips, pass_progress_on, &skips};
+    bool lines = files->piped && files->settings->draw.source;
+    ok = ok && (survey.all_chunks || read_whole(files, &inputs, lines, &whole, &diag, err));
     pthread_mutex_lock(&files->lock);
     if (ok && survey.all_chunks) {
-        ok = ff_chunks_update(&files->chunks, &inputs, err);
+        ok = ff_chunks_update(&files->chunks, &inputs, files->version + 1, err);
         if (files->chunks.list.count && !files->feed.origin)
             files->feed.origin = ff_feed_origin(files->chunks.span.start);
     } else if (ok) {
@@ -117,6 +153,7 @@ static bool look_for_changes(struct files *files, struct ff_error *err)
         ff_chunks_free(&files->chunks);
     }
     files->version += ok;
+    files->skipped = ok ? skips.count : files->skipped;
     files->trouble = ok ? (struct ff_error){0} : *err;
     pthread_mutex_unlock(&files->lock);
     ff_profile_free(&whole);
@@ -149,6 +186,7 @@ static void describe_files(struct ff_feed *feed, struct ff_json_writer *json)
     ff_feed_describe(json, files->version, chunked ? feed->origin : 0, &files->trouble);
     if (chunked)
         ff_chunks_describe(&files->chunks, feed->origin, json);
+    ff_json_put_int(json, "skipped", (int64_t)files->skipped);
     pthread_mutex_unlock(&files->lock);
 }
 
@@ -192,8 +230,8 @@ static bool choose_chunks(const struct ff_chunks *chunks, struct ff_demand deman
            ff_way_out(err, "choose a shorter one");
 }
 
-static bool read_chunks(const struct files *files, const ff_strings *paths, struct ff_timeline span,
-                        struct ff_profile *profile, struct ff_error *err)
+static bool read_chunks(const struct files *files, const ff_strings *paths, bool has_all,
+                        struct ff_timeline span, struct ff_profile *profile, struct ff_error *err)
 {
     struct ff_settings settings = *files->settings;
     settings.filter = (struct ff_filter_options){0};
@@ -208,7 +246,25 @@ static bool read_chunks(const struct files *files, const ff_strings *paths, stru
     }
     ff_feed_finish(profile,
                    ff_span_of(files->paths->count == 1 ? files->paths->items[0] : "chunks"));
+    profile->excerpt = !has_all;
     return ff_chunks_filter(profile, span, files->settings, err);
+}
+
+static bool copy_with_lines(struct files *files, uint64_t version, struct ff_profile *copy,
+                            struct ff_error *err)
+{
+    if (files->lines_version != version) {
+        struct ff_inputs inputs;
+        ff_profile_free(&files->with_lines);
+        files->with_lines = (struct ff_profile){0};
+        bool ok = list_inputs(files, &inputs, err) &&
+                  read_whole(files, &inputs, true, &files->with_lines, NULL, err);
+        ff_inputs_free(&inputs);
+        files->lines_version = ok ? version : 0;
+        if (!ok)
+            return false;
+    }
+    return copy_whole(&files->with_lines, copy, err);
 }
 
 static bool load_files(struct ff_feed *feed, const struct ff_demand *demand,
@@ -222,21 +278,26 @@ static bool load_files(struct ff_feed *feed, const struct ff_demand *demand,
     pthread_mutex_lock(&files->lock);
     bool chunked = files->chunks.list.count;
     struct ff_timeline span = files->chunks.span;
+    uint64_t version = files->version;
+    bool lacks_lines = !chunked && demand->wants & ~files->whole.wants & FF_WANT_LINE_TICKS;
     bool ok = chunked ? choose_chunks(&files->chunks, *demand, &paths, &arena, err)
-                      : copy_whole(&files->whole, profile, err);
+                      : lacks_lines || copy_whole(&files->whole, profile, err);
+    bool has_all = paths.count == files->chunks.list.count;
     pthread_mutex_unlock(&files->lock);
-    ok = ok && (!chunked || read_chunks(files, &paths, span, profile, err));
+    ok = ok && (!lacks_lines || copy_with_lines(files, version, profile, err));
+    ok = ok && (!chunked || read_chunks(files, &paths, has_all, span, profile, err));
     free(paths.items);
     ff_arena_free(&arena);
     return ok;
 }
 
-bool ff_files_weigh(struct ff_feed *feed, const char *event, struct ff_cells *cells)
+bool ff_files_weigh(struct ff_feed *feed, const char *event, const char *label,
+                    struct ff_cells *cells)
 {
     struct files *files = (struct files *)feed;
     pthread_mutex_lock(&files->lock);
     bool chunked = files->chunks.list.count;
-    ff_chunks_weigh(&files->chunks, event, cells);
+    ff_chunks_weigh(&files->chunks, event, label, cells);
     pthread_mutex_unlock(&files->lock);
     return chunked;
 }
@@ -246,6 +307,7 @@ static void free_files(struct ff_feed *feed)
     struct files *files = (struct files *)feed;
     ff_chunks_free(&files->chunks);
     ff_profile_free(&files->whole);
+    ff_profile_free(&files->with_lines);
     pthread_mutex_destroy(&files->lock);
     free(files);
 }

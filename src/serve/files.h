@@ -9,6 +9,7 @@
 struct ff_feed *ff_files_open(const ff_strings *paths, const struct ff_settings *settings,
                               const struct ff_diag *diag, struct ff_error *err);
 /* Adds weights to the cells; false unless the files are chunks. */
-bool ff_files_weigh(struct ff_feed *feed, const char *event, struct ff_cells *cells);
+bool ff_files_weigh(struct ff_feed *feed, const char *event, const char *label,
+                    struct ff_cells *cells);
 
 #endif

@@ -30,6 +30,7 @@ struct live {
     const struct ff_diag *diag;
     int wake_fd;
     int process; /* its directory in /proc, which a later process of the same id does not share */
+    bool is_jvm;
     struct ff_recorder *recorder;
     int64_t next_take;
     const char *events[DEFAULT_EVENTS + 1];
@@ -186,15 +187,33 @@ bool ff_live_control(struct ff_feed *feed, bool run, const char *event, struct f
     return ok;
 }
 
-/* Called with the lock held. */
-static bool add_slices(const struct live *live, int64_t from, struct ff_profile *profile,
-                       struct ff_error *err)
+/* Flight Recorder gives the part of a wait that lies in a slice as one sample, dated when the wait
+ * began. This cuts the samples from `first` on to the part that lies in `range`. */
+static void clip_waits(struct ff_profile *profile, size_t first, int64_t slice_start,
+                       struct ff_time_range range)
+{
+    for (size_t i = first; i < profile->log.count; i++) {
+        struct ff_sample *sample = &profile->log.items[i];
+        int64_t start = FF_MAX(sample->time, slice_start);
+        int64_t end = FF_MIN(start + (int64_t)sample->weight, range.to);
+        start = FF_MAX(start, range.from);
+        sample->time = start < end ? start : range.to;
+        sample->weight = (double)FF_MAX(end - start, 0);
+    }
+}
+
+/* Called with the lock held. With `waits`, the samples are cut to that range. */
+static bool add_slices(const struct live *live, int64_t from, const struct ff_time_range *waits,
+                       struct ff_profile *profile, struct ff_error *err)
 {
     bool ok = true;
     for (size_t i = 0; ok && i < live->slices.count; i++) {
         struct ff_merger merger = {.into = profile, .from = &live->slices.items[i]};
+        size_t first = profile->log.count;
         ok = merger.from->timeline.end < from || !merger.from->columns.count ||
              ff_sum_add(&merger, err);
+        if (ok && waits)
+            clip_waits(profile, first, merger.from->timeline.start, *waits);
         ff_merger_free(&merger);
     }
     return ok;
@@ -230,16 +249,20 @@ bool ff_live_scrape(struct ff_feed *feed, int64_t duration, struct ff_profile *p
         pthread_cond_timedwait(&live->changed, &live->lock, &deadline);
     if (ok && live->running)
         ask_and_wait(live);
+    struct ff_time_range range = {from, from + duration};
+    bool waits = live->is_jvm && (strcmp(event, "wall") == 0 || strcmp(event, "offcpu") == 0);
     ok = ok && ((live->event == event && !live->closed) || explain_stop(live, err)) &&
-         add_slices(live, from, profile, err);
+         add_slices(live, from, waits ? &range : NULL, profile, err);
     /* Old slices are dropped here too, since scrapes that keep overlapping would hold them for
-     * ever. */
+     * ever. Their age counts from the newest, so what an exited process left stays. */
     live->scrapes--;
-    forget_before(live, ff_now(CLOCK_REALTIME) - live->options.history - FF_LONGEST_SCRAPE);
+    if (live->slices.count)
+        forget_before(live, live->slices.items[live->slices.count - 1].timeline.end -
+                                live->options.history - FF_LONGEST_SCRAPE);
     pthread_mutex_unlock(&live->lock);
     eventfd_write(live->wake_fd, 1);
     if (ok)
-        ff_profile_keep_time(profile, from, from + duration);
+        ff_profile_keep_time(profile, range.from, range.to);
     return ok && finish_profile(live, profile, err);
 }
 
@@ -250,7 +273,7 @@ static bool load_live(struct ff_feed *feed, const struct ff_demand *demand,
     if (!ff_profile_init(profile, demand->wants | ff_transform_wants(&live->settings->filter), err))
         return false;
     pthread_mutex_lock(&live->lock);
-    bool ok = add_slices(live, INT64_MIN, profile, err);
+    bool ok = add_slices(live, INT64_MIN, NULL, profile, err);
     pthread_mutex_unlock(&live->lock);
     return ok && finish_profile(live, profile, err);
 }
@@ -326,8 +349,8 @@ struct ff_feed *ff_live_open(const struct ff_live_options *options,
         .event = event,
     };
     live->options.record.interval = SLICE;
-    const char *const *usual_events =
-        ff_is_jvm((pid_t)options->record.pid) ? jvm_events : native_events;
+    live->is_jvm = ff_is_jvm((pid_t)options->record.pid);
+    const char *const *usual_events = live->is_jvm ? jvm_events : native_events;
     for (size_t i = 0; i < DEFAULT_EVENTS; i++)
         if (strcmp(usual_events[i], event) != 0)
             live->events[live->event_count++] = usual_events[i];

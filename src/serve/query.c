@@ -41,7 +41,9 @@ bool ff_query_parse(struct ff_settings *settings, const struct ff_request *reque
                     const struct ff_settings *server, struct ff_error *err)
 {
     *settings = (struct ff_settings){.draw = server->draw, .diff = server->diff};
-    settings->draw.cp = false;
+    settings->draw.cp = settings->draw.source = false;
+    /* These lists stay the server's. */
+    settings->draw.source_dirs = settings->draw.sandwiched = (ff_strings){0};
     struct ff_option_binding bindings[FF_GROUP_COUNT];
     ff_settings_bind(settings, bindings);
     for (size_t i = 0; i < request->parameter_count; i++) {
@@ -63,6 +65,7 @@ bool ff_query_parse(struct ff_settings *settings, const struct ff_request *reque
         if (!ff_option_set(option, group, given.value, err))
             return false;
     }
+    ff_settings_settle(settings);
     return check_limits(settings, err);
 }
 
@@ -102,7 +105,8 @@ bool ff_query_is_affordable(const struct ff_settings *settings, const struct ff_
     const struct ff_filter_options *filter = &settings->filter;
     struct trial trial = {profile, filter->fixed_strings,
                           ff_now(CLOCK_THREAD_CPUTIME_ID) + PATTERN_TIME, err};
-    const ff_strings *lists[] = {&filter->include, &filter->exclude, &filter->focus, &filter->hide};
+    const ff_strings *lists[] = {&filter->include, &filter->exclude, &filter->focus, &filter->hide,
+                                 &settings->draw.sandwiched};
     const char *callers = settings->export.callers;
     bool ok = !callers || try_pattern(&trial, ff_span_of(callers), false);
     for (size_t i = 0; i < FF_COUNT(lists); i++)

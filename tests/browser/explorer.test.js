@@ -398,7 +398,7 @@ describe("time", { skip }, () => {
       t,
       `${pageOf("render", save("plain.folded", "a 1\n"))}#range=1~2&chart=1`,
     );
-    assert.ok((await page.page.isHidden("#time")) && (await page.page.isHidden("#modes")));
+    assert.ok((await page.page.isHidden("#time")) && (await page.page.isHidden("#to-chart")));
     assert.deepEqual(await page.folded(), ["a 1"]);
   });
 });

@@ -133,6 +133,53 @@ chunks() {
     same "$(grep -c 'skipped.*T000010' log)" 1
 }
 
+@test "files saved among chunks are passed over, by every command alike" {
+    mkdir day
+    echo 'Profiles of the shop.' >day/README.md
+    serve day
+    chunks 0 3
+    eventually status_is '.chunks.read == 3'
+    flamefold fold day -o day/incident.folded
+    echo 'Ask Operations.' >day/notes.txt
+    eventually grep -q 'passed over day/' log
+    status_is '.chunks.count == 3 and .error == ""'
+    same "$(get /api/profile | weight)" 1500000000
+    stop
+    run -0 --separate-stderr flamefold fold day
+    same "$(weight <<<"$output")" 1500000000
+    contains "${stderr-}" 'passed over day/incident.folded and 1 more'
+    same "$(flamefold fold -q day day/incident.folded | weight)" 3000000000
+}
+
+@test "a range of chunks is not called a share of the few that were opened" {
+    chunks 0 20
+    lacks "$(flamefold top day --since 15s --until 25s)" unfiltered
+    lacks "$(flamefold render day --since 15s --until 25s)" 'filters left'
+    contains "$(flamefold top day -I phase3)" '10.00% of the unfiltered'
+    serve day
+    lacks "$(get '/api/profile?since=15s&until=25s&to=text')" unfiltered
+    get '/api/profile?view=sandwich&focus=phase3&to=svg' |
+        cmp - <(flamefold render day --view sandwich --focus phase3 | sed 's/20 files/day/')
+    stop
+}
+
+@test "source is given only for functions, from files that look like source, unless it is turned off" {
+    need python3
+    seq -f 'line %g' 9 | tee app.c >secret.txt
+    echo 'main:app.c:5;leak:secret.txt:2 7' | python3 "$ROOT/tests/programs/annotate/write_pprof.py" >app.pb
+    serve app.pb
+    contains "$(get '/api/source?of=main')" 'line 5'
+    contains "$(get '/api/source?of=leak')" 'does not look like a source file'
+    lacks "$(get '/api/source?of=leak')" 'line 2'
+    refused 400 'cannot set' '/api/source?of=main&source-dir=.'
+    refused 400 'cannot set' '/api/profile?to=html&source'
+    get '/api/profile?to=html' | cmp - <(flamefold render app.pb --to html)
+    stop
+    serve app.pb --no-source
+    refused 400 'no-source' '/api/source?of=main'
+    stop
+}
+
 @test "a request names no path, and takes only the options that are safe" {
     echo 'a 1' >in.folded
     serve in.folded
@@ -244,6 +291,37 @@ chunks() {
     refused 409 'has exited' /api/start -X POST
     has_weight /api/profile 'main;'
     stop
+}
+
+@test "a refused scrape leaves the profile of a process that exited long ago" {
+    allowed 'perf\|ptrace'
+    [[ -z ${FF_SANITIZE-} ]] || skip "the sanitizers must be preloaded first"
+    cc -D_GNU_SOURCE -shared -fPIC -o later.so "$ROOT/tests/programs/record/later.c"
+    start target split 300
+    local target=$PID
+    LD_PRELOAD=$PWD/later.so serve -p "$target"
+    eventually has_weight /api/profile 'main;'
+    kill "$target"
+    wait "$target" || true
+    eventually status_is '.error | contains("has exited")'
+    touch a-day-later
+    refused 409 'has exited' '/debug/pprof/profile?seconds=1'
+    has_weight /api/profile 'main;'
+    stop
+}
+
+@test "a wall scrape through Flight Recorder has all its seconds, and no more" {
+    need java javac
+    javac -d . "$ROOT/tests/programs/jvm/Service.java"
+    start_ready java -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx128m -cp . Service
+    local jvm=$PID
+    serve -p "$jvm" --engine jfr -e wall
+    eventually has_weight /api/profile Service.hang
+    get '/debug/pprof/profile?seconds=2' -o wall.pb.gz
+    between "$(flamefold fold wall.pb.gz | milliseconds Service.hang)" 1700 2001
+    stop
+    kill "$jvm"
+    wait "$jvm" || true
 }
 
 @test "go tool pprof scrapes a paused server, which then pauses again" {

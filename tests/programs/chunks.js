@@ -1,11 +1,12 @@
-// usage: node chunks.js DIRECTORY FIRST COUNT SECONDS HERTZ
+// usage: node chunks.js DIRECTORY FIRST COUNT SECONDS HERTZ [HOST]
 // Writes chunks as `flamefold record --loop` would, numbered from 2025-03-01 00:00 UTC. Each holds
 // SECONDS * HERTZ samples of 10 ms. Those of chunk N pass through the function phase(N % 10).
 import { mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 
-const [directory, ...numbers] = process.argv.slice(2);
+const [directory, ...numbers] = process.argv.slice(2, 7);
+const host = process.argv[7] ?? "web1";
 const [first, count, seconds, hertz] = numbers.map(Number);
 const START = Date.UTC(2025, 2, 1);
 const FUNCTIONS = 400;
@@ -33,7 +34,7 @@ const strings = [
   "count",
   "timestamp",
   "host",
-  "web1",
+  host,
   ...names,
 ];
 const text = (string) => strings.indexOf(string);
@@ -57,7 +58,7 @@ function template(phase) {
     message(2, [
       ...message(1, stack.flatMap(varint)),
       ...message(2, [1, ...varint(1e7)]),
-      ...message(3, [...integer(1, text("host")), ...integer(2, text("web1"))]),
+      ...message(3, [...integer(1, text("host")), ...integer(2, text(host))]),
       ...message(3, [...integer(1, text("timestamp")), ...integer(3, BigInt(START) * 1000000n)]),
     ]),
   );
@@ -87,7 +88,7 @@ for (let chunk = first; chunk < first + count; chunk++) {
   const date = new Date(START + chunk * seconds * 1000);
   const start = BigInt(date.getTime()) * 1000000n;
   const times = Buffer.from([...integer(9, start), ...integer(10, seconds * 1e9)]);
-  const name = `flamefold-${date.toISOString().replace(/[-:]/g, "")}-${seconds * 1000}ms-web1.pb.gz`;
+  const name = `flamefold-${date.toISOString().replace(/[-:]/g, "")}-${seconds * 1000}ms-${host}.pb.gz`;
   writeFileSync(
     join(directory, ".part"),
     gzipSync(Buffer.concat([tables, times, samples(chunk, start)]), { level: 1 }),

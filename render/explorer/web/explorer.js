@@ -10,8 +10,12 @@ import { FlameView } from "./views/flame.js";
 import { quantity } from "./text/format.js";
 import { findMarked } from "./data/graph.js";
 import { Heatmap, heatKeys, meanHeat } from "./views/heatmap.js";
+import { HostsPanel } from "./panels/hosts.js";
 import { layOutGraph } from "./views/layout.js";
 import { Memo, deriveView, feasibleState, frameName } from "./data/model.js";
+import { layOutSandwich, sandwichOf } from "./views/sandwich.js";
+import { absenceOf } from "./text/server.js";
+import { SourcePanel } from "./panels/source.js";
 import { selectHits } from "./data/stacks.js";
 import { flagsOf } from "./state/flags.js";
 import { DEFAULT_STATE, Store } from "./state/state.js";
@@ -55,10 +59,13 @@ export class Explorer {
     reveal: () => stepToMatch(this, 1, true),
   });
 
+  source = new SourcePanel((selected) => this.store.commit({ selected }));
+  hosts = new HostsPanel((change) => this.store.commit(change));
+
   heatmap = new Heatmap({
     select: (range, isSecond, done) => {
       const change = isSecond
-        ? { range: this.view.state.range, second: range, chart: false }
+        ? { range: this.view.state.range, second: range, chart: false, versus: "" }
         : { range, second: null };
       if (done) this.store.commit(change);
       else this.store.preview(change);
@@ -184,13 +191,15 @@ export class Explorer {
     }
     chrome.showHeading(view, Boolean(this.chunks));
     chrome.showSwitches(view);
-    chrome.showPickers(view);
+    chrome.showPickers(view, this.chunks?.labels ?? []);
     chrome.showFlags(this.flags);
     chrome.showSearch(view, this.matchPosition());
     chrome.showLegend(view, name);
-    chrome.showServer(feed);
+    chrome.showServer(feed, view);
     byId("undo").hidden = !this.store.undoable.length;
     byId("side").hidden = !state.table;
+    byId("source").hidden = !state.source;
+    byId("hosts").hidden = !state.hosts;
     byId("time").hidden = !view.profile.span;
     if (view.profile.span && this.span) this.drawHeatmap(view, this.span, theme);
     this.drawFlame(view, theme);
@@ -206,7 +215,10 @@ export class Explorer {
     if (this.scheduled) return;
     const { view } = this;
     if (view.state.table) this.table.show(view, themeName(view.state.theme));
-    document.body.ariaBusy = String(this.feed.busy);
+    const { feed, source, hosts } = this;
+    if (view.state.source && !this.heatmap.drag) source.show(view, feed);
+    if (view.state.hosts && !this.heatmap.drag) hosts.show(view, feed);
+    document.body.ariaBusy = String(feed.busy || source.answer.pending || hosts.answer.pending);
   }
 
   matchPosition() {
@@ -220,11 +232,14 @@ export class Explorer {
    * @param {import("./views/theme.js").Theme} theme
    */
   drawFlame(view, theme) {
+    if (view.state.sandwich) view = sandwichOf(this.memo, view);
     const { state, profile } = view;
     const { width } = this.flame;
+    const height = state.sandwich ? byId("flame").clientHeight : 0;
     const range = state.chart && (state.range ?? profile.span);
-    const inputs = [view.costs, view.comparison, view.zoom, state.sort, range, width];
+    const inputs = [view.costs, view.comparison, view.zoom, state.sort, range, width, height];
     const scene = this.memo.get("scene", inputs, () => {
+      if (state.sandwich) return layOutSandwich(view, width, height);
       if (!range) return layOutGraph(view, width);
       const lanes = this.memo.get("lanes", [view.selected], () => findLanes(view));
       return { ...layOutChart(view, lanes, range, width), ticks: this.axis.ticks(range, width) };
@@ -236,13 +251,28 @@ export class Explorer {
       byId("flame").focus();
     }
     byId("empty").hidden = !empty;
-    setText(
-      "empty",
-      profile.rows.node.length
-        ? `No samples are left. Remove a filter${canUndo ? ", or press u to undo" : ""}.`
-        : `There are no samples${this.feed.status ? " yet" : ""}.`,
-    );
+    if (empty) setText("empty", this.whyEmpty(view, canUndo));
     this.flame.show(view, scene, theme);
+  }
+
+  /**
+   * @param {View} view
+   * @param {boolean} canUndo
+   */
+  whyEmpty(view, canUndo) {
+    const { status } = this.feed;
+    const { state, profile, total } = view;
+    if (state.sandwich && total) {
+      return state.selected
+        ? "The selected function has no samples here."
+        : "Select a function in the table, to see its callers and callees.";
+    }
+    return (
+      absenceOf(status, view) ||
+      (profile.rows.node.length
+        ? `No samples are left. Remove a filter${canUndo ? ", or press u to undo" : ""}.`
+        : `There are no samples${status ? " yet" : ""}.`)
+    );
   }
 
   /**
@@ -268,7 +298,8 @@ export class Explorer {
       () => hits && weighCells(view, selectHits(selected, hits), grid).cells,
     );
     const remote = feed instanceof ServedFeed && !feed.holds(span);
-    const all = remote ? feed.cells(grid, state.event) : cells;
+    const host = state.labels.find((label) => label.startsWith("host="));
+    const all = remote ? feed.cells(grid, state.event, host) : cells;
     const { range, second } = state;
     const shades = view.profile.palettes[theme.name].heat.map(cssColor);
     const { cellsPerOutlier } = view.profile.rules;

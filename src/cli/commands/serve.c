@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/module.h"
 #include "cli/command.h"
 #include "cli/console.h"
@@ -19,7 +20,8 @@ enum { LIVE_HERTZ = 99, MAX_CONNECTIONS = 64, IDLE_SECONDS = 20 };
 
 struct serve_options {
     const char *listen, *token_file;
-    bool open;
+    bool open, no_source;
+    ff_strings source_dirs;
     struct ff_live_options live;
 };
 
@@ -32,6 +34,9 @@ static const struct ff_option options[] = {
      "where to listen (default: 127.0.0.1:7171, or else a free port)"},
     {"token-file", 0, FF_OPTION_PATH, AT(token_file), "FILE",
      "require the token in this file; FLAMEFOLD_TOKEN also sets one"},
+    {"source-dir", 0, FF_OPTION_PATHS, AT(source_dirs), "DIR",
+     "look for source files here; may be repeated"},
+    {"no-source", 0, FF_OPTION_FLAG, AT(no_source), NULL, "never read or show source files"},
     {"pid", 'p', FF_OPTION_COUNT, AT(live.record.pid), "PID", "record this process, live"},
     {"event", 'e', FF_OPTION_TEXT, AT(live.record.events), "NAME",
      "the event to show, or with -p to record (default: cpu)"},
@@ -64,6 +69,13 @@ static bool check_options(struct ff_invocation *invocation)
     if (settings->output.paths.count || settings->output.to)
         return ff_fail_usage(err, "serve writes no files") ||
                ff_way_out(err, "/api/profile?to=FORMAT returns any format");
+    if (settings->output.view == FF_VIEW_SANDWICH)
+        return ff_fail_usage(err, "serve takes no --view sandwich") ||
+               ff_way_out(err, "the page has a Sandwich button");
+    settings->draw.source = !own->no_source;
+    settings->draw.source_dirs = own->source_dirs;
+    own->source_dirs = (ff_strings){0};
+    own->live.wants = own->no_source ? 0 : FF_WANT_LINES;
     if (!ff_transform_check(&settings->filter, err) || !ff_draw_check(&settings->draw, err) ||
         !ff_diff_options_check(&settings->diff, err))
         return false;
@@ -162,6 +174,7 @@ static int run_serve(struct ff_invocation *invocation)
     struct server server = {
         .api = {.live = own->live.record.pid != 0,
                 .settings = &invocation->settings,
+                .started = ff_now(CLOCK_REALTIME),
                 .working = PTHREAD_MUTEX_INITIALIZER},
         .http = {-1, MAX_CONNECTIONS, IDLE_SECONDS, ff_api_answer, &server.api},
         .signals = -1,

@@ -4,6 +4,7 @@ import { legendOf, matchedShare, summaryOf, zoomShare } from "../text/describe.j
 import { byId, element, setText } from "./dom.js";
 import { grouped, quantity, shownName } from "../text/format.js";
 import { Memo, isDiff } from "../data/model.js";
+import { shortfallOf } from "../text/server.js";
 
 /**
  * @typedef {import("../data/model.js").View} View
@@ -17,9 +18,10 @@ const LABEL_ORDER = ["tid", "thread", "pid", "source", "host"];
 /**
  * A picker for each label that tells samples apart, with the heaviest values first.
  * @param {import("../data/decode.js").Profile} profile
+ * @param {string[]} elsewhere The labels of a server's chunks, which may not all be loaded.
  * @returns {Picker[]}
  */
-function labelPickers({ labelSets, rows, primary }) {
+function labelPickers({ labelSets, rows, primary }, elsewhere) {
   const weights = new Float64Array(labelSets.length);
   rows.labels.forEach(
     (set, row) => (weights[set] += rows.column[row] === primary ? rows.weight[row] : 0),
@@ -35,8 +37,14 @@ function labelPickers({ labelSets, rows, primary }) {
       keys.set(key, values.set(value, { weight: weight + weights[id], sets: sets + 1, text }));
     }
   });
+  for (const label of elsewhere) {
+    const [key] = label.split("=");
+    const text = label.slice(key.length + 1);
+    const values = keys.get(key) ?? new Map();
+    if (!values.has(text)) keys.set(key, values.set(text, { weight: 0, sets: 0, text }));
+  }
   return [...keys]
-    .filter(([, values]) => [...values.values()][0].sets < labelSets.length)
+    .filter(([, values]) => values.size > 1 || [...values.values()][0].sets < labelSets.length)
     .sort(([a], [b]) => LABEL_ORDER.indexOf(b) - LABEL_ORDER.indexOf(a))
     .map(([key, values]) => {
       const heaviest = [...values]
@@ -50,9 +58,10 @@ function labelPickers({ labelSets, rows, primary }) {
 
 /**
  * @param {import("../data/decode.js").Profile} profile
+ * @param {string[]} elsewhere
  * @returns {Picker[]}
  */
-function pickersOf(profile) {
+function pickersOf(profile, elsewhere) {
   const events = profile.columns.map(
     ({ name }, column) =>
       /** @type {[string, string]} */ ([column === profile.primary ? "" : name, name || "unnamed"]),
@@ -60,7 +69,7 @@ function pickersOf(profile) {
   const several = events.length > 1 && !isDiff(profile);
   return [
     ...(several ? [{ key: "", title: "event", options: events }] : []),
-    ...labelPickers(profile),
+    ...labelPickers(profile, elsewhere),
   ];
 }
 
@@ -98,7 +107,9 @@ export class Chrome {
       ? "Differential Flame Graph"
       : state.chart
         ? "Flame Chart"
-        : "Flame Graph";
+        : state.sandwich
+          ? "Callers and Callees"
+          : "Flame Graph";
     setText("title", shownName(profile.title) || kind);
     setText("summary", (byId("summary").title = summaryOf(view, partial)));
     const name = shownName(profile.title || `${profile.source} – flamefold`);
@@ -110,21 +121,37 @@ export class Chrome {
     for (const button of document.querySelectorAll("button")) {
       const { set, toggle } = button.dataset;
       if (set) {
-        const [[key, value]] = Object.entries(JSON.parse(set));
-        button.ariaPressed = String(state[/** @type {keyof State} */ (key)] === value);
-        button.disabled = state.chart && key !== "chart";
+        const wanted = Object.entries(JSON.parse(set));
+        const [[key]] = wanted;
+        button.ariaPressed = String(
+          wanted.every(([name, value]) => state[/** @type {keyof State} */ (name)] === value),
+        );
+        button.disabled =
+          (state.chart && key !== "chart") || (state.sandwich && ["inverted", "reverse"].includes(key));
       } else if (toggle) {
         button.ariaPressed = String(state[/** @type {keyof State} */ (toggle)]);
       }
     }
-    byId("modes").hidden = !profile.span;
+    byId("to-chart").hidden = !profile.span;
+    byId("to-sandwich").ariaPressed = String(state.sandwich);
+    byId("show-source").hidden = !profile.hasSource;
+    byId("show-source").ariaPressed = String(state.source);
+    byId("show-hosts").hidden = !profile.peerLabels.length;
+    byId("show-hosts").ariaPressed = String(state.hosts);
+    setText("show-hosts", profile.peerLabels[0] === "host" ? "Hosts" : "Outliers");
     byId("scaling").hidden = byId("swap").hidden = !state.second;
   }
 
-  /** @param {View} view */
-  showPickers({ profile, state }) {
-    const pickers = this.memo.get("pickers", [profile], () => pickersOf(profile));
+  /**
+   * @param {View} view
+   * @param {string[]} elsewhere
+   */
+  showPickers({ profile, state }, elsewhere) {
+    const pickers = this.memo.get("pickers", [profile, elsewhere], () =>
+      pickersOf(profile, elsewhere),
+    );
     this.labels = state.labels;
+    this.versus = state.versus;
     // Rebuild the list only when the choice changes, so live data cannot replace an open list.
     const choices = pickers.map(({ options }) => options.map(([value]) => value).sort());
     const selects = this.memo.get("selects", [choices], () => {
@@ -150,7 +177,7 @@ export class Chrome {
       const others = this.labels?.filter((label) => !label.startsWith(`${key}=`)) ?? [];
       this.change(
         key
-          ? { labels: select.value ? [...others, select.value] : others }
+          ? { labels: select.value ? [...others, select.value] : others, ...(this.versus?.startsWith(`${key}=`) && { versus: "" }) }
           : { event: select.value },
       );
     });
@@ -213,9 +240,13 @@ export class Chrome {
     setText("heat-note", note);
   }
 
-  /** @param {import("../data/feed.js").EmbeddedFeed} feed */
-  showServer({ status, fault, busy }) {
-    const { recorder, chunks, error } = status ?? {};
+  /**
+   * @param {import("../data/feed.js").EmbeddedFeed} feed
+   * @param {View} view
+   */
+  showServer({ status, fault, busy }, view) {
+    const { recorder, chunks } = status ?? {};
+    const error = status?.error || shortfallOf(status, view);
     const reading = chunks && chunks.read < chunks.count;
     const progress = reading
       ? `Read ${grouped(chunks.read)} of ${grouped(chunks.count)} chunks; the rest is estimated`

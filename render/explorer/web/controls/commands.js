@@ -5,7 +5,9 @@ import { flagsText } from "../state/flags.js";
 import { pathTo } from "../data/graph.js";
 import { frameName } from "../data/model.js";
 import { exactPattern } from "../data/patterns.js";
+import { Sandwich } from "../data/sandwich.js";
 import { saveFolded, savePicture } from "./save.js";
+import { hottestName } from "../views/sandwich.js";
 import { themeName } from "../views/theme.js";
 import { zoomPath } from "../state/zoom.js";
 
@@ -81,6 +83,7 @@ export function openBox({ store, view }, box) {
   }
   const selected = box.frame ? frameName(view, box.frame) : "";
   if (box.during) store.commit({ selected, range: wholeNanoseconds(box.during) });
+  else if (view.state.sandwich) store.commit({ selected });
   else store.commit({ selected, zoom: zoomPath(view.profile, view.graph, box.node) });
 }
 
@@ -90,8 +93,9 @@ export function openBox({ store, view }, box) {
  * @param {boolean} [ofFunction]
  */
 export function stepToMatch(app, direction, ofFunction = false) {
+  if (!app.matches(ofFunction).length) return toast("Nothing matches");
+  app.store.preview({ sandwich: false });
   const matches = app.matches(ofFunction);
-  if (!matches.length) return toast("Nothing matches");
   const at = matches.indexOf(app.view.zoom);
   const next = matches.at(at < 0 ? Math.min(direction, 0) : (at + direction) % matches.length) ?? 0;
   app.store.preview({ chart: false });
@@ -119,11 +123,12 @@ export function moveRange({ store, view, span }, { scale = 1, around = 0.5, shif
  */
 function retreat(app) {
   const { store, heatmap } = app;
-  const { zoom, search, selected, second, range } = store.state;
+  const { zoom, search, selected, second, range, versus } = store.state;
   if (heatmap.comparing) COMMANDS.compare.run(app);
+  else if (app.view.state.sandwich) store.commit({ sandwich: false });
   else if (zoom || selected) store.commit({ zoom: "", selected: "" });
   else if (search) store.commit({ search: "" });
-  else if (second) store.commit({ second: null });
+  else if (second || versus) store.commit({ second: null, versus: "" });
   else if (range) store.commit({ range: null, span: null });
 }
 
@@ -141,6 +146,23 @@ export function visitTable({ store }) {
 export function toggling(key) {
   return ({ store }) =>
     store.commit({ [key]: !store.state[key], ...(key === "reverse" && { zoom: "" }) });
+}
+
+/**
+ * @param {Explorer} app
+ * @param {string} [selected] By default the one that is, or else the hottest.
+ */
+export function showSandwich({ store, view }, selected = view.state.selected || hottestName(view)) {
+  store.commit({ sandwich: true, chart: false, selected });
+}
+
+/**
+ * @param {Explorer} app
+ * @param {string} selected
+ */
+function showSource({ store, profile }, selected) {
+  if (profile.hasSource) store.commit({ source: true, selected });
+  else toast("This page has no source. Write it with --source, or use flamefold serve");
 }
 
 /** @type {Record<string, Command>} */
@@ -189,6 +211,26 @@ export const COMMANDS = {
   narrow: { key: "+", label: "Narrow the range", run: (app) => moveRange(app, { scale: 0.5 }) },
   widen: { key: "-", label: "Widen the range", run: (app) => moveRange(app, { scale: 2 }) },
   chart: { key: "v", label: "Flame graph or flame chart", run: toggling("chart") },
+  sandwich: {
+    key: "m",
+    label: "Flame graph or sandwich",
+    run: (app) => (app.view.state.sandwich ? app.store.commit({ sandwich: false }) : showSandwich(app)),
+  },
+  source: {
+    key: "a",
+    label: "Show or hide the source",
+    run: (app) => {
+      const { view } = app;
+      if (view.state.source) app.store.commit({ source: false });
+      else showSource(app, view.state.selected || hottestName(view));
+    },
+  },
+  hosts: {
+    key: "H",
+    label: "Show or hide the ranking of hosts",
+    run: (app) =>
+      app.profile.peerLabels.length ? toggling("hosts")(app) : toast("No label has three values to rank"),
+  },
   inverted: { key: "o", label: "Flame or icicle", run: toggling("inverted") },
   reverse: { key: "l", label: "Root first or leaf first", run: toggling("reverse") },
   sort: {
@@ -238,8 +280,9 @@ export const COMMANDS = {
  */
 function copyStack(app, name, box) {
   if (!box) app.store.commit({ selected: name });
-  const { view } = app;
+  const view = (box && app.flame.shown?.view) || app.view;
   const path = pathTo(view.graph, box?.node ?? app.matches(true)[0] ?? 0);
+  if (view.graph instanceof Sandwich && view.graph.isCaller[path[0]]) path.reverse();
   copyText(path.map((node) => frameName(view, view.graph.frame[node])).join("\n"), "the stack");
 }
 
@@ -259,6 +302,8 @@ export const FUNCTION_COMMANDS = [
       label: "Show callers and callees",
       run: ({ store }, selected) => store.commit({ selected, table: true }),
     },
+    { key: "M", label: "Show its sandwich", run: (app, name) => showSandwich(app, name) },
+    { key: "A", label: "Show its source", run: showSource },
     {
       key: "*",
       label: "Search for this function",

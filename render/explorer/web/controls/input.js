@@ -6,6 +6,7 @@ import {
   addFilter,
   moveRange,
   openBox,
+  showSandwich,
   stepToMatch,
   toggling,
   visitTable,
@@ -54,6 +55,7 @@ function pressKey(app, event) {
     else if (key === "z") COMMANDS.undo.run(app);
     else return;
   } else if (key.startsWith("Arrow")) {
+    if (target instanceof Element && target.closest(".drawer")) return;
     byId("flame").focus();
     flame.step(key);
   } else if (key === "Enter" && flame.current && !(target instanceof HTMLButtonElement)) {
@@ -82,6 +84,7 @@ function connectButtons(app) {
     if (command && !button.title)
       button.title = `${COMMANDS[command].label} (${COMMANDS[command].key})`;
   }
+  byId("to-sandwich").addEventListener("click", () => showSandwich(app));
   byId("to-graph").addEventListener("click", () => byId("flame").focus());
   byId("to-table").addEventListener("click", () => visitTable(app));
   byId("unselect").addEventListener("click", () => app.store.commit({ selected: "" }));

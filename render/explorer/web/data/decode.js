@@ -32,6 +32,10 @@ import { hideSuffixes } from "../text/format.js";
  * @property {import("../state/flags.js").Option[]} given The options that it was written with.
  * @property {number | null} skipped What --since cut off the start, if that is known.
  * @property {string[]} names In bytewise order.
+ * @property {boolean} hasSource
+ * @property {import("../panels/source.js").Listing[][]} [listings] By column, unless it is served.
+ * @property {string[]} peerLabels The keys of the labels whose values can be ranked.
+ * @property {import("../panels/hosts.js").Ranking[][]} rankings By column and key, likewise.
  * @property {string[]} modules
  * @property {string[]} kinds
  * @property {[string, string][][]} labelSets

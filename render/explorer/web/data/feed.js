@@ -5,11 +5,25 @@ import { decodeProfile } from "./decode.js";
  * @typedef {import("./stacks.js").TimeRange} TimeRange
  * @typedef {import("../views/timeline.js").Grid} Grid
  *
+ * @typedef {object} Chunks
+ * @property {number} start
+ * @property {number} end
+ * @property {number} recent Where the range starts that the page opens on.
+ * @property {number} count
+ * @property {number} read
+ * @property {number} unreadable
+ * @property {{from: number, to: number, error: string}[]} faults The newest of the unreadable.
+ * @property {string[]} labels Of all chunks, as KEY=VALUE.
+ * @property {{version: number, from: number, to: number}[]} changes Where chunks came or went.
+ * @property {number} changesSince The version after which `changes` is complete.
+ *
  * @typedef {object} Status The answer of /api/status. Times are nanoseconds after `origin`.
+ * @property {string} started Differs once the server has been restarted.
  * @property {number} version Grows when the data changes.
  * @property {string} origin
  * @property {string} error
- * @property {{start: number, end: number, recent: number, count: number, read: number}} [chunks]
+ * @property {number} [skipped] Files that cannot be read.
+ * @property {Chunks} [chunks]
  * @property {{pid: number, running: boolean, event: string, events: string[]}} [recorder]
  */
 
@@ -25,6 +39,14 @@ function bytesOfBase64(text) {
   const bytes = new Uint8Array(binary.length);
   for (let i = 0; i < bytes.length; i++) bytes[i] = binary.charCodeAt(i);
   return bytes;
+}
+
+/**
+ * Differs whenever the server's data may.
+ * @param {Status | null} status
+ */
+function stampOf(status) {
+  return `${status?.started} ${status?.version}`;
 }
 
 export class EmbeddedFeed {
@@ -119,10 +141,15 @@ export class ServedFeed extends EmbeddedFeed {
   holds([from, to]) {
     const { ranges, status } = this.loaded;
     const [then, now] = [status?.chunks, this.status?.chunks];
-    if (!then || !now) return true;
-    const grew = status?.version !== this.status?.version && to > then.end;
+    if (!status || !then || !now) return true;
+    const changed =
+      status.started !== this.status?.started ||
+      status.version < now.changesSince ||
+      now.changes.some(
+        (change) => change.version > status.version && change.from < to && change.to >= from,
+      );
     const [first, last] = [Math.max(from, now.start), Math.min(to, now.end)];
-    return !grew && ranges.some((range) => range[0] <= first && last <= range[1]);
+    return !changed && ranges.some((range) => range[0] <= first && last <= range[1]);
   }
 
   /**
@@ -132,9 +159,9 @@ export class ServedFeed extends EmbeddedFeed {
   require(ranges) {
     const current = this.status?.chunks
       ? this.loaded.status?.chunks && ranges.every((range) => this.holds(range))
-      : this.loaded.status?.version === this.status?.version;
+      : stampOf(this.loaded.status) === stampOf(this.status);
     this.wanted = this.status?.chunks ? ranges : [];
-    const attempt = JSON.stringify([this.wanted, this.status?.version]);
+    const attempt = JSON.stringify([this.wanted, stampOf(this.status)]);
     if (current || this.busy || attempt === this.failed) return;
     this.busy = true;
     this.attempt(async () => {
@@ -147,11 +174,13 @@ export class ServedFeed extends EmbeddedFeed {
    * The server's weights for the cells of a grid; zeros until they arrive.
    * @param {Grid} grid
    * @param {string} event
+   * @param {string} [host] As a label.
    */
-  cells({ start, cell, rows, columns }, event) {
+  cells({ start, cell, rows, columns }, event, host) {
     const { overview } = this;
-    const grid = `start=${start}&step=${cell}&cells=${rows * columns}&event=${encodeURIComponent(event)}`;
-    const key = `${grid} ${this.status?.version} ${this.status?.chunks?.read}`;
+    const only = new URLSearchParams({ event, ...(host && { label: host }) });
+    const grid = `start=${start}&step=${cell}&cells=${rows * columns}&${only}`;
+    const key = `${grid} ${stampOf(this.status)} ${this.status?.chunks?.read}`;
     if (key !== overview.key && !overview.pending) {
       Object.assign(overview, { key, pending: true });
       this.attempt(async () => {

@@ -4,7 +4,7 @@
 /**
  * @typedef {import("./stacks.js").Stacks} Stacks
  * @typedef {{total(node: number): number, self(node: number): number}} Costs
- * @typedef {RootFirst | LeafFirst} Graph
+ * @typedef {RootFirst | LeafFirst | import("./sandwich.js").Sandwich} Graph
  */
 
 /** @param {Float64Array} values */

@@ -5,6 +5,7 @@ import { Comparison } from "../diff/compare.js";
 import { LeafFirst, RootFirst } from "./graph.js";
 import { matchFrames } from "./patterns.js";
 import { findStacks, matchStacks, selectRows, sumOf, weighStacks } from "./stacks.js";
+import { labelPrefix, selectVersus } from "./versus.js";
 import { followZoomPath } from "../state/zoom.js";
 
 /**
@@ -60,6 +61,15 @@ function weighRuns(memo, profile, state, { stacks, selected, column }) {
       });
     return { before: side("before"), after: side("after") };
   }
+  if (state.versus) {
+    const sides = memo.get("versus", [selected, state.versus], () =>
+      selectVersus(profile, stacks, column, state),
+    );
+    /** @param {Int32Array} rows */
+    const weigh = (rows) => ({ ...weighStacks(profile, stacks, rows, state.range), column });
+    const before = sides.before.map(weigh).filter(({ weight }) => sumOf(weight) > 0);
+    return { before, after: [weigh(sides.after)] };
+  }
   /** @param {"range" | "second"} key */
   const run = (key) => ({
     ...memo.get(key, [selected, state[key]], () =>
@@ -86,7 +96,8 @@ export function recordedLength({ span }, [from, to]) {
  * @param {State} state
  * @returns {import("../diff/compare.js").Scaling}
  */
-function scalingOf(profile, { range, second, normalize }) {
+function scalingOf(profile, { range, second, normalize, versus }) {
+  if (versus) return "total";
   if (!range || !second) return profile.normalized ? "total" : 1;
   if (normalize !== "rate") return normalize === "1" ? "total" : 1;
   return recordedLength(profile, second) / recordedLength(profile, range);
@@ -99,6 +110,19 @@ function scalingOf(profile, { range, second, normalize }) {
  * @returns {State}
  */
 export function feasibleState(profile, state) {
+  const chart = state.chart && Boolean(profile.span);
+  const versus = chart || isDiff(profile) || !labelPrefix(state.versus) ? "" : state.versus;
+  const labels = state.labels.filter((label) => !versus || !label.startsWith(labelPrefix(versus)));
+  state = {
+    ...state,
+    versus,
+    labels,
+    second: versus ? null : state.second,
+    sandwich: state.sandwich && !chart,
+    source: state.source && profile.hasSource,
+    hosts: state.hosts && profile.peerLabels.length > 0,
+  };
+  if (state.sandwich) state = { ...state, reverse: false, zoom: "" };
   if (!profile.span) return { ...state, range: null, second: null, span: null, chart: false };
   if (!state.range || state.chart) state = { ...state, second: null };
   return state.chart ? { ...state, reverse: false, inverted: true, zoom: "" } : state;
@@ -119,7 +143,7 @@ export function deriveView(memo, profile, state) {
   const selected = memo.get("rows", [stacks, column, labels], () =>
     selectRows(profile, stacks, column, labels),
   );
-  const runs = memo.get("runs", [selected, range, second], () =>
+  const runs = memo.get("runs", [selected, range, second, state.versus], () =>
     weighRuns(memo, profile, state, { stacks, selected, column }),
   );
   const graph = memo.get("graph", [stacks, state.reverse], () =>
@@ -150,7 +174,9 @@ export function deriveView(memo, profile, state) {
     unit: profile.columns[column].unit || profile.plainUnit,
     /** By row: its stack, or -1. */
     selected,
-    graph,
+    graph: /** @type {import("./graph.js").Graph} */ (graph),
+    runs,
+    scaling,
     comparison,
     /** By stack; in a diff, those of the after side. */
     weights,

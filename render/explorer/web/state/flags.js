@@ -1,6 +1,7 @@
 // The flags that give the page's stacks from the file that it was made of: those that it was written
 // with, then its own. Where the command line's fixed order would give other numbers, --then is used.
 import { shellQuote } from "../data/patterns.js";
+import { labelPrefix, peersOf } from "../data/versus.js";
 
 /**
  * @typedef {import("./state.js").State} State
@@ -137,7 +138,7 @@ function stackFlags(profile, state) {
  * @param {Times} times
  */
 export function flagsOf({ profile, state, column }, times) {
-  const { range, second } = state;
+  const { range, second, versus } = state;
   const weighed = wasGiven(profile, WEIGHING_FILTERS);
   const lateRange = weighed || (profile.skipped === null && !times.byClock);
   const replaced = [
@@ -147,6 +148,7 @@ export function flagsOf({ profile, state, column }, times) {
   /** @type {Flag[]} */
   const flags = profile.given
     .filter(([name]) => !replaced.includes(name))
+    .filter(([name, value]) => !(versus && name === "label" && value?.startsWith(labelPrefix(versus))))
     .map((option) => ({ text: spell(option) }));
   if (column !== profile.primary) {
     flags.push({ text: spell(["event", state.event]), off: { event: "" } });
@@ -158,6 +160,12 @@ export function flagsOf({ profile, state, column }, times) {
   if (second) {
     const text = rangeText(profile, second, times, lateRange);
     flags.push({ text, off: { second: null }, side: "after" });
+  }
+  if (versus) {
+    const off = { versus: "" };
+    const rest = peersOf(profile, versus).map((peer) => spell(["label", peer]));
+    if (rest.length) flags.push({ text: rest.join(" "), off, side: "before" });
+    flags.push({ text: spell(["label", versus]), off, side: rest.length ? "after" : "" });
   }
   for (const label of state.labels) {
     const key = `${label.split("=")[0]}=`;

@@ -4,11 +4,16 @@
 
 export const DEFAULT_STATE = {
   chart: false,
+  sandwich: false,
   inverted: false,
   reverse: false,
   sort: "name",
   theme: "",
   table: true,
+  source: false,
+  hosts: false,
+  /** The key of the label that the Hosts panel ranks. */
+  hostsBy: "",
   /** The table's column, after a "+" if it is sorted the other way. */
   order: "self",
   /** The path to the zoomed frame; see zoom.js. */
@@ -26,6 +31,8 @@ export const DEFAULT_STATE = {
   range: /** @type {TimeRange | null} */ (null),
   /** If set, the page is a diff, with `range` as the before side. */
   second: /** @type {TimeRange | null} */ (null),
+  /** If set, as KEY=VALUE, the page is a diff of that label against the rest of its key. */
+  versus: "",
   /** How two ranges are compared: by "rate", by share ("1"), or as recorded ("0"). */
   normalize: "rate",
   /** The part of the recording that the heatmap shows. */
@@ -45,6 +52,7 @@ const UNDOABLE = /** @type {const} */ ([
   "foldRecursion",
   "range",
   "second",
+  "versus",
 ]);
 
 /** @param {string} text */

@@ -2,6 +2,7 @@
 import { percent } from "../../../shared/percent.js";
 import { amount, elapsed, grouped, quantity, shortPaths, shownName, signed } from "./format.js";
 import { frameName, isDiff, recordedLength } from "../data/model.js";
+import { Sandwich } from "../data/sandwich.js";
 import { sumOf } from "../data/stacks.js";
 import { cssColor } from "../views/theme.js";
 
@@ -48,6 +49,11 @@ function diffSummary({ profile, unit, state }, { sides, normalized, judged }) {
   const [before, after] = totals.map(
     (total, at) => quantity(roundedMean(total), unit) + (sides[at].runs > 1 ? " a run" : ""),
   );
+  if (state.versus) {
+    const [own, rest] = [totals[1], totals[0]].map((total) => quantity(roundedMean(total), unit));
+    const others = sides[0].runs > 1 ? `the ${sides[0].runs} others (${rest} each on average)` : `the rest (${rest})`;
+    return [`${state.versus} (${own}) against ${others}`, "shares are compared"];
+  }
   const sources = ["before", "after"].map(
     (side) => profile.columns.find((column) => column.side === side)?.source ?? "",
   );
@@ -192,12 +198,13 @@ function changeFacts({ unit }, comparison, node) {
  * @param {number} node
  */
 function costFacts(view, node) {
-  const { costs, total, unit, zoom } = view;
+  const { costs, total, unit, zoom, graph } = view;
   const [all, own, counts] = [costs.total(node), costs.self(node), view.counts()];
   const facts = [
     ["Total", quantity(all, unit), percent(all, total)],
     ["Self", quantity(own, unit), percent(own, total)],
   ];
+  if (graph instanceof Sandwich && graph.isCaller[node] && graph.parent[node]) facts.pop();
   if (counts) facts.push(["Samples", grouped(counts.total(node)), ""]);
   if (zoom && all <= costs.total(zoom))
     facts.push(["Of the zoom", "", percent(all, costs.total(zoom))]);
@@ -212,8 +219,10 @@ function costFacts(view, node) {
  */
 export function cardOf(view, box, axis) {
   if (box.role === "heading") return null;
-  if (box.role === "dust")
-    return { title: "Frames too narrow to draw", note: "Zoom in to see them", facts: [] };
+  if (box.role === "dust") {
+    const note = view.state.sandwich ? "The table lists them" : "Zoom in to see them";
+    return { title: "Frames too narrow to draw", note, facts: [] };
+  }
   const { frames, modules, kinds } = view.profile;
   const title = shownName(frameName(view, box.frame));
   const origin = [

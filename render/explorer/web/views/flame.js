@@ -117,8 +117,9 @@ export class FlameView {
     const extent = scene.rows.length * ROW_HEIGHT + this.edge + MARGIN;
     this.overflow = Math.max(0, extent - this.height);
     const { chart, reverse, zoom } = view.state;
-    const place = `${chart} ${reverse} ${zoom}`;
-    if (place !== this.place) this.offset = (scene.zoomRow - CALLERS_IN_SIGHT) * ROW_HEIGHT;
+    const place = `${chart} ${reverse} ${zoom} ${scene.rowsAbove ? this.height : ""}`;
+    const above = scene.rowsAbove ?? CALLERS_IN_SIGHT;
+    if (place !== this.place) this.offset = (scene.zoomRow - above) * ROW_HEIGHT;
     this.place = place;
     byId("extent").style.height = `${this.height + this.overflow}px`;
     this.scrollTo(this.offset);

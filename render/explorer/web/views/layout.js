@@ -19,6 +19,7 @@ import { pathTo } from "../data/graph.js";
  * @property {Box[][]} rows Each from left to right.
  * @property {number} width
  * @property {number} zoomRow
+ * @property {number} [rowsAbove] How many rows before that one the view opens with.
  * @property {{x: number, text: string}[]} [ticks] A time axis.
  */
 
