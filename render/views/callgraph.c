@@ -12,6 +12,7 @@
 #include "profile/writer.h"
 #include "render/color/diff_colors.h"
 #include "render/views/graphviz.h"
+#include "render/views/heading.h"
 
 enum { DEFAULT_NODES = 60, LINE_COLUMNS = 26, OVERHANG = 8, NAME_LINES = 3, MAX_TEXT_BYTES = 1000 };
 #define LEAST_SELF_SHARE 0.001
@@ -294,9 +295,12 @@ static void write_caption(struct drawing *d)
     ff_buf_text(d->out, "  label=<<font point-size=\"18\"");
     add_color(d, "color", d->theme.text);
     ff_buf_text(d->out, "><b>");
-    ff_buf_text(&d->text, draw->title && *draw->title ? draw->title
-                          : d->comparison             ? "Differential Call Graph"
-                                                      : "Call Graph");
+    if (draw->title && *draw->title)
+        ff_buf_text(&d->text, draw->title);
+    else if (!d->comparison)
+        ff_buf_recording_title(&d->text, d->write->profile);
+    if (!d->text.len)
+        ff_buf_text(&d->text, d->comparison ? "Differential Call Graph" : "Call Graph");
     flush_line(d, "</b></font>");
     if (draw->subtitle && *draw->subtitle) {
         ff_buf_text(&d->text, draw->subtitle);

@@ -30,6 +30,14 @@ static void add_main_process(struct ff_buf *title, const struct ff_profile *prof
     free(sizes);
 }
 
+void ff_buf_recording_title(struct ff_buf *title, const struct ff_profile *profile)
+{
+    if (profile->command)
+        ff_buf_short_command(title, ff_string(profile, profile->command), TITLE_LENGTH);
+    else
+        add_main_process(title, profile);
+}
+
 static void start_fact(struct ff_buf *line)
 {
     ff_buf_text(line, line->len ? " \u00b7 " : "");
@@ -64,10 +72,8 @@ void ff_add_heading(struct ff_scene *scene, const struct ff_profile *profile)
     bool is_diff = ff_profile_is_diff(profile);
     if (command.len && (titled || is_diff)) {
         ff_buf_short_command(&line, command, COMMAND_LENGTH);
-    } else if (command.len) {
-        ff_buf_short_command(&title, command, TITLE_LENGTH);
     } else if (!titled && !is_diff) {
-        add_main_process(&title, profile);
+        ff_buf_recording_title(&title, profile);
     }
     if (title.len)
         scene->title = ff_scene_keep(scene, ff_buf_view(&title));

@@ -8,4 +8,7 @@
  * if any are known. */
 void ff_add_heading(struct ff_scene *scene, const struct ff_profile *profile);
 
+/* Appends the recording's command, or else its main process; nothing if neither is known. */
+void ff_buf_recording_title(struct ff_buf *title, const struct ff_profile *profile);
+
 #endif

@@ -28,6 +28,7 @@ struct builder {
     size_t runs;
     FF_ARRAY(struct ff_tally) call_tallies;
     struct ff_tally *frame_tallies; /* by view node, then run */
+    struct ff_tally *own_tallies;   /* likewise, without callees */
 };
 
 static double size_of(const struct ff_change *change)
@@ -41,6 +42,16 @@ static struct ff_change weigh(const struct builder *b, const struct ff_tally *ta
                          : (struct ff_change){.after = tallies->weight};
 }
 
+/* A frame such as [postgres] or [unknown] is many functions. As one caller it would seem to call
+ * everything, so calls pass through it, and it stands only for its own cost. */
+static bool is_unnamed(const struct builder *b, uint32_t function)
+{
+    ff_frame_id frame = b->functions.tree.functions.items[function];
+    struct ff_span name = ff_frame_name(b->profile, frame);
+    return ff_span_starts(name, "[") && ff_span_ends(name, "]") && !ff_span_has(name, "+0x") &&
+           b->profile->frames.items[frame].kind != FF_KIND_PROCESS;
+}
+
 static void tally_diff(struct builder *b)
 {
     const struct ff_view *view = &b->functions.tree.view;
@@ -49,6 +60,7 @@ static void tally_diff(struct builder *b)
         ff_tally_add(&b->frame_tallies[view->index[row->node] * b->runs + row->column],
                      b->comparison->rows[i]);
     }
+    memcpy(b->own_tallies, b->frame_tallies, view->nodes.count * b->runs * sizeof *b->own_tallies);
     for (size_t i = view->nodes.count; i-- > 1;)
         for (size_t run = 0; run < b->runs; run++)
             ff_tally_add(&b->frame_tallies[view->nodes.items[i].parent * b->runs + run],
@@ -64,8 +76,9 @@ static bool tally_profile(struct builder *b)
     bool ok = costs && changes;
     for (size_t i = 0; ok && i < tree->view.nodes.count; i++) {
         double total = b->frame_tallies[i].weight = ff_value_to_double(costs[i].total);
+        double self = b->own_tallies[i].weight = ff_value_to_double(costs[i].self);
         if (i && costs[i].self)
-            changes[FF_SELF_OF(tree->function[i])].after += ff_value_to_double(costs[i].self);
+            changes[FF_SELF_OF(tree->function[i])].after += self;
         if (tree->outermost[i])
             changes[FF_TOTAL_OF(tree->function[i])].after += total;
     }
@@ -98,16 +111,18 @@ static bool find_calls(struct builder *b)
     for (uint32_t i = 1; ok && i < tree->view.nodes.count; i++) {
         const struct ff_view_node *node = &tree->view.nodes.items[i];
         uint32_t from = nearest[node->parent], to = b->place[tree->function[i]];
-        nearest[i] = to == FF_NONE ? from : to;
+        bool unnamed = is_unnamed(b, tree->function[i]);
+        nearest[i] = to == FF_NONE || unnamed ? from : to;
         if (from == FF_NONE || to == FF_NONE || from == to)
             continue;
         uint32_t id = call_between(b, &index, from, to);
         if (!(ok = id != FF_NONE) || i < b->calls.items[id].open_until)
             continue;
-        b->calls.items[id].open_until = node->end;
-        double sign = b->place[tree->function[node->parent]] == FF_NONE ? -1 : 1;
+        b->calls.items[id].open_until = unnamed ? 0 : node->end;
+        double sign = b->place[tree->function[node->parent]] == from ? 1 : -1;
         for (size_t run = 0; run < b->runs; run++) {
-            struct ff_tally tally = b->frame_tallies[i * b->runs + run];
+            struct ff_tally tally =
+                (unnamed ? b->own_tallies : b->frame_tallies)[i * b->runs + run];
             ff_tally_add(&b->call_tallies.items[id * b->runs + run], tally);
             b->calls.items[id].direct += sign * tally.weight;
         }
@@ -140,10 +155,13 @@ static int compare_worth(const void *a, const void *b, void *context)
 static bool choose_nodes(struct builder *b, size_t most, double whole)
 {
     size_t count = b->functions.tree.functions.count, worthy = 0;
-    const struct ff_change *changes = b->functions.changes;
+    struct ff_change *changes = b->functions.changes;
     double *worth = ff_zeroed(count, sizeof *worth);
-    for (uint32_t id = 0; id < count; id++)
+    for (uint32_t id = 0; id < count; id++) {
         b->place[id] = id;
+        if (is_unnamed(b, id))
+            changes[FF_TOTAL_OF(id)] = changes[FF_SELF_OF(id)];
+    }
     bool ok = worth && find_calls(b);
     for (size_t i = 0; ok && i < b->calls.count; i++) {
         const struct ff_call_edge *edge = &b->calls.items[i].edge;
@@ -218,8 +236,9 @@ bool ff_call_graph_build(struct ff_call_graph *graph, const struct ff_profile *p
         return false;
     b.frame_tallies =
         ff_zeroed(b.functions.tree.view.nodes.count * b.runs, sizeof *b.frame_tallies);
+    b.own_tallies = ff_zeroed(b.functions.tree.view.nodes.count * b.runs, sizeof *b.own_tallies);
     b.place = ff_unset_ids(b.functions.tree.functions.count);
-    bool ok = b.frame_tallies && b.place && (comparison || tally_profile(&b));
+    bool ok = b.frame_tallies && b.own_tallies && b.place && (comparison || tally_profile(&b));
     if (ok && comparison)
         tally_diff(&b);
     if (ok) {
@@ -228,6 +247,7 @@ bool ff_call_graph_build(struct ff_call_graph *graph, const struct ff_profile *p
              choose_edges(&b, most_nodes, size_of(&whole));
     }
     free(b.frame_tallies);
+    free(b.own_tallies);
     free(b.place);
     free(b.calls.items);
     free(b.call_tallies.items);

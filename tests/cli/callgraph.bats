@@ -28,6 +28,12 @@ main c 30"
     contains "$(flamefold render in --to dot)" 'Showing 7 of 8 functions'
 }
 
+@test "calls pass through unnamed frames, which keep only their own cost" {
+    need gvpr
+    printf '%s\n' 'main;[app];plan;[app];scan 60' 'main;[app];plan;[app] 30' 'main;[app] 10' >in
+    same "$(edges in)" $'main [app] 10\nmain plan 90 dashed\nplan [app] 30\nplan scan 60 dashed'
+}
+
 @test "a tangle of thousands of calls stays small" {
     awk 'BEGIN { srand(1); for (i = 0; i < 5000; i++) printf "f%d;f%d;f%d 1\n", rand() * 150, rand() * 150, rand() * 150 }' |
         flamefold render -o out.dot
