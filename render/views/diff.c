@@ -12,6 +12,8 @@
 #include "render/views/highlight.h"
 
 #define GUTTER 16.0
+/* New or removed code of this share of its side is marked even if noise may explain it. */
+#define CONSPICUOUS_SHARE 0.02
 
 struct picture {
     struct ff_scene scene;
@@ -19,6 +21,7 @@ struct picture {
     struct ff_comparison comparison;
     struct ff_frame_changes frames;
     struct ff_cost *widths; /* by view node, for the panel being laid out */
+    bool *one_sided;        /* by view node: it counts as new or removed */
     ff_color colors[2 * FF_CHANGE_STEPS + 1];
     bool has_new, has_removed;
     double top; /* the height of the report above the graph */
@@ -61,12 +64,12 @@ static void paint(void *context, uint32_t node, struct ff_box *box, struct ff_bu
     bool changed = ff_change_is_shown(&p->comparison, shown);
     box->fill =
         color_of(p, changed ? ff_change_step(shown->after - shown->before, total->before) : 0);
-    if (total->before == 0 || total->after == 0)
+    if (p->one_sided[node])
         box->style = FF_HATCHED;
     /* Where a function's own cost changed is what the reader is looking for. */
     box->style |= p->frames.self[node].significant ? FF_NOTABLE : 0;
-    p->has_new |= total->before == 0;
-    p->has_removed |= total->after == 0;
+    p->has_new |= p->one_sided[node] && total->before == 0;
+    p->has_removed |= p->one_sided[node] && total->after == 0;
     describe(hover, p, node);
 }
 
@@ -103,7 +106,7 @@ static void measure_removed(struct picture *p, double least)
     const struct ff_change *changes = p->frames.total;
     measure_side(p, FF_BEFORE);
     for (size_t i = 0; i < p->frames.view.nodes.count; i++)
-        if (changes[i].after > 0 || changes[i].before < least)
+        if (!p->one_sided[i] || changes[i].after > 0 || changes[i].before < least)
             p->widths[i] = (struct ff_cost){0};
     for (size_t i = p->frames.view.nodes.count; i-- > 1;) {
         uint32_t parent = p->frames.view.nodes.items[i].parent;
@@ -145,7 +148,6 @@ static double least_span(const struct picture *p, double span)
     return draw->total.given ? fmax(span, draw->total.value * factor) : span;
 }
 
-/* Rare stacks are on one side only by chance. A report must not present those as removed code. */
 static bool removal_is_shown(const struct picture *p)
 {
     for (size_t i = 0; i < p->frames.view.nodes.count; i++)
@@ -185,6 +187,7 @@ static bool draw_after_and_removed(struct picture *p)
     ff_buf_text(&text, "Removed: ");
     ff_word_amount(&text, p->comparison.unit, ff_value_to_double(p->widths[0].total));
     ff_buf_text(&text, " in frames that only the before side has, to the same scale");
+    ff_buf_text(&text, removal_is_shown(p) ? "" : "; noise may explain all of it");
     strip->y = ff_panel_height(scene, after) + GUTTER;
     ff_scene_mark(scene, (struct ff_mark){FF_MARK_LINE, 0, strip->y + 0.5, scene->width,
                                           .color = scene->theme.rule});
@@ -304,6 +307,20 @@ static void apply_factor(struct picture *p, double factor)
     }
 }
 
+/* Rare stacks are on one side only by chance, and must not pass for new or removed code. */
+static void find_one_sided(struct picture *p)
+{
+    const struct ff_comparison *c = &p->comparison;
+    for (size_t i = 0; i < p->frames.view.nodes.count; i++) {
+        const struct ff_change *change = &p->frames.total[i];
+        int side = change->after > 0 ? FF_AFTER : FF_BEFORE;
+        p->one_sided[i] = amount_on(change, !side) == 0 &&
+                          ((i && p->one_sided[p->frames.view.nodes.items[i].parent]) ||
+                           ff_change_is_shown(c, change) ||
+                           amount_on(change, side) >= CONSPICUOUS_SHARE * c->side[side].total);
+    }
+}
+
 static bool compare(struct picture *p, const struct ff_write *write)
 {
     const struct ff_draw_options *draw = write->options.draw;
@@ -321,7 +338,11 @@ static bool compare(struct picture *p, const struct ff_write *write)
     if (draw->countname)
         c->unit = draw->countname;
     p->widths = ff_zeroed(p->frames.view.nodes.count, sizeof *p->widths);
-    return p->widths || ff_fail_memory(write->err);
+    p->one_sided = ff_zeroed(p->frames.view.nodes.count, sizeof *p->one_sided);
+    if (!p->widths || !p->one_sided)
+        return ff_fail_memory(write->err);
+    find_one_sided(p);
+    return true;
 }
 
 static bool draw_graphs(struct picture *p)
@@ -360,6 +381,7 @@ static bool draw_page(const struct ff_write *write, bool as_report)
         ok = ff_highlight(&p.scene, write) && ff_scene_write(&p.scene, write);
     }
     free(p.widths);
+    free(p.one_sided);
     ff_frame_changes_free(&p.frames);
     ff_comparison_free(&p.comparison);
     ff_scene_free(&p.scene);

@@ -42,6 +42,7 @@ struct site {
     double kept;      /* the part of `shared` that both sides spend */
     double largest[2];
     bool sure[2];
+    bool same_route; /* entries of both sides were reached through the same function */
     enum { UNCHANGED, REPLACED, RENAMED, INLINED } outcome;
     struct ff_replacement replacement;
 };
@@ -51,6 +52,7 @@ struct place {
     uint32_t call;
     uint32_t entry; /* the call that led here with no lasting function since, or FF_NONE */
     uint32_t site;  /* the site that takes this node in, or FF_NONE */
+    uint32_t route; /* the nearest other lasting function among its callers */
     bool whole;     /* and all of its callees */
 };
 
@@ -62,7 +64,7 @@ struct joiner {
     uint32_t root; /* stands for the root among the functions */
     struct place *places;
     struct site *sites; /* by function */
-    struct pairs calls, callees;
+    struct pairs calls, callees, routes;
 };
 
 /* FF_NONE if memory ran out. */
@@ -186,6 +188,31 @@ static bool measure_callees(struct joiner *j)
     return true;
 }
 
+/* A dispatcher such as `invoke` serves many callers. What one of them dropped is no excuse for what
+ * another added. */
+static bool compare_routes(struct joiner *j)
+{
+    const uint32_t *function = j->functions->tree.function;
+    j->places[0].route = j->root;
+    for (size_t i = 1; i < j->count; i++) {
+        struct place *place = &j->places[i];
+        uint32_t parent = j->nodes[i].parent;
+        const struct pair *call = &j->calls.list.items[place->call];
+        uint32_t above = j->places[parent].route;
+        place->route =
+            call->caller != function[i] && is_lasting(j, call->caller) ? call->caller : above;
+        if (call->side < 0)
+            continue;
+        uint32_t id = pair_of(&j->routes, above, call->caller);
+        if (id == FF_NONE)
+            return false;
+        double *cost = j->routes.list.items[id].cost;
+        cost[call->side] += place->total[call->side];
+        j->sites[call->caller].same_route |= cost[FF_BEFORE] > 0 && cost[FF_AFTER] > 0;
+    }
+    return true;
+}
+
 static bool is_shared(const struct joiner *j, uint32_t caller, uint32_t function)
 {
     uint32_t id = ff_map_get(&j->callees.index, caller, function);
@@ -202,7 +229,7 @@ static bool is_real(const struct site *site, int side)
 static void decide(struct joiner *j, uint32_t caller)
 {
     struct site *site = &j->sites[caller];
-    if (is_real(site, FF_BEFORE) && is_real(site, FF_AFTER)) {
+    if (site->same_route && is_real(site, FF_BEFORE) && is_real(site, FF_AFTER)) {
         bool renamed = site->kept >= KEPT_SHARE * site->cost[FF_BEFORE] ||
                        (site->shared[0] >= WRAPPED_SHARE * site->cost[0] &&
                         site->shared[1] >= WRAPPED_SHARE * site->cost[1]);
@@ -308,7 +335,7 @@ bool ff_join_replacements(ff_replacements *replacements, struct ff_function_chan
     bool any = false, ok = j.places && j.sites && measure_calls(&j);
     if (ok)
         find_entries(&j);
-    ok = ok && measure_callees(&j);
+    ok = ok && measure_callees(&j) && compare_routes(&j);
     if (ok) {
         for (uint32_t caller = 0; caller <= j.root; caller++)
             decide(&j, caller);
@@ -320,6 +347,8 @@ bool ff_join_replacements(ff_replacements *replacements, struct ff_function_chan
     free(j.sites);
     free(j.calls.list.items);
     free(j.callees.list.items);
+    free(j.routes.list.items);
+    ff_map_free(&j.routes.index);
     ff_map_free(&j.calls.index);
     ff_map_free(&j.callees.index);
     return ok;

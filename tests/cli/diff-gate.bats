@@ -59,6 +59,29 @@ runs() {
         'failed new/old/-1000'
 }
 
+@test "a dispatcher's callers are not netted against each other" {
+    need jq
+    same "$(gate 'main;a;call 50 50' 'main;b;call 50 50' 'main;a;call;old 5000 0' 'main;b;call;fresh 0 1500')" failed
+    same "$(flamefold diff before after --to json | jq -r '.regressions[0].change')" 1500
+    same "$(gate 'main;v1;f 900 0' 'main;v2;f 0 900' 'main;v1;f;old 500 0' 'main;v2;f;fresh 0 500' | cut -d' ' -f1)" passed
+}
+
+@test "a gate that passes by netting says so" {
+    need jq
+    same "$(gate 'main;log 1000 0' 'main;fresh 0 900')" 'passed fresh/log/-100'
+    contains "$(flamefold diff before after --fail-above 5% --to text)" 'fresh (9.00%) is taken to replace log (10.00%)'
+    lacks "$(flamefold diff before after --fail-above 20% --to text)" 'taken to replace'
+}
+
+@test "table options that do nothing to a diff say so" {
+    echo 'main;a 100 900' >both
+    local option
+    for option in --tree --cum --by=module --callers=a --callees=main; do
+        run -0 --separate-stderr flamefold top both "$option"
+        said "${option%=*} does nothing"
+    done
+}
+
 @test "the total is judged though no function shows the growth" {
     need jq
     runs a 53 37 56 55 32

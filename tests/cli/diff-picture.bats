@@ -57,6 +57,17 @@ width() {
     lacks "$(<out.svg)" 'Removed:'
 }
 
+@test "stacks that are on one side by chance are neither removed nor new" {
+    { echo 'main;work 901' && seq -f 'main;early%g 2' 50; } >one
+    { echo 'main;work 901' && seq -f 'main;late%g 2' 50; } >two
+    flamefold diff one two -o out.svg
+    lacks "$(<out.svg)" 'Removed:'
+    same "$(box late7 "*[name()='rect'][2]/@fill")" ''
+    echo 'main;gone 300' >>one
+    contains "$(flamefold diff one two --to svg)" 'Removed: 300 samples'
+    contains "$(flamefold diff <(printf 'a 41\nb 3\n') <(echo 'a 41') --to svg)" 'noise may explain all of it'
+}
+
 @test "side by side, a frame has one colour and its own width on each side" {
     flamefold diff before after --layout side-by-side -o out.svg
     same "$(hue parent 1) $(hue parent 2) $(hue old)" 'red red blue'

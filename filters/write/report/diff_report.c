@@ -195,9 +195,29 @@ static bool sort_into_lists(struct report *r, size_t limit)
     return true;
 }
 
+static void warn_of_table_options(const struct ff_write *write)
+{
+    const struct ff_export_options *options = write->options.export;
+    const struct {
+        bool given;
+        const char *name, *instead;
+    } all[] = {
+        {options->tree, "--tree", "a picture (-o diff.svg) shows the tree of changes"},
+        {options->by, "--by", "run `flamefold top --by` on each side"},
+        {options->callers, "--callers", "--view callgraph shows the changes by caller"},
+        {options->callees, "--callees", "--focus compares what one function calls"},
+        {options->cumulative, "--cum", "its rows are in order of change"},
+    };
+    for (size_t i = 0; i < FF_COUNT(all); i++)
+        if (all[i].given)
+            ff_warn(write->diag, "%s does nothing to the report of a diff; %s", all[i].name,
+                    all[i].instead);
+}
+
 static bool write_report(const struct ff_write *write)
 {
     struct report r = {.out = &write->sink->buf};
+    warn_of_table_options(write);
     size_t limit =
         write->options.export->limit ? (size_t)write->options.export->limit : FF_DEFAULT_FINDINGS;
     bool ok =

@@ -109,6 +109,30 @@ void ff_sheet_doubt(struct ff_sheet *sheet, const struct ff_findings *findings)
     ff_buf_text(text, "; record for longer, or more runs");
 }
 
+/* The gate cannot know that new code does the job of the old, so it says what it let through. */
+static void add_netted(struct ff_sheet *sheet, const struct ff_comparison *c,
+                       const struct ff_findings *findings)
+{
+    const ff_finding_list *all = &findings->replacements;
+    const struct ff_finding *largest = NULL;
+    double whole = c->side[FF_BEFORE].total;
+    for (size_t i = 0; i < all->count; i++)
+        if (all->items[i].change.after >
+            (largest ? largest->change.after : whole * findings->gate.value / 100))
+            largest = &all->items[i];
+    if (!largest)
+        return;
+    ff_buf_text(&sheet->text, " New code counts net of what its caller dropped: ");
+    add_with_others(sheet, largest->name, largest->added);
+    ff_buf_text(&sheet->text, " (");
+    ff_buf_percent(&sheet->text, largest->change.after, whole);
+    ff_buf_text(&sheet->text, ") is taken to replace ");
+    add_with_others(sheet, largest->replaces, largest->removed);
+    ff_buf_text(&sheet->text, " (");
+    ff_buf_percent(&sheet->text, largest->change.before, whole);
+    ff_buf_text(&sheet->text, ").");
+}
+
 static void add_verdict(struct ff_sheet *sheet, const struct ff_comparison *c,
                         const struct ff_findings *findings)
 {
@@ -135,6 +159,8 @@ static void add_verdict(struct ff_sheet *sheet, const struct ff_comparison *c,
     ff_buf_printf(text, " grew%s by more than ", c->judged ? " beyond noise" : "");
     add_limit(sheet, findings);
     ff_buf_text(text, findings->only_total ? "." : " of the before total.");
+    if (!count)
+        add_netted(sheet, c, findings);
     ff_sheet_verdict(sheet,
                      count ? "Gate failed:" : "Gate passed:", count ? FF_TONE_BAD : FF_TONE_GOOD);
 }
@@ -186,7 +212,7 @@ static void add_notes(struct ff_sheet *sheet, const struct ff_comparison *c,
     ff_sheet_note(sheet);
     if (findings->replacements.count)
         add_note(sheet, "A replacement sets new code against what was removed under the same "
-                        "caller.");
+                        "caller, whether or not they do the same job.");
     bool has_rest = false;
     for (size_t i = 0; i < sheet->cells.count; i++)
         has_rest |= strcmp(sheet->cells.items[i], ff_scope_name(FF_SCOPE_REST)) == 0;
