@@ -28,12 +28,14 @@ static struct ff_span command_of(const struct ff_command_lines *lines, uint64_t 
     return text == FF_NONE ? FF_SPAN("") : lines->texts.texts.items[text];
 }
 
-void ff_command_lines_read(struct ff_command_lines *lines, pid_t pid)
+bool ff_command_lines_read(struct ff_command_lines *lines, pid_t pid)
 {
     struct ff_buf command = {0};
     ff_buf_command_of(&command, pid);
     remember(lines, pid, ff_buf_view(&command));
+    bool found = command.len > 0;
     ff_buf_free(&command);
+    return found;
 }
 
 struct labelling {

@@ -76,3 +76,11 @@ header() {
     [[ $(header out.pb.gz) =~ [0-9]{4}-..-..\ ..:..:..\ UTC ]]
     contains "$(flamefold fold out.pb.gz --group-by command)" 'done child;'
 }
+
+@test "most processes that live for a few milliseconds get their command lines" {
+    spin='for ((i = 0; i < 2500; i++)); do :; done'
+    flamefold record --engine perf -o out.pb.gz -- \
+        bash -c "for n in {1..120}; do bash -c '$spin' child\$n; done" 2>log ||
+        skip "cannot record here: $(<log)"
+    between "$(flamefold top out.pb.gz --by command | grep -c 'child[0-9]')" 60 120
+}

@@ -9,6 +9,9 @@
 
 #define SOONEST_READ (25 * FF_MILLISECOND)
 #define LATEST_READ (250 * FF_MILLISECOND)
+/* A command line can be read only while its process lives, and brief programs come in bursts. */
+#define READ_IN_A_BURST (2 * FF_MILLISECOND)
+#define BURST (250 * FF_MILLISECOND)
 #define SCAN_FOR_BLOCKED (100 * FF_MILLISECOND)
 enum {
     DEFAULT_HERTZ = 999,
@@ -26,6 +29,8 @@ struct state {
     struct ff_perf_accounts accounts;
     struct ff_stops stops;
     int64_t next_clocks;
+    int64_t burst_ends;
+    pid_t amid_exec; /* its arguments may not have been in place at the last read */
 };
 
 /* The words that follow the header of these records. */
@@ -207,7 +212,6 @@ static void on_fork(struct state *state, const struct ff_perf_record *record)
     task->named = task->described = true;
     if (fork.pid != fork.tid)
         return;
-    ff_command_lines_read(&native->recording->command_lines, fork.pid);
     ff_runtimes_process(&native->runtimes, native->recording, fork.pid);
 }
 
@@ -241,8 +245,36 @@ static void on_exec(struct state *state, const struct ff_perf_record *record)
         task = ff_native_add_found(native, pid, pid);
     if (task)
         task->named = task->described = true;
-    ff_command_lines_read(&native->recording->command_lines, pid);
     ff_runtimes_process(&native->runtimes, native->recording, pid);
+}
+
+static bool is_exec(const struct ff_perf_record *record)
+{
+    return record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC);
+}
+
+/* This goes ahead of the samples, which may wait for a large file's symbols. */
+static void read_command_lines(struct state *state)
+{
+    struct ff_recording *recording = state->native.recording;
+    if (state->amid_exec)
+        ff_command_lines_read(&recording->command_lines, state->amid_exec);
+    state->amid_exec = 0;
+    for (size_t at = 0; at < state->batch.len;) {
+        const struct ff_perf_record *record = (const void *)(state->batch.data + at);
+        at += record->size;
+        if (record->type != PERF_RECORD_FORK && !is_exec(record))
+            continue;
+        struct task_record task; /* an exec record starts with the pid too */
+        memcpy(&task, record + 1, sizeof task);
+        if (!is_exec(record) && task.pid != task.tid)
+            continue;
+        if (!ff_command_lines_read(&recording->command_lines, task.pid) && is_exec(record))
+            state->amid_exec = task.pid;
+        /* On a whole machine the bursts might never end. */
+        if (is_exec(record) && recording->pid)
+            state->burst_ends = ff_now(CLOCK_MONOTONIC) + BURST;
+    }
 }
 
 static void on_record(struct state *state, const struct ff_perf_record *record)
@@ -255,7 +287,7 @@ static void on_record(struct state *state, const struct ff_perf_record *record)
         on_exit_record(state, record);
     else if (record->type == PERF_RECORD_READ)
         on_read(state, record);
-    else if (record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC))
+    else if (is_exec(record))
         on_exec(state, record);
     else if (record->type == PERF_RECORD_LOST)
         count_losses(state, state->told_lost += ((const ff_perf_u64 *)(record + 1))[1]);
@@ -266,8 +298,10 @@ static void on_record(struct state *state, const struct ff_perf_record *record)
 static void read_records(struct state *state)
 {
     ff_rings_take(&state->events.rings, &state->batch);
-    if (!ff_profile_allocated(&state->native.recording->profile, !state->batch.failed) ||
-        !state->batch.len)
+    if (!ff_profile_allocated(&state->native.recording->profile, !state->batch.failed))
+        return;
+    read_command_lines(state);
+    if (!state->batch.len)
         return;
     ff_native_refresh(&state->native);
     for (size_t at = 0; at < state->batch.len;) {
@@ -313,6 +347,8 @@ static bool poll_events(struct ff_recording *recording, int64_t *next, struct ff
         ff_native_refresh(native);
     int64_t wait = FF_MAX(SOONEST_READ, FF_MIN(PERIODS_IN_A_READ * native->period, LATEST_READ));
     wait = FF_MIN(wait, ff_stacks_max_delay(native->stacks));
+    if (now < state->burst_ends)
+        wait = FF_MIN(wait, READ_IN_A_BURST);
     *next = off_cpu ? ff_watch(native, NULL) : now + wait;
     int64_t next_stops = ff_stops_poll(&state->stops);
     *next = FF_MIN(*next, next_stops);
