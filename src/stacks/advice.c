@@ -98,8 +98,7 @@ static const char *cure_for_walk(const struct ff_stacks_module *module, enum ff_
     if (module->type == FF_MODULE_RUNTIME)
         return "the callers of some of its frames could not be found";
     if (module->type == FF_MODULE_JIT)
-        return module->language == FF_LANGUAGE_JAVA ? FF_JIT_POINTER_CURE
-                                                    : "have the JIT keep frame pointers";
+        return module->language == FF_LANGUAGE_JAVA ? FF_JAVA_POINTER_CURE : FF_JIT_POINTER_CURE;
     if (fault == FF_FAULT_NO_POINTER)
         return live ? "build with -fno-omit-frame-pointer, or unwind with DWARF"
                     : FF_NO_POINTER_CURE;

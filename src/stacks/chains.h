@@ -13,8 +13,8 @@ enum { FF_DEFAULT_CHAIN_LIMIT = 127 };
 #define FF_NO_POINTER_SYMPTOM "are broken for lack of frame pointers"
 #define FF_NO_POINTER_CURE                                                                         \
     "build with -fno-omit-frame-pointer, or record with `perf record --call-graph dwarf`"
-#define FF_JIT_POINTER_CURE                                                                        \
-    "have the JIT keep frame pointers, as Java does with -XX:+PreserveFramePointer"
+#define FF_JIT_POINTER_CURE "have the JIT keep frame pointers"
+#define FF_JAVA_POINTER_CURE FF_JIT_POINTER_CURE ", as Java does with -XX:+PreserveFramePointer"
 #define FF_SHORT_COPY_SYMPTOM "are deeper than the copy of the stack"
 #define FF_SHORT_COPY_CURE                                                                         \
     "copy more with `perf record --call-graph dwarf,65528`, or build with "                        \

@@ -153,3 +153,16 @@ sample() {
         flamefold fold -j$threads < <(cat in) | cmp - one
     done
 }
+
+@test "advice on a JIT's frame pointers names Java only where Java ran" {
+    broken() {
+        for _ in 1 2 3 4 5 6; do
+            sample "$1 10 5.000001: 7 cycles:" 0x7f02 'run (/tmp/perf-10.map)' 0x11 '[unknown] ([unknown])'
+        done
+    }
+    run -0 --separate-stderr flamefold fold <(broken luajit)
+    said 'have the JIT keep frame pointers'
+    lacks "$stderr" Java
+    run -0 --separate-stderr flamefold fold <(broken java)
+    said PreserveFramePointer
+}

@@ -151,6 +151,18 @@ void ff_perf_adviser_add(struct ff_perf_adviser *into, const struct ff_perf_advi
     }
 }
 
+static bool has_java(const struct ff_profile *profile)
+{
+    for (size_t i = 0; i < profile->frames.count; i++) {
+        struct ff_frame frame = profile->frames.items[i];
+        struct ff_span name = ff_string(profile, frame.name);
+        if (ff_span_is(name, "java") || ff_span_is(name, "Interpreter") ||
+            ff_span_ends(ff_string(profile, frame.module), "/libjvm.so"))
+            return true;
+    }
+    return false;
+}
+
 static void advise(const struct ff_perf_adviser *adviser, enum ff_perf_fault fault,
                    const struct ff_read *read)
 {
@@ -181,8 +193,10 @@ static void advise(const struct ff_perf_adviser *adviser, enum ff_perf_fault fau
             &text, ff_span_is(module, "[unknown]") ? "unmapped memory" : module.ptr, most, total);
     /* With libdw, nothing in the text says that a chain was unwound with DWARF. */
     bool maybe_dwarf = no_pointer && adviser->reaches_start;
-    ff_warn(read->diag, "%s; %s%s", ff_buf_string(&text),
-            no_pointer && ff_perf_is_jit_file(module) ? FF_JIT_POINTER_CURE : words[fault][1],
+    const char *cure = words[fault][1];
+    if (no_pointer && ff_perf_is_jit_file(module))
+        cure = has_java(adviser->profile) ? FF_JAVA_POINTER_CURE : FF_JIT_POINTER_CURE;
+    ff_warn(read->diag, "%s; %s%s", ff_buf_string(&text), cure,
             maybe_dwarf ? "; if it was recorded with DWARF, copy more stack with `--call-graph "
                           "dwarf,65528`"
                         : "");
