@@ -19,6 +19,8 @@ struct batch {
     struct ff_settings settings;
     unsigned wants;
     const struct ff_diag *diag;
+    size_t zero_runs; /* those whose default event is all zero, though another is not */
+    struct ff_error why_zero;
     struct run {
         const char *path;
         enum ff_side side;
@@ -86,6 +88,18 @@ static bool add_run(struct ff_profile *diff, struct ff_profile *from, enum ff_si
     return ff_profile_ok(diff, err);
 }
 
+static void note_if_zero(struct batch *batch, struct ff_profile *run)
+{
+    /* A diff keeps one event, whatever its outputs could carry. */
+    unsigned wants = run->wants;
+    run->wants &= ~(unsigned)FF_WANT_COLUMNS;
+    struct ff_error why = {0};
+    if (!ff_check_default_event(run, &batch->settings.read, batch->diag, &why) &&
+        !batch->zero_runs++)
+        batch->why_zero = why;
+    run->wants = wants;
+}
+
 static bool load_runs(struct ff_profile *diff, const ff_strings *before, const ff_strings *after,
                       struct batch *batch, struct ff_error *err)
 {
@@ -105,11 +119,19 @@ static bool load_runs(struct ff_profile *diff, const ff_strings *before, const f
         for (struct run *run = batch->runs; run < batch->runs + size; run++) {
             if (ok && !run->ok)
                 *err = run->err;
+            else if (ok)
+                note_if_zero(batch, &run->profile);
             ok = ok && run->ok && add_run(diff, &run->profile, run->side, batch->diag, err);
             ff_profile_free(&run->profile);
         }
     }
-    return ok;
+    if (!ok || !batch->zero_runs)
+        return ok;
+    if (batch->zero_runs == count)
+        return ff_fail_as(err, &batch->why_zero, NULL);
+    /* Growth from nothing is a true answer, as for a leak. */
+    ff_warn(batch->diag, "%s", ff_error_text(&batch->why_zero).text);
+    return true;
 }
 
 /* Folded text has no unit to check, and sample counts look nothing like nanoseconds. */

@@ -6,6 +6,7 @@
 #include "analysis/lines/line_costs.h"
 #include "base/clock.h"
 #include "filters/transform/transform.h"
+#include "pipeline/events.h"
 #include "pipeline/load.h"
 #include "profile/merge.h"
 #include "serve/chunks.h"
@@ -89,6 +90,7 @@ static bool read_whole(const struct files *files, const struct ff_inputs *inputs
     for (size_t i = 0; i < count; i++)
         paths[i] = inputs->files.items[i].path;
     bool ok = ff_load(profile, paths, count, &settings, wants, diag, err) &&
+              ff_check_default_event(profile, &settings.read, diag, err) &&
               ff_transform(profile, &settings.filter, diag, err);
     free(paths);
     return ok;

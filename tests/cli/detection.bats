@@ -67,6 +67,19 @@ CASES
     run -0 --separate-stderr flamefold convert "$input" -o all.pb.gz
     said "is zero"
     flamefold fold --allow-empty "$input"
+    run -0 --separate-stderr flamefold info "$input"
+    said "--event alloc_space"
+    run -1 --separate-stderr flamefold diff "$input" "$input" --fail-above 5% -o diff.pb.gz
+    said "--event alloc_space"
+    flamefold diff "$input" "$input" --event alloc_space
+}
+
+@test "pprof output calls bare numbers samples only if they pass for counts" {
+    printf 'a 7\nb 2\n' | flamefold convert -o few.pb.gz
+    contains "$(zcat few.pb.gz | tr -d '\0')" 'value=samples'
+    printf 'a 2393393391\nb 1001001\n' | flamefold convert -o many.pb.gz
+    contains "$(zcat many.pb.gz | tr -d '\0')" 'value=weight'
+    lacks "$(zcat many.pb.gz | tr -d '\0')" samples
 }
 
 @test "drop_frames is matched against names without their arguments" {

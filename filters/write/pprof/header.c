@@ -1,4 +1,6 @@
 /* Lays a profile's columns out as pprof sample types, and describes them in comments. */
+#include "analysis/diff_options.h"
+#include "analysis/sample_weight.h"
 #include "filters/write/pprof/writer.h"
 
 struct header {
@@ -51,11 +53,14 @@ static struct ff_span type_name(const struct ff_profile *profile, ff_column_id i
 {
     struct ff_span name = ff_string(profile, profile->columns.items[id].name);
     const char *unit = ff_column_unit(profile, id);
+    /* Folded text has no unit, and its numbers may be periods or bytes. */
+    if (!name.len && !*unit && id == profile->primary)
+        unit = ff_plain_unit(profile, &(struct ff_diff_options){0});
     return name.len                           ? name
            : strcmp(unit, "nanoseconds") == 0 ? FF_SPAN("time")
            : strcmp(unit, "bytes") == 0       ? FF_SPAN("space")
            : *unit                            ? ff_span_of(unit)
-                                              : FF_SPAN("samples");
+                                              : FF_SPAN("weight");
 }
 
 /* Whether each stack's weight in column `by` is its number of samples in column `of`. */

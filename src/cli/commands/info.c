@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "cli/console.h"
 #include "filters/transform/transform.h"
+#include "pipeline/events.h"
 #include "pipeline/load.h"
 #include "profile/labels.h"
 #include "profile/origin.h"
@@ -208,6 +209,7 @@ static int run_info(struct ff_invocation *invocation)
     bool ok = ff_transform_check(&settings->filter, err) && ff_check_has_input(invocation) &&
               ff_load(&profile, invocation->arguments.items, invocation->arguments.count, settings,
                       wants, invocation->diag, err) &&
+              ff_check_default_event(&profile, &settings->read, invocation->diag, err) &&
               ff_transform(&profile, &settings->filter, invocation->diag, err);
     if (ok) {
         add_heading(&out, "input");
