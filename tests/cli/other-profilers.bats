@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
-# Callgrind, pprof's legacy formats, and the files of other languages' profilers.
+# Callgrind, pprof's legacy formats, and the files of other languages' profilers. PPROF_TREE
+# names a checkout of pprof.
 load helpers
 
 PROGRAMS=$ROOT/tests/programs/foreign
@@ -175,4 +176,16 @@ self_costs() {
     flamefold fold --strict isolate-*.log >folded
     same "$(weight <folded)" "$(grep -c ^tick, isolate-*.log)"
     between "$(share ';outer;work' <folded)" 20 100
+}
+
+# bats test_tags=full
+@test "pprof's own legacy files have the totals that it prints for them" {
+    [[ -d ${PPROF_TREE-} ]] || skip "PPROF_TREE is not set"
+    for printed in "$PPROF_TREE"/profile/testdata/*.string; do
+        same "$(flamefold fold "${printed%.string}" | weight)" "$(awk -F: '
+            /^Samples:/ { getline; scale = /microseconds$/ ? 1000 : 1; on = 1 }
+            /^Locations/ { on = 0 }
+            on && /^[ 0-9]+:/ { n = split($1, values, " "); total += values[n] * scale }
+            END { printf "%.0f", total }' "$printed")"
+    done
 }
