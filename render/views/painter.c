@@ -24,7 +24,7 @@ static void summarize(const struct ff_painter *painter, struct ff_buf *out)
     const struct ff_column *column = &painter->column;
     struct ff_span event = ff_plain_event(ff_string(profile, column->name));
     ff_scene_quantity(painter->scene, out, column->total, painter->unit);
-    if (event.len && !ff_span_is(event, painter->unit) && !ff_span_is(event, "samples")) {
+    if (ff_event_adds_to_unit(event, painter->unit)) {
         ff_buf_text(out, " of ");
         ff_buf_span(out, event);
     }

@@ -48,6 +48,7 @@ self_costs() {
     run -0 flamefold render "$DATA/goroutines/panic.txt" --to terminal
     contains "$output" ' goroutines'
     lacks "$output" 'of goroutine'
+    lacks "$(flamefold render "$DATA/goroutines/panic.txt" --to svg)" 'of goroutine'
     run -0 flamefold render "$DATA/goroutines/panic.txt" --to dot
     lacks "$output" 'of goroutine'
     contains "$(flamefold render "$DATA/callgrind/shared-callee.txt" --to dot)" 'instructions of Ir'
