@@ -2,7 +2,7 @@
 # test first on PATH. A file that defines its own setup() calls common_setup from it.
 bats_require_minimum_version 1.5.0
 
-ROOT=$(realpath "$BATS_TEST_DIRNAME/../..")
+ROOT=$(realpath "${BASH_SOURCE[0]%/*}/../..")
 DATA=$ROOT/tests/data
 FF_BUILD=${FF_BUILD:-$ROOT/build}
 PATH=$FF_BUILD:$PATH

@@ -1,0 +1,135 @@
+#!/usr/bin/env bats
+# Node's frames, read from its heap. FF_NODES lists more executables to try.
+# bats file_tags=full
+load ../helpers
+load ../record
+load ../runtimes
+
+@test "a command shows JavaScript among native frames, one frame for all tiers, and is not changed" {
+    need node
+    record -- node "$PROGRAMS/app.js" 0.3
+    same "$status" 0
+    has 'node::.*;handleRequest app.js:11;(.*;)?fib app.js:2'
+    has 'serialize app.js:6;.*Json'
+    same "$(grep -oE '[^;]*fib [^; ]*' out.folded | sort -u)" "fib app.js:2"
+    kept 0 0
+    record -- node -p process.env.NODE_OPTIONS
+    same "$output" undefined
+}
+
+@test "every kind of function has its name and the line where it starts" {
+    need node
+    for node in $(each_node); do
+        record -- "$node" "$PROGRAMS/names.js"
+        for name in 'Shape names.js:9;(Shape|<instance_members_initializer>) names.js:(9|10)' \
+            'get area names.js:11' 'holder.inferred names.js:16' 'größe名 names.js:19' \
+            'generate names.js:22' 'Builtins_ArrayForEach;\(anonymous\) names.js:32' \
+            'crowded dep/x.js:13' '\(anonymous\) module.mjs:1;inModule module.mjs:1'; do
+            has ";$name;burn names.js:4"
+        done
+        has 'node::.*;get area names.js:11'
+        has 'node::.*RegExp:\^\(a\|aa\)\+b'
+    done
+}
+
+@test "inlined functions have frames and their true shares, unless --no-inline is given" {
+    need node
+    for node in $(each_node); do
+        record -- "$node" "$PROGRAMS/inlined.js" 0.6
+        grep 'outer inlined.js:13' out.folded >outer
+        between "$(share 'outer inlined.js:13;middle inlined.js:10;heavy inlined.js:2' <outer)" 65 85
+        between "$(share 'outer inlined.js:13;middle inlined.js:10;light inlined.js:6' <outer)" 15 35
+    done
+    record --no-inline -- node "$PROGRAMS/inlined.js" 0.6
+    between "$(grep 'outer inlined.js:13' out.folded | share 'middle.*heavy')" 0 40
+}
+
+@test "where closures move and code is replaced, frames are named rightly or not at all" {
+    need node
+    for node in $(each_node); do
+        record -F 4999 -- "$node" --expose-gc --max-semi-space-size=1 --compact-on-every-full-gc "$PROGRAMS/churn.js" 0.8
+        grep -oE 'caller[0-9]+ [^;]*;callee[0-9]+' out.folded | sort -u >pairs
+        between "$(wc -l <pairs)" 5 10000
+        same "$(grep -vE 'caller([0-9]+) .*callee\1$' pairs)" ""
+    done
+}
+
+@test "npm start reaches workers, forks and children" {
+    need node npm
+    mkdir child moved
+    cp "$PROGRAMS/family.js" .
+    echo '{"scripts": {"start": "node family.js"}}' >package.json
+    npm_config_update_notifier=false npm_config_cache=$PWD/cache record -- npm start
+    same "$status" 0
+    has 'inWorker family.js'
+    has 'inFork family.js'
+    has 'inChild family.js'
+    kept 0 0
+}
+
+@test "a running Node needs no flags, with either engine, and its debug port stays shut" {
+    need node
+    allowed ptrace
+    for node in $(each_node); do
+        start_ready "$node" "$PROGRAMS/service.js" stuck 2>errors
+        for engine in auto ptrace; do
+            record --engine "$engine" -p "$PID" -d 0.4
+            between "$(grep -v unsampled out.folded | share 'service.js:13;crunch service.js:5')" 70 100
+        done
+        kill "$PID"
+        same "$(cat errors)" ""
+    done
+}
+
+@test "a Node is named in a cgroup" {
+    need node
+    need_root
+    allowed cgroup
+    local top
+    top=$(awk '$3 == "cgroup2" { print $2; exit }' /proc/mounts)
+    mkdir "$top/flamefold-node-$$" || skip "cannot make a cgroup"
+    CGROUP=$top/flamefold-node-$$
+    start_ready sh -c "echo \$\$ >'$CGROUP/cgroup.procs'; exec node '$PROGRAMS/service.js' stuck"
+    record --cgroup "$CGROUP" -d 0.4
+    has 'crunch service.js:5'
+}
+
+@test "a blocked Node shows the function that waits" {
+    need node
+    allowed 'wall and offcpu'
+    for node in $(each_node); do
+        start_ready "$node" -e '(function wait() { console.log("ready")
+            Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0) })()'
+        record -e wall -p "$PID" -d 0.3
+        has 'wait \[eval\]:1;.*Atomics'
+        kill "$PID"
+    done
+}
+
+@test "a Node that has copied its builtins, because its file is gone, is named" {
+    need node
+    cp "$(command -v node)" gone
+    ./gone -v || skip "this Node does not run from another directory"
+    # shellcheck disable=SC2016
+    start_ready bash -c 'exec 9<gone; rm gone; exec /proc/self/fd/9 --no-opt --no-sparkplug "$0" 60' "$PROGRAMS/inlined.js"
+    record -p "$PID" -d 0.4
+    between "$(share 'middle inlined.js:10;heavy inlined.js:2;Builtins_' <out.folded)" 40 90
+}
+
+@test "--jitless code is named" {
+    need node
+    record -- node --jitless "$PROGRAMS/inlined.js" 0.3
+    has 'outer inlined.js:13;middle inlined.js:10;heavy inlined.js:2'
+}
+
+@test "WebAssembly is marked, and named if the process writes a perf map" {
+    need node
+    # One function, exported as f, that counts its argument down to 0.
+    echo 'const bytes = Buffer.from("0061736d0100000001050160017f0003020100070501016600000a10010e000340200041016b22000d000b0b", "hex");
+        (function host() { new WebAssembly.Instance(new WebAssembly.Module(bytes)).exports.f(3e8) })()' >wasm.js
+    record -- node wasm.js
+    has 'host wasm.js:2;(.*;)?\[WebAssembly\] '
+    record -- node --perf-basic-prof-only-functions wasm.js
+    has 'host wasm.js:2;(.*;)?(f|.*func[^;]*) [0-9]+$'
+    kept 1 0
+}

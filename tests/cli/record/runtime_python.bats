@@ -1,0 +1,186 @@
+#!/usr/bin/env bats
+# bats file_tags=full
+load ../helpers
+load ../record
+load ../runtimes
+
+# find_python CONDITION REASON: sets PYTHON to an interpreter for which the expression holds.
+find_python() {
+    local name
+    for name in python3 python3.12 python3.13 python3.14 /usr/bin/python3 ${FF_PYTHONS-}; do
+        PYTHON=$("$name" -c "import sys, sysconfig; assert $1; print(sys.executable)" 2>/dev/null) &&
+            return
+    done
+    skip "$2"
+}
+
+need_new_python() {
+    local found=$BATS_FILE_TMPDIR/python
+    if [[ ! -s $found ]]; then
+        find_python 'sysconfig.get_config_var("PY_HAVE_PERF_TRAMPOLINE")' "it needs Python 3.12 or later"
+        echo "$PYTHON" >"$found"
+    fi
+    PYTHON=$(<"$found")
+}
+
+# Every distinct interpreter that FF_PYTHONS lists or that has a usual name, from 3.8 on.
+pythons() {
+    local name
+    for name in ${FF_PYTHONS-} /usr/bin/python3 python3.{8..15}; do
+        "$name" -c 'import os, sys; assert sys.version_info >= (3, 8); print(os.path.realpath(sys.executable))' 2>/dev/null || true
+    done | sort -u
+}
+
+need_python() {
+    find_python 'sys.version_info >= (3, 8)' "it needs Python 3.8 or later"
+}
+
+@test "every Python's C calls lie under the function that made them, with its line, and leave no file" {
+    need_python
+    local python line
+    line=$(grep -n 'hot line' "$PROGRAMS/thirds.py" | cut -d: -f1)
+    for python in $(pythons); do
+        echo "$python"
+        record --lines --no-inline -F 499 -- "$python" "$PROGRAMS/thirds.py" 0.6
+        said 'reading its frames from outside'
+        has "<module> thirds.py.*;run thirds.py.*;pure thirds.py:[^;]*:${line}[; ]"
+        between "$(grep -E 'deflate|libz' out.folded | grep -v 'unknown python' | share ';squeeze thirds.py')" 98 100
+        between "$(grep -E 'sha512_block|SHA512_Update|libcrypto' out.folded | grep ';run thirds' | grep -v 'unknown python' | share ';digest thirds.py')" 98 100
+        kept 0 0
+    done
+}
+
+@test "a running Python's shares are true, with either engine" {
+    need_python
+    local engine name
+    start_ready "$PYTHON" "$PROGRAMS/thirds.py" 60
+    for engine in perf ptrace; do
+        record -p "$PID" -d 2 -F 999 --engine $engine
+        for name in pure squeeze digest; do
+            between "$(grep ';run thirds' out.folded | share ";$name thirds.py")" 28 39
+        done
+    done
+}
+
+@test "every Python's threads have the names that threading gave them" {
+    need_python
+    local python
+    for python in $(pythons); do
+        echo "$python"
+        "$python" -c 'import sysconfig; assert not sysconfig.get_config_var("Py_GIL_DISABLED")' 2>/dev/null || continue
+        flamefold record -q --no-inline -e wall -o out.pb.gz -- "$python" "$PROGRAMS/thirds.py" 0.6 threads
+        flamefold fold out.pb.gz --label 'thread=größe of squeeze worker' >out.folded
+        has '_bootstrap threading.py;.*run thirds.py;.*squeeze thirds.py'
+        lacks "$(cat out.folded)" 'pure thirds.py'
+    done
+}
+
+@test "deep recursion works, and its Python frames are whole" {
+    need_python
+    cat >deep.py <<'EOF'
+import sys, time
+sys.setrecursionlimit(10000)
+def down(n):
+    if n:
+        return down(n - 1)
+    end = time.process_time() + 0.4
+    while time.process_time() < end:
+        pass
+down(2000)
+EOF
+    record -- "$PYTHON" deep.py
+    same "$status" 0
+    same "$(awk '{ n = gsub(/;down deep.py/, ""); most = n > most ? n : most } END { print most }' out.folded)" 2001
+}
+
+@test "Python frames are kept where native unwinding fails" {
+    need_python
+    need cc
+    [[ $(uname -m) == x86_64 ]] || skip "its assembly is x86-64's"
+    cat >blind.s <<'EOF'
+    .globl blind
+    .type blind, @function
+blind:
+    push %rbp
+    push $0
+    mov $1, %ebp
+1:  dec %rdi
+    jnz 1b
+    pop %rax
+    pop %rbp
+    ret
+    .size blind, . - blind
+    .section .note.GNU-stack, "", @progbits
+EOF
+    cc -shared blind.s -o blind.so
+    cat >lost.py <<'EOF'
+import ctypes, time
+blind = ctypes.CDLL("./blind.so").blind
+def call():
+    blind(ctypes.c_long(3000000))
+while time.process_time() < 0.8:
+    call()
+    sum(range(20000))
+EOF
+    record -- "$PYTHON" lost.py
+    between "$(grep ';blind ' out.folded | share '<module> lost.py;.*call lost.py;.native frames lost.;blind')" 70 100
+    has ';_start;.*call lost.py;.native frames lost.;blind'
+}
+
+@test "Python is reached in the processes that it forks, and behind a shell" {
+    need_python
+    cat >pool.py <<'EOF'
+import multiprocessing
+def burn(n):
+    return sum(i * i for i in range(n))
+if __name__ == "__main__":
+    with multiprocessing.get_context("fork").Pool(2) as pool:
+        pool.map(burn, [4000000] * 2)
+EOF
+    record -- sh -c "'$PYTHON' -I pool.py; true"
+    has 'worker multiprocessing/pool.py;.*burn pool.py'
+    kept 0 0
+}
+
+@test "views leave out the interpreter's frames unless asked, and recordings keep them" {
+    need_python
+    flamefold record -q -o out.pb.gz -- "$PYTHON" "$PROGRAMS/app.py" 0.4
+    contains "$(flamefold fold out.pb.gz)" 'fib app.py;_PyEval_EvalFrameDefault'
+    contains "$(flamefold top out.pb.gz -I '^fib ' --interpreter-frames --to csv)" _PyEval_EvalFrameDefault
+    run -0 --separate-stderr flamefold top out.pb.gz -I '^fib ' --to csv
+    contains "${lines[1]}" 'fib app.py'
+    lacks "$output" _PyEval_EvalFrameDefault
+}
+
+@test "a sample without a stop names only what it confirms" {
+    need_python
+    allowed "$PERF" env
+    PYTHONPERFSUPPORT=0 record -e cpu-clock -- "$PYTHON" "$PROGRAMS/thirds.py" 0.9
+    said 'only the Python functions that each sample confirms'
+    between "$(grep -E 'deflate|libz' out.folded | share ';squeeze thirds.py')" 70 100
+    same "$(grep -E 'deflate|libz' out.folded | grep -cE ';(pure|digest) thirds.py')" 0
+}
+
+@test "events that cannot stop a thread turn trampolines on, also where the environment is ignored" {
+    need_new_python
+    allowed "$PERF" env
+    record -e cpu-clock -- "$PYTHON" -I "$PROGRAMS/app.py" 0.2
+    said "turned on its perf map"
+    has '<module> app.py;.*Handler.serve app.py;.*fib app.py'
+    kept 0 0
+    cat <(echo "#!$PYTHON") "$PROGRAMS/app.py" >tool
+    chmod +x tool
+    record -e cpu-clock -- sh -c './tool 0.2; true'
+    has 'Handler.serve tool;.*fib tool'
+    kept 0 0
+}
+
+@test "the user's own trampolines are used once, and their map is kept" {
+    need_new_python
+    record -- "$PYTHON" -uX perf "$PROGRAMS/app.py" 0.2
+    has 'Handler.serve app.py;.*fib app.py'
+    lacks "$(cat out.folded)" 'serve app.py;Handler.serve'
+    kept 1 0
+    PYTHONPERFSUPPORT=1 record -- "$PYTHON" "$PROGRAMS/app.py" 0.1
+    kept 1 0
+}
