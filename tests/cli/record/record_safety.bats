@@ -109,6 +109,16 @@ alone() {
     contains "$(<log)" 'link or special file of user 65534'
 }
 
+# stop_between_samples RECORDER TARGET: a recorder that is stopped in mid-sample holds the target too.
+stop_between_samples() {
+    kill -STOP "$1"
+    eventually grep -q '^State:.T' "/proc/$1/status"
+    grep -q '^TracerPid:.0$' "/proc/$2/status" || {
+        kill -CONT "$1"
+        return 1
+    }
+}
+
 @test "what ran while a ptrace recorder was stopped is lost, not given to the next function" {
     allowed 'ptrace engine'
     start awk 'BEGIN { for (;;) i++ }'
@@ -116,7 +126,7 @@ alone() {
     start flamefold record --engine ptrace -p "$target" -o out.folded 2>log
     eventually has_run "$PID" 1
     let_it_run "$target" 20
-    kill -STOP "$PID"
+    eventually stop_between_samples "$PID" "$target"
     let_it_run "$target" 60
     kill -CONT "$PID"
     let_it_run "$target" 5
