@@ -59,6 +59,10 @@ function reducedName(name, bare) {
       afterName = true;
     } else if (afterName && " :".includes(c) && LOCATION.test(name.slice(i))) {
       return bare ? kept : kept + withoutDirectories(name.slice(i));
+    } else if (afterName && name.startsWith("::<", i) && !name.startsWith("::<impl ", i)) {
+      const end = groupEnd(name, i + "::".length);
+      if (!end) return kept + name.slice(i);
+      i = end;
     } else if (afterName && (bare ? "<[(" : "<[").includes(c)) {
       const end = groupEnd(name, i);
       if (!end) return kept + name.slice(i);

@@ -23,6 +23,8 @@ const NEIGHBOURS = {
     "py::parse:/src/app.py",
     "parse (lib/json/decoder.py:40)",
     "<a::Vec<T> as b::Drop>::drop::h0123456789abcdef",
+    "rustc::run_compiler::<(), driver::main::{closure#0}>::{closure#1}",
+    "core::slice::<impl [T]>::sort_by::<app::Order>",
     "my-app.core/do-hard->work/fn--12",
     "do_sock_write.isra.10",
     "kworker/0:1",

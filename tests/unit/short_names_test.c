@@ -50,6 +50,11 @@ static void template_arguments_go_first_but_for_what_differs(void **state)
     assert_labels("std::vector<app::Order, A>::clear|std::vector<lib::Price, A>::clear", 30,
                   "std::vector::clear…Order|std::vector::clear…Price");
     assert_labels("to<long, int, Options>|to<int, long, Options>", 10, "to…long|to…int");
+    assert_labels("sys::backtrace::begin::<<a::B as c::D>::spawn<e::F>, ()>", 10, "begin");
+    assert_labels("rustc::run::<(), driver::main::{closure#0}>::{closure#1}", 18,
+                  "run::{closure#1}");
+    assert_labels("q::execute::<q::Single, false>|q::execute::<q::Vector, false>", 15,
+                  "execute…Single|execute…Vector");
     assert_labels("slices.Sort[go.shape.[]int,go.shape.int]", 20, "slices.Sort");
 }
 

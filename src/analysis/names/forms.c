@@ -66,6 +66,12 @@ static size_t operator_length(struct ff_span name, size_t at)
     return name.len - rest.len - at;
 }
 
+/* As in "parse::<u32>". In "slice::<impl [T]>::sort" the brackets hold a qualifier. */
+static bool starts_rust_arguments(struct ff_span rest)
+{
+    return ff_span_eat(&rest, "::<") && !ff_span_starts(rest, "impl ");
+}
+
 /* Without template arguments and Rust's hash; if `bare`, without arguments and location too. */
 static void add_reduced(struct ff_buf *out, struct ff_span name, bool bare)
 {
@@ -86,6 +92,11 @@ static void add_reduced(struct ff_buf *out, struct ff_span name, bool bare)
             if (!bare)
                 add_without_directories(out, rest);
             return;
+        } else if (after_name && starts_rust_arguments(rest)) {
+            if (!(i = group_end(name, i + strlen("::")))) {
+                ff_buf_span(out, rest);
+                return;
+            }
         } else if (after_name && (c == '<' || c == '[' || (bare && c == '('))) {
             if (!(i = group_end(name, i))) {
                 ff_buf_span(out, rest);
