@@ -153,6 +153,22 @@ static void warn_of_unlike_numbers(const struct ff_profile *diff, const struct f
     }
 }
 
+/* CPU time and wall time have one unit, but their difference is no change in the program. */
+static void warn_of_unlike_events(const struct ff_profile *diff, const struct ff_diag *diag)
+{
+    const struct ff_column *known = &diff->columns.items[diff->primary];
+    for (size_t id = 0; id < diff->columns.count; id++) {
+        const struct ff_column *other = &diff->columns.items[id];
+        struct ff_span one = ff_string(diff, known->name), two = ff_string(diff, other->name);
+        if (ff_events_are_alike(one, two))
+            continue;
+        ff_warn(diag, "comparing different events: %s has %s, and %s has %s; --event picks one",
+                ff_string(diff, known->source).ptr, one.ptr, ff_string(diff, other->source).ptr,
+                two.ptr);
+        return;
+    }
+}
+
 /* Whether folded text holds sample counts or weights is inferred from its numbers. Filters change
  * those, so infer it first. */
 static bool count_samples(struct ff_profile *diff, struct ff_diff_options *options,
@@ -185,6 +201,7 @@ static bool complete(struct ff_profile *diff, size_t runs_before, struct ff_sett
     ff_join_unlike_builds(diff);
     if (!count_samples(diff, &settings->diff, err))
         return false;
+    warn_of_unlike_events(diff, diag);
     if (!settings->merge.normalize)
         warn_of_unlike_numbers(diff, diag);
     diff->primary = (ff_column_id)runs_before;

@@ -84,8 +84,7 @@ static ff_str agreed(struct ff_merger *merger, ff_str ours, ff_str theirs)
     return take ? ff_merger_string(merger, theirs) : ours;
 }
 
-/* "cpu" and "cpu-clock" mean the same, as do "cycles:u" and "cycles:ppp". */
-static bool are_alike(struct ff_span a, struct ff_span b)
+bool ff_events_are_alike(struct ff_span a, struct ff_span b)
 {
     size_t len = 0;
     while (len < a.len && len < b.len && ff_is_word(a.ptr[len]) && a.ptr[len] == b.ptr[len])
@@ -99,7 +98,7 @@ static void agree_on_event(struct ff_merger *merger, struct ff_column *ours, ff_
     struct ff_profile *into = merger->into;
     ff_str one = ours->name, other = ff_merger_string(merger, theirs);
     ours->name = agreed(merger, one, theirs);
-    if (!are_alike(ff_string(into, one), ff_string(into, other)))
+    if (!ff_events_are_alike(ff_string(into, one), ff_string(into, other)))
         into->unlike_event = ours->name == one ? other : one;
     else if (merger->from->unlike_event)
         into->unlike_event = ff_merger_string(merger, merger->from->unlike_event);

@@ -12,6 +12,9 @@ void ff_sum_prepare(struct ff_profile *input, struct ff_span name,
 /* Refuses two profiles whose primary columns have known units that differ, naming both. */
 bool ff_check_units(const struct ff_profile *a, const struct ff_profile *b, struct ff_error *err);
 
+/* "cpu" and "cpu-clock" mean the same, as do "cycles:u" and "cycles:ppp". No name is like any. */
+bool ff_events_are_alike(struct ff_span a, struct ff_span b);
+
 /* Adds merger->from to merger->into: primary column to primary column, the others by name. Refuses
  * units that differ, and then leaves `into` as it was. */
 bool ff_sum_add(struct ff_merger *merger, struct ff_error *err);

@@ -73,6 +73,17 @@ runs() {
     lacks "$(flamefold diff before after --fail-above 20% --to text)" 'taken to replace'
 }
 
+@test "a diff of different events warns, and one of alike events does not" {
+    local event
+    for event in cycles:u cycles:ppp instructions; do
+        printf 'app 10 5.000001: 7 %s:\n\t7f01 work+0x1 (/bin/app)\n\n' "$event" >"$event"
+    done
+    run -0 --separate-stderr flamefold diff cycles:u cycles:ppp
+    lacks "$stderr" 'different events'
+    run -0 --separate-stderr flamefold diff --before cycles:u --after cycles:ppp instructions
+    said 'instructions has instructions'
+}
+
 @test "table options that do nothing to a diff say so" {
     echo 'main;a 100 900' >both
     local option
