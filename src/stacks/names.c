@@ -169,18 +169,33 @@ static void add_jit(struct ff_stacks_names *names, const struct ff_symbol *found
     }
 }
 
+/* Only outputs that keep addresses have a use for the mark. */
+static ff_str overload_of(struct ff_stacks_names *names, struct ff_binary *binary,
+                          struct ff_span mangled)
+{
+    if (!binary || !(names->profile->wants & FF_WANT_ADDRESSES) ||
+        !ff_binary_lacks_overloads(binary, mangled))
+        return ff_intern(names->profile, mangled);
+    struct ff_buf marked = {0};
+    ff_buf_text(&marked, FF_SOLE_MARK);
+    ff_buf_span(&marked, mangled);
+    ff_str id = ff_intern(names->profile, marked.failed ? mangled : ff_buf_view(&marked));
+    ff_buf_free(&marked);
+    return id;
+}
+
 static void add_symbol(struct ff_stacks_names *names, const struct ff_symbol *symbol,
-                       struct ff_frame frame, uint64_t place)
+                       struct ff_frame frame, const struct ff_stacks_site *site)
 {
     if (symbol->module.len)
         frame.module = ff_intern(names->profile, symbol->module);
     if (symbol->inlined)
         frame.kind = FF_KIND_INLINED;
     if (!names->options->symbols.no_demangle && ff_may_have_signature(symbol->mangled))
-        frame.symbol = ff_intern(names->profile, symbol->mangled);
+        frame.symbol = overload_of(names, site->module->binary, symbol->mangled);
     ff_buf_span(&names->text, symbol->name);
     if (names->options->offsets && symbol->start)
-        ff_buf_printf(&names->text, "+0x%jx", (uintmax_t)(place - symbol->start));
+        ff_buf_printf(&names->text, "+0x%jx", (uintmax_t)(site->place - symbol->start));
     if (symbol->file.len) {
         frame.file = ff_intern(names->profile, symbol->file);
         frame.line = symbol->line;
@@ -205,7 +220,7 @@ static uint16_t add_described(struct ff_stacks_names *names, const struct ff_sta
             .name = function->name, .module = function->module, .line = function->line};
         symbol.file = names->options->symbols.lines ? function->file : FF_SPAN("");
         frame.kind = function->kind;
-        add_symbol(names, &symbol, frame, 0);
+        add_symbol(names, &symbol, frame, site);
     }
     return 0;
 }
@@ -224,7 +239,7 @@ static void set_frames(struct ff_stacks_names *names, uint32_t id, const struct 
         add_jit(names, found, site);
     else
         for (size_t i = 0; i < count; i++)
-            add_symbol(names, &found[i], located_frame(names, site), site->place);
+            add_symbol(names, &found[i], located_frame(names, site), site);
     count = names->pool.count - start;
     struct ff_stacks_site_frames frames = {(uint32_t)start, (uint16_t)count, flags};
     if (count <= 1) {

@@ -19,6 +19,8 @@ bool ff_binary_place_of(struct ff_binary *binary, uint64_t distance, uint64_t *p
  * name, ff_binary_lookup() gives the bounds as well. */
 bool ff_binary_function_bounds(struct ff_binary *binary, uint64_t place,
                                struct ff_code_range *function);
+/* Whether the binary surely gives no other C++ function the name of this one. */
+bool ff_binary_lacks_overloads(struct ff_binary *binary, struct ff_span mangled);
 /* Bytes of the file, which last as long as the binary. Empty if only a debug file was found. */
 struct ff_span ff_binary_code(struct ff_binary *binary, uint64_t place, size_t size);
 /* Such as EM_X86_64; 0 if there is no code to read. */

@@ -258,6 +258,18 @@ static struct elf_binary *opened(struct ff_binary *binary)
     return (struct elf_binary *)binary;
 }
 
+bool ff_binary_lacks_overloads(struct ff_binary *binary, struct ff_span mangled)
+{
+    struct elf_binary *self = opened(binary);
+    if (!self)
+        return false;
+    ff_binary_enter(binary);
+    /* With DWARF, an overload may be inlined everywhere and have no symbol. */
+    bool lacks = !self->inlines && ff_symtab_lacks_overloads(&self->symtab, mangled);
+    ff_binary_leave(binary);
+    return lacks;
+}
+
 struct ff_span ff_binary_code(struct ff_binary *binary, uint64_t place, size_t size)
 {
     struct elf_binary *self = opened(binary);
@@ -489,7 +501,7 @@ static void release(struct ff_binary *binary)
     ff_debug_view_close(&self->view);
     ff_debug_view_close(&self->shared_view);
     dwarf_cfi_end(self->eh_frame);
-    ff_ranges_free(&self->symtab.ranges);
+    ff_symtab_free(&self->symtab);
     ff_ranges_free(&self->functions);
     free(self->segments.items);
     struct ff_elf *files[] = {&self->code, &self->file, &self->debug, &self->shared_debug,

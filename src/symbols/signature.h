@@ -7,6 +7,8 @@
 
 /* Starts a symbol that says only where its function starts. That holds for one build alone. */
 #define FF_START_MARK "+"
+/* Starts a mangled symbol that has no overloads in its binary, so a recording can do without it. */
+#define FF_SOLE_MARK "="
 
 /* Whether `symbol` is worth keeping for ff_signature(). It is quick, and may say yes too often. */
 static inline bool ff_may_have_signature(struct ff_span symbol)

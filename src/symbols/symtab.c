@@ -89,13 +89,21 @@ struct alias {
     struct ff_section section; /* only if the symbol has no size */
 };
 
-static struct alias read_alias(const struct ff_symtab *table, struct ff_names *names, uint32_t id)
+static const struct ff_symtab_source *read_symbol(const struct ff_symtab *table, uint32_t id,
+                                                  GElf_Sym *symbol)
 {
     const struct ff_symtab_source *source = &table->sources[table->source_count - 1];
     while (source->first_id > id)
         source--;
-    GElf_Sym symbol = {0};
-    gelf_getsym(source->symbols, (int)(id - source->first_id), &symbol);
+    *symbol = (GElf_Sym){0};
+    gelf_getsym(source->symbols, (int)(id - source->first_id), symbol);
+    return source;
+}
+
+static struct alias read_alias(const struct ff_symtab *table, struct ff_names *names, uint32_t id)
+{
+    GElf_Sym symbol;
+    const struct ff_symtab_source *source = read_symbol(table, id, &symbol);
     struct alias alias = {.binding = GELF_ST_BIND(symbol.st_info)};
     alias.mangled = ff_string_at(source->strings, symbol.st_name);
     alias.name = ff_names_frame(names, alias.mangled);
@@ -167,4 +175,70 @@ struct ff_span ff_symtab_find(const struct ff_symtab *table, struct ff_names *na
     *bounds = table->ranges.items[end - 1];
     *mangled = label.mangled;
     return label.name;
+}
+
+/* A hash of the plain identifiers that a mangled name starts with: "geo" and "area" in
+ * _ZNK3geo4areaEi. It stops at a template, an operator or the like, so overloads always share it
+ * and other functions may. 0 if there are none. */
+static uint64_t hash_identifiers(struct ff_span mangled)
+{
+    if (!ff_span_eat(&mangled, "_Z"))
+        return 0;
+    bool nested = ff_span_eat(&mangled, "N");
+    uint64_t hash = 0;
+    do {
+        /* These are qualifiers such as const, and L for static. */
+        while (mangled.len && strchr("rVKROL", mangled.ptr[0]))
+            mangled = ff_span_from(mangled, 1);
+        size_t length = 0;
+        for (; mangled.len && ff_is_digit(mangled.ptr[0]) && length < mangled.len;
+             mangled = ff_span_from(mangled, 1))
+            length = length * 10 + (size_t)(mangled.ptr[0] - '0');
+        if (!length || length > mangled.len)
+            break;
+        hash = ff_hash_pair(hash, ff_hash(mangled.ptr, length));
+        mangled = ff_span_from(mangled, length);
+    } while (nested);
+    return hash;
+}
+
+/* In `cpp_names`, a hash is a key with each of these. */
+enum { SEEN, SEEN_AGAIN };
+
+static bool was_seen(const struct ff_symtab *table, uint64_t hash, unsigned how)
+{
+    return ff_map_get(&table->cpp_names, hash, how) != FF_NONE;
+}
+
+static bool count_cpp_names(struct ff_symtab *table)
+{
+    for (size_t i = 0; i < table->ranges.count; i++) {
+        GElf_Sym symbol;
+        const struct ff_symtab_source *source =
+            read_symbol(table, table->ranges.items[i].id, &symbol);
+        uint64_t hash = hash_identifiers(ff_string_at(source->strings, symbol.st_name));
+        if (hash && !was_seen(table, hash, SEEN_AGAIN) &&
+            !ff_map_put(&table->cpp_names, hash, was_seen(table, hash, SEEN) ? SEEN_AGAIN : SEEN,
+                        0))
+            return false;
+    }
+    return true;
+}
+
+bool ff_symtab_lacks_overloads(struct ff_symtab *table, struct ff_span mangled)
+{
+    uint64_t hash = hash_identifiers(mangled);
+    if (!hash)
+        return false;
+    if (!table->has_counted)
+        table->has_cpp_names = count_cpp_names(table);
+    table->has_counted = true;
+    return table->has_cpp_names && was_seen(table, hash, SEEN) &&
+           !was_seen(table, hash, SEEN_AGAIN);
+}
+
+void ff_symtab_free(struct ff_symtab *table)
+{
+    ff_ranges_free(&table->ranges);
+    ff_map_free(&table->cpp_names);
 }

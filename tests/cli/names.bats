@@ -99,6 +99,36 @@ END
     same "$(flamefold fold in)" "$(printf 'app;%s\n' 'area 3' 'only 1')"
 }
 
+@test "a stripped program's recording keeps only the signatures that tell functions apart" {
+    need g++
+    cat >app.cc <<'END'
+#include <ctime>
+volatile double sink;
+#define SPIN(step) { for (int i = 0; i < 100000; i++) sink = sink + step; }
+namespace geo {
+struct shape { void area(int); void area(long) const; void only(short); };
+void shape::area(int) SPIN(1)
+void shape::area(long) const SPIN(2)
+void shape::only(short) SPIN(3)
+}
+void draw(int) SPIN(4)
+static void draw(long) SPIN(5)
+int main(int argc, char **) {
+    geo::shape s;
+    while (clock() < CLOCKS_PER_SEC / 5)
+        argc > 1 ? s.area(1L) : s.area(1), s.only(1), draw(1), draw(1L);
+}
+END
+    g++ -g -rdynamic -Wl,--build-id app.cc -o app
+    objcopy --only-keep-debug app whole.dbg
+    strip app
+    flamefold record -F 499 -o one.pb.gz -- ./app || skip "cannot record here"
+    flamefold record -F 499 -o other.pb.gz -- ./app other
+    same "$(gzip -dc one.pb.gz | grep -aoE '(area|only|draw)\([a-z]+\)')" 'area(int)'
+    contains "$(names one.pb.gz other.pb.gz)" 'geo::shape::area(int)|geo::shape::area(long) const|geo::shape::only|'
+    contains "$(names one.pb.gz --debug-dir whole.dbg)" 'draw(int)|draw(long)'
+}
+
 @test "overloads in a recording are told apart, inlined or not" {
     need g++
     cat >app.cc <<'END'

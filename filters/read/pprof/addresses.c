@@ -44,8 +44,12 @@ bool ff_pprof_name_address(struct ff_pprof_in *in, struct ff_frame recorded,
         in->unnamed_file = recorded.module;
     for (size_t i = count; i-- > 0;) {
         struct ff_frame frame = recorded;
-        if (i || unnamed) {
+        if (i || unnamed)
             frame.name = ff_intern(in->profile, found[i].name);
+        /* The debug file may show overloads that the stripped binary did not. */
+        if (i || unnamed ||
+            (!frame.symbol && !in->symbol_options.no_demangle &&
+             ff_span_equal(found[i].name, ff_string(in->profile, frame.name)))) {
             frame.symbol = ff_may_have_signature(found[i].mangled)
                                ? ff_intern(in->profile, found[i].mangled)
                                : 0;

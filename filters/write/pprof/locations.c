@@ -10,6 +10,7 @@ enum { MAX_LINES = 64 };
 struct tables {
     struct ff_pprof_out *w;
     struct ff_map mappings, functions;
+    ff_str *symbols;    /* by name: its one symbol, FF_NONE if it has several, or 0 */
     struct ff_map runs; /* of a frame and those inlined into it so far; only some end a location */
 };
 
@@ -63,6 +64,26 @@ static uint32_t mapping_for(struct tables *t, const struct ff_frame *frame)
     return id;
 }
 
+static void find_namesakes(struct tables *t)
+{
+    const struct ff_profile *profile = t->w->profile;
+    for (size_t i = 0; i < profile->frames.count; i++) {
+        const struct ff_frame *frame = &profile->frames.items[i];
+        ff_str *known = &t->symbols[frame->name];
+        if (frame->symbol)
+            *known = !*known || *known == frame->symbol ? frame->symbol : FF_NONE;
+    }
+}
+
+/* Signatures are a tenth of a C++ recording, so one that could tell nothing apart is left out.
+ * Having no namesake in this profile is not enough: the next recording may sample an overload. */
+static ff_str symbol_to_keep(const struct tables *t, const struct ff_frame *frame)
+{
+    struct ff_span symbol = ff_string(t->w->profile, frame->symbol);
+    bool sole = ff_span_starts(symbol, FF_SOLE_MARK) && t->symbols[frame->name] != FF_NONE;
+    return sole || ff_span_starts(symbol, FF_START_MARK) ? 0 : frame->symbol;
+}
+
 /* The name with its arguments, which compresses far better after the name than a mangled one. */
 static uint32_t put_system_name(struct ff_pprof_out *w, const struct ff_frame *frame)
 {
@@ -81,8 +102,7 @@ static uint32_t function_for(struct tables *t, const struct ff_frame *frame)
 {
     struct ff_pprof_out *w = t->w;
     uint32_t id;
-    ff_str symbol =
-        ff_span_starts(ff_string(w->profile, frame->symbol), FF_START_MARK) ? 0 : frame->symbol;
+    ff_str symbol = symbol_to_keep(t, frame);
     if (!number(t, &t->functions, (uint64_t)symbol << 32 | frame->name, frame->file, &id))
         return id;
     ff_pb_put_number(&w->message, FF_PPROF_ID, id);
@@ -201,7 +221,7 @@ static void put_tables(struct tables *t, const ff_node_id *leaves, size_t count)
                     function_for(t, frame);
                 } else {
                     put_name(w, frame->name);
-                    if (frame->symbol)
+                    if (symbol_to_keep(t, frame))
                         put_system_name(w, frame);
                     put_name(w, frame->file);
                 }
@@ -231,15 +251,19 @@ static size_t number_locations(struct ff_pprof_out *w, const bool *used, uint32_
 
 void ff_pprof_put_locations(struct ff_pprof_out *w)
 {
-    struct tables t = {.w = w};
+    struct tables t = {.w = w,
+                       .symbols = ff_zeroed(w->profile->strings.texts.count, sizeof *t.symbols)};
+    if (t.symbols)
+        find_namesakes(&t);
     put_program_first(&t);
     bool *used = find_runs(&t);
     uint32_t *ids = ff_zeroed(t.runs.count + 1, sizeof *ids);
     ff_node_id *leaves = ff_zeroed(t.runs.count + 1, sizeof *leaves);
-    if (used && ids && leaves && !w->failed)
+    if (t.symbols && used && ids && leaves && !w->failed)
         put_tables(&t, leaves, number_locations(w, used, ids, leaves));
     else
         w->failed = true;
+    free(t.symbols);
     free(used);
     free(ids);
     free(leaves);
