@@ -37,6 +37,12 @@ test("a search ignores case when asked, or after (?i)", () => {
   assert.equal(compilePattern("(?i)lex").test("Lex"), true);
 });
 
+test("the name of an unnamed function is no class of characters", () => {
+  const names = ["[ld-linux.so+0x1f0]", "[ld-linux.so+0x2f0]", "main"];
+  const pattern = compilePattern(names[0]);
+  assert.deepEqual(names.filter((name) => pattern.test(name)), [names[0]]);
+});
+
 function bundle(files) {
   const directory = scratch();
   for (const [name, text] of Object.entries(files)) {
