@@ -9,6 +9,15 @@
 #include "pipeline/events.h"
 #include "pipeline/load.h"
 
+/* A mistyped path would otherwise look like a debug file of the wrong build. */
+static void warn_of_missing_debug_dirs(const struct ff_invocation *invocation)
+{
+    const ff_strings *paths = &invocation->settings.read.symbols.debug_dirs;
+    for (size_t i = 0; i < paths->count; i++)
+        if (access(paths->items[i], F_OK) != 0)
+            ff_warn(invocation->diag, "--debug-dir: cannot find %s", paths->items[i]);
+}
+
 static int parse_and_run(const struct ff_command *command, const char *const *words, size_t count,
                          struct ff_invocation *invocation, struct ff_console *console)
 {
@@ -27,6 +36,7 @@ static int parse_and_run(const struct ff_command *command, const char *const *wo
         return FF_EXIT_FAILED;
     ff_settings_settle(&invocation->settings);
     console->quiet = general.quiet;
+    warn_of_missing_debug_dirs(invocation);
     if (!general.help)
         return command->run(invocation);
     struct ff_buf help = {0};

@@ -224,3 +224,10 @@ perf_record() {
         between "$(flamefold record -q --to folded -o - -- ./cgo | share 'main\.main;main\.leaf')" 70 100
     done
 }
+
+@test "a mistyped --debug-dir is named, and annotate says that names are missing" {
+    contains "$(flamefold top app.pb.gz --debug-dir symbls 2>&1)" '--debug-dir: cannot find symbls'
+    lacks "$(flamefold top app.pb.gz --debug-dir "$KEPT" 2>&1)" 'cannot find'
+    run -1 flamefold annotate churn app.pb.gz
+    contains "$output" 'some in app have no name without its debug file (--debug-dir)'
+}
