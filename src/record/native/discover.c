@@ -18,10 +18,17 @@ static ino_t program_of(pid_t tid)
     return stat(ff_process_path(tid, "exe").text, &file) == 0 ? file.st_ino : 0;
 }
 
-/* Reads through `tid`, because a first thread that has exited shows no mappings. */
+static bool read_maps(struct ff_native *native, pid_t tid)
+{
+    return ff_process_read_maps(tid, &native->text) && native->text.len;
+}
+
+/* A thread that has exited shows no mappings. `tid` may be a brief one, and the first thread too
+ * can end before the others. */
 static void describe(struct ff_native *native, struct ff_task *process, pid_t tid)
 {
-    ino_t program = program_of(tid);
+    ino_t program = program_of(process->pid);
+    program = program ? program : program_of(tid);
     if (process->described && program && program != process->program) {
         ff_stacks_exec(native->stacks, process->pid);
         process->described = false;
@@ -32,7 +39,8 @@ static void describe(struct ff_native *native, struct ff_task *process, pid_t ti
     }
     process->described = true;
     process->program = program;
-    ff_process_read_maps(tid, &native->text);
+    if (!read_maps(native, process->pid))
+        read_maps(native, tid);
     ff_add_proc_mappings(native->stacks, process->pid, ff_buf_view(&native->text));
     process->described_at = ff_now(CLOCK_MONOTONIC);
 }
