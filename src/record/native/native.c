@@ -120,7 +120,7 @@ void ff_native_renew(struct ff_native *native)
     begin_profile(native);
     for (size_t i = 0; i < native->tasks.all.count; i++) {
         struct ff_task *task = &native->tasks.all.items[i];
-        task->has_blocked_place = task->has_running_place = false;
+        task->has_blocked_place = task->has_running_place = task->has_stopped_place = false;
     }
 }
 

@@ -1,6 +1,10 @@
 #include "record/native/perf_accounts.h"
 
+#include "base/clock.h"
+
 #define KERNEL_TIME "[kernel]"
+/* The most time that one stop may stand for. */
+#define MAX_STOP_POOL (40 * FF_MILLISECOND)
 
 /* A period or two of unsampled time is normal, and gets no frame of its own. */
 enum { MIN_PERIODS = 4, WARNING_PERCENT = 10 };
@@ -28,6 +32,23 @@ void ff_account_running(struct ff_perf_accounts *accounts, struct ff_task *task,
     show(accounts, task, !accounts->native->samples_kernel, missing, time);
 }
 
+/* Stops catch only some brief threads, each for less than a period. One that was caught stands for
+ * those that were missed since the last. */
+static void pool_for_stops(struct ff_perf_accounts *accounts, struct ff_task *task, int64_t more,
+                           int64_t time)
+{
+    struct ff_native *native = accounts->native;
+    int64_t pool = accounts->stop_leftovers += more;
+    if (pool <= 0 || (!task->has_stopped_place && pool < MAX_STOP_POOL))
+        return;
+    if (pool < MAX_STOP_POOL)
+        ff_native_add_periods(native, native->cpu, task->stopped_place, pool, pool, time);
+    else
+        show(accounts, task, false, pool, time);
+    task->has_stopped_place = false;
+    accounts->stop_leftovers = 0;
+}
+
 /* A thread's first sample comes after a whole period, so a brief one has none. What they all leave
  * is pooled and given to the one that fills the pool, which is fair to each name in the long run.
  */
@@ -39,8 +60,13 @@ void ff_account_exit(struct ff_perf_accounts *accounts, struct ff_task *task, in
     if (!native->samples_kernel && !task->stopped_since)
         ff_account_running(accounts, task, task->counted_at_exit, 2 * native->period, time);
     int64_t leftover = task->counted_at_exit - task->charged;
-    accounts->leftovers += leftover - task->pooled;
+    int64_t more = leftover - task->pooled;
     task->pooled = leftover;
+    if (task->stopped_since) {
+        pool_for_stops(accounts, task, more, time);
+        return;
+    }
+    accounts->leftovers += more;
     if (accounts->leftovers < MIN_PERIODS * native->period)
         return;
     show(accounts, task, false, accounts->leftovers, time);

@@ -9,7 +9,8 @@ struct ff_perf_accounts {
     struct ff_native *native;
     int64_t lost;      /* the part of the threads' missing time that lost samples explain */
     int64_t leftovers; /* what ended threads ran after their last samples, and is not yet shown */
-    int64_t unsampled; /* shown so, since the start */
+    int64_t stop_leftovers; /* the same, for threads that are sampled by stops */
+    int64_t unsampled;      /* shown so, since the start */
 };
 
 /* The thread's clock has reached `ran`. Up to `slack` is just the way to its next samples. */

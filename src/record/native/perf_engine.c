@@ -208,6 +208,8 @@ static void on_fork(struct state *state, const struct ff_perf_record *record)
         task->may_count_twice =
             may_count_twice(state, fork.tid) || may_count_twice(state, fork.parent_tid);
         task->counts_from_birth = !task->may_count_twice;
+        if (fork.pid != fork.tid && task->counts_from_birth && native->recording->pid)
+            ff_stops_note_birth(&state->stops, task, time);
     }
     task->named = task->described = true;
     if (fork.pid != fork.tid)

@@ -83,6 +83,10 @@ static enum ff_interruption sample(struct ff_stops *stops, struct ff_task *task,
     native->charged += weight;
     task->running_place = ff_native_locate(native, task, &snapshot.stack);
     task->has_running_place = true;
+    if (weight > 0) {
+        task->stopped_place = task->running_place;
+        task->has_stopped_place = true;
+    }
     ff_native_add_periods(native, native->cpu, task->running_place, weight, period_of(stops), now);
     return result;
 }
@@ -92,15 +96,28 @@ void ff_stops_sample(struct ff_stops *stops, struct ff_task *task, int64_t elaps
     sample(stops, task, elapsed, task->charged);
 }
 
+static void begin_at(struct ff_stops *stops, struct ff_task *task, int64_t time, int64_t ran)
+{
+    task->stopped_since = task->last_sampled = time;
+    task->stops_charged = ran;
+    if (!stops->next_round)
+        stops->last_round = stops->next_round = ff_now(CLOCK_MONOTONIC);
+}
+
 static void begin(struct ff_stops *stops, struct ff_task *task)
 {
     struct ff_thread_clocks clocks;
-    if (task->gone || task->cannot_stop || !ff_task_read_clocks(task, &clocks))
-        return;
-    task->stopped_since = task->last_sampled = ff_now(CLOCK_MONOTONIC);
-    task->stops_charged = clocks.ran;
-    if (!stops->next_round)
-        stops->last_round = stops->next_round = task->stopped_since;
+    if (!task->gone && !task->cannot_stop && ff_task_read_clocks(task, &clocks))
+        begin_at(stops, task, ff_now(CLOCK_MONOTONIC), clocks.ran);
+}
+
+void ff_stops_note_birth(struct ff_stops *stops, struct ff_task *thread, int64_t time)
+{
+    struct ff_native *native = stops->native;
+    /* An older thread has had perf samples while we were held up, which must not be dropped. */
+    if (ff_native_wants_on_cpu(native) && ff_now(CLOCK_MONOTONIC) - time < HELD_UP &&
+        ff_stacks_needs_stops(native->stacks, thread->pid))
+        begin_at(stops, thread, time, 0);
 }
 
 static void charge_missed(struct ff_stops *stops, struct ff_task *task)

@@ -26,6 +26,9 @@ void ff_stops_end(struct ff_stops *stops);
 
 /* For the perf engine, whose CPU samples tell which threads are worth stopping. */
 
+/* A brief thread ends before its first CPU sample, so one that starts at `time` is stopped from
+ * then. */
+void ff_stops_note_birth(struct ff_stops *stops, struct ff_task *thread, int64_t time);
 /* Notes a sample that the thread had at `time`, and returns the time that it stands for: 0 if stops
  * do that instead. */
 int64_t ff_stops_weigh(struct ff_stops *stops, struct ff_task *task, int64_t time);

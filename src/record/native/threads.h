@@ -35,6 +35,8 @@ struct ff_task {
     int64_t stops_charged; /* as `charged`, but counted afresh from `stopped_since` */
     int64_t thinned;       /* the time of dropped samples that a later one will stand for */
     bool cannot_stop;
+    bool has_stopped_place;
+    struct ff_stacks_place stopped_place; /* where the last stop found that it had run to */
 
     /* Kept by watch.c. */
     struct ff_thread_clocks clocks;
