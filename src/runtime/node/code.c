@@ -68,7 +68,7 @@ static bool read_code(struct ff_v8_heap *heap, uint64_t header, struct ff_v8_cod
         .object = object.pointer,
         .data = ff_v8_field(&object, layout->code.data),
         .positions = ff_v8_field(&object, layout->code.positions),
-        .since = heap->now,
+        .since = ff_now(CLOCK_MONOTONIC),
     };
     if (code->tier == FF_V8_OPTIMISED)
         code->optimisation_id = ff_v8_read_field(
@@ -106,6 +106,13 @@ static bool is_same(const struct ff_v8_code *a, const struct ff_v8_code *b)
            a->optimisation_id == b->optimisation_id;
 }
 
+/* Whether what was just read through the code's pointers was still its own. */
+static bool is_unchanged(struct ff_v8_heap *heap, const struct ff_v8_code *code)
+{
+    struct ff_v8_code again;
+    return read_code(heap, code->header, &again) && is_same(code, &again);
+}
+
 static bool holds(const struct ff_v8_code *code, uint64_t address)
 {
     return address - code->start < code->size;
@@ -123,7 +130,7 @@ struct ff_v8_code *ff_v8_find_code(struct ff_v8_codes *codes, uint64_t address, 
     if (code && ff_v8_is_fresh(heap, code->checked_at) && address <= code->checked_to)
         return code;
     if (!search_code(heap, address, floor, &found))
-        return heap->exited ? code : NULL;
+        return ff_v8_last_sight_holds(heap) ? code : NULL;
     if (!holds(&found, address))
         return NULL;
     if (codes->all.count > MAX_CODES || codes->by_block.count > MAX_BLOCKS)
@@ -136,6 +143,7 @@ struct ff_v8_code *ff_v8_find_code(struct ff_v8_codes *codes, uint64_t address, 
     }
     code = &codes->all.items[index];
     if (!is_same(code, &found)) {
+        ff_v8_note_move(heap);
         retire(code);
         *code = found;
     }
@@ -231,8 +239,9 @@ static uint32_t read_name(struct ff_v8_codes *codes, const struct ff_v8_code *co
     uint64_t shared = load_deopt_data(heap, code, &data)
                           ? ff_v8_element(heap, &data, heap->layout->deopt.shared)
                           : 0;
-    return shared ? ff_v8_function_of_shared(functions, shared).name
-                  : name_by_closure(codes, code, closure);
+    uint32_t name = shared ? ff_v8_function_of_shared(functions, shared).name
+                           : name_by_closure(codes, code, closure);
+    return is_unchanged(heap, code) ? name : FF_NONE;
 }
 
 uint32_t ff_v8_name_code(struct ff_v8_codes *codes, struct ff_v8_code *code, uint64_t closure)
@@ -244,7 +253,8 @@ uint32_t ff_v8_name_code(struct ff_v8_codes *codes, struct ff_v8_code *code, uin
         code->name = read_name(codes, code, closure);
     if (code->name == FF_NONE || ff_v8_was_there(heap, code->since))
         return code->name;
-    if (ff_v8_function_of_closure(codes->functions, closure).name != code->name)
+    if (!ff_v8_is_calm(heap) ||
+        ff_v8_function_of_closure(codes->functions, closure).name != code->name)
         return FF_NONE;
     code->since = heap->sample_time;
     return code->name;
@@ -336,6 +346,8 @@ static uint32_t read_nest(struct ff_v8_codes *codes, const struct ff_v8_code *co
         if (*first == FF_NONE)
             return FF_NONE;
     }
+    if (!is_unchanged(heap, code))
+        return FF_NONE;
     *--first = code->name;
     return ff_strtab_intern(
         &codes->nests,

@@ -238,17 +238,21 @@ uint32_t ff_v8_name_of_bytecode(struct ff_v8_functions *functions, uint64_t byte
     if (owns(heap, shared_of(heap, closure), bytecode, &shared)) {
         uint32_t name = function_of(functions, &shared).name;
         if (name != known.name || shared.pointer != known.shared) {
-            known = (struct ff_v8_known_bytecode){shared.pointer, .name = name, .since = INT64_MAX};
+            if (index != FF_NONE)
+                ff_v8_note_move(heap);
+            known = (struct ff_v8_known_bytecode){shared.pointer, .name = name,
+                                                  .since = ff_now(CLOCK_MONOTONIC)};
             ff_v8_read(heap, bytecode - 1 + FF_V8_WORD, known.head, sizeof known.head);
         }
-        known.since = FF_MIN(known.since, heap->sample_time);
+        if (ff_v8_is_calm(heap))
+            known.since = FF_MIN(known.since, heap->sample_time);
     } else if (index == FF_NONE || !ff_v8_was_there(heap, known.since) ||
                !owns(heap, known.shared, bytecode, &shared) ||
                /* A dead function still points to where its bytecode was. */
                !ff_v8_read(heap, bytecode - 1 + FF_V8_WORD, head, sizeof head) ||
                memcmp(head, known.head, sizeof head) != 0 ||
                function_of(functions, &shared).name != known.name) {
-        return heap->exited ? known.name : FF_NONE;
+        return ff_v8_last_sight_holds(heap) ? known.name : FF_NONE;
     }
     known.checked_at = heap->now;
     if (known.name == FF_NONE)
@@ -258,5 +262,5 @@ uint32_t ff_v8_name_of_bytecode(struct ff_v8_functions *functions, uint64_t byte
         functions->bytecodes.items[index] = known;
     else if (FF_PUSH(functions->bytecodes, known))
         ff_map_put(&functions->by_bytecode, bytecode, 0, (uint32_t)functions->bytecodes.count - 1);
-    return known.name;
+    return ff_v8_was_there(heap, known.since) ? known.name : FF_NONE;
 }

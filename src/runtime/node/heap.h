@@ -3,6 +3,7 @@
 #define FF_RUNTIME_NODE_HEAP_H
 
 #include "base/buf.h"
+#include "base/clock.h"
 #include "base/hash.h"
 #include "runtime/node/layout.h"
 
@@ -11,6 +12,7 @@ struct ff_v8_heap {
     int32_t pid;
     bool exited;
     int64_t now, sample_time; /* of the walk, and of its sample */
+    int64_t restless_until;   /* see ff_v8_is_calm() */
     struct ff_map types;      /* by map */
 };
 
@@ -59,13 +61,33 @@ int32_t ff_v8_type_of_map(struct ff_v8_heap *heap, uint64_t map);
 /* Returns the object's type, which is FF_V8_NO_TYPE if `pointer` leads to no object. */
 int32_t ff_v8_load(struct ff_v8_heap *heap, uint64_t pointer, struct ff_v8_object *object);
 
+/* Call it on finding that code or bytecode has left the address where it was. */
+static inline void ff_v8_note_move(struct ff_v8_heap *heap)
+{
+    heap->restless_until = ff_now(CLOCK_MONOTONIC) + FF_SECOND;
+}
+
+/* False before a move that was noted, and for a while after it, since more may follow. A closure
+ * then proves nothing: its address may have gone to one of the very function that took the code's.
+ */
+static inline bool ff_v8_is_calm(const struct ff_v8_heap *heap)
+{
+    return heap->sample_time >= heap->restless_until;
+}
+
+/* Nothing can be read again after the exit, so what was last seen must do, if it can. */
+static inline bool ff_v8_last_sight_holds(const struct ff_v8_heap *heap)
+{
+    return heap->exited && ff_v8_is_calm(heap);
+}
+
 /* A full collection can give the address of one function's code to another's at any moment. So code
  * stands for a sample only if it was seen both before and after it, or the frame's closure agrees.
  * These two say whether something last seen at `checked_at` need not be read again, and whether
  * something first seen at `since` needs no closure. */
 static inline bool ff_v8_is_fresh(const struct ff_v8_heap *heap, int64_t checked_at)
 {
-    return heap->exited || checked_at >= heap->sample_time;
+    return ff_v8_last_sight_holds(heap) || checked_at >= heap->sample_time;
 }
 
 static inline bool ff_v8_was_there(const struct ff_v8_heap *heap, int64_t since)

@@ -77,6 +77,16 @@ static bool has_bytecode(const struct step *step)
            step->layout->type.bytecode;
 }
 
+/* For a frame that is surely the interpreter's, and so had bytecode when it was sampled. */
+static void yield_interpreted(const struct step *step)
+{
+    uint32_t name = name_of_interpreted(step);
+    if (name == FF_NONE && !step->frame->interrupted && !has_bytecode(step) &&
+        !step->process->heap.exited)
+        ff_v8_note_move(&step->process->heap);
+    yield_name(step, name);
+}
+
 /* Builtins */
 
 /* Whether the function that owns the frame at FP, which seems to be `name`, called from `pc`. Below
@@ -157,7 +167,7 @@ static enum ff_step step_builtin(const struct step *step, uint64_t address)
     bool interrupted = step->frame->interrupted;
     enum return_kind kind = is_function_frame(step) ? kind_of_return(step, address) : OWN_FRAME;
     if (kind == INTERPRETER)
-        yield_name(step, name_of_interpreted(step));
+        yield_interpreted(step);
     if (kind == INTERPRETER || kind == OWN_FRAME)
         return FF_STEP_DECLINED;
     struct ff_v8_function function = ff_v8_function_of_closure(
@@ -284,6 +294,8 @@ static enum ff_step step_generated(const struct step *step)
         is_wasm ? NULL : ff_v8_find_code(&process->codes, frame->address, frame->code->start);
     if (code && code->tier != FF_V8_STUB)
         return step_function(step, code);
+    if (!code && !step->frame->interrupted && is_function_frame(step) && !process->heap.exited)
+        ff_v8_note_move(&process->heap);
     uint32_t name = code ? name_of_stub(step, code) : FF_NONE;
     if (name == FF_NONE && is_in_perf_map(step))
         return FF_STEP_DECLINED;

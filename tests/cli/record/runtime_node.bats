@@ -54,6 +54,24 @@ load ../runtimes
     done
 }
 
+@test "samples that are read after the exit do not get the names of earlier code" {
+    need node
+    allowed perf
+    start node --expose-gc --max-semi-space-size=1 --compact-on-every-full-gc "$PROGRAMS/churn.js" 20
+    local node=$PID
+    let_it_run "$node" 10
+    start flamefold record -q -p "$node" -F 1999 -o out.folded
+    let_it_run "$node" 150
+    kill -STOP "$PID"
+    let_it_run "$node" 15
+    kill -KILL "$node"
+    kill -CONT "$PID"
+    wait "$PID"
+    grep -oE 'caller[0-9]+ [^;]*;callee[0-9]+' out.folded | sort -u >pairs
+    between "$(wc -l <pairs)" 1 10000
+    same "$(grep -vE 'caller([0-9]+) .*callee\1$' pairs)" ""
+}
+
 @test "npm start reaches workers, forks and children" {
     need node npm
     mkdir child moved
