@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # One rule for names in views: docs/names.md.
 # shellcheck disable=SC2016 # Clojure's classes hold dollar signs
-load helpers
+load ../helpers
 
 # The labels of an SVG's boxes at one depth.
 labels() {

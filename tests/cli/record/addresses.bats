@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Recordings keep addresses and build ids, are named afterwards, and outlive changes to files.
-load helpers
+load ../helpers
 
 PROGRAMS=$ROOT/tests/programs/addresses
 
