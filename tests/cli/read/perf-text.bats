@@ -162,7 +162,7 @@ sample() {
     }
     run -0 --separate-stderr flamefold fold <(broken luajit)
     said 'have the JIT keep frame pointers'
-    lacks "$stderr" Java
+    lacks "$(flamefold fold <(broken luajit) 2>&1)" Java
     run -0 --separate-stderr flamefold fold <(broken java)
     said PreserveFramePointer
 }

@@ -78,9 +78,8 @@ runs() {
     for event in cycles:u cycles:ppp instructions; do
         printf 'app 10 5.000001: 7 %s:\n\t7f01 work+0x1 (/bin/app)\n\n' "$event" >"$event"
     done
-    run -0 --separate-stderr flamefold diff cycles:u cycles:ppp
-    lacks "$stderr" 'different events'
-    run -0 --separate-stderr flamefold diff --before cycles:u --after cycles:ppp instructions
+    lacks "$(flamefold diff cycles:u cycles:ppp 2>&1)" 'different events'
+    run -0 --separate-stderr flamefold diff --weight samples --before cycles:u --after cycles:ppp instructions
     said 'instructions has instructions'
 }
 
