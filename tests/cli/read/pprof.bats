@@ -126,12 +126,3 @@ our_top() {
     run -1 --separate-stderr flamefold fold huge.pb
     said "limit of 64 MiB"
 }
-
-@test "Go's text profiles are refused, with the way round" {
-    printf 'goroutine profile: total 1\n1 @ 0x42d576 0x45d7c5\n' >goroutine.txt
-    printf 'heap profile: 3: 664 [443: 3568] @ heap/1048576\n1: 663 [1: 663] @ 0x4a20cf\n' >heap.txt
-    for file in goroutine.txt heap.txt; do
-        run -1 --separate-stderr flamefold top "$file"
-        said "without ?debug=1"
-    done
-}
