@@ -23,14 +23,8 @@ static struct ff_sources sources_for(const struct ff_profile *profile,
 static void add_row(struct ff_json_writer *json, const struct ff_listing *listing,
                     const struct ff_listing_row *row, const char *unit, struct ff_buf *cell)
 {
-    static const char *const kinds[] = {
-        [FF_LISTING_FUNCTION] = "function", [FF_LISTING_PLACE] = "place",
-        [FF_LISTING_DOUBT] = "doubt",       [FF_LISTING_LINE] = "code",
-        [FF_LISTING_GAP] = "gap",           [FF_LISTING_INLINED] = "inlined",
-        [FF_LISTING_CALL] = "call",         [FF_LISTING_INSTRUCTION] = "code",
-        [FF_LISTING_ORIGIN] = "place"};
     ff_json_begin(json, NULL, '[');
-    ff_json_put_text(json, NULL, kinds[row->kind]);
+    ff_json_put_text(json, NULL, ff_listing_kind_name(row->kind));
     ff_json_put_int(json, NULL, row->depth);
     ff_json_put_text(json, NULL, row->label);
     ff_json_put_text(json, NULL, row->text);

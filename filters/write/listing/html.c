@@ -7,13 +7,6 @@
 
 FF_EMBED(style, "filters/write/listing/style.css")
 
-static const char *const classes[] = {
-    [FF_LISTING_FUNCTION] = "function", [FF_LISTING_PLACE] = "place",
-    [FF_LISTING_DOUBT] = "doubt",       [FF_LISTING_LINE] = "line",
-    [FF_LISTING_GAP] = "gap",           [FF_LISTING_INLINED] = "inlined",
-    [FF_LISTING_CALL] = "call",         [FF_LISTING_INSTRUCTION] = "line",
-    [FF_LISTING_ORIGIN] = "origin"};
-
 static void add_headings(struct ff_buf *out, const struct ff_listing *listing, const char *rest)
 {
     ff_buf_text(out, "<table>\n<tr>");
@@ -54,7 +47,8 @@ static void add_contents(struct ff_buf *out, const struct ff_listing *listing,
 static void add_row(struct ff_buf *out, const struct ff_listing *listing,
                     const struct ff_listing_row *row, struct ff_buf *scratch)
 {
-    ff_buf_printf(out, "<tr class=\"%s\" style=\"--depth:%u;--heat:", classes[row->kind],
+    ff_buf_printf(out,
+                  "<tr class=\"%s\" style=\"--depth:%u;--heat:", ff_listing_kind_name(row->kind),
                   row->depth);
     /* The root keeps small costs visible beside a large one. */
     ff_buf_fixed(out, sqrt(row->heat), 2);

@@ -334,3 +334,14 @@ void ff_listing_free(struct ff_listing *listing)
     ff_arena_free(&listing->arena);
     *listing = (struct ff_listing){0};
 }
+
+const char *ff_listing_kind_name(enum ff_listing_kind kind)
+{
+    static const char *const names[] = {
+        [FF_LISTING_FUNCTION] = "function", [FF_LISTING_PLACE] = "place",
+        [FF_LISTING_DOUBT] = "doubt",       [FF_LISTING_LINE] = "line",
+        [FF_LISTING_GAP] = "gap",           [FF_LISTING_INLINED] = "inlined",
+        [FF_LISTING_CALL] = "call",         [FF_LISTING_INSTRUCTION] = "line",
+        [FF_LISTING_ORIGIN] = "origin"};
+    return names[kind];
+}

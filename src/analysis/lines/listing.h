@@ -54,6 +54,9 @@ enum { FF_DEFAULT_CONTEXT = 2 };
 bool ff_listing_add(struct ff_listing *listing, const struct ff_code_item *function);
 void ff_listing_free(struct ff_listing *listing);
 
+/* For a style sheet. A line and an instruction are both "line". */
+const char *ff_listing_kind_name(enum ff_listing_kind kind);
+
 /* The figures beside a row: self, total and share, or in a diff self and total for both sides. */
 enum { FF_MAX_LISTING_CELLS = 4 };
 size_t ff_listing_cell_count(const struct ff_listing *listing);

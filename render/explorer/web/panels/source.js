@@ -24,8 +24,10 @@ function sourceRow([kind, depth, label, text, heat, callee, ...cells], columns) 
     const title = `Select ${shownName(callee)}`;
     code.append(element("button", { class: "link", "data-callee": callee, title }, "open"));
   }
-  const row = element("tr", { class: kind, "data-depth": depth }, ...figures, element("th", {}, label), code);
-  if (kind === "code" && cells.length) row.style.setProperty("--heat", `${8 + 42 * heat}%`);
+  // The class "line" is the table's.
+  const style = kind === "line" ? "code" : kind;
+  const row = element("tr", { class: style, "data-depth": depth }, ...figures, element("th", {}, label), code);
+  if (kind === "line" && cells.length) row.style.setProperty("--heat", `${8 + 42 * heat}%`);
   return row;
 }
 
@@ -84,7 +86,7 @@ export class SourcePanel {
       const parts = [element("thead", {}, head), element("tbody", {}, ...lines)];
       byId("listing").replaceChildren(...(rows.length ? parts : []));
       this.memo.get("scrolled", [listing?.name], () => {
-        const heat = rows.map(([kind, , , , share]) => (kind === "code" ? share : 0));
+        const heat = rows.map(([kind, , , , share]) => (kind === "line" ? share : 0));
         const hottest = lines[heat.indexOf(Math.max(...heat))];
         const scroller = byId("source-body");
         const bottom = (hottest?.offsetTop ?? 0) + 3 * (hottest?.offsetHeight ?? 0);
