@@ -6,6 +6,8 @@
 #include "render/color/theme.h"
 
 #define FF_PALETTE_KEYS 10
+/* A box has the colours of waiting if more than this much of its time is off the CPU. */
+#define FF_MIN_WAITING_SHARE 0.9
 
 struct ff_palette_key {
     struct ff_span label; /* lives as long as the profile */

@@ -6,13 +6,6 @@
 #include "codec/json_writer.h"
 #include "profile/labels.h"
 
-static void put(struct ff_buf *out, unsigned __int128 number)
-{
-    for (; number > 127; number >>= 7)
-        ff_buf_byte(out, (char)(number | 128));
-    ff_buf_byte(out, (char)number);
-}
-
 static int compare_frames(const void *a, const void *b, void *context)
 {
     (void)context;
@@ -63,36 +56,16 @@ static bool put_frames(struct ff_buf *out, struct ff_payload *p)
 {
     const struct ff_payload_frame *frames = p->frames.items;
     for (size_t i = 0; i < p->frames.count; i++)
-        put(out, i == 1 || (i && !ff_span_equal(frames[i].name, frames[i - 1].name)));
+        ff_payload_put(out, i == 1 || (i && !ff_span_equal(frames[i].name, frames[i - 1].name)));
     for (size_t i = 0; i < p->frames.count; i++) {
         uint32_t module = ff_strtab_intern(&p->modules, frames[i].module);
         if (module == FF_NONE)
             return false;
-        put(out, module);
+        ff_payload_put(out, module);
     }
     for (size_t i = 0; i < p->frames.count; i++)
-        put(out, frames[i].kind);
+        ff_payload_put(out, frames[i].kind);
     return true;
-}
-
-/* The fills of the light theme, the inks on them, and the same for the dark one. */
-static bool put_colors(struct ff_buf *out, struct ff_payload *p, struct ff_error *err)
-{
-    ff_color *fills = ff_zeroed(p->frames.count, sizeof *fills);
-    bool ok = fills || ff_fail_memory(err);
-    struct ff_draw_options options = *p->options->draw;
-    for (options.theme = FF_THEME_LIGHT; ok && options.theme <= FF_THEME_DARK; options.theme++) {
-        struct ff_palette *palette = &p->palettes[options.theme - FF_THEME_LIGHT];
-        ok = ff_palette_init(palette, p->profile, &options, err);
-        for (size_t i = 0; ok && i < p->frames.count; i++) {
-            ff_frame_id id = p->frames.items[i].id;
-            put(out, fills[i] = ff_palette_color(palette, id == FF_NONE ? 0 : id));
-        }
-        for (size_t i = 0; ok && i < p->frames.count; i++)
-            put(out, ff_ink_on(fills[i]));
-    }
-    free(fills);
-    return ok;
 }
 
 /* A frame is stored as its index among its caller's callees, which is small and compresses well. */
@@ -100,7 +73,7 @@ static bool put_tree(struct ff_buf *out, const struct ff_payload *p)
 {
     const struct ff_view_node *nodes = p->view.nodes.items;
     for (size_t node = 1; node < p->view.nodes.count; node++)
-        put(out, nodes[node - 1].depth + 1 - nodes[node].depth);
+        ff_payload_put(out, nodes[node - 1].depth + 1 - nodes[node].depth);
     struct ff_map places = {0};
     uint32_t *callees = ff_zeroed(p->frames.count, sizeof *callees);
     bool ok = callees != NULL;
@@ -108,9 +81,9 @@ static bool put_tree(struct ff_buf *out, const struct ff_payload *p)
         uint32_t parent = nodes[node].parent, callee = p->frame_places[nodes[node].frame];
         uint32_t caller = parent ? p->frame_places[nodes[parent].frame] : 0;
         uint32_t place = ff_map_get(&places, caller, callee);
-        put(out, place == FF_NONE ? 0 : place);
+        ff_payload_put(out, place == FF_NONE ? 0 : place);
         if (place == FF_NONE) {
-            put(out, callee);
+            ff_payload_put(out, callee);
             ok = ff_map_put(&places, caller, callee, ++callees[caller]);
         }
     }
@@ -265,23 +238,24 @@ static void put_samples(struct ff_buf *out, const struct ff_payload *p)
     const struct ff_row *rows = p->rows.items;
     const struct ff_sample *log = p->log.items;
     for (size_t i = 0; i < p->rows.count; i++)
-        put(out, rows[i].node - (i ? rows[i - 1].node : 0));
+        ff_payload_put(out, rows[i].node - (i ? rows[i - 1].node : 0));
     for (size_t i = 0; i < p->rows.count; i++)
-        put(out, rows[i].labels);
+        ff_payload_put(out, rows[i].labels);
     for (size_t i = 0; i < p->rows.count; i++)
-        put(out, rows[i].column);
+        ff_payload_put(out, rows[i].column);
     for (size_t i = 0; i < p->rows.count; i++)
-        put(out, rows[i].count);
+        ff_payload_put(out, rows[i].count);
     for (size_t i = 0; i < p->rows.count; i++)
-        put(out, rows[i].weight / p->quanta[rows[i].column]);
+        ff_payload_put(out, rows[i].weight / p->quanta[rows[i].column]);
     for (size_t i = 0; i < p->log.count; i++)
-        put(out, time_step(p, i) / p->tick);
+        ff_payload_put(out, time_step(p, i) / p->tick);
     for (size_t i = 0; i < p->log.count; i++)
-        put(out, log[i].row);
+        ff_payload_put(out, log[i].row);
     for (size_t i = 0; i < p->log.count; i++)
-        put(out, log[i].count);
+        ff_payload_put(out, log[i].count);
     for (size_t i = 0; i < p->log.count; i++)
-        put(out, ff_value_from_double(log[i].weight) / p->quanta[rows[log[i].row].column]);
+        ff_payload_put(out,
+                       ff_value_from_double(log[i].weight) / p->quanta[rows[log[i].row].column]);
 }
 
 enum { WAITING = 4 }; /* a bit above those of enum ff_moment */
@@ -308,11 +282,11 @@ static bool put_traits(struct ff_buf *out, const struct ff_payload *p)
 {
     uint8_t *traits = ff_zeroed(p->rows.count, sizeof *traits);
     bool ok = traits != NULL;
-    for (ff_column_id id = 0; ok && p->timed && id < p->profile->columns.count; id++)
+    for (ff_column_id id = 0; ok && id < p->profile->columns.count; id++)
         ok = !ff_column_waits(p->profile, id) || mark_waiting(p, id, traits);
     for (size_t i = 0; ok && i < p->rows.count; i++) {
         ff_frame_id leaf = p->view.nodes.items[p->rows.items[i].node].frame;
-        put(out, traits[i] | (unsigned)ff_moment_of(ff_frame_name(p->profile, leaf)));
+        ff_payload_put(out, traits[i] | (unsigned)ff_moment_of(ff_frame_name(p->profile, leaf)));
     }
     free(traits);
     return ok;
@@ -329,6 +303,8 @@ static void free_payload(struct ff_payload *p)
     free(p->rows.items);
     free(p->log.items);
     free(p->quanta);
+    free(p->waiting_palettes[0]);
+    free(p->waiting_palettes[1]);
 }
 
 bool ff_payload_write(struct ff_buf *out, const struct ff_profile *profile,
@@ -344,7 +320,7 @@ bool ff_payload_write(struct ff_buf *out, const struct ff_profile *profile,
     struct ff_buf streams = {0};
     bool ok = ff_view_build_all(&p.view, profile, err) &&
               ((list_frames(&p) && put_frames(&streams, &p)) || ff_fail_memory(err)) &&
-              put_colors(&streams, &p, err) &&
+              ff_payload_colors(&streams, &p, err) &&
               ((put_tree(&streams, &p) && translate_rows(&p) && list_samples(&p) &&
                 find_quanta(&p) && put_traits(&streams, &p)) ||
                ff_fail_memory(err)) &&

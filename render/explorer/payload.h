@@ -24,7 +24,8 @@ struct ff_payload {
     const struct ff_profile *profile;
     const struct ff_write_options *options;
     struct ff_view view;
-    struct ff_palette palettes[2]; /* light and dark */
+    struct ff_palette palettes[2];          /* light and dark */
+    struct ff_palette *waiting_palettes[2]; /* by column; zeroed for one that never waits */
     /* Sorted by content, after the root's. */
     FF_ARRAY(struct ff_payload_frame) frames;
     uint32_t *frame_places; /* by profile frame */
@@ -40,6 +41,16 @@ struct ff_payload {
     uint64_t tick;    /* the same for times */
 };
 
+static inline void ff_payload_put(struct ff_buf *out, unsigned __int128 number)
+{
+    for (; number > 127; number >>= 7)
+        ff_buf_byte(out, (char)(number | 128));
+    ff_buf_byte(out, (char)number);
+}
+
+/* For each theme: the plain colours, whether any event tells waiting apart, and if so the colours
+ * of running and of waiting. Sets the palettes. */
+bool ff_payload_colors(struct ff_buf *out, struct ff_payload *payload, struct ff_error *err);
 /* The line of JSON. */
 bool ff_payload_header(struct ff_buf *out, const struct ff_payload *payload, struct ff_error *err);
 /* Its members that say which options the profile was read and filtered with. */

@@ -6,13 +6,14 @@
 #include "analysis/waiting.h"
 #include "codec/json_writer.h"
 #include "profile/kind.h"
+#include "profile/origin.h"
 #include "render/color/diff_colors.h"
 #include "render/color/heat_color.h"
 #include "render/explorer/panels.h"
 #include "render/explorer/payload.h"
 #include "render/views/time_rules.h"
 
-enum { HEAT_SHADES = 16 };
+enum { HEAT_SHADES = 16, COMMAND_LENGTH = 72 };
 
 static bool add_lists(struct ff_json_writer *json, const struct ff_payload *p)
 {
@@ -119,17 +120,28 @@ static bool add_comparison(struct ff_json_writer *json, const struct ff_payload 
     return true;
 }
 
-static void add_palette(struct ff_json_writer *json, const char *key,
-                        const struct ff_palette *palette, bool negate)
+static void add_legend(struct ff_json_writer *json, const char *key,
+                       const struct ff_palette *palette)
 {
-    ff_json_begin(json, key, '{');
-    ff_json_begin(json, "legend", '[');
+    ff_json_begin(json, key, '[');
     for (size_t i = 0; i < palette->key_count; i++) {
         ff_json_begin(json, NULL, '[');
         ff_json_put_string(json, NULL, palette->keys[i].label);
         ff_json_put_int(json, NULL, palette->keys[i].color);
         ff_json_end(json, ']');
     }
+    ff_json_end(json, ']');
+}
+
+static void add_palette(struct ff_json_writer *json, const struct ff_payload *p, bool dark)
+{
+    const struct ff_palette *palette = &p->palettes[dark], *waiting = p->waiting_palettes[dark];
+    bool negate = p->options->diff->negate;
+    ff_json_begin(json, dark ? "dark" : "light", '{');
+    add_legend(json, "legend", palette);
+    ff_json_begin(json, "waitingLegends", '[');
+    for (ff_column_id id = 0; id < p->profile->columns.count; id++)
+        add_legend(json, NULL, waiting[id].tells_waiting ? &waiting[id] : &(struct ff_palette){0});
     ff_json_end(json, ']');
     ff_json_begin(json, "changes", '[');
     for (int step = -FF_CHANGE_STEPS; step <= FF_CHANGE_STEPS; step++) {
@@ -166,12 +178,22 @@ static void add_rules(struct ff_json_writer *json)
     ff_json_put_int(json, "defaultInterval", FF_DEFAULT_INTERVAL);
     ff_json_put_int(json, "cellsPerOutlier", FF_CELLS_PER_OUTLIER);
     ff_json_put_value(json, "maxOverlapRatio", ff_value_from_double(FF_MAX_OVERLAP_RATIO));
+    ff_json_put_value(json, "minWaitingShare", ff_value_from_double(FF_MIN_WAITING_SHARE));
     ff_json_begin(json, "kindSuffixes", '[');
     for (size_t i = 0; ff_kind_suffix(i); i++)
         ff_json_put_text(json, NULL, ff_kind_suffix(i));
     ff_json_end(json, ']');
     ff_json_put_text(json, "wakerSuffix", FF_SUFFIX_WAKER);
     ff_json_end(json, '}');
+}
+
+static void add_command(struct ff_json_writer *json, const struct ff_profile *profile)
+{
+    struct ff_buf command = {0};
+    ff_buf_short_command(&command, ff_string(profile, profile->command), COMMAND_LENGTH);
+    ff_json_put_string(json, "command", ff_buf_view(&command));
+    json->out->failed |= command.failed;
+    ff_buf_free(&command);
 }
 
 static void add_time(struct ff_json_writer *json, const struct ff_payload *p)
@@ -198,6 +220,7 @@ bool ff_payload_header(struct ff_buf *out, const struct ff_payload *p, struct ff
     add_look(json, p->options);
     ff_payload_given(json, p->options);
     ff_json_put_text(json, "source", ff_string(profile, profile->source).ptr);
+    add_command(json, profile);
     add_time(json, p);
     add_rules(json);
     ff_json_put_value(json, "lost", ff_value_of(profile->lost));
@@ -218,8 +241,8 @@ bool ff_payload_header(struct ff_buf *out, const struct ff_payload *p, struct ff
     if (source && !p->options->served && !ff_panel_sources(json, profile, p->options, err))
         return false;
     ff_json_begin(json, "palettes", '{');
-    add_palette(json, "light", &p->palettes[0], p->options->diff->negate);
-    add_palette(json, "dark", &p->palettes[1], p->options->diff->negate);
+    add_palette(json, p, false);
+    add_palette(json, p, true);
     ff_json_end(json, '}');
     ff_json_end(json, '}');
     ff_buf_byte(out, '\n');

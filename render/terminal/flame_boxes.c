@@ -15,9 +15,7 @@ enum {
 };
 #define MATCH_COLOR 0xff5fffU
 #define SELECTION_COLOR 0x005fd7U
-#define DIFF_SELECTION_COLOR 0xffff00U /* there, blue means less */
-#define MIN_WAITING_SHARE 0.9
-
+#define DIFF_SELECTION_COLOR 0xffff00U
 static int compare_widths(const void *a, const void *b, void *context)
 {
     uint32_t x = ((const struct ff_text_box *)a)->node, y = ((const struct ff_text_box *)b)->node;
@@ -95,7 +93,7 @@ static ff_color color_of(const struct ff_flame_tree *tree, uint32_t node)
         return tree->palette.theme.neutral;
     struct ff_palette palette = tree->palette;
     palette.off_cpu |=
-        tree->waiting && tree->waiting[node] > MIN_WAITING_SHARE * ff_flame_width(tree, node);
+        tree->waiting && tree->waiting[node] > FF_MIN_WAITING_SHARE * ff_flame_width(tree, node);
     return ff_palette_color(&palette, ff_flame_node(tree, node)->frame);
 }
 

@@ -17,4 +17,8 @@ struct ff_chart_sample {
  */
 int64_t ff_place_waits(struct ff_chart_sample *samples, size_t count, int64_t earliest);
 
+/* For each sample of the log, in the primary column, when the wait that it weighs began. The caller
+ * frees it; NULL if memory ran out. */
+int64_t *ff_wait_starts(const struct ff_profile *profile);
+
 #endif

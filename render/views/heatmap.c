@@ -2,10 +2,12 @@
 #include <math.h>
 
 #include "analysis/moments.h"
+#include "analysis/waiting.h"
 #include "base/escape.h"
 #include "profile/event_unit.h"
 #include "render/color/heat_color.h"
 #include "render/scene/scene.h"
+#include "render/views/chart_samples.h"
 #include "render/views/time_rules.h"
 
 #define MILLISECOND ((int64_t)1000000)
@@ -23,9 +25,9 @@ struct heatmap {
     const char *unit;
     int64_t duration, column_time;
     size_t columns, rows;
-    struct cell *cells;        /* in the order of time */
-    ff_value middle, heaviest; /* the weights in the middle of the scale and at its end */
-    ff_value unplaced;         /* has no known moment, and is in no cell */
+    struct cell *cells;   /* in the order of time */
+    ff_value middle, top; /* the weights in the middle of the scale and at its end */
+    ff_value unplaced;    /* has no known moment, and is in no cell */
     ff_color shades[SHADES];
     double left, cell_width, cell_height;
     struct ff_buf text;
@@ -71,7 +73,22 @@ static int compare_weights(const void *a, const void *b, void *context)
     return FF_ORDER(*(const ff_value *)a, *(const ff_value *)b);
 }
 
-static void add_sample(struct heatmap *map, const struct ff_sample *sample)
+/* Into the cells that it lasted for. */
+static void spread_wait(struct heatmap *map, int64_t start, double length)
+{
+    int64_t cell_time = map->column_time / (int64_t)map->rows;
+    double cell = (double)cell_time,
+           from = (double)((__int128)start - map->profile->timeline.start);
+    double to = fmin(from + length, (double)(map->columns * map->rows) * cell);
+    from = fmax(from, 0);
+    for (size_t at = from < to ? (size_t)(from / cell) : 0; from < to && (double)at * cell < to;
+         at++)
+        map->cells[at].weight +=
+            ff_value_from_double(fmin(to, (double)(at + 1) * cell) - fmax(from, (double)at * cell));
+}
+
+/* `start` is NULL unless the sample is a wait. */
+static void add_sample(struct heatmap *map, const struct ff_sample *sample, const int64_t *start)
 {
     int64_t cell_time = map->column_time / (int64_t)map->rows;
     int64_t time = FF_MAX(sample->time - map->profile->timeline.start, 0);
@@ -80,6 +97,10 @@ static void add_sample(struct heatmap *map, const struct ff_sample *sample)
     enum ff_moment moment = ff_row_moment(map->profile, sample->row);
     if (moment == FF_MOMENT_UNKNOWN) {
         map->unplaced += weight;
+        return;
+    }
+    if (start) {
+        spread_wait(map, *start, sample->weight);
         return;
     }
     map->cells[at].samples += sample->count;
@@ -99,7 +120,7 @@ static double level_of(const struct heatmap *map, ff_value weight)
 {
     double ratio = (double)weight / (double)map->middle;
     return ratio <= 1 ? ratio / 2
-                      : (1 + log(ratio) / log((double)map->heaviest / (double)map->middle)) / 2;
+                      : (1 + log(ratio) / log((double)map->top / (double)map->middle)) / 2;
 }
 
 static bool fill_cells(struct heatmap *map)
@@ -108,19 +129,23 @@ static bool fill_cells(struct heatmap *map)
     size_t count = map->columns * map->rows, used = 0;
     map->cells = ff_zeroed(count, sizeof *map->cells);
     ff_value *weights = ff_zeroed(count, sizeof *weights);
-    bool ok = map->cells && weights;
+    bool waits =
+        ff_column_waits(profile, profile->primary) && strcmp(map->unit, "nanoseconds") == 0;
+    int64_t *starts = waits ? ff_wait_starts(profile) : NULL;
+    bool ok = map->cells && weights && (starts || !waits);
     for (size_t i = 0; ok && i < profile->log.count; i++)
         if (is_drawn(profile, &profile->log.items[i]))
-            add_sample(map, &profile->log.items[i]);
+            add_sample(map, &profile->log.items[i], starts ? &starts[i] : NULL);
     for (size_t i = 0; ok && i < count; i++)
         if (map->cells[i].weight)
             weights[used++] = map->cells[i].weight;
     ff_sort(weights, used, sizeof *weights, compare_weights, NULL);
     if (used) {
-        map->heaviest = weights[used - 1];
-        map->middle =
-            FF_MIN(weights[used - 1 - used / FF_CELLS_PER_OUTLIER], (map->heaviest + 1) / 2);
+        /* A steady load must not look like one long spike. */
+        map->top = FF_MAX(weights[used - 1], 2 * weights[(used - 1) / 2]);
+        map->middle = FF_MIN(weights[used - 1 - used / FF_CELLS_PER_OUTLIER], (map->top + 1) / 2);
     }
+    free(starts);
     free(weights);
     return ok || ff_fail_memory(map->scene.err);
 }
@@ -230,7 +255,7 @@ static void add_key(struct heatmap *map)
     ff_scene_quantity(scene, &map->text, map->middle, map->unit);
     ff_scene_ramp(scene, map->shades, SHADES / 2, "0", ff_buf_string(&map->text));
     map->text.len = 0;
-    ff_scene_quantity(scene, &map->text, map->heaviest, map->unit);
+    ff_scene_quantity(scene, &map->text, map->top, map->unit);
     ff_buf_text(&map->text, " in a cell");
     ff_scene_ramp(scene, map->shades + SHADES / 2, SHADES / 2, "up to", ff_buf_string(&map->text));
     ff_scene_swatch(scene, empty_color(&scene->theme), 0, "no samples");
@@ -308,6 +333,6 @@ static bool write_heatmap(const struct ff_write *write)
 
 const struct ff_writer ff_heatmap_writer = {.view = FF_VIEW_HEATMAP,
                                             .shows = FF_SHOWS_PROFILE,
-                                            .wants = FF_WANT_TIME,
+                                            .wants = FF_WANT_TIME | FF_WANT_LABELS,
                                             .needs_call_order = ff_whatever_the_options,
                                             .write = write_heatmap};

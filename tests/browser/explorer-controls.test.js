@@ -101,6 +101,13 @@ describe("a phone's window", { skip }, () => {
     assert.equal(await page.text("#chosen"), "callee9");
   });
 
+  test("keeps the table while the keyboard moves through it", async (t) => {
+    const page = await open(t, pageOf("render", save("three.folded", "a 3\nb 2\nc 1\n")), phone);
+    await page.press("g", "ArrowDown", "ArrowDown");
+    assert.equal(await page.text("#chosen"), "b");
+    assert.ok(await page.page.isVisible("#functions"));
+  });
+
   test("a diff's heading starts with its result, and shortens paths", async (t) => {
     const page = await open(t, diff, phone);
     assert.match(await page.text("#summary"), /^\+42\.36%: 1,407 samples → 2,003 samples.* base\/cpu\.folded → head\/cpu\.folded$/);

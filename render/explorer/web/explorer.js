@@ -21,7 +21,7 @@ import { flagsOf } from "./state/flags.js";
 import { DEFAULT_STATE, Store } from "./state/state.js";
 import { FunctionTable } from "./views/table.js";
 import { DARK_SYSTEM, cssColor, readTheme, themeName } from "./views/theme.js";
-import { TimeAxis, heatScale, weighCells } from "./views/timeline.js";
+import { TimeAxis, heatNote, heatScale, weighCells } from "./views/timeline.js";
 
 /**
  * @typedef {import("./data/model.js").View} View
@@ -321,8 +321,7 @@ export class Explorer {
     }));
     const heat = { grid, axis, span, all, found, range, second, chosen, theme, shades, ...scales };
     this.memo.get("heatmap", inputs, () => heatmap.show(heat));
-    const note = `Not drawn: ${quantity(unplaced, view.unit)} with no known moment`;
-    this.chrome.showHeatKey(heatKeys(heat, view.unit), unplaced && !remote ? note : "");
+    this.chrome.showHeatKey(heatKeys(heat, view.unit), remote ? "" : heatNote(view, unplaced));
     byId("compare").ariaPressed = String(heatmap.comparing);
     byId("compare").hidden = !chosen || Boolean(second);
     byId("magnify").hidden = !chosen && !state.span;

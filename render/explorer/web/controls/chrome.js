@@ -110,7 +110,7 @@ export class Chrome {
         : state.sandwich
           ? "Callers and Callees"
           : "Flame Graph";
-    setText("title", shownName(profile.title) || kind);
+    setText("title", shownName(profile.title || (comparison ? "" : profile.command)) || kind);
     setText("summary", (byId("summary").title = summaryOf(view, partial)));
     const name = shownName(profile.title || `${profile.source} – flamefold`);
     this.memo.get("title", [name], () => (document.title = name));

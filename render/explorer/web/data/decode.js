@@ -15,11 +15,12 @@ import { hideSuffixes } from "../text/format.js";
  * @property {number} period What a sample weighs, or 1 if it is counted; 0 where noise is unknown.
  * @property {number} quantum Its weights are stored as multiples of this.
  *
- * @typedef {object} Rules Constants of render/views/time_rules.h and src/profile/kind.h.
+ * @typedef {object} Rules Constants of render/views/time_rules.h and other C headers.
  * @property {number} minPauseSlots
  * @property {number} defaultInterval
  * @property {number} cellsPerOutlier
  * @property {number} maxOverlapRatio
+ * @property {number} minWaitingShare
  * @property {string[]} kindSuffixes
  * @property {string} wakerSuffix
  *
@@ -27,6 +28,7 @@ import { hideSuffixes } from "../text/format.js";
  * @property {Rules} rules
  * @property {string} title
  * @property {string} subtitle
+ * @property {string} command The command line that was recorded, if it is known.
  * @property {string} source
  * @property {{theme: string, inverted: boolean, sort: string, chart: boolean, reverse: boolean}} look
  * @property {import("../state/flags.js").Option[]} given The options that it was written with.
@@ -55,6 +57,7 @@ import { hideSuffixes } from "../text/format.js";
  * @property {Int32Array} end The node after the last descendant.
  * @property {Int32Array} frame
  *
+ * @typedef {{fills: Int32Array, inks: Int32Array}} FrameColors By frame, as 0xRRGGBB.
  * @typedef {Awaited<ReturnType<typeof decodeProfile>>} Profile
  */
 
@@ -122,6 +125,17 @@ function decodeTree(input, { frames, nodes }) {
   return { parent, end, frame };
 }
 
+/**
+ * @param {Varints} input
+ * @param {number} frames
+ * @returns {{plain: FrameColors, running?: FrameColors, waiting?: FrameColors}}
+ */
+function decodeColors(input, frames) {
+  const next = () => ({ fills: input.ids(frames), inks: input.ids(frames) });
+  const plain = next();
+  return input.next() ? { plain, running: next(), waiting: next() } : { plain };
+}
+
 /** @param {Int32Array | Float64Array} values */
 function accumulate(values) {
   for (let i = 1; i < values.length; i++) values[i] += values[i - 1];
@@ -185,14 +199,8 @@ export async function decodeProfile(bytes, origin) {
   const size = header.sizes.frames;
   const frames = { name: input.ids(size), module: input.ids(size), kind: input.ids(size) };
   accumulate(frames.name);
-  /** @type {Record<string, Int32Array>} By theme and frame, as 0xRRGGBB. */
-  const fills = {};
-  /** @type {Record<string, Int32Array>} */
-  const inks = {};
-  for (const theme of ["light", "dark"]) {
-    fills[theme] = input.ids(size);
-    inks[theme] = input.ids(size);
-  }
+  /** @type {Record<string, ReturnType<typeof decodeColors>>} By theme. */
+  const colors = { light: decodeColors(input, size), dark: decodeColors(input, size) };
   const tree = decodeTree(input, header.sizes);
   const rows = decodeRows(input, header);
   const start = BigInt(header.time?.start ?? 0);
@@ -201,5 +209,5 @@ export async function decodeProfile(bytes, origin) {
   const log = decodeLog(input, header, rows.column, offset);
   /** @type {import("./stacks.js").TimeRange | null} */
   const span = header.time && [offset, offset + header.time.duration + 1];
-  return { ...header, frames, fills, inks, tree, rows, log, origin, span };
+  return { ...header, frames, colors, tree, rows, log, origin, span };
 }

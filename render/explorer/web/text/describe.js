@@ -1,4 +1,5 @@
 // The words that the header, the legend, the hover card and a saved picture share.
+import { waitingLegend } from "../views/colors.js";
 import { percent } from "../../../shared/percent.js";
 import { amount, elapsed, grouped, quantity, shortPaths, shownName, signed } from "./format.js";
 import { frameName, isDiff, recordedLength } from "../data/model.js";
@@ -139,10 +140,12 @@ export function captionsOf(view, summary, flags) {
  * @param {string} theme
  * @returns {LegendKey[]}
  */
-export function legendOf({ profile, comparison }, theme) {
+export function legendOf(view, theme) {
+  const { profile, comparison } = view;
   const palette = profile.palettes[theme];
   if (!comparison) {
-    return palette.legend.map(([label, color]) => ({ colors: [cssColor(color)], label }));
+    const legend = waitingLegend(view, theme) ?? palette.legend;
+    return legend.map(([label, color]) => ({ colors: [cssColor(color)], label }));
   }
   const { growth, shrinkage, self } = profile.diff;
   const colors = palette.changes.map(([fill]) => cssColor(fill));
@@ -218,7 +221,7 @@ function costFacts(view, node) {
  * @returns {Card | null}
  */
 export function cardOf(view, box, axis) {
-  if (box.role === "heading") return null;
+  if (box.role === "heading") return box.card ? { ...box.card, title: shownName(box.card.title) } : null;
   if (box.role === "dust") {
     const note = view.state.sandwich ? "The table lists them" : "Zoom in to see them";
     return { title: "Frames too narrow to draw", note, facts: [] };

@@ -1,8 +1,10 @@
 // Places the boxes of a flame chart: a lane for each thread, with time running to the right.
-import { quantity } from "../text/format.js";
+import { grouped, quantity } from "../text/format.js";
 import { MIN_BOX_WIDTH, addBox } from "./layout.js";
+import { layOutBars, splitLanes } from "./lanes.js";
 import { TRAITS } from "../data/decode.js";
 import { countBelow } from "../data/stacks.js";
+import { placeWaits, threadOf } from "../data/waits.js";
 
 /**
  * @typedef {import("../data/model.js").View} View
@@ -11,6 +13,7 @@ import { countBelow } from "../data/stacks.js";
  *
  * @typedef {object} Lane One thread's samples.
  * @property {string} title
+ * @property {string} command Its command line, if the recording has it.
  * @property {string} label The KEY=VALUE that selects it.
  * @property {number} weight
  * @property {number} busy The part of `weight` that is not waiting.
@@ -24,16 +27,7 @@ import { countBelow } from "../data/stacks.js";
 const ROWS_BESIDE_OTHERS = 12;
 /** For a thread with under this share of what the busiest does. */
 const MINOR_LANE = { share: 0.05, rows: 3 };
-const MAX_LANES = 200;
-
-/** @param {[string, string][]} labels */
-function threadOf(labels) {
-  const { thread, tid, pid, host } = Object.fromEntries(labels);
-  const label = tid ? `tid=${tid}` : thread ? `thread=${thread}` : "";
-  const title = [host, thread, tid].filter(Boolean).join(" · ") || "all threads";
-  // In a trace, each process may number its threads from 0.
-  return { label, title, key: `${pid} ${title}` };
-}
+const MAX_BARS = 2000;
 
 /**
  * The median time between one sample of a thread and its next, whatever the filters leave.
@@ -57,39 +51,6 @@ function medianInterval({ log, rows }, column, laneOfSet) {
 }
 
 /**
- * Whether a sample's time is its end: the reading in which a thread's samples overlap less.
- * @param {Lane[]} lanes
- * @param {number} maxOverlapRatio
- */
-function areLoggedAtEnd(lanes, maxOverlapRatio) {
-  let [fromStart, fromEnd] = [0, 0];
-  for (const { time, length, traits } of lanes) {
-    for (let i = 1; i < time.length; i++) {
-      if ((traits[i - 1] | traits[i]) & TRAITS.noMoment) continue;
-      fromStart += Math.max(length[i - 1] - (time[i] - time[i - 1]), 0);
-      fromEnd += Math.max(length[i] - (time[i] - time[i - 1]), 0);
-    }
-  }
-  return fromEnd < maxOverlapRatio * fromStart;
-}
-
-/**
- * Moves samples to where their time began, as render/views/chart_samples.c does.
- * @param {Lane[]} lanes
- * @param {number} earliest
- * @param {number} maxOverlapRatio
- */
-function placeWaits(lanes, earliest, maxOverlapRatio) {
-  const atEnd = areLoggedAtEnd(lanes, maxOverlapRatio);
-  for (const { time, length } of lanes) {
-    for (let i = time.length - 1; i >= 0; i--) {
-      const start = Math.min(time[i] - (atEnd ? length[i] : 0), (time[i + 1] ?? Infinity) - length[i]);
-      time[i] = Math.max(start, earliest);
-    }
-  }
-}
-
-/**
  * The busiest first. In wall time all threads weigh about the same, so waiting does not count.
  * @param {View} view
  */
@@ -100,8 +61,13 @@ export function findLanes({ profile, stacks, selected, unit, column }) {
   for (let node = 1; node < depth.length; node++) depth[node] = depth[parent[node]] + 1;
   /** @type {Map<string, Lane>} */
   const byThread = new Map();
-  const laneOfSet = labelSets.map(threadOf).map((thread) => {
-    const empty = { ...thread, weight: 0, busy: 0, time: [], length: [], node: [], traits: [], shared: [] };
+  // A thread may change its name, as when it starts a program. The heaviest name is the lane's.
+  const weightOfSet = new Float64Array(labelSets.length);
+  rows.labels.forEach((set, row) => (weightOfSet[set] += selected[row] < 0 ? 0 : rows.weight[row]));
+  const threads = labelSets.map((labels, set) => ({ ...threadOf(labels), weight: weightOfSet[set] }));
+  const named = new Map(threads.toSorted((a, b) => a.weight - b.weight).map((thread) => [thread.key, thread]));
+  const laneOfSet = threads.map((thread) => {
+    const empty = { ...(named.get(thread.key) ?? thread), weight: 0, busy: 0, time: [], length: [], node: [], traits: [], shared: [] };
     const lane = byThread.get(thread.key) ?? empty;
     byThread.set(thread.key, lane);
     return lane;
@@ -174,6 +140,23 @@ function findRuns(
 }
 
 /**
+ * The intervals in which a thread has samples, joined across pauses that are too short to see.
+ * @param {Lane} lane
+ * @param {TimeRange} range
+ * @param {number} shortestPause
+ */
+function findSpells({ time, length }, range, shortestPause) {
+  /** @type {TimeRange[]} */
+  const spells = [];
+  for (let i = Math.max(countBelow(time, range[0]) - 1, 0); time[i] < range[1]; i++) {
+    const [last, end] = [spells.at(-1), time[i] + length[i]];
+    if (last && time[i] - last[1] < Math.max(length[i], shortestPause)) last[1] = Math.max(last[1], end);
+    else if (end > range[0]) spells.push([time[i], end]);
+  }
+  return spells;
+}
+
+/**
  * @param {View} view
  * @param {ReturnType<typeof findLanes>} threads
  * @param {TimeRange} range
@@ -203,7 +186,13 @@ export function layOutChart(view, { lanes, depth }, range, width) {
       text,
       label,
     });
-  for (const lane of active.slice(0, MAX_LANES)) {
+  /** @type {(from: number, to: number) => {x: number, width: number}} */
+  const place = (from, to) => {
+    const x = Math.max(from - range[0], 0) * scale;
+    return { x, width: Math.min((to - range[0]) * scale, width) - x };
+  };
+  const { main, brief } = splitLanes(active, range);
+  for (const lane of main) {
     if (rows.length) rows.push([]);
     const top = rows.length;
     const busy = lane.busy && lane.busy < lane.weight ? `, ${quantity(lane.busy, view.unit)} not waiting` : "";
@@ -215,12 +204,10 @@ export function layOutChart(view, { lanes, depth }, range, width) {
     findRuns(lane, { parent, depth }, range, limits, (node, from, to) => {
       cut ||= depth[node] > deepest;
       if (depth[node] > deepest) return;
-      const x = Math.max(from - range[0], 0) * scale;
       addBox(rows, {
         node,
         frame: frame[node],
-        x,
-        width: Math.min((to - range[0]) * scale, width) - x,
+        ...place(from, to),
         row: top + depth[node],
         role: "frame",
         during: [from, to],
@@ -228,6 +215,16 @@ export function layOutChart(view, { lanes, depth }, range, width) {
     });
     if (cut) rows[top][0].text += " · click for the deeper frames";
   }
-  if (active.length > MAX_LANES) heading(`and ${active.length - MAX_LANES} more threads`, "");
+  if (brief.length) {
+    if (rows.length) rows.push([]);
+    const leftOut = brief.length > MAX_BARS ? ` · the lightest ${grouped(brief.length - MAX_BARS)} are not drawn` : "";
+    const threads = `${main.length ? "other " : ""}thread${brief.length > 1 ? "s" : ""}`;
+    heading(`${grouped(brief.length)} ${threads} · click one for its stacks${leftOut}`, "");
+    /** @param {Lane} lane */
+    const partsOf = (lane) => findSpells(lane, range, limits.shortestPause).map(([from, to]) => place(from, to));
+    for (const row of layOutBars(brief.slice(0, MAX_BARS), partsOf, { width, unit: view.unit })) {
+      rows.push(row.map((box) => ({ ...box, row: rows.length })));
+    }
+  }
   return { rows, width, zoomRow: 0 };
 }

@@ -41,8 +41,8 @@ function foundOpacity(level) {
  * @returns {import("../text/describe.js").LegendKey[]}
  */
 export function heatKeys({ grid, theme, shades, scale, foundScale }, unit) {
-  const { middle, heaviest } = foundScale ?? scale;
-  if (!heaviest) return [];
+  const { middle, top } = foundScale ?? scale;
+  if (!top) return [];
   const colors = shades.map((shade, at) => {
     const opacity = Math.round(100 * foundOpacity((at + 1) / shades.length));
     return foundScale ? `color-mix(in srgb, ${theme.found} ${opacity}%, transparent)` : shade;
@@ -50,7 +50,7 @@ export function heatKeys({ grid, theme, shades, scale, foundScale }, unit) {
   const half = colors.length / 2;
   return [
     { from: "0", colors: colors.slice(0, half), label: amount(middle, unit) },
-    { colors: colors.slice(half), label: `${quantity(heaviest, unit)} in ${elapsed(grid.cell)}` },
+    { colors: colors.slice(half), label: `${quantity(top, unit)} in ${elapsed(grid.cell)}` },
   ];
 }
 

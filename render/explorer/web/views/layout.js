@@ -14,6 +14,9 @@ import { pathTo } from "../data/graph.js";
  * @property {string} [text] Shown instead of the frame's name.
  * @property {import("../data/stacks.js").TimeRange} [during] In a flame chart.
  * @property {string} [label] For a flame chart's heading, the label of its thread.
+ * @property {"bar" | "tag" | "tag before"} [look] For a heading that stands for a thread without
+ *   its stacks: a time in which it ran, or its name.
+ * @property {{title: string, note: string, facts: string[][]}} [card] For such a heading.
  *
  * @typedef {object} Scene
  * @property {Box[][]} rows Each from left to right.

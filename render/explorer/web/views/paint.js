@@ -1,8 +1,9 @@
 // Draws a scene's boxes in device pixels, so that their edges are sharp at any density.
 import { shownName } from "../text/format.js";
+import { colorsByNode } from "./colors.js";
 import { Labeller } from "./labels.js";
 import { ROW_HEIGHT } from "./layout.js";
-import { frameName } from "../data/model.js";
+import { Memo, frameName } from "../data/model.js";
 import { cssColor } from "./theme.js";
 
 /**
@@ -22,23 +23,29 @@ const LABEL_PADDING = 5;
 const MIN_LABELLED_WIDTH = 28;
 /** @type {Labeller | undefined} */
 let boxLabeller;
+const PAINT_MEMO = new Memo();
 
 /**
  * @param {import("../data/model.js").View} view
  * @param {import("./theme.js").Theme} theme
  * @param {Box} box
+ * @param {ReturnType<typeof colorsByNode>} colorsOf
  * @returns {BoxStyle}
  */
-function styleOf({ profile, comparison, marks }, theme, box) {
-  if (box.role === "heading") return { fill: theme.well, ink: theme.text, alpha: 1 };
+function styleOf(view, theme, box, colorsOf) {
+  const { comparison, marks } = view;
+  if (box.role === "heading") {
+    const fill = box.look === "bar" ? theme.thread : box.look ? "transparent" : theme.well;
+    return { fill, ink: theme.text, alpha: 1 };
+  }
   if (box.role === "dust") return { fill: theme.muted, ink: "", alpha: 0.2 };
   const found = marks?.[box.frame];
   const isContext = box.role === "caller" || (box.removed && comparison?.after.total(box.node));
   const alpha = found ? 1 : marks ? 0.35 : isContext ? 0.45 : 1;
   if (found && !comparison) return { fill: theme.match, ink: theme.onMatch, alpha };
   const { fill, ink, hatched } = comparison?.colors(box, theme.name) ?? {
-    fill: profile.fills[theme.name][box.frame],
-    ink: profile.inks[theme.name][box.frame],
+    fill: colorsOf(box.node).fills[box.frame],
+    ink: colorsOf(box.node).inks[box.frame],
   };
   return { fill: cssColor(fill), ink: alpha < 1 ? theme.text : cssColor(ink), alpha, hatched };
 }
@@ -110,11 +117,12 @@ function boxName(view, box) {
  * @param {Surface} surface
  * @param {import("../data/model.js").View} view
  * @param {Box} box
+ * @param {ReturnType<typeof colorsByNode>} colorsOf
  */
-function paintBox(surface, view, box) {
+function paintBox(surface, view, box, colorsOf) {
   const { context, ratio, theme } = surface;
   const { x, y, width, height } = rectangleOf(surface, box);
-  const { fill, ink, alpha, hatched } = styleOf(view, theme, box);
+  const { fill, ink, alpha, hatched } = styleOf(view, theme, box, colorsOf);
   context.globalAlpha = alpha;
   context.fillStyle = fill;
   if (box.width < 10) {
@@ -136,11 +144,10 @@ function paintBox(surface, view, box) {
   const name = boxName(view, box);
   context.globalAlpha = alpha < 1 ? 0.75 : 1;
   context.fillStyle = ink;
-  context.fillText(
-    boxLabeller?.fit(name, width - (2 * LABEL_PADDING - 2) * ratio) ?? "",
-    x + Math.round(LABEL_PADDING * ratio),
-    y + Math.round(height / 2 + 4.3 * ratio),
-  );
+  const text = boxLabeller?.fit(name, width - (2 * LABEL_PADDING - 2) * ratio) ?? "";
+  const padding = Math.round(LABEL_PADDING * ratio);
+  const inset = box.look === "tag before" ? width - padding - context.measureText(text).width : padding;
+  context.fillText(text, x + inset, y + Math.round(height / 2 + 4.3 * ratio));
 }
 
 /**
@@ -156,7 +163,10 @@ export function paintRows(surface, view, rows) {
     row.filter((box) => box.role !== "dust" && box.width >= MIN_LABELLED_WIDTH),
   );
   boxLabeller.among(labelled.map((box) => boxName(view, box)));
-  for (const row of rows) for (const box of row) paintBox(surface, view, box);
+  const colorsOf = PAINT_MEMO.get("colors", [view.costs, view.state.chart, theme.name], () =>
+    colorsByNode(view, theme.name),
+  );
+  for (const row of rows) for (const box of row) paintBox(surface, view, box, colorsOf);
   context.globalAlpha = 1;
 }
 

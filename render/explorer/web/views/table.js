@@ -1,5 +1,6 @@
 // The table of functions, and the callers and callees of the selected one. Only the rows in sight
 // are in the document.
+import { colorsByName } from "./colors.js";
 import { percent } from "../../../shared/percent.js";
 import { relativeChange, roundedMean } from "../text/describe.js";
 import { byId, clamp, element } from "../controls/dom.js";
@@ -191,6 +192,7 @@ export class FunctionTable {
    */
   line(tag, name, cells) {
     const { view, theme } = /** @type {NonNullable<typeof this.shown>} */ (this.shown);
+    const colorsOf = this.memo.get("colors", [view.weights, theme], () => colorsByName(view, theme));
     const text = shownName(view.profile.names[name]);
     const room = this.nameWidth + (2 - cells.length) * this.costWidth;
     const label = element(
@@ -198,7 +200,7 @@ export class FunctionTable {
       { class: "name", role: "gridcell", title: text },
       this.labeller.fit(text, room),
     );
-    label.style.setProperty("--fill", cssColor(view.profile.fills[theme][this.frames[name]]));
+    label.style.setProperty("--fill", cssColor(colorsOf(name).fills[this.frames[name]]));
     return element(tag, { class: "line", "data-name": name }, label, ...cells);
   }
 

@@ -4,6 +4,7 @@
 /**
  * @typedef {object} Palette
  * @property {[label: string, color: number][]} legend
+ * @property {[label: string, color: number][][]} waitingLegends By column; empty unless it waits.
  * @property {[fill: number, ink: number][]} changes From most shrunk, through none, to most grown.
  * @property {number[]} heat From least to most.
  *
@@ -39,6 +40,7 @@ export function readTheme(name) {
     muted: read("muted"),
     rule: read("rule"),
     well: read("well"),
+    thread: read("thread"),
     accent: read("accent"),
     match: read("match"),
     found: read("found"),

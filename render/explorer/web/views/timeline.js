@@ -1,7 +1,8 @@
 // Divides time into the heatmap's cells and an axis's ticks, on round numbers.
-import { elapsed, timeOfDay } from "../text/format.js";
+import { elapsed, quantity, timeOfDay } from "../text/format.js";
 import { TRAITS } from "../data/decode.js";
 import { countBelow } from "../data/stacks.js";
+import { findWaitStarts } from "../data/waits.js";
 
 /**
  * @typedef {import("../data/stacks.js").TimeRange} TimeRange
@@ -9,6 +10,8 @@ import { countBelow } from "../data/stacks.js";
  *   column, then on to the next.
  */
 
+/** A wait of this share of a range may put the range's total far out. */
+const NOTABLE_WAIT = 0.1;
 const SECOND = 1e9;
 const MINUTE = 60 * SECOND;
 const DECIMAL_STEPS = [1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9].flatMap((ten) => [ten, 2 * ten, 5 * ten]);
@@ -80,13 +83,51 @@ export class TimeAxis {
   }
 }
 
+/** @type {WeakMap<Int32Array, Float64Array>} By selection of rows. */
+const WAIT_STARTS = new WeakMap();
+
+/** @param {Pick<import("../data/model.js").View, "profile" | "unit" | "column">} view */
+function weighsWaits({ profile, unit, column }) {
+  return unit === "nanoseconds" && profile.columns[column].waits;
+}
+
+/**
+ * Each wait goes into the cells that it lasted for.
+ * @param {Pick<import("../data/model.js").View, "profile" | "selected">} view
+ * @param {Int32Array} selected Some of the view's rows.
+ * @param {Grid} grid
+ */
+function spreadWaits({ profile, selected: all }, selected, { start, cell, rows, columns }) {
+  const { time, row, weight } = profile.log;
+  const starts = WAIT_STARTS.get(all) ?? findWaitStarts(profile, all);
+  WAIT_STARTS.set(all, starts);
+  const cells = new Float64Array(rows * columns);
+  const [first, last] = [Math.max(start, profile.span?.[0] ?? start), start + cells.length * cell];
+  let unplaced = 0;
+  for (let i = 0; i < time.length; i++) {
+    if (selected[row[i]] < 0) continue;
+    if (profile.rows.traits[row[i]] & TRAITS.noMoment) {
+      if (time[i] >= start && time[i] < last) unplaced += weight[i];
+      continue;
+    }
+    const [from, to] = [Math.max(starts[i], first) - start, Math.min(starts[i] + weight[i], last) - start];
+    for (let at = Math.floor(from / cell); from < to && at * cell < to; at++) {
+      cells[at] += Math.min(to, (at + 1) * cell) - Math.max(from, at * cell);
+    }
+  }
+  return { cells, unplaced };
+}
+
 /**
  * The weight in each cell, as in render/views/heatmap.c, and the weight that belongs in none.
- * @param {Pick<import("../data/model.js").View, "profile" | "unit">} view
+ * @param {Pick<import("../data/model.js").View, "profile" | "unit" | "column" | "selected">} view
  * @param {Int32Array} selected By row: negative for one that does not count.
  * @param {Grid} grid
  */
-export function weighCells({ profile, unit }, selected, { start, cell, rows, columns }) {
+export function weighCells(view, selected, grid) {
+  if (weighsWaits(view)) return spreadWaits(view, selected, grid);
+  const { profile, unit } = view;
+  const { start, cell, rows, columns } = grid;
   const { time, row, weight } = profile.log;
   const { traits } = profile.rows;
   const cells = new Float64Array(rows * columns);
@@ -113,6 +154,27 @@ export function weighCells({ profile, unit }, selected, { start, cell, rows, col
 }
 
 /**
+ * What the heatmap leaves out, and what the selected ranges count although it may lie outside them.
+ * @param {import("../data/model.js").View} view
+ * @param {number} unplaced From weighCells().
+ */
+export function heatNote(view, unplaced) {
+  const { profile, selected, state, unit } = view;
+  const { time, row, weight } = profile.log;
+  let [lumps, longest] = [0, 0];
+  for (const [from, to] of [state.range, state.second].filter((range) => range !== null)) {
+    for (let i = countBelow(time, from); time[i] < to; i++) {
+      if (selected[row[i]] < 0) continue;
+      if (profile.rows.traits[row[i]] & TRAITS.noMoment) lumps += weight[i];
+      else longest = Math.max(longest, weight[i] / (to - from));
+    }
+  }
+  if (weighsWaits(view) && longest > NOTABLE_WAIT) return "A range counts each wait whole, where it was logged";
+  if (lumps) return `The range includes ${quantity(lumps, unit)} with no known moment`;
+  return unplaced ? `Not drawn: ${quantity(unplaced, unit)} with no known moment` : "";
+}
+
+/**
  * The colour scale of render/views/heatmap.c. Its lower half is linear and its upper half
  * logarithmic, so that a spike of any size stands out and does not turn the rest pale.
  * @param {Float64Array} weights
@@ -120,13 +182,14 @@ export function weighCells({ profile, unit }, selected, { start, cell, rows, col
  */
 export function heatScale(weights, cellsPerOutlier) {
   const sorted = weights.filter((weight) => weight > 0).sort();
-  const heaviest = sorted.at(-1) ?? 0;
+  // A steady load must not look like one long spike.
+  const top = Math.max(sorted.at(-1) ?? 0, 2 * (sorted[(sorted.length - 1) >> 1] ?? 0));
   const usual = sorted[sorted.length - 1 - Math.floor(sorted.length / cellsPerOutlier)] ?? 0;
-  const middle = Math.min(usual, heaviest / 2);
+  const middle = Math.min(usual, top / 2);
   /** @param {number} weight Gives 0 to 1. */
   const level = (weight) =>
     weight <= middle
       ? weight && weight / middle / 2
-      : (1 + Math.log(weight / middle) / Math.log(heaviest / middle)) / 2;
-  return { middle, heaviest, level };
+      : (1 + Math.log(weight / middle) / Math.log(top / middle)) / 2;
+  return { middle, top, level };
 }
