@@ -143,7 +143,7 @@ struct ff_v8_code *ff_v8_find_code(struct ff_v8_codes *codes, uint64_t address, 
     }
     code = &codes->all.items[index];
     if (!is_same(code, &found)) {
-        ff_v8_note_move(heap);
+        ff_v8_note_move(heap, code->checked_at);
         retire(code);
         *code = found;
     }

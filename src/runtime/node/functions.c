@@ -239,7 +239,7 @@ uint32_t ff_v8_name_of_bytecode(struct ff_v8_functions *functions, uint64_t byte
         uint32_t name = function_of(functions, &shared).name;
         if (name != known.name || shared.pointer != known.shared) {
             if (index != FF_NONE)
-                ff_v8_note_move(heap);
+                ff_v8_note_move(heap, known.checked_at);
             known = (struct ff_v8_known_bytecode){shared.pointer, .name = name,
                                                   .since = ff_now(CLOCK_MONOTONIC)};
             ff_v8_read(heap, bytecode - 1 + FF_V8_WORD, known.head, sizeof known.head);

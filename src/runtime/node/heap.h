@@ -11,9 +11,9 @@ struct ff_v8_heap {
     const struct ff_v8_layout *layout;
     int32_t pid;
     bool exited;
-    int64_t now, sample_time; /* of the walk, and of its sample */
-    int64_t restless_until;   /* see ff_v8_is_calm() */
-    struct ff_map types;      /* by map */
+    int64_t now, sample_time;          /* of the walk, and of its sample */
+    int64_t last_move, restless_until; /* see ff_v8_is_calm() */
+    struct ff_map types;               /* by map */
 };
 
 enum { FF_V8_OBJECT_WORDS = 16, FF_V8_NO_TYPE = -2 };
@@ -61,13 +61,19 @@ int32_t ff_v8_type_of_map(struct ff_v8_heap *heap, uint64_t map);
 /* Returns the object's type, which is FF_V8_NO_TYPE if `pointer` leads to no object. */
 int32_t ff_v8_load(struct ff_v8_heap *heap, uint64_t pointer, struct ff_v8_object *object);
 
-/* Call it on finding that code or bytecode has left the address where it was. */
-static inline void ff_v8_note_move(struct ff_v8_heap *heap)
+/* Call it on finding that code or bytecode has left the address where it was at `seen_at`. */
+static inline void ff_v8_note_move(struct ff_v8_heap *heap, int64_t seen_at)
 {
-    heap->restless_until = ff_now(CLOCK_MONOTONIC) + FF_SECOND;
+    /* One collection moves much, and may be the one that was noted last. */
+    if (seen_at < heap->last_move)
+        return;
+    int64_t now = ff_now(CLOCK_MONOTONIC);
+    bool is_frequent = now - heap->last_move < FF_SECOND;
+    heap->restless_until = FF_MAX(heap->restless_until, is_frequent ? now + FF_SECOND : now);
+    heap->last_move = now;
 }
 
-/* False before a move that was noted, and for a while after it, since more may follow. A closure
+/* False before a move that was noted, and for a while after moves in quick succession. A closure
  * then proves nothing: its address may have gone to one of the very function that took the code's.
  */
 static inline bool ff_v8_is_calm(const struct ff_v8_heap *heap)

@@ -83,7 +83,7 @@ static void yield_interpreted(const struct step *step)
     uint32_t name = name_of_interpreted(step);
     if (name == FF_NONE && !step->frame->interrupted && !has_bytecode(step) &&
         !step->process->heap.exited)
-        ff_v8_note_move(&step->process->heap);
+        ff_v8_note_move(&step->process->heap, step->process->heap.sample_time);
     yield_name(step, name);
 }
 
@@ -295,7 +295,7 @@ static enum ff_step step_generated(const struct step *step)
     if (code && code->tier != FF_V8_STUB)
         return step_function(step, code);
     if (!code && !step->frame->interrupted && is_function_frame(step) && !process->heap.exited)
-        ff_v8_note_move(&process->heap);
+        ff_v8_note_move(&process->heap, process->heap.sample_time);
     uint32_t name = code ? name_of_stub(step, code) : FF_NONE;
     if (name == FF_NONE && is_in_perf_map(step))
         return FF_STEP_DECLINED;

@@ -80,7 +80,7 @@ need_python() {
     start_ready "$PYTHON" "$PROGRAMS/brief.py"
     record -p "$PID" -d 2
     between "$(share 'Thread.run threading.py;.*handle brief.py|;run threading.py;.*handle brief.py' <out.folded)" 15 100
-    lacks "$stderr" 'unmapped memory'
+    lacks "${stderr-}" 'unmapped memory'
 }
 
 @test "deep recursion works, and its Python frames are whole" {
