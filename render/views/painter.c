@@ -9,8 +9,6 @@
 #include "render/views/heading.h"
 
 #define SEPARATOR " \u00b7 "
-/* A box has the colours of waiting if at least this much of its time is off the CPU. */
-#define MIN_WAITING_SHARE 0.9
 
 static bool counts_samples_apart(const struct ff_painter *painter)
 {
@@ -148,7 +146,7 @@ static bool find_waiting_boxes(struct ff_painter *painter)
         const struct ff_row *row = &profile->rows.items[i];
         if (row->column == profile->primary)
             surplus[row->node] += ff_value_to_double(row->weight) *
-                                  (painter->waiting_stacks[row->node] - MIN_WAITING_SHARE);
+                                  (painter->waiting_stacks[row->node] - FF_MIN_WAITING_SHARE);
     }
     for (size_t id = profile->nodes.count; ok && id-- > 1;) {
         surplus[profile->nodes.items[id].parent] += surplus[id];

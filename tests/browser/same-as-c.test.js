@@ -9,6 +9,7 @@ import { shownName } from "../../render/explorer/web/text/format.js";
 import { findLanes, layOutChart } from "../../render/explorer/web/views/chart.js";
 import { colorsByNode } from "../../render/explorer/web/views/colors.js";
 import { layOutGraph } from "../../render/explorer/web/views/layout.js";
+import { layOutSandwich, sandwichOf } from "../../render/explorer/web/views/sandwich.js";
 import { heatNote, heatScale, weighCells } from "../../render/explorer/web/views/timeline.js";
 import { flamefold } from "./support.js";
 
@@ -149,4 +150,10 @@ test("brief threads are named bars, and a thread that changes its name has one l
     [0, 1, 2, 3, 4, 5].map((i) => [200 * i, 40, `tid=${i + 2}`]),
   );
   assert.equal(boxes.find(({ look }) => look === "tag").text, "cc · 2 · 200 ms");
+});
+
+test("a sandwich gives a recursive function the self cost that top does", async () => {
+  const view = await viewOf(["render"], "main;walk 1\nmain;walk;walk 6\nmain;walk;visit 3\n", { selected: "walk" });
+  const { rows } = layOutSandwich(sandwichOf(new Memo(), view), 1000, 500);
+  assert.match(rows.flat().find(({ role }) => role === "heading").text, /self 70\.00%$/);
 });

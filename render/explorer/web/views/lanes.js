@@ -12,7 +12,7 @@ import { countBelow } from "../data/stacks.js";
 /** So few lanes all keep their stacks. */
 const FEW_LANES = 4;
 const MAIN_LANE = { share: 0.05, length: 0.25, dominantShare: 0.3 };
-/** Up to this many bars have a row each; more of them share rows. */
+/** Up to this many bars have a row each; of more, they come first and share rows. */
 const MAX_OWN_ROWS = 16;
 const MAX_NAMED_BARS = 60;
 /** In CSS pixels: a generous width for a letter, and the room around a name. */
@@ -87,7 +87,7 @@ export function layOutBars(lanes, partsOf, { width, unit }) {
   });
   /** @type {Box[][]} */
   const rows = [];
-  for (const group of [bars.slice(0, MAX_NAMED_BARS), bars.slice(MAX_NAMED_BARS)]) {
+  for (const group of [bars.slice(0, MAX_OWN_ROWS), bars.slice(MAX_OWN_ROWS, MAX_NAMED_BARS), bars.slice(MAX_NAMED_BARS)]) {
     const top = rows.length;
     /** @type {number[]} */
     const freeFrom = [];

@@ -3,6 +3,7 @@ import { percent } from "../../../shared/percent.js";
 import { Comparison } from "../diff/compare.js";
 import { quantity } from "../text/format.js";
 import { functionCosts } from "../data/functions.js";
+import { sumOf } from "../data/stacks.js";
 import { ROW_HEIGHT, layOutGraph } from "./layout.js";
 import { HALVES, Sandwich } from "../data/sandwich.js";
 
@@ -28,13 +29,15 @@ export function sandwichOf(memo, view) {
 }
 
 /** @param {View} view From sandwichOf(). */
-function middleText({ costs, comparison, total, unit }) {
+function middleText({ costs, comparison, total, unit, stacks, weights, chosen }) {
   const own = costs.total(HALVES.callees);
+  // As in the table, recursive calls count too.
+  const isLeaf = Uint8Array.from(stacks.leaf, (node) => +(stacks.nameOf[stacks.tree.frame[node]] === chosen));
   const facts = comparison
     ? []
     : [
         `${quantity(own, unit)}, ${percent(own, total)} of all`,
-        `self ${percent(costs.self(HALVES.callees), total)}`,
+        `self ${percent(sumOf(weights, isLeaf), total)}`,
       ];
   return ["↑ Callers   ↓ Callees", ...facts].join("   ·   ");
 }
