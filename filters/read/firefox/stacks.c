@@ -75,8 +75,10 @@ struct ff_firefox_stacks *ff_firefox_stacks_new(struct ff_firefox_context *conte
     struct ff_json *json = context->json;
     struct ff_profile *profile = context->namer->read->profile;
     struct ff_firefox_stacks *s = calloc(1, sizeof *s);
-    if (!ff_profile_allocated(profile, s))
+    if (!s) {
+        ff_profile_allocated(profile, false);
         return NULL;
+    }
     *s = (struct ff_firefox_stacks){context, profile, libraries,
                                     .owner =
                                         places->strings || !context->shared ? s : context->shared};

@@ -191,7 +191,7 @@ perf_record() {
     cp "$KEPT/app.whole" app
     perf_record -- ./app 100
     same "$(flamefold fold perf.data --offsets --no-inline | grep -oE '(hot|cold|main)\+0x[0-9a-f]+' | sort -u)" \
-        "$(perf script --no-inline -F ip,sym,symoff | grep -oE '(hot|cold|main)\+0x[0-9a-f]+' | sort -u)"
+        "$(perf script -i perf.data --no-inline -F ip,sym,symoff | grep -oE '(hot|cold|main)\+0x[0-9a-f]+' | sort -u)"
     contains "$(flamefold fold perf.data --offsets)" ';hot+0x'
 }
 

@@ -110,11 +110,12 @@ EOF
     .type blind, @function
 blind:
     push %rbp
+    movq %rsp, %xmm0
     push $0
     mov $1, %ebp
 1:  dec %rdi
     jnz 1b
-    pop %rax
+    movq %xmm0, %rsp
     pop %rbp
     ret
     .size blind, . - blind

@@ -208,7 +208,7 @@ END
 @test "the cost of every instruction and line agrees with perf annotate" {
     need objdump
     perf_record
-    perf annotate --stdio -n -l --no-source hot >theirs
+    perf annotate -i perf.data --stdio -n -l --no-source hot >theirs
     flamefold annotate '^hot$' perf.data --asm --weight samples -o ours.json
     instructions=$(awk '$2 == ":" && $3 ~ /^[0-9a-f]+:$/ { print "0x" substr($3, 1, length($3) - 1), $1 }' theirs)
     between "$(weight <<<"$instructions")" 100 1000
