@@ -322,6 +322,18 @@ static void free_live(struct ff_feed *feed)
     free(live);
 }
 
+void ff_live_complete_options(struct ff_live_options *options, const struct ff_settings *settings)
+{
+    enum { DEFAULT_HERTZ = 99 };
+    struct ff_record_options *record = &options->record;
+    record->events = record->events ? record->events : "cpu";
+    record->frequency = record->frequency ? record->frequency : DEFAULT_HERTZ;
+    record->naming.symbols = settings->read.symbols;
+    record->naming.tid = settings->read.tid;
+    record->naming.addrs = settings->read.addrs;
+    record->naming.threads = settings->read.threads;
+}
+
 struct ff_feed *ff_live_open(const struct ff_live_options *options,
                              const struct ff_settings *settings, int wake_fd,
                              const struct ff_diag *diag, struct ff_error *err)

@@ -16,6 +16,8 @@ struct ff_live_options {
     unsigned wants; /* beyond times, labels and columns */
 };
 
+/* Fills in the event and the rate if they were not given, and how frames are named. */
+void ff_live_complete_options(struct ff_live_options *options, const struct ff_settings *settings);
 /* Starts recording unless it is paused, so call it on the thread that will tend the feed. Other
  * threads write to `wake_fd`, an eventfd, to have it tended. NULL after an error. */
 struct ff_feed *ff_live_open(const struct ff_live_options *options,

@@ -16,7 +16,7 @@
 #include "serve/live.h"
 
 #define DEFAULT_HISTORY (600 * FF_SECOND)
-enum { LIVE_HERTZ = 99, MAX_CONNECTIONS = 64, IDLE_SECONDS = 20 };
+enum { MAX_CONNECTIONS = 64, IDLE_SECONDS = 20 };
 
 struct serve_options {
     const char *listen, *token_file;
@@ -87,12 +87,7 @@ static bool check_options(struct ff_invocation *invocation)
     }
     if (invocation->arguments.count || settings->merge.files_from.count)
         return ff_fail_usage(err, "serve either files or -p PID, not both");
-    record->events = record->events ? record->events : "cpu";
-    record->frequency = record->frequency ? record->frequency : LIVE_HERTZ;
-    record->naming.symbols = settings->read.symbols;
-    record->naming.tid = settings->read.tid;
-    record->naming.addrs = settings->read.addrs;
-    record->naming.threads = settings->read.threads;
+    ff_live_complete_options(&own->live, settings);
     own->live.history = own->live.history ? own->live.history : DEFAULT_HISTORY;
     return true;
 }

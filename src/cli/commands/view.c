@@ -17,7 +17,7 @@
 #include "serve/live.h"
 
 #define DEFAULT_HISTORY (60 * FF_SECOND)
-enum { LIVE_HERTZ = 99, MAX_HELD_BYTES = 1 << 16, PROGRESS_MILLISECONDS = 200 };
+enum { MAX_HELD_BYTES = 1 << 16, PROGRESS_MILLISECONDS = 200 };
 enum {
     WANTS = FF_WANT_COLUMNS | FF_WANT_BOUNDS,
     WANTS_OF_SOURCE = WANTS | FF_WANTS_OF_LINES | FF_WANT_ADDRESSES
@@ -118,12 +118,7 @@ static bool check_options(struct session *session)
     if (invocation->arguments.count || own->subject.before.count ||
         settings->merge.files_from.count)
         return ff_fail_usage(err, "view either files or -p PID, not both");
-    record->events = record->events ? record->events : "cpu";
-    record->frequency = record->frequency ? record->frequency : LIVE_HERTZ;
-    record->naming.symbols = settings->read.symbols;
-    record->naming.tid = settings->read.tid;
-    record->naming.addrs = settings->read.addrs;
-    record->naming.threads = settings->read.threads;
+    ff_live_complete_options(&own->live, settings);
     own->live.history = own->live.history ? own->live.history : DEFAULT_HISTORY;
     own->live.wants = WANTS_OF_SOURCE;
     return true;
