@@ -317,8 +317,11 @@ chunks() {
     local jvm=$PID
     serve -p "$jvm" --engine jfr -e wall
     eventually has_weight /api/profile Service.hang
+    local began took
+    began=$(now)
     get '/debug/pprof/profile?seconds=2' -o wall.pb.gz
-    between "$(flamefold fold wall.pb.gz | milliseconds Service.hang)" 1700 2001
+    took=$(($(now) - began))
+    between "$(flamefold fold wall.pb.gz | milliseconds Service.hang)" 1700 "$took"
     stop
     kill "$jvm"
     wait "$jvm" || true

@@ -14,7 +14,7 @@ setup() {
 }
 
 alone() {
-    "${AS_ROOT[@]}" "$(PATH=$PATH:/usr/sbin command -v chroot)" root /flamefold "$@"
+    env -u TMPDIR "${AS_ROOT[@]}" "$(PATH=$PATH:/usr/sbin command -v chroot)" root /flamefold "$@"
 }
 
 @test "it reads what an installed flamefold does, and writes the same" {
