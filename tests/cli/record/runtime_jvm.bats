@@ -64,7 +64,7 @@ main_thread() {
     for java in "${JAVAS[@]}"; do
         echo "with $java"
         start_ready "$java" "${SMALL[@]}" Frames waits
-        flamefold record -q -p "$PID" -e wall -d 1 -o out.pb.gz
+        flamefold record -q -p "$PID" -e wall -d 3 -o out.pb.gz
         end_jvm
         main_thread -X 'waiting for CPU|unsampled' >main
         between "$(share '^java;Frames.main;Frames.select;.*epoll_wait' <main)" 40 60
