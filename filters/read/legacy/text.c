@@ -50,11 +50,11 @@ static struct title parse_heap_title(struct ff_span text)
     uint64_t n[4];
     struct title title = {.kind = HEAP, .name = FF_SPAN("")};
     if (!parse_numbers(ff_span_split(&text, '@'), n, 4))
-        return (struct title){NO_TITLE};
+        return (struct title){.kind = NO_TITLE};
     struct ff_span kind = ff_span_trim(ff_span_split(&text, '/'));
     if (!ff_span_starts(kind, "heap") && !ff_span_starts(kind, "growth") &&
         !ff_span_starts(kind, "fragmentation"))
-        return (struct title){NO_TITLE};
+        return (struct title){.kind = NO_TITLE};
     if (!ff_span_to_u64(ff_span_trim(text), &title.rate))
         title.rate = 0;
     /* Go prints twice its rate. */

@@ -130,6 +130,7 @@ perf_record() {
 
 # bats test_tags=full
 @test "a host of the library outlives a plugin that is overwritten, and each build has its names" {
+    [[ -z ${FF_SANITIZE-} ]] || skip "a sanitized library cannot be loaded into a plain program"
     cc -O1 -g -shared -fPIC -Dmain=run -o plugin.so "$PROGRAMS/service.c"
     cc -O1 -g -shared -fPIC -Dmain=run -DHOT=renamed -o next.so "$PROGRAMS/service.c"
     cc -o host "$PROGRAMS/host.c" -ldl

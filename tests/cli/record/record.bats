@@ -34,7 +34,7 @@ check_sleeps() {
 check_node() {
     need node
     start_ready "$@" node --perf-basic-prof "$RECORD_BIN/busy.js" 60
-    run "$@" flamefold record -p "$PID" -d 400ms -o out.folded
+    run "$@" flamefold record -p "$PID" -d 1.5 -o out.folded
     rm -f "/tmp/perf-$PID.map"
     same "$status" 0
     between "$(share 'node::Start.*crunchNumbers' <out.folded)" 60 100
