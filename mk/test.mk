@@ -39,8 +39,9 @@ node_modules: package-lock.json
 
 # The unit and command-line tests again, under AddressSanitizer and UndefinedBehaviorSanitizer.
 # Files that spend their time in other programs, and run little of our C that others do not, are
-# left out.
-NOT_SANITIZED := /(compat|debuggers|fleet|install|library|released)\.bats
+# left out. So are those that judge how much of a runtime's stacks is named, which depends on reading
+# its memory in time; runtime_readers.bats runs that code instead.
+NOT_SANITIZED := /(compat|debuggers|fleet|install|library|released|record_async|runtime_(jvm|node|python))\.bats
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 sanitize:
 	@$(MAKE) BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g' SANITIZE='$(SANITIZERS)' test-programs

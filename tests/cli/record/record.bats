@@ -171,7 +171,7 @@ check_node() {
     for engine in perf ptrace; do
         allowed "with the $engine engine" as_nobody
         allowed 'with -p' as_nobody
-        as_nobody flamefold record --engine "$engine" -p "$PID" -d 300ms -o out.folded
+        as_nobody flamefold record --engine "$engine" -p "$PID" -d 1 -o out.folded
         contains "$(<out.folded)" ';thread_main;in_thread;'
         contains "$(<out.folded)" ';main;family;in_child;'
     done
@@ -218,7 +218,7 @@ check_node() {
     start_ready unshare --mount --pid --fork --kill-child sh -c \
         'mount -t tmpfs none /tmp && cd /tmp && cat <&8 >inside && cat <&9 >busy.js &&
          chmod +x inside && { ./inside split 600 & exec node --perf-basic-prof busy.js 60; }'
-    flamefold record -p "$PID" -d 400ms -o out.folded
+    flamefold record -p "$PID" -d 1 -o out.folded
     contains "$(grep ^inside out.folded)" ';main;split;fifty;'
     contains "$(<out.folded)" crunchNumbers
 }

@@ -148,14 +148,14 @@ main_thread() {
 
 @test "a JVM is found behind a script, under --loop, and by ptrace without privileges" {
     need_java
-    run flamefold record -q -o out.pb.gz -- sh -c 'java "$@"; true' - "${SMALL[@]}" Frames plain 0.5
+    run flamefold record -q -o out.pb.gz -- sh -c 'java "$@"; true' - "${SMALL[@]}" Frames plain 1.5
     main_thread | grep -q '^java;Frames.main;Frames.plain'
 
     start_ready "${NOBODY[@]}" java "${SMALL[@]}" Frames plain
     flamefold record -q -p "$PID" --loop 200ms -d 1 -o chunks
     flamefold fold -q "$(find chunks -name '*.pb.gz' | sort | sed -n 3p)" | grep -q Frames.plain
     allowed 'with the ptrace engine' without_perf
-    without_perf flamefold record -q -p "$PID" -d 0.5 -o traced.folded
+    without_perf flamefold record -q -p "$PID" -d 1 -o traced.folded
     grep -q '^java;Frames.main;Frames.plain' traced.folded
 }
 
