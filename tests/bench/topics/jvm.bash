@@ -17,7 +17,7 @@ figure 'slowdown of a JVM at 999 Hz' "$(stolen "$scratch/ours" "$scratch/alone")
 [[ -z $peer ]] || figure 'the same, against async-profiler' "$(stolen "$scratch/ours" "$scratch/alone")" % \
     at-most "$(stolen "$scratch/peer" "$scratch/alone")"
 
-flamefold record -q -o "$scratch/javac.folded" -- javac -d "$scratch" "$BENCH"/programs/*.java "$BENCH"/../programs/jvm/*.java
+flamefold record -q -o "$scratch/javac.folded" -- javac -cp "$FF_BUILD/flamefold.jar" -d "$scratch" "$BENCH"/programs/*.java "$BENCH"/../programs/jvm/*.java
 figure "javac's stacks that reach their thread's first frame" "$(awk '
     !/;\[unsampled\] / { all += $NF; cut += /^[^;]*;\[(truncated|unknown jvm)\]/ ? $NF : 0 }
     END { print 100 - 100 * cut / all }' "$scratch/javac.folded")" % at-least 99

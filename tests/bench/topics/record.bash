@@ -29,7 +29,7 @@ figure 'off-CPU time of 20 ms sleeps over 1 ms sleeps' \
 "$python" "$BENCH/programs/parse.py" >/dev/null &
 started+=($!)
 perf record -q -N -e cpu-clock -F 999 --call-graph dwarf -o "$scratch/perf.data" -p $! -- \
-    flamefold record -q -p $! -d 5s -o "$scratch/out.pb.gz"
+    flamefold record -q -F 999 -p $! -d 5s -o "$scratch/out.pb.gz"
 flamefold record -q -p "${started[0]}" -o "$scratch/out.svg" &
 sleep 3
 end=$EPOCHREALTIME
