@@ -26,8 +26,8 @@ names_frame() {
 
 @test "Node's reader names a running function" {
     need node
-    start_ready node "$PROGRAMS/app.js" 60
-    names_frame ';fib app.js:2'
+    start_ready node "$RECORD_BIN/busy.js" 60
+    names_frame ';crunchNumbers busy.js:2'
 }
 
 @test "Python's reader names a running function" {
