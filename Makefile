@@ -27,9 +27,9 @@ FF_CPPFLAGS := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Isrc -I. -Isrc/include
 FF_CFLAGS := -std=gnu11 -pthread -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections \
 	-fno-math-errno -ffp-contract=off $(WARNINGS)
 FF_LDFLAGS := -pthread -Wl,--as-needed -Wl,--gc-sections -Wl,-z,relro -Wl,-z,noexecstack
-# utf8proc is linked statically where its archive is installed: one library less to load at start-up.
-UTF8PROC := $(if $(filter /%,$(shell $(CC) -print-file-name=libutf8proc.a)),-l:libutf8proc.a,-lutf8proc)
-LIBS := -lpcre2-8 -lzstd -lz -ldw -lelf -llzma $(UTF8PROC) -liberty -ldl -lm
+# Small libraries are linked statically where their archive is installed: less to load at start-up.
+small = $(if $(filter /%,$(shell $(CC) -print-file-name=lib$(1).a)),-l:lib$(1).a,-l$(1))
+LIBS := -lpcre2-8 -lzstd -lz -ldw -lelf -llzma $(call small,utf8proc) $(call small,deflate) -liberty -ldl -lm
 COMPILE = $(CC) $(FF_CPPFLAGS) $(CPPFLAGS) $(FF_CFLAGS) $(CFLAGS) $(SANITIZE)
 LINK = $(CC) $(FF_LDFLAGS) $(CFLAGS) $(SANITIZE) $(LDFLAGS)
 

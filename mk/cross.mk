@@ -23,7 +23,7 @@ CROSS_CC = $(CROSS_PREFIX)gcc
 SYSROOT = $(abspath $(CROSS_BUILD))/sysroot
 DEBIAN_ARCH = $(patsubst aarch64,arm64,$(patsubst x86_64,amd64,$(WANTED_ARCH)))
 SYSROOT_PACKAGES := libc6-dev libpcre2-dev zlib1g-dev libzstd-dev liblzma-dev libxxhash-dev \
-	libutf8proc-dev libdw-dev libelf-dev libiberty-dev libcapstone-dev
+	libdeflate-dev libutf8proc-dev libdw-dev libelf-dev libiberty-dev libcapstone-dev
 
 .PHONY: sysroot test-arm64 check-musl
 sysroot:

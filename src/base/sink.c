@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/compress.h"
+#include "base/compression/compress.h"
 
 enum { BUFFER_SIZE = 256 << 10, PIPE_SIZE = 1 << 20, MAX_LINKS = 40 };
 
@@ -32,7 +32,7 @@ static void deliver(struct ff_sink *sink, struct ff_span bytes, bool last)
     if (sink->buf.failed)
         return;
     if (sink->compressor &&
-        !ff_compressor_feed(sink->compressor, bytes, last, sink->threads, &bytes)) {
+        !ff_compressor_feed(sink->compressor, bytes, last, sink->threads, sink->level, &bytes)) {
         sink->buf.failed = true;
     } else if (sink->max_bytes && sink->memory->len + bytes.len > sink->max_bytes) {
         ff_fail(&sink->error, "the output is larger than the limit of %zu MiB",

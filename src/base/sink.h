@@ -19,6 +19,7 @@ struct ff_sink {
     struct ff_buf *memory;
     size_t max_bytes; /* the caller may limit `memory` so */
     unsigned threads; /* the caller may let compression use several */
+    int level;        /* the caller may choose gzip's, as compression/deflate.h describes */
     char *target;     /* where a regular file goes once it is whole */
     char *temporary;  /* its name until then, if it has one */
     struct ff_compressor *compressor;

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/decode.h"
+#include "base/compression/decode.h"
 
 enum { READ_SIZE = 128 << 10, PIPE_SIZE = 1 << 20, MAX_LAYERS = 4 };
 

@@ -1,9 +1,9 @@
 #include "symbols/debug/debug_view.h"
 
-#include <dlfcn.h>
 #include <sys/mman.h>
-#include <zlib.h>
 #include <zstd.h>
+
+#include "base/compression/inflate.h"
 
 enum { COMPRESSED_ZSTD = 2, MAX_SECTIONS = 24, LONGEST_NAME = 32, HIGHEST_RATIO = 1032 };
 
@@ -39,36 +39,15 @@ static void hide_unwanted(struct ff_elf *file, bool with_lines)
     }
 }
 
-/* Inflating the C library's debug file is the largest fixed cost in reading a recording, and
- * libdeflate, where it is installed, takes less than half the time that zlib does. */
-static bool inflate_quickly(struct ff_span from, char *into, size_t size)
-{
-    void *library = dlopen("libdeflate.so.0", RTLD_NOW | RTLD_NODELETE);
-    if (!library)
-        return false;
-    void *(*begin)(void) = dlsym(library, "libdeflate_alloc_decompressor");
-    int (*run)(void *, const void *, size_t, void *, size_t, size_t *) =
-        dlsym(library, "libdeflate_zlib_decompress");
-    void (*end)(void *) = dlsym(library, "libdeflate_free_decompressor");
-    void *decompressor = begin && run && end ? begin() : NULL;
-    bool ok = decompressor && run(decompressor, from.ptr, from.len, into, size, NULL) == 0;
-    if (decompressor)
-        end(decompressor);
-    dlclose(library);
-    return ok;
-}
-
 static bool unpack(struct content content, char *into, size_t size)
 {
     struct ff_span from = content.bytes;
-    uLongf made = size;
     switch (content.compression) {
     case 0:
         memcpy(into, from.ptr, size);
         return true;
     case ELFCOMPRESS_ZLIB:
-        return inflate_quickly(from, into, size) ||
-               uncompress((Bytef *)into, &made, (const Bytef *)from.ptr, from.len) == Z_OK;
+        return ff_inflate_zlib(from, into, size);
     case COMPRESSED_ZSTD:
         return ZSTD_decompress(into, size, from.ptr, from.len) == size;
     default:

@@ -1,5 +1,6 @@
-#include "base/inflate/inflate.h"
+#include "base/compression/inflate.h"
 
+#include <libdeflate.h>
 #include <stdlib.h>
 
 #define ZLIB_CONST
@@ -50,4 +51,13 @@ const struct ff_inflater *ff_inflater_for(uint64_t size)
             ? NULL
             : ff_module_load("inflate", "faster gzip", "libisal2", &(struct ff_error){0});
     return module ? module : &zlib;
+}
+
+bool ff_inflate_zlib(struct ff_span from, char *into, size_t size)
+{
+    struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
+    bool ok = decompressor && libdeflate_zlib_decompress(decompressor, from.ptr, from.len, into,
+                                                         size, NULL) == LIBDEFLATE_SUCCESS;
+    libdeflate_free_decompressor(decompressor);
+    return ok;
 }

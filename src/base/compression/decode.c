@@ -1,9 +1,9 @@
-#include "base/decode.h"
+#include "base/compression/decode.h"
 
 #include <stdlib.h>
 #include <zstd.h>
 
-#include "base/inflate/inflate.h"
+#include "base/compression/inflate.h"
 #include "base/unicode.h"
 
 enum { SNIFF_SIZE = 4096, ZSTD_WINDOW_BITS = 30, UTF16_STEP = 64 << 10, MAX_GZIP_HEADER = 4096 };

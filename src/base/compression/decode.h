@@ -1,6 +1,6 @@
 /* The compressions and text encodings that a source undoes. */
-#ifndef FF_BASE_DECODE_H
-#define FF_BASE_DECODE_H
+#ifndef FF_BASE_COMPRESSION_DECODE_H
+#define FF_BASE_COMPRESSION_DECODE_H
 
 #include "base/source.h"
 

@@ -1,6 +1,7 @@
-/* Undoing gzip. zlib is always there; the `inflate` module does it with ISA-L, which is faster. */
-#ifndef FF_BASE_INFLATE_INFLATE_H
-#define FF_BASE_INFLATE_INFLATE_H
+/* Undoing deflate. libdeflate takes only whole buffers, so a gzip stream goes through zlib, or
+ * through ISA-L in the `inflate` module, which is faster. */
+#ifndef FF_BASE_COMPRESSION_INFLATE_H
+#define FF_BASE_COMPRESSION_INFLATE_H
 
 #include "base/span.h"
 
@@ -20,5 +21,8 @@ struct ff_inflater {
 
 /* The faster one for an input of `size` bytes, where 0 means that the size is not known. */
 const struct ff_inflater *ff_inflater_for(uint64_t size);
+
+/* Undoes a whole zlib stream of exactly `size` bytes. False if it is not one. */
+bool ff_inflate_zlib(struct ff_span from, char *into, size_t size);
 
 #endif

@@ -1,8 +1,8 @@
-/* The inflate module: ISA-L behind the interface of base/inflate/inflate.h. */
+/* The inflate module: ISA-L behind the interface of base/compression/inflate.h. */
 #include <isa-l/igzip_lib.h>
 #include <stdlib.h>
 
-#include "base/inflate/inflate.h"
+#include "base/compression/inflate.h"
 #include "base/module.h"
 
 static void begin_member(struct inflate_state *gzip)

@@ -1,15 +1,15 @@
-#include "base/compress.h"
+#include "base/compression/compress.h"
 
 #include <stdlib.h>
 #include <zstd.h>
 
-#include "base/gzip.h"
+#include "base/compression/deflate.h"
 
 enum { STEP = 64 << 10 };
 
 struct ff_compressor {
     ZSTD_CCtx *zstd; /* NULL for gzip */
-    struct ff_gzip gzip;
+    struct ff_deflate gzip;
     struct ff_buf output;
 };
 
@@ -44,11 +44,12 @@ static bool feed_zstd(struct ff_compressor *self, struct ff_span input, bool las
 }
 
 bool ff_compressor_feed(struct ff_compressor *self, struct ff_span input, bool last,
-                        unsigned threads, struct ff_span *output)
+                        unsigned threads, int gzip_level, struct ff_span *output)
 {
     self->output.len = 0;
+    self->gzip.level = gzip_level;
     bool ok = self->zstd ? feed_zstd(self, input, last)
-                         : ff_gzip_feed(&self->gzip, input, last, threads, &self->output);
+                         : ff_deflate_feed(&self->gzip, input, last, threads, &self->output);
     *output = ff_buf_view(&self->output);
     return ok;
 }
@@ -58,7 +59,7 @@ void ff_compressor_free(struct ff_compressor *self)
     if (!self)
         return;
     ZSTD_freeCCtx(self->zstd);
-    ff_gzip_free(&self->gzip);
+    ff_deflate_free(&self->gzip);
     ff_buf_free(&self->output);
     free(self);
 }

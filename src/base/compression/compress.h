@@ -1,6 +1,6 @@
 /* Streaming gzip and zstd compression, for sinks. */
-#ifndef FF_BASE_COMPRESS_H
-#define FF_BASE_COMPRESS_H
+#ifndef FF_BASE_COMPRESSION_COMPRESS_H
+#define FF_BASE_COMPRESSION_COMPRESS_H
 
 #include "base/sink.h"
 
@@ -8,7 +8,7 @@
 struct ff_compressor *ff_compressor_new(enum ff_compression compression);
 /* Returns the output that is ready, valid until the next call. False if memory ran out. */
 bool ff_compressor_feed(struct ff_compressor *self, struct ff_span input, bool last,
-                        unsigned threads, struct ff_span *output);
+                        unsigned threads, int gzip_level, struct ff_span *output);
 void ff_compressor_free(struct ff_compressor *self);
 
 #endif

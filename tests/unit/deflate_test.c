@@ -1,0 +1,73 @@
+/* The pieces that libdeflate makes must join into one stream, which zlib judges. */
+#include "tests/unit/support.h"
+
+#define ZLIB_CONST
+#include <zlib.h>
+
+#include "base/compression/deflate.h"
+
+enum { PIECE = 512 << 10 };
+
+/* Stretches of noise, of few letters and of repeats, so that pieces end in every kind of block. */
+static void make_input(struct ff_buf *input, size_t size, uint64_t *seed)
+{
+    while (input->len < size) {
+        uint64_t letters = (uint64_t[]){1, 3, 20, 256}[random_below(seed, 4)];
+        size_t end = input->len + random_below(seed, 300000);
+        while (input->len < FF_MIN(size, end))
+            ff_buf_byte(input, (char)random_below(seed, letters));
+    }
+}
+
+static void assert_inflates_to(struct ff_span packed, enum ff_deflate_format format,
+                               struct ff_span expected)
+{
+    Bytef *made = malloc(expected.len + 1);
+    z_stream z = {.next_in = (const Bytef *)packed.ptr,
+                  .avail_in = (uInt)packed.len,
+                  .next_out = made,
+                  .avail_out = (uInt)expected.len + 1};
+    assert_int_equal(inflateInit2(&z, MAX_WBITS + (format == FF_DEFLATE_GZIP ? 16 : 0)), Z_OK);
+    assert_int_equal(inflate(&z, Z_FINISH), Z_STREAM_END);
+    assert_int_equal(z.avail_in, 0);
+    assert_int_equal(z.total_out, expected.len);
+    assert_true(memcmp(made, expected.ptr, expected.len) == 0);
+    inflateEnd(&z);
+    free(made);
+}
+
+TEST(the_stream_is_one_and_the_same_however_it_is_fed)
+{
+    static const size_t sizes[] = {0,         1,         PIECE,          PIECE + 1,
+                                   4 * PIECE, 5 * PIECE, 13 * PIECE + 7, 14 * PIECE - 1};
+    uint64_t seed = 1;
+    for (size_t i = 0; i < FF_COUNT(sizes); i++) {
+        struct ff_buf input = {0}, whole = {0}, stepwise = {0};
+        make_input(&input, sizes[i], &seed);
+        struct ff_deflate first = {.format = i % 2 ? FF_DEFLATE_ZLIB : FF_DEFLATE_GZIP,
+                                   .level = (int)i % 3 + 1},
+                          second = first;
+        assert_true(ff_deflate_feed(&first, ff_buf_view(&input), true, 5, &whole));
+        assert_inflates_to(ff_buf_view(&whole), first.format, ff_buf_view(&input));
+        for (struct ff_span rest = ff_buf_view(&input); rest.len;) {
+            struct ff_span step = ff_span_head(rest, random_below(&seed, 2 * PIECE));
+            assert_true(ff_deflate_feed(&second, step, false, 1, &stepwise));
+            rest = ff_span_from(rest, step.len);
+        }
+        assert_true(ff_deflate_feed(&second, FF_SPAN(""), true, 1, &stepwise));
+        assert_int_equal(ff_span_compare(ff_buf_view(&whole), ff_buf_view(&stepwise)), 0);
+        ff_deflate_free(&first);
+        ff_deflate_free(&second);
+        ff_buf_free(&input);
+        ff_buf_free(&whole);
+        ff_buf_free(&stepwise);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_stream_is_one_and_the_same_however_it_is_fed),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
