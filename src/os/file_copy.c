@@ -49,21 +49,38 @@ static bool is_unchanged(const struct ff_file_copy *copy, int fd)
 }
 
 /* The check comes last, so that it covers a change during the read. */
+static bool read_unchanged(struct ff_file_copy *copy, void *into, uint64_t offset, size_t size)
+{
+    struct stat now;
+    bool reopen = copy->path && !copy->changed && !is_same_file(copy, copy->fd, &now);
+    int fd = reopen ? ff_open_regular(copy->path) : copy->fd;
+    copy->changed =
+        copy->changed || ff_read_at(fd, into, size, offset) != size || !is_unchanged(copy, fd);
+    if (reopen && fd >= 0)
+        close(fd);
+    return !copy->changed;
+}
+
 static bool fetch_pages(struct ff_file_copy *copy, size_t first, size_t end)
 {
     char *into = copy->bytes + first * PAGE;
     size_t size = FF_MIN(end * PAGE, copy->size) - first * PAGE;
     if (size >= HUGE_PAGE)
         (void)madvise(into, size, MADV_HUGEPAGE);
-    struct stat now;
-    bool reopen = copy->path && !copy->changed && !is_same_file(copy, copy->fd, &now);
-    int fd = reopen ? ff_open_regular(copy->path) : copy->fd;
-    copy->changed = copy->changed || ff_read_at(fd, into, size, first * PAGE) != size ||
-                    !is_unchanged(copy, fd);
-    if (reopen && fd >= 0)
-        close(fd);
-    memset(copy->fetched + first, !copy->changed, end - first);
-    return !copy->changed;
+    bool ok = read_unchanged(copy, into, first * PAGE, size);
+    memset(copy->fetched + first, ok, end - first);
+    return ok;
+}
+
+bool ff_file_copy_read(struct ff_file_copy *copy, void *into, uint64_t offset, size_t size)
+{
+    if (offset > copy->size || size > copy->size - offset)
+        return false;
+    size_t first = offset / PAGE, end = (offset + size + PAGE - 1) / PAGE;
+    if (memchr(copy->fetched + first, false, end - first))
+        return read_unchanged(copy, into, offset, size);
+    memcpy(into, copy->bytes + offset, size);
+    return true;
 }
 
 bool ff_file_copy_fetch(struct ff_file_copy *copy, uint64_t offset, uint64_t size)

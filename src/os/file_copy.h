@@ -26,6 +26,8 @@ struct ff_file_copy {
 struct ff_file_copy *ff_file_copy_open(int fd);
 /* Makes a range of `bytes` what the file held when it was opened. False if that cannot be had. */
 bool ff_file_copy_fetch(struct ff_file_copy *copy, uint64_t offset, uint64_t size);
+/* The same into the caller's memory, for bytes that are not worth keeping. */
+bool ff_file_copy_read(struct ff_file_copy *copy, void *into, uint64_t offset, size_t size);
 /* Accepts NULL. */
 void ff_file_copy_close(struct ff_file_copy *copy);
 

@@ -275,13 +275,22 @@ static int largest_first(const void *left, const void *right, void *context)
     return FF_ORDER(b->sites.count, a->sites.count);
 }
 
-/* Where memory runs out, the remaining sites are left to be named one by one. */
+static int by_place(const void *left, const void *right, void *context)
+{
+    const struct ff_stacks_site *sites = context;
+    return FF_ORDER(sites[*(const uint32_t *)left].place, sites[*(const uint32_t *)right].place);
+}
+
+/* Debug information mostly lies in the order of the code, and is cheapest to read in that order.
+ * Where memory runs out, the remaining sites are left to be named one by one. */
 static void run_tasks(void *context, unsigned index)
 {
     struct lookups *lookups = context;
     (void)index;
     for (size_t next; (next = atomic_fetch_add(&lookups->next, 1)) < lookups->tasks.count;) {
         struct task task = lookups->tasks.items[next];
+        if (task.sites.count && lookups->sites[task.sites.items[0]].module->type == FF_MODULE_FILE)
+            ff_sort(task.sites.items, task.sites.count, sizeof(uint32_t), by_place, lookups->sites);
         while (task.counts.count < task.sites.count && FF_RESERVE(task.counts, task.sites.count) &&
                FF_RESERVE(task.symbols, task.symbols.count + FF_MAX_INLINE_DEPTH)) {
             size_t count = look_up(&lookups->sites[task.sites.items[task.counts.count]],

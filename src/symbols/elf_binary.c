@@ -42,8 +42,9 @@ struct elf_binary {
     /* Guarded by the binary's lock once the file is open. */
     struct ff_elf file, debug, shared_debug, mini_debug;
     struct ff_symtab symtab;
-    struct ff_debug_view view, shared_view;
-    bool view_is_open;
+    struct ff_debug_view frame_view; /* of .debug_frame */
+    struct ff_debug_section debug_frame;
+    bool has_read_debug_frame;
     struct ff_inlines *inlines;
 };
 
@@ -125,18 +126,6 @@ static void open_binary(struct ff_binary *binary)
     pthread_mutex_unlock(&self->code_lock);
 }
 
-static Dwarf *open_dwarf(struct elf_binary *self)
-{
-    if (!self->view_is_open) {
-        ff_debug_view_open(&self->view, dwarf_file(self), self->binary.options->lines);
-        ff_debug_view_open(&self->shared_view, &self->shared_debug, false);
-        if (self->view.dwarf && self->shared_view.dwarf)
-            dwarf_setalt(self->view.dwarf, self->shared_view.dwarf);
-    }
-    self->view_is_open = true;
-    return self->view.dwarf;
-}
-
 static enum ff_binary_state load(struct ff_binary *binary)
 {
     struct elf_binary *self = (struct elf_binary *)binary;
@@ -155,9 +144,9 @@ static enum ff_binary_state load(struct ff_binary *binary)
         symtab->ranges.count = 0;
 
     const struct ff_symbol_options *options = binary->options;
-    if ((!options->no_inline || options->lines || !is_full) && ff_elf_has_dwarf(dwarf_file(self)) &&
-        open_dwarf(self))
-        self->inlines = ff_inlines_new(self->view.dwarf, &binary->names, options);
+    if ((!options->no_inline || options->lines || !is_full) && ff_elf_has_dwarf(dwarf_file(self)))
+        self->inlines =
+            ff_inlines_new(dwarf_file(self), &self->shared_debug, &binary->names, options);
     if (ff_elf_changed(&self->file) || ff_elf_changed(&self->debug))
         return FF_BINARY_CHANGED;
     return is_full || self->inlines || self->go.version ? FF_BINARY_NAMED : FF_BINARY_STRIPPED;
@@ -224,6 +213,18 @@ static Dwarf_CFI *open_eh_frame(struct elf_binary *self)
     if (!ff_elf_changed(&self->code))
         self->eh_frame = dwarf_getcfi_elf(self->code.elf);
     return self->eh_frame;
+}
+
+/* Call it with the binary's lock held. */
+static Dwarf_CFI *open_debug_frame(struct elf_binary *self)
+{
+    if (!self->has_read_debug_frame) {
+        ff_debug_section_open(&self->debug_frame, dwarf_file(self), FF_DEBUG_FRAME);
+        ff_debug_parts parts = {[FF_DEBUG_FRAME] = ff_debug_section_whole(&self->debug_frame)};
+        ff_debug_view_open(&self->frame_view, dwarf_file(self), parts);
+    }
+    self->has_read_debug_frame = true;
+    return dwarf_getcfi(self->frame_view.dwarf);
 }
 
 static bool read_frame(Dwarf_CFI *table, uint64_t address,
@@ -367,7 +368,7 @@ struct ff_frame_info ff_binary_frame_info(struct ff_binary *binary, uint64_t pla
     pthread_mutex_unlock(&self->code_lock);
     if (!described && self->has_debug_frame) {
         pthread_mutex_lock(&binary->lock);
-        described = read_frame(dwarf_getcfi(open_dwarf(self)), address, read, context);
+        described = read_frame(open_debug_frame(self), address, read, context);
         pthread_mutex_unlock(&binary->lock);
     }
     uint64_t entry = self->code.header.e_entry;
@@ -498,8 +499,8 @@ static void release(struct ff_binary *binary)
 {
     struct elf_binary *self = (struct elf_binary *)binary;
     ff_inlines_free(self->inlines);
-    ff_debug_view_close(&self->view);
-    ff_debug_view_close(&self->shared_view);
+    ff_debug_view_close(&self->frame_view);
+    ff_debug_section_close(&self->debug_frame);
     dwarf_cfi_end(self->eh_frame);
     ff_symtab_free(&self->symtab);
     ff_ranges_free(&self->functions);

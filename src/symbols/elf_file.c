@@ -11,6 +11,15 @@ struct ff_span ff_elf_range(const struct ff_elf *file, uint64_t offset, uint64_t
     return there ? (struct ff_span){file->bytes + offset, size} : FF_SPAN("");
 }
 
+bool ff_elf_read(const struct ff_elf *file, void *into, uint64_t offset, size_t size)
+{
+    if (file->copy)
+        return ff_file_copy_read(file->copy, into, offset, size);
+    struct ff_span bytes = ff_elf_range(file, offset, size);
+    memcpy(into, bytes.ptr, bytes.len);
+    return bytes.len == size;
+}
+
 static void seek_build_id(struct ff_elf *file, struct ff_span notes)
 {
     file->build_id = ff_build_id_in_notes(notes);

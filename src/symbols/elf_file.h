@@ -40,7 +40,9 @@ struct ff_section ff_elf_section(const struct ff_elf *file, const char *name);
 /* As they are in the file; empty if they lie outside it, or it has been overwritten. */
 struct ff_span ff_elf_range(const struct ff_elf *file, uint64_t offset, uint64_t size);
 struct ff_span ff_elf_bytes(const struct ff_elf *file, const struct ff_section *section);
-/* The same, for libelf's gelf_get functions, which accept the NULL of a failure. */
+/* Copies a range without keeping it in `bytes`. */
+bool ff_elf_read(const struct ff_elf *file, void *into, uint64_t offset, size_t size);
+/* A section's bytes, for libelf's gelf_get functions, which accept the NULL of a failure. */
 Elf_Data *ff_elf_data(const struct ff_elf *file, const struct ff_section *section);
 /* Whether the file was overwritten before all that was asked for had been read. */
 bool ff_elf_changed(const struct ff_elf *file);

@@ -1,6 +1,8 @@
 /* The kernel's symbols, from lines of "ADDRESS TYPE NAME", with "\t[MODULE]" after some. */
 #include <errno.h>
+#include <unistd.h>
 
+#include "os/file_copy.h"
 #include "os/files.h"
 #include "symbols/binary.h"
 #include "symbols/build_id.h"
@@ -9,9 +11,10 @@
 /* kallsyms gives no sizes. A module's last symbol is assumed to run to the end of the following
  * page, and no symbol to be longer than LONGEST_FUNCTION. */
 enum { PAGE = 4096, LONGEST_FUNCTION = 1 << 20 };
+enum { READ_SIZE = 64 << 10, MAX_LISTING = 1 << 30 };
 
 struct listing {
-    struct ff_buf text;
+    struct ff_buf text;      /* the names, each with its module */
     struct ff_ranges ranges; /* id: the name's offset; size: the length of the rest of its line */
     uint64_t shift;          /* added to a recorded address, gives the address here */
     bool ends_alike;         /* the kernel's text ends where it did in the recording */
@@ -19,7 +22,7 @@ struct listing {
 
 struct kernel {
     struct ff_binary binary;
-    const char *anchor;
+    struct ff_span anchor; /* or empty */
     uint64_t anchor_address, end;
     enum ff_kernel_evidence evidence;
     /* The kernel takes tens of milliseconds to print its symbols, so perf's copy is preferred. That
@@ -31,7 +34,7 @@ struct kernel {
 void ff_kernel_init(struct ff_binary *binary, const char *anchor, uint64_t anchor_address)
 {
     struct kernel *kernel = (struct kernel *)binary;
-    kernel->anchor = anchor;
+    kernel->anchor = ff_span_of(anchor ? anchor : "");
     kernel->anchor_address = anchor_address;
 }
 
@@ -53,31 +56,57 @@ static uint64_t take_address(struct ff_span *line)
     return address;
 }
 
+/* Says whether the line is a symbol's. */
+static bool add_line(const struct kernel *kernel, struct listing *listing, struct ff_span line)
+{
+    uint64_t address = take_address(&line);
+    if (line.len < 4 || line.ptr[0] != ' ' || line.ptr[2] != ' ')
+        return false;
+    if (!address)
+        return true;
+    struct ff_span name = ff_span_from(line, 3);
+    if (ff_span_equal(name, kernel->anchor))
+        listing->shift = address - kernel->anchor_address;
+    /* perf ends its mapping of the kernel at one of these, depending on its version. */
+    if (address - listing->shift == kernel->end)
+        listing->ends_alike |= ff_span_is(name, "_etext") || ff_span_is(name, "_edata");
+    char type = (char)(line.ptr[1] | 0x20);
+    if ((type == 't' || type == 'w') && name.ptr[0] != '$') {
+        ff_ranges_add(&listing->ranges, address, name.len, (uint32_t)listing->text.len);
+        ff_buf_span(&listing->text, name);
+    }
+    return true;
+}
+
+/* The file is several megabytes, so it passes through a small buffer and only names are kept. */
+static bool read_lines(const struct kernel *kernel, struct listing *listing, int fd)
+{
+    char *buffer = malloc(READ_SIZE);
+    bool has_symbols = false, more = buffer != NULL;
+    for (uint64_t offset = 0, kept = 0; more && offset < MAX_LISTING;) {
+        size_t got = ff_read_at(fd, buffer + kept, READ_SIZE - kept, offset);
+        offset += got;
+        more = kept + got == READ_SIZE;
+        struct ff_span lines = {buffer, kept + got};
+        size_t last = more ? ff_span_last_index(lines, '\n') : FF_NOT_FOUND;
+        kept = last == FF_NOT_FOUND ? 0 : lines.len - last - 1;
+        for (lines.len -= kept; lines.len;)
+            has_symbols |= add_line(kernel, listing, ff_span_trim_end(ff_span_split(&lines, '\n')));
+        memmove(buffer, buffer + READ_SIZE - kept, kept);
+    }
+    free(buffer);
+    return has_symbols;
+}
+
 static enum ff_binary_state read_listing(const struct kernel *kernel, struct listing *listing,
                                          const char *path)
 {
-    if (!ff_read_regular(path, &listing->text))
+    int fd = ff_open_regular(path);
+    if (fd < 0)
         return errno == ENOENT ? FF_BINARY_MISSING : FF_BINARY_UNREADABLE;
-    struct ff_span anchor = ff_span_of(kernel->anchor ? kernel->anchor : "");
-    bool has_symbols = false;
-    for (struct ff_span rest = ff_buf_view(&listing->text); rest.len;) {
-        struct ff_span line = ff_span_trim_end(ff_span_split(&rest, '\n'));
-        uint64_t address = take_address(&line);
-        if (line.len < 4 || line.ptr[0] != ' ' || line.ptr[2] != ' ')
-            continue;
-        has_symbols = true;
-        struct ff_span name = ff_span_from(line, 3);
-        if (address && ff_span_equal(name, anchor))
-            listing->shift = address - kernel->anchor_address;
-        /* perf ends its mapping of the kernel at one of these, depending on its version. */
-        if (address && address - listing->shift == kernel->end)
-            listing->ends_alike |= ff_span_is(name, "_etext") || ff_span_is(name, "_edata");
-        char type = (char)(line.ptr[1] | 0x20);
-        if (address && (type == 't' || type == 'w') && name.ptr[0] != '$')
-            ff_ranges_add(&listing->ranges, address, name.len,
-                          (uint32_t)(name.ptr - listing->text.data));
-    }
-    if (!ff_ranges_sort(&listing->ranges))
+    bool has_symbols = read_lines(kernel, listing, fd);
+    close(fd);
+    if (listing->text.failed || !ff_ranges_sort(&listing->ranges))
         listing->ranges.count = 0;
     return listing->ranges.count ? FF_BINARY_NAMED
            : has_symbols         ? FF_BINARY_RESTRICTED
@@ -129,7 +158,7 @@ static enum ff_binary_state load(struct ff_binary *binary)
         ff_buf_printf(&path, "%s/proc/kallsyms", options->symfs);
         copied = read_listing(kernel, &kernel->copy, ff_buf_string(&path)) == FF_BINARY_NAMED;
     }
-    if (!copied && kernel->anchor &&
+    if (!copied && kernel->anchor.len &&
         ff_build_id_cache_path(&path, options, &binary->build_id, "/kallsyms")) {
         copied = read_listing(kernel, &kernel->copy, ff_buf_string(&path)) == FF_BINARY_NAMED;
         kernel->live_is_pending = copied && running;

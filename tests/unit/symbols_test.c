@@ -145,6 +145,44 @@ TEST(compressed_sections_are_read)
     }
 }
 
+/* With link-time optimisation, names are in other units than the code. */
+TEST(references_between_units_are_followed)
+{
+    skip_unless("echo 'int main() {}' | cc -flto -x c - -o /dev/null");
+    shell("cc -O2 -g -flto -rdynamic $PROGRAMS/names.c -o linked;"
+          "readelf -wa linked | grep -q DW_FORM_ref_addr");
+    USE();
+    struct ff_binary *linked = binary("linked");
+    uint64_t start = place_of("linked", "main"), deep = 0;
+    for (uint64_t place = 0; place < start + 4096; place++)
+        deep += strstr(describe(linked, place), ";middle;innermost") != NULL;
+    assert_true(deep > 10);
+}
+
+/* The units are far enough apart in the stream to need its bookmarks, and are sought backwards. */
+TEST(units_are_found_in_any_order_in_a_large_compressed_section)
+{
+    shell("for n in 1 2 3 4; do"
+          "  awk -v n=$n 'BEGIN { print \"struct wide {\"; for (i = 0; i < 30000; i++) "
+          "    print \"int m\" i \";\"; print \"};\";"
+          "    print \"static inline __attribute__((always_inline)) int inner\" n;"
+          "    print \"(volatile struct wide *w) { return w->m1; }\";"
+          "    print \"int outer\" n \"(struct wide *w) { return inner\" n \"(w); }\" }' >wide$n.c;"
+          "done; cc -O2 -g -shared -fPIC wide?.c -o wide;"
+          "objcopy --compress-debug-sections=zlib wide");
+    USE();
+    static const int order[] = {4, 2, 3, 1};
+    for (size_t i = 0; i < FF_COUNT(order); i++) {
+        char outer[16], both[32];
+        snprintf(outer, sizeof outer, "outer%d", order[i]);
+        snprintf(both, sizeof both, "outer%d;inner%d", order[i], order[i]);
+        /* The function may start with an instruction that marks it as a branch target. */
+        uint64_t start = place_of("wide", outer);
+        if (strcmp(describe(binary("wide"), start), both) != 0)
+            assert_string_equal(describe(binary("wide"), start + 4), both);
+    }
+}
+
 TEST(split_dwarf_is_read)
 {
     shell("cc -O2 -g -gsplit-dwarf -rdynamic $PROGRAMS/names.c -o split");
@@ -531,6 +569,8 @@ int main(void)
         cmocka_unit_test(inlined_calls_and_lines_are_those_of_addr2line),
         cmocka_unit_test(units_are_found_without_an_address_index),
         cmocka_unit_test(compressed_sections_are_read),
+        cmocka_unit_test(references_between_units_are_followed),
+        cmocka_unit_test(units_are_found_in_any_order_in_a_large_compressed_section),
         cmocka_unit_test(split_dwarf_is_read),
         cmocka_unit_test(debug_information_shared_by_dwz_is_read),
         cmocka_unit_test(without_inlining_the_line_is_that_of_the_outermost_call),

@@ -37,6 +37,15 @@ static struct ff_inflated step_zlib(void *state, struct ff_span input, char *int
     return result;
 }
 
+static void *copy_zlib(void *state)
+{
+    z_stream *copy = malloc(sizeof *copy);
+    if (copy && inflateCopy(copy, state) == Z_OK)
+        return copy;
+    free(copy);
+    return NULL;
+}
+
 static void close_zlib(void *state)
 {
     inflateEnd(state);
@@ -45,7 +54,7 @@ static void close_zlib(void *state)
 
 const struct ff_inflater *ff_inflater_for(uint64_t size)
 {
-    static const struct ff_inflater zlib = {open_zlib, step_zlib, close_zlib};
+    static const struct ff_inflater zlib = {open_zlib, step_zlib, copy_zlib, close_zlib};
     const struct ff_inflater *module =
         size && size < MIN_SIZE_FOR_MODULE
             ? NULL

@@ -16,6 +16,8 @@ struct ff_inflater {
     void *(*open)(void);
     /* Neither size may pass 1 GiB. A member's first step must be given its whole header. */
     struct ff_inflated (*step)(void *state, struct ff_span input, char *into, size_t room);
+    /* A second state that goes on from where this one is. NULL if memory ran out. */
+    void *(*copy)(void *state);
     void (*close)(void *state);
 };
 

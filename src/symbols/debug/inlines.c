@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "os/files.h"
-#include "symbols/elf_file.h"
+#include "symbols/debug/units.h"
 #include "symbols/ranges.h"
 
 enum { MAX_ENTRY_DEPTH = 256 };
@@ -29,22 +29,23 @@ struct unit {
 };
 
 struct ff_inlines {
-    Dwarf *dwarf;
+    struct ff_units *file;
     struct ff_names *names;
     const struct ff_symbol_options *options;
     FF_ARRAY(struct unit) units;
     FF_ARRAY(struct scope) scopes;
-    struct ff_map unit_by_offset;
-    struct ff_ranges unlisted; /* units that .debug_aranges leaves out, as it does all of Clang's */
-    bool has_unlisted;
+    struct ff_map unit_by_entry;
 };
 
-struct ff_inlines *ff_inlines_new(Dwarf *dwarf, struct ff_names *names,
-                                  const struct ff_symbol_options *options)
+struct ff_inlines *ff_inlines_new(const struct ff_elf *file, const struct ff_elf *shared,
+                                  struct ff_names *names, const struct ff_symbol_options *options)
 {
-    struct ff_inlines *self = calloc(1, sizeof *self);
+    struct ff_units *units = ff_units_open(file, shared, options->lines);
+    struct ff_inlines *self = units ? calloc(1, sizeof *self) : NULL;
     if (self)
-        *self = (struct ff_inlines){.dwarf = dwarf, .names = names, .options = options};
+        *self = (struct ff_inlines){.file = units, .names = names, .options = options};
+    else
+        ff_units_close(units);
     return self;
 }
 
@@ -58,26 +59,9 @@ void ff_inlines_free(struct ff_inlines *self)
         ff_ranges_free(&self->scopes.items[i].calls);
     free(self->units.items);
     free(self->scopes.items);
-    ff_map_free(&self->unit_by_offset);
-    ff_ranges_free(&self->unlisted);
+    ff_map_free(&self->unit_by_entry);
+    ff_units_close(self->file);
     free(self);
-}
-
-static const char *text_of(Dwarf_Die *entry, unsigned name)
-{
-    Dwarf_Attribute attribute;
-    return dwarf_formstring(dwarf_attr_integrate(entry, name, &attribute));
-}
-
-/* Says whether `entry` has any code. Linkers move what they discard to address 0 or 1. */
-static bool add_ranges(struct ff_ranges *ranges, Dwarf_Die *entry, size_t id)
-{
-    size_t before = ranges->count;
-    Dwarf_Addr base, start, end;
-    for (ptrdiff_t at = 0; (at = dwarf_ranges(entry, at, &base, &start, &end)) > 0;)
-        if (start > 1 && end > start)
-            ff_ranges_add(ranges, start, end - start, (uint32_t)id);
-    return ranges->count > before;
 }
 
 static void sort(struct ff_ranges *ranges)
@@ -90,7 +74,7 @@ static uint32_t add_scope(struct ff_inlines *self, struct ff_ranges *ranges, Dwa
                           uint32_t caller)
 {
     size_t id = self->scopes.count;
-    if (!FF_RESERVE(self->scopes, id + 1) || !add_ranges(ranges, entry, id))
+    if (!FF_RESERVE(self->scopes, id + 1) || !ff_add_entry_ranges(ranges, entry, (uint32_t)id))
         return FF_NONE;
     self->scopes.items[self->scopes.count++] = (struct scope){.entry = *entry, .caller = caller};
     return (uint32_t)id;
@@ -191,72 +175,31 @@ static bool detach_from_file(Dwarf *split, const char *path)
 /* With -gsplit-dwarf. libdw would open whatever the unit names, so that is checked first. */
 static void open_split_unit(struct ff_inlines *self, struct unit *unit)
 {
-    Dwarf_Attribute attribute;
-    if (!dwarf_attr(&unit->entry, DW_AT_dwo_name, &attribute) &&
-        !dwarf_attr(&unit->entry, DW_AT_GNU_dwo_name, &attribute))
+    const char *name = ff_units_text(self->file, &unit->entry, DW_AT_dwo_name);
+    if (!name && !(name = ff_units_text(self->file, &unit->entry, DW_AT_GNU_dwo_name)))
         return;
-    const char *name = dwarf_formstring(&attribute);
-    const char *directory = dwarf_formstring(dwarf_attr(&unit->entry, DW_AT_comp_dir, &attribute));
+    const char *directory = ff_units_text(self->file, &unit->entry, DW_AT_comp_dir);
     Dwarf_Die content;
-    const char *path = name ? ff_names_path(self->names, directory, name).ptr : "";
+    const char *path = ff_names_path(self->names, directory, name).ptr;
     if (ff_is_regular_file(path) &&
         dwarf_cu_info(unit->entry.cu, NULL, NULL, NULL, &content, NULL, NULL, NULL) == 0 &&
         content.addr && detach_from_file(dwarf_cu_getdwarf(content.cu), path))
         unit->content = content;
 }
 
-static uint32_t unit_id(struct ff_inlines *self, Dwarf_Die *entry)
-{
-    Dwarf_Off offset = dwarf_dieoffset(entry);
-    uint32_t id = ff_map_get(&self->unit_by_offset, offset, 0);
-    if (id == FF_NONE && FF_PUSH(self->units, (struct unit){.entry = *entry, .content = *entry})) {
-        id = (uint32_t)self->units.count - 1;
-        ff_map_put(&self->unit_by_offset, offset, 0, id);
-    }
-    return id;
-}
-
-static void index_unlisted_units(struct ff_inlines *self)
-{
-    struct ff_map listed = {0};
-    Dwarf_Aranges *ranges;
-    size_t count = 0;
-    Dwarf_Off offset;
-    if (dwarf_getaranges(self->dwarf, &ranges, &count) == 0)
-        for (size_t i = 0; i < count; i++)
-            if (dwarf_getarangeinfo(dwarf_onearange(ranges, i), NULL, NULL, &offset) == 0)
-                ff_map_put(&listed, offset, 0, 0);
-    size_t header_size;
-    Dwarf_Off next;
-    Dwarf_Die entry;
-    for (offset = 0; dwarf_nextcu(self->dwarf, offset, &next, &header_size, NULL, NULL, NULL) == 0;
-         offset = next) {
-        if (ff_map_get(&listed, offset + header_size, 0) != FF_NONE ||
-            !dwarf_offdie(self->dwarf, offset + header_size, &entry))
-            continue;
-        uint32_t id = unit_id(self, &entry);
-        if (id != FF_NONE)
-            add_ranges(&self->unlisted, &entry, id);
-    }
-    ff_map_free(&listed);
-    sort(&self->unlisted);
-    self->has_unlisted = true;
-}
-
 static struct unit *find_unit(struct ff_inlines *self, uint64_t address)
 {
     Dwarf_Die entry;
-    uint32_t id = ff_ranges_find(&self->unlisted, address);
-    if (id == FF_NONE && dwarf_addrdie(self->dwarf, address, &entry))
-        id = unit_id(self, &entry);
-    if (id == FF_NONE && !self->has_unlisted) {
-        index_unlisted_units(self);
-        id = ff_ranges_find(&self->unlisted, address);
-    }
-    if (id == FF_NONE)
+    if (!ff_units_find(self->file, address, &entry))
         return NULL;
-    if (self->units.items[id].progress == UNREAD)
-        open_split_unit(self, &self->units.items[id]);
+    uint32_t id = ff_map_get(&self->unit_by_entry, (uintptr_t)entry.addr, 0);
+    if (id != FF_NONE)
+        return &self->units.items[id];
+    id = (uint32_t)self->units.count;
+    if (!FF_PUSH(self->units, (struct unit){.entry = entry, .content = entry}))
+        return NULL;
+    ff_map_put(&self->unit_by_entry, (uintptr_t)entry.addr, 0, id);
+    open_split_unit(self, &self->units.items[id]);
     return &self->units.items[id];
 }
 
@@ -283,13 +226,13 @@ static bool is_flat(int language)
 
 static void name_scope(struct ff_inlines *self, struct unit *unit, struct scope *scope)
 {
-    const char *name = text_of(&scope->entry, DW_AT_linkage_name);
+    const char *name = ff_units_text(self->file, &scope->entry, DW_AT_linkage_name);
     if (!name)
-        name = text_of(&scope->entry, DW_AT_MIPS_linkage_name);
+        name = ff_units_text(self->file, &scope->entry, DW_AT_MIPS_linkage_name);
     scope->mangled = ff_span_of(name ? name : "");
     scope->name_is_full = name || is_flat(dwarf_srclang(&unit->content));
     if (!name)
-        name = text_of(&scope->entry, DW_AT_name);
+        name = ff_units_text(self->file, &scope->entry, DW_AT_name);
     scope->name = name ? ff_names_frame(self->names, ff_span_of(name)) : FF_SPAN("");
 }
 
@@ -298,8 +241,7 @@ static void set_position(struct ff_inlines *self, struct unit *unit, struct ff_s
 {
     if (!file)
         return;
-    Dwarf_Attribute attribute;
-    const char *directory = dwarf_formstring(dwarf_attr(&unit->entry, DW_AT_comp_dir, &attribute));
+    const char *directory = ff_units_text(self->file, &unit->entry, DW_AT_comp_dir);
     /* A relative directory comes from -fdebug-prefix-map, and `file` may already start with it. */
     symbol->file =
         ff_names_path(self->names, directory && directory[0] == '/' ? directory : NULL, file);

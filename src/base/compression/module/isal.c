@@ -38,4 +38,10 @@ static struct ff_inflated step_isal(void *state, struct ff_span input, char *int
     return result;
 }
 
-FF_EXPORT const struct ff_inflater ff_module = {open_isal, step_isal, free};
+static void *copy_isal(void *state)
+{
+    struct inflate_state *copy = malloc(sizeof *copy);
+    return copy ? memcpy(copy, state, sizeof *copy) : NULL;
+}
+
+FF_EXPORT const struct ff_inflater ff_module = {open_isal, step_isal, copy_isal, free};
