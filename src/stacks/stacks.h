@@ -113,6 +113,7 @@ bool ff_stacks_capture(struct ff_stacks *stacks, int32_t pid, int32_t tid);
 struct ff_stacks_place {
     ff_node_id node; /* under the thread's root frame */
     ff_labels_id labels;
+    uint32_t depth;                  /* bytes of the stack, up to its last frame that was found */
     bool truncated, unnamed, broken; /* as in ff_stacks_counts */
     /* What the advice will blame. */
     uint8_t fault;

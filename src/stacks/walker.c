@@ -256,6 +256,7 @@ static bool unwind(struct ff_stacks_walker *walker, struct ff_stacks_thread *thr
     walker->unwound[0] = input.registers.value[FF_REG_PC];
     if (!stack->narrow && !ff_stacks_unwind(walker, thread, stack, &input, &result))
         return false;
+    walker->depth = result.depth;
     bool followed = !stack->narrow && thread->process->attachment.runtime;
     if (result.end == FF_UNWIND_COMPLETE || followed || result.count >= parts->user.count) {
         parts->described = followed ? walker->described : NULL;
@@ -339,6 +340,7 @@ bool ff_stacks_walk(struct ff_stacks_walker *walker, struct ff_stacks_thread *th
                     struct ff_stacks_batch *batch)
 {
     walker->walks[thread->process->language]++;
+    walker->depth = 0;
     if (thread->process->jitdump)
         ff_stacks_seek_jitdump(walker, thread->process->jitdump, stack);
     struct parts parts = split_chain(stack);

@@ -364,6 +364,7 @@ struct ff_unwind_result ff_unwind(struct ff_unwinder *unwinder, const struct ff_
             return ended(result, FF_UNWIND_TOO_DEEP);
         addresses[result.count++] = address;
         result.binary = code.binary;
+        result.depth = walk.registers.value[FF_REG_SP] - walk.stack.start;
         enum ff_step outcome = code.owner
                                    ? step_owned(&walk, input, &code, address, result.count - 1)
                                    : FF_STEP_DECLINED;

@@ -57,6 +57,7 @@ struct ff_unwind_result {
     size_t count;
     enum ff_unwind_end end;
     struct ff_binary *binary; /* that of the last frame; may be NULL */
+    uint64_t depth;           /* how far that frame lies above SP, in bytes */
 };
 
 /* Holds the rules met so far, so each thread needs its own. It serves any number of processes, but
