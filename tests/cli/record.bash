@@ -99,6 +99,20 @@ let_it_run() {
     eventually has_run "$1" $(($(cpu_ticks "$1") + $2))
 }
 
+# record_while_it_runs TICKS OPTION...: records PID until it has used so much more CPU time.
+record_while_it_runs() {
+    # shellcheck disable=SC2016 # for the inner shell
+    flamefold record -p "$PID" "${@:2}" -- bash -c '
+        ticks() { sed "s/.*) //" "/proc/$1/stat" | awk "{ print \$12 + \$13 }"; }
+        end=$(($(ticks "$1") + $2))
+        while (($(ticks "$1") < end && SECONDS < 60)); do sleep 0.05; done' - "$PID" "$1"
+}
+
+# has_chunks DIRECTORY COUNT: at least so many.
+has_chunks() {
+    (($(find "$1" -name 'flamefold-*.pb.gz' | wc -l) >= $2))
+}
+
 # cpu_used FILE: in milliseconds, from what bash's time wrote there with TIMEFORMAT='%3U %3S'.
 cpu_used() {
     tr -d ., <"$1" | awk '{ print $1 + $2 }'

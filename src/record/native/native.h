@@ -9,7 +9,9 @@
 #include "record/perf_maps/perf_maps.h"
 
 #define FF_UNSAMPLED "[unsampled]"
-enum { FF_DEFAULT_STACK_SIZE = 64 << 10 };
+/* Without --stack-size: the copy that a sample takes, and how far a live stack is read beyond it.
+ */
+enum { FF_DEFAULT_STACK_SIZE = 64 << 10, FF_DEEP_STACK_SIZE = 1 << 20 };
 
 struct ff_native {
     struct ff_recording *recording;

@@ -2,8 +2,9 @@
 #include "base/clock.h"
 #include "record/access.h"
 #include "record/event_names.h"
+#include "record/native/outer_stacks.h"
 #include "record/native/perf_accounts.h"
-#include "record/native/perf_events.h"
+#include "record/native/short_copies.h"
 #include "record/native/stops.h"
 #include "record/native/watch.h"
 
@@ -28,6 +29,8 @@ struct state {
     uint64_t lost, told_lost; /* since the start: in all, and by records */
     struct ff_perf_accounts accounts;
     struct ff_stops stops;
+    struct ff_outer_stacks outer;
+    struct ff_short_copies copies;
     int64_t next_clocks;
     int64_t burst_ends;
     pid_t amid_exec; /* its arguments may not have been in place at the last read */
@@ -75,6 +78,8 @@ static bool prepare(struct ff_recording *recording, struct ff_error *err)
     struct state *state = recording->state;
     state->native.tracked = true;
     state->accounts.native = state->stops.native = &state->native;
+    state->outer.native = state->copies.native = &state->native;
+    state->copies.events = &state->events;
     return ff_native_prepare(&state->native, recording, DEFAULT_HERTZ, err);
 }
 
@@ -102,15 +107,43 @@ static bool is_repeat(struct state *state, const struct ff_perf_sample *sample, 
     return first != FF_NONE && first != id;
 }
 
+/* Returns the sample's kind, or FF_NONE. */
+static uint32_t parse_sample(const struct state *state, const struct ff_perf_record *record,
+                             struct ff_perf_sample *sample)
+{
+    const struct ff_perf_events *events = &state->events;
+    uint32_t kind =
+        ff_map_get(&events->kind_of_id, ff_perf_record_id(&events->kinds[0].attr, record), 0);
+    if (kind == FF_NONE || !ff_perf_parse_sample(&events->kinds[kind].attr, record, sample))
+        return FF_NONE;
+    /* In the midst of exec or exit, the user stack is gone and only the kernel's is left. */
+    if (!sample->stack.size && sample->stack.depth)
+        sample->stack.registers = NULL;
+    sample->stack.time = (int64_t)sample->time;
+    return kind;
+}
+
+static struct ff_stacks_place locate(struct state *state, struct ff_task *task,
+                                     struct ff_raw_stack stack, uint32_t kind)
+{
+    struct ff_native *native = &state->native;
+    struct ff_stacks_place place = ff_stacks_locate(native->stacks, &stack);
+    if (!kind)
+        ff_short_copies_learn(&state->copies, stack.size, place);
+    if (!place.truncated || !task || native->recording->options.stack_size ||
+        !ff_outer_stacks_join(&state->outer, task, &stack))
+        return place;
+    struct ff_stacks_place whole = ff_stacks_locate(native->stacks, &stack);
+    return whole.truncated || whole.broken ? place : whole;
+}
+
 static void on_sample(struct state *state, const struct ff_perf_record *record)
 {
     struct ff_native *native = &state->native;
-    uint32_t kind = ff_map_get(&state->events.kind_of_id,
-                               ff_perf_record_id(&state->events.kinds[0].attr, record), 0);
     struct ff_perf_sample sample;
-    if (kind == FF_NONE ||
-        !ff_perf_parse_sample(&state->events.kinds[kind].attr, record, &sample) ||
-        is_repeat(state, &sample, kind))
+    uint32_t kind = parse_sample(state, record, &sample);
+    if (kind == FF_NONE || is_repeat(state, &sample, kind) ||
+        (!kind && !ff_short_copies_counts(&state->copies, sample.id, sample.stack.time)))
         return;
     struct ff_task *task =
         sample.stack.tid > 0 ? ff_native_task(native, sample.stack.pid, sample.stack.tid) : NULL;
@@ -118,11 +151,7 @@ static void on_sample(struct state *state, const struct ff_perf_record *record)
         !kind && task ? ff_stops_weigh(&state->stops, task, (int64_t)sample.time) : native->period;
     if (!weight)
         return;
-    /* In the midst of exec or exit, the user stack is gone and only the kernel's is left. */
-    if (!sample.stack.size && sample.stack.depth)
-        sample.stack.registers = NULL;
-    sample.stack.time = (int64_t)sample.time;
-    struct ff_stacks_place place = ff_stacks_locate(native->stacks, &sample.stack);
+    struct ff_stacks_place place = locate(state, task, sample.stack, kind);
     if (kind) {
         const struct ff_core_type *core = ff_core_type_for(
             &state->events.core_types, &state->events.kinds[kind].attr, sample.cpu);
@@ -195,6 +224,7 @@ static void on_fork(struct state *state, const struct ff_perf_record *record)
     struct ff_native *native = &state->native;
     struct task_record fork;
     memcpy(&fork, record + 1, sizeof fork);
+    state->copies.forked = true;
     if (fork.parent_tid > 0)
         ff_native_task(native, fork.parent_pid, fork.parent_tid);
     ff_perf_feed(native->session, record);
@@ -279,6 +309,20 @@ static void read_command_lines(struct state *state)
     }
 }
 
+/* So does this. */
+static void read_outer_stacks(struct state *state)
+{
+    ff_outer_stacks_begin(&state->outer);
+    for (size_t at = 0; at < state->batch.len;) {
+        const struct ff_perf_record *record = (const void *)(state->batch.data + at);
+        at += record->size;
+        struct ff_perf_sample sample;
+        if (record->type == PERF_RECORD_SAMPLE && parse_sample(state, record, &sample) != FF_NONE)
+            ff_outer_stacks_mark(&state->outer, &sample.stack);
+    }
+    ff_outer_stacks_read(&state->outer);
+}
+
 static void on_record(struct state *state, const struct ff_perf_record *record)
 {
     if (record->type == PERF_RECORD_SAMPLE)
@@ -302,6 +346,7 @@ static void read_records(struct state *state)
     ff_rings_take(&state->events.rings, &state->batch);
     if (!ff_profile_allocated(&state->native.recording->profile, !state->batch.failed))
         return;
+    read_outer_stacks(state);
     read_command_lines(state);
     if (!state->batch.len)
         return;
@@ -343,6 +388,7 @@ static bool poll_events(struct ff_recording *recording, int64_t *next, struct ff
         read_clocks_and_records(state);
     else
         read_records(state);
+    ff_short_copies_adjust(&state->copies, state->lost);
     bool off_cpu = ff_native_wants_off_cpu(native);
     ff_native_scan(native, off_cpu ? SCAN_FOR_BLOCKED : FF_SECOND);
     if (off_cpu && !state->batch.len)
@@ -396,6 +442,7 @@ static void release(struct ff_recording *recording)
     struct state *state = recording->state;
     ff_stops_end(&state->stops);
     ff_perf_events_close(&state->events);
+    ff_outer_stacks_free(&state->outer);
     ff_native_release(&state->native);
     ff_buf_free(&state->batch);
     ff_map_free(&state->first_ids);

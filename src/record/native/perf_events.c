@@ -123,6 +123,22 @@ static int open_on_cpu(const struct ff_perf_events *events, const struct perf_ev
     return fd < 0 && core && errno == ENOENT ? ff_perf_event_open(attr, target, cpu, flags) : fd;
 }
 
+/* Takes over the descriptor and sends its records to the ring. Returns its id; 0 after an error. */
+static uint64_t adopt(struct ff_perf_events *events, struct ff_native *native, uint32_t number,
+                      struct ff_perf_descriptor opened, const struct ff_ring *ring)
+{
+    if (!FF_PUSH(events->fds, opened)) {
+        close(opened.fd);
+        return 0;
+    }
+    uint64_t id;
+    if (ioctl(opened.fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) != 0 ||
+        ioctl(opened.fd, PERF_EVENT_IOC_ID, &id) != 0)
+        return 0;
+    ff_perf_add_event_id(native->session, number, id);
+    return ff_map_put(&events->kind_of_id, id, 0, number) ? id : 0;
+}
+
 static bool open_one(struct ff_perf_events *events, struct ff_native *native, uint32_t number,
                      int target, const struct ff_ring *ring, struct ff_error *err)
 {
@@ -145,17 +161,10 @@ static bool open_one(struct ff_perf_events *events, struct ff_native *native, ui
             ff_warn(native->recording->diag, "thread %d is left out: permission denied", target);
         return denied || errno == ESRCH || errno == ENODEV || explain(kind, err);
     }
-    if (!FF_PUSH(events->fds, fd)) {
-        close(fd);
-        return ff_fail_memory(err);
-    }
-    uint64_t id;
-    if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) != 0 ||
-        ioctl(fd, PERF_EVENT_IOC_ID, &id) != 0 ||
-        (!kind->attr.enable_on_exec && ioctl(fd, PERF_EVENT_IOC_ENABLE, 0) != 0))
-        return ff_fail_errno(err, "cannot start a perf event");
-    ff_perf_add_event_id(native->session, number, id);
-    return ff_map_put(&events->kind_of_id, id, 0, number) || ff_fail_memory(err);
+    struct ff_perf_descriptor opened = {fd, number ? FF_PERF_OTHER : FF_PERF_CLOCK};
+    return (adopt(events, native, number, opened, ring) &&
+            (kind->attr.enable_on_exec || ioctl(fd, PERF_EVENT_IOC_ENABLE, 0) == 0)) ||
+           ff_fail_errno(err, "cannot start a perf event");
 }
 
 /* `target` is a thread, a cgroup's descriptor, or -1 for everything. */
@@ -227,17 +236,69 @@ bool ff_perf_events_open(struct ff_perf_events *events, struct ff_native *native
     return ok;
 }
 
+static bool open_short_for(struct ff_perf_events *events, struct ff_native *native,
+                           const struct perf_event_attr *attr, pid_t tid)
+{
+    for (size_t i = 0; i < events->rings.all.count; i++) {
+        const struct ff_ring *ring = &events->rings.all.items[i];
+        struct ff_perf_descriptor opened = {open_on_cpu(events, attr, tid, ring->cpu, 0),
+                                            FF_PERF_SHORT_CLOCK};
+        if (opened.fd < 0)
+            return errno == ESRCH;
+        uint64_t id = adopt(events, native, 0, opened, ring);
+        if (!id || !ff_map_put(&events->short_ids, id, 0, 0))
+            return false;
+    }
+    return true;
+}
+
+bool ff_perf_events_open_short(struct ff_perf_events *events, struct ff_native *native,
+                               uint32_t stack_size)
+{
+    struct perf_event_attr attr = events->kinds[0].attr;
+    attr.sample_stack_user = stack_size & ~7U;
+    attr.enable_on_exec = 0;
+    for (size_t i = 0; i < native->tasks.all.count; i++) {
+        const struct ff_task *task = &native->tasks.all.items[i];
+        if (!task->gone && !open_short_for(events, native, &attr, task->tid)) {
+            ff_perf_events_close_short(events);
+            return false;
+        }
+    }
+    return true;
+}
+
+int64_t ff_perf_events_switch(struct ff_perf_events *events, bool to_short)
+{
+    for (size_t i = 0; i < events->fds.count; i++)
+        if (events->fds.items[i].role == (to_short ? FF_PERF_SHORT_CLOCK : FF_PERF_CLOCK))
+            ioctl(events->fds.items[i].fd, PERF_EVENT_IOC_ENABLE, 0);
+    int64_t now = ff_now(CLOCK_MONOTONIC);
+    for (size_t i = 0; i < events->fds.count; i++)
+        if (events->fds.items[i].role == (to_short ? FF_PERF_CLOCK : FF_PERF_SHORT_CLOCK))
+            ioctl(events->fds.items[i].fd, PERF_EVENT_IOC_DISABLE, 0);
+    return now;
+}
+
+/* They are the last to have been opened. */
+void ff_perf_events_close_short(struct ff_perf_events *events)
+{
+    while (events->fds.count &&
+           events->fds.items[events->fds.count - 1].role == FF_PERF_SHORT_CLOCK)
+        close(events->fds.items[--events->fds.count].fd);
+}
+
 void ff_perf_events_disable(struct ff_perf_events *events)
 {
     for (size_t i = 0; i < events->fds.count; i++)
-        ioctl(events->fds.items[i], PERF_EVENT_IOC_DISABLE, 0);
+        ioctl(events->fds.items[i].fd, PERF_EVENT_IOC_DISABLE, 0);
 }
 
 uint64_t ff_perf_events_lost(const struct ff_perf_events *events)
 {
     uint64_t lost = 0, value_and_lost[2];
     for (size_t i = 0; i < events->fds.count; i++)
-        if (read(events->fds.items[i], value_and_lost, sizeof value_and_lost) ==
+        if (read(events->fds.items[i].fd, value_and_lost, sizeof value_and_lost) ==
             sizeof value_and_lost)
             lost += value_and_lost[1];
     return lost;
@@ -246,10 +307,11 @@ uint64_t ff_perf_events_lost(const struct ff_perf_events *events)
 void ff_perf_events_close(struct ff_perf_events *events)
 {
     for (size_t i = 0; i < events->fds.count; i++)
-        close(events->fds.items[i]);
+        close(events->fds.items[i].fd);
     free(events->fds.items);
     free(events->core_types.items);
     ff_rings_close(&events->rings);
     ff_map_free(&events->kind_of_id);
+    ff_map_free(&events->short_ids);
     ff_map_free(&events->latecomers);
 }

@@ -11,6 +11,11 @@ struct ff_perf_event {
     struct perf_event_attr attr;
 };
 
+struct ff_perf_descriptor {
+    int fd;
+    enum { FF_PERF_CLOCK, FF_PERF_SHORT_CLOCK, FF_PERF_OTHER } role;
+};
+
 /* Zeroed, they can be closed. */
 struct ff_perf_events {
     struct ff_perf_event kinds[FF_MAX_EVENTS + 1]; /* numbered as in the session */
@@ -21,8 +26,8 @@ struct ff_perf_events {
 
     ff_core_types core_types;
     struct ff_rings rings;
-    FF_ARRAY(int) fds;
-    struct ff_map kind_of_id;
+    FF_ARRAY(struct ff_perf_descriptor) fds;
+    struct ff_map kind_of_id, short_ids;
 };
 
 /* Sampling begins at once, or when a command calls exec. */
@@ -33,6 +38,19 @@ bool ff_perf_events_open(struct ff_perf_events *events, struct ff_native *native
 static inline bool ff_perf_events_keep_apart(const struct ff_perf_events *events)
 {
     return events->kinds[0].attr.sample_type & PERF_SAMPLE_READ;
+}
+
+/* Gives each living thread a second clock, which copies `stack_size` bytes and is not yet running.
+ * Its records are of the same kind as the first's. False, with none open, if any cannot be had. */
+bool ff_perf_events_open_short(struct ff_perf_events *events, struct ff_native *native,
+                               uint32_t stack_size);
+/* Starts one clock and then stops the other. Returns a time at which both ran. */
+int64_t ff_perf_events_switch(struct ff_perf_events *events, bool to_short);
+void ff_perf_events_close_short(struct ff_perf_events *events);
+
+static inline bool ff_perf_events_is_short(const struct ff_perf_events *events, uint64_t id)
+{
+    return ff_map_get(&events->short_ids, id, 0) != FF_NONE;
 }
 
 void ff_perf_events_disable(struct ff_perf_events *events);

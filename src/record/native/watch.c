@@ -20,7 +20,6 @@
 #define STALL (200 * FF_MILLISECOND)
 enum {
     SLACK_PERIODS = 4,
-    DEEP_STACK = 1 << 20,
     /* Checking an idle thread is delayed by at most this fraction of the time it has been idle. */
     STILL_SHARE = 16,
     /* The pause between rounds is at least this multiple of a round's duration. */
@@ -122,9 +121,9 @@ static void locate_blocked(struct ff_native *native, struct ff_task *task, uint6
     struct ff_raw_stack stack = {.pid = task->pid, .tid = task->tid, .pc = pc, .sp = sp};
     locate_with(native, task, stack, native->stack, native->stack_size);
     bool cut = task->has_blocked_place && task->blocked_place.truncated;
-    char *room = cut && !native->recording->options.stack_size ? malloc(DEEP_STACK) : NULL;
+    char *room = cut && !native->recording->options.stack_size ? malloc(FF_DEEP_STACK_SIZE) : NULL;
     if (room)
-        locate_with(native, task, stack, room, DEEP_STACK);
+        locate_with(native, task, stack, room, FF_DEEP_STACK_SIZE);
     free(room);
 }
 

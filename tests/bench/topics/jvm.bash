@@ -1,5 +1,5 @@
 # What reading its frames costs a JVM, beside async-profiler; and how many of javac's stacks are whole.
-have java javac || return 0
+have java javac perf || return 0
 scratch=$(mktemp -d "$PWD/jvm.XXXXXX")
 trap 'rm -rf "$scratch"' EXIT
 javac -d "$scratch" "$BENCH/programs/Stolen.java"
@@ -10,11 +10,13 @@ peer=
 for _ in {1..7}; do
     java -cp "$scratch" Stolen >>"$scratch/alone"
     flamefold record -q -F 999 -o "$scratch/out.svg" -- java -cp "$scratch" Stolen >>"$scratch/ours"
+    perf record -q -N -e cpu-clock -F 999 -o "$scratch/perf.data" -- java -cp "$scratch" Stolen >>"$scratch/timer"
     [[ -z $peer ]] || java "-agentpath:$peer=start,quiet,event=cpu,interval=1001us,file=$scratch/peer.collapsed" \
         -cp "$scratch" Stolen >>"$scratch/peer"
 done
 figure 'slowdown of a JVM at 999 Hz' "$(stolen "$scratch/ours" "$scratch/alone")" % at-most 2
-[[ -z $peer ]] || figure 'the same, against async-profiler' "$(stolen "$scratch/ours" "$scratch/alone")" % \
+figure "the kernel's timer alone, with no stack" "$(stolen "$scratch/timer" "$scratch/alone")" %
+[[ -z $peer ]] || figure 'ours, against async-profiler' "$(stolen "$scratch/ours" "$scratch/alone")" % \
     at-most "$(stolen "$scratch/peer" "$scratch/alone")"
 
 flamefold record -q -o "$scratch/javac.folded" -- javac -cp "$FF_BUILD/flamefold.jar" -d "$scratch" "$BENCH"/programs/*.java "$BENCH"/../programs/jvm/*.java

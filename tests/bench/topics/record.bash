@@ -13,12 +13,15 @@ for _ in {1..7}; do
     flamefold record -q -o "$scratch/out.svg" -- ./record-target stolen 1 >>"$scratch/ours"
     perf record -q -N -e cpu-clock -F 999 --call-graph dwarf -o "$scratch/perf.data" -- \
         ./record-target stolen 1 >>"$scratch/perf"
+    perf record -q -N -e cpu-clock -F 999 -o "$scratch/perf.data" -- \
+        ./record-target stolen 1 >>"$scratch/timer"
     flamefold record -q --engine ptrace -o "$scratch/out.svg" -- \
         ./record-target stolen 1 >>"$scratch/ptrace"
     flamefold record -q --loop 1m -o "$scratch/always" -- ./record-target stolen 1 >>"$scratch/loop"
 done
 figure 'slowdown at 999 Hz' "$(stolen "$scratch/ours" "$scratch/alone")" % at-most 1
-figure 'the same, against perf record --call-graph dwarf' "$(stolen "$scratch/ours" "$scratch/alone")" % at-most "$(stolen "$scratch/perf" "$scratch/alone")"
+figure "the kernel's timer alone, with no stack" "$(stolen "$scratch/timer" "$scratch/alone")" %
+figure 'ours, against perf record --call-graph dwarf' "$(stolen "$scratch/ours" "$scratch/alone")" % at-most "$(stolen "$scratch/perf" "$scratch/alone")"
 figure 'slowdown with the ptrace engine at 199 Hz' "$(stolen "$scratch/ptrace" "$scratch/alone")" %
 
 flamefold record -q -e offcpu -o "$scratch/sleeps.folded" -- ./record-target sleeps 3

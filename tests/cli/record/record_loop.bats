@@ -5,11 +5,6 @@
 load ../helpers
 load ../record
 
-# has_chunks DIRECTORY COUNT: at least so many.
-has_chunks() {
-    (($(find "$1" -name 'flamefold-*.pb.gz' | wc -l) >= $2))
-}
-
 @test "chunks meet with no gap, hold every sample, and name their host" {
     allowed 'with the perf engine'
     run --separate-stderr flamefold record --loop 50ms -F 999 -o new/chunks -- target split 0.5

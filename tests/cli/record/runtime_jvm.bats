@@ -29,10 +29,7 @@ end_jvm() {
 
 # record_for TICKS OPTION...: records PID to out.pb.gz until it has used so much CPU time.
 record_for() {
-    flamefold record -p "$PID" -o out.pb.gz "${@:2}" 2>log -- bash -c '
-        ticks() { sed "s/.*) //" "/proc/$1/stat" | awk "{ print \$12 + \$13 }"; }
-        end=$(($(ticks "$1") + $2))
-        while (($(ticks "$1") < end && SECONDS < 60)); do sleep 0.1; done' - "$PID" "$1"
+    record_while_it_runs "$@" -o out.pb.gz 2>log
 }
 
 main_thread() {

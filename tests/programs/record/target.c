@@ -25,6 +25,12 @@ static double now(clockid_t clock)
     return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
+static void say_ready(void)
+{
+    puts("ready");
+    fflush(stdout);
+}
+
 static void count(long turns)
 {
     for (long i = 0; i < turns; i++)
@@ -134,16 +140,63 @@ APART static int deep(void)
     return 0;
 }
 
+/* About 200 KB, which is more than the kernel can copy. */
+APART static int deeper(void)
+{
+    say_ready();
+    recurse(200);
+    return 0;
+}
+
+APART static void descend(int levels, void (*bottom)(void))
+{
+    char locals[1000];
+    __asm__ volatile("" : : "r"(locals));
+    if (levels)
+        descend(levels - 1, bottom);
+    else
+        bottom();
+    STAY();
+}
+
+/* The frames between each caller and its own work are the same, byte for byte. */
+static void (*turn)(void);
+
+APART static void take_turn(void)
+{
+    turn();
+    STAY();
+}
+
+#define TURN(name, turns)                                                                          \
+    APART static void name##_work(void)                                                            \
+    {                                                                                              \
+        count(turns);                                                                              \
+        STAY();                                                                                    \
+    }                                                                                              \
+    APART static void name(void)                                                                   \
+    {                                                                                              \
+        turn = name##_work;                                                                        \
+        descend(100, take_turn);                                                                   \
+        STAY();                                                                                    \
+    }
+TURN(left, 1000000)
+TURN(right, 1000001)
+
+/* Two callers take turns, far more often than a stack can be read. */
+APART static int turns(void)
+{
+    while (now(CLOCK_THREAD_CPUTIME_ID) < seconds) {
+        left();
+        right();
+    }
+    return 0;
+}
+
 static void *thread_main(void *unused)
 {
     in_thread();
     return unused;
-}
-
-static void say_ready(void)
-{
-    puts("ready");
-    fflush(stdout);
 }
 
 APART static int family(void)
@@ -187,6 +240,42 @@ static void on_signal(int number)
         ending = 1;
     else
         signals++;
+}
+
+APART static void spin_until_ended(void)
+{
+    while (!ending)
+        count(100000);
+    STAY();
+}
+
+static void *sink_main(void *unused)
+{
+    say_ready();
+    while (signals < 1)
+        usleep(1000);
+    while (signals < 2)
+        count(100000);
+    descend(40, spin_until_ended);
+    return unused;
+}
+
+/* Idle until a SIGUSR1, shallow until another, and then deep until a SIGTERM. The memory that
+ * follows its stack can be read. */
+APART static int sink(void)
+{
+    static char memory[1 << 20];
+    memset(memory, 1, sizeof memory);
+    signal(SIGUSR1, on_signal);
+    signal(SIGTERM, on_signal);
+    pthread_attr_t own;
+    pthread_attr_init(&own);
+    pthread_attr_setstack(&own, memory, sizeof memory / 2);
+    pthread_t thread;
+    if (pthread_create(&thread, &own, sink_main, NULL) || pthread_join(thread, NULL))
+        return 1;
+    printf("%.0f\n", 1000 * now(CLOCK_PROCESS_CPUTIME_ID));
+    return 0;
 }
 
 /* Fails if a wait is cut short, or a signal goes missing. */
@@ -277,7 +366,8 @@ int main(int argc, char **argv)
     } modes[] = {{"split", split},       {"sleeps", sleeps},      {"mixed", mixed},
                  {"syscalls", syscalls}, {"faults", touch_pages}, {"deep", deep},
                  {"family", family},     {"crowd", crowd},        {"fragile", fragile},
-                 {"stolen", stolen},     {"churn", churn},        {"requests", requests}};
+                 {"stolen", stolen},     {"churn", churn},        {"requests", requests},
+                 {"deeper", deeper},     {"turns", turns},        {"sink", sink}};
     seconds = argc > 2 ? strtod(argv[2], NULL) : 1;
     for (size_t i = 0; argc > 1 && i < sizeof modes / sizeof *modes; i++)
         if (strcmp(argv[1], modes[i].name) == 0)
