@@ -1,6 +1,6 @@
 #include "runtime/node/code.h"
 
-#include "base/cursor.h"
+#include "codec/protobuf.h"
 
 enum {
     MAX_CODES = 1 << 16,
@@ -43,6 +43,14 @@ void ff_v8_forget_codes(struct ff_v8_codes *codes)
     *codes = (struct ff_v8_codes){.functions = codes->functions, .nests = codes->nests};
 }
 
+static enum ff_v8_tier tier_of(const struct ff_v8_layout *layout, int32_t kind)
+{
+    enum { FIRST_WASM_KIND = 5 };
+    if (kind >= layout->code.baseline_kind)
+        return kind == layout->code.baseline_kind ? FF_V8_BASELINE : FF_V8_OPTIMISED;
+    return kind >= FIRST_WASM_KIND ? FF_V8_WASM_WRAPPER : FF_V8_STUB;
+}
+
 /* Instructions follow an InstructionStream that points to their Code, or, in the oldest releases,
  * the Code itself. */
 static bool read_code(struct ff_v8_heap *heap, uint64_t header, struct ff_v8_code *code)
@@ -60,9 +68,7 @@ static bool read_code(struct ff_v8_heap *heap, uint64_t header, struct ff_v8_cod
         .start = has_stream ? ff_v8_field(&object, layout->code.start)
                             : header + (uint64_t)layout->code.start,
         .size = ff_v8_field32(&object, layout->code.size),
-        .tier = kind < layout->code.baseline_kind    ? FF_V8_STUB
-                : kind == layout->code.baseline_kind ? FF_V8_BASELINE
-                                                     : FF_V8_OPTIMISED,
+        .tier = tier_of(layout, kind),
         .name = FF_NONE,
         .header = header,
         .object = object.pointer,
@@ -161,24 +167,12 @@ struct positions {
     uint64_t offset, position;
 };
 
-static uint64_t take_varint(struct ff_cursor *cursor)
-{
-    uint64_t value = 0;
-    for (unsigned shift = 0; shift < 64; shift += 7) {
-        uint8_t byte = ff_cursor_byte(cursor);
-        value |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80)
-            break;
-    }
-    return value;
-}
-
 /* An entry is two differences from the one before, of which the second is zigzag encoded. Older
  * releases put a flag in the sign of the first, which after zigzag is its lowest bit. */
 static bool next_position(struct positions *table)
 {
-    table->offset += take_varint(&table->cursor) >> (table->have_flags ? 2 : 1);
-    uint64_t zigzag = take_varint(&table->cursor);
+    table->offset += ff_pb_varint(&table->cursor) >> (table->have_flags ? 2 : 1);
+    uint64_t zigzag = ff_pb_varint(&table->cursor);
     table->position += (zigzag >> 1) ^ -(zigzag & 1);
     return !table->cursor.failed;
 }

@@ -4,7 +4,8 @@
 
 #include "runtime/node/functions.h"
 
-enum ff_v8_tier { FF_V8_STUB, FF_V8_BASELINE, FF_V8_OPTIMISED }; /* a stub is not a function's */
+/* The first two are not a function's code. */
+enum ff_v8_tier { FF_V8_STUB, FF_V8_WASM_WRAPPER, FF_V8_BASELINE, FF_V8_OPTIMISED };
 
 struct ff_v8_code {
     uint64_t start, size; /* of its instructions; 0 once they are gone */

@@ -14,17 +14,18 @@
 static const struct release {
     int32_t major, minor, node_abi;
     int32_t code_data, code_positions, code_stream, code_flags, code_size, code_start;
+    int32_t wasm_size, wasm_index;
     bool positions_have_flags, tested;
 } releases[] = {
-    {10, 2, 108, 16, 24, -1, 48, 40, 128, false, true},  /* Node 18 */
-    {10, 8, 111, 16, 24, -1, 48, 40, 128, false, false}, /* 19 */
-    {11, 3, 115, 16, 24, 32, 48, 56, 40, false, true},   /* 20 */
-    {11, 8, 120, 8, 16, 24, 40, 44, 32, false, false},   /* 21 */
-    {12, 4, 127, 8, 16, 32, 48, 52, 40, false, true},    /* 22 */
-    {12, 9, 131, 8, 16, 32, 48, 52, 40, false, false},   /* 23 */
-    {13, 6, 137, 8, 16, 32, 52, 56, 40, false, true},    /* 24 */
-    {14, 1, 141, 8, 16, 32, 52, 56, 40, true, true},     /* 25 */
-    {14, 6, 147, 8, 16, 32, 52, 56, 40, true, true},     /* 26 */
+    {10, 2, 108, 16, 24, -1, 48, 40, 128, 32, 48, false, true}, /* Node 18 */
+    {10, 8, 111, 16, 24, -1, 48, 40, 128, 0, 0, false, false},  /* 19 */
+    {11, 3, 115, 16, 24, 32, 48, 56, 40, 24, 44, false, true},  /* 20 */
+    {11, 8, 120, 8, 16, 24, 40, 44, 32, 24, 44, false, false},  /* 21 */
+    {12, 4, 127, 8, 16, 32, 48, 52, 40, 24, 44, false, true},   /* 22 */
+    {12, 9, 131, 8, 16, 32, 48, 52, 40, 0, 0, false, false},    /* 23 */
+    {13, 6, 137, 8, 16, 32, 52, 56, 40, 32, 56, false, true},   /* 24 */
+    {14, 1, 141, 8, 16, 32, 52, 56, 40, 32, 56, true, true},    /* 25 */
+    {14, 6, 147, 8, 16, 32, 52, 56, 40, 32, 56, true, true},    /* 26 */
 };
 
 /* A name that ends in "__" stands for any C++ type after it. */
@@ -51,6 +52,8 @@ static const struct fact {
     {"type_TrustedByteArray__", AT(type.trusted_byte_array), false},
     {"type_JSRegExp__", AT(type.regexp), false},
     {"type_IrRegExpData__", AT(type.regexp_data), false},
+    {"type_WasmInstanceObject__", AT(type.wasm_instance), false},
+    {"type_WasmModuleObject__", AT(type.wasm_module), false},
     {"class_JSFunction__shared__", AT(function_shared), true},
     {"class_SharedFunctionInfo__name_or_scope_info__", AT(shared_scope_info), true},
     {"class_SharedFunctionInfo__script_or_debug_info__", AT(shared_script), true},
@@ -72,7 +75,8 @@ static const struct fact {
     {"off_fp_context", AT(slot.marker), true},
     {"off_fp_function", AT(slot.function), true},
     {"off_fp_bytecode_array", AT(slot.bytecode), true},
-    {"frametype_WasmFrame", AT(wasm_frame_type), false},
+    {"frametype_WasmFrame", AT(frame_type.wasm), false},
+    {"frametype_WasmToJsFrame", AT(frame_type.wasm_to_js), false},
 };
 
 struct search {
@@ -124,6 +128,8 @@ static bool start_from_release(struct ff_v8_layout *layout)
         layout->code.flags = row->code_flags;
         layout->code.size = row->code_size;
         layout->code.start = row->code_start;
+        layout->wasm.size = row->wasm_size;
+        layout->wasm.index = row->wasm_index;
         layout->positions_have_flags = row->positions_have_flags;
         layout->tested = row->tested;
         /* The oldest releases do not give these. */

@@ -30,7 +30,7 @@ struct ff_v8_layout {
         int32_t map, shared, shared_wrapper, script, scope_info, debug_info;
         int32_t bytecode, interpreter_data, code, instruction_stream;
         int32_t fixed_array, trusted_array, protected_array, byte_array, trusted_byte_array;
-        int32_t regexp, regexp_data;
+        int32_t regexp, regexp_data, wasm_instance, wasm_module;
     } type;
 
     int32_t function_shared, shared_scope_info, shared_script;
@@ -53,7 +53,13 @@ struct ff_v8_layout {
     struct {
         int32_t marker, function, bytecode;
     } slot;
-    int32_t wasm_frame_type;
+    struct {
+        int32_t wasm, wasm_to_js;
+    } frame_type;
+    /* In a WasmCode. Both are 0 where they are not known. */
+    struct {
+        int32_t size, index;
+    } wasm;
     bool positions_have_flags; /* a position's code offset has two flag bits, not a sign */
 
     uint64_t builtins; /* the symbol value of V8's embedded code, or 0 if it is stripped */

@@ -154,7 +154,7 @@ static enum ff_runtime_attach attach(void *opaque, const struct ff_runtime_targe
     process->load_bias = target->load_bias;
     process->heap = (struct ff_v8_heap){.layout = &build->layout, .pid = target->pid};
     process->functions.heap = &process->heap;
-    process->codes.functions = &process->functions;
+    process->codes.functions = process->wasm.functions = &process->functions;
     process->async = ff_v8_async_new(&process->codes);
     return FF_ATTACH_DONE;
 }
@@ -164,6 +164,7 @@ static void detach(void *state)
     struct ff_v8_process *process = state;
     ff_v8_async_free(process->async);
     ff_v8_forget_codes(&process->codes);
+    ff_v8_forget_wasm(&process->wasm);
     ff_v8_forget_functions(&process->functions);
     ff_strtab_free(&process->codes.nests);
     ff_strtab_free(&process->functions.names);

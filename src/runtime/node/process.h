@@ -5,6 +5,7 @@
 #include "runtime/node/async.h"
 #include "runtime/node/code.h"
 #include "runtime/node/processor.h"
+#include "runtime/node/wasm.h"
 #include "runtime/runtime.h"
 #include "unwind/rules.h"
 
@@ -23,6 +24,7 @@ struct ff_v8_process {
     struct ff_v8_heap heap;
     struct ff_v8_functions functions;
     struct ff_v8_codes codes;
+    struct ff_v8_wasm wasm;
     struct ff_v8_async *async; /* or NULL */
     struct ff_map returns;     /* what is known of return addresses in builtins */
     struct ff_map mappings;    /* whether each anonymous one is a copy of the builtins */

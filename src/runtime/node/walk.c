@@ -274,6 +274,33 @@ static bool is_in_perf_map(const struct step *step)
     return map && ff_binary_lookup(map, step->frame->address, found);
 }
 
+static enum ff_step step_wasm(const struct step *step, const struct ff_v8_wasm_code *wasm)
+{
+    struct ff_v8_code code = {.start = wasm->start, .size = wasm->size};
+    uint64_t pc, sp;
+    yield_name(step, wasm->name);
+    return step->frame->interrupted && find_frameless_return(step, &code, &pc, &sp)
+               ? return_to(step, pc, sp)
+               : FF_STEP_DECLINED;
+}
+
+/* The marker is the type, shifted left. */
+static bool has_type(const struct step *step, int32_t type)
+{
+    return slot(step, step->layout->slot.marker) == (uint64_t)type * 2;
+}
+
+static uint32_t name_by_type(const struct step *step, const struct ff_v8_code *code)
+{
+    struct ff_strtab *names = &step->process->functions.names;
+    if (code ? code->tier == FF_V8_WASM_WRAPPER
+             : has_type(step, step->layout->frame_type.wasm_to_js))
+        return ff_strtab_intern(names, FF_SPAN("[WebAssembly wrapper]"));
+    return has_type(step, step->layout->frame_type.wasm)
+               ? ff_strtab_intern(names, FF_SPAN(FF_V8_UNNAMED_WASM))
+               : FF_NONE;
+}
+
 static enum ff_step step_generated(const struct step *step)
 {
     struct ff_v8_process *process = step->process;
@@ -287,21 +314,22 @@ static enum ff_step step_generated(const struct step *step)
             yield_native(step, address);
         return outcome;
     }
-    /* The marker is the type, shifted left. WebAssembly's code is not in the heap. */
-    bool is_wasm =
-        slot(step, step->layout->slot.marker) == (uint64_t)step->layout->wasm_frame_type * 2;
+    /* The instance is in the slot where a JavaScript frame has its function. */
+    bool is_wasm = has_type(step, step->layout->frame_type.wasm);
+    const struct ff_v8_wasm_code *wasm = ff_v8_find_wasm(
+        &process->wasm, frame->address, is_wasm ? slot(step, step->layout->slot.function) : 0);
+    if (wasm)
+        return step_wasm(step, wasm);
     struct ff_v8_code *code =
         is_wasm ? NULL : ff_v8_find_code(&process->codes, frame->address, frame->code->start);
-    if (code && code->tier != FF_V8_STUB)
+    if (code && code->tier >= FF_V8_BASELINE)
         return step_function(step, code);
     if (!code && !step->frame->interrupted && is_function_frame(step) && !process->heap.exited)
         ff_v8_note_move(&process->heap, process->heap.sample_time);
-    uint32_t name = code ? name_of_stub(step, code) : FF_NONE;
+    uint32_t name = code && code->tier == FF_V8_STUB ? name_of_stub(step, code) : FF_NONE;
     if (name == FF_NONE && is_in_perf_map(step))
         return FF_STEP_DECLINED;
-    if (is_wasm)
-        name = ff_strtab_intern(&process->functions.names, FF_SPAN("[WebAssembly]"));
-    yield_name(step, name);
+    yield_name(step, name == FF_NONE ? name_by_type(step, code) : name);
     return FF_STEP_DECLINED;
 }
 
