@@ -5,11 +5,11 @@ ASYNC_MODULES := $(BUILD)/modules/async.so $(BUILD)/modules/flamefold-async.cjs
 MODULES += $(ASYNC_MODULES)
 all: $(ASYNC_MODULES)
 
-$(BUILD)/modules/async.so: src/record/async/module/addon.c src/runtime/node/journal.h
+$(BUILD)/modules/async.so: $(wildcard src/record/async/module/*.[ch]) src/runtime/node/journal.h
 	$(call say,LINK,$@)
 	$(Q)mkdir -p $(@D) && $(CC) $(FF_CPPFLAGS) $(CPPFLAGS) \
 		$(filter-out -fsanitize%,$(CFLAGS) $(LDFLAGS)) -std=gnu11 -fPIC -fvisibility=hidden \
-		$(WARNINGS) -shared -Wl,--as-needed,-z,now,-z,relro,-z,noexecstack -o $@ $<
+		$(WARNINGS) -shared -Wl,--as-needed,-z,now,-z,relro,-z,noexecstack -o $@ $(filter %.c,$^)
 
 $(BUILD)/modules/flamefold-async.cjs: src/record/async/module/flamefold-async.cjs
 	$(Q)mkdir -p $(@D) && cp $< $@

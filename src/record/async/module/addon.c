@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/module.h"
+#include "record/async/module/fingerprint.h"
 #include "runtime/node/journal.h"
 
 /* Node-API, which is the same in every release. Its handles are opaque, and 0 is success. */
@@ -28,27 +29,19 @@ int napi_set_instance_data(handle env, void *data, void (*release)(handle, void 
 int napi_throw_error(handle env, const char *code, const char *message);
 FF_EXPORT handle napi_register_module_v1(handle env, handle exports);
 
-/* v8::RegisterState and v8::SampleInfo, with room for the fields that we leave zero or ignore. */
-struct registers {
-    void *pc, *sp, *fp, *others[13];
-};
-
-struct sample {
-    size_t count;
-    void *others[31];
-};
-
-handle v8_current_isolate(void) __asm__("_ZN2v87Isolate10GetCurrentEv");
-void v8_sample_stack(handle isolate, const struct registers *registers, void **frames, size_t limit,
-                     struct sample *sample) __asm__("_ZN2v87Isolate14GetStackSampleERKNS_"
-                                                    "13RegisterStateEPPvmPNS_10SampleInfoE");
-
-/* More than the script keeps of a stack. */
-enum { FINGERPRINT_FRAMES = 64, EXACT_BITS_OF_DOUBLE = 53 };
+enum { STEPS = 1 << 13, EXACT_BITS_OF_DOUBLE = 53 };
 
 struct thread {
     struct ff_journal *journal;
-    size_t used; /* of its texts */
+    size_t used;    /* of its texts */
+    uint32_t chain; /* the one that caused what runs now */
+    struct ff_fingerprints fingerprints;
+    uint64_t last_print;
+    /* A cache of what a chain becomes when a stack is added. */
+    struct step {
+        uint64_t key;
+        uint32_t chain;
+    } steps[STEPS];
 };
 
 static struct thread *open_call(handle env, handle call, handle *argument)
@@ -59,33 +52,59 @@ static struct thread *open_call(handle env, handle call, handle *argument)
     return thread;
 }
 
-/* A hash of where each JavaScript frame stands in its code or bytecode; 0 if V8 will not say. */
-static handle fingerprint(handle env, handle call)
+static uint64_t last_key(const struct thread *thread)
 {
-    (void)call;
-    void *frames[FINGERPRINT_FRAMES];
-    struct registers registers = {.sp = frames, .fp = __builtin_frame_address(0)};
-    struct sample sample;
-    sample.count = 0;
-    v8_sample_stack(v8_current_isolate(), &registers, frames, FINGERPRINT_FRAMES, &sample);
-    uint64_t hash = 0;
-    for (size_t i = 0; i < sample.count; i++)
-        hash = ff_hash_pair(hash, (uintptr_t)frames[i]);
-    handle result = NULL;
-    napi_create_double(env, (double)(hash >> (64 - EXACT_BITS_OF_DOUBLE)), &result);
+    return ff_hash_pair(thread->last_print, thread->chain);
+}
+
+static struct step *step_of(struct thread *thread, uint64_t key)
+{
+    return &thread->steps[(key >> 32) % STEPS];
+}
+
+/* The current chain with the current stack added, or undefined if that is not in the cache. */
+static handle recall(handle env, handle call)
+{
+    handle argument, result = NULL;
+    struct thread *thread = open_call(env, call, &argument);
+    thread->last_print = ff_fingerprint(&thread->fingerprints);
+    uint64_t key = last_key(thread);
+    const struct step *step = step_of(thread, key);
+    if (step->key == key)
+        napi_create_uint32(env, step->chain, &result);
     return result;
+}
+
+/* The fingerprint of the stack that recall() was last called from, or 0. */
+static handle last_print(handle env, handle call)
+{
+    handle argument, result = NULL;
+    uint64_t print = open_call(env, call, &argument)->last_print;
+    napi_create_double(env, (double)(print >> (64 - EXACT_BITS_OF_DOUBLE)), &result);
+    return result;
+}
+
+/* Takes the answer that recall() lacked. */
+static handle remember(handle env, handle call)
+{
+    handle argument;
+    struct thread *thread = open_call(env, call, &argument);
+    struct step step = {.key = last_key(thread)};
+    if (thread->last_print && napi_get_value_uint32(env, argument, &step.chain) == 0)
+        *step_of(thread, step.key) = step;
+    return NULL;
 }
 
 /* Notes that what runs from now on was caused by the given chain. */
 static handle enter(handle env, handle call)
 {
     handle argument;
-    uint32_t chain = 0;
-    struct ff_journal *journal = open_call(env, call, &argument)->journal;
-    napi_get_value_uint32(env, argument, &chain);
+    struct thread *thread = open_call(env, call, &argument);
+    struct ff_journal *journal = thread->journal;
+    napi_get_value_uint32(env, argument, &thread->chain);
     uint64_t count = journal->header.switch_count;
     journal->switches[count % FF_JOURNAL_SWITCHES] =
-        ff_journal_switch(ff_now(CLOCK_MONOTONIC), chain);
+        ff_journal_switch(ff_now(CLOCK_MONOTONIC), thread->chain);
     __atomic_store_n(&journal->header.switch_count, count + 1, __ATOMIC_RELEASE);
     return NULL;
 }
@@ -143,8 +162,12 @@ handle napi_register_module_v1(handle env, handle exports)
     static const struct {
         const char *name;
         callback *run;
-    } functions[] = {{"fingerprint", fingerprint}, {"enter", enter}, {"publish", publish}};
-    struct thread *thread = malloc(sizeof *thread);
+    } functions[] = {{"recall", recall},
+                     {"lastPrint", last_print},
+                     {"remember", remember},
+                     {"enter", enter},
+                     {"publish", publish}};
+    struct thread *thread = calloc(1, sizeof *thread);
     if (!thread || !(thread->journal = map_journal())) {
         free(thread);
         napi_throw_error(env, NULL, "cannot map memory for the journal");

@@ -2,7 +2,7 @@
 // each callback, and when that callback runs. src/runtime/node/journal.h describes what it writes.
 //
 // Capturing a stack takes tens of microseconds, so it is done once for each distinct stack. The
-// addon tells them apart by a hash of their return addresses, which takes less than one.
+// addon tells them apart by a hash of their return addresses, and remembers where each leads.
 "use strict";
 
 const MAX_FRAMES = 48;
@@ -11,12 +11,15 @@ const OLDEST_STACKS = 3;
 const NEWEST_STACKS = 7;
 const MAX_FINGERPRINTS = 1 << 16;
 const LEFT_OUT = 0;
+const NO_CHAIN = 0;
 const RECENT = 1024;
 const CALLBACKS_BETWEEN_CHECKS = 1 << 14;
 
 /**
  * @typedef {object} Addon
- * @property {() => number} fingerprint
+ * @property {() => number | undefined} recall
+ * @property {() => number} lastPrint
+ * @property {(chain: number) => void} remember
  * @property {(chain: number) => void} enter
  * @property {(text: string) => number} publish
  *
@@ -25,11 +28,6 @@ const CALLBACKS_BETWEEN_CHECKS = 1 << 14;
  * @property {() => string | null | undefined} getFileName
  * @property {() => number | null} getEnclosingLineNumber
  * @property {() => boolean} isAsync
- *
- * @typedef {object} Chain The stacks that led to a callback, oldest first.
- * @property {number} id
- * @property {number[]} stacks
- * @property {Map<number, Chain>} next What it becomes when each stack is added.
  */
 
 /**
@@ -79,27 +77,32 @@ function shorten(stacks) {
   return [...stacks.slice(0, OLDEST_STACKS), LEFT_OUT, ...stacks.slice(-NEWEST_STACKS)];
 }
 
-/** @param {Addon} addon */
-function makeChains({ fingerprint, publish }) {
+/**
+ * A chain is the stacks that led to a callback, oldest first, and is known by its id in the journal.
+ * Returns a function that adds the stack which `recall` did not know to a chain.
+ * @param {Addon} addon
+ * @returns {(chain: number) => number}
+ */
+function makeExtender({ lastPrint, remember, publish }) {
   const capture = makeCapture();
   /** @type {Map<number, number>} */
   const stackOfFingerprint = new Map();
   /** @type {Map<string, number>} */
   const stackOfText = new Map([["", 0]]);
-  /** @type {Map<string, Chain>} */
+  /** @type {Map<string, number>} */
   const chainOfText = new Map();
-  /** @type {Chain} */
-  const none = { id: 0, stacks: [], next: new Map() };
-  const leftOut = chainOf([LEFT_OUT]) ?? none;
+  /** @type {Map<number, number[]>} */
+  const stacksOfChain = new Map();
+  const leftOut = chainOf([LEFT_OUT]) ?? NO_CHAIN;
 
   /** @param {number[]} stacks Gives undefined once the journal is full. */
   function chainOf(stacks) {
     const text = stacks.join(" ");
-    if (!chainOfText.has(text)) {
-      const id = publish(text);
-      if (id) chainOfText.set(text, { id, stacks, next: new Map() });
-    }
-    return chainOfText.get(text);
+    const id = chainOfText.get(text) ?? publish(text);
+    if (!id) return undefined;
+    chainOfText.set(text, id);
+    stacksOfChain.set(id, stacks);
+    return id;
   }
 
   /**
@@ -115,20 +118,19 @@ function makeChains({ fingerprint, publish }) {
     return stack;
   }
 
-  /** @param {Chain} chain Gives it with the current stack added. */
+  /** @param {number} chain */
   function extend(chain) {
-    const print = fingerprint();
+    const print = lastPrint();
     const stack = stackOfFingerprint.get(print) ?? learnStack(print);
     if (stack <= 0) return stack ? leftOut : chain;
-    let next = chain.next.get(stack);
-    if (!next) {
-      next = chainOf(shorten([...chain.stacks, stack])) ?? leftOut;
-      chain.next.set(stack, next);
-    }
-    return next;
+    return chainOf(shorten([...(stacksOfChain.get(chain) ?? []), stack])) ?? leftOut;
   }
 
-  return { none, extend };
+  return (chain) => {
+    const longer = extend(chain);
+    remember(longer);
+    return longer;
+  };
 }
 
 /** @param {number} pid */
@@ -141,20 +143,20 @@ function start(recorder) {
   const { createHook, executionAsyncId, executionAsyncResource } = require("async_hooks");
   const loaded = { exports: /** @type {Addon} */ ({}) };
   process.dlopen(loaded, `${__dirname}/async.so`);
-  const { enter } = loaded.exports;
-  const { none, extend } = makeChains(loaded.exports);
+  const { enter, recall } = loaded.exports;
+  const extend = makeExtender(loaded.exports);
   const CHAIN = Symbol("flamefold");
-  /** @type {Chain[]} */
+  /** @type {number[]} */
   const interrupted = [];
   // Most callbacks run soon, and are found by their id, which is quicker than through the resource.
   const recentIds = new Float64Array(RECENT);
-  const recentChains = Array.from(recentIds, () => none);
-  let current = none;
+  const recentChains = new Int32Array(RECENT);
+  let current = NO_CHAIN;
   let callbacks = 0;
 
-  /** @param {Chain} chain */
+  /** @param {number} chain */
   function switchTo(chain) {
-    if (chain !== current) enter(chain.id);
+    if (chain !== current) enter(chain);
     current = chain;
   }
 
@@ -163,14 +165,15 @@ function start(recorder) {
      * @param {number} id
      * @param {string} type
      * @param {number} trigger
-     * @param {Record<symbol, Chain>} resource
+     * @param {Record<symbol, number>} resource
      */
     init(id, type, trigger, resource) {
       // Only a promise that `then` or `await` made has a callback, and its trigger is a promise.
       const hasCallback = type !== "PROMISE" || trigger !== executionAsyncId();
       try {
         const slot = id & (RECENT - 1);
-        resource[CHAIN] = recentChains[slot] = hasCallback ? extend(current) : current;
+        const chain = hasCallback ? (recall() ?? extend(current)) : current;
+        resource[CHAIN] = recentChains[slot] = chain;
         recentIds[slot] = id;
       } catch {
         // The stack is nearly full. An exception from a hook would end the process.
@@ -181,10 +184,10 @@ function start(recorder) {
       const slot = id & (RECENT - 1);
       const chain = recentIds[slot] === id ? recentChains[slot] : executionAsyncResource()[CHAIN];
       interrupted.push(current);
-      switchTo(chain ?? none);
+      switchTo(chain ?? NO_CHAIN);
     },
     after() {
-      switchTo(interrupted.pop() ?? none);
+      switchTo(interrupted.pop() ?? NO_CHAIN);
       if (++callbacks % CALLBACKS_BETWEEN_CHECKS === 0 && !isRunning(recorder)) hook.disable();
     },
   }).enable();
