@@ -1,6 +1,7 @@
 #include "filters/write/entries.h"
 
 #include "filters/write/options.h"
+#include "profile/order.h"
 
 unsigned ff_wants_everything(const struct ff_write_options *options)
 {
@@ -65,18 +66,73 @@ bool ff_entries_open(struct ff_entries *entries, const struct ff_write *write)
     return true;
 }
 
+struct log_order {
+    const struct ff_profile *profile;
+    size_t ties;
+    uint32_t *ranks; /* of the rows, or NULL */
+};
+
+/* Most logs have few samples that share a time. Once there are many, ranking all rows is faster. */
+static int compare_tied_rows(struct log_order *order, ff_row_id a, ff_row_id b)
+{
+    const struct ff_profile *profile = order->profile;
+    if (order->ties++ == profile->rows.count / 4) {
+        ff_row_id *sorted = ff_sorted_rows(profile);
+        order->ranks = ff_places_in(sorted, profile->rows.count);
+        free(sorted);
+    }
+    return order->ranks ? FF_ORDER(order->ranks[a], order->ranks[b])
+                        : ff_row_compare(profile, a, b);
+}
+
+static int compare_logged(const void *left, const void *right, void *context)
+{
+    struct log_order *order = context;
+    const struct ff_sample *a = &order->profile->log.items[*(const uint32_t *)left];
+    const struct ff_sample *b = &order->profile->log.items[*(const uint32_t *)right];
+    if (a->time != b->time)
+        return FF_ORDER(a->time, b->time);
+    return a->row != b->row ? compare_tied_rows(order, a->row, b->row)
+                            : ff_sample_size_compare(a, b);
+}
+
+bool ff_entries_sort(struct ff_entries *entries)
+{
+    const struct ff_profile *profile = entries->profile;
+    if (!entries->timed) {
+        entries->order = ff_sorted_rows(profile);
+        return entries->order != NULL;
+    }
+    if (profile->log.count > UINT32_MAX)
+        return false;
+    struct log_order order = {.profile = profile};
+    uint32_t count = (uint32_t)profile->log.count, next = 1;
+    while (next < count && compare_logged(&(uint32_t){next - 1}, &next, &order) <= 0)
+        next++;
+    entries->order = next < count ? ff_zeroed(count, sizeof *entries->order) : NULL;
+    if (entries->order) {
+        for (uint32_t i = 0; i < count; i++)
+            entries->order[i] = i;
+        ff_sort(entries->order, count, sizeof *entries->order, compare_logged, &order);
+    }
+    free(order.ranks);
+    return next >= count || entries->order;
+}
+
 bool ff_entries_next(struct ff_entries *entries, struct ff_entry *entry)
 {
     const struct ff_profile *profile = entries->profile;
     if (entries->next == (entries->timed ? profile->log.count : profile->rows.count))
         return false;
+    size_t at = entries->order ? entries->order[entries->next] : entries->next;
+    entries->next++;
     if (!entries->timed) {
-        const struct ff_row *row = &profile->rows.items[entries->next++];
+        const struct ff_row *row = &profile->rows.items[at];
         *entry = (struct ff_entry){row, 0, row->weight, row->count};
         return true;
     }
     /* The log holds doubles, so the last sample of a row takes up what they rounded away. */
-    const struct ff_sample *sample = &profile->log.items[entries->next++];
+    const struct ff_sample *sample = &profile->log.items[at];
     struct ff_row_rest *rest = &entries->rest[sample->row];
     ff_value weight = --rest->entries ? ff_value_from_double(sample->weight) : rest->weight;
     weight = FF_MIN(weight, rest->weight);
@@ -89,4 +145,5 @@ bool ff_entries_next(struct ff_entries *entries, struct ff_entry *entry)
 void ff_entries_close(struct ff_entries *entries)
 {
     free(entries->rest);
+    free(entries->order);
 }

@@ -20,7 +20,8 @@ struct ff_entries {
     struct ff_row_rest {
         ff_value weight;
         size_t entries;
-    } * rest; /* by row: what is still to come */
+    } * rest;        /* by row: what is still to come */
+    uint32_t *order; /* of the log or the rows, if they are not taken as they lie */
 };
 
 /* A writer's `wants_with` callback: asks for everything, except times under --no-timestamps. */
@@ -35,6 +36,9 @@ void ff_note_labels_lost(const struct ff_write *write);
 
 /* False if memory ran out. */
 bool ff_entries_open(struct ff_entries *entries, const struct ff_write *write);
+/* Lets the entries come as they would from a canonical profile, which is cheaper than making one.
+ * False if memory ran out. */
+bool ff_entries_sort(struct ff_entries *entries);
 /* In the order of the log or the rows. The entries of a row add up to its weight exactly. */
 bool ff_entries_next(struct ff_entries *entries, struct ff_entry *entry);
 void ff_entries_close(struct ff_entries *entries);

@@ -70,6 +70,14 @@ void ff_sink_write(struct ff_sink *sink, const void *bytes, size_t len)
     deliver(sink, (struct ff_span){bytes, len}, false);
 }
 
+void ff_sink_break(struct ff_sink *sink)
+{
+    if (sink->compressor) {
+        drain(&sink->buf);
+        ff_compressor_break(sink->compressor);
+    }
+}
+
 /* The descriptor that a path such as /dev/stdout stands for, or -1. Opening such a path again
  * would truncate a file that the shell opened for appending. */
 static int descriptor_named(const char *path)

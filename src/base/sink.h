@@ -33,6 +33,8 @@ bool ff_sink_open_memory(struct ff_sink *sink, struct ff_buf *memory,
                          enum ff_compression compression, struct ff_error *err);
 /* Like ff_buf_add(), but a large block is written without being copied. */
 void ff_sink_write(struct ff_sink *sink, const void *bytes, size_t len);
+/* Says that what follows is unlike what came before, which gzip then codes apart. */
+void ff_sink_break(struct ff_sink *sink);
 /* Each of these two releases the sink. Only a commit makes the file appear. */
 bool ff_sink_commit(struct ff_sink *sink, struct ff_error *err);
 void ff_sink_discard(struct ff_sink *sink);

@@ -56,3 +56,44 @@ size_t ff_pprof_unescape(char *text, size_t len)
     }
     return kept;
 }
+
+/* Takes "[app" from the start of `name`. */
+static bool eat_module(struct ff_span *name, struct ff_span module)
+{
+    struct ff_span file = ff_span_basename(module);
+    if (!ff_span_eat(name, "[") || !ff_span_equal(ff_span_head(*name, file.len), file))
+        return false;
+    *name = ff_span_from(*name, file.len);
+    return true;
+}
+
+static bool is_lower_hex(char c)
+{
+    return ff_is_digit(c) || (c >= 'a' && c <= 'f');
+}
+
+uint64_t ff_pprof_split_unnamed(struct ff_buf *out, struct ff_span name, struct ff_span module)
+{
+    struct ff_span rest = name;
+    if (!eat_module(&rest, module))
+        return 0;
+    struct ff_span head = ff_span_between(name.ptr, rest.ptr);
+    uint64_t start;
+    if (!ff_span_eat(&rest, "+0x") || !ff_span_eat_end(&rest, "]") || ff_span_starts(rest, "0") ||
+        !ff_span_all(rest, is_lower_hex) || !ff_span_hex_to_u64(rest, &start) || start > INT64_MAX)
+        return 0;
+    ff_buf_span(out, head);
+    ff_buf_byte(out, ']');
+    return start;
+}
+
+bool ff_pprof_join_unnamed(struct ff_buf *out, struct ff_span stored, struct ff_span module,
+                           uint64_t line)
+{
+    struct ff_span rest = stored;
+    if (!eat_module(&rest, module) || !ff_span_is(rest, "]"))
+        return false;
+    ff_buf_span(out, ff_span_between(stored.ptr, rest.ptr));
+    ff_buf_printf(out, "+0x%jx]", (uintmax_t)line);
+    return true;
+}

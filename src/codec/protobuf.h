@@ -61,15 +61,24 @@ static inline bool ff_pb_numbers(struct ff_span message, uint64_t *values, size_
     return !cursor.failed;
 }
 
-static inline void ff_pb_put_varint(struct ff_buf *buf, uint64_t number)
+static inline size_t ff_pb_varint_size(uint64_t number)
 {
-    if (!ff_buf_reserve(buf, FF_PB_LONGEST_VARINT))
-        return;
-    char *at = buf->data + buf->len;
+    return (size_t)(63 - __builtin_clzll(number | 1)) / 7 + 1;
+}
+
+/* Returns the end of what it wrote. */
+static inline char *ff_pb_write_varint(char *at, uint64_t number)
+{
     for (; number >= 0x80; number >>= 7)
         *at++ = (char)(number | 0x80);
     *at++ = (char)number;
-    buf->len = (size_t)(at - buf->data);
+    return at;
+}
+
+static inline void ff_pb_put_varint(struct ff_buf *buf, uint64_t number)
+{
+    if (ff_buf_reserve(buf, FF_PB_LONGEST_VARINT))
+        buf->len = (size_t)(ff_pb_write_varint(buf->data + buf->len, number) - buf->data);
 }
 
 static inline void ff_pb_put_tagged(struct ff_buf *buf, unsigned field, uint64_t number)
@@ -85,10 +94,16 @@ static inline void ff_pb_put_number(struct ff_buf *buf, unsigned field, uint64_t
         ff_pb_put_tagged(buf, field, number);
 }
 
-static inline void ff_pb_put_bytes(struct ff_buf *buf, unsigned field, struct ff_span bytes)
+/* The caller adds the `size` bytes. */
+static inline void ff_pb_begin_bytes(struct ff_buf *buf, unsigned field, size_t size)
 {
     ff_pb_put_varint(buf, field << 3 | FF_PB_BYTES);
-    ff_pb_put_varint(buf, bytes.len);
+    ff_pb_put_varint(buf, size);
+}
+
+static inline void ff_pb_put_bytes(struct ff_buf *buf, unsigned field, struct ff_span bytes)
+{
+    ff_pb_begin_bytes(buf, field, bytes.len);
     ff_buf_span(buf, bytes);
 }
 

@@ -64,10 +64,38 @@ TEST(the_stream_is_one_and_the_same_however_it_is_fed)
     }
 }
 
+TEST(breaks_fall_in_the_same_places_at_any_thread_count)
+{
+    uint64_t seed = 2;
+    struct ff_buf input = {0}, outputs[2] = {0};
+    make_input(&input, 11 * PIECE, &seed);
+    for (unsigned i = 0; i < 2; i++) {
+        struct ff_deflate stream = {.level = 1};
+        seed = 3;
+        for (struct ff_span rest = ff_buf_view(&input); rest.len;) {
+            struct ff_span step =
+                ff_span_head(rest, random_below(&seed, 2 * PIECE) >> random_below(&seed, 8));
+            assert_true(ff_deflate_feed(&stream, step, false, 1 + 6 * i, &outputs[i]));
+            if (random_below(&seed, 2))
+                ff_deflate_break(&stream);
+            rest = ff_span_from(rest, step.len);
+        }
+        ff_deflate_break(&stream);
+        assert_true(ff_deflate_feed(&stream, FF_SPAN(""), true, 1, &outputs[i]));
+        ff_deflate_free(&stream);
+    }
+    assert_inflates_to(ff_buf_view(&outputs[0]), FF_DEFLATE_GZIP, ff_buf_view(&input));
+    assert_int_equal(ff_span_compare(ff_buf_view(&outputs[0]), ff_buf_view(&outputs[1])), 0);
+    ff_buf_free(&input);
+    ff_buf_free(&outputs[0]);
+    ff_buf_free(&outputs[1]);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_stream_is_one_and_the_same_however_it_is_fed),
+        cmocka_unit_test(breaks_fall_in_the_same_places_at_any_thread_count),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,4 +1,5 @@
 /* pprof's locations as frames and stacks. */
+#include "codec/pprof_text.h"
 #include "filters/read/pprof/reader.h"
 #include "profile/kind_code.h"
 #include "symbols/demangle.h"
@@ -110,7 +111,8 @@ static ff_str function_name(struct ff_pprof_in *in, struct ff_span name, struct 
     return ff_intern(in->profile, ff_buf_view(&in->text));
 }
 
-static void read_line(struct ff_pprof_in *in, struct ff_span bytes, struct ff_frame *frame)
+static void read_line(struct ff_pprof_in *in, struct ff_span bytes, uint64_t address,
+                      struct ff_frame *frame)
 {
     uint64_t line[FF_PPROF_LINE_NUMBER + 1], fields[FF_PPROF_FUNCTION_FILE + 1];
     struct ff_pprof_record *function = ff_pb_numbers(bytes, line, FF_COUNT(line))
@@ -135,8 +137,14 @@ static void read_line(struct ff_pprof_in *in, struct ff_span bytes, struct ff_fr
     frame->name = function->first;
     frame->symbol = function->symbol;
     frame->file = function->count - 1;
-    if ((in->profile->wants & FF_WANT_LINES) && line[FF_PPROF_LINE_NUMBER] <= UINT32_MAX)
-        frame->line = (uint32_t)line[FF_PPROF_LINE_NUMBER];
+    uint64_t number = line[FF_PPROF_LINE_NUMBER];
+    in->text.len = 0;
+    if (in->ours && address && number && !frame->file &&
+        ff_pprof_join_unnamed(&in->text, ff_string(in->profile, frame->name),
+                              ff_string(in->profile, frame->module), number))
+        frame->name = ff_intern(in->profile, ff_buf_view(&in->text));
+    else if ((in->profile->wants & FF_WANT_LINES) && number <= UINT32_MAX)
+        frame->line = (uint32_t)number;
 }
 
 static void push_frame(struct ff_pprof_in *in, struct ff_frame frame, const struct site *site)
@@ -180,7 +188,7 @@ static void decode_location(struct ff_pprof_in *in, struct ff_pprof_record *loca
         if (lines++ && !in->read->options->symbols.no_inline)
             push_frame(in, inlined, &site);
         frame.line = 0;
-        read_line(in, field.bytes, &frame);
+        read_line(in, field.bytes, site.address, &frame);
     }
     /* A name from a stripped binary's exports has no file, and may gain lines and inlined calls. */
     naming &= lines <= 1 && frame.kind == FF_KIND_NATIVE &&

@@ -2,11 +2,13 @@
 #include "analysis/diff_options.h"
 #include "analysis/sample_weight.h"
 #include "filters/write/pprof/writer.h"
+#include "profile/order.h"
 
 struct header {
     struct ff_pprof_out *w;
     struct ff_strtab types; /* the names of the sample types, in order */
     struct ff_buf text;
+    ff_row_id *sorted_rows; /* NULL until they are needed */
 };
 
 static struct ff_span pprof_unit(const char *unit)
@@ -64,17 +66,25 @@ static struct ff_span type_name(const struct ff_profile *profile, ff_column_id i
 }
 
 /* Whether each stack's weight in column `by` is its number of samples in column `of`. */
-static bool weighs_count(const struct ff_profile *profile, ff_column_id by, ff_column_id of)
+static bool weighs_count(struct header *h, ff_column_id by, ff_column_id of)
 {
+    const struct ff_profile *profile = h->w->profile;
     if (strcmp(ff_column_unit(profile, by), "samples") != 0)
         return false;
-    const struct ff_row *row = profile->rows.items;
+    /* Sorting puts the two columns' rows for one stack side by side. */
+    if (by != of && !h->sorted_rows) {
+        h->sorted_rows = ff_sorted_rows(profile);
+        h->w->failed |= !h->sorted_rows;
+    }
     ff_value balance = 0;
+    const struct ff_row *previous = NULL;
     for (size_t i = 0; i < profile->rows.count; i++) {
-        if (balance && (row[i].node != row[i - 1].node || row[i].labels != row[i - 1].labels))
+        const struct ff_row *row = &profile->rows.items[h->sorted_rows ? h->sorted_rows[i] : i];
+        if (previous && balance && (row->node != previous->node || row->labels != previous->labels))
             return false;
-        balance += row[i].column == by ? row[i].weight : 0;
-        balance -= row[i].column == of ? ff_value_of(row[i].count) : 0;
+        balance += row->column == by ? row->weight : 0;
+        balance -= row->column == of ? ff_value_of(row->count) : 0;
+        previous = row;
     }
     return !balance;
 }
@@ -116,10 +126,9 @@ static void lay_out_profile(struct header *h)
     for (ff_column_id id = 0; id < profile->columns.count && !h->w->failed; id++) {
         struct ff_pprof_slots *slots = &h->w->slots[id];
         ff_column_id counter = FF_NONE;
-        if (slots->count != FF_NONE && weighs_count(profile, id, id))
+        if (slots->count != FF_NONE && weighs_count(h, id, id))
             counter = id;
-        else if (slots->count != FF_NONE && id && profile->one_event &&
-                 weighs_count(profile, 0, id))
+        else if (slots->count != FF_NONE && id && profile->one_event && weighs_count(h, 0, id))
             counter = 0;
         slots->count_is_shared = counter != FF_NONE && h->w->slots[counter].fraction == FF_NONE;
         add_column_types(h, id, slots, profile->columns.count == 1);
@@ -249,6 +258,7 @@ void ff_pprof_put_header(struct ff_pprof_out *w, bool timed)
             describe_column(&h, id);
     }
     w->failed |= h.text.failed;
+    free(h.sorted_rows);
     ff_buf_free(&h.text);
     ff_strtab_free(&h.types);
 }

@@ -3,7 +3,8 @@
 #define FF_WRITE_PPROF_WRITER_H
 
 #include "codec/pprof_format.h"
-#include "profile/writer.h"
+#include "filters/write/entries.h"
+#include "filters/write/pprof/stacks.h"
 
 /* Where a column goes among a sample's values; FF_NONE for a part that it lacks. */
 struct ff_pprof_slots {
@@ -14,7 +15,8 @@ struct ff_pprof_slots {
 
 struct ff_pprof_out {
     const struct ff_profile *profile;
-    struct ff_buf *out;
+    struct ff_sink *sink;
+    struct ff_buf *out; /* the sink's */
     struct ff_buf message, inner;
     struct ff_strtab strings; /* each is written when it is first used */
     bool failed;              /* memory ran out */
@@ -24,19 +26,27 @@ struct ff_pprof_out {
     struct ff_pprof_slots *slots; /* by column */
     size_t value_count;
     uint32_t default_type;
+};
 
-    /* By node: the location that ends in its frame, and the node that calls that location. */
-    struct ff_pprof_step {
-        uint32_t location;
-        ff_node_id caller;
-    } * steps;
+/* The labels of the samples. */
+struct ff_pprof_labels {
+    struct ff_buf encoded;
+    struct ff_pprof_label_set {
+        size_t start, size; /* in `encoded` */
+    } * sets;
+    uint32_t time_key, time_unit, base_key, base_text, run_key; /* strings */
 };
 
 /* Call it between top-level fields only, since it may write one. */
 uint32_t ff_pprof_put_string(struct ff_pprof_out *w, struct ff_span text);
 /* Sample types, times and our comments. Fills `slots`. */
 void ff_pprof_put_header(struct ff_pprof_out *w, bool timed);
-/* Mappings, functions and locations. Fills `steps`. */
-void ff_pprof_put_locations(struct ff_pprof_out *w);
+/* Writes the strings of the labels, and fills `labels`, whose parts the caller frees. */
+void ff_pprof_put_labels(struct ff_pprof_out *w, struct ff_pprof_labels *labels, bool timed);
+/* Mappings, functions and locations, with their strings. */
+void ff_pprof_put_tables(struct ff_pprof_out *w, const struct ff_pprof_locations *locations);
+void ff_pprof_put_samples(struct ff_pprof_out *w, struct ff_entries *entries,
+                          const struct ff_pprof_labels *labels,
+                          const struct ff_pprof_stacks *stacks);
 
 #endif

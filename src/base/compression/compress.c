@@ -54,6 +54,12 @@ bool ff_compressor_feed(struct ff_compressor *self, struct ff_span input, bool l
     return ok;
 }
 
+void ff_compressor_break(struct ff_compressor *self)
+{
+    if (!self->zstd)
+        ff_deflate_break(&self->gzip);
+}
+
 void ff_compressor_free(struct ff_compressor *self)
 {
     if (!self)

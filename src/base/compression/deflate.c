@@ -10,7 +10,13 @@
 #include "base/array.h"
 #include "base/parallel.h"
 
-enum { PIECE_SIZE = 512 << 10, PIECES_FOR_A_THREAD = 4, MAX_WAITING = 32 << 20, DEFAULT_LEVEL = 7 };
+enum {
+    PIECE_SIZE = 512 << 10,
+    MIN_PIECE_SIZE = 8 << 10,
+    PIECES_FOR_A_THREAD = 4,
+    MAX_BATCH_SIZE = 32 << 20,
+    DEFAULT_LEVEL = 7
+};
 
 struct piece {
     struct ff_span input;
@@ -20,8 +26,7 @@ struct piece {
 
 struct batch {
     const struct ff_deflate *stream;
-    struct piece *pieces;
-    size_t count;
+    FF_ARRAY(struct piece) pieces;
     bool last;
     atomic_size_t next;
 };
@@ -89,10 +94,10 @@ static void work(void *context, unsigned thread)
     const struct ff_deflate *stream = batch->stream;
     struct libdeflate_compressor *compressor =
         libdeflate_alloc_compressor(stream->level ? stream->level : DEFAULT_LEVEL);
-    for (size_t i; (i = batch->next++) < batch->count;)
-        batch->pieces[i].output.failed =
-            !compressor || !deflate_piece(compressor, stream->format, &batch->pieces[i],
-                                          batch->last && i + 1 == batch->count);
+    for (size_t i; (i = batch->next++) < batch->pieces.count;)
+        batch->pieces.items[i].output.failed =
+            !compressor || !deflate_piece(compressor, stream->format, &batch->pieces.items[i],
+                                          batch->last && i + 1 == batch->pieces.count);
     libdeflate_free_compressor(compressor);
 }
 
@@ -123,54 +128,91 @@ static void put_trailer(const struct ff_deflate *stream, struct ff_buf *output)
         ff_buf_add(output, &zlib, sizeof zlib);
 }
 
-static bool deflate_batch(struct ff_deflate *stream, struct ff_span input, bool last,
-                          unsigned threads, struct ff_buf *output)
+static bool add_pieces(struct batch *batch, struct ff_span input)
 {
-    struct batch batch = {.stream = stream, .last = last};
-    batch.count = FF_MAX((input.len + PIECE_SIZE - 1) / PIECE_SIZE, 1);
-    batch.pieces = ff_zeroed(batch.count, sizeof *batch.pieces);
-    if (!batch.pieces)
-        return false;
-    for (size_t i = 0; i < batch.count; i++)
-        batch.pieces[i].input = ff_span_head(ff_span_from(input, i * PIECE_SIZE), PIECE_SIZE);
-    ff_parallel((unsigned)FF_MIN(threads, batch.count), work, &batch);
+    for (size_t at = 0; at < input.len; at += PIECE_SIZE)
+        if (!FF_PUSH(batch->pieces,
+                     (struct piece){.input = ff_span_head(ff_span_from(input, at), PIECE_SIZE)}))
+            return false;
+    return true;
+}
+
+static bool add_waiting(struct batch *batch, const struct ff_deflate *stream)
+{
+    struct ff_span all = ff_buf_view(&stream->waiting);
+    for (size_t i = 0, start = 0, end; i <= stream->breaks.count; i++, start = end) {
+        end = i < stream->breaks.count ? stream->breaks.items[i] : all.len;
+        if (!add_pieces(batch, ff_span_between(all.ptr + start, all.ptr + end)))
+            return false;
+    }
+    return !stream->waiting.failed;
+}
+
+/* 0 if it is full. */
+static size_t size_of_last_piece(const struct ff_deflate *stream)
+{
+    size_t start = stream->breaks.count ? stream->breaks.items[stream->breaks.count - 1] : 0;
+    return (stream->waiting.len - start) % PIECE_SIZE;
+}
+
+static bool deflate_batch(struct ff_deflate *stream, struct batch *batch, unsigned threads,
+                          struct ff_buf *output)
+{
+    ff_parallel((unsigned)FF_MIN(threads, batch->pieces.count), work, batch);
     if (!stream->done)
         put_header(stream, output);
     bool ok = true;
-    for (size_t i = 0; i < batch.count; i++) {
-        ok = ok && !batch.pieces[i].output.failed;
-        put_piece(stream, &batch.pieces[i], output);
-        ff_buf_free(&batch.pieces[i].output);
+    for (size_t i = 0; i < batch->pieces.count; i++) {
+        struct piece *piece = &batch->pieces.items[i];
+        ok = ok && !piece->output.failed;
+        put_piece(stream, piece, output);
+        ff_buf_free(&piece->output);
     }
-    free(batch.pieces);
-    if (last)
+    if (batch->last)
         put_trailer(stream, output);
     return ok && !output->failed;
+}
+
+size_t ff_deflate_batch_size(unsigned threads)
+{
+    return FF_MIN((size_t)FF_MAX(threads, 1) * PIECES_FOR_A_THREAD * PIECE_SIZE, MAX_BATCH_SIZE);
 }
 
 bool ff_deflate_feed(struct ff_deflate *stream, struct ff_span input, bool last, unsigned threads,
                      struct ff_buf *output)
 {
-    threads = FF_MAX(threads, 1);
-    if (last && !stream->waiting.len)
-        return deflate_batch(stream, input, true, threads, output);
-    ff_buf_span(&stream->waiting, input);
-    struct ff_span ready = ff_buf_view(&stream->waiting);
-    if (stream->waiting.failed)
-        return false;
-    if (last)
-        return deflate_batch(stream, ready, true, threads, output);
-    if (ready.len <= FF_MIN((size_t)threads * PIECES_FOR_A_THREAD * PIECE_SIZE, MAX_WAITING))
-        return true;
-    /* At least a byte stays behind, since any piece may turn out to be the last. */
-    ready.len = (ready.len - 1) / PIECE_SIZE * PIECE_SIZE;
-    bool ok = deflate_batch(stream, ready, false, threads, output);
-    stream->waiting.len -= ready.len;
-    memmove(stream->waiting.data, ready.ptr + ready.len, stream->waiting.len);
-    return ok;
+    struct ff_buf *waiting = &stream->waiting;
+    if (!last && waiting->len + input.len <= ff_deflate_batch_size(threads)) {
+        ff_buf_span(waiting, input);
+        return !waiting->failed;
+    }
+    /* What waits is filled up to whole pieces, and the rest is deflated where it lies. At least a
+     * byte stays behind, since any piece may turn out to be the last. */
+    struct ff_span filling =
+        ff_span_head(input, (PIECE_SIZE - size_of_last_piece(stream)) % PIECE_SIZE);
+    ff_buf_span(waiting, filling);
+    input = ff_span_from(input, filling.len);
+    if (!last && !input.len)
+        return !waiting->failed;
+    size_t ready = last ? input.len : (input.len - 1) / PIECE_SIZE * PIECE_SIZE;
+    struct batch batch = {.stream = stream, .last = last};
+    bool ok = add_waiting(&batch, stream) && add_pieces(&batch, ff_span_head(input, ready)) &&
+              (batch.pieces.count || FF_PUSH(batch.pieces, (struct piece){.input = FF_SPAN("")})) &&
+              deflate_batch(stream, &batch, FF_MAX(threads, 1), output);
+    free(batch.pieces.items);
+    waiting->len = stream->breaks.count = 0;
+    ff_buf_span(waiting, ff_span_from(input, ready));
+    return ok && !waiting->failed;
+}
+
+void ff_deflate_break(struct ff_deflate *stream)
+{
+    if (size_of_last_piece(stream) >= MIN_PIECE_SIZE)
+        stream->waiting.failed |= !FF_PUSH(stream->breaks, stream->waiting.len);
 }
 
 void ff_deflate_free(struct ff_deflate *stream)
 {
+    free(stream->breaks.items);
     ff_buf_free(&stream->waiting);
 }

@@ -1,9 +1,10 @@
-/* Writing gzip and zlib streams with libdeflate, on several cores. The input is cut into pieces at
- * fixed offsets and each is deflated by itself. They are joined into one ordinary stream, which has
+/* Writing gzip and zlib streams with libdeflate, on several cores. The input is cut into pieces of
+ * a fixed size and each is deflated by itself. They are joined into one ordinary stream, which has
  * the same bytes at any thread count. */
 #ifndef FF_BASE_COMPRESSION_DEFLATE_H
 #define FF_BASE_COMPRESSION_DEFLATE_H
 
+#include "base/array.h"
 #include "base/buf.h"
 
 enum ff_deflate_format { FF_DEFLATE_GZIP, FF_DEFLATE_ZLIB };
@@ -15,14 +16,19 @@ struct ff_deflate {
     int level;
 
     struct ff_buf waiting;
+    FF_ARRAY(size_t) breaks; /* in `waiting` */
     uint64_t done;
     uint32_t checksum;
 };
 
-/* Appends whatever output is ready. One call with all the input copies none of it. False if memory
- * ran out. */
+/* How much input keeps the threads busy. Less than that is copied, to wait for more. */
+size_t ff_deflate_batch_size(unsigned threads);
+/* Appends whatever output is ready. False if memory ran out. */
 bool ff_deflate_feed(struct ff_deflate *stream, struct ff_span input, bool last, unsigned threads,
                      struct ff_buf *output);
+/* Says that what follows is unlike what came before. A new piece starts here, with codes of its
+ * own, unless the one in hand is still small. */
+void ff_deflate_break(struct ff_deflate *stream);
 void ff_deflate_free(struct ff_deflate *stream);
 
 #endif
