@@ -81,6 +81,10 @@ perf_record() {
 
 @test "a stored recording's addresses are read" {
     same "$(flamefold fold --addrs "$DATA/pprof/addresses-v1.pb.gz")" '[service <1234>] 5'
+    local unnamed=$DATA/pprof/unnamed-v1.pb.gz
+    same "$(flamefold fold "$unnamed" --split-unnamed)" $'main;[service+0x1200] 5\nmain;[service+0x1300] 2'
+    same "$(flamefold fold "$unnamed" --lines)" 'main;[service] 7'
+    lacks "$(gzip -dc "$unnamed" | tr -d '\0')" +0x
 }
 
 @test "the debug file of another build is not used, and that is said" {
