@@ -5,6 +5,7 @@
 #include "base/version.h"
 #include "cli/console.h"
 #include "cli/help/help.h"
+#include "os/mapping.h"
 
 static void ignore(int signal)
 {
@@ -35,6 +36,7 @@ int main(int argc, char **argv)
     hold_standard_descriptors();
     survive(SIGPIPE);
     survive(SIGXFSZ);
+    ff_allow_file_mappings();
     struct ff_error err = {0};
     struct ff_buf text = {0};
     if (argc < 2) {

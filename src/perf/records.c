@@ -1,5 +1,7 @@
 #include "perf/records.h"
 
+#include "base/array.h"
+
 /* Bits that the oldest kernel headers we build with lack. */
 enum { FORMAT_LOST = 1 << 4, BRANCH_HW_INDEX = 1 << 17, BRANCH_COUNTERS = 1 << 19 };
 
@@ -128,12 +130,13 @@ static void take_user_state(struct cursor *cursor, const struct perf_event_attr 
     stack->size = FF_MIN(bytes.len, filled);
 }
 
-bool ff_perf_parse_sample(const struct perf_event_attr *attr, const struct ff_perf_record *record,
-                          struct ff_perf_sample *sample)
+static bool parse_sample(const struct perf_event_attr *attr, struct ff_span record,
+                         struct ff_perf_sample *sample)
 {
-    if (record->size < sizeof *record)
+    if (record.len < sizeof(struct ff_perf_record))
         return false;
-    struct cursor cursor = {(const char *)(record + 1), (const char *)record + record->size, false};
+    struct cursor cursor = {record.ptr + sizeof(struct ff_perf_record), record.ptr + record.len,
+                            false};
     uint64_t type = attr->sample_type;
     struct ff_raw_stack *stack = &sample->stack;
     *stack = (struct ff_raw_stack){0};
@@ -158,6 +161,59 @@ bool ff_perf_parse_sample(const struct perf_event_attr *attr, const struct ff_pe
     if (has_user_state(attr))
         take_user_state(&cursor, attr, stack);
     return !cursor.overrun;
+}
+
+bool ff_perf_parse_sample(const struct perf_event_attr *attr, const struct ff_perf_record *record,
+                          struct ff_perf_sample *sample)
+{
+    return parse_sample(attr, (struct ff_span){(const char *)record, record->size}, sample);
+}
+
+/* With this bit of `misc`, which the kernel does not use in samples, a stack_place stands for the
+ * stack. */
+enum { MISC_STACK_IN_FILE = 1 << 11 };
+
+struct stack_place {
+    uint64_t offset, size;
+};
+
+/* The stack lies between two words: the room for it, and how much of that was filled. */
+void ff_perf_copy_trimmed(const struct perf_event_attr *attr, const char *record,
+                          struct ff_perf_record *header, const char *file, char *into)
+{
+    struct ff_perf_sample sample;
+    bool parsed = parse_sample(attr, (struct ff_span){record, header->size}, &sample);
+    const char *stack = parsed && sample.stack.size ? sample.stack.bytes : NULL;
+    size_t head = stack ? (size_t)(stack - record) : 0;
+    uint64_t room = stack ? ((const volatile ff_perf_u64 *)stack)[-1] : 0;
+    struct stack_place place = {(uintptr_t)stack - (uintptr_t)file, stack ? sample.stack.size : 0};
+    uint64_t kept = file ? sizeof place : place.size;
+    if (kept >= room || room + sizeof kept > header->size - head) {
+        memcpy(into, record, header->size);
+        return;
+    }
+    memcpy(into, record, head - sizeof kept);
+    memcpy(into + head - sizeof kept, &kept, sizeof kept);
+    memcpy(into + head, file ? (const char *)&place : stack, kept);
+    memcpy(into + head + kept, stack + room, header->size - head - room);
+    memcpy(into + head + kept, &kept, sizeof kept);
+    header->size -= (uint16_t)(room - kept);
+    header->misc |= file ? MISC_STACK_IN_FILE : 0;
+}
+
+void ff_perf_find_stack(const struct ff_perf_record *record, struct ff_span file,
+                        struct ff_raw_stack *stack)
+{
+    enum { CACHE_LINE = 64, PREFETCHED = 4096 };
+    struct stack_place place;
+    if (!(record->misc & MISC_STACK_IN_FILE) || !file.len || stack->size != sizeof place)
+        return;
+    memcpy(&place, stack->bytes, sizeof place);
+    struct ff_span bytes = ff_span_head(ff_span_from(file, place.offset), place.size);
+    stack->bytes = bytes.ptr;
+    stack->size = bytes.len;
+    for (size_t at = 0; at < FF_MIN(bytes.len, PREFETCHED); at += CACHE_LINE)
+        ff_prefetch(bytes.ptr + at);
 }
 
 bool ff_perf_unpack_off_cpu(struct ff_perf_sample *sample)

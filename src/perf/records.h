@@ -35,6 +35,15 @@ struct ff_perf_sample {
 bool ff_perf_parse_sample(const struct perf_event_attr *attr, const struct ff_perf_record *record,
                           struct ff_perf_sample *sample);
 
+/* Copies a sample without the part of its stack copy that the kernel did not fill,
+ * which is often most of it, and sets `header` for the result. If the record lies in a mapped
+ * `file`, which may be changing, only the stack's place there is copied; otherwise pass NULL. */
+void ff_perf_copy_trimmed(const struct perf_event_attr *attr, const char *record,
+                          struct ff_perf_record *header, const char *file, char *into);
+/* Points a parsed sample at its stack, if that was left in `file`. */
+void ff_perf_find_stack(const struct ff_perf_record *record, struct ff_span file,
+                        struct ff_raw_stack *stack);
+
 /* Since Linux 6.16 `perf record --off-cpu` keeps a sample's true thread, period and chain in its
  * raw data. This moves them to their fields. False if the data is too short. */
 bool ff_perf_unpack_off_cpu(struct ff_perf_sample *sample);

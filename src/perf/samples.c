@@ -69,6 +69,7 @@ static void add_sample(struct ff_perf_session *session, const struct ff_perf_rec
 {
     const struct perf_event_attr *attr = &session->events.items[event].attr;
     const uint64_t alone[] = {context_of(record), sample.ip};
+    ff_perf_find_stack(record, session->file, &sample.stack);
     if (sample.time >= SUMMED_TIME)
         sample.time = session->latest_time;
     session->latest_time = FF_MAX(session->latest_time, sample.time);

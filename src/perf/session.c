@@ -82,6 +82,28 @@ const struct perf_event_attr *ff_perf_attr_of(const struct ff_perf_session *sess
     return event == FF_NONE ? NULL : &session->events.items[event].attr;
 }
 
+const struct perf_event_attr *ff_perf_stack_layout(const struct ff_perf_session *session)
+{
+    const struct perf_event_attr *layout = NULL;
+    for (size_t i = 0; i < session->events.count; i++) {
+        const struct perf_event_attr *attr = &session->events.items[i].attr;
+        if (!session->events.items[i].named)
+            continue;
+        if (layout &&
+            (attr->sample_type != layout->sample_type || attr->read_format != layout->read_format ||
+             attr->branch_sample_type != layout->branch_sample_type ||
+             attr->sample_regs_user != layout->sample_regs_user))
+            return NULL;
+        layout = attr;
+    }
+    return layout && (layout->sample_type & PERF_SAMPLE_STACK_USER) ? layout : NULL;
+}
+
+void ff_perf_use_file(struct ff_perf_session *session, struct ff_span file)
+{
+    session->file = file;
+}
+
 uint64_t ff_perf_malformed(const struct ff_perf_session *session)
 {
     return session->malformed;

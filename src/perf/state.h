@@ -21,6 +21,7 @@ struct ff_perf_waiting {
 struct ff_perf_session {
     struct ff_stacks *stacks;
     FF_ARRAY(struct ff_perf_session_event) events;
+    struct ff_span file; /* see ff_perf_use_file() */
     struct ff_map event_ids;
     struct ff_map counters; /* from a counter's id and thread to its place in `totals` */
     FF_ARRAY(uint64_t) totals;

@@ -2,8 +2,9 @@
 #include "stacks/state.h"
 #include "symbols/jitdump/jitdump.h"
 
-/* A batch goes on growing while the builder is busy, as it is while symbols load. */
-enum { MIN_BATCH = 256 << 10, MAX_BATCH = 16 << 20, MAX_HELD_BACK = 64 << 20 };
+/* A batch goes on growing while the builder is busy, as it is while symbols load. But what the
+ * builder has left when the walker ends is done by one thread. */
+enum { MIN_BATCH = 64 << 10, MAX_BATCH = 4 << 20, MAX_HELD_BACK = 64 << 20 };
 
 enum { RUN = 32 };
 

@@ -10,6 +10,7 @@ struct ff_stacks *ff_stacks_new(struct ff_profile *profile, const struct ff_stac
         return NULL;
     stacks->options = *options;
     stacks->options.symbols.lines |= options->srcline || (profile->wants & FF_WANT_LINES);
+    stacks->options.symbols.live = options->live;
     stacks->builder.names =
         (struct ff_stacks_names){.profile = profile, .options = &stacks->options};
     stacks->clock = FF_CLOCK_RELATIVE;

@@ -7,6 +7,7 @@
 struct ff_symbol_options {
     bool no_inline;
     bool lines; /* not an option here: set from the transforms' --lines */
+    bool live; /* nor is this: few addresses come at a time, and memory counts for more than time */
     bool no_demangle;
     bool debuginfod;
     const char *symfs;

@@ -154,6 +154,9 @@ const struct ff_rule *ff_rules_learn(struct ff_rules *rules, const struct ff_arc
         ff_look_ahead(arch, binary, within, place & INTERRUPTED, rule);
     else
         derive_rule(rules, arch, binary, place, rule);
+    for (unsigned i = 0; i < rule->saved_count; i++)
+        if (rule->saved[i] == FF_REG_FP)
+            rule->fp_below = rule->saved_below[i];
     /* It matters only for a leaf, whose place, unlike a caller's, is an instruction's start. */
     if (!arch->call_pushes && rule->return_below && within % arch->longest_call == 0)
         rule->sets_fp_soon = ff_sets_fp_soon(arch, binary, within);

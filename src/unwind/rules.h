@@ -32,6 +32,7 @@ struct ff_rule {
     bool has_code;         /* of FF_RULE_NONE: ff_rules_infer() may do better */
     bool sets_fp_soon;     /* the frame record is stored, but FP is still the caller's */
     uint16_t return_below; /* 0 if the return address is still where the call put it */
+    uint16_t fp_below;     /* FP's entry in `saved_below`, or 0 */
     int32_t cfa_offset;
     uint32_t general; /* a general rule: its index */
 };

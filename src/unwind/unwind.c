@@ -338,6 +338,52 @@ static struct ff_unwind_result ended(struct ff_unwind_result result, enum ff_unw
     return result;
 }
 
+/* Most callers' frames need no registers but SP, FP and PC, and leaving the others out is several
+ * times as fast. This finishes such a walk as step_plain() would, or is false and has changed only
+ * addresses past the result's count. */
+static bool finish_quickly(struct ff_unwinder *unwinder, const struct ff_unwind_input *input,
+                           const struct walk *walk, struct ff_code code, uint64_t *addresses,
+                           size_t capacity, struct ff_unwind_result *result)
+{
+    const struct ff_arch *arch = walk->arch;
+    struct ff_stack_copy stack = walk->stack;
+    const uint64_t *given = walk->registers.value;
+    uint64_t sp = given[FF_REG_SP], fp = given[FF_REG_FP], pc = given[FF_REG_PC];
+    bool knows_fp = ff_register_known(&walk->registers, FF_REG_FP);
+    size_t count = result->count;
+    uint64_t depth = result->depth;
+    enum ff_unwind_end end = FF_UNWIND_COMPLETE;
+    for (; pc; pc &= arch->code_address_mask) {
+        uint64_t address = pc - 1;
+        if ((address - code.start >= code.end - code.start &&
+             !input->find_code(input->context, address, &code)) ||
+            code.owner || !code.binary || count == capacity)
+            return false;
+        addresses[count++] = address;
+        depth = sp - stack.start;
+        const struct ff_rule *rule = rule_at(unwinder, arch, &code, address, false, false);
+        if (rule->kind == FF_RULE_OUTERMOST)
+            break;
+        bool from_sp = rule->cfa_register == FF_REG_SP;
+        unsigned return_below = rule->return_below ? rule->return_below : arch->call_pushes;
+        uint64_t cfa = (from_sp ? sp : fp) + (uint64_t)(int64_t)rule->cfa_offset;
+        if (rule->kind != FF_RULE_PLAIN || !return_below || cfa <= sp ||
+            !(from_sp || (rule->cfa_register == FF_REG_FP && knows_fp)))
+            return false;
+        stack.overrun = false;
+        if (!ff_stack_read(&stack, cfa - return_below, FF_ARCH_WORD, &pc)) {
+            end = stack.overrun ? FF_UNWIND_TRUNCATED : FF_UNWIND_NO_RULE;
+            break;
+        }
+        if (rule->fp_below && rule->fp_below <= cfa - stack.start)
+            knows_fp = ff_stack_read(&stack, cfa - rule->fp_below, FF_ARCH_WORD, &fp);
+        sp = cfa;
+    }
+    *result = (struct ff_unwind_result){
+        .count = count, .end = end, .binary = code.binary, .depth = depth};
+    return true;
+}
+
 struct ff_unwind_result ff_unwind(struct ff_unwinder *unwinder, const struct ff_unwind_input *input,
                                   uint64_t *addresses, size_t capacity)
 {
@@ -375,6 +421,10 @@ struct ff_unwind_result ff_unwind(struct ff_unwinder *unwinder, const struct ff_
              !step_native(unwinder, &walk, input, &code, address, outcome == FF_STEP_DECLINED)))
             return ended(result, walk.stack.overrun ? FF_UNWIND_TRUNCATED : FF_UNWIND_NO_RULE);
         walk.registers.value[FF_REG_PC] &= walk.arch->code_address_mask;
+        if (result.count == 1 && !code.owner && !walk.interrupted && !walk.sp_is_vague &&
+            !walk.pc_is_entry &&
+            finish_quickly(unwinder, input, &walk, code, addresses, capacity, &result))
+            return result;
     } while (walk.registers.value[FF_REG_PC]);
     return ended(result, FF_UNWIND_COMPLETE);
 }

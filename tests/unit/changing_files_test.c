@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "os/file_copy.h"
+#include "os/mapping.h"
 #include "pipeline/load.h"
 #include "record/native/core_types.h"
 #include "symbols/symbols.h"
@@ -106,32 +107,49 @@ TEST(a_binary_overwritten_before_its_first_lookup_has_changed_unless_only_touche
     }
 }
 
-TEST(a_perf_data_that_shrinks_yields_the_samples_before_its_new_end)
+enum { SAMPLE_SIZE = 200 };
+
+/* Each sample's raw data looks like a run of records too, so a reader that starts in the middle of
+ * the file is misled. Returns the offset of the first. */
+static long write_perf_data(uint64_t samples)
 {
-    enum { SAMPLES = 50000, KEPT = 30000, ATTR = 64 };
+    enum { ATTR = 64 };
     struct perf_event_attr attr = {
-        .size = sizeof attr, .sample_type = PERF_SAMPLE_IP, .sample_period = 1};
+        .size = sizeof attr, .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_RAW, .sample_period = 1};
     struct perf_event_header header = {ATTR, 0, sizeof header + sizeof attr};
     FILE *file = fopen("perf.data", "w");
     fwrite("PERFILE2\x10\0\0\0\0\0\0\0", 16, 1, file);
     fwrite(&header, sizeof header, 1, file);
     fwrite(&attr, sizeof attr, 1, file);
     long start = ftell(file);
-    header = (struct perf_event_header){PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, 16};
-    for (uint64_t i = 0; i < SAMPLES; i++) {
-        fwrite(&header, sizeof header, 1, file);
-        fwrite(&i, sizeof i, 1, file);
-    }
+    struct {
+        struct perf_event_header header;
+        uint64_t ip;
+        uint32_t raw_size, padding;
+        struct perf_event_header decoys[22];
+    } sample = {{PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, SAMPLE_SIZE},
+                .raw_size = sizeof sample.padding + sizeof sample.decoys};
+    assert_int_equal(sizeof sample, SAMPLE_SIZE);
+    for (size_t i = 0; i < FF_COUNT(sample.decoys); i++)
+        sample.decoys[i] = (struct perf_event_header){PERF_RECORD_SAMPLE, 0, sizeof header};
+    for (; sample.ip < samples; sample.ip++)
+        fwrite(&sample, sizeof sample, 1, file);
     fclose(file);
+    return start;
+}
 
+static void expect_samples_before_the_cut(long threads)
+{
+    enum { SAMPLES = 50000, KEPT = 30000 };
+    long start = write_perf_data(SAMPLES);
     for (int strict = 0; strict < 2; strict++) {
         struct ff_error err = {0};
         struct ff_source source;
         struct ff_profile profile;
         assert_true(ff_profile_init(&profile, 0, &err));
         assert_true(ff_source_open(&source, "perf.data", NULL, &err));
-        assert_int_equal(truncate("perf.data", start + 16L * (KEPT - strict)), 0);
-        struct ff_read_options options = {.strict = strict};
+        assert_int_equal(truncate("perf.data", start + (long)SAMPLE_SIZE * (KEPT - strict)), 0);
+        struct ff_read_options options = {.strict = strict, .threads = threads};
         assert_int_equal(ff_load_source(&profile, &source, &options, NULL, &err), !strict);
         if (strict)
             assert_non_null(strstr(ff_error_text(&err).text, "shrank"));
@@ -140,6 +158,34 @@ TEST(a_perf_data_that_shrinks_yields_the_samples_before_its_new_end)
         ff_source_close(&source);
         ff_profile_free(&profile);
     }
+}
+
+TEST(a_perf_data_that_shrinks_yields_the_samples_before_its_new_end)
+{
+    expect_samples_before_the_cut(1);
+    expect_samples_before_the_cut(4);
+    ff_allow_file_mappings();
+    expect_samples_before_the_cut(1);
+    expect_samples_before_the_cut(4);
+}
+
+TEST(a_mapped_file_that_shrinks_reads_as_zeros)
+{
+    enum { SIZE = 1 << 20 };
+    shell("yes | head -c %d >text", SIZE);
+    int fd = open("text", O_RDWR);
+    assert_null(ff_file_mapping_open(fd, SIZE));
+    ff_allow_file_mappings();
+    struct ff_file_mapping *mapping = ff_file_mapping_open(fd, SIZE);
+    assert_non_null(mapping);
+    const volatile char *bytes = ff_file_mapping_bytes(mapping);
+    assert_int_equal(bytes[SIZE - 2], 'y');
+    assert_false(ff_file_mapping_lost(mapping));
+    assert_int_equal(ftruncate(fd, 0), 0);
+    assert_int_equal(bytes[SIZE - 2], 0);
+    assert_true(ff_file_mapping_lost(mapping));
+    ff_file_mapping_close(mapping);
+    close(fd);
 }
 
 static enum ff_binary_state kernel_state(enum ff_kernel_evidence evidence, uint64_t start,
@@ -200,6 +246,7 @@ int main(void)
         cmocka_unit_test(names_outlive_the_binary_and_its_debug_files),
         cmocka_unit_test(
             a_binary_overwritten_before_its_first_lookup_has_changed_unless_only_touched),
+        cmocka_unit_test(a_mapped_file_that_shrinks_reads_as_zeros),
         cmocka_unit_test(a_perf_data_that_shrinks_yields_the_samples_before_its_new_end),
         cmocka_unit_test(a_kernel_without_a_build_id_is_named_only_on_evidence),
         cmocka_unit_test(each_cpu_of_a_hybrid_processor_gets_the_event_of_its_kind),

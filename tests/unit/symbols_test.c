@@ -170,7 +170,7 @@ TEST(units_are_found_in_any_order_in_a_large_compressed_section)
           "    print \"int outer\" n \"(struct wide *w) { return inner\" n \"(w); }\" }' >wide$n.c;"
           "done; cc -O2 -g -shared -fPIC wide?.c -o wide;"
           "objcopy --compress-debug-sections=zlib wide");
-    USE();
+    USE(.live = true);
     static const int order[] = {4, 2, 3, 1};
     for (size_t i = 0; i < FF_COUNT(order); i++) {
         char outer[16], both[32];

@@ -3,20 +3,20 @@
 #include <sys/stat.h>
 #include <zstd.h>
 
+#include "base/parallel.h"
 #include "filters/read/perf_command.h"
+#include "filters/read/perf_data/blocks.h"
 #include "filters/read/perf_data/header.h"
 #include "filters/read/reader.h"
 #include "perf/order.h"
 
 enum {
     RECORD_FIRST_OF_PERF = 64,
-    RECORD_TRACING_DATA = 66,
     RECORD_ROUND = 68,
     RECORD_TRACE_INFO = 70,
     RECORD_TRACE = 71,
     RECORD_COMPRESSED = 81,
     RECORD_COMPRESSED_PADDED = 83,
-    RECORD_TYPE_LIMIT = 256,
 };
 
 enum { UNPACKED_SIZE = 256 << 10 };
@@ -30,37 +30,15 @@ struct reader {
     struct ff_perf_data_header header;
     struct ff_perf_order order;
     struct ff_perf_data_file file;
-    bool whole;      /* the records are in `file`; otherwise they come from the source */
-    uint64_t offset; /* of the next record */
-    enum { SOUND, CUT, DAMAGED } state;
+    struct ff_perf_data_blocks *blocks; /* NULL while the records come from a pipe */
+    struct ff_perf_data_block *block;   /* the one whose records are being taken */
+    uint64_t offset;                    /* of the next record */
+    enum ff_perf_data_state state;
 
     ZSTD_DStream *zstd;
     char *unpacked; /* starts with the part of a record that is not complete yet */
     size_t unpacked_len;
 };
-
-/* The input from the next record on: at least `want` bytes, unless it ends first. */
-static struct ff_span ahead(struct reader *reader, size_t want)
-{
-    if (!reader->whole)
-        return ff_source_peek(reader->read->source, want);
-    return ff_span_head(ff_perf_data_file_ahead(&reader->file, reader->offset, want),
-                        reader->header.end - FF_MIN(reader->offset, reader->header.end));
-}
-
-static void advance(struct reader *reader, uint64_t count)
-{
-    for (size_t part; count; count -= part) {
-        part = FF_MIN(ahead(reader, 1).len, count);
-        if (!part) {
-            reader->state = CUT;
-            return;
-        }
-        if (!reader->whole)
-            ff_source_skip(reader->read->source, part);
-        reader->offset += part;
-    }
-}
 
 static void feed(void *context, const struct ff_perf_record *record)
 {
@@ -72,8 +50,9 @@ static void feed(void *context, const struct ff_perf_record *record)
 static void release_blocks(struct reader *reader)
 {
     const struct ff_perf_order *order = &reader->order;
-    ff_perf_data_file_release(&reader->file,
-                              order->queue.count ? order->queue.items[0].time : UINT64_MAX);
+    if (reader->blocks)
+        ff_perf_data_blocks_release(reader->blocks,
+                                    order->queue.count ? order->queue.items[0].time : UINT64_MAX);
 }
 
 static void end_round(struct reader *reader)
@@ -103,14 +82,16 @@ static bool take_record(struct reader *reader, const struct ff_perf_record *reco
 {
     struct ff_perf_order *order = &reader->order;
     if (record->type < RECORD_FIRST_OF_PERF) {
-        if (order->queue.count >= MAX_QUEUED || order->copied + reader->file.held >= MAX_COPIED) {
+        size_t held = reader->blocks ? ff_perf_data_blocks_held(reader->blocks) : 0;
+        if (order->queue.count >= MAX_QUEUED || order->copied + held >= MAX_COPIED) {
             ff_perf_order_halve(order, feed, reader);
             release_blocks(reader);
         }
         if (!ff_perf_order_add(order, reader->session, record, transient))
             return ff_fail_memory(reader->read->err);
         if (!transient)
-            ff_perf_data_file_hold(&reader->file, order->queue.items[order->queue.count - 1].time);
+            reader->block->newest =
+                FF_MAX(reader->block->newest, order->queue.items[order->queue.count - 1].time);
         return true;
     }
     if (record->type == RECORD_TRACE_INFO || record->type == RECORD_TRACE)
@@ -120,18 +101,13 @@ static bool take_record(struct reader *reader, const struct ff_perf_record *reco
     return ff_perf_data_read_description(&reader->header, record);
 }
 
-static bool is_plausible(const struct ff_perf_record *record)
-{
-    return record->size >= sizeof *record && record->type && record->type < RECORD_TYPE_LIMIT;
-}
-
 static bool take_unpacked(struct reader *reader)
 {
     struct ff_span rest = {reader->unpacked, reader->unpacked_len};
     while (rest.len >= sizeof(struct ff_perf_record)) {
         const struct ff_perf_record *record = (const void *)rest.ptr;
-        if (!is_plausible(record))
-            reader->state = DAMAGED;
+        if (!ff_perf_is_plausible(record))
+            reader->state = FF_PERF_DATA_DAMAGED;
         if (reader->state || record->size > rest.len)
             break;
         if (!take_record(reader, record, true))
@@ -165,41 +141,82 @@ static bool take_compressed(struct reader *reader, const struct ff_perf_record *
         if (!take_unpacked(reader))
             return false;
         if (damaged)
-            reader->state = DAMAGED;
+            reader->state = FF_PERF_DATA_DAMAGED;
     }
     return true;
 }
 
-static bool read_records(struct reader *reader)
+static bool take_any(struct reader *reader, const struct ff_perf_record *record)
 {
+    bool packed = record->type == RECORD_COMPRESSED || record->type == RECORD_COMPRESSED_PADDED;
+    return packed ? take_compressed(reader, record) : take_record(reader, record, !reader->blocks);
+}
+
+static void skip_in_pipe(struct reader *reader, uint64_t count)
+{
+    for (size_t part; count && !reader->state; count -= part) {
+        part = FF_MIN(ff_source_peek(reader->read->source, 1).len, count);
+        if (!part)
+            reader->state = FF_PERF_DATA_CUT;
+        ff_source_skip(reader->read->source, part);
+        reader->offset += part;
+    }
+}
+
+static bool read_pipe(struct reader *reader)
+{
+    struct ff_source *source = reader->read->source;
+    skip_in_pipe(reader, FF_PERF_PIPE_HEADER_SIZE);
     struct ff_span rest;
     while (!reader->state && !ff_stacks_failed(reader->stacks) &&
-           (rest = ahead(reader, sizeof(struct ff_perf_record))).len) {
+           (rest = ff_source_peek(source, sizeof(struct ff_perf_record))).len) {
         const struct ff_perf_record *record = (const void *)rest.ptr;
-        if (rest.len >= sizeof *record && !is_plausible(record)) {
-            reader->state = DAMAGED;
-            break;
-        }
         size_t size = rest.len >= sizeof *record ? record->size : sizeof *record;
-        rest = ahead(reader, size);
-        if (rest.len < size) {
-            reader->state = CUT;
-            break;
-        }
-        record = (const void *)rest.ptr;
-        bool packed = record->type == RECORD_COMPRESSED || record->type == RECORD_COMPRESSED_PADDED;
-        if (!(packed ? take_compressed(reader, record)
-                     : take_record(reader, record, !reader->whole)))
+        if (rest.len >= sizeof *record && !ff_perf_is_plausible(record))
+            reader->state = FF_PERF_DATA_DAMAGED;
+        else if ((rest = ff_source_peek(source, size)).len < size)
+            reader->state = FF_PERF_DATA_CUT;
+        else if (take_any(reader, (const void *)rest.ptr))
+            skip_in_pipe(reader, size + ff_perf_tail_size((const void *)rest.ptr));
+        else
             return false;
-        /* The formats of the tracepoints follow their record, outside its size. */
-        if (record->type == RECORD_TRACING_DATA && size >= 12)
-            size += *(const ff_perf_u32 *)(record + 1);
-        if (!reader->state)
-            advance(reader, size);
     }
-    if (!reader->state && reader->unpacked_len)
-        reader->state = CUT;
-    return !reader->file.failed || ff_fail_memory(reader->read->err);
+    return true;
+}
+
+static bool take_block(struct reader *reader, struct ff_perf_data_block *block)
+{
+    reader->block = block;
+    for (struct ff_span rest = block->records; rest.len;) {
+        const struct ff_perf_record *record = (const void *)rest.ptr;
+        if (!take_any(reader, record))
+            return false;
+        if (reader->state)
+            return true;
+        reader->offset += record->size;
+        rest = ff_span_from(rest, record->size);
+    }
+    reader->offset = block->end;
+    reader->state = block->state;
+    reader->file.shrank |= block->shrank;
+    return true;
+}
+
+static bool read_file(struct reader *reader)
+{
+    uint64_t end = reader->header.end;
+    reader->blocks = ff_perf_data_blocks_open(&reader->file, reader->offset, end,
+                                              ff_perf_stack_layout(reader->session),
+                                              ff_thread_count(reader->read->options->threads));
+    if (!reader->blocks || reader->file.failed)
+        return ff_fail_memory(reader->read->err);
+    ff_perf_use_file(reader->session, ff_perf_data_blocks_mapped(reader->blocks));
+    while (!reader->state && reader->offset < end && !ff_stacks_failed(reader->stacks)) {
+        struct ff_perf_data_block *block = ff_perf_data_blocks_next(reader->blocks);
+        if (!(block ? take_block(reader, block) : ff_fail_memory(reader->read->err)))
+            return false;
+    }
+    return true;
 }
 
 /* Samples that cannot be read are a warning, unless there are no others or --strict is given. */
@@ -209,12 +226,12 @@ static bool report_damage(struct reader *reader)
     struct ff_stacks_counts counts = ff_stacks_counts(reader->stacks);
     uintmax_t offset = reader->offset, malformed = ff_perf_malformed(reader->session);
     struct ff_error damage = {0};
-    if (reader->file.shrank)
+    if (reader->file.shrank || (reader->blocks && ff_perf_data_blocks_lost(reader->blocks)))
         ff_fail(&damage, "the file shrank while it was being read, and ends after offset %ju",
                 offset);
     else if (reader->header.unfinished && (counts.samples || !reader->state))
         ff_fail(&damage, "the recording was never finished: perf was killed, or is still running");
-    else if (reader->state == DAMAGED ||
+    else if (reader->state == FF_PERF_DATA_DAMAGED ||
              (reader->state && reader->header.start && !reader->header.cut))
         ff_fail(&damage, "offset %ju: a record is damaged, and the rest cannot be read", offset);
     else if (reader->state || reader->header.cut)
@@ -237,7 +254,7 @@ static bool report_damage(struct reader *reader)
     return true;
 }
 
-static bool open_input(struct reader *reader)
+static bool read_input(struct reader *reader)
 {
     struct ff_source *source = reader->read->source;
     struct ff_error *err = reader->read->err;
@@ -253,20 +270,19 @@ static bool open_input(struct reader *reader)
                ff_way_out(err, "leave out --from");
     bool piped = head.len >= FF_PERF_PIPE_HEADER_SIZE &&
                  ((const ff_perf_u64 *)head.ptr)[1] == FF_PERF_PIPE_HEADER_SIZE;
-    reader->whole = !piped || source->file >= 0 || source->from_memory;
+    bool whole = !piped || source->file >= 0 || source->from_memory;
     ff_stacks_doubt_kernel(reader->stacks, FF_KERNEL_UNKNOWN);
-    ff_stacks_use_batches(reader->stacks, !reader->whole);
-    if (reader->whole && !ff_perf_data_file_open(&reader->file, source, err))
+    ff_stacks_use_batches(reader->stacks, !whole);
+    if (!whole)
+        return read_pipe(reader);
+    if (!ff_perf_data_file_open(&reader->file, source, err))
         return false;
-    if (piped) {
+    if (piped)
         reader->header.end = reader->file.size;
-        advance(reader, FF_PERF_PIPE_HEADER_SIZE);
-        return true;
-    }
-    if (!ff_perf_data_read_sections(&reader->header, &reader->file))
+    else if (!ff_perf_data_read_sections(&reader->header, &reader->file))
         return false;
-    reader->offset = reader->header.start;
-    return true;
+    reader->offset = piped ? FF_PERF_PIPE_HEADER_SIZE : reader->header.start;
+    return read_file(reader);
 }
 
 static bool read_perf_data(struct ff_read *read)
@@ -289,8 +305,10 @@ static bool read_perf_data(struct ff_read *read)
                                                  .session = reader.session,
                                                  .err = read->err,
                                                  .wanted_event = given->event};
-    bool ok = open_input(&reader) && read_records(&reader);
+    bool ok = read_input(&reader);
     if (ok) {
+        if (!reader.state && reader.unpacked_len)
+            reader.state = FF_PERF_DATA_CUT;
         ff_perf_order_flush(&reader.order, UINT64_MAX, feed, &reader);
         ff_perf_finish(reader.session);
         read->profile->host = ff_intern(read->profile, ff_buf_view(&reader.header.host));
@@ -309,6 +327,7 @@ static bool read_perf_data(struct ff_read *read)
     ff_perf_order_free(&reader.order);
     ff_perf_session_free(reader.session);
     ff_stacks_free(reader.stacks);
+    ff_perf_data_blocks_close(reader.blocks);
     ff_perf_data_file_close(&reader.file);
     ZSTD_freeDStream(reader.zstd);
     free(reader.unpacked);

@@ -40,7 +40,7 @@ struct ff_inlines {
 struct ff_inlines *ff_inlines_new(const struct ff_elf *file, const struct ff_elf *shared,
                                   struct ff_names *names, const struct ff_symbol_options *options)
 {
-    struct ff_units *units = ff_units_open(file, shared, options->lines);
+    struct ff_units *units = ff_units_open(file, shared, options);
     struct ff_inlines *self = units ? calloc(1, sizeof *self) : NULL;
     if (self)
         *self = (struct ff_inlines){.file = units, .names = names, .options = options};

@@ -207,8 +207,8 @@ bool ff_debug_section_read(struct ff_debug_section *section, void *into, uint64_
         return false;
     if (!section->compression)
         return ff_elf_read(section->file, into, section->offset + offset, size);
-    if (section->compression == ELFCOMPRESS_ZLIB && section->size > BOOKMARK_SPACING &&
-        !section->content)
+    if (section->compression == ELFCOMPRESS_ZLIB &&
+        section->size > FF_MAX(section->max_whole, BOOKMARK_SPACING) && !section->content)
         return inflate_part(section, into, offset, size);
     struct ff_span part = ff_span_head(ff_span_from(ff_debug_section_whole(section), offset), size);
     memcpy(into, part.ptr, part.len);

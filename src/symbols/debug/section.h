@@ -24,7 +24,8 @@ const char *ff_debug_section_name(enum ff_debug_kind kind);
 
 /* Closed when zeroed. */
 struct ff_debug_section {
-    uint64_t size; /* of its content; 0 if the file has no such section */
+    uint64_t size;      /* of its content; 0 if the file has no such section */
+    uint64_t max_whole; /* the caller may allow so much to be inflated for the sake of a part */
 
     const struct ff_elf *file;
     uint64_t offset, stored_size; /* in the file */

@@ -9,6 +9,9 @@
 enum { PAGE = 4096, MAX_REFERENCE_CHAIN = 16 };
 /* A unit's header and top entry lie within this many bytes of its start. */
 enum { ROOT_SIZE = 16 << 10 };
+/* A whole recording hits units all over a library. One quick pass over a section of up to this
+ * size then costs less than going back and forth in it. */
+enum { MAX_INFLATED_WHOLE = 16 << 20 };
 
 struct unit {
     uint64_t offset;     /* in .debug_info */
@@ -127,14 +130,15 @@ static void read_tables(struct ff_units *self)
 }
 
 struct ff_units *ff_units_open(const struct ff_elf *file, const struct ff_elf *shared,
-                               bool with_lines)
+                               const struct ff_symbol_options *options)
 {
     struct ff_debug_section info;
     ff_debug_section_open(&info, file, FF_DEBUG_INFO);
     struct ff_units *self = info.size ? malloc(sizeof *self) : NULL;
     if (!self)
         return NULL;
-    *self = (struct ff_units){.file = file, .shared_file = shared, .with_lines = with_lines};
+    *self = (struct ff_units){.file = file, .shared_file = shared, .with_lines = options->lines};
+    info.max_whole = options->live ? 0 : MAX_INFLATED_WHOLE;
     self->own.all[FF_DEBUG_INFO] = info;
     read_address_tables(self);
     return self;

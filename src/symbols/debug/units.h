@@ -16,7 +16,7 @@ struct ff_units;
 /* `shared` is the file that dwz moved common entries to, and may be closed. Both files must outlive
  * the result. NULL if there is no usable DWARF, or memory ran out. */
 struct ff_units *ff_units_open(const struct ff_elf *file, const struct ff_elf *shared,
-                               bool with_lines);
+                               const struct ff_symbol_options *options);
 /* Accepts NULL. */
 void ff_units_close(struct ff_units *units);
 
