@@ -288,7 +288,8 @@ struct ff_record_counts ff_recorder_counts(const struct ff_recorder *recorder)
 {
     struct ff_record_counts a = recorder->taken, b = recorder->recording.counts;
     return (struct ff_record_counts){a.samples + b.samples, a.lost + b.lost,
-                                     a.truncated + b.truncated, a.unnamed + b.unnamed};
+                                     a.truncated + b.truncated, a.unnamed + b.unnamed,
+                                     a.lost_in_stalls + b.lost_in_stalls};
 }
 
 pid_t ff_recorder_child(const struct ff_recorder *recorder)

@@ -69,6 +69,7 @@ void ff_recorder_free(struct ff_recorder *recorder);
 /* Samples since the start, over all takes. */
 struct ff_record_counts {
     uint64_t samples, lost, truncated, unnamed;
+    uint64_t lost_in_stalls; /* of `lost`: the recorder was not running, and has warned of that */
 };
 
 struct ff_record_counts ff_recorder_counts(const struct ff_recorder *recorder);

@@ -135,9 +135,8 @@ void ff_record_run_summary(const struct ff_record_run *run, const char *outputs)
                       "samples more often");
     else if (!counts.samples && !counts.lost)
         ff_warn(diag, "no samples of %s were taken", own->record.events);
-    if (counts.lost > counts.samples / 100)
-        ff_warn(diag, "samples came faster than they could be read; unless the recorder was held "
-                      "up, lower -F or --stack-size, or "
+    if (counts.lost - counts.lost_in_stalls > counts.samples / 100)
+        ff_warn(diag, "samples came faster than they could be read; lower -F or --stack-size, or "
                       "raise -c or `ulimit -l`");
     struct ff_buf line = {0};
     add_count(&line, counts.samples, counts.samples == 1 ? " sample in " : " samples in ");

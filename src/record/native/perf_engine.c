@@ -8,7 +8,8 @@
 #include "record/native/stops.h"
 #include "record/native/watch.h"
 
-#define SOONEST_READ (25 * FF_MILLISECOND)
+#define SOONEST_READ (2 * FF_MILLISECOND)
+#define SOONEST_CLOCKS (24 * FF_MILLISECOND)
 #define LATEST_READ (250 * FF_MILLISECOND)
 /* A command line can be read only while its process lives, and brief programs come in bursts. */
 #define READ_IN_A_BURST (2 * FF_MILLISECOND)
@@ -24,9 +25,11 @@ enum {
 struct state {
     struct ff_native native;
     struct ff_perf_events events;
-    struct ff_buf batch;
+    struct ff_ring_records batch;
     struct ff_map first_ids;  /* (tid, cpu and kind) to the low half of an event's id */
     uint64_t lost, told_lost; /* since the start: in all, and by records */
+    int64_t stall;            /* that caused the last overflow of a ring, or 0 */
+    int64_t longest_stall;    /* that lost samples of this profile */
     struct ff_perf_accounts accounts;
     struct ff_stops stops;
     struct ff_outer_stacks outer;
@@ -178,6 +181,10 @@ static void count_losses(struct state *state, uint64_t total)
     state->lost += count;
     state->accounts.lost += (int64_t)count * state->native.period;
     state->native.recording->counts.lost += count;
+    if (!count || !state->stall)
+        return;
+    state->native.recording->counts.lost_in_stalls += count;
+    state->longest_stall = FF_MAX(state->longest_stall, state->stall);
 }
 
 /* The kernel reports lost samples only when it next writes a record, which may never happen. */
@@ -343,9 +350,11 @@ static void on_record(struct state *state, const struct ff_perf_record *record)
 
 static void read_records(struct state *state)
 {
-    ff_rings_take(&state->events.rings, &state->batch);
+    state->batch = ff_rings_take(&state->events.rings);
     if (!ff_profile_allocated(&state->native.recording->profile, !state->batch.failed))
         return;
+    if (state->batch.overflowed)
+        state->stall = state->batch.stall;
     read_outer_stacks(state);
     read_command_lines(state);
     if (!state->batch.len)
@@ -370,7 +379,7 @@ static void read_clocks_and_records(struct state *state)
             task->ran = clocks.ran;
     }
     int64_t cost = ff_now(CLOCK_THREAD_CPUTIME_ID) - before;
-    state->next_clocks = now + FF_MAX(SOONEST_READ - FF_MILLISECOND, cost * CLOCK_SHARE);
+    state->next_clocks = now + FF_MAX(SOONEST_CLOCKS, cost * CLOCK_SHARE);
     read_records(state);
     if (state->native.recording->stopped)
         ask_for_losses(state);
@@ -388,7 +397,7 @@ static bool poll_events(struct ff_recording *recording, int64_t *next, struct ff
         read_clocks_and_records(state);
     else
         read_records(state);
-    ff_short_copies_adjust(&state->copies, state->lost);
+    ff_short_copies_adjust(&state->copies, state->told_lost);
     bool off_cpu = ff_native_wants_off_cpu(native);
     ff_native_scan(native, off_cpu ? SCAN_FOR_BLOCKED : FF_SECOND);
     if (off_cpu && !state->batch.len)
@@ -426,6 +435,13 @@ static bool flush(struct ff_recording *recording, struct ff_error *err)
     if (!recording->stopped)
         read_records(state);
     ff_stops_flush(&state->stops);
+    if (state->longest_stall && !state->native.longest_stall &&
+        recording->counts.lost_in_stalls > recording->counts.samples / 100)
+        ff_warn(recording->diag,
+                "the recorder was stopped or starved for %jd ms or more, so samples came faster "
+                "than they could be read, and are counted as lost",
+                (intmax_t)(state->longest_stall / FF_MILLISECOND));
+    state->longest_stall = 0;
     ff_native_flush(&state->native);
     return true;
 }
@@ -444,7 +460,6 @@ static void release(struct ff_recording *recording)
     ff_perf_events_close(&state->events);
     ff_outer_stacks_free(&state->outer);
     ff_native_release(&state->native);
-    ff_buf_free(&state->batch);
     ff_map_free(&state->first_ids);
 }
 

@@ -14,8 +14,6 @@ enum {
     FORMAT_LOST = 1 << 4, /* PERF_FORMAT_LOST, which older headers lack */
     MAX_STACK = 65528,    /* a record's size has 16 bits */
     MIN_SAMPLES_IN_RING = 8,
-    MIN_RING = 1 << 20,
-    MAX_RING = 16 << 20,
     MAX_ATTACH_ROUNDS = 8,
 };
 
@@ -52,14 +50,11 @@ static bool choose_kinds(struct ff_perf_events *events, const struct ff_native *
 }
 
 /* Room for an eighth of a second. A sample takes up its whole stack size, however little is used.
- */
-static size_t ring_size(const struct ff_perf_events *events, const struct ff_native *native)
+ * How often other events come is not known. */
+static size_t room_needed(const struct ff_perf_events *events, const struct ff_native *native)
 {
-    size_t size = MIN_RING;
-    size_t wanted = (size_t)(FF_SECOND / 8 / native->period) * native->stack_size;
-    while (size < MAX_RING && (size < wanted || events->count > 1))
-        size *= 2;
-    return size;
+    return events->count > 1 ? SIZE_MAX
+                             : (size_t)(FF_SECOND / 8 / native->period + 1) * native->stack_size;
 }
 
 static void complete(struct perf_event_attr *attr, const struct ff_perf_events *events,
@@ -214,7 +209,7 @@ bool ff_perf_events_open(struct ff_perf_events *events, struct ff_native *native
     struct ff_error ignored;
     native->samples_kernel = ff_may_use_perf(0, FF_SCOPE_KERNEL, &ignored);
     if (!choose_kinds(events, native, err) ||
-        !ff_rings_open(&events->rings, ring_size(events, native), err))
+        !ff_rings_open(&events->rings, room_needed(events, native), err))
         return false;
     if (events->count > 1)
         ff_find_core_types(&events->core_types, FF_EVENT_SOURCES);

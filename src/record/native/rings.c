@@ -9,9 +9,12 @@
 #include <unistd.h>
 
 #include "arch/host.h"
+#include "base/clock.h"
 #include "os/thread.h"
 #include "record/access.h"
 
+/* A reader that runs is never so late. */
+#define STALL (50 * FF_MILLISECOND)
 enum {
     WORD = 8,
     /* Offsets under FF_RING_SAMPLE_TYPE. */
@@ -19,10 +22,16 @@ enum {
     SAMPLE_CHAIN = 7 * WORD,
     TRAILER_TIME_FROM_END = 3 * WORD,
 
-    LEAST_RING = 32 << 10,
+    LEAST_RING = 32 << 10, /* where little memory may be locked */
+    MIN_RING = 1 << 20,
+    MAX_RING = 16 << 20,
+    /* Each wake-up of the reader interrupts the target, so on a few CPUs rings have room to spare.
+     */
+    ROOMY_RING = 4 << 20,
+    MAX_IN_ROOMY_RINGS = 32 << 20,
     /* Past this the rings are left to overflow, and the kernel counts what is lost. */
     MAX_QUEUED = 256 << 20,
-    MAX_KEPT = 8 << 20,
+    MIN_QUEUE = 1 << 20,
 };
 
 /* Records are aligned, so a word never wraps around. */
@@ -45,18 +54,31 @@ static uint64_t next_time(const struct ff_ring *ring)
                              : (uint64_t)record->size - TRAILER_TIME_FROM_END);
 }
 
-static void copy_out(const struct ff_ring *ring, size_t len, struct ff_buf *queue)
+static bool resize(struct ff_ring_records *records, size_t capacity)
+{
+    void *data = records->data ? mremap(records->data, records->capacity, capacity, MREMAP_MAYMOVE)
+                               : mmap(NULL, capacity, PROT_READ | PROT_WRITE,
+                                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (data == MAP_FAILED)
+        return false;
+    records->data = data;
+    records->capacity = capacity;
+    return true;
+}
+
+static void copy_out(const struct ff_ring *ring, size_t len, char *into)
 {
     size_t to_end = ring->page->data_size - (ring->tail & (ring->page->data_size - 1));
     size_t first = FF_MIN(len, to_end);
-    ff_buf_add(queue, at(ring, 0), first);
-    ff_buf_add(queue, at(ring, first), len - first);
+    memcpy(into, at(ring, 0), first);
+    memcpy(into + first, at(ring, first), len - first);
 }
 
-static void move_record(struct ff_ring *ring, struct ff_buf *queue)
+/* Returns the size of the copy, which is at most the record's. */
+static size_t copy_record(const struct ff_ring *ring, char *into)
 {
     const struct ff_perf_record *record = at(ring, 0);
-    size_t size = record->size, start = queue->len;
+    size_t size = record->size;
     uint64_t stack = 0, used = 0;
     if (record->type == PERF_RECORD_SAMPLE) {
         uint64_t abi = SAMPLE_CHAIN + WORD * (1 + word_at(ring, SAMPLE_CHAIN));
@@ -67,13 +89,25 @@ static void move_record(struct ff_ring *ring, struct ff_buf *queue)
     /* Keep one spare word, so that a complete stack copy is not mistaken for a truncated one. */
     uint64_t room = used / WORD * WORD + WORD;
     if (!stack || stack + room + 2 * WORD >= size) {
-        copy_out(ring, size, queue);
-    } else if (ff_buf_reserve(queue, size)) {
-        copy_out(ring, stack + WORD + room, queue);
-        ff_buf_add(queue, &used, WORD);
-        memcpy(queue->data + start + stack, &room, WORD);
-        ((struct ff_perf_record *)(queue->data + start))->size = (uint16_t)(queue->len - start);
+        copy_out(ring, size, into);
+        return size;
     }
+    size = stack + WORD + room + WORD;
+    copy_out(ring, size - WORD, into);
+    memcpy(into + stack, &room, WORD);
+    memcpy(into + size - WORD, &used, WORD);
+    ((struct ff_perf_record *)into)->size = (uint16_t)size;
+    return size;
+}
+
+static void move_record(struct ff_ring *ring, struct ff_ring_records *queue)
+{
+    size_t size = ((const struct ff_perf_record *)at(ring, 0))->size;
+    if (queue->capacity - queue->len >= size ||
+        resize(queue, FF_MAX(2 * queue->capacity, MIN_QUEUE)))
+        queue->len += copy_record(ring, queue->data + queue->len);
+    else
+        queue->failed = true;
     ring->tail += size;
 }
 
@@ -83,12 +117,16 @@ static void drain(struct ff_rings *rings)
 {
     struct ff_ring *first = rings->all.items, *end = first + rings->all.count;
     size_t behind = 0;
+    int64_t now = ff_now(CLOCK_MONOTONIC);
     for (struct ff_ring *ring = first; ring < end; ring++) {
         ring->due = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
         behind += ring->due != ring->tail;
     }
-    for (struct ff_ring *ring = first; ring < end; ring++)
+    for (struct ff_ring *ring = first; ring < end; ring++) {
         ring->head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
+        ring->full = ring->head - ring->tail > rings->size / 4 * 3;
+    }
+    bool backlog = rings->queue.len >= MAX_QUEUED;
     while (behind) {
         struct ff_ring *oldest = NULL;
         for (struct ff_ring *ring = first; ring < end; ring++)
@@ -96,7 +134,13 @@ static void drain(struct ff_rings *rings)
                 oldest = ring;
         if (!oldest)
             break;
+        int64_t time = (int64_t)next_time(oldest);
         move_record(oldest, &rings->queue);
+        if (oldest->full && oldest->tail == oldest->due) {
+            rings->queue.overflowed = true;
+            if (!backlog && now - time >= STALL)
+                rings->queue.stall = FF_MAX(rings->queue.stall, now - time);
+        }
         behind -= oldest->tail == oldest->due;
         __atomic_store_n(&oldest->page->data_tail, oldest->tail, __ATOMIC_RELEASE);
     }
@@ -148,8 +192,9 @@ static void unmap_all(struct ff_rings *rings)
 
 /* The rings belong to idle events on this process, which outlives every thread of the target.
  * Returns an errno, or 0. */
-static int map_all(struct ff_rings *rings, int cpus)
+static int map_all(struct ff_rings *rings, int cpus, size_t room)
 {
+    size_t watermark = rings->size - FF_MIN(room, rings->size / 4 * 3);
     struct perf_event_attr attr = {.type = PERF_TYPE_SOFTWARE,
                                    .config = PERF_COUNT_SW_DUMMY,
                                    .disabled = 1,
@@ -158,7 +203,7 @@ static int map_all(struct ff_rings *rings, int cpus)
                                    .use_clockid = 1,
                                    .clockid = CLOCK_MONOTONIC,
                                    .watermark = 1,
-                                   .wakeup_watermark = (uint32_t)(rings->size / 4)};
+                                   .wakeup_watermark = (uint32_t)watermark};
     for (int cpu = 0; cpu < cpus; cpu++) {
         int fd = ff_perf_event_open(&attr, getpid(), cpu, 0);
         if (fd < 0 && errno == ENODEV)
@@ -176,15 +221,18 @@ static int map_all(struct ff_rings *rings, int cpus)
     return 0;
 }
 
-bool ff_rings_open(struct ff_rings *rings, size_t size, struct ff_error *err)
+bool ff_rings_open(struct ff_rings *rings, size_t room, struct ff_error *err)
 {
-    *rings = (struct ff_rings){.lock = PTHREAD_MUTEX_INITIALIZER, .size = size};
+    *rings = (struct ff_rings){.lock = PTHREAD_MUTEX_INITIALIZER, .size = MIN_RING};
     size_t cpus = (size_t)FF_MAX(sysconf(_SC_NPROCESSORS_CONF), 1);
     if (!FF_RESERVE(rings->all, cpus))
         return ff_fail_memory(err);
+    while ((rings->size < room && rings->size < MAX_RING) ||
+           (rings->size < ROOMY_RING && rings->size * 2 * cpus <= MAX_IN_ROOMY_RINGS))
+        rings->size *= 2;
     while (rings->size * cpus > FF_MAX_IN_ALL_RINGS)
         rings->size /= 2;
-    for (int cause; (cause = map_all(rings, (int)cpus)); rings->size /= 2) {
+    for (int cause; (cause = map_all(rings, (int)cpus, room)); rings->size /= 2) {
         unmap_all(rings);
         if ((cause != EPERM && cause != ENOMEM) || rings->size <= LEAST_RING)
             return ff_fail(err, "cannot map the sample buffers: %s", strerror(cause)) ||
@@ -194,17 +242,26 @@ bool ff_rings_open(struct ff_rings *rings, size_t size, struct ff_error *err)
     return true;
 }
 
-void ff_rings_take(struct ff_rings *rings, struct ff_buf *batch)
+struct ff_ring_records ff_rings_take(struct ff_rings *rings)
 {
-    if (batch->capacity > MAX_KEPT)
-        ff_buf_free(batch);
-    struct ff_buf spare = *batch;
-    spare.len = 0;
+    struct ff_ring_records spare = rings->batch;
     pthread_mutex_lock(&rings->lock);
     drain(rings);
-    *batch = rings->queue;
-    rings->queue = spare;
+    rings->batch = rings->queue;
+    size_t enough = MIN_QUEUE;
+    while (enough < rings->batch.len + rings->batch.len / 4)
+        enough *= 2;
+    if (spare.capacity > enough)
+        resize(&spare, enough);
+    rings->queue = (struct ff_ring_records){.data = spare.data, .capacity = spare.capacity};
     pthread_mutex_unlock(&rings->lock);
+    return rings->batch;
+}
+
+static void free_records(struct ff_ring_records *records)
+{
+    if (records->data)
+        munmap(records->data, records->capacity);
 }
 
 void ff_rings_close(struct ff_rings *rings)
@@ -216,6 +273,7 @@ void ff_rings_close(struct ff_rings *rings)
     }
     unmap_all(rings);
     free(rings->all.items);
-    ff_buf_free(&rings->queue);
+    free_records(&rings->queue);
+    free_records(&rings->batch);
     *rings = (struct ff_rings){0};
 }

@@ -6,7 +6,7 @@
 #include <pthread.h>
 
 #include "base/array.h"
-#include "base/buf.h"
+#include "base/error.h"
 #include "perf/records.h"
 
 /* Every event that writes to the rings has this sample_type, sample_id_all, FF_HOST_ARCH->perf_mask
@@ -23,6 +23,19 @@ struct ff_ring {
     int fd; /* for PERF_EVENT_IOC_SET_OUTPUT */
     struct perf_event_mmap_page *page;
     uint64_t tail, due, head;
+    bool full;
+};
+
+/* Records, one after another. They are mapped, so that what a burst took goes back to the system.
+ */
+struct ff_ring_records {
+    char *data;
+    size_t len, capacity;
+    bool failed; /* memory ran out */
+    /* A ring was full, or nearly. If this process was not running to empty it, for how long it
+     * stayed so. */
+    bool overflowed;
+    int64_t stall;
 };
 
 /* Zeroed, they can be closed. Once open, they must not move. */
@@ -31,17 +44,18 @@ struct ff_rings {
     size_t size; /* of each */
 
     pthread_mutex_t lock;
-    struct ff_buf queue;
+    struct ff_ring_records queue, batch;
     pthread_t reader;
     bool reading;
     int quit_fd;
 };
 
-/* Each gets `size` bytes, a power of two, or as many as may be locked in memory. */
-bool ff_rings_open(struct ff_rings *rings, size_t size, struct ff_error *err);
-/* Replaces `batch` with the records that have come since the last call, in order of time. The part
- * of each stack copy that the kernel left unused is cut out. */
-void ff_rings_take(struct ff_rings *rings, struct ff_buf *batch);
+/* Each can take about `room` more bytes when the thread is woken, if so much may be locked in
+ * memory. */
+bool ff_rings_open(struct ff_rings *rings, size_t room, struct ff_error *err);
+/* The records that have come since the last call, in order of time, which last until the next. The
+ * part of each stack copy that the kernel left unused is cut out. */
+struct ff_ring_records ff_rings_take(struct ff_rings *rings);
 void ff_rings_close(struct ff_rings *rings);
 
 #endif

@@ -158,6 +158,7 @@ static void add_lost_time(struct ff_native *native, struct ff_task *task, ff_col
         ff_native_unseen(native, ff_native_task(native, task->pid, task->tid), FF_UNSAMPLED),
         weight, task->looked);
     counts->lost += counts->samples - samples;
+    counts->lost_in_stalls += counts->samples - samples;
     counts->samples = samples;
 }
 

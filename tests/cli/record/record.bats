@@ -289,5 +289,6 @@ check_node() {
     run --separate-stderr flamefold record -o out.folded -- \
         sh -c 'kill -STOP $PPID; target split 0.6; kill -CONT $PPID'
     lacks "${stderr-}" '(0 lost'
-    said 'faster than they could be read'
+    said 'the recorder was stopped or starved'
+    lacks "${stderr-}" 'lower -F'
 }

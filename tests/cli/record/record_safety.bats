@@ -135,6 +135,7 @@ stop_between_samples() {
     between "$(milliseconds unsampled <out.folded)" 550 5000
     contains "$(<log)" 'the recorder was stopped'
     lacks "$(<log)" '(0 lost'
+    lacks "$(<log)" 'lower -F'
 }
 
 @test "a loop judges unsampled time against all of its chunks" {
