@@ -102,13 +102,24 @@ static size_t copy_record(const struct ff_ring *ring, char *into)
 
 static void move_record(struct ff_ring *ring, struct ff_ring_records *queue)
 {
-    size_t size = ((const struct ff_perf_record *)at(ring, 0))->size;
+    const struct ff_perf_record *record = at(ring, 0);
+    size_t size = record->size;
+    if (record->type == PERF_RECORD_SAMPLE)
+        ring->last_sample = (int64_t)next_time(ring);
     if (queue->capacity - queue->len >= size ||
         resize(queue, FF_MAX(2 * queue->capacity, MIN_QUEUE)))
         queue->len += copy_record(ring, queue->data + queue->len);
     else
         queue->failed = true;
     ring->tail += size;
+}
+
+/* Small records may still fit in a full ring, so it is dated by its last sample. */
+static void note_overflow(struct ff_ring_records *queue, const struct ff_ring *ring, int64_t now)
+{
+    queue->overflowed = true;
+    if (ring->last_sample && now - ring->last_sample >= STALL && queue->len < MAX_QUEUED)
+        queue->stall = FF_MAX(queue->stall, now - ring->last_sample);
 }
 
 /* A record may depend on one in another ring, such as the mapping of its code. That one was written
@@ -126,7 +137,6 @@ static void drain(struct ff_rings *rings)
         ring->head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
         ring->full = ring->head - ring->tail > rings->size / 4 * 3;
     }
-    bool backlog = rings->queue.len >= MAX_QUEUED;
     while (behind) {
         struct ff_ring *oldest = NULL;
         for (struct ff_ring *ring = first; ring < end; ring++)
@@ -134,16 +144,13 @@ static void drain(struct ff_rings *rings)
                 oldest = ring;
         if (!oldest)
             break;
-        int64_t time = (int64_t)next_time(oldest);
         move_record(oldest, &rings->queue);
-        if (oldest->full && oldest->tail == oldest->due) {
-            rings->queue.overflowed = true;
-            if (!backlog && now - time >= STALL)
-                rings->queue.stall = FF_MAX(rings->queue.stall, now - time);
-        }
         behind -= oldest->tail == oldest->due;
         __atomic_store_n(&oldest->page->data_tail, oldest->tail, __ATOMIC_RELEASE);
     }
+    for (struct ff_ring *ring = first; ring < end; ring++)
+        if (ring->full)
+            note_overflow(&rings->queue, ring, now);
 }
 
 static void *read_when_full(void *context)

@@ -24,6 +24,7 @@ struct ff_ring {
     struct perf_event_mmap_page *page;
     uint64_t tail, due, head;
     bool full;
+    int64_t last_sample;
 };
 
 /* Records, one after another. They are mapped, so that what a burst took goes back to the system.
