@@ -65,9 +65,28 @@ static struct ff_span last_word_of(struct ff_span text)
     return ff_span_last_word(&text);
 }
 
+/* Whether `text` starts with a time as perf prints it, with seconds that fill their five places. */
+static bool starts_with_full_time(struct ff_span text)
+{
+    struct ff_span word = ff_span_word(&text);
+    return ff_span_index(word, '.') >= 5 && word.len >= strlen("10000.000000:") &&
+           parse_time(word, &(int64_t){0});
+}
+
+/* Where perf's padding is intact, "pool 7" has no room for an id. `rest` is the line after it. */
+static bool ends_name(struct ff_span before, struct ff_span number, struct ff_span rest,
+                      bool padded)
+{
+    if (number.len > 2 || before.len < 2 || before.ptr[before.len - 1] != ' ' ||
+        before.ptr[before.len - 2] == ' ')
+        return false;
+    return ff_span_starts(rest, "  ") ||
+           ((padded || before.ptr[0] == ' ') && starts_with_full_time(rest));
+}
+
 /* The process name may hold anything, so what precedes the time can only be split from the right.
  * Returns whether any field followed the name. */
-static bool parse_thread(struct ff_span text, struct ff_perf_fields fields,
+static bool parse_thread(struct ff_span text, const char *line_end, struct ff_perf_fields fields,
                          struct ff_perf_header *header)
 {
     struct ff_thread *thread = &header->thread;
@@ -83,12 +102,10 @@ static bool parse_thread(struct ff_span text, struct ff_perf_fields fields,
     if (header->has_cpu)
         ff_span_last_word(&text);
     *thread = (struct ff_thread){.pid = FF_NO_ID, .tid = FF_NO_ID};
-    /* Where perf's padding is intact, "pool 7" has no room for an id. */
     before = text;
     struct ff_span ids = ff_span_last_word(&before);
-    bool cramped = ids.len <= 2 && before.len >= 2 && before.ptr[before.len - 2] != ' ' &&
-                   ff_span_starts(ff_span_from(text, before.len + ids.len), "  ");
-    if (fields.ids && !cramped && parse_ids(ids, thread))
+    struct ff_span rest = ff_span_between(ids.ptr + ids.len, line_end);
+    if (fields.ids && !ends_name(before, ids, rest, fields.padded) && parse_ids(ids, thread))
         ff_span_last_word(&text);
     thread->name = ff_span_trim(text);
     return ff_span_trim_end(text).len < whole;
@@ -110,7 +127,8 @@ static bool parse_thread_and_period(struct ff_span text, struct ff_perf_fields f
     bool is_name = !previous.len && width == NAME_WIDTH;
     header->has_period = !is_name && (width >= PERIOD_WIDTH || follows_ids) &&
                          ff_span_to_u64(number, &header->period);
-    return parse_thread(header->has_period ? before : text, fields, header) || header->has_period;
+    text = header->has_period ? before : text;
+    return parse_thread(text, text.ptr + text.len, fields, header) || header->has_period;
 }
 
 /* Instructions, registers, branches and more may follow a frame. */
@@ -207,9 +225,10 @@ static bool parse_by_time(struct ff_span line, struct ff_perf_fields fields,
         struct ff_perf_header guess = *header;
         if (word.ptr[word.len - 1] != ':' || !parse_time(word, &guess.time))
             continue;
-        int signs =
-            (parse_thread(ff_span_between(line.ptr, word.ptr), fields, &guess) ? AFTER_FIELDS : 0) |
-            (word.len - ff_span_index(word, '.') >= sizeof ".000000" ? PRECISE : 0);
+        bool after_fields =
+            parse_thread(ff_span_between(line.ptr, word.ptr), rest.ptr, fields, &guess);
+        int signs = (after_fields ? AFTER_FIELDS : 0) |
+                    (word.len - ff_span_index(word, '.') >= sizeof ".000000" ? PRECISE : 0);
         bool too_long = guess.thread.name.len > FF_PERF_MAX_NAME;
         if (signs > best && !(too_long && (best > 0 || has_tracepoint(guess.thread.name)))) {
             *header = guess;

@@ -30,9 +30,10 @@ struct ff_perf_header {
 struct ff_perf_fields {
     enum ff_perf_anchor anchor;
     bool ids, cpu;
+    bool padded; /* the frames have perf's padding, so nobody has squeezed the blanks out */
 };
 
-#define FF_PERF_ANY_FIELDS ((struct ff_perf_fields){FF_ANCHOR_TIME, true, true})
+#define FF_PERF_ANY_FIELDS ((struct ff_perf_fields){FF_ANCHOR_TIME, true, true, false})
 
 /* Never fails: a line with no recognisable field is taken whole as the process name. */
 void ff_perf_parse_header(struct ff_span line, struct ff_perf_fields fields,

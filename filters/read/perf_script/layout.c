@@ -32,7 +32,7 @@ bool ff_perf_is_comment(struct ff_span line)
 
 /* Tallies by anchor, so that a banner does not decide anything. */
 struct tally {
-    size_t lines, named, with_ids, with_cpu, with_frame, before_frames, with_event;
+    size_t lines, named, with_ids, with_short_id, with_cpu, with_frame, before_frames, with_event;
 };
 
 struct census {
@@ -102,6 +102,7 @@ static struct census take_census(struct ff_span head, bool whole, struct ff_perf
             census.code += is_code(header.frame);
             previous->named += header.thread.name.len > 0;
             previous->with_ids += header.thread.tid != FF_NO_ID;
+            previous->with_short_id += header.thread.tid >= 0 && header.thread.tid < 100;
             previous->with_cpu += header.has_cpu;
             previous->with_frame += header.frame.len > 0;
             previous->with_event += header.event.len > 0;
@@ -128,8 +129,10 @@ struct ff_perf_layout ff_perf_learn_layout(struct ff_span head, bool whole)
     const struct tally *own = &census.by_anchor[layout.fields.anchor];
     layout.fields.cpu = own->with_cpu * 2 > own->lines;
     layout.fields.ids = true;
+    layout.fields.padded = census.short_padded_frames > 0;
     /* Process names that were mistaken for fields have made the counts wrong. */
-    if ((!layout.fields.cpu && own->with_cpu) || (timed && layout.fields.anchor != FF_ANCHOR_TIME))
+    if ((!layout.fields.cpu && own->with_cpu) || (layout.fields.padded && own->with_short_id) ||
+        (timed && layout.fields.anchor != FF_ANCHOR_TIME))
         census = take_census(head, whole, layout.fields);
     size_t headers = layout.fields.anchor ? own->lines
                      : layout.call_graphs ? own->before_frames

@@ -166,3 +166,11 @@ sample() {
     run -0 --separate-stderr flamefold fold <(broken java)
     said PreserveFramePointer
 }
+
+@test "a number that ends a process name is no thread id, however long the machine has been up" {
+    for time in '  123.000001' 12345.000001 1234567.000000001; do
+        [[ $(sample "pool 7 $time: cycles: " 0x401000 'main (/app)' | flamefold fold) == 'pool_7;main 1' ]]
+        [[ $(sample "pool     7 $time: cycles: " 0x401000 'main (/app)' | flamefold fold) == 'pool;main 1' ]]
+        [[ $(printf '%16s %s: cycles: %16x main (/app)\n' 'pool 7' "$time" 0x401000 | flamefold fold) == 'pool_7;main 1' ]]
+    done
+}
