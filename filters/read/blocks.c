@@ -6,7 +6,6 @@
 
 #include "base/parallel.h"
 #include "base/scan.h"
-#include "profile/merge.h"
 #include "profile/rekey.h"
 
 enum { BLOCK_SIZE = 256 << 10, SMALL_INPUT = 4 * BLOCK_SIZE };
@@ -17,16 +16,19 @@ enum { CARRY_ROOM = 64 << 10, BLOCK_START = FF_BLOCK_PADDING + CARRY_ROOM };
 struct lane {
     struct ff_block_worker worker;
     struct ff_profile own;
+    struct ff_tree_lane in_tree;
     struct ff_buf buffer;
     size_t sequence;               /* of its block */
     size_t skip_sequence;          /* of the block with its first skipped line */
     FF_ARRAY(uint64_t) first_seen; /* by column: the offset of the block that first had it */
+    char apart[FF_CACHE_LINE];     /* from the next lane, which another thread writes to */
 };
 
 struct job {
     struct ff_read *read;
     const struct ff_block_parser *parser;
     struct lane *lanes;
+    struct ff_shared_tree tree;
 
     pthread_mutex_t lock;
     pthread_cond_t turn;
@@ -38,9 +40,30 @@ struct job {
     bool by_offset, done, too_long;
 };
 
-size_t ff_whole_lines(struct ff_span text)
+static void add_now(struct ff_profile *profile, const struct ff_block_sample *sample)
 {
-    return ff_span_last_index(text, '\n') + 1;
+    ff_row_id row = ff_row(profile, sample->node, sample->labels, sample->column);
+    if (sample->time < 0)
+        ff_add(profile, row, sample->weight, sample->count);
+    else
+        ff_add_at(profile, row, sample->weight, sample->count, sample->time);
+}
+
+void ff_block_add(struct ff_block_worker *worker, const struct ff_block_sample *sample)
+{
+    struct ff_block_sample *place = &worker->waiting[worker->samples % FF_BLOCK_WAITING];
+    ff_index_prefetch(&worker->profile->row_index,
+                      ff_row_hash(sample->node, sample->labels, sample->column));
+    if (worker->samples++ >= FF_BLOCK_WAITING)
+        add_now(worker->profile, place);
+    *place = *sample;
+}
+
+static void add_waiting(struct ff_block_worker *worker)
+{
+    for (size_t left = FF_MIN(worker->samples, FF_BLOCK_WAITING); left; left--)
+        add_now(worker->profile, &worker->waiting[(worker->samples - left) % FF_BLOCK_WAITING]);
+    worker->samples = 0;
 }
 
 void ff_block_skip(struct ff_block_worker *worker, struct ff_span line, const char *reason)
@@ -77,7 +100,7 @@ static size_t read_block(struct job *job, struct lane *lane, char *into)
     int errnum = 0;
     pthread_mutex_unlock(&job->lock);
     size_t got = read_at(job, into, offset, &errnum);
-    pthread_mutex_lock(&job->lock);
+    ff_lock_soon(&job->lock);
     while (job->cut < lane->sequence)
         pthread_cond_wait(&job->turn, &job->lock);
     if (errnum) {
@@ -135,12 +158,16 @@ static void parse_block(struct job *job, struct lane *lane)
     pthread_mutex_unlock(&job->lock);
     if (!worker->skips.count)
         lane->skip_sequence = lane->sequence;
-    job->parser->parse(worker);
-    size_t lines = ff_count_lines(worker->block);
+    if (worker->lane)
+        ff_tree_lane_enter(worker->lane);
+    size_t lines = job->parser->parse(worker);
+    if (worker->lane)
+        ff_tree_lane_leave(worker->lane);
+    add_waiting(worker);
     while (lane->first_seen.count < worker->profile->columns.count &&
            ff_profile_allocated(worker->profile, FF_PUSH(lane->first_seen, worker->offset)))
         continue;
-    pthread_mutex_lock(&job->lock);
+    ff_lock_soon(&job->lock);
     job->line_counts.items[lane->sequence] = (uint32_t)lines;
 }
 
@@ -150,7 +177,7 @@ static void work(void *context, unsigned index)
     struct lane *lane = &job->lanes[index];
     struct ff_block_worker *worker = &lane->worker;
     bool ok = ff_buf_reserve(&lane->buffer, BLOCK_START + BLOCK_SIZE + 1 + FF_BLOCK_PADDING);
-    pthread_mutex_lock(&job->lock);
+    ff_lock_soon(&job->lock);
     while (ok && !job->done) {
         lane->sequence = job->line_counts.count;
         if (!(ok = FF_PUSH(job->line_counts, 0)))
@@ -216,28 +243,73 @@ struct merge_round {
     size_t distance;
 };
 
+static void add_rows(struct ff_profile *into, const struct ff_profile *from)
+{
+    struct ff_merger merger = {.into = into, .from = from, .same_nodes = true};
+    ff_merger_add(&merger, NULL);
+    ff_merger_free(&merger);
+}
+
 static void merge_pair(void *context, unsigned index)
 {
     const struct merge_round *round = context;
     struct lane *into = &round->lanes[2 * round->distance * index];
-    ff_profile_merge(into->worker.profile, into[round->distance].worker.profile, NULL);
+    add_rows(&into->own, &into[round->distance].own);
 }
 
-/* Adds up the lanes' profiles in the first, pair by pair, so that many lanes take few rounds. */
-static void merge_lanes(struct lane *lanes, unsigned count)
+/* Adds up the lanes' rows pair by pair, so that many lanes take few rounds. */
+static void merge_lanes(struct ff_profile *profile, struct lane *lanes, unsigned count)
 {
-    for (unsigned distance = 1; distance < count; distance *= 2)
+    unsigned distance = 1;
+    for (; 2 * distance < count; distance *= 2)
         ff_parallel((count + distance - 1) / (2 * distance), merge_pair,
                     &(struct merge_round){lanes, distance});
+    size_t rows = profile->rows.count + lanes[0].own.rows.count + lanes[distance].own.rows.count;
+    ff_profile_allocated(profile, FF_RESERVE(profile->rows, rows) &&
+                                      ff_index_reserve(&profile->row_index, rows));
+    add_rows(profile, &lanes[0].own);
+    add_rows(profile, &lanes[distance].own);
+}
+
+static bool start_lane(struct job *job, struct lane *lane, const void *shared, unsigned count)
+{
+    struct ff_read *read = job->read;
+    lane->worker = (struct ff_block_worker){
+        .profile = read->profile, .options = read->options, .shared = shared};
+    if (count > 1) {
+        if (!ff_profile_init(&lane->own, read->profile->wants, read->err))
+            return false;
+        ff_tree_lane_init(&lane->in_tree, &job->tree, &lane->own);
+        lane->worker.profile = &lane->own;
+        lane->worker.lane = &lane->in_tree;
+    }
+    lane->worker.state = calloc(1, job->parser->state_size);
+    return lane->worker.state != NULL;
+}
+
+static void read_in_lanes(struct job *job, unsigned count)
+{
+    struct ff_profile *profile = job->read->profile;
+    ff_parallel(count, work, job);
+    for (struct lane *lane = job->lanes; lane < job->lanes + count; lane++) {
+        job->parser->release(&lane->worker);
+        gather_skips(job, lane);
+        ff_tree_lane_free(&lane->in_tree);
+    }
+    if (count == 1)
+        return;
+    ff_shared_tree_finish(&job->tree);
+    merge_lanes(profile, job->lanes, count);
+    if (profile->columns.count > 1 && !profile->failure && !ff_profile_is_diff(profile))
+        order_columns(job, count);
 }
 
 bool ff_read_blocks(struct ff_read *read, const struct ff_block_parser *parser, const void *shared,
                     bool in_order)
 {
-    struct ff_profile *profile = read->profile;
     bool small =
         read->source->ended || (read->source->file >= 0 && read->source->size < SMALL_INPUT);
-    unsigned count = in_order || small ? 1 : ff_thread_count(read->options->threads), ready = 0;
+    unsigned count = in_order || small ? 1 : ff_thread_count(read->options->threads);
     struct job job = {.read = read,
                       .parser = parser,
                       .lock = PTHREAD_MUTEX_INITIALIZER,
@@ -245,33 +317,16 @@ bool ff_read_blocks(struct ff_read *read, const struct ff_block_parser *parser, 
                       .offset = read->source->offset,
                       .by_offset = !small && read->source->file >= 0,
                       .lanes = calloc(count, sizeof *job.lanes)};
-    for (; job.lanes && ready < count; ready++) {
-        struct lane *lane = &job.lanes[ready];
-        if (ready && !ff_profile_init(&lane->own, profile->wants, read->err))
-            break;
-        lane->worker = (struct ff_block_worker){.profile = ready ? &lane->own : profile,
-                                                .options = read->options,
-                                                .shared = shared,
-                                                .state = calloc(1, parser->state_size)};
-        if (!lane->worker.state) {
-            ff_profile_free(&lane->own);
-            break;
-        }
-    }
-    if (ff_profile_allocated(profile, ready > 0))
-        ff_parallel(ready, work, &job);
-    for (unsigned i = 0; i < ready; i++) {
-        parser->release(&job.lanes[i].worker);
-        gather_skips(&job, &job.lanes[i]);
-    }
-    merge_lanes(job.lanes, ready);
-    if (ready > 1 && profile->columns.count > 1 && !profile->failure &&
-        !ff_profile_is_diff(profile))
-        order_columns(&job, ready);
+    ff_shared_tree_init(&job.tree, read->profile, count);
+    bool ready = job.lanes != NULL;
+    for (unsigned i = 0; ready && i < count; i++)
+        ready = start_lane(&job, &job.lanes[i], shared, count);
+    if (ff_profile_allocated(read->profile, ready))
+        read_in_lanes(&job, count);
     if (job.too_long)
         ff_fail(read->err, "the line or sample at line %ju is longer than the limit of %zu MiB",
                 (uintmax_t)lines_before(&job, job.line_counts.count) + 1, FF_MAX_LINE >> 20);
-    for (unsigned i = 0; i < ready; i++) {
+    for (unsigned i = 0; job.lanes && i < count; i++) {
         free(job.lanes[i].worker.state);
         free(job.lanes[i].first_seen.items);
         ff_buf_free(&job.lanes[i].buffer);

@@ -1,16 +1,31 @@
 /* Reading text on all cores. Threads take turns to read a block small enough to stay in their
- * cache, parse it into a profile of their own, and the profiles are added up at the end. */
+ * cache. They add to one call tree, and keep the rest in profiles of their own, which are added up
+ * at the end. */
 #ifndef FF_READ_BLOCKS_H
 #define FF_READ_BLOCKS_H
 
 #include "filters/read/reader.h"
+#include "profile/shared_tree.h"
 
 /* This many readable bytes lie on each side of a block. The byte before it is a newline. */
 enum { FF_BLOCK_PADDING = 64 };
 
+enum { FF_BLOCK_WAITING = 4 };
+
+/* The arguments of ff_row() and ff_add_at(). A negative time stands for ff_add(). */
+struct ff_block_sample {
+    ff_node_id node;
+    ff_labels_id labels;
+    ff_column_id column;
+    uint32_t count;
+    int64_t time;
+    ff_value weight;
+};
+
 /* One thread's part of the work. */
 struct ff_block_worker {
-    struct ff_profile *profile;
+    struct ff_profile *profile; /* for all but nodes, which come from ff_block_child() */
+    struct ff_tree_lane *lane;  /* NULL if one thread reads all */
     const struct ff_read_options *options;
     const void *shared; /* as passed to ff_read_blocks() */
     void *state;        /* the parser's own, zeroed at first */
@@ -19,13 +34,16 @@ struct ff_block_worker {
     uint64_t offset; /* of the block in the input */
 
     struct ff_skips skips;
+    struct ff_block_sample waiting[FF_BLOCK_WAITING];
+    size_t samples; /* given to ff_block_add() in this block */
 };
 
 struct ff_block_parser {
     size_t state_size;
     /* The length of the longest start of `text` that holds only whole records; 0 if none does. */
     size_t (*whole_records)(struct ff_span text);
-    void (*parse)(struct ff_block_worker *worker);
+    /* Returns the number of lines in the block. */
+    size_t (*parse)(struct ff_block_worker *worker);
     void (*release)(struct ff_block_worker *worker);
 };
 
@@ -33,9 +51,22 @@ struct ff_block_parser {
  * With `in_order`, one thread sees all blocks. */
 bool ff_read_blocks(struct ff_read *read, const struct ff_block_parser *parser, const void *shared,
                     bool in_order);
+
+static inline ff_node_id ff_block_child(struct ff_block_worker *worker, ff_node_id parent,
+                                        ff_frame_id frame)
+{
+    return worker->lane ? ff_tree_lane_child(worker->lane, parent, frame)
+                        : ff_child(worker->profile, parent, frame);
+}
+
+/* Adds a sample by the end of the block. It waits for a few more, while its row is fetched. */
+void ff_block_add(struct ff_block_worker *worker, const struct ff_block_sample *sample);
 /* Counts `line`, which lies in the block, as unreadable. */
 void ff_block_skip(struct ff_block_worker *worker, struct ff_span line, const char *reason);
 /* A `whole_records` for formats with one record a line. */
-size_t ff_whole_lines(struct ff_span text);
+static inline size_t ff_whole_lines(struct ff_span text)
+{
+    return ff_span_last_index(text, '\n') + 1;
+}
 
 #endif

@@ -34,11 +34,23 @@ bool ff_array_grow(void *items, size_t *capacity, size_t need, size_t item_size)
     return true;
 }
 
+/* A fresh page that is read before it is written faults twice, and the second fault interrupts
+ * every core that runs one of our threads. Larger tables may be sparse, and are left alone. */
+static void make_writable(char *memory, size_t size)
+{
+    enum { MIN_SIZE = 16 * PAGE, MAX_SIZE = 64 << 20, POPULATE_WRITE = 23 /* since Linux 5.14 */ };
+    size_t lead = (uintptr_t)memory % PAGE;
+    if (size >= MIN_SIZE && size <= MAX_SIZE)
+        (void)madvise(memory - lead, size + lead, POPULATE_WRITE);
+}
+
 void *ff_zeroed(size_t count, size_t item_size)
 {
     void *memory = calloc(count ? count : 1, item_size);
-    if (memory)
+    if (memory) {
         prefer_huge_pages(memory, count * item_size);
+        make_writable(memory, count * item_size);
+    }
     return memory;
 }
 

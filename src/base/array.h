@@ -28,7 +28,7 @@
 /* `items` is the address of the array's pointer. */
 bool ff_array_grow(void *items, size_t *capacity, size_t need, size_t item_size);
 
-/* calloc() that accepts a count of 0 and asks for huge pages under a large table. */
+/* calloc() that accepts a count of 0 and readies the pages of a large table. */
 void *ff_zeroed(size_t count, size_t item_size) __attribute__((malloc));
 /* An array of ids, all FF_NONE. */
 uint32_t *ff_unset_ids(size_t count) __attribute__((malloc));

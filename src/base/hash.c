@@ -1,7 +1,5 @@
 #include "base/hash.h"
 
-#include <string.h>
-
 #ifndef __clang_analyzer__
 #define XXH_INLINE_ALL
 #endif
@@ -26,21 +24,31 @@ static void place(struct ff_index *index, struct ff_index_slot slot)
     index->slots[at & index->mask] = slot;
 }
 
+bool ff_index_reserve(struct ff_index *index, size_t count)
+{
+    if (ff_index_can_hold(index, count))
+        return true;
+    struct ff_index grown = {.mask = 63, .count = index->count};
+    while (!ff_index_can_hold(&grown, count)) {
+        if (grown.mask >> 31)
+            return false;
+        grown.mask = grown.mask * 2 | 1;
+    }
+    grown.slots = ff_zeroed((size_t)grown.mask + 1, sizeof *grown.slots);
+    if (!grown.slots)
+        return false;
+    for (size_t i = 0; index->slots && i <= index->mask; i++)
+        if (index->slots[i].id_plus_one)
+            place(&grown, index->slots[i]);
+    free(index->slots);
+    *index = grown;
+    return true;
+}
+
 bool ff_index_add(struct ff_index *index, uint64_t hash, uint32_t id)
 {
-    if (index->count >= index->mask / 2) {
-        if (index->mask >> 31)
-            return false;
-        struct ff_index grown = {.mask = index->mask * 2 | 63, .count = index->count};
-        grown.slots = ff_zeroed((size_t)grown.mask + 1, sizeof *grown.slots);
-        if (!grown.slots)
-            return false;
-        for (size_t i = 0; index->slots && i <= index->mask; i++)
-            if (index->slots[i].id_plus_one)
-                place(&grown, index->slots[i]);
-        free(index->slots);
-        *index = grown;
-    }
+    if (!ff_index_reserve(index, (size_t)index->count + 1))
+        return false;
     place(index, (struct ff_index_slot){ff_index_probe(hash).tag, id + 1});
     index->count++;
     return true;

@@ -2,6 +2,8 @@
 #ifndef FF_BASE_HASH_H
 #define FF_BASE_HASH_H
 
+#include <string.h>
+
 #include "base/array.h"
 
 uint64_t ff_hash(const void *bytes, size_t len);
@@ -11,6 +13,16 @@ struct ff_digest {
     uint64_t low, high;
 };
 struct ff_digest ff_digest(const void *bytes, size_t len);
+
+/* The same in half the time, for the names or lines of one input. Its second half is the length and
+ * the last bytes, so only texts that share those have just 64 bits to tell them apart. */
+static inline struct ff_digest ff_quick_digest(const char *text, size_t len)
+{
+    uint64_t end = 0;
+    if (len >= sizeof end)
+        memcpy(&end, text + len - sizeof end, sizeof end);
+    return (struct ff_digest){ff_hash(text, len), end + len};
+}
 
 static inline uint64_t ff_hash_pair(uint64_t a, uint64_t b)
 {
@@ -30,7 +42,8 @@ static inline uint64_t ff_hash_pair(uint64_t a, uint64_t b)
  * A zeroed index is empty. */
 struct ff_index {
     struct ff_index_slot {
-        uint32_t tag, id_plus_one;
+        _Alignas(8) uint32_t tag; /* aligned so that threads can exchange a whole slot */
+        uint32_t id_plus_one;
     } * slots;
     uint32_t mask, count;
 };
@@ -54,7 +67,20 @@ static inline uint32_t ff_index_next(const struct ff_index *index, struct ff_pro
     return FF_NONE;
 }
 
-/* False if memory ran out. */
+/* Starts to load what ff_index_next() will need. */
+static inline void ff_index_prefetch(const struct ff_index *index, uint64_t hash)
+{
+    if (index->slots)
+        ff_prefetch(&index->slots[ff_index_probe(hash).at & index->mask]);
+}
+
+static inline bool ff_index_can_hold(const struct ff_index *index, size_t count)
+{
+    return count <= index->mask / 2;
+}
+
+/* Both are false if memory ran out. */
+bool ff_index_reserve(struct ff_index *index, size_t count);
 bool ff_index_add(struct ff_index *index, uint64_t hash, uint32_t id);
 void ff_index_clear(struct ff_index *index);
 void ff_index_free(struct ff_index *index);

@@ -1,6 +1,5 @@
 #include "base/parallel.h"
 
-#include <pthread.h>
 #include <sched.h>
 
 #include "base/span.h"
@@ -12,6 +11,15 @@ unsigned ff_thread_count(long requested)
     cpu_set_t allowed;
     int count = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 16;
     return (unsigned)FF_MIN(count, 16);
+}
+
+void ff_lock_soon(pthread_mutex_t *lock)
+{
+    enum { MAX_TRIES = 200 };
+    for (int i = 0; i < MAX_TRIES; i++)
+        if (pthread_mutex_trylock(lock) == 0)
+            return;
+    pthread_mutex_lock(lock);
 }
 
 struct task {

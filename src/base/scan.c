@@ -1,5 +1,11 @@
 #include "base/scan.h"
 
+#if defined(__SSE2__)
+#include <emmintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+#endif
+
 /* The compiler's generic vectors become SSE2 or NEON, and AVX2 where the loader finds it. GCC
  * compares vectors that are wider than NEON's a byte at a time. */
 #ifdef __x86_64__
@@ -118,4 +124,50 @@ WIDEST static size_t skip_tabbed_lines(const char *text, size_t len)
 size_t ff_skip_tabbed_lines(struct ff_span text)
 {
     return skip_tabbed_lines(text.ptr, text.len);
+}
+
+/* One bit for each of 64 bytes, set where it is `byte`. */
+static inline uint64_t places_of(const char *text, char byte)
+{
+    uint64_t bits = 0;
+#if defined(__SSE2__)
+#pragma GCC unroll 4
+    for (int i = 0; i < 64; i += 16) {
+        __m128i same =
+            _mm_cmpeq_epi8(_mm_loadu_si128((const void *)(text + i)), _mm_set1_epi8(byte));
+        bits |= (uint64_t)_mm_movemask_epi8(same) << i;
+    }
+#elif defined(__aarch64__)
+    const uint8x16_t weights = {1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128};
+    uint8x16_t same[4];
+    for (size_t i = 0; i < 4; i++)
+        same[i] =
+            vceqq_u8(vld1q_u8((const uint8_t *)text + 16 * i), vdupq_n_u8((uint8_t)byte)) & weights;
+    uint8x16_t sums = vpaddq_u8(vpaddq_u8(same[0], same[1]), vpaddq_u8(same[2], same[3]));
+    bits = vgetq_lane_u64(vreinterpretq_u64_u8(vpaddq_u8(sums, sums)), 0);
+#else
+    for (int i = 0; i < 64; i++)
+        bits |= (uint64_t)(text[i] == byte) << i;
+#endif
+    return bits;
+}
+
+size_t ff_find_all(struct ff_span text, char byte, uint32_t *offsets)
+{
+    size_t count = 0;
+    for (size_t at = 0; at < text.len; at += 64) {
+        uint64_t bits = places_of(text.ptr + at, byte);
+        if (text.len - at < 64)
+            bits &= ((uint64_t)1 << (text.len - at)) - 1;
+        /* Two are written whether or not they are there, since a branch would be mispredicted. */
+        do {
+#pragma GCC unroll 2
+            for (int i = 0; i < 2; i++) {
+                offsets[count] = (uint32_t)at + (uint32_t)__builtin_ctzll(bits | (uint64_t)1 << 63);
+                count += bits != 0;
+                bits &= bits - 1;
+            }
+        } while (bits);
+    }
+    return count;
 }

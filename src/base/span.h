@@ -105,7 +105,10 @@ static inline size_t ff_span_last_index(struct ff_span text, char byte)
 
 static inline size_t ff_span_find(struct ff_span text, const char *needle)
 {
-    const char *at = memmem(text.ptr, text.len, needle, strlen(needle));
+    /* memmem() takes long to set up, and most texts lack even the first byte. */
+    const char *at = *needle ? memchr(text.ptr, *needle, text.len) : text.ptr;
+    if (at)
+        at = memmem(at, (size_t)(text.ptr + text.len - at), needle, strlen(needle));
     return at ? (size_t)(at - text.ptr) : FF_NOT_FOUND;
 }
 
@@ -116,7 +119,7 @@ static inline bool ff_span_has(struct ff_span text, const char *needle)
 
 static inline bool ff_is_space(char c)
 {
-    return c == ' ' || c == '\t' || c == '\r' || c == '\n';
+    return (unsigned char)c <= ' ' && (c == ' ' || c == '\t' || c == '\r' || c == '\n');
 }
 
 static inline bool ff_is_digit(char c)
@@ -168,14 +171,49 @@ static inline struct ff_span ff_span_split(struct ff_span *text, char separator)
 }
 
 /* Removes and returns the first or last run of non-blank bytes. */
-struct ff_span ff_span_word(struct ff_span *text);
-struct ff_span ff_span_last_word(struct ff_span *text);
+static inline struct ff_span ff_span_word(struct ff_span *text)
+{
+    struct ff_span rest = ff_span_trim_start(*text);
+    size_t len = 0;
+    while (len < rest.len && !ff_is_space(rest.ptr[len]))
+        len++;
+    *text = ff_span_from(rest, len);
+    return ff_span_head(rest, len);
+}
+
+static inline struct ff_span ff_span_last_word(struct ff_span *text)
+{
+    struct ff_span rest = ff_span_trim_end(*text);
+    size_t start = rest.len;
+    while (start && !ff_is_space(rest.ptr[start - 1]))
+        start--;
+    *text = ff_span_head(rest, start);
+    return ff_span_from(rest, start);
+}
+
 /* What follows the last slash. */
 struct ff_span ff_span_basename(struct ff_span path);
 /* True if `text` is not empty and `test` accepts each byte. */
-bool ff_span_all(struct ff_span text, bool (*test)(char));
+static inline bool ff_span_all(struct ff_span text, bool (*test)(char))
+{
+    for (size_t i = 0; i < text.len; i++)
+        if (!test(text.ptr[i]))
+            return false;
+    return text.len > 0;
+}
+
 /* The whole of `text` as a number; false on other bytes or overflow. Hex may start with 0x. */
-bool ff_span_to_u64(struct ff_span text, uint64_t *out);
+static inline bool ff_span_to_u64(struct ff_span text, uint64_t *out)
+{
+    uint64_t number = 0;
+    for (size_t i = 0; i < text.len; i++)
+        if (!ff_is_digit(text.ptr[i]) || __builtin_mul_overflow(number, 10, &number) ||
+            __builtin_add_overflow(number, text.ptr[i] - '0', &number))
+            return false;
+    *out = number;
+    return text.len > 0;
+}
+
 bool ff_span_to_i64(struct ff_span text, int64_t *out);
 bool ff_span_hex_to_u64(struct ff_span text, uint64_t *out);
 

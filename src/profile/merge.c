@@ -51,6 +51,8 @@ ff_frame_id ff_merger_frame(struct ff_merger *merger, ff_frame_id id)
 
 ff_node_id ff_merger_node(struct ff_merger *merger, ff_node_id id)
 {
+    if (merger->same_nodes)
+        return id;
     if (!id || !cover(merger, &merger->nodes, merger->from->nodes.count))
         return FF_ROOT;
     const struct ff_node *nodes = merger->from->nodes.items;
@@ -173,6 +175,32 @@ static void merge_log(struct ff_profile *into, const struct ff_profile *from, co
     }
 }
 
+/* Rows are translated a batch ahead of their lookup, so that the cache misses overlap. */
+static void merge_rows(struct ff_merger *merger, const ff_column_id *targets, ff_row_id *merged)
+{
+    enum { BATCH = 32 };
+    struct ff_profile *into = merger->into;
+    const struct ff_profile *from = merger->from;
+    for (size_t start = 0; start < from->rows.count; start += BATCH) {
+        struct ff_row rows[BATCH];
+        size_t count = FF_MIN(BATCH, from->rows.count - start);
+        for (struct ff_row *row = rows; row < rows + count; row++) {
+            *row = from->rows.items[start + (size_t)(row - rows)];
+            if ((row->column = targets[row->column]) == FF_NONE)
+                continue;
+            row->node = ff_merger_node(merger, row->node);
+            row->labels = ff_merger_labels(merger, row->labels);
+            ff_index_prefetch(&into->row_index, ff_row_hash(row->node, row->labels, row->column));
+        }
+        for (size_t i = 0; i < count; i++) {
+            if (rows[i].column == FF_NONE)
+                continue;
+            merged[start + i] = ff_row(into, rows[i].node, rows[i].labels, rows[i].column);
+            ff_add(into, merged[start + i], rows[i].weight, rows[i].count);
+        }
+    }
+}
+
 void ff_merger_add(struct ff_merger *merger, const ff_column_id *columns)
 {
     struct ff_profile *into = merger->into;
@@ -195,14 +223,7 @@ void ff_merger_add(struct ff_merger *merger, const ff_column_id *columns)
                 column.unfiltered, FF_VALUE_MAX - into->columns.items[targets[i]].unfiltered);
         }
     }
-    for (size_t i = 0; i < from->rows.count; i++) {
-        const struct ff_row *row = &from->rows.items[i];
-        if (targets[row->column] == FF_NONE)
-            continue;
-        rows[i] = ff_row(into, ff_merger_node(merger, row->node),
-                         ff_merger_labels(merger, row->labels), targets[row->column]);
-        ff_add(into, rows[i], row->weight, row->count);
-    }
+    merge_rows(merger, targets, rows);
     merge_log(into, from, rows);
     free(targets);
 }

@@ -11,6 +11,7 @@ typedef FF_ARRAY(uint32_t) ff_id_list;
 struct ff_merger {
     struct ff_profile *into;
     const struct ff_profile *from;
+    bool same_nodes; /* the rows of both name the nodes of one tree (shared_tree.h) */
     ff_id_list strings, frames, nodes, labels, path;
 };
 

@@ -52,6 +52,7 @@ void ff_profile_free(struct ff_profile *profile)
     ff_index_free(&profile->row_index);
     ff_map_free(&profile->named_frames);
     ff_map_free(&profile->stack_cache);
+    ff_map_free(&profile->folded_names);
     *profile = (struct ff_profile){0};
 }
 
@@ -103,7 +104,7 @@ ff_frame_id ff_intern_frame(struct ff_profile *profile, struct ff_frame frame)
 /* Text formats name a frame on every line, so this takes one lookup, not two and a comparison. */
 ff_frame_id ff_named_frame(struct ff_profile *profile, struct ff_span name, enum ff_kind kind)
 {
-    struct ff_digest key = ff_digest(name.ptr, name.len);
+    struct ff_digest key = ff_quick_digest(name.ptr, name.len);
     ff_frame_id id = ff_map_get(&profile->named_frames, key.low + kind, key.high);
     if (id == FF_NONE) {
         id = ff_intern_frame(profile,
@@ -113,6 +114,12 @@ ff_frame_id ff_named_frame(struct ff_profile *profile, struct ff_span name, enum
                                  ff_map_put(&profile->named_frames, key.low + kind, key.high, id));
     }
     return id;
+}
+
+bool ff_profile_may_add_nodes(struct ff_profile *profile, size_t total)
+{
+    return require(profile, total <= MAX_NODES,
+                   "more distinct stacks and callers than the limit of 268 million");
 }
 
 /* Most nodes have no siblings. Those are found from their parent, and never enter the hash table.
@@ -126,8 +133,7 @@ ff_node_id ff_find_or_add_child(struct ff_profile *profile, ff_node_id parent, f
         if (profile->nodes.items[id].parent == parent && profile->nodes.items[id].frame == frame)
             return id;
     id = (ff_node_id)profile->nodes.count;
-    if (!require(profile, id < MAX_NODES,
-                 "more distinct stacks and callers than the limit of 268 million") ||
+    if (!ff_profile_may_add_nodes(profile, (size_t)id + 1) ||
         !ff_profile_allocated(profile, FF_PUSH(profile->nodes, (struct ff_node){parent, frame, 0})))
         return FF_ROOT;
     if (first)
@@ -174,7 +180,7 @@ ff_column_id ff_column(struct ff_profile *profile, struct ff_span name, const ch
 ff_row_id ff_row(struct ff_profile *profile, ff_node_id node, ff_labels_id labels,
                  ff_column_id column)
 {
-    uint64_t hash = ff_hash_pair(node, (uint64_t)labels << 32 | column);
+    uint64_t hash = ff_row_hash(node, labels, column);
     struct ff_probe probe = ff_index_probe(hash);
     ff_row_id id;
     while ((id = ff_index_next(&profile->row_index, &probe)) != FF_NONE) {

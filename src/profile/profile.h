@@ -158,6 +158,8 @@ struct ff_profile {
     /* A reader's cache from the digest of a stack's text or frames to its node. It lives as long as
      * the nodes do, which in a merge is many files. */
     struct ff_map stack_cache;
+    struct ff_map
+        folded_names; /* likewise, from the digest of a name in folded text to its frame */
 };
 
 bool ff_profile_init(struct ff_profile *profile, unsigned wants, struct ff_error *err);
@@ -191,6 +193,8 @@ static inline struct ff_span ff_frame_name(const struct ff_profile *profile, ff_
     return ff_string(profile, profile->frames.items[frame].name);
 }
 
+/* Sets `failure` if a tree of `total` nodes would pass the limit. */
+bool ff_profile_may_add_nodes(struct ff_profile *profile, size_t total);
 ff_node_id ff_find_or_add_child(struct ff_profile *profile, ff_node_id parent, ff_frame_id frame);
 
 /* Returns the node for `frame` called from `parent`, adding it if it is new. */
@@ -220,6 +224,12 @@ static inline const char *ff_column_unit(const struct ff_profile *profile, ff_co
 static inline bool ff_profile_is_diff(const struct ff_profile *profile)
 {
     return profile->columns.count && profile->columns.items[0].side != FF_SIDE_NONE;
+}
+
+/* The hash by which `row_index` finds a row. */
+static inline uint64_t ff_row_hash(ff_node_id node, ff_labels_id labels, ff_column_id column)
+{
+    return ff_hash_pair(node, (uint64_t)labels << 32 | column);
 }
 
 /* The row for a stack, label set and column, added empty if it is new. FF_NONE after a failure,

@@ -40,19 +40,25 @@ static unsigned find_signs(const struct ff_profile *profile, struct ff_frame fra
 
 static struct ff_frame frame_at(const struct ff_profile *profile, struct ff_perf_step step)
 {
-    return profile->frames.items[profile->nodes.items[step.node].frame];
+    return profile->frames.items[step.frame];
 }
 
-static unsigned signs_at(struct ff_perf_adviser *adviser, struct ff_perf_step step)
+static unsigned learn_signs(struct ff_perf_adviser *adviser, struct ff_perf_step step)
 {
     struct ff_profile *profile = adviser->profile;
-    ff_frame_id id = profile->nodes.items[step.node].frame;
+    ff_frame_id id = step.frame;
     while (adviser->signs.count <= id)
         if (!ff_profile_allocated(profile, FF_PUSH(adviser->signs, 0)))
             return 0;
-    if (!adviser->signs.items[id])
-        adviser->signs.items[id] = (uint8_t)(KNOWN | find_signs(profile, frame_at(profile, step)));
+    adviser->signs.items[id] = (uint8_t)(KNOWN | find_signs(profile, frame_at(profile, step)));
     return adviser->signs.items[id];
+}
+
+static inline unsigned signs_at(struct ff_perf_adviser *adviser, struct ff_perf_step step)
+{
+    return step.frame < adviser->signs.count && adviser->signs.items[step.frame]
+               ? adviser->signs.items[step.frame]
+               : learn_signs(adviser, step);
 }
 
 static void blame(struct ff_perf_adviser *adviser, ff_str module, enum ff_perf_fault fault,

@@ -4,9 +4,11 @@
 
 #include "filters/read/reader.h"
 
-/* A line of a sample: its node, and how far it starts from the end of the frames' text. */
+/* A line of a sample: its last frame and node, and how far it starts from the end of the frames'
+ * text. */
 struct ff_perf_step {
     uint32_t from_end;
+    ff_frame_id frame;
     ff_node_id node;
 };
 

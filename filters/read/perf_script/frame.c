@@ -7,7 +7,6 @@
 
 /* Lines differ by address, so a long recording of JIT code never stops bringing new ones. */
 enum { MAX_KNOWN = 1 << 20 };
-#define CHAIN 0x80000000U
 
 struct fields {
     struct ff_span address, symbol, offset, module, source;
@@ -191,7 +190,7 @@ static ff_frame_id make_frame(struct ff_perf_frames *frames, const struct fields
     return ff_intern_frame(frames->profile, frame);
 }
 
-/* Returns a frame, or CHAIN and the start of a list. */
+/* Returns a frame, or FF_PERF_CHAIN and the start of a list. */
 static uint32_t make_frames(struct ff_perf_frames *frames, const struct fields *fields, bool java)
 {
     struct ff_span rest = fields->symbol;
@@ -202,7 +201,7 @@ static uint32_t make_frames(struct ff_perf_frames *frames, const struct fields *
     if (!chain)
         return make_frame(frames, fields, rest, java, false);
     size_t start = frames->chains.count;
-    bool ok = start < CHAIN / 2;
+    bool ok = start < FF_PERF_CHAIN / 2;
     while (ok && rest.len) {
         struct ff_span symbol = ff_span_head(rest, ff_span_find(rest, "->"));
         rest = ff_span_from(rest, symbol.len + 2);
@@ -210,7 +209,7 @@ static uint32_t make_frames(struct ff_perf_frames *frames, const struct fields *
         ok = FF_PUSH(frames->chains, frame);
     }
     return ff_profile_allocated(frames->profile, ok && FF_PUSH(frames->chains, FF_NONE))
-               ? CHAIN | (uint32_t)start
+               ? FF_PERF_CHAIN | (uint32_t)start
                : 0;
 }
 
@@ -233,36 +232,19 @@ static uint32_t parse(struct ff_perf_frames *frames, const struct ff_perf_line *
     return found;
 }
 
-void ff_perf_prepare_line(const struct ff_perf_frames *frames, struct ff_perf_line *line)
+uint32_t ff_perf_learn_line(struct ff_perf_frames *frames, const struct ff_perf_line *line)
 {
-    line->key = ff_digest(line->text.ptr, line->text.len);
-    line->key.low +=
-        line->java + (line->source.len ? ff_hash(line->source.ptr, line->source.len) : 0);
-    ff_map_prefetch(&frames->known, line->key.low, line->key.high);
-}
-
-ff_node_id ff_perf_add_frame(struct ff_perf_frames *frames, ff_node_id parent,
-                             const struct ff_perf_line *line)
-{
-    struct ff_digest key = line->key;
-    uint32_t found = ff_map_get(&frames->known, key.low, key.high);
-    if (found == FF_NONE) {
-        if (!ff_perf_is_frame(line->text))
-            return FF_NONE;
-        if (frames->known.count == MAX_KNOWN) {
-            ff_map_free(&frames->known);
-            ff_map_free(&frames->symbols);
-            frames->chains.count = 0;
-        }
-        found = parse(frames, line);
-        ff_profile_allocated(frames->profile, ff_map_put(&frames->known, key.low, key.high, found));
+    if (!ff_perf_is_frame(line->text))
+        return FF_NONE;
+    if (frames->known.count == MAX_KNOWN) {
+        ff_map_free(&frames->known);
+        ff_map_free(&frames->symbols);
+        frames->chains.count = 0;
     }
-    if (!(found & CHAIN))
-        return ff_child(frames->profile, parent, found);
-    for (const ff_frame_id *frame = frames->chains.items + (found & ~CHAIN); *frame != FF_NONE;
-         frame++)
-        parent = ff_child(frames->profile, parent, *frame);
-    return parent;
+    uint32_t found = parse(frames, line);
+    ff_profile_allocated(frames->profile,
+                         ff_map_put(&frames->known, line->key.low, line->key.high, found));
+    return found;
 }
 
 void ff_perf_frames_free(struct ff_perf_frames *frames)

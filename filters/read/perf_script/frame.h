@@ -27,12 +27,22 @@ struct ff_perf_line {
     struct ff_digest key;
 };
 
-/* Sets `key`. Doing so for several lines before adding them lets their cache misses overlap. */
-void ff_perf_prepare_line(const struct ff_perf_frames *frames, struct ff_perf_line *line);
-/* The node for the frame or frames of a prepared line, called from `parent`; FF_NONE if it is not
- * a frame. */
-ff_node_id ff_perf_add_frame(struct ff_perf_frames *frames, ff_node_id parent,
-                             const struct ff_perf_line *line);
+/* Set in an entry of `known` for a line of several frames, whose other bits are a place in
+ * `chains`. FF_NONE has it too. */
+#define FF_PERF_CHAIN 0x80000000U
+
+/* A line's key in `known`. Its low address digits stand in for half of a wider hash. */
+static inline struct ff_digest ff_perf_line_key(struct ff_span text, bool java)
+{
+    enum { ADDRESS_END = 17 };
+    uint64_t digits = 0;
+    if (text.len >= ADDRESS_END)
+        memcpy(&digits, text.ptr + ADDRESS_END - sizeof digits, sizeof digits);
+    return (struct ff_digest){ff_hash(text.ptr, text.len) + java, digits + text.len};
+}
+
+/* Parses a line that is not yet in `known`, and returns its entry; FF_NONE if it is not one. */
+uint32_t ff_perf_learn_line(struct ff_perf_frames *frames, const struct ff_perf_line *line);
 void ff_perf_frames_free(struct ff_perf_frames *frames);
 
 #endif

@@ -232,6 +232,8 @@ static bool parse_by_time(struct ff_span line, struct ff_perf_fields fields,
         bool too_long = guess.thread.name.len > FF_PERF_MAX_NAME;
         if (signs > best && !(too_long && (best > 0 || has_tracepoint(guess.thread.name)))) {
             *header = guess;
+            if (signs == (AFTER_FIELDS | PRECISE))
+                header->sure_time = word;
             after = rest;
             best = signs;
         }
@@ -282,4 +284,22 @@ void ff_perf_parse_header(struct ff_span line, struct ff_perf_fields fields,
         header->frame = without_later_fields(frame);
         parse_thread_and_period(ff_span_head(line, line.len - frame.len), fields, header);
     }
+}
+
+bool ff_perf_parse_like(struct ff_span line, struct ff_span earlier,
+                        const struct ff_perf_header *model, struct ff_perf_header *header)
+{
+    size_t start = (size_t)(model->sure_time.ptr - earlier.ptr), end = start + model->sure_time.len;
+    if (line.len <= end || line.ptr[end] != ' ' || memcmp(line.ptr, earlier.ptr, start) != 0)
+        return false;
+    struct ff_span time = ff_span_between(line.ptr + start, line.ptr + end);
+    *header = *model;
+    if (time.ptr[ff_span_index(model->sure_time, '.')] != '.' || !parse_time(time, &header->time))
+        return false;
+    if (!ff_span_equal(ff_span_from(line, end), ff_span_from(earlier, end))) {
+        header->has_period = false;
+        header->event = FF_SPAN("");
+        parse_after_time(ff_span_from(line, end), header);
+    }
+    return true;
 }

@@ -18,7 +18,8 @@ enum ff_perf_anchor { FF_ANCHOR_NONE, FF_ANCHOR_EVENT, FF_ANCHOR_TIME };
 struct ff_perf_header {
     enum ff_perf_anchor anchor;
     struct ff_thread thread;
-    int64_t time; /* with FF_ANCHOR_TIME */
+    int64_t time;             /* with FF_ANCHOR_TIME */
+    struct ff_span sure_time; /* its text, unless the line could be read in another way */
     bool has_cpu, has_period;
     uint64_t period;
     struct ff_span event;
@@ -38,5 +39,11 @@ struct ff_perf_fields {
 /* Never fails: a line with no recognisable field is taken whole as the process name. */
 void ff_perf_parse_header(struct ff_span line, struct ff_perf_fields fields,
                           struct ff_perf_header *header);
+
+/* A quicker way for a line that starts as `earlier` does, up to the digits of its time. `model` is
+ * what that gave, and has a `sure_time`. The result may point into `earlier`. False if the lines
+ * are not so alike. */
+bool ff_perf_parse_like(struct ff_span line, struct ff_span earlier,
+                        const struct ff_perf_header *model, struct ff_perf_header *header);
 
 #endif

@@ -8,6 +8,7 @@
 #include "profile/event_unit.h"
 
 enum { LAYOUT_LOOK = 64 << 10, MAX_LOOK = 4 << 20, RECENT_THREADS = 32, LINES_AHEAD = 32 };
+enum { MODELS = 8 };
 
 struct shared {
     struct ff_perf_layout layout;
@@ -39,13 +40,22 @@ struct parser {
     struct ff_buf event, merged;
     struct ff_span core;
     ff_column_id column;
+    int64_t position; /* among samples that have no time */
 
     enum { BETWEEN, IN_SAMPLE, IN_SIDE_BAND } place;
     bool after_blank;
+    size_t line_count; /* of the block so far; those of `run` are counted when it is walked */
     struct ff_perf_header header;
     /* The frames: normally one run of lines that start with a tab, otherwise a list. */
     struct ff_span run, header_source;
     FF_ARRAY(struct frame_line) lines;
+    FF_ARRAY(uint32_t) starts; /* of the run's lines */
+    /* The last headers of this block that were parsed in full. Most are much like one of them. */
+    struct model {
+        struct ff_span line;
+        struct ff_perf_header header;
+    } models[MODELS];
+    size_t model_count;
 };
 
 static struct recent *thread_of(struct parser *parser, struct ff_thread thread)
@@ -64,34 +74,86 @@ static struct recent *thread_of(struct parser *parser, struct ff_thread thread)
     ff_buf_span(&recent->name, thread.name);
     recent->labels =
         thread.name.len || thread.tid != FF_NO_ID ? ff_thread_labels(profile, thread) : 0;
-    recent->root = parser->layout->names || options->pid || options->tid
-                       ? ff_child(profile, FF_ROOT,
-                                  ff_thread_frame(profile, thread, options->pid, options->tid))
-                       : FF_ROOT;
+    recent->root =
+        parser->layout->names || options->pid || options->tid
+            ? ff_block_child(parser->worker, FF_ROOT,
+                             ff_thread_frame(profile, thread, options->pid, options->tid))
+            : FF_ROOT;
     return recent;
 }
 
-static ff_node_id add_line(struct parser *parser, ff_node_id node, const struct ff_perf_line *line)
+/* Adds the frame or frames of a line, whose entry in `known` may still be FF_NONE. The result has
+ * FF_NONE as its frame if the line has none. */
+static struct ff_perf_step take_step(struct parser *parser, ff_node_id node,
+                                     const struct ff_perf_line *line, uint32_t found)
 {
-    ff_node_id callee = ff_perf_add_frame(&parser->frames, node, line);
-    if (callee == FF_NONE && ff_span_trim(line->text).len)
-        ff_block_skip(parser->worker, line->text, "not a frame");
-    return callee;
+    struct ff_perf_step step = {.frame = FF_NONE, .node = node};
+    if (found == FF_NONE && (found = ff_perf_learn_line(&parser->frames, line)) == FF_NONE) {
+        if (ff_span_trim(line->text).len)
+            ff_block_skip(parser->worker, line->text, "not a frame");
+    } else if (!(found & FF_PERF_CHAIN)) {
+        step.node = ff_block_child(parser->worker, node, step.frame = found);
+    } else {
+        const ff_frame_id *frame = parser->frames.chains.items + (found & ~FF_PERF_CHAIN);
+        for (; *frame != FF_NONE; frame++)
+            step.node = ff_block_child(parser->worker, step.node, step.frame = *frame);
+    }
+    return step;
 }
 
-/* Prepares lines from the end of `rest`, and removes them from it. */
-static size_t take_last_lines(struct parser *parser, struct ff_span *rest, bool java,
-                              struct ff_perf_line lines[LINES_AHEAD])
+/* Walks on from `node` through `count` lines of the run, last first. `starts` has their offsets,
+ * and that of what follows them. */
+static ff_node_id walk_batch(struct parser *parser, struct recent *recent, ff_node_id node,
+                             const uint32_t *starts, size_t count)
 {
-    size_t count = 0;
-    for (; count < LINES_AHEAD && rest->len; count++) {
-        size_t end = rest->len - 1;
-        rest->len = ff_whole_lines(ff_span_head(*rest, end));
-        lines[count] = (struct ff_perf_line){
-            .text = {rest->ptr + rest->len, end - rest->len}, .source = FF_SPAN(""), .java = java};
-        ff_perf_prepare_line(&parser->frames, &lines[count]);
+    const struct ff_map *known = &parser->frames.known;
+    const char *run = parser->run.ptr;
+    /* All are hashed before any is looked up, so that their cache misses overlap. */
+    struct ff_digest keys[LINES_AHEAD];
+    for (size_t i = count; i-- > 0;) {
+        keys[i] = ff_perf_line_key(ff_span_between(run + starts[i], run + starts[i + 1] - 1),
+                                   recent->java);
+        ff_map_prefetch(known, keys[i].low, keys[i].high);
     }
-    return count;
+    for (size_t i = count; i-- > 0;) {
+        ff_frame_id frame = ff_map_get(known, keys[i].low, keys[i].high);
+        if (!(frame & FF_PERF_CHAIN)) {
+            node = ff_block_child(parser->worker, node, frame);
+        } else {
+            struct ff_perf_line line = {ff_span_between(run + starts[i], run + starts[i + 1] - 1),
+                                        FF_SPAN(""), recent->java, keys[i]};
+            struct ff_perf_step step = take_step(parser, node, &line, frame);
+            node = step.node;
+            frame = step.frame;
+        }
+        /* A bad line is not remembered, so that it is counted each time. */
+        if (frame == FF_NONE)
+            recent->text.len = 0;
+        else
+            recent->steps.items[recent->steps.count++] =
+                (struct ff_perf_step){(uint32_t)parser->run.len - starts[i], frame, node};
+    }
+    return node;
+}
+
+/* Walks on from `node` through the lines in the first `len` bytes of the run. */
+static ff_node_id walk_new_lines(struct parser *parser, struct recent *recent, ff_node_id node,
+                                 size_t len)
+{
+    struct ff_profile *profile = parser->worker->profile;
+    if (!ff_profile_allocated(profile, FF_RESERVE(parser->starts, len + 2)))
+        return node;
+    /* Counted from the newline before the run, that of each line is the offset of the next. */
+    uint32_t *starts = parser->starts.items;
+    size_t count = ff_find_all((struct ff_span){parser->run.ptr - 1, len + 1}, '\n', starts) - 1;
+    parser->line_count += count;
+    if (!ff_profile_allocated(profile, FF_RESERVE(recent->steps, recent->steps.count + count)))
+        return node;
+    for (size_t batch; count; count -= batch) {
+        batch = FF_MIN(count, LINES_AHEAD);
+        node = walk_batch(parser, recent, node, starts + count - batch, batch);
+    }
+    return node;
 }
 
 static ff_node_id walk_run(struct parser *parser, struct recent *recent)
@@ -110,40 +172,28 @@ static ff_node_id walk_run(struct parser *parser, struct recent *recent)
     }
     recent->steps.count = low;
     recent->text = text;
-    ff_node_id node = low ? recent->steps.items[low - 1].node : recent->root;
-    struct ff_span rest = {text.ptr, text.len - (low ? recent->steps.items[low - 1].from_end : 0)};
-    struct ff_perf_line lines[LINES_AHEAD];
-    for (size_t count; (count = take_last_lines(parser, &rest, recent->java, lines));) {
-        for (const struct ff_perf_line *line = lines; line < lines + count; line++) {
-            ff_node_id callee = add_line(parser, node, line);
-            struct ff_perf_step step = {(uint32_t)(text.ptr + text.len - line->text.ptr), callee};
-            /* A bad line is not remembered, so that it is counted each time. */
-            if (callee == FF_NONE || !FF_PUSH(recent->steps, step))
-                recent->text.len = 0;
-            node = callee == FF_NONE ? node : callee;
-        }
-    }
-    return node;
+    parser->line_count += low;
+    struct ff_perf_step step =
+        low ? recent->steps.items[low - 1] : (struct ff_perf_step){.node = recent->root};
+    return walk_new_lines(parser, recent, step.node, text.len - step.from_end);
 }
 
 static ff_node_id walk_lines(struct parser *parser, struct recent *recent)
 {
     recent->text.len = recent->steps.count = 0;
-    ff_node_id node = recent->root;
+    struct ff_perf_step step = {.node = recent->root};
     struct frame_line own = {parser->header.frame, parser->header_source};
     const struct frame_line *lines = parser->lines.count ? parser->lines.items : &own;
     for (size_t i = parser->lines.count ? parser->lines.count : own.text.len > 0; i-- > 0;) {
-        struct ff_perf_line line = {
-            .text = lines[i].text, .source = lines[i].source, .java = recent->java};
-        ff_perf_prepare_line(&parser->frames, &line);
-        ff_node_id callee = add_line(parser, node, &line);
-        if (callee == FF_NONE)
-            continue;
-        node = callee;
-        ff_profile_allocated(parser->worker->profile,
-                             FF_PUSH(recent->steps, (struct ff_perf_step){0, node}));
+        struct ff_perf_line line = {lines[i].text, lines[i].source, recent->java,
+                                    ff_perf_line_key(lines[i].text, recent->java)};
+        line.key.low += line.source.len ? ff_hash(line.source.ptr, line.source.len) : 0;
+        step = take_step(parser, step.node, &line,
+                         ff_map_get(&parser->frames.known, line.key.low, line.key.high));
+        if (step.frame != FF_NONE)
+            ff_profile_allocated(parser->worker->profile, FF_PUSH(recent->steps, step));
     }
-    return node;
+    return step.node;
 }
 
 static void choose_event(struct parser *parser, const struct ff_perf_header *header)
@@ -160,15 +210,6 @@ static void choose_event(struct parser *parser, const struct ff_perf_header *hea
     parser->column =
         ff_column(profile, parser->core.len ? ff_buf_view(&parser->merged) : header->event,
                   header->has_period ? ff_event_unit(header->event) : "samples", true);
-}
-
-static ff_row_id row_of(struct parser *parser, ff_node_id node, ff_labels_id labels)
-{
-    struct ff_profile *profile = parser->worker->profile;
-    choose_event(parser, &parser->header);
-    if (parser->core.len && (profile->wants & FF_WANT_LABELS))
-        labels = ff_labels_with(profile, labels, FF_SPAN(FF_LABEL_CORE), parser->core);
-    return ff_row(profile, node, labels, parser->column);
 }
 
 /* The dummy time must not stretch the recording. move_sums_to_end() replaces it. */
@@ -197,26 +238,32 @@ static void move_sums_to_end(struct ff_profile *profile)
     profile->timeline.end = end;
 }
 
+static void add_sample(struct parser *parser, ff_node_id node, ff_labels_id labels)
+{
+    const struct ff_perf_header *header = &parser->header;
+    struct ff_profile *profile = parser->worker->profile;
+    choose_event(parser, header);
+    if (parser->core.len && (profile->wants & FF_WANT_LABELS))
+        labels = ff_labels_with(profile, labels, FF_SPAN(FF_LABEL_CORE), parser->core);
+    ff_value weight = ff_value_of(header->has_period ? header->period : 1);
+    int64_t time = parser->layout->fields.anchor == FF_ANCHOR_TIME ? header->time
+                   : profile->timeline.clock == FF_CLOCK_ORDER     ? parser->position++
+                                                                   : -1;
+    if (time == FF_PERF_SUMMED_TIME)
+        add_sum(profile, ff_row(profile, node, labels, parser->column), weight);
+    else
+        ff_block_add(parser->worker,
+                     &(struct ff_block_sample){node, labels, parser->column, 1, time, weight});
+}
+
 static void finish_sample(struct parser *parser)
 {
     if (parser->place == IN_SAMPLE) {
-        const struct ff_perf_header *header = &parser->header;
-        struct ff_profile *profile = parser->worker->profile;
-        struct recent *recent = thread_of(parser, header->thread);
+        struct recent *recent = thread_of(parser, parser->header.thread);
         ff_node_id node = parser->run.len ? walk_run(parser, recent) : walk_lines(parser, recent);
         if (parser->run.len || parser->lines.count)
             ff_perf_judge(&parser->adviser, recent->steps.items, recent->steps.count, parser->run);
-        ff_row_id row = row_of(parser, node, recent->labels);
-        ff_value weight = ff_value_of(header->has_period ? header->period : 1);
-        bool timed = parser->layout->fields.anchor == FF_ANCHOR_TIME;
-        if (timed && header->time == FF_PERF_SUMMED_TIME)
-            add_sum(profile, row, weight);
-        else if (timed)
-            ff_add_at(profile, row, weight, 1, header->time);
-        else if (profile->timeline.clock == FF_CLOCK_ORDER)
-            ff_add_at(profile, row, weight, 1, (int64_t)profile->log.count);
-        else
-            ff_add(profile, row, weight, 1);
+        add_sample(parser, node, recent->labels);
     }
     parser->place = BETWEEN;
     parser->run.len = parser->lines.count = 0;
@@ -234,6 +281,7 @@ static void list_lines(struct parser *parser, struct ff_span text)
 static void turn_run_into_list(struct parser *parser)
 {
     list_lines(parser, parser->run);
+    parser->line_count += ff_count_lines(parser->run);
     parser->run.len = 0;
 }
 
@@ -296,22 +344,32 @@ static bool is_header(const struct parser *parser, struct ff_span line,
     return !within && (!layout->fields.ids || header->thread.tid != FF_NO_ID);
 }
 
-/* `whole` is a line with its newline, and does not start with a tab. */
-static void on_line(struct parser *parser, struct ff_span whole, struct ff_span line)
+static void parse_header(struct parser *parser, struct ff_span line, struct ff_perf_header *header)
 {
-    if (ff_span_eat(&line, FF_BYTE_ORDER_MARK) && !line.len)
-        return;
-    struct ff_perf_header header;
+    for (size_t i = 0; i < FF_MIN(parser->model_count, MODELS); i++)
+        if (ff_perf_parse_like(line, parser->models[i].line, &parser->models[i].header, header))
+            return;
     struct ff_perf_fields fields = parser->layout->fields;
-    ff_perf_parse_header(line, fields, &header);
+    ff_perf_parse_header(line, fields, header);
+    if (header->sure_time.len)
+        parser->models[parser->model_count++ % MODELS] = (struct model){line, *header};
     /* The input may join outputs that have different fields. A time followed by an event always
      * marks a header. */
     if (fields.anchor != FF_ANCHOR_TIME && ff_span_index(line, '.') != FF_NOT_FOUND) {
         struct ff_perf_header timed;
         ff_perf_parse_header(line, FF_PERF_ANY_FIELDS, &timed);
         if (timed.anchor == FF_ANCHOR_TIME && timed.event.len && timed.thread.tid != FF_NO_ID)
-            header = timed;
+            *header = timed;
     }
+}
+
+/* `whole` is a line with its newline, and does not start with a tab. */
+static void on_line(struct parser *parser, struct ff_span whole, struct ff_span line)
+{
+    if (ff_span_eat(&line, FF_BYTE_ORDER_MARK) && !line.len)
+        return;
+    struct ff_perf_header header;
+    parse_header(parser, line, &header);
     bool within = parser->place == IN_SAMPLE && !parser->after_blank;
     /* A process name may start as a comment does. */
     bool despite_comment =
@@ -337,7 +395,7 @@ static void on_line(struct parser *parser, struct ff_span whole, struct ff_span 
     }
 }
 
-static void parse_block(struct ff_block_worker *worker)
+static size_t parse_block(struct ff_block_worker *worker)
 {
     struct parser *parser = worker->state;
     parser->worker = worker;
@@ -345,7 +403,8 @@ static void parse_block(struct ff_block_worker *worker)
     parser->adviser.profile = worker->profile;
     parser->frames.profile = worker->profile;
     parser->frames.options = worker->options;
-    parser->header_source = FF_SPAN("");
+    parser->run = parser->header_source = FF_SPAN("");
+    parser->line_count = parser->model_count = 0;
     if (parser->layout->fields.anchor == FF_ANCHOR_TIME)
         worker->profile->timeline.clock = FF_CLOCK_RELATIVE;
     for (size_t i = 0; i < RECENT_THREADS; i++)
@@ -361,8 +420,11 @@ static void parse_block(struct ff_block_worker *worker)
         else if (line.len)
             on_line(parser, piece, line);
         parser->after_blank = !line.len;
+        if (!parser->run.len || parser->run.ptr != piece.ptr)
+            parser->line_count += tabbed ? ff_count_lines(piece) : 1;
     }
     finish_sample(parser);
+    return parser->line_count;
 }
 
 static void release(struct ff_block_worker *worker)
@@ -378,6 +440,7 @@ static void release(struct ff_block_worker *worker)
     ff_buf_free(&parser->event);
     ff_buf_free(&parser->merged);
     free(parser->lines.items);
+    free(parser->starts.items);
 }
 
 static enum ff_match looks_like_perf(struct ff_span head, bool whole)

@@ -123,9 +123,9 @@ static ff_node_id add_stack(struct parser *parser, ff_node_id node, size_t from,
         in_kernel |= known->in_kernel;
         if (in_kernel && !known->kernel_frame)
             known->kernel_frame = ff_frame_as_kind(profile, known->frame, FF_KIND_KERNEL);
-        node = ff_child(profile, node, in_kernel ? known->kernel_frame : known->frame);
+        node = ff_block_child(parser->worker, node, in_kernel ? known->kernel_frame : known->frame);
         for (uint32_t at = known->inlined; at != FF_NONE && parser->callees.items[at] != FF_NONE;)
-            node = ff_child(profile, node, parser->callees.items[at++]);
+            node = ff_block_child(parser->worker, node, parser->callees.items[at++]);
     }
     return node;
 }
@@ -143,7 +143,6 @@ static void forget_record(struct parser *parser)
 
 static void end_record(struct parser *parser, struct ff_span line, struct ff_span number)
 {
-    struct ff_profile *profile = parser->worker->profile;
     ff_value count = 0;
     const char *fault;
     ff_is_count(number, &count, &fault);
@@ -154,14 +153,15 @@ static void end_record(struct parser *parser, struct ff_span line, struct ff_spa
     }
     ff_node_id node = FF_ROOT;
     for (size_t i = 0; i < parser->keys.frames.count; i++)
-        node = ff_child(profile, node, parser->keys.frames.items[i]);
+        node = ff_block_child(parser->worker, node, parser->keys.frames.items[i]);
     size_t split = parser->second_stack, end = parser->lines.count;
     /* @[ustack(), stack()] gives the caller first. */
     if (split && split < end && starts_in_kernel(parser, end) && !starts_in_kernel(parser, split))
         node = add_stack(parser, add_stack(parser, node, 0, split), split, end);
     else
         node = add_stack(parser, node, 0, end);
-    ff_add(profile, ff_row(profile, node, 0, 0), count, 0);
+    ff_block_add(parser->worker,
+                 &(struct ff_block_sample){.node = node, .time = -1, .weight = count});
     forget_record(parser);
 }
 
@@ -323,7 +323,7 @@ static void parse_line(struct parser *parser, struct ff_span line, struct ff_dig
 }
 
 /* Hashes several lines before it looks any up, so that their cache misses overlap. */
-static void parse_batch(struct parser *parser, struct ff_span *rest)
+static size_t parse_batch(struct parser *parser, struct ff_span *rest)
 {
     enum { BATCH = 32 };
     struct ff_span lines[BATCH];
@@ -331,23 +331,26 @@ static void parse_batch(struct parser *parser, struct ff_span *rest)
     size_t count = 0;
     for (; count < BATCH && rest->len; count++) {
         lines[count] = ff_span_split(rest, '\n');
-        keys[count] = ff_digest(lines[count].ptr, lines[count].len);
+        keys[count] = ff_quick_digest(lines[count].ptr, lines[count].len);
         ff_map_prefetch(&parser->ids, keys[count].low, keys[count].high);
     }
     for (size_t i = 0; i < count; i++)
         parse_line(parser, lines[i], keys[i]);
+    return count;
 }
 
-static void parse_block(struct ff_block_worker *worker)
+static size_t parse_block(struct ff_block_worker *worker)
 {
     struct parser *parser = worker->state;
     parser->worker = worker;
     parser->keys.profile = worker->profile;
     parser->keys.options = &worker->options->text;
     ff_column(worker->profile, FF_SPAN(""), "", false);
+    size_t lines = 0;
     for (struct ff_span rest = worker->block; rest.len && !worker->profile->failure;)
-        parse_batch(parser, &rest);
+        lines += parse_batch(parser, &rest);
     drop_unfinished(parser);
+    return lines;
 }
 
 static void release(struct ff_block_worker *worker)

@@ -5,7 +5,7 @@
 
 /* How much text must have two numbers on every line to be taken for a diff. */
 enum { DIFF_EVIDENCE = 256 << 10 };
-enum { MAX_TITLE_LINES = 3 };
+enum { MAX_TITLE_LINES = 3, NAMES_AHEAD = 32 };
 
 struct layout {
     unsigned counts;
@@ -21,6 +21,7 @@ struct step {
 struct parser {
     struct ff_span previous;
     FF_ARRAY(struct step) steps;
+    FF_ARRAY(uint32_t) bounds; /* of the names being walked */
     bool expect_repeats;
     int64_t position;
 };
@@ -46,51 +47,86 @@ static const char *take_count(struct ff_span *line, ff_value *count)
     }
 }
 
-static ff_frame_id frame_for(struct ff_profile *profile, struct ff_span name)
+static ff_frame_id learn_frame(struct ff_profile *profile, struct ff_span name,
+                               struct ff_digest key)
 {
     struct ff_span bare = name;
-    return ff_named_frame(profile, name, ff_take_kind_suffix(&bare));
+    struct ff_frame frame = {.name = ff_intern(profile, name), .kind = ff_take_kind_suffix(&bare)};
+    ff_frame_id id = ff_intern_frame(profile, frame);
+    if (!profile->failure)
+        ff_profile_allocated(profile, ff_map_put(&profile->folded_names, key.low, key.high, id));
+    return id;
+}
+
+/* Walks on from `node` through `count` names of the stack. Each starts after one of `bounds`, and
+ * ends at the next. All are hashed before any is looked up, so that their cache misses overlap. */
+static ff_node_id walk_batch(struct ff_block_worker *worker, ff_node_id node, const char *base,
+                             const uint32_t *bounds, size_t count)
+{
+    struct parser *parser = worker->state;
+    const struct ff_map *names = &worker->profile->folded_names;
+    struct ff_digest keys[NAMES_AHEAD];
+    for (size_t i = 0; i < count; i++) {
+        keys[i] = ff_quick_digest(base + bounds[i] + 1, bounds[i + 1] - bounds[i] - 1);
+        ff_map_prefetch(names, keys[i].low, keys[i].high);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const char *end = base + bounds[i + 1];
+        ff_frame_id frame = ff_map_get(names, keys[i].low, keys[i].high);
+        if (frame == FF_NONE)
+            frame =
+                learn_frame(worker->profile, ff_span_between(base + bounds[i] + 1, end), keys[i]);
+        node = ff_block_child(worker, node, frame);
+        parser->steps.items[parser->steps.count++] =
+            (struct step){(uint32_t)(end - parser->previous.ptr), node};
+    }
+    return node;
 }
 
 /* Sorted lines share most of their frames with the line before, which then need no lookup. */
-static ff_node_id walk(struct parser *parser, struct ff_profile *profile, struct ff_span stack,
-                       size_t shared)
+static ff_node_id walk(struct ff_block_worker *worker, struct ff_span stack, size_t shared)
 {
+    struct parser *parser = worker->state;
     while (parser->steps.count) {
         size_t end = parser->steps.items[parser->steps.count - 1].end;
         if (end < shared || (end == shared && (end == stack.len || stack.ptr[end] == ';')))
             break;
         parser->steps.count--;
     }
-    ff_node_id node = FF_ROOT;
-    size_t at = 0;
-    if (parser->steps.count) {
-        node = parser->steps.items[parser->steps.count - 1].node;
-        at = parser->steps.items[parser->steps.count - 1].end + 1;
-    }
-    for (; at <= stack.len && stack.len; at++) {
-        struct ff_span rest = ff_span_from(stack, at), name = ff_span_split(&rest, ';');
-        at += name.len;
-        node = ff_child(profile, node, frame_for(profile, name));
-        if (!ff_profile_allocated(profile,
-                                  FF_PUSH(parser->steps, (struct step){(uint32_t)at, node})))
-            break;
-    }
     parser->previous = stack;
+    const struct step *last =
+        parser->steps.count ? &parser->steps.items[parser->steps.count - 1] : NULL;
+    ff_node_id node = last ? last->node : FF_ROOT;
+    /* From the byte before the first new name. */
+    struct ff_span rest =
+        ff_span_between(last ? stack.ptr + last->end : stack.ptr - 1, stack.ptr + stack.len);
+    if (!stack.len || !rest.len ||
+        !ff_profile_allocated(worker->profile, FF_RESERVE(parser->bounds, rest.len + 2)))
+        return node;
+    uint32_t *bounds = parser->bounds.items;
+    size_t count = ff_find_all(rest, ';', bounds + !last) + !last;
+    bounds[0] = 0;
+    bounds[count] = (uint32_t)rest.len;
+    if (!ff_profile_allocated(worker->profile,
+                              FF_RESERVE(parser->steps, parser->steps.count + count)))
+        return node;
+    for (size_t done = 0; done < count; done += NAMES_AHEAD)
+        node = walk_batch(worker, node, rest.ptr, bounds + done, FF_MIN(count - done, NAMES_AHEAD));
     return node;
 }
 
 /* In unsorted text, and across the files of a merge, whole lines come again instead. */
-static ff_node_id node_for(struct parser *parser, struct ff_profile *profile, struct ff_span stack)
+static ff_node_id node_for(struct ff_block_worker *worker, struct ff_span stack, size_t shared)
 {
-    size_t shared = ff_common_prefix(stack, parser->previous);
+    struct parser *parser = worker->state;
+    struct ff_profile *profile = worker->profile;
     if (!parser->expect_repeats && shared >= stack.len / 2)
-        return walk(parser, profile, stack, shared);
+        return walk(worker, stack, shared);
     struct ff_digest key = ff_digest(stack.ptr, stack.len);
     ff_node_id node = ff_map_get(&profile->stack_cache, key.low, key.high);
     parser->expect_repeats |= node != FF_NONE;
     if (node == FF_NONE) {
-        node = walk(parser, profile, stack, shared);
+        node = walk(worker, stack, shared);
         if (!profile->failure)
             ff_profile_allocated(profile,
                                  ff_map_put(&profile->stack_cache, key.low, key.high, node));
@@ -111,11 +147,11 @@ static bool is_comment(struct ff_span line)
            (ff_span_ends(line, ":") || ff_span_ends(line, "="));
 }
 
-static void parse_line(struct ff_block_worker *worker, struct ff_span line)
+/* The first `shared` bytes of the line are those of the previous stack. */
+static void parse_line(struct ff_block_worker *worker, struct ff_span line, size_t shared)
 {
     const struct layout *layout = worker->shared;
     struct parser *parser = worker->state;
-    struct ff_profile *profile = worker->profile;
     struct ff_span stack = line;
     ff_value counts[2];
     for (unsigned i = layout->counts; i-- > 0;) {
@@ -136,14 +172,12 @@ static void parse_line(struct ff_block_worker *worker, struct ff_span line)
         ff_block_skip(worker, line, "taken for a comment, though it ends in a number");
         return;
     }
-    ff_node_id node = node_for(parser, profile, stack);
-    for (unsigned i = 0; i < layout->counts; i++) {
-        ff_row_id row = ff_row(profile, node, 0, i);
-        if (layout->ordered)
-            ff_add_at(profile, row, counts[i], 0, parser->position++);
-        else
-            ff_add(profile, row, counts[i], 0);
-    }
+    shared = stack.ptr == line.ptr ? FF_MIN(shared, stack.len)
+                                   : ff_common_prefix(stack, parser->previous);
+    ff_node_id node = node_for(worker, stack, shared);
+    int64_t time = layout->ordered ? parser->position++ : -1;
+    for (unsigned i = 0; i < layout->counts; i++)
+        ff_block_add(worker, &(struct ff_block_sample){node, 0, i, 0, time, counts[i]});
 }
 
 static void add_columns(struct ff_profile *profile, const struct layout *layout)
@@ -156,7 +190,7 @@ static void add_columns(struct ff_profile *profile, const struct layout *layout)
     profile->primary = ff_add_column(profile, (struct ff_column){.side = FF_SIDE_AFTER});
 }
 
-static void parse_block(struct ff_block_worker *worker)
+static size_t parse_block(struct ff_block_worker *worker)
 {
     struct parser *parser = worker->state;
     parser->previous = FF_SPAN("");
@@ -165,16 +199,24 @@ static void parse_block(struct ff_block_worker *worker)
         add_columns(worker->profile, worker->shared);
         parser->expect_repeats = worker->profile->nodes.count > 1;
     }
-    for (struct ff_span rest = worker->block; rest.len && !worker->profile->failure;) {
-        struct ff_span line = ff_span_trim_end(ff_span_split(&rest, '\n'));
+    size_t lines = 0;
+    for (struct ff_span rest = worker->block; rest.len && !worker->profile->failure; lines++) {
+        /* What the previous stack has too holds no newline, and need not be searched. */
+        size_t shared = ff_common_prefix(rest, parser->previous);
+        size_t len = shared + ff_span_index(ff_span_from(rest, shared), '\n');
+        struct ff_span line = ff_span_trim_end(ff_span_head(rest, len));
+        rest = ff_span_from(rest, len + 1);
         if (line.len && !is_comment(line))
-            parse_line(worker, line);
+            parse_line(worker, line, shared);
     }
+    return lines;
 }
 
 static void release(struct ff_block_worker *worker)
 {
-    free(((struct parser *)worker->state)->steps.items);
+    struct parser *parser = worker->state;
+    free(parser->steps.items);
+    free(parser->bounds.items);
 }
 
 static bool read_lines(struct ff_read *read, unsigned counts)
