@@ -2,14 +2,26 @@
 #include <unistd.h>
 
 #include "base/escape.h"
+#include "base/parallel.h"
+#include "base/pieces.h"
 #include "filters/write/options.h"
-#include "profile/children.h"
 #include "profile/expansion.h"
 #include "profile/locations.h"
 #include "profile/writer.h"
 
-/* A profile node that waits to be written: either its own line, or the lines of its callees. They
- * sort apart, since "load" < "load.cold" < "load;read". */
+/* What is known of a profile node. Only nodes that lead to a line are linked. */
+struct branch {
+    uint32_t slot;  /* 1 + its place in `counts`, or 0 if no stack ends here */
+    uint32_t lines; /* of its callees */
+    ff_node_id first, next;
+};
+
+struct counts {
+    ff_value side[2];
+};
+
+/* A node that waits to be written: either its own line, or the lines of its callees. They sort
+ * apart, since "load" < "load.cold" < "load;read". */
 struct entry {
     struct ff_span name;
     uint32_t prefix; /* the length of the callers' text */
@@ -17,73 +29,88 @@ struct entry {
     bool callees;
 };
 
-struct counts {
-    ff_value side[2];
+/* A walk of the tree in the order of the output. */
+struct walk {
+    FF_ARRAY(struct entry) pending; /* the next is last */
+    struct ff_buf stack;
+    char apart[FF_CACHE_LINE]; /* from the next walk, which another thread writes to */
 };
 
 struct writer {
     const struct ff_profile *profile;
-    struct ff_buf *out;
-    bool diff, terminal, split_unnamed;
-    uint32_t *slots; /* by node: 1 + its place in `counts`, or 0 if no stack ends there */
+    bool diff, terminal;
+    struct branch *branches;
     FF_ARRAY(struct counts) counts;
-    struct ff_children children;
-    struct ff_span *names; /* by frame, filled in on first use */
+    struct ff_span *names; /* by frame */
     struct ff_arena arena;
-    FF_ARRAY(struct entry) pending;
-    FF_ARRAY(ff_node_id) group;
-    struct ff_buf stack, joined;
+    size_t piece_lines;
+    /* This walk opens large subtrees, and leaves each run of small ones to a lane's. */
+    struct walk main, lanes[FF_MAX_THREADS];
 };
 
-static bool gather(struct writer *w)
+static bool add_up_rows(struct writer *w)
 {
     const struct ff_profile *profile = w->profile;
-    double *sizes = ff_zeroed(profile->nodes.count, sizeof *sizes);
-    bool ok = sizes != NULL;
-    for (size_t i = 0; ok && i < profile->rows.count; i++) {
+    if (!FF_RESERVE(w->counts, profile->rows.count))
+        return false;
+    for (size_t i = 0; i < profile->rows.count; i++) {
         const struct ff_row *row = &profile->rows.items[i];
         if (!w->diff && row->column != profile->primary)
             continue;
-        if (!w->slots[row->node]) {
-            if (!(ok = FF_PUSH(w->counts, (struct counts){{0, 0}})))
-                break;
-            w->slots[row->node] = (uint32_t)w->counts.count;
+        uint32_t *slot = &w->branches[row->node].slot;
+        if (!*slot) {
+            w->counts.items[w->counts.count++] = (struct counts){{0, 0}};
+            *slot = (uint32_t)w->counts.count;
         }
         bool after = profile->columns.items[row->column].side == FF_SIDE_AFTER;
-        w->counts.items[w->slots[row->node] - 1].side[after] += row->weight;
-        for (ff_node_id node = row->node; node && !sizes[node];
-             node = profile->nodes.items[node].parent)
-            sizes[node] = 1;
+        w->counts.items[*slot - 1].side[after] += row->weight;
     }
-    ok = ok && ff_children_link(&w->children, profile, sizes);
-    free(sizes);
-    return ok;
+    return true;
 }
 
 /* The format has no escapes, so the bytes that would split a name are replaced. */
-static bool name_of(struct writer *w, ff_frame_id frame, struct ff_span *name)
+static bool name_frames(struct writer *w, bool split_unnamed)
 {
-    if (!w->names[frame].ptr) {
+    struct ff_buf joined = {0};
+    bool ok = true;
+    for (ff_frame_id frame = 0; ok && frame < w->profile->frames.count; frame++) {
         struct ff_span text = ff_frame_name(w->profile, frame);
-        w->joined.len = 0;
-        if (!w->split_unnamed &&
-            ff_join_unnamed(w->profile, w->profile->frames.items[frame], &w->joined))
-            text = ff_buf_view(&w->joined);
-        if (w->joined.len || memchr(text.ptr, ';', text.len) || memchr(text.ptr, '\n', text.len) ||
+        joined.len = 0;
+        if (!split_unnamed && ff_join_unnamed(w->profile, w->profile->frames.items[frame], &joined))
+            text = ff_buf_view(&joined);
+        if (joined.len || memchr(text.ptr, ';', text.len) || memchr(text.ptr, '\n', text.len) ||
             memchr(text.ptr, '\r', text.len)) {
             char *copy = ff_arena_copy(&w->arena, text);
-            if (!copy)
-                return false;
-            for (size_t i = 0; i < text.len; i++)
+            for (size_t i = 0; copy && i < text.len; i++)
                 copy[i] = (char)(copy[i] == ';'                       ? ':'
                                  : copy[i] == '\n' || copy[i] == '\r' ? ' '
                                                                       : copy[i]);
-            text.ptr = copy;
+            ok = (text.ptr = copy) != NULL;
         }
         w->names[frame] = text;
     }
-    *name = w->names[frame];
-    return true;
+    ok = ok && !joined.failed;
+    ff_buf_free(&joined);
+    return ok;
+}
+
+/* Returns the size of all stacks' text. */
+static struct ff_spelled link_branches(struct writer *w)
+{
+    const struct ff_node *nodes = w->profile->nodes.items;
+    struct ff_spelled size = {.entries = w->profile->rows.count};
+    for (ff_node_id id = (ff_node_id)w->profile->nodes.count - 1; id > 0; id--) {
+        struct branch *branch = &w->branches[id], *parent = &w->branches[nodes[id].parent];
+        uint32_t lines = branch->lines + (branch->slot != 0);
+        if (!lines)
+            continue;
+        parent->lines += lines;
+        branch->next = parent->first;
+        parent->first = id;
+        size.frames += lines;
+        size.bytes += (double)lines * (double)(int64_t)(w->names[nodes[id].frame].len + 1);
+    }
+    return size;
 }
 
 static int byte_after(const struct entry *entry, size_t offset)
@@ -102,104 +129,187 @@ static int compare_backwards(const void *a, const void *b, void *context)
     return order ? order : FF_ORDER(byte_after(x, len), byte_after(y, len));
 }
 
-static bool push_children(struct writer *w)
+static struct ff_span name_of(const struct writer *w, ff_node_id node)
 {
-    size_t base = w->pending.count;
-    for (size_t i = 0; i < w->group.count; i++) {
-        for (ff_node_id node = w->children.first[w->group.items[i]]; node;
-             node = w->children.next[node]) {
-            struct entry entry = {.prefix = (uint32_t)w->stack.len, .node = node, .callees = true};
-            if (!name_of(w, w->profile->nodes.items[node].frame, &entry.name) ||
-                !FF_RESERVE(w->pending, w->pending.count + 2))
-                return false;
-            if (w->children.first[node])
-                w->pending.items[w->pending.count++] = entry;
-            entry.callees = false;
-            if (w->slots[node])
-                w->pending.items[w->pending.count++] = entry;
-        }
-    }
-    if (w->pending.count > base + 2 || w->group.count > 1 ||
-        (w->pending.count == base + 2 &&
-         w->pending.items[base].node != w->pending.items[base + 1].node))
-        ff_sort(w->pending.items + base, w->pending.count - base, sizeof(struct entry),
-                compare_backwards, NULL);
-    return true;
+    return w->names[w->profile->nodes.items[node].frame];
 }
 
-static void write_line(struct writer *w)
+/* Where the entries start that have the same text as the one before `end`. */
+static size_t group_before(const struct walk *walk, size_t end)
 {
-    if (w->terminal)
-        ff_escape_plain(w->out, ff_buf_view(&w->stack));
-    else
-        ff_buf_span(w->out, ff_buf_view(&w->stack));
+    const struct entry *last = &walk->pending.items[end - 1], *at = last;
+    while (at > walk->pending.items && at[-1].prefix == last->prefix &&
+           at[-1].callees == last->callees && ff_span_equal(at[-1].name, last->name))
+        at--;
+    return (size_t)(at - walk->pending.items);
+}
+
+static void push_children(const struct writer *w, struct walk *walk, ff_node_id parent)
+{
+    for (ff_node_id node = w->branches[parent].first; node; node = w->branches[node].next) {
+        if (!FF_RESERVE(walk->pending, walk->pending.count + 2)) {
+            walk->stack.failed = true;
+            return;
+        }
+        struct entry entry = {name_of(w, node), (uint32_t)walk->stack.len, node, true};
+        if (w->branches[node].first)
+            walk->pending.items[walk->pending.count++] = entry;
+        entry.callees = false;
+        if (w->branches[node].slot)
+            walk->pending.items[walk->pending.count++] = entry;
+    }
+}
+
+/* Most nodes have one child and no line. Adds such a chain to the stack, and returns its end. */
+static ff_node_id follow_chain(const struct writer *w, struct walk *walk, ff_node_id node)
+{
+    for (;;) {
+        ff_node_id child = w->branches[node].first;
+        if (w->branches[child].next || w->branches[child].slot)
+            return node;
+        ff_buf_span(&walk->stack, name_of(w, child));
+        ff_buf_byte(&walk->stack, ';');
+        node = child;
+    }
+}
+
+/* Replaces the last entries, from `start` on, with their callees. */
+static void open_group(const struct writer *w, struct walk *walk, size_t start)
+{
+    size_t end = walk->pending.count;
+    struct entry *first = &walk->pending.items[start];
+    walk->stack.len = first->prefix;
+    ff_buf_span(&walk->stack, first->name);
+    ff_buf_byte(&walk->stack, ';');
+    if (end == start + 1)
+        first->node = follow_chain(w, walk, first->node);
+    walk->stack.failed |= walk->stack.len > UINT32_MAX;
+    for (size_t i = start; i < end; i++)
+        push_children(w, walk, walk->pending.items[i].node);
+    struct entry *entries = walk->pending.items + start;
+    size_t count = walk->pending.count - end;
+    memmove(entries, walk->pending.items + end, count * sizeof *entries);
+    walk->pending.count = start + count;
+    if (count > 2 || (count == 2 && entries[0].node != entries[1].node))
+        ff_sort(entries, count, sizeof *entries, compare_backwards, NULL);
+}
+
+static void write_line(const struct writer *w, struct ff_span callers, const struct entry *group,
+                       size_t count, struct ff_buf *out)
+{
+    void (*add)(struct ff_buf *, struct ff_span) = w->terminal ? ff_escape_plain : ff_buf_span;
+    add(out, callers);
+    add(out, group->name);
     for (int side = 0; side <= w->diff; side++) {
         ff_value sum = 0;
-        for (size_t i = 0; i < w->group.count; i++)
-            sum += w->counts.items[w->slots[w->group.items[i]] - 1].side[side];
-        ff_buf_byte(w->out, ' ');
-        ff_buf_value(w->out, sum);
+        for (size_t i = 0; i < count; i++)
+            sum += w->counts.items[w->branches[group[i].node].slot - 1].side[side];
+        ff_buf_byte(out, ' ');
+        ff_buf_value(out, sum);
     }
-    ff_buf_byte(w->out, '\n');
+    ff_buf_byte(out, '\n');
 }
 
-/* Takes the next entry, with those that have the same text. */
-static bool write_next(struct writer *w)
+static void make_piece(void *context, unsigned lane, struct ff_buf *out)
 {
-    struct entry first = w->pending.items[--w->pending.count];
-    w->group.items[0] = first.node;
-    w->group.count = 1;
-    for (; w->pending.count; w->pending.count--) {
-        const struct entry *next = &w->pending.items[w->pending.count - 1];
-        if (next->prefix != first.prefix || next->callees != first.callees ||
-            !ff_span_equal(next->name, first.name))
-            break;
-        if (!FF_PUSH(w->group, next->node))
-            return false;
+    struct writer *w = context;
+    struct walk *walk = &w->lanes[lane];
+    while (walk->pending.count && !walk->stack.failed && !out->failed) {
+        size_t start = group_before(walk, walk->pending.count);
+        const struct entry *group = &walk->pending.items[start];
+        if (group->callees) {
+            open_group(w, walk, start);
+        } else {
+            write_line(w, ff_span_head(ff_buf_view(&walk->stack), group->prefix), group,
+                       walk->pending.count - start, out);
+            walk->pending.count = start;
+        }
     }
-    w->stack.len = first.prefix;
-    ff_buf_span(&w->stack, first.name);
-    if (first.callees)
-        ff_buf_byte(&w->stack, ';');
-    if (w->stack.failed || w->stack.len > UINT32_MAX)
+    out->failed |= walk->stack.failed;
+}
+
+/* Where the last entries start that together have no more lines than a piece. */
+static size_t piece_start(const struct writer *w)
+{
+    const struct walk *walk = &w->main;
+    size_t end = walk->pending.count, lines = 0;
+    for (size_t start; end; end = start) {
+        start = group_before(walk, end);
+        const struct entry *group = &walk->pending.items[start];
+        lines += !group->callees;
+        for (size_t i = 0; group->callees && i < end - start; i++)
+            lines += w->branches[group[i].node].lines;
+        if (lines > w->piece_lines)
+            break;
+    }
+    return end;
+}
+
+static bool choose_piece(void *context, unsigned lane)
+{
+    struct writer *w = context;
+    struct walk *from = &w->main, *into = &w->lanes[lane];
+    size_t start = 0;
+    while (from->pending.count && !from->stack.failed &&
+           (start = piece_start(w)) == from->pending.count)
+        open_group(w, from, group_before(from, start));
+    size_t count = from->pending.count - start;
+    if (!from->pending.count || from->stack.failed ||
+        (from->stack.failed = !FF_RESERVE(into->pending, count)))
         return false;
-    if (first.callees)
-        return push_children(w);
-    write_line(w);
+    memcpy(into->pending.items, from->pending.items + start, count * sizeof(struct entry));
+    into->pending.count = count;
+    from->pending.count = start;
+    into->stack.len = 0;
+    ff_buf_add(&into->stack, from->stack.data, into->pending.items[count - 1].prefix);
     return true;
+}
+
+static bool write_lines(struct writer *w, const struct ff_write *write)
+{
+    struct ff_spelled size = link_branches(w);
+    if (!ff_check_spelled(w->profile, size, "folded output", write->err))
+        return false;
+    /* At least one, since a line cannot be opened. */
+    w->piece_lines = 1 + (size_t)(FF_PIECE_SIZE * (double)w->counts.count / (size.bytes + 1));
+    if (w->branches[FF_ROOT].slot)
+        write_line(w, FF_SPAN(""), &(struct entry){.name = FF_SPAN("")}, 1, &write->sink->buf);
+    push_children(w, &w->main, FF_ROOT);
+    ff_sort(w->main.pending.items, w->main.pending.count, sizeof(struct entry), compare_backwards,
+            NULL);
+    struct ff_piece_maker maker = {choose_piece, make_piece, w};
+    ff_sink_write_pieces(write->sink, maker, size.bytes);
+    return !w->main.stack.failed || ff_fail_memory(write->err);
+}
+
+static void free_walk(struct walk *walk)
+{
+    free(walk->pending.items);
+    ff_buf_free(&walk->stack);
 }
 
 static bool write_folded(const struct ff_write *write)
 {
     const struct ff_profile *profile = write->profile;
-    struct ff_expansion how = {.names = true, .frame_bytes = 1};
-    if (!ff_check_expansion(profile, how, "folded output", write->err))
-        return false;
     struct writer w = {
         .terminal = isatty(write->sink->fd),
-        .split_unnamed = write->options.export->split_unnamed,
         .profile = profile,
-        .out = &write->sink->buf,
         .diff = ff_profile_is_diff(profile),
-        .slots = ff_zeroed(profile->nodes.count, sizeof *w.slots),
+        .branches = ff_zeroed(profile->nodes.count, sizeof *w.branches),
         .names = ff_zeroed(profile->frames.count, sizeof *w.names),
     };
-    bool ok = w.slots && w.names && gather(&w) && FF_PUSH(w.group, FF_ROOT);
-    if (ok && w.slots[FF_ROOT])
-        write_line(&w);
-    ok = ok && push_children(&w);
-    while (ok && w.pending.count && !w.out->failed)
-        ok = write_next(&w);
-    free(w.slots);
+    bool ok = w.branches && w.names && add_up_rows(&w) &&
+                      name_frames(&w, write->options.export->split_unnamed)
+                  ? write_lines(&w, write)
+                  : ff_fail_memory(write->err);
+    free(w.branches);
     free(w.names);
     free(w.counts.items);
-    free(w.pending.items);
-    free(w.group.items);
-    ff_children_free(&w.children);
     ff_arena_free(&w.arena);
-    ff_buf_free(&w.stack);
-    ff_buf_free(&w.joined);
-    return ok || ff_fail_memory(write->err);
+    free_walk(&w.main);
+    for (size_t i = 0; i < FF_MAX_THREADS; i++)
+        free_walk(&w.lanes[i]);
+    return ok;
 }
 
 const struct ff_writer ff_folded_writer = {.write = write_folded};

@@ -41,9 +41,16 @@ bool ff_check_expansion(const struct ff_profile *profile, struct ff_expansion ho
     for (size_t i = 0; how.repeats && i < profile->rows.count; i++)
         all.bytes += sizes[rows[i].node].bytes * (double)how.repeats[i];
     free(sizes);
+    return ff_check_spelled(profile, (struct ff_spelled){all.frames, all.bytes, entries}, what,
+                            err);
+}
+
+bool ff_check_spelled(const struct ff_profile *profile, struct ff_spelled all, const char *what,
+                      struct ff_error *err)
+{
     double max_frames =
-        FREE_FRAMES + FRAMES_PER_ENTRY * (double)entries + (double)profile->nodes.count;
-    double max_bytes = FREE_BYTES + BYTES_PER_ENTRY * (double)entries;
+        FREE_FRAMES + FRAMES_PER_ENTRY * (double)all.entries + (double)profile->nodes.count;
+    double max_bytes = FREE_BYTES + BYTES_PER_ENTRY * (double)all.entries;
     if (all.frames > max_frames)
         ff_fail(err, "%s would spell out %.0f million frames; the limit for this profile is %.0f",
                 what, all.frames / 1e6, max_frames / 1e6);

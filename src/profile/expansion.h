@@ -17,4 +17,12 @@ struct ff_expansion {
 bool ff_check_expansion(const struct ff_profile *profile, struct ff_expansion how, const char *what,
                         struct ff_error *err);
 
+/* The same for a writer that has counted what it would spell out, for so many rows or samples. */
+struct ff_spelled {
+    double frames, bytes;
+    size_t entries;
+};
+bool ff_check_spelled(const struct ff_profile *profile, struct ff_spelled all, const char *what,
+                      struct ff_error *err);
+
 #endif
