@@ -25,6 +25,48 @@ alike() {
     same "$(weight <four)" 150000
 }
 
+# random_stacks SEED: 2 MB of stacks that share callers, with names that begin alike.
+random_stacks() {
+    awk -v seed="$1" 'BEGIN {
+        srand(seed)
+        kinds = split("load load.cold loa load! read_from_the_disk write_to_the_network z", names)
+        for (line = 0; line < 12000; line++) {
+            for (depth = int(rand() * (depth + 1)); depth < 1 || rand() < 0.9; depth++)
+                path[depth + 1] = (depth ? path[depth] ";" : "") names[1 + int(rand() ^ 2 * kinds)]
+            print path[depth], 1 + int(rand() * 9)
+        } }'
+}
+
+# summed < FOLDED: what fold must print.
+summed() {
+    awk '{ sum[$1] += $2 } END { for (stack in sum) print stack, sum[stack] }' | LC_ALL=C sort -k1,1
+}
+
+@test "threads that add to one tree and write it in pieces give what awk and sort give" {
+    random_stacks 1 >a.folded
+    random_stacks 2 >b.folded
+    # One line is longer than any piece of the output.
+    { printf 'read_from_the_disk;%.0s' {1..50000} && echo 'z 3'; } >>b.folded
+    cat a.folded b.folded a.folded >all.folded
+    summed <all.folded >expected
+    for threads in 1 2 32; do
+        flamefold fold -j "$threads" all.folded | cmp - expected
+    done
+    flamefold merge -j 4 a.folded b.folded a.folded | cmp - expected
+}
+
+@test "a bad line far into perf text is reported by its number" {
+    awk 'BEGIN { for (i = 0; i < 30000; i++) {
+        printf "app %d %d.000001: 1 cpu-clock:\n\t1 leaf%d (/app)\n\t2 caller (/app)\n", i % 7, i, i % 3
+        if (i % 1000 == 0) print "  main.c:12\n\t3 main (/app)"
+        if (i == 25000) print "\tnonsense here"
+        print "" } }' >perf.txt
+    line=$(grep -n nonsense perf.txt | cut -d: -f1)
+    for threads in 1 4; do
+        flamefold fold -j "$threads" perf.txt 2>&1 >/dev/null | grep "line $line\b"
+    done
+}
+
 @test "the chunks of a JFR file are read side by side" {
     for _ in {1..8}; do cat "$DATA/jfr/asprof-cpu-alloc-lock.jfr"; done >chunks.jfr
     alike fold chunks.jfr
