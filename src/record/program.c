@@ -114,6 +114,12 @@ bool ff_program_is_node(const struct ff_program *program)
     return !name.len || ff_span_all(name, ff_is_digit);
 }
 
+bool ff_program_is_python(const struct ff_program *program)
+{
+    struct ff_span name = ff_program_name(program);
+    return ff_span_eat(&name, "python") && (!name.len || ff_is_digit(name.ptr[0]));
+}
+
 bool ff_process_has_map(pid_t pid)
 {
     struct ff_proc_status status;

@@ -25,6 +25,7 @@ struct ff_span ff_program_arguments(const struct ff_program *program);
 struct ff_span ff_program_getenv(const struct ff_program *program, const char *name);
 
 bool ff_program_is_node(const struct ff_program *program);
+bool ff_program_is_python(const struct ff_program *program);
 /* Whether the process has written a perf map, in its own /tmp. */
 bool ff_process_has_map(pid_t pid);
 

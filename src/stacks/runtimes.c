@@ -33,6 +33,12 @@ static const struct ff_stacks_region *find_runtime(struct ff_stacks_runtimes *ru
     return NULL;
 }
 
+static void keep_to_delay(struct ff_stacks_runtimes *runtimes, const struct ff_runtime *runtime)
+{
+    if (runtime->max_delay && (!runtimes->max_delay || runtime->max_delay < runtimes->max_delay))
+        runtimes->max_delay = runtime->max_delay;
+}
+
 bool ff_stacks_attach(struct ff_stacks_runtimes *runtimes, struct ff_stacks_process *process)
 {
     struct ff_stacks_attachment *attachment = &process->attachment;
@@ -56,9 +62,17 @@ bool ff_stacks_attach(struct ff_stacks_runtimes *runtimes, struct ff_stacks_proc
         return false;
     attachment->runtime = runtime;
     attachment->id = ++runtimes->attachments;
-    if (runtime->max_delay && (!runtimes->max_delay || runtime->max_delay < runtimes->max_delay))
-        runtimes->max_delay = runtime->max_delay;
+    keep_to_delay(runtimes, runtime);
     return true;
+}
+
+void ff_stacks_read_builds(struct ff_stacks *stacks, int32_t pid)
+{
+    const struct ff_stacks_process *process = ff_stacks_find_process(&stacks->tasks, pid);
+    const struct ff_stacks_region *region =
+        process ? find_runtime(&stacks->walker.runtimes, &process->space) : NULL;
+    if (region)
+        keep_to_delay(&stacks->walker.runtimes, region->module->runtime);
 }
 
 enum ff_runtime_state ff_stacks_runtime_state(struct ff_stacks *stacks, int32_t pid,

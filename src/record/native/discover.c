@@ -186,32 +186,10 @@ void ff_native_scan(struct ff_native *native, int64_t interval)
     native->next_scan = now + FF_MAX(interval, cost * SCAN_SHARE);
 }
 
-/* Sampling pauses while symbols load, which would miss a command's startup.
- * It will most likely use the C library and loader that we do, so theirs are loaded first. */
-static void warm_up(struct ff_native *native)
-{
-    pid_t self = getpid();
-    ff_read_small_file(&native->text, "/proc/self/maps");
-    struct ff_span rest = ff_buf_view(&native->text);
-    for (struct ff_stacks_mapping mapping; ff_next_code_mapping(&rest, &mapping);) {
-        if (!(ff_span_has(mapping.path, "/libc.so") || ff_span_has(mapping.path, "/ld-linux")))
-            continue;
-        ff_stacks_add_mapping(native->stacks, self, &mapping);
-        uint64_t middle = mapping.start + (mapping.end - mapping.start) / 2;
-        uint64_t chain[] = {PERF_CONTEXT_KERNEL, (uint64_t)INT32_MIN, PERF_CONTEXT_USER, middle};
-        size_t skipped = native->samples_kernel && ff_native_wants_on_cpu(native) ? 0 : 2;
-        ff_stacks_locate(native->stacks, &(struct ff_raw_stack){.pid = self,
-                                                                .tid = self,
-                                                                .chain = chain + skipped,
-                                                                .depth = 4 - skipped});
-    }
-    ff_stacks_exit(native->stacks, self, self);
-}
-
 void ff_native_start(struct ff_native *native)
 {
-    if (native->recording->launch && (!native->tracked || ff_native_wants_off_cpu(native)))
-        warm_up(native);
+    if (native->recording->launch)
+        ff_native_warm_up(native);
     ff_profile_allocated(&native->recording->profile, find_threads(native));
     /* A command that has yet to call exec is only a copy of this program. */
     if (native->recording->pid && !native->recording->launch)

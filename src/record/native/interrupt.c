@@ -21,7 +21,7 @@ static bool copy_thread(struct ff_task *task, struct ff_snapshot *snapshot)
                                  .registers = snapshot->registers,
                                  .register_mask = FF_HOST_ARCH->perf_mask,
                                  .bytes = bytes};
-    if (!ff_tracee_read(task->tid, snapshot->registers, &stack))
+    if (!ff_tracee_read(task->tid, snapshot->registers, &stack, &snapshot->in_call))
         return false;
     stack.size = ff_process_read(task->tid, stack.sp, bytes, snapshot->stack.size);
     snapshot->stack = stack;
@@ -105,6 +105,7 @@ static enum ff_interruption seize(struct ff_task *task, pid_t child, struct ff_s
     int status = 0;
     if (stop(task->tid, child, &status) != STOPPED)
         return FF_INTERRUPT_GONE;
+    snapshot->own_time = ff_now(CLOCK_THREAD_CPUTIME_ID);
     bool taken = copy_thread(task, snapshot);
     snapshot->stack.captured = taken && ff_stacks_capture(snapshot->stacks, task->pid, task->tid);
     if (!detach(task->tid, status))

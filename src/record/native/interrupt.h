@@ -12,6 +12,8 @@ struct ff_snapshot {
     struct ff_stacks *stacks; /* set it: its runtimes may read the thread while that is stopped */
     uint64_t registers[FF_HOST_REGISTERS];
     struct ff_thread_clocks clocks;
+    bool in_call;              /* it was in a system call */
+    int64_t own_time;          /* the CPU time of the calling thread, once the other had stopped */
     struct ff_raw_stack stack; /* set `bytes` and `size` to the room for the copy */
 };
 

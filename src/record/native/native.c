@@ -1,7 +1,10 @@
 #include "record/native/native.h"
 
 #include "base/clock.h"
+#include "record/event_names.h"
+#include "record/native/stops.h"
 #include "record/native/watch.h"
+#include "record/program.h"
 
 static ff_column_id time_column(struct ff_recording *recording, const char *name)
 {
@@ -19,11 +22,25 @@ static void begin_profile(struct ff_native *native)
                         ff_now(CLOCK_REALTIME) - ff_now(CLOCK_MONOTONIC));
 }
 
+static bool expects_stops(const struct ff_recording *recording)
+{
+    struct ff_program program = {0};
+    bool found = recording->launch
+                     ? ff_program_of_command(&program, recording->launch)
+                     : recording->pid && ff_program_of_process(&program, recording->pid);
+    found = found && ff_program_is_python(&program);
+    ff_program_free(&program);
+    return found && !ff_recording_other_event(recording, FF_TIME_EVENTS);
+}
+
 bool ff_native_prepare(struct ff_native *native, struct ff_recording *recording, long hertz,
                        struct ff_error *err)
 {
     const struct ff_record_options *options = &recording->options;
     native->recording = recording;
+    /* Stops replace the kernel's samples, so more of those would only be thrown away. */
+    if ((native->expects_stops = expects_stops(recording)))
+        hertz = FF_DEFAULT_STOP_HERTZ;
     native->period = FF_SECOND / (options->frequency ? options->frequency : hertz);
     native->stack_size = options->stack_size ? (size_t)options->stack_size : FF_DEFAULT_STACK_SIZE;
     if (options->cgroup && !ff_find_cgroup(options->cgroup, &native->cgroup, err))

@@ -25,6 +25,7 @@ struct ff_native {
     ff_column_id cpu, wall, offcpu; /* or FF_NONE */
     bool tracked;                   /* perf records tell of mappings and names as they change */
     bool samples_kernel;
+    bool expects_stops; /* the target is a Python, whose time is sampled by stopping it */
     int64_t next_scan;
     int64_t start_time, stop_time; /* on CLOCK_MONOTONIC; 0 until ff_native_note_time() sets them */
     int64_t
@@ -47,6 +48,8 @@ bool ff_native_prepare(struct ff_native *native, struct ff_recording *recording,
                        struct ff_error *err);
 /* Learns the processes and threads that are there at the start. */
 void ff_native_start(struct ff_native *native);
+/* Its first part, for a command. */
+void ff_native_warm_up(struct ff_native *native);
 /* These two serve the engine functions of the same names. */
 void ff_native_renew(struct ff_native *native);
 void ff_native_release(struct ff_native *native);

@@ -63,6 +63,7 @@ static bool poll_threads(struct ff_recording *recording, int64_t *next, struct f
     ff_native_refresh(native);
     *next = ff_watch(native, ff_native_wants_on_cpu(native) ? sample : NULL);
     ff_stops_let_go(&state->stops);
+    ff_stops_sleep_until(&state->stops, *next);
     return true;
 }
 

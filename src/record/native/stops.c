@@ -3,14 +3,19 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "os/thread.h"
 #include "record/native/interrupt.h"
 #include "record/native/watch.h"
 
-/* A thread with no perf sample for this long is left alone until its next one. */
+/* Beyond MAX_WATCHED threads, one with no perf sample for this long is left alone until its next.
+ */
 #define IDLE (2 * FF_SECOND)
 #define HELD_UP (25 * FF_MILLISECOND)
+#define SWITCH_TIME (30 * FF_MICROSECOND)
+#define TIMER_DELAY (150 * FF_MICROSECOND)
 enum {
     LET_GO_TRIES = 100,
+    MAX_WATCHED = 32,
     /* The time between rounds is at least this multiple of a round's cost. */
     ROUND_SHARE = 5,
     /* Fewer periods than this without a stack are chance, and get no frame of their own. */
@@ -57,13 +62,37 @@ static void explain_denial(struct ff_stops *stops, const struct ff_task *task)
             task->tid, task->stopped_since ? " exactly" : "", status.tracer);
 }
 
+void ff_stops_sleep_until(struct ff_stops *stops, int64_t time)
+{
+    stops->due = time;
+    stops->slept_at = ff_now(CLOCK_THREAD_CPUTIME_ID);
+}
+
+/* A thread that is ready to run but has no CPU stands mostly at the end of a system call: one that
+ * has woken, or has let another thread in. It spends no CPU time there. So a stop in a call counts
+ * only if the thread was running, or if we took its CPU at the moment that we had chosen. */
+static bool was_on_cpu(const struct ff_stops *stops, const struct ff_thread_clocks *before,
+                       const struct ff_snapshot *snapshot, int64_t started)
+{
+    if (!snapshot->in_call || snapshot->clocks.slices == before->slices)
+        return true;
+    int64_t waited = snapshot->clocks.queued - before->queued;
+    int64_t own = snapshot->own_time - stops->slept_at;
+    return llabs(waited - own) < SWITCH_TIME && started - own - stops->due < TIMER_DELAY;
+}
+
 /* `charged` is how far the thread's clock has been accounted for. */
 static enum ff_interruption sample(struct ff_stops *stops, struct ff_task *task, int64_t elapsed,
-                                   int64_t charged)
+                                   int64_t charged, const struct ff_thread_clocks *before)
 {
     struct ff_native *native = stops->native;
     struct ff_snapshot snapshot = {.stacks = native->stacks,
                                    .stack = {.bytes = native->stack, .size = native->stack_size}};
+    /* On the target's CPU, we would otherwise get our turn mostly at its system calls. */
+    if (!stops->is_prompt)
+        ff_wake_promptly();
+    stops->is_prompt = true;
+    int64_t started = ff_now(CLOCK_MONOTONIC);
     enum ff_interruption result = ff_interrupt(task, child_of(stops), &snapshot);
     if (result == FF_INTERRUPT_GONE) {
         ff_profile_allocated(&native->recording->profile,
@@ -76,8 +105,9 @@ static enum ff_interruption sample(struct ff_stops *stops, struct ff_task *task,
         explain_denial(stops, task);
     if (result != FF_INTERRUPT_TAKEN)
         return result;
+    bool counts = was_on_cpu(stops, before, &snapshot, started);
     int64_t now = ff_now(CLOCK_MONOTONIC), owed = snapshot.clocks.ran - charged;
-    int64_t weight = FF_MIN(ff_watch_weight(period_of(stops), elapsed, owed), owed);
+    int64_t weight = counts ? FF_MIN(ff_watch_weight(period_of(stops), elapsed, owed), owed) : 0;
     task->charged += weight;
     task->stops_charged += weight;
     native->charged += weight;
@@ -93,7 +123,7 @@ static enum ff_interruption sample(struct ff_stops *stops, struct ff_task *task,
 
 void ff_stops_sample(struct ff_stops *stops, struct ff_task *task, int64_t elapsed)
 {
-    sample(stops, task, elapsed, task->charged);
+    sample(stops, task, elapsed, task->charged, &task->clocks);
 }
 
 static void begin_at(struct ff_stops *stops, struct ff_task *task, int64_t time, int64_t ran)
@@ -157,22 +187,47 @@ int64_t ff_stops_weigh(struct ff_stops *stops, struct ff_task *task, int64_t tim
 static bool look(struct ff_stops *stops, struct ff_task *task, int64_t now, int64_t elapsed)
 {
     uint64_t sp, pc;
-    if (ff_task_where(task, &sp, &pc) == FF_TASK_RUNNABLE)
+    struct ff_thread_clocks clocks;
+    bool needs_stops = ff_stacks_needs_stops(stops->native->stacks, task->pid);
+    if (needs_stops && ff_task_where(task, &sp, &pc) == FF_TASK_RUNNABLE &&
+        ff_task_read_clocks(task, &clocks))
         task->cannot_stop = sample(stops, task, FF_MIN(elapsed, now - task->stopped_since),
-                                   task->stops_charged) == FF_INTERRUPT_DENIED;
-    if (!task->cannot_stop && now - task->last_sampled < IDLE)
+                                   task->stops_charged, &clocks) == FF_INTERRUPT_DENIED;
+    if (needs_stops && !task->cannot_stop &&
+        (stops->watched <= MAX_WATCHED || now - task->last_sampled < IDLE))
         return true;
-    charge_missed(stops, task);
+    if (needs_stops)
+        charge_missed(stops, task);
     task->stopped_since = 0;
+    stops->watched--;
     return false;
 }
 
-int64_t ff_stops_poll(struct ff_stops *stops)
+/* A perf sample would come too late for the start of a process, or for the one request that wakes
+ * a worker. So idle threads are watched too, while there are few. */
+static void watch_more(struct ff_stops *stops)
+{
+    struct ff_native *native = stops->native;
+    struct ff_task *first = native->tasks.all.items, *end = first + native->tasks.all.count;
+    stops->watched = 0;
+    for (const struct ff_task *task = first; task < end; task++)
+        stops->watched += task->stopped_since && !task->gone;
+    if (native->recording->options.all || !ff_native_wants_on_cpu(native))
+        return;
+    for (struct ff_task *task = first; task < end && stops->watched < MAX_WATCHED; task++) {
+        if (task->stopped_since || task->gone || !ff_stacks_needs_stops(native->stacks, task->pid))
+            continue;
+        begin(stops, task);
+        stops->watched += task->stopped_since != 0;
+    }
+}
+
+static void run_round_if_due(struct ff_stops *stops)
 {
     struct ff_native *native = stops->native;
     int64_t now = ff_now(CLOCK_MONOTONIC);
     if (!stops->next_round || now < stops->next_round)
-        return stops->next_round ? stops->next_round : INT64_MAX;
+        return;
     int64_t cpu_before = ff_now(CLOCK_THREAD_CPUTIME_ID);
     bool any = false, held_up = now - stops->next_round > HELD_UP;
     for (size_t i = 0; i < native->tasks.all.count; i++) {
@@ -192,7 +247,17 @@ int64_t ff_stops_poll(struct ff_stops *stops)
     stops->last_cost = cost;
     stops->last_round = now;
     stops->next_round = any || stops->held.count ? now + ff_watch_vary(native, interval) : 0;
-    return stops->next_round ? stops->next_round : INT64_MAX;
+}
+
+int64_t ff_stops_poll(struct ff_stops *stops)
+{
+    if (stops->next_round || stops->native->expects_stops)
+        watch_more(stops);
+    run_round_if_due(stops);
+    if (!stops->next_round)
+        return INT64_MAX;
+    ff_stops_sleep_until(stops, stops->next_round);
+    return stops->next_round;
 }
 
 void ff_stops_flush(struct ff_stops *stops)

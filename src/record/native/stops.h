@@ -12,8 +12,10 @@ enum { FF_DEFAULT_STOP_HERTZ = 199 };
 struct ff_stops {
     struct ff_native *native;
     ff_pids held; /* threads that may still have us as their tracer */
-    bool warned;
+    bool warned, is_prompt;
+    size_t watched; /* threads whose `stopped_since` is set */
     int64_t last_round, next_round, last_cost;
+    int64_t due, slept_at; /* when we meant to wake, and our CPU time when we went to sleep */
 };
 
 /* Samples a thread that is running or ready to, for the `elapsed` time since it was last looked at.
@@ -21,6 +23,8 @@ struct ff_stops {
 void ff_stops_sample(struct ff_stops *stops, struct ff_task *task, int64_t elapsed);
 /* Call it after each round of samples. */
 void ff_stops_let_go(struct ff_stops *stops);
+/* Call it last before sleeping. */
+void ff_stops_sleep_until(struct ff_stops *stops, int64_t time);
 /* Waits a little for the threads that are still held, and frees the rest. */
 void ff_stops_end(struct ff_stops *stops);
 

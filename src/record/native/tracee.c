@@ -8,12 +8,14 @@
 #include <sys/user.h>
 
 #include "base/array.h"
+#include "os/process.h"
 
 #if !FF_HOST_SUPPORTED
 
-bool ff_tracee_read(pid_t tid, uint64_t registers[FF_HOST_REGISTERS], struct ff_raw_stack *stack)
+bool ff_tracee_read(pid_t tid, uint64_t registers[FF_HOST_REGISTERS], struct ff_raw_stack *stack,
+                    bool *in_call)
 {
-    (void)tid, (void)registers, (void)stack;
+    (void)tid, (void)registers, (void)stack, (void)in_call;
     return false;
 }
 
@@ -37,7 +39,8 @@ static bool fails_when_stopped(unsigned long long call)
     return false;
 }
 
-bool ff_tracee_read(pid_t tid, uint64_t registers[FF_HOST_REGISTERS], struct ff_raw_stack *stack)
+bool ff_tracee_read(pid_t tid, uint64_t registers[FF_HOST_REGISTERS], struct ff_raw_stack *stack,
+                    bool *in_call)
 {
     struct user_regs_struct r;
     if (ptrace(PTRACE_GETREGS, tid, NULL, &r) != 0)
@@ -47,6 +50,7 @@ bool ff_tracee_read(pid_t tid, uint64_t registers[FF_HOST_REGISTERS], struct ff_
     if (!stack->narrow && (long long)r.rax == -EINTR && fails_when_stopped(r.orig_rax))
         ptrace(PTRACE_POKEUSER, tid, offsetof(struct user_regs_struct, rax),
                (long)-KERNEL_ERESTARTNOHAND);
+    *in_call = (long long)r.orig_rax >= 0;
     stack->pc = r.rip;
     stack->sp = ff_host_registers_from_ptrace(registers, &r);
     return true;
@@ -54,9 +58,12 @@ bool ff_tracee_read(pid_t tid, uint64_t registers[FF_HOST_REGISTERS], struct ff_
 
 #else
 
+#define SVC 0xd4000001
+
 /* A call that the stop has made fail stays failed here. Its result has overwritten its first
  * argument, and the kernel shows a tracer no copy of that. */
-bool ff_tracee_read(pid_t tid, uint64_t registers[FF_HOST_REGISTERS], struct ff_raw_stack *stack)
+bool ff_tracee_read(pid_t tid, uint64_t registers[FF_HOST_REGISTERS], struct ff_raw_stack *stack,
+                    bool *in_call)
 {
     union {
         struct user_regs_struct wide;
@@ -68,6 +75,10 @@ bool ff_tracee_read(pid_t tid, uint64_t registers[FF_HOST_REGISTERS], struct ff_
     stack->narrow = room.iov_len < sizeof r.wide;
     if (stack->narrow)
         r.wide = (struct user_regs_struct){.sp = r.narrow[13], .pc = r.narrow[15]};
+    /* It stands after the instruction, or at it if the call will start again. */
+    uint32_t code[2] = {0};
+    ff_process_read(tid, r.wide.pc - sizeof *code, code, sizeof code);
+    *in_call = code[0] == SVC || code[1] == SVC;
     stack->pc = r.wide.pc;
     stack->sp = ff_host_registers_from_ptrace(registers, &r.wide);
     return true;

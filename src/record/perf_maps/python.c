@@ -45,10 +45,8 @@ static int parse_version(struct ff_span text)
 
 static int version_by_name(const struct ff_program *program)
 {
-    struct ff_span name = ff_program_name(program);
-    return ff_span_eat(&name, "python") && (!name.len || ff_is_digit(name.ptr[0]))
-               ? parse_version(name)
-               : NOT_PYTHON;
+    struct ff_span version = ff_span_from(ff_program_name(program), strlen("python"));
+    return ff_program_is_python(program) ? parse_version(version) : NOT_PYTHON;
 }
 
 /* A copy in a virtual environment has no version in its name, and uWSGI no "python" at all. */

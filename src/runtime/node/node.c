@@ -6,12 +6,11 @@
 
 #include "arch/host.h"
 #include "base/clock.h"
-#include "os/files.h"
 #include "os/proc.h"
 #include "os/process.h"
 #include "runtime/node/process.h"
-#include "symbols/elf_file.h"
 #include "symbols/elf_symbols.h"
+#include "symbols/linked.h"
 
 #define LIBRARY "libnode.so."
 #define WAY_OUT                                                                                    \
@@ -62,27 +61,14 @@ static void *read_build(struct ff_binary *binary, struct ff_error *err)
     return build;
 }
 
-/* The N of the libnode.so.N that an executable links, or 0. Such a one has few strings. */
+/* The N of the libnode.so.N that an executable links, or 0. */
 static uint64_t linked_abi(const char *path)
 {
-    enum { MAX_STRINGS = 64 << 10 };
-    struct ff_elf file = {0};
+    struct ff_buf name = {0};
     uint64_t abi = 0;
-    int fd = ff_open_regular(path);
-    if (fd < 0)
-        return 0;
-    if (ff_elf_open(&file, fd)) {
-        struct ff_section strings = ff_elf_section(&file, ".dynstr");
-        struct ff_span rest = ff_elf_range(&file, strings.header.sh_offset,
-                                           FF_MIN(strings.header.sh_size, MAX_STRINGS));
-        while (rest.len && !abi) {
-            struct ff_span name = ff_span_split(&rest, 0);
-            if (ff_span_eat(&name, LIBRARY))
-                ff_span_to_u64(name, &abi);
-        }
-    }
-    ff_elf_close(&file);
-    close(fd);
+    if (ff_linked_library(path, LIBRARY, &name))
+        ff_span_to_u64(ff_span_from(ff_buf_view(&name), strlen(LIBRARY)), &abi);
+    ff_buf_free(&name);
     return abi;
 }
 
