@@ -66,13 +66,30 @@ bool ff_stacks_attach(struct ff_stacks_runtimes *runtimes, struct ff_stacks_proc
     return true;
 }
 
-void ff_stacks_read_builds(struct ff_stacks *stacks, int32_t pid)
+/* Debug information is read in parts, as addresses fall in them. */
+static void look_up_evenly(const struct ff_stacks_region *region, uint64_t count)
 {
+    struct ff_symbol found[FF_MAX_INLINE_DEPTH];
+    uint64_t step = (region->end - region->start) / (count + 1);
+    for (uint64_t i = 1; i <= count; i++)
+        ff_binary_lookup(region->module->binary, region->start + region->bias + i * step, found);
+}
+
+void ff_stacks_load_ahead(struct ff_stacks *stacks, int32_t pid)
+{
+    enum { PLACES_IN_RUNTIME = 32 };
     const struct ff_stacks_process *process = ff_stacks_find_process(&stacks->tasks, pid);
-    const struct ff_stacks_region *region =
-        process ? find_runtime(&stacks->walker.runtimes, &process->space) : NULL;
-    if (region)
-        keep_to_delay(&stacks->walker.runtimes, region->module->runtime);
+    if (!process)
+        return;
+    find_runtime(&stacks->walker.runtimes, &process->space);
+    for (size_t i = 0; i < process->space.count; i++) {
+        const struct ff_stacks_region *region = &process->space.items[i];
+        const struct ff_stacks_module *module = region->module;
+        if (module->build)
+            keep_to_delay(&stacks->walker.runtimes, module->runtime);
+        if (module->build || module->c_library || ff_span_has(module->path, "/ld-linux"))
+            look_up_evenly(region, module->build ? PLACES_IN_RUNTIME : 1);
+    }
 }
 
 enum ff_runtime_state ff_stacks_runtime_state(struct ff_stacks *stacks, int32_t pid,

@@ -94,8 +94,9 @@ enum ff_runtime_state {
     FF_RUNTIME_FAILED, /* its frames cannot be read, and the advice will say so */
 };
 
-/* Does the slow part of attaching to any process that maps the same files as this one. */
-void ff_stacks_read_builds(struct ff_stacks *stacks, int32_t pid);
+/* Loads what the first samples would wait for, in any process that maps the same files as this one:
+ * the symbols of its C library, its loader and its runtime. */
+void ff_stacks_load_ahead(struct ff_stacks *stacks, int32_t pid);
 /* Tries to attach first. `why` is set with FF_RUNTIME_FAILED. */
 enum ff_runtime_state ff_stacks_runtime_state(struct ff_stacks *stacks, int32_t pid,
                                               const struct ff_runtime *runtime,

@@ -188,8 +188,6 @@ void ff_native_scan(struct ff_native *native, int64_t interval)
 
 void ff_native_start(struct ff_native *native)
 {
-    if (native->recording->launch)
-        ff_native_warm_up(native);
     ff_profile_allocated(&native->recording->profile, find_threads(native));
     /* A command that has yet to call exec is only a copy of this program. */
     if (native->recording->pid && !native->recording->launch)

@@ -4,7 +4,6 @@
 #include "record/event_names.h"
 #include "record/native/stops.h"
 #include "record/native/watch.h"
-#include "record/program.h"
 
 static ff_column_id time_column(struct ff_recording *recording, const char *name)
 {
@@ -22,24 +21,15 @@ static void begin_profile(struct ff_native *native)
                         ff_now(CLOCK_REALTIME) - ff_now(CLOCK_MONOTONIC));
 }
 
-static bool expects_stops(const struct ff_recording *recording)
-{
-    struct ff_program program = {0};
-    bool found = recording->launch
-                     ? ff_program_of_command(&program, recording->launch)
-                     : recording->pid && ff_program_of_process(&program, recording->pid);
-    found = found && ff_program_is_python(&program);
-    ff_program_free(&program);
-    return found && !ff_recording_other_event(recording, FF_TIME_EVENTS);
-}
-
-bool ff_native_prepare(struct ff_native *native, struct ff_recording *recording, long hertz,
-                       struct ff_error *err)
+static bool prepare_for(struct ff_native *native, struct ff_recording *recording,
+                        const struct ff_program *program, long hertz, struct ff_error *err)
 {
     const struct ff_record_options *options = &recording->options;
     native->recording = recording;
+    native->expects_stops =
+        ff_program_is_python(program) && !ff_recording_other_event(recording, FF_TIME_EVENTS);
     /* Stops replace the kernel's samples, so more of those would only be thrown away. */
-    if ((native->expects_stops = expects_stops(recording)))
+    if (native->expects_stops)
         hertz = FF_DEFAULT_STOP_HERTZ;
     native->period = FF_SECOND / (options->frequency ? options->frequency : hertz);
     native->stack_size = options->stack_size ? (size_t)options->stack_size : FF_DEFAULT_STACK_SIZE;
@@ -56,6 +46,21 @@ bool ff_native_prepare(struct ff_native *native, struct ff_recording *recording,
     recording->stacks = native->stacks;
     begin_profile(native);
     return ff_runtimes_prepare(&native->runtimes, recording, err);
+}
+
+bool ff_native_prepare(struct ff_native *native, struct ff_recording *recording, long hertz,
+                       struct ff_error *err)
+{
+    struct ff_program program = {0};
+    if (recording->launch)
+        ff_program_of_command(&program, recording->launch);
+    else if (recording->pid)
+        ff_program_of_process(&program, recording->pid);
+    bool ok = prepare_for(native, recording, &program, hertz, err);
+    if (ok)
+        ff_native_warm_up(native, &program);
+    ff_program_free(&program);
+    return ok;
 }
 
 void ff_native_note_time(struct ff_native *native)

@@ -7,6 +7,7 @@
 #include "perf/session.h"
 #include "record/native/threads.h"
 #include "record/perf_maps/perf_maps.h"
+#include "record/program.h"
 
 #define FF_UNSAMPLED "[unsampled]"
 /* Without --stack-size: the copy that a sample takes, and how far a live stack is read beyond it.
@@ -46,10 +47,10 @@ struct ff_native {
 /* Makes the stack set and prepares the runtimes. `hertz` is the rate to use without -F. */
 bool ff_native_prepare(struct ff_native *native, struct ff_recording *recording, long hertz,
                        struct ff_error *err);
+/* The last part of that. `program` is the target's, or zeroed. */
+void ff_native_warm_up(struct ff_native *native, struct ff_program *program);
 /* Learns the processes and threads that are there at the start. */
 void ff_native_start(struct ff_native *native);
-/* Its first part, for a command. */
-void ff_native_warm_up(struct ff_native *native);
 /* These two serve the engine functions of the same names. */
 void ff_native_renew(struct ff_native *native);
 void ff_native_release(struct ff_native *native);

@@ -1,34 +1,34 @@
-/* Loads symbols before a command starts. Samples wait while symbols load, which would lose the
- * start of the command where threads are stopped or watched, or a runtime's frames are read. */
+/* Loads symbols before sampling starts. Samples wait while symbols load, which would lose the start
+ * of a recording in which threads are stopped or watched, or a runtime's frames are read. */
 #include <limits.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "os/files.h"
+#include "os/process.h"
+#include "record/access.h"
 #include "record/maps.h"
 #include "record/native/native.h"
-#include "record/program.h"
 #include "symbols/linked.h"
 
-/* Loads the symbols of the files that this process maps, if their paths have `part` in them. */
-static void load_own(struct ff_native *native, const char *part)
+static void load_kernel(struct ff_native *native)
 {
-    pid_t self = getpid();
-    ff_read_small_file(&native->text, "/proc/self/maps");
-    struct ff_span rest = ff_buf_view(&native->text);
-    for (struct ff_stacks_mapping mapping; ff_next_code_mapping(&rest, &mapping);) {
-        if (!ff_span_has(mapping.path, part))
-            continue;
-        ff_stacks_add_mapping(native->stacks, self, &mapping);
-        uint64_t middle = mapping.start + (mapping.end - mapping.start) / 2;
-        uint64_t chain[] = {PERF_CONTEXT_KERNEL, (uint64_t)INT32_MIN, PERF_CONTEXT_USER, middle};
-        size_t skipped = native->samples_kernel && ff_native_wants_on_cpu(native) ? 0 : 2;
-        ff_stacks_locate(native->stacks, &(struct ff_raw_stack){.pid = self,
-                                                                .tid = self,
-                                                                .chain = chain + skipped,
-                                                                .depth = 4 - skipped});
-    }
+    struct ff_error ignored;
+    uint64_t chain[] = {PERF_CONTEXT_KERNEL, (uint64_t)INT32_MIN};
+    if (native->tracked && ff_native_wants_on_cpu(native) &&
+        ff_may_use_perf(0, FF_SCOPE_KERNEL, &ignored))
+        ff_stacks_locate(
+            native->stacks,
+            &(struct ff_raw_stack){.pid = getpid(), .tid = getpid(), .chain = chain, .depth = 2});
+}
+
+static void load_process(struct ff_native *native, pid_t pid)
+{
+    if (!ff_process_read_maps(pid, &native->text))
+        return;
+    ff_add_proc_mappings(native->stacks, pid, ff_buf_view(&native->text));
+    ff_stacks_load_ahead(native->stacks, pid);
 }
 
 /* The file is mapped for a moment, so that it is known just as the command's mapping will show it.
@@ -46,8 +46,7 @@ static bool load_file(struct ff_native *native, const char *path)
     close(fd);
     if (memory == MAP_FAILED)
         return false;
-    load_own(native, real);
-    ff_stacks_read_builds(native->stacks, getpid());
+    load_process(native, getpid());
     munmap(memory, (size_t)file.st_size);
     return true;
 }
@@ -74,20 +73,19 @@ static void load_interpreter(struct ff_native *native, const char *program, cons
     ff_buf_free(&path);
 }
 
-void ff_native_warm_up(struct ff_native *native)
+void ff_native_warm_up(struct ff_native *native, struct ff_program *program)
 {
-    struct ff_program program = {0};
-    ff_program_of_command(&program, native->recording->launch);
-    const char *library = ff_program_is_node(&program)     ? "libnode.so."
-                          : ff_program_is_python(&program) ? "libpython"
-                                                           : NULL;
-    if (library || !native->tracked || ff_native_wants_off_cpu(native)) {
-        /* It will most likely use the C library and loader that we do. */
-        load_own(native, "/libc.so");
-        load_own(native, "/ld-linux");
-        if (library)
-            load_interpreter(native, ff_buf_string(&program.path), library);
-        ff_stacks_exit(native->stacks, getpid(), getpid());
-    }
-    ff_program_free(&program);
+    const struct ff_recording *recording = native->recording;
+    const char *library = ff_program_is_node(program)     ? "libnode.so."
+                          : ff_program_is_python(program) ? "libpython"
+                                                          : NULL;
+    bool is_watched = !native->tracked || ff_native_wants_off_cpu(native);
+    if (!library && !(recording->launch && is_watched))
+        return;
+    load_kernel(native);
+    /* A command will most likely use the C library and loader that we do. */
+    load_process(native, recording->launch ? getpid() : recording->pid);
+    if (recording->launch && library)
+        load_interpreter(native, ff_buf_string(&program->path), library);
+    ff_stacks_exit(native->stacks, getpid(), getpid());
 }
