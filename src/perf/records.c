@@ -178,8 +178,8 @@ struct stack_place {
 };
 
 /* The stack lies between two words: the room for it, and how much of that was filled. */
-void ff_perf_copy_trimmed(const struct perf_event_attr *attr, const char *record,
-                          struct ff_perf_record *header, const char *file, char *into)
+void ff_perf_copy_without_stack(const struct perf_event_attr *attr, const char *record,
+                                struct ff_perf_record *header, const char *file, char *into)
 {
     struct ff_perf_sample sample;
     bool parsed = parse_sample(attr, (struct ff_span){record, header->size}, &sample);
@@ -187,18 +187,18 @@ void ff_perf_copy_trimmed(const struct perf_event_attr *attr, const char *record
     size_t head = stack ? (size_t)(stack - record) : 0;
     uint64_t room = stack ? ((const volatile ff_perf_u64 *)stack)[-1] : 0;
     struct stack_place place = {(uintptr_t)stack - (uintptr_t)file, stack ? sample.stack.size : 0};
-    uint64_t kept = file ? sizeof place : place.size;
-    if (kept >= room || room + sizeof kept > header->size - head) {
+    uint64_t kept = sizeof place;
+    if (kept > room || room + sizeof kept > header->size - head) {
         memcpy(into, record, header->size);
         return;
     }
     memcpy(into, record, head - sizeof kept);
     memcpy(into + head - sizeof kept, &kept, sizeof kept);
-    memcpy(into + head, file ? (const char *)&place : stack, kept);
+    memcpy(into + head, &place, kept);
     memcpy(into + head + kept, stack + room, header->size - head - room);
     memcpy(into + head + kept, &kept, sizeof kept);
     header->size -= (uint16_t)(room - kept);
-    header->misc |= file ? MISC_STACK_IN_FILE : 0;
+    header->misc |= MISC_STACK_IN_FILE;
 }
 
 void ff_perf_find_stack(const struct ff_perf_record *record, struct ff_span file,

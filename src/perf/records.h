@@ -35,11 +35,10 @@ struct ff_perf_sample {
 bool ff_perf_parse_sample(const struct perf_event_attr *attr, const struct ff_perf_record *record,
                           struct ff_perf_sample *sample);
 
-/* Copies a sample without the part of its stack copy that the kernel did not fill,
- * which is often most of it, and sets `header` for the result. If the record lies in a mapped
- * `file`, which may be changing, only the stack's place there is copied; otherwise pass NULL. */
-void ff_perf_copy_trimmed(const struct perf_event_attr *attr, const char *record,
-                          struct ff_perf_record *header, const char *file, char *into);
+/* Copies a sample from a mapped `file`, which may be changing, with only the place of its stack in
+ * that file. Sets `header`, which the caller has checked, for the result. */
+void ff_perf_copy_without_stack(const struct perf_event_attr *attr, const char *record,
+                                struct ff_perf_record *header, const char *file, char *into);
 /* Points a parsed sample at its stack, if that was left in `file`. */
 void ff_perf_find_stack(const struct ff_perf_record *record, struct ff_span file,
                         struct ff_raw_stack *stack);

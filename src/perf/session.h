@@ -30,7 +30,7 @@ const struct perf_event_attr *ff_perf_attr_of(const struct ff_perf_session *sess
 /* Attributes that fit the samples of every event so far, if there are such and the samples have a
  * copy of the stack; otherwise NULL. */
 const struct perf_event_attr *ff_perf_stack_layout(const struct ff_perf_session *session);
-/* Says where the stacks are that ff_perf_copy_trimmed() left in a mapped file. */
+/* Says where the stacks are that ff_perf_copy_without_stack() left in a mapped file. */
 void ff_perf_use_file(struct ff_perf_session *session, struct ff_span file);
 
 /* Acts on a record: a sample, mmap, comm, fork, exit, ksymbol or loss. Others are ignored. Records

@@ -109,29 +109,39 @@ TEST(a_binary_overwritten_before_its_first_lookup_has_changed_unless_only_touche
 
 enum { SAMPLE_SIZE = 200 };
 
-/* Each sample's raw data looks like a run of records too, so a reader that starts in the middle of
+/* Each sample's stack looks like a run of records too, so a reader that starts in the middle of
  * the file is misled. Returns the offset of the first. */
 static long write_perf_data(uint64_t samples)
 {
-    enum { ATTR = 64 };
-    struct perf_event_attr attr = {
-        .size = sizeof attr, .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_RAW, .sample_period = 1};
-    struct perf_event_header header = {ATTR, 0, sizeof header + sizeof attr};
+    struct perf_event_attr attr = {.size = sizeof attr,
+                                   .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_STACK_USER,
+                                   .sample_period = 1};
+    /* The magic and sizes, then the offset and size of the attributes and of the records. */
+    uint64_t head[13] = {0,
+                         sizeof head,
+                         sizeof attr + 16,
+                         sizeof head,
+                         sizeof attr + 16,
+                         sizeof head + sizeof attr + 16,
+                         samples * SAMPLE_SIZE},
+             no_ids[2] = {0};
+    memcpy(head, "PERFILE2", sizeof *head);
     FILE *file = fopen("perf.data", "w");
-    fwrite("PERFILE2\x10\0\0\0\0\0\0\0", 16, 1, file);
-    fwrite(&header, sizeof header, 1, file);
+    fwrite(head, sizeof head, 1, file);
     fwrite(&attr, sizeof attr, 1, file);
+    fwrite(no_ids, sizeof no_ids, 1, file);
     long start = ftell(file);
     struct {
         struct perf_event_header header;
         uint64_t ip;
-        uint32_t raw_size, padding;
-        struct perf_event_header decoys[22];
+        uint64_t stack_size;
+        struct perf_event_header decoys[21];
+        uint64_t filled;
     } sample = {{PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, SAMPLE_SIZE},
-                .raw_size = sizeof sample.padding + sizeof sample.decoys};
+                .stack_size = sizeof sample.decoys};
     assert_int_equal(sizeof sample, SAMPLE_SIZE);
     for (size_t i = 0; i < FF_COUNT(sample.decoys); i++)
-        sample.decoys[i] = (struct perf_event_header){PERF_RECORD_SAMPLE, 0, sizeof header};
+        sample.decoys[i] = (struct perf_event_header){PERF_RECORD_SAMPLE, 0, sizeof sample.header};
     for (; sample.ip < samples; sample.ip++)
         fwrite(&sample, sizeof sample, 1, file);
     fclose(file);

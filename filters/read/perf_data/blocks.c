@@ -9,8 +9,7 @@
 #include "base/array.h"
 #include "os/mapping.h"
 
-/* A window stays in the processor's cache while its records are copied out. */
-enum { STRETCH = 512 << 10, WINDOW = 128 << 10, MAX_RECORD = 64 << 10 };
+enum { STRETCH = 512 << 10, MAX_RECORD = 64 << 10 };
 /* More readers than this would outrun the thread that takes the records. */
 enum { MAX_HELPERS = 3, MAX_AHEAD = 8 };
 /* A mapped file leaves memory again in steps of this size. */
@@ -22,15 +21,13 @@ struct ff_perf_data_blocks {
     const struct ff_perf_data_file *file;
     uint64_t start, end, count;
     struct perf_event_attr layout;
-    bool trims;
-    /* Or NULL. It saves copying bytes that are not wanted, such as the unused parts of stacks. */
+    /* Or NULL. Stacks are most of a file that has them, and only a few words of each are wanted. */
     struct ff_file_mapping *mapping;
 
     /* These belong to the thread that takes the blocks. */
     uint64_t expected;               /* the offset of the next record */
     struct ff_perf_data_block *held; /* latest first */
     size_t held_count;
-    char *window;
     pthread_t helpers[MAX_HELPERS];
     unsigned helper_count;
 
@@ -42,30 +39,25 @@ struct ff_perf_data_blocks {
     bool closing, failed;
 };
 
-/* The part of the file that is at hand. */
+/* The part of the file that is at hand: all of the mapping, or what has been read into a block. */
 struct window {
-    char *buffer; /* of WINDOW + MAX_RECORD bytes; NULL if `bytes` is the mapping */
     uint64_t offset;
     struct ff_span bytes;
-    uint64_t limit; /* to save reading bytes twice, it passes this only as far as it must */
-    bool shrank;
+    bool is_mapping, shrank;
 };
 
 /* The bytes from `offset` on: at least `want`, unless the records end first. */
 static struct ff_span look_at(const struct ff_perf_data_blocks *self, struct window *window,
                               uint64_t offset, size_t want)
 {
-    struct ff_span rest = ff_span_from(window->bytes, offset - window->offset);
-    uint64_t from = offset + rest.len;
-    if (rest.len >= want || window->shrank || from >= self->end)
-        return rest;
-    uint64_t to = FF_MIN(FF_MAX(FF_MIN(from + WINDOW, window->limit), offset + want), self->end);
-    memmove(window->buffer, rest.ptr, rest.len);
-    size_t got = ff_perf_data_file_read(self->file, window->buffer + rest.len, from, to - from);
-    window->offset = offset;
-    window->bytes = (struct ff_span){window->buffer, rest.len + got};
-    window->shrank = from + got < to;
-    return window->bytes;
+    uint64_t from = window->offset + window->bytes.len, to = FF_MIN(offset + want, self->end);
+    if (from < to && !window->shrank) {
+        size_t got = ff_perf_data_file_read(
+            self->file, (char *)window->bytes.ptr + window->bytes.len, from, to - from);
+        window->bytes.len += got;
+        window->shrank = from + got < to;
+    }
+    return ff_span_from(window->bytes, offset - window->offset);
 }
 
 /* Where a run of plausible records starts that lasts to the end of `bytes`; or FF_NOT_FOUND. */
@@ -84,12 +76,16 @@ static size_t guess_start(struct ff_span bytes)
     return FF_NOT_FOUND;
 }
 
-/* `bytes` may be changing, so the header that was checked is the one that is kept. */
-static size_t copy_record(const struct ff_perf_data_blocks *self, struct ff_perf_record header,
-                          const char *bytes, const char *file, char *into)
+/* The mapping may be changing, so the header that was checked is the one that is kept. */
+static size_t copy_from_mapping(const struct ff_perf_data_blocks *self,
+                                struct ff_perf_record header, const char *bytes, char *into)
 {
-    if (self->trims && header.type == PERF_RECORD_SAMPLE)
-        ff_perf_copy_trimmed(&self->layout, bytes, &header, file, into);
+    /* The word that says how much stack the next sample has, and the start of the one after it. */
+    ff_prefetch(bytes + 2 * (size_t)header.size - 2 * sizeof(uint64_t));
+    ff_prefetch(bytes + 2 * (size_t)header.size);
+    if (header.type == PERF_RECORD_SAMPLE)
+        ff_perf_copy_without_stack(&self->layout, bytes, &header,
+                                   ff_file_mapping_bytes(self->mapping), into);
     else
         memcpy(into, bytes, header.size);
     memcpy(into, &header, sizeof header);
@@ -109,12 +105,13 @@ static enum ff_perf_data_state add_record(const struct ff_perf_data_blocks *self
     rest = look_at(self, window, block->end, header.size);
     if (rest.len < header.size)
         return FF_PERF_DATA_CUT;
-    /* The next record's start, and the word before it that says how much stack this one has. */
-    ff_prefetch(rest.ptr + 2 * (size_t)header.size - 2 * sizeof(uint64_t));
-    ff_prefetch(rest.ptr + 2 * (size_t)header.size);
-    char *copy = block->buffer + block->records.len;
+    if (!block->records.len && !window->is_mapping)
+        block->records.ptr = rest.ptr;
+    char *copy = (char *)block->records.ptr + block->records.len;
+    if (!window->is_mapping && copy != rest.ptr)
+        memmove(copy, rest.ptr, header.size);
     block->records.len +=
-        copy_record(self, header, rest.ptr, window->buffer ? NULL : window->bytes.ptr, copy);
+        window->is_mapping ? copy_from_mapping(self, header, rest.ptr, copy) : header.size;
     uint64_t span = header.size + ff_perf_tail_size((const void *)copy);
     uint64_t room = self->end - block->end;
     block->end += FF_MIN(span, room);
@@ -124,14 +121,15 @@ static enum ff_perf_data_state add_record(const struct ff_perf_data_blocks *self
 static void fill_from(const struct ff_perf_data_blocks *self, struct ff_perf_data_block *block,
                       uint64_t first, uint64_t start, struct window window)
 {
-    window.limit = FF_MIN(first + STRETCH, self->end);
+    uint64_t limit = FF_MIN(first + STRETCH, self->end);
+    struct ff_span stretch = look_at(self, &window, first, STRETCH);
     if (start == UNKNOWN) {
-        size_t guess = guess_start(look_at(self, &window, first, 1));
+        size_t guess = guess_start(stretch);
         start = guess == FF_NOT_FOUND ? UNKNOWN : first + guess;
     }
     *block = (struct ff_perf_data_block){
         .records = {block->buffer, 0}, .start = start, .end = start, .buffer = block->buffer};
-    while (block->end < window.limit && !block->state)
+    while (block->end < limit && !block->state)
         block->state = add_record(self, block, &window);
     block->shrank = window.shrank;
 }
@@ -139,16 +137,17 @@ static void fill_from(const struct ff_perf_data_blocks *self, struct ff_perf_dat
 /* `start` is the offset of the first record, or UNKNOWN, which it stays if there is no good guess.
  * A mapping shows zeros where the file has shrunk, so any trouble is looked into by reading. */
 static void fill(const struct ff_perf_data_blocks *self, struct ff_perf_data_block *block,
-                 uint64_t number, uint64_t start, char *buffer)
+                 uint64_t number, uint64_t start)
 {
     uint64_t first = self->start + number * STRETCH;
     if (self->mapping && !ff_perf_data_blocks_lost(self)) {
         fill_from(self, block, first, start,
-                  (struct window){.bytes = ff_perf_data_blocks_mapped(self)});
+                  (struct window){.bytes = ff_perf_data_blocks_mapped(self), .is_mapping = true});
         if (!block->state && !ff_perf_data_blocks_lost(self))
             return;
     }
-    fill_from(self, block, first, start, (struct window){.buffer = buffer, .bytes = FF_SPAN("")});
+    fill_from(self, block, first, start,
+              (struct window){.offset = first, .bytes = {block->buffer, 0}});
 }
 
 static bool may_read_ahead(const struct ff_perf_data_blocks *self)
@@ -165,7 +164,7 @@ static struct ff_perf_data_block *new_block(void)
 }
 
 /* Call it with the lock held, which it gives up while it reads. */
-static void read_block(struct ff_perf_data_blocks *self, uint64_t start, char *window)
+static void read_block(struct ff_perf_data_blocks *self, uint64_t start)
 {
     uint64_t number = self->claimed++;
     struct ff_perf_data_block *block = self->spare;
@@ -178,7 +177,7 @@ static void read_block(struct ff_perf_data_blocks *self, uint64_t start, char *w
     if (unused)
         ff_file_mapping_drop(self->mapping, dropped, unused);
     if (block || (block = new_block()))
-        fill(self, block, number, start, window);
+        fill(self, block, number, start);
     pthread_mutex_lock(&self->lock);
     self->ready[number % MAX_AHEAD] = block;
     self->failed |= !block;
@@ -188,16 +187,14 @@ static void read_block(struct ff_perf_data_blocks *self, uint64_t start, char *w
 static void *help(void *context)
 {
     struct ff_perf_data_blocks *self = context;
-    char *window = malloc(WINDOW + MAX_RECORD);
     pthread_mutex_lock(&self->lock);
-    while (window && !self->closing && self->claimed < self->count) {
+    while (!self->closing && self->claimed < self->count) {
         if (may_read_ahead(self))
-            read_block(self, UNKNOWN, window);
+            read_block(self, UNKNOWN);
         else
             pthread_cond_wait(&self->has_room, &self->lock);
     }
     pthread_mutex_unlock(&self->lock);
-    free(window);
     return NULL;
 }
 
@@ -206,23 +203,21 @@ struct ff_perf_data_blocks *ff_perf_data_blocks_open(const struct ff_perf_data_f
                                                      const struct perf_event_attr *layout,
                                                      unsigned threads)
 {
-    struct ff_perf_data_blocks *self = malloc(sizeof *self + WINDOW + MAX_RECORD);
+    struct ff_perf_data_blocks *self = malloc(sizeof *self);
     if (!self)
         return NULL;
     *self = (struct ff_perf_data_blocks){.file = file,
                                          .start = start,
                                          .end = end,
                                          .count = (end - start + STRETCH - 1) / STRETCH,
-                                         .trims = layout != NULL,
                                          .expected = start,
-                                         .window = (char *)(self + 1),
                                          .lock = PTHREAD_MUTEX_INITIALIZER,
                                          .has_room = PTHREAD_COND_INITIALIZER,
                                          .has_block = PTHREAD_COND_INITIALIZER};
-    if (layout)
+    if (layout && !file->memory && self->count > 1) {
         self->layout = *layout;
-    if (!file->memory && self->count > 1)
         self->mapping = ff_file_mapping_open(file->fd, end);
+    }
     unsigned wanted = self->count > MAX_AHEAD ? FF_MIN(threads - 1, MAX_HELPERS) : 0;
     while (self->helper_count < wanted &&
            pthread_create(&self->helpers[self->helper_count], NULL, help, self) == 0)
@@ -237,7 +232,7 @@ static struct ff_perf_data_block *take_ready(struct ff_perf_data_blocks *self)
     struct ff_perf_data_block **slot = &self->ready[self->taken % MAX_AHEAD];
     while (!*slot && !self->failed) {
         if (may_read_ahead(self))
-            read_block(self, self->claimed == self->taken ? self->expected : UNKNOWN, self->window);
+            read_block(self, self->claimed == self->taken ? self->expected : UNKNOWN);
         else
             pthread_cond_wait(&self->has_block, &self->lock);
     }
@@ -257,7 +252,7 @@ struct ff_perf_data_block *ff_perf_data_blocks_next(struct ff_perf_data_blocks *
     if (!block)
         return NULL;
     if (block->start != self->expected)
-        fill(self, block, number, self->expected, self->window);
+        fill(self, block, number, self->expected);
     self->expected = block->end;
     block->next = self->held;
     self->held = block;

@@ -37,7 +37,7 @@ struct ff_perf_data_block {
 struct ff_perf_data_blocks;
 
 /* The records between two offsets. If `layout` is not NULL it describes every sample, and those
- * come through ff_perf_copy_trimmed(). NULL if memory ran out. */
+ * may come through ff_perf_copy_without_stack(). NULL if memory ran out. */
 struct ff_perf_data_blocks *ff_perf_data_blocks_open(const struct ff_perf_data_file *file,
                                                      uint64_t start, uint64_t end,
                                                      const struct perf_event_attr *layout,
