@@ -1,22 +1,19 @@
 #include "render/cairo/canvas.h"
 
 #include <math.h>
-#include <pango/pangocairo.h>
-
-#include "base/escape.h"
 
 /* Smaller text cannot be read. */
 #define LEAST_FONT_SIZE 5
+/* Outlines and the letters of a label reach at most this many font sizes beyond their box. */
+#define OVERHANG 2
 
-struct canvas {
-    cairo_t *cr;
+/* One thread's drawing of the page, or of a band across it. */
+struct pen {
+    struct ff_canvas *canvas;
     const struct ff_scene *scene;
     struct ff_fit fit;
-    PangoLayout *layout;
-    PangoFontDescription *description;
-    struct ff_font font;
-    struct ff_neighbours neighbours;
-    struct ff_buf label, text;
+    cairo_t *cr;
+    double top, bottom; /* what the surface shows, from the current origin */
 };
 
 static void set_color(cairo_t *cr, ff_color color, double opacity)
@@ -25,86 +22,51 @@ static void set_color(cairo_t *cr, ff_color color, double opacity)
                           (color & 0xff) / 255.0, opacity);
 }
 
-static void set_font(struct canvas *canvas, double size, unsigned style)
-{
-    pango_font_description_set_absolute_size(canvas->description, size * PANGO_SCALE);
-    pango_font_description_set_weight(canvas->description, style & FF_BOLD ? PANGO_WEIGHT_SEMIBOLD
-                                                                           : PANGO_WEIGHT_NORMAL);
-    pango_layout_set_font_description(canvas->layout, canvas->description);
-}
-
-/* Returns the text's width. */
-static double set_text(struct canvas *canvas, struct ff_span text)
-{
-    int width;
-    canvas->text.len = 0;
-    ff_escape_plain(&canvas->text, text);
-    pango_layout_set_text(canvas->layout, ff_buf_string(&canvas->text), -1);
-    pango_layout_get_size(canvas->layout, &width, NULL);
-    return (double)width / PANGO_SCALE;
-}
-
 /* Here the font is known, so labels need not leave room for a wider one. */
-static void measure_font(struct canvas *canvas)
+static void measure_font(struct ff_canvas *canvas)
 {
-    double size = canvas->scene->font_size;
-    ff_font_estimate(&canvas->font, canvas->scene->options);
-    set_font(canvas, size, 0);
-    for (char c = ' '; c < 0x7f && !canvas->scene->options->fontwidth.given; c++)
-        canvas->font.ascii[c - ' '] = (float)(set_text(canvas, (struct ff_span){&c, 1}) / size);
+    const struct ff_scene *scene = canvas->page->scene;
+    double size = scene->font_size;
+    ff_font_estimate(&canvas->font, scene->options);
+    ff_lettering_set_font(&canvas->lettering, size, false);
+    for (char c = ' '; c < 0x7f && !scene->options->fontwidth.given; c++)
+        canvas->font.ascii[c - ' '] =
+            (float)(ff_lettering_set_text(&canvas->lettering, (struct ff_span){&c, 1}) / size);
 }
 
-static void open_text(struct canvas *canvas)
+static double snap(struct ff_fit fit, double length)
 {
-    PangoContext *context = pango_cairo_create_context(canvas->cr);
-    cairo_font_options_t *options = cairo_font_options_create();
-    cairo_font_options_set_antialias(options, CAIRO_ANTIALIAS_GRAY);
-    cairo_font_options_set_hint_style(options, CAIRO_HINT_STYLE_SLIGHT);
-    cairo_font_options_set_hint_metrics(options, CAIRO_HINT_METRICS_OFF);
-    pango_cairo_context_set_font_options(context, options);
-    cairo_font_options_destroy(options);
-    pango_context_set_round_glyph_positions(context, FALSE);
-    /* Fix the language, so that the choice of a CJK font does not depend on the locale. */
-    pango_context_set_language(context, pango_language_from_string("en"));
-    canvas->layout = pango_layout_new(context);
-    g_object_unref(context);
-
-    /* Turn ligatures off, so that -> in a name is not drawn as an arrow. */
-    PangoAttrList *attributes = pango_attr_list_new();
-    pango_attr_list_insert(attributes, pango_attr_font_features_new("liga=0,calt=0"));
-    pango_layout_set_attributes(canvas->layout, attributes);
-    pango_attr_list_unref(attributes);
-
-    const char *wanted = canvas->scene->options->fonttype;
-    if (wanted && *wanted) {
-        ff_escape_plain(&canvas->text, ff_span_of(wanted));
-        ff_buf_byte(&canvas->text, ',');
-    }
-    ff_buf_text(&canvas->text, FF_FONTS);
-    canvas->description = pango_font_description_new();
-    pango_font_description_set_family(canvas->description, ff_buf_string(&canvas->text));
-    measure_font(canvas);
+    return fit.raster ? round(length * fit.scale) / fit.scale : length;
 }
 
-static double snap(const struct canvas *canvas, double length)
+static void move_origin(struct pen *pen, double x, double y)
 {
-    return canvas->fit.raster ? round(length * canvas->fit.scale) / canvas->fit.scale : length;
+    double left, right;
+    cairo_translate(pen->cr, snap(pen->fit, x), snap(pen->fit, y));
+    cairo_clip_extents(pen->cr, &left, &pen->top, &right, &pen->bottom);
 }
 
-static void show_text(struct canvas *canvas, double x, double middle, double size, ff_color color)
+static bool is_in_sight(const struct pen *pen, double y, double height, double overhang)
 {
-    set_color(canvas->cr, color, 1);
-    cairo_move_to(canvas->cr, x, snap(canvas, middle + ff_baseline(size)));
-    PangoLayoutLine *line = pango_layout_get_line_readonly(canvas->layout, 0);
+    return fmax(y, y + height) + overhang >= pen->top &&
+           fmin(y, y + height) - overhang <= pen->bottom;
+}
+
+/* Call it with the canvas locked, and the text set. It unlocks the canvas. */
+static void show_text(struct pen *pen, double x, double middle, double size, ff_color color)
+{
+    const struct ff_lettering *lettering = &pen->canvas->lettering;
+    set_color(pen->cr, color, 1);
+    cairo_move_to(pen->cr, x, snap(pen->fit, middle + ff_baseline(size)));
+    PangoLayoutLine *line = pango_layout_get_line_readonly(lettering->layout, 0);
     /* Before 1.18, cairo puts each glyph on a whole pixel, which spaces small text unevenly.
      * Outlines go where they belong; but some fonts, such as those for emoji, have none. */
-    if (canvas->fit.raster && !ff_span_has(ff_buf_view(&canvas->text), "\xf0\x9f")) {
-        pango_cairo_layout_line_path(canvas->cr, line);
-        cairo_fill(canvas->cr);
-    } else {
-        pango_cairo_show_layout_line(canvas->cr, line);
-    }
-    cairo_new_path(canvas->cr);
+    bool outlined = pen->fit.raster && !ff_span_has(ff_buf_view(&lettering->text), "\xf0\x9f");
+    (outlined ? pango_cairo_layout_line_path : pango_cairo_show_layout_line)(pen->cr, line);
+    pthread_mutex_unlock(&pen->canvas->lock);
+    if (outlined)
+        cairo_fill(pen->cr);
+    cairo_new_path(pen->cr);
 }
 
 static void trace_rect(cairo_t *cr, struct ff_rect rect, double radius)
@@ -166,10 +128,13 @@ static void draw_patch(cairo_t *cr, struct ff_rect rect, double radius, ff_color
     }
 }
 
-static void draw_mark(struct canvas *canvas, const struct ff_mark *mark, double squeeze)
+static void draw_mark(struct pen *pen, const struct ff_mark *mark, double squeeze)
 {
-    cairo_t *cr = canvas->cr;
+    cairo_t *cr = pen->cr;
     struct ff_rect rect = {mark->x, mark->y * squeeze, mark->width, mark->height * squeeze};
+    if (!is_in_sight(pen, rect.y, rect.height,
+                     mark->type == FF_MARK_TEXT ? OVERHANG * mark->size : 1))
+        return;
     if (mark->type == FF_MARK_RECT) {
         draw_patch(cr, rect, mark->radius, mark->color, mark->style);
     } else if (mark->type == FF_MARK_LINE) {
@@ -179,79 +144,114 @@ static void draw_mark(struct canvas *canvas, const struct ff_mark *mark, double 
         cairo_set_line_width(cr, 1);
         cairo_stroke(cr);
     } else {
+        struct ff_lettering *lettering = &pen->canvas->lettering;
         double size = fmax(mark->size * squeeze, fmin(mark->size, LEAST_FONT_SIZE));
-        set_font(canvas, size, mark->style);
-        double width = set_text(canvas, ff_span_of(mark->text));
-        show_text(canvas, rect.x - width * mark->align / 2, rect.y, size, mark->color);
+        pthread_mutex_lock(&pen->canvas->lock);
+        ff_lettering_set_font(lettering, size, mark->style & FF_BOLD);
+        double width = ff_lettering_set_text(lettering, ff_span_of(mark->text));
+        show_text(pen, rect.x - width * mark->align / 2, rect.y, size, mark->color);
     }
 }
 
-static void draw_label(struct canvas *canvas, const struct ff_box *box, struct ff_rect rect,
-                       double size)
+/* 0 if the rows are too thin for labels. */
+static double label_size(const struct ff_canvas *canvas)
 {
-    double room = box->style & FF_UNLABELLED ? 0 : ff_label_room(rect, size);
-    if (room && box->style & FF_BAND) {
-        set_text(canvas, box->name);
-        show_text(canvas, rect.x + FF_LABEL_INSET, rect.y + rect.height / 2, size,
-                  ff_ink_on(box->fill));
-        return;
+    double size = canvas->page->scene->font_size * canvas->fit.squeeze;
+    return canvas->fit.squeeze == 1 || size >= LEAST_FONT_SIZE ? size : 0;
+}
+
+static double label_room(const struct ff_canvas *canvas, const struct ff_box *box,
+                         struct ff_rect rect)
+{
+    double size = label_size(canvas);
+    return !size || box->state != FF_BOX_DRAWN || box->style & FF_UNLABELLED || rect.height <= 0
+               ? 0
+               : ff_label_room(rect, size);
+}
+
+/* Sets the text, and says whether there is any. */
+static bool set_label(struct ff_canvas *canvas, const struct ff_box *box, double width, double room)
+{
+    ff_lettering_set_font(&canvas->lettering, label_size(canvas), false);
+    if (box->style & FF_BAND) {
+        ff_lettering_set_text(&canvas->lettering, box->name);
+        return true;
     }
     /* Beyond ASCII, widths were only estimated. */
     for (int tries = 0; room > 0 && tries < 4; tries++) {
         ff_fit_label(&canvas->font, &canvas->neighbours, box->name, room, &canvas->label);
         if (!canvas->label.len)
-            return;
-        double width = set_text(canvas, ff_buf_view(&canvas->label));
-        if (width <= rect.width - FF_LABEL_INSET || canvas->scene->options->fontwidth.given) {
-            show_text(canvas, rect.x + FF_LABEL_INSET, rect.y + rect.height / 2, size,
-                      ff_ink_on(box->fill));
-            return;
-        }
-        room *= 0.95 * (rect.width - FF_LABEL_INSET) / width;
+            break;
+        double needed = ff_lettering_set_text(&canvas->lettering, ff_buf_view(&canvas->label));
+        if (needed <= width || canvas->page->scene->options->fontwidth.given)
+            return true;
+        room *= 0.95 * width / needed;
     }
+    return false;
 }
 
-static void draw_cut(struct canvas *canvas, const struct ff_panel *panel, const struct ff_box *box,
+static void draw_label(struct pen *pen, const struct ff_box *box, struct ff_rect rect)
+{
+    double room = label_room(pen->canvas, box, rect);
+    if (!room)
+        return;
+    pthread_mutex_lock(&pen->canvas->lock);
+    if (set_label(pen->canvas, box, rect.width - FF_LABEL_INSET, room))
+        show_text(pen, rect.x + FF_LABEL_INSET, rect.y + rect.height / 2, label_size(pen->canvas),
+                  ff_ink_on(box->fill));
+    else
+        pthread_mutex_unlock(&pen->canvas->lock);
+}
+
+static void draw_cut(struct pen *pen, const struct ff_panel *panel, const struct ff_box *box,
                      struct ff_rect rect)
 {
     for (int dash = 0; dash < FF_CUT_DASHES; dash++)
-        trace_rect(canvas->cr, ff_cut_dash(panel, rect, dash), 0);
-    set_color(canvas->cr,
-              box->style & FF_MATCHED ? FF_MATCH_MARK_COLOR : canvas->scene->theme.muted, 1);
-    cairo_fill(canvas->cr);
+        trace_rect(pen->cr, ff_cut_dash(panel, rect, dash), 0);
+    set_color(pen->cr, box->style & FF_MATCHED ? FF_MATCH_MARK_COLOR : pen->scene->theme.muted, 1);
+    cairo_fill(pen->cr);
 }
 
-static void draw_panel(struct canvas *canvas, const struct ff_panel *panel)
+static void draw_box(struct pen *pen, const struct ff_placed_box *placed)
 {
-    const struct ff_scene *scene = canvas->scene;
-    double squeeze = canvas->fit.squeeze, size = scene->font_size * squeeze;
-    bool labelled = squeeze == 1 || size >= LEAST_FONT_SIZE;
-    if (labelled)
-        set_font(canvas, size, 0);
+    const struct ff_box *box = placed->box;
+    struct ff_rect rect = placed->rect;
+    double size = label_size(pen->canvas);
+    double overhang = rect.width < FF_THIN_BOX ? 1 : fmax(OVERHANG * size - rect.height, 1);
+    if (!is_in_sight(pen, rect.y, rect.height,
+                     box->state == FF_BOX_CUT ? pen->scene->row_height + FF_MARGIN : overhang))
+        return;
+    if (box->state == FF_BOX_CUT) {
+        draw_cut(pen, placed->panel, box, rect);
+    } else if (rect.height > 0) {
+        draw_patch(pen->cr, rect, size && rect.width >= FF_THIN_BOX ? 2 : 0, box->fill, box->style);
+        draw_label(pen, box, rect);
+    }
+}
+
+/* Lists the boxes that are drawn. A label's first fitting may affect later ones, so all are fitted
+ * here, before the threads come to them in any order. */
+static bool place_boxes(struct ff_canvas *canvas, const struct ff_panel *panel)
+{
+    const struct ff_scene *scene = canvas->page->scene;
+    struct ff_fit fit = canvas->fit;
     for (size_t i = 0; i < panel->boxes.count + panel->bands.count; i++) {
         const struct ff_box *box = i < panel->boxes.count
                                        ? &panel->boxes.items[i]
                                        : &panel->bands.items[i - panel->boxes.count];
         if (box->state == FF_BOX_GATHERED || box->state == FF_BOX_HIDDEN)
             continue;
-        struct ff_rect rect =
-            ff_box_rect(scene, panel, box, canvas->fit.raster ? canvas->fit.scale : 100);
-        double top = snap(canvas, rect.y * squeeze);
-        double bottom =
-            snap(canvas, (rect.y + (labelled ? rect.height : scene->row_height)) * squeeze);
-        rect.y = top;
-        rect.height = bottom - top;
-        if (box->state == FF_BOX_CUT)
-            draw_cut(canvas, panel, box, rect);
-        if (rect.height <= 0 || box->state == FF_BOX_CUT)
-            continue;
-        draw_patch(canvas->cr, rect, labelled && rect.width >= FF_THIN_BOX ? 2 : 0, box->fill,
-                   box->style);
-        if (labelled)
-            draw_label(canvas, box, rect, size);
+        struct ff_rect rect = ff_box_rect(scene, panel, box, fit.raster ? fit.scale : 100);
+        double bottom = rect.y + (label_size(canvas) ? rect.height : scene->row_height);
+        rect.y = snap(fit, rect.y * fit.squeeze);
+        rect.height = snap(fit, bottom * fit.squeeze) - rect.y;
+        if (!FF_PUSH(canvas->boxes, (struct ff_placed_box){panel, box, rect}))
+            return false;
+        double room = label_room(canvas, box, rect);
+        if (room && !(box->style & FF_BAND))
+            ff_fit_label(&canvas->font, &canvas->neighbours, box->name, room, &canvas->label);
     }
-    if (panel->tag.text)
-        draw_mark(canvas, &panel->tag, squeeze);
+    return true;
 }
 
 static void paint_background(cairo_t *cr, const struct ff_theme *theme, double height)
@@ -275,32 +275,57 @@ double ff_fitted_height(const struct ff_page *page, struct ff_fit fit)
     return page->top + (page->height - page->top - FF_MARGIN) * fit.squeeze + FF_MARGIN;
 }
 
-cairo_status_t ff_cairo_draw(cairo_surface_t *surface, const struct ff_page *page,
-                             struct ff_fit fit)
+cairo_status_t ff_canvas_open(struct ff_canvas *canvas, const struct ff_page *page,
+                              struct ff_fit fit, cairo_surface_t *surface)
 {
     const struct ff_scene *scene = page->scene;
+    *canvas = (struct ff_canvas){.page = page, .fit = fit, .lock = PTHREAD_MUTEX_INITIALIZER};
     cairo_t *cr = cairo_create(surface);
-    struct canvas canvas = {cr, scene, .fit = fit};
     cairo_scale(cr, fit.scale, fit.scale);
-    paint_background(cr, &scene->theme, ff_fitted_height(page, fit));
-    open_text(&canvas);
-    ff_add_labelled_boxes(&canvas.neighbours, scene);
-    cairo_translate(cr, snap(&canvas, FF_MARGIN), 0);
-    for (size_t i = page->header; i < scene->marks.count; i++)
-        draw_mark(&canvas, &scene->marks.items[i], 1);
-    cairo_translate(cr, 0, snap(&canvas, page->top));
-    for (size_t i = 0; i < page->header; i++)
-        draw_mark(&canvas, &scene->marks.items[i], fit.squeeze);
-    for (const struct ff_panel *panel = scene->panels; panel; panel = panel->next)
-        draw_panel(&canvas, panel);
-
-    cairo_status_t status =
-        canvas.label.failed || canvas.text.failed ? CAIRO_STATUS_NO_MEMORY : cairo_status(cr);
-    g_object_unref(canvas.layout);
-    pango_font_description_free(canvas.description);
-    ff_neighbours_free(&canvas.neighbours);
-    ff_buf_free(&canvas.label);
-    ff_buf_free(&canvas.text);
+    ff_lettering_open(&canvas->lettering, page->fonts, cr, scene->options);
     cairo_destroy(cr);
+    measure_font(canvas);
+    ff_add_labelled_boxes(&canvas->neighbours, scene);
+    for (const struct ff_panel *panel = scene->panels; panel; panel = panel->next)
+        if (!place_boxes(canvas, panel))
+            return CAIRO_STATUS_NO_MEMORY;
+    return CAIRO_STATUS_SUCCESS;
+}
+
+cairo_status_t ff_canvas_draw(struct ff_canvas *canvas, cairo_surface_t *surface)
+{
+    const struct ff_page *page = canvas->page;
+    const struct ff_scene *scene = page->scene;
+    struct ff_fit fit = canvas->fit;
+    struct pen pen = {.canvas = canvas, .scene = scene, .fit = fit, .cr = cairo_create(surface)};
+    cairo_scale(pen.cr, fit.scale, fit.scale);
+    paint_background(pen.cr, &scene->theme, ff_fitted_height(page, fit));
+    move_origin(&pen, FF_MARGIN, 0);
+    for (size_t i = page->header; i < scene->marks.count; i++)
+        draw_mark(&pen, &scene->marks.items[i], 1);
+    move_origin(&pen, 0, page->top);
+    for (size_t i = 0; i < page->header; i++)
+        draw_mark(&pen, &scene->marks.items[i], fit.squeeze);
+    size_t next = 0;
+    for (const struct ff_panel *panel = scene->panels; panel; panel = panel->next) {
+        for (; next < canvas->boxes.count && canvas->boxes.items[next].panel == panel; next++)
+            draw_box(&pen, &canvas->boxes.items[next]);
+        if (panel->tag.text)
+            draw_mark(&pen, &panel->tag, fit.squeeze);
+    }
+    cairo_status_t status = cairo_status(pen.cr);
+    cairo_destroy(pen.cr);
+    return status;
+}
+
+cairo_status_t ff_canvas_close(struct ff_canvas *canvas, cairo_status_t status)
+{
+    if (!status && (canvas->label.failed || canvas->lettering.text.failed))
+        status = CAIRO_STATUS_NO_MEMORY;
+    ff_lettering_close(&canvas->lettering);
+    ff_neighbours_free(&canvas->neighbours);
+    ff_buf_free(&canvas->label);
+    free(canvas->boxes.items);
+    pthread_mutex_destroy(&canvas->lock);
     return status;
 }

@@ -5,7 +5,7 @@
 #include "base/escape.h"
 #include "base/module.h"
 #include "base/version.h"
-#include "render/cairo/canvas.h"
+#include "render/cairo/png.h"
 
 /* The longest side of a cairo image, and as many pixels as take 512 MiB. */
 #define MAX_SIDE 32767
@@ -51,13 +51,13 @@ static bool write_png(const struct ff_page *page, const struct ff_write *write)
                 "%s: %.0f x %.0f pixels is too large for a PNG, so it is shrunk to %.0f x %.0f; "
                 "--minwidth or --max-depth make a graph lower, and SVG has no limit",
                 write->sink->name, page->width * wanted, page->height * wanted, width, height);
-    cairo_surface_t *surface =
-        cairo_image_surface_create(CAIRO_FORMAT_RGB24, (int)width, (int)height);
-    cairo_status_t status = ff_cairo_draw(surface, page, fit);
+    struct ff_canvas canvas;
+    cairo_surface_t *sample = cairo_image_surface_create(CAIRO_FORMAT_RGB24, 1, 1);
+    cairo_status_t status = ff_canvas_open(&canvas, page, fit, sample);
+    cairo_surface_destroy(sample);
     if (!status)
-        status = cairo_surface_write_to_png_stream(surface, write_bytes, write->sink);
-    cairo_surface_destroy(surface);
-    return check(status, write);
+        status = ff_png_write(write->sink, &canvas, (int)width, (int)fmax(height, 1));
+    return check(ff_canvas_close(&canvas, status), write);
 }
 
 static void set_metadata(cairo_surface_t *surface, cairo_pdf_metadata_t key, const char *text)
@@ -88,7 +88,9 @@ static bool write_pdf(const struct ff_page *page, const struct ff_write *write)
     set_metadata(surface, CAIRO_PDF_METADATA_CREATOR, "flamefold " FF_VERSION);
     /* With no date in it, the same input gives the same bytes. */
     cairo_pdf_surface_set_metadata(surface, CAIRO_PDF_METADATA_CREATE_DATE, "");
-    cairo_status_t status = ff_cairo_draw(surface, page, fit);
+    struct ff_canvas canvas;
+    cairo_status_t status = ff_canvas_open(&canvas, page, fit, surface);
+    status = ff_canvas_close(&canvas, status ? status : ff_canvas_draw(&canvas, surface));
     cairo_surface_finish(surface);
     if (!status)
         status = cairo_surface_status(surface);
@@ -96,4 +98,9 @@ static bool write_pdf(const struct ff_page *page, const struct ff_write *write)
     return check(status, write);
 }
 
-FF_EXPORT const struct ff_cairo_api ff_module = {write_png, write_pdf};
+static void *load_fonts(const struct ff_scene *scene)
+{
+    return ff_load_fonts(scene);
+}
+
+FF_EXPORT const struct ff_cairo_api ff_module = {load_fonts, g_object_unref, write_png, write_pdf};

@@ -17,13 +17,13 @@ static void add_base64(struct ff_buf *out, struct ff_span bytes)
 {
     static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
     for (size_t at = 0; at < bytes.len; at += 3) {
-        size_t count = FF_MIN(bytes.len - at, 3);
-        uint32_t group = 0;
-        for (size_t i = 0; i < count; i++)
-            group |= (uint32_t)(uint8_t)bytes.ptr[at + i] << (16 - 8 * i);
-        char text[4] = {'=', '=', '=', '='};
-        for (size_t i = 0; i <= count; i++)
-            text[i] = digits[group >> (18 - 6 * i) & 63];
+        const uint8_t *from = (const uint8_t *)bytes.ptr + at;
+        size_t left = bytes.len - at;
+        uint32_t group =
+            (uint32_t)(from[0] << 16 | (left > 1 ? from[1] << 8 : 0) | (left > 2 ? from[2] : 0));
+        char text[4] = {digits[group >> 18], digits[group >> 12 & 63],
+                        (char)(left > 1 ? digits[group >> 6 & 63] : '='),
+                        (char)(left > 2 ? digits[group & 63] : '=')};
         ff_buf_add(out, text, sizeof text);
     }
 }
@@ -84,7 +84,10 @@ static bool write_html(const struct ff_write *write)
     if (!ff_draw_check(write->options.draw, write->err) ||
         !ff_sink_open_memory(&gzip, &data, FF_COMPRESS_GZIP, write->err))
         return false;
-    bool ok = ff_payload_write(&gzip.buf, write->profile, &write->options, write->err);
+    gzip.threads = write->sink->threads;
+    gzip.level = FF_PAYLOAD_GZIP_LEVEL;
+    bool ok =
+        ff_payload_write(&gzip.buf, write->profile, &write->options, gzip.threads, write->err);
     if (ok)
         ok = ff_sink_commit(&gzip, write->err);
     else

@@ -3,6 +3,7 @@
 #include "analysis/moments.h"
 #include "analysis/waiting.h"
 #include "base/escape.h"
+#include "base/parallel.h"
 #include "codec/json_writer.h"
 #include "profile/labels.h"
 
@@ -160,42 +161,66 @@ static int compare_samples(const void *a, const void *b, void *context)
                                   : FF_ORDER(x->weight, y->weight);
 }
 
+/* The rows' ids in the order of compare_rows(). Few rows share a node, so it counts by node. */
+static uint32_t *order_rows(const struct ff_payload *p)
+{
+    const struct ff_row *rows = p->rows.items;
+    size_t count = p->rows.count;
+    uint32_t *starts = ff_zeroed(p->view.nodes.count + 1, sizeof *starts);
+    uint32_t *order = starts ? ff_zeroed(count, sizeof *order) : NULL;
+    if (order) {
+        for (size_t i = 0; i < count; i++)
+            starts[rows[i].node + 1]++;
+        for (size_t node = 1; node < p->view.nodes.count; node++)
+            starts[node] += starts[node - 1];
+        for (uint32_t i = 0; i < count; i++)
+            order[starts[rows[i].node]++] = i;
+        for (size_t first = 0, end; first < count; first = end) {
+            end = starts[rows[order[first]].node];
+            ff_sort(order + first, end - first, sizeof *order, compare_row_ids, rows);
+        }
+    }
+    free(starts);
+    return order;
+}
+
 /* Sorts the rows, adds up those that the view made alike, and points the log at them. */
 static bool list_samples(struct ff_payload *p)
 {
     size_t count = p->rows.count, samples = p->timed ? p->profile->log.count : 0;
-    uint32_t *ranks = ff_ranks(count, compare_row_ids, p->rows.items);
-    uint32_t *merged = ff_zeroed(count, sizeof *merged);
-    bool ok = ranks && merged && FF_RESERVE(p->log, samples);
-    struct ff_row *rows = p->rows.items;
-    ff_sort(rows, count, sizeof *rows, compare_rows, NULL);
-    p->rows.count = 0;
+    uint32_t *order = order_rows(p), *merged = ff_zeroed(count, sizeof *merged);
+    struct ff_row *unsorted = p->rows.items;
+    p->rows.items = NULL;
+    p->rows.count = p->rows.capacity = 0;
+    bool ok = order && merged && FF_RESERVE(p->rows, count) && FF_RESERVE(p->log, samples);
     for (size_t i = 0; ok && i < count; i++) {
-        if (i && compare_rows(&rows[p->rows.count - 1], &rows[i], NULL) == 0) {
-            rows[p->rows.count - 1].weight += rows[i].weight;
-            rows[p->rows.count - 1].count += rows[i].count;
+        const struct ff_row *row = &unsorted[order[i]];
+        if (i && compare_rows(&p->rows.items[p->rows.count - 1], row, NULL) == 0) {
+            p->rows.items[p->rows.count - 1].weight += row->weight;
+            p->rows.items[p->rows.count - 1].count += row->count;
         } else {
-            rows[p->rows.count++] = rows[i];
+            p->rows.items[p->rows.count++] = *row;
         }
-        merged[i] = (uint32_t)p->rows.count - 1;
+        merged[order[i]] = (uint32_t)p->rows.count - 1;
     }
     bool sorted = true;
     for (size_t i = 0; ok && i < samples; i++) {
         struct ff_sample *sample = &p->log.items[p->log.count++];
         *sample = p->profile->log.items[i];
-        sample->row = merged[ranks[sample->row]];
+        sample->row = merged[sample->row];
         sorted = sorted && (!i || compare_samples(sample - 1, sample, NULL) <= 0);
     }
     if (!sorted)
         ff_sort(p->log.items, p->log.count, sizeof *p->log.items, compare_samples, NULL);
-    free(ranks);
+    free(unsorted);
+    free(order);
     free(merged);
     return ok;
 }
 
 static ff_value common_divisor(ff_value a, ff_value b)
 {
-    while (b) {
+    while (b && a != b) {
         ff_value rest = a % b;
         a = b;
         b = rest;
@@ -233,6 +258,12 @@ static bool find_quanta(struct ff_payload *p)
     return true;
 }
 
+/* Dividing 128 bits is slow, and most weights are one quantum. */
+static ff_value in_quanta(const struct ff_payload *p, ff_value weight, ff_column_id column)
+{
+    return weight == p->quanta[column] ? 1 : weight / p->quanta[column];
+}
+
 static void put_samples(struct ff_buf *out, const struct ff_payload *p)
 {
     const struct ff_row *rows = p->rows.items;
@@ -246,7 +277,7 @@ static void put_samples(struct ff_buf *out, const struct ff_payload *p)
     for (size_t i = 0; i < p->rows.count; i++)
         ff_payload_put(out, rows[i].count);
     for (size_t i = 0; i < p->rows.count; i++)
-        ff_payload_put(out, rows[i].weight / p->quanta[rows[i].column]);
+        ff_payload_put(out, in_quanta(p, rows[i].weight, rows[i].column));
     for (size_t i = 0; i < p->log.count; i++)
         ff_payload_put(out, time_step(p, i) / p->tick);
     for (size_t i = 0; i < p->log.count; i++)
@@ -255,7 +286,7 @@ static void put_samples(struct ff_buf *out, const struct ff_payload *p)
         ff_payload_put(out, log[i].count);
     for (size_t i = 0; i < p->log.count; i++)
         ff_payload_put(out,
-                       ff_value_from_double(log[i].weight) / p->quanta[rows[log[i].row].column]);
+                       in_quanta(p, ff_value_from_double(log[i].weight), rows[log[i].row].column));
 }
 
 enum { WAITING = 4 }; /* a bit above those of enum ff_moment */
@@ -307,8 +338,46 @@ static void free_payload(struct ff_payload *p)
     free(p->waiting_palettes[1]);
 }
 
+/* The streams come in this order, but are made at the same time. */
+enum part { FRAMES, TREE, SAMPLES, PART_COUNT };
+
+struct parts {
+    struct ff_payload *payload;
+    struct ff_error *err; /* FRAMES may set it */
+    unsigned threads;
+    struct ff_buf streams[PART_COUNT];
+    bool made[PART_COUNT];
+};
+
+static bool make_part(struct ff_payload *p, enum part part, struct ff_buf *out,
+                      struct ff_error *err)
+{
+    if (part == FRAMES)
+        return (put_frames(out, p) || ff_fail_memory(err)) && ff_payload_colors(out, p, err);
+    if (part == TREE)
+        return put_tree(out, p);
+    if (!translate_rows(p) || !list_samples(p) || !find_quanta(p) || !put_traits(out, p))
+        return false;
+    put_samples(out, p);
+    return true;
+}
+
+/* The last part takes longest, so with two threads it has one to itself. */
+static void make_parts(void *context, unsigned thread)
+{
+    struct parts *parts = context;
+    for (unsigned part = 0; part < PART_COUNT; part++) {
+        if (FF_MIN(PART_COUNT - 1 - part, parts->threads - 1) != thread)
+            continue;
+        struct ff_buf out = {0};
+        parts->made[part] = make_part(parts->payload, part, &out, parts->err);
+        parts->streams[part] = out;
+    }
+}
+
 bool ff_payload_write(struct ff_buf *out, const struct ff_profile *profile,
-                      const struct ff_write_options *options, struct ff_error *err)
+                      const struct ff_write_options *options, unsigned threads,
+                      struct ff_error *err)
 {
     const struct ff_timeline *timeline = &profile->timeline;
     struct ff_payload p = {.profile = profile,
@@ -317,20 +386,19 @@ bool ff_payload_write(struct ff_buf *out, const struct ff_profile *profile,
                                     timeline->start <= timeline->end &&
                                     (profile->log.count || !profile->rows.count) &&
                                     !ff_profile_is_diff(profile)};
-    struct ff_buf streams = {0};
-    bool ok = ff_view_build_all(&p.view, profile, err) &&
-              ((list_frames(&p) && put_frames(&streams, &p)) || ff_fail_memory(err)) &&
-              ff_payload_colors(&streams, &p, err) &&
-              ((put_tree(&streams, &p) && translate_rows(&p) && list_samples(&p) &&
-                find_quanta(&p) && put_traits(&streams, &p)) ||
-               ff_fail_memory(err)) &&
-              ff_payload_header(out, &p, err);
-    if (ok) {
-        put_samples(&streams, &p);
-        ff_buf_span(out, ff_buf_view(&streams));
-        ok = (!streams.failed && !out->failed) || ff_fail_memory(err);
+    struct parts parts = {&p, err, .threads = FF_MIN(FF_MAX(threads, 1), PART_COUNT)};
+    bool ok = ff_view_build_all(&p.view, profile, err) && (list_frames(&p) || ff_fail_memory(err));
+    if (ok)
+        ff_parallel(parts.threads, make_parts, &parts);
+    ok = ok && parts.made[FRAMES] &&
+         ((parts.made[TREE] && parts.made[SAMPLES]) || ff_fail_memory(err)) &&
+         ff_payload_header(out, &p, err);
+    for (unsigned part = 0; part < PART_COUNT; part++) {
+        if (ok)
+            ff_buf_span(out, ff_buf_view(&parts.streams[part]));
+        ok = ok && ((!parts.streams[part].failed && !out->failed) || ff_fail_memory(err));
+        ff_buf_free(&parts.streams[part]);
     }
-    ff_buf_free(&streams);
     free_payload(&p);
     return ok;
 }

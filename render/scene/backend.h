@@ -24,6 +24,7 @@ struct ff_page {
     double width, height, top;
     /* The scene's marks from this one on are the header's, and count from (FF_MARGIN, 0). */
     size_t header;
+    void *fonts; /* for the cairo module, from its load_fonts() */
 };
 
 struct ff_rect {
@@ -53,8 +54,17 @@ bool ff_write_svg(const struct ff_page *page, const struct ff_write *write);
 
 /* The table of the cairo module. */
 struct ff_cairo_api {
+    /* Of the scene it reads only the options and the font size. */
+    void *(*load_fonts)(const struct ff_scene *scene);
+    void (*free_fonts)(void *fonts);
     bool (*write_png)(const struct ff_page *page, const struct ff_write *write);
     bool (*write_pdf)(const struct ff_page *page, const struct ff_write *write);
 };
+
+/* Loading cairo and the fonts takes as long as laying out a large graph, so it is done meanwhile.
+ */
+void ff_cairo_start_loading(struct ff_scene *scene, const struct ff_write *write);
+bool ff_write_with_cairo(struct ff_page *page, const struct ff_write *write);
+void ff_cairo_release(struct ff_scene *scene);
 
 #endif

@@ -36,6 +36,8 @@ bool ff_layout(struct ff_scene *scene, struct ff_panel *panel, const struct ff_p
     ff_value least = FF_MAX(ff_value_from_double(ff_panel_min_size(scene, panel)), 1);
     FF_ARRAY(struct placed) pending = {0};
     struct ff_buf hover = {0};
+    /* A box is large, and growing the list would copy them. */
+    scene->failed |= !FF_RESERVE(panel->boxes, panel->boxes.count + view->nodes.count);
     bool ok = !costs[0].total || FF_PUSH(pending, (struct placed){0, 0});
     while (ok && pending.count) {
         struct placed next = pending.items[--pending.count];
@@ -46,6 +48,7 @@ bool ff_layout(struct ff_scene *scene, struct ff_panel *panel, const struct ff_p
             .weight = costs[node].total,
             .self = costs[node].self,
             .depth = nodes[node].depth,
+            .node = node,
             .fill = scene->theme.neutral,
         };
         hover.len = 0;

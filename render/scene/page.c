@@ -1,7 +1,6 @@
 /* Puts the header around a scene, and hands the whole to the writer of its format. */
 #include <math.h>
 
-#include "base/module.h"
 #include "render/scene/backend.h"
 #include "render/scene/fit.h"
 
@@ -261,11 +260,6 @@ bool ff_scene_write(struct ff_scene *scene, const struct ff_write *write)
     struct ff_page page = ff_page_compose(scene);
     if (scene->failed || scene->summary.failed)
         return ff_fail_memory(write->err);
-    if (strcmp(write->format, "svg") == 0)
-        return ff_write_svg(&page, write);
-    bool png = strcmp(write->format, "png") == 0;
-    const struct ff_cairo_api *cairo =
-        ff_module_load("cairo", png ? "PNG output" : "PDF output",
-                       "libcairo2 and libpangocairo-1.0-0", write->err);
-    return cairo && (png ? cairo->write_png : cairo->write_pdf)(&page, write);
+    return strcmp(write->format, "svg") == 0 ? ff_write_svg(&page, write)
+                                             : ff_write_with_cairo(&page, write);
 }

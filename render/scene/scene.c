@@ -19,11 +19,16 @@ bool ff_scene_init(struct ff_scene *scene, const struct ff_write *write, const c
         .plain_unit = ff_plain_unit(write->profile, write->options.diff),
         .err = write->err,
     };
-    return ff_draw_check(options, write->err) && ff_theme_init(&scene->theme, options);
+    if (!ff_draw_check(options, write->err) || !ff_theme_init(&scene->theme, options))
+        return false;
+    if (strcmp(write->format, "png") == 0 || strcmp(write->format, "pdf") == 0)
+        ff_cairo_start_loading(scene, write);
+    return true;
 }
 
 void ff_scene_free(struct ff_scene *scene)
 {
+    ff_cairo_release(scene);
     for (struct ff_panel *panel = scene->panels; panel; panel = panel->next) {
         free(panel->boxes.items);
         free(panel->bands.items);

@@ -67,6 +67,7 @@ struct ff_box {
     /* Shown after the name. The first line sums up, as in "1.2 s, 12.5%"; each further line is
      * "Key: value". From ff_scene_keep(), or NULL. */
     const char *hover;
+    uint32_t node; /* of the view, if ff_layout() made the box */
 
     /* Where it is drawn. ff_panel_add() sets these, and fit.h changes them. */
     uint32_t row;
@@ -82,6 +83,10 @@ struct ff_panel {
     bool inverted; /* the root's row is at the top; starts as --inverted says */
     uint32_t rows;
     FF_ARRAY(struct ff_box) boxes; /* callers before callees, and left before right in a row */
+
+    /* If set, appends the hover text of a box that has none. Only SVG asks, on several threads. */
+    void (*describe)(const void *context, const struct ff_box *box, struct ff_buf *hover);
+    const void *context;
 
     bool fitted;        /* some boxes are not drawn */
     uint32_t kept_rows; /* then, the rows that hold boxes; one more may hold the marks of cuts */
@@ -119,6 +124,7 @@ struct ff_scene {
     FF_ARRAY(struct ff_legend_item) legend;
     struct ff_panel *panels, *last_panel;
     struct ff_arena arena;
+    struct ff_cairo_loader *loader;
     struct ff_error *err;
     bool failed;
 };

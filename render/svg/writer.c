@@ -5,64 +5,15 @@
 #include "base/embed.h"
 #include "base/escape.h"
 #include "profile/kind.h"
-#include "render/scene/backend.h"
 #include "render/scene/fit.h"
+#include "render/svg/boxes.h"
 #include "render/svg/markup.h"
-#include "render/svg/nameattr.h"
 
 /* mk/render.mk makes these two from render/svg/viewer. */
 FF_EMBED(viewer_script, "viewer-bundle.js")
 FF_EMBED(viewer_style, "viewer-bundle.css")
 
-struct svg {
-    struct ff_buf *out;
-    const struct ff_page *page;
-    const struct ff_scene *scene;
-    struct ff_font font;
-    struct ff_neighbours neighbours;
-    struct ff_nameattr nameattr;
-    struct ff_buf label, scratch;
-    ff_color usual_ink;
-    /* Caches the text colour for each fill. The key is the fill plus one, so 0 marks an empty slot.
-     */
-    struct {
-        ff_color fill, ink;
-    } inks[2039];
-};
-
-static ff_color ink_on(struct svg *svg, ff_color fill)
-{
-    size_t slot = fill % FF_COUNT(svg->inks);
-    if (svg->inks[slot].fill != fill + 1) {
-        svg->inks[slot].fill = fill + 1;
-        svg->inks[slot].ink = ff_ink_on(fill);
-    }
-    return svg->inks[slot].ink;
-}
-
-static void add_patch(struct svg *svg, struct ff_rect rect, double radius, ff_color fill,
-                      unsigned style)
-{
-    struct ff_buf *out = svg->out;
-    open_rect(out, rect, radius);
-    color_attribute(out, "fill", fill);
-    if (style & FF_BAND) {
-        color_attribute(out, "stroke", ink_on(svg, fill));
-        number_attribute(out, "stroke-opacity", FF_BAND_OPACITY);
-        text_attribute(out, "stroke-dasharray", "3 2");
-    } else if (style & FF_OUTLINED) {
-        color_attribute(out, "stroke", ink_on(svg, fill));
-        number_attribute(out, "stroke-width", fmin(rect.width / 4, 1));
-    }
-    ff_buf_text(out, "/>");
-    if (style & FF_HATCHED) {
-        open_rect(out, rect, radius);
-        ff_buf_printf(out, " fill=\"url(#hatch-%s)\"/>",
-                      ink_on(svg, fill) == 0xffffff ? "white" : "black");
-    }
-}
-
-static void add_mark(struct svg *svg, const struct ff_mark *mark)
+static void add_mark(struct ff_svg *svg, const struct ff_mark *mark)
 {
     static const char *const pins[] = {NULL, "left", "right", "time"};
     static const char *const anchors[] = {NULL, "middle", "end"};
@@ -79,8 +30,8 @@ static void add_mark(struct svg *svg, const struct ff_mark *mark)
             add_lines(out, ff_span_of(mark->text));
             ff_buf_text(out, "</title>");
         }
-        add_patch(svg, (struct ff_rect){mark->x, mark->y, mark->width, mark->height}, mark->radius,
-                  mark->color, mark->style);
+        ff_svg_add_patch(svg, (struct ff_rect){mark->x, mark->y, mark->width, mark->height},
+                         mark->radius, mark->color, mark->style);
         ff_buf_text(out, grouped ? "</g>\n" : "\n");
         return;
     }
@@ -107,11 +58,6 @@ static void add_mark(struct svg *svg, const struct ff_mark *mark)
     ff_buf_text(out, "</text>\n");
 }
 
-static bool is_printable(char c)
-{
-    return c >= ' ' && c < 0x7f;
-}
-
 /* What the script needs to redraw boxes as they are drawn here. */
 static void script_constants(struct ff_buf *out)
 {
@@ -126,114 +72,8 @@ static void script_constants(struct ff_buf *out)
     ff_buf_text(out, FF_SUFFIX_WAKER "\"");
 }
 
-/* Returns whether the script can recover the name from the title: the text before its last " (". */
-static bool title_tells_name(struct svg *svg, const struct ff_box *box, struct ff_span shown)
-{
-    struct ff_span hover = ff_span_of(box->hover ? box->hover : "");
-    if (shown.len != box->name.len || !hover.len || ff_span_has(ff_span_split(&hover, '\n'), " ("))
-        return false;
-    if (ff_span_all(shown, is_printable))
-        return true;
-    svg->scratch.len = 0;
-    ff_escape_plain(&svg->scratch, shown);
-    return ff_span_equal(ff_buf_view(&svg->scratch), shown);
-}
-
-static void exact_name_attribute(struct ff_buf *out, struct ff_span name)
-{
-    open_attribute(out, "data-n");
-    for (size_t i = 0; i < name.len; i++) {
-        if (is_printable(name.ptr[i]) && !strchr("%<>&\"", name.ptr[i]))
-            ff_buf_byte(out, name.ptr[i]);
-        else
-            ff_buf_printf(out, "%%%02X", (unsigned char)name.ptr[i]);
-    }
-    ff_buf_byte(out, '"');
-}
-
-static void add_title(struct ff_buf *out, struct ff_span name, const char *hover)
-{
-    struct ff_span rest = ff_span_of(hover ? hover : "");
-    ff_escape_xml(out, name);
-    if (!rest.len)
-        return;
-    ff_buf_text(out, " (");
-    ff_escape_xml(out, ff_span_split(&rest, '\n'));
-    ff_buf_text(out, rest.len ? ")\n" : ")");
-    add_lines(out, rest);
-}
-
-static void add_label(struct svg *svg, const struct ff_box *box, struct ff_rect rect)
-{
-    double size = svg->scene->font_size, room = ff_label_room(rect, size);
-    if (!room || box->state != FF_BOX_DRAWN || box->style & FF_UNLABELLED)
-        return;
-    svg->label.len = 0;
-    if (box->style & FF_BAND)
-        ff_buf_span(&svg->label, box->name);
-    else
-        ff_fit_label(&svg->font, &svg->neighbours, box->name, room, &svg->label);
-    if (!svg->label.len)
-        return;
-    ff_buf_text(svg->out, "<text");
-    number_attribute(svg->out, "x", rect.x + FF_LABEL_INSET);
-    number_attribute(svg->out, "y", round(rect.y + rect.height / 2 + ff_baseline(size)));
-    ff_buf_byte(svg->out, '>');
-    ff_escape_xml(svg->out, ff_buf_view(&svg->label));
-    ff_buf_text(svg->out, "</text>");
-}
-
-static void add_box(struct svg *svg, const struct ff_panel *panel, const struct ff_box *box)
-{
-    struct ff_buf *out = svg->out;
-    const struct ff_name_attributes *own = ff_nameattr_find(&svg->nameattr, box->name);
-    bool is_link = own && own->is_link, has_own_title = own && own->title.len;
-    struct ff_span shown = ff_without_suffix(box->name);
-
-    ff_buf_text(out, is_link ? "<a" : "<g");
-    number_attribute(out, "data-d", box->depth);
-    value_attribute(out, "data-x", box->offset);
-    value_attribute(out, "data-w", box->weight);
-    if (box->style & FF_MATCHED && box->state == FF_BOX_CUT)
-        text_attribute(out, "data-highlight", "true");
-    if (box->self)
-        value_attribute(out, "data-s", box->self);
-    if (box->band)
-        number_attribute(out, "data-b", box->band);
-    text_attribute(out, "display", box->state == FF_BOX_DRAWN ? NULL : "none");
-    if (has_own_title || !title_tells_name(svg, box, shown))
-        exact_name_attribute(out, box->name);
-    if (ink_on(svg, box->fill) != svg->usual_ink)
-        color_attribute(out, "fill", ink_on(svg, box->fill));
-    if (own)
-        ff_buf_span(out, own->xml);
-    ff_buf_text(out, "><title>");
-    add_title(out, has_own_title ? own->title : shown, has_own_title ? NULL : box->hover);
-    ff_buf_text(out, "</title>");
-
-    struct ff_rect rect = ff_box_rect(svg->scene, panel, box, 1);
-    add_patch(svg, rect, rect.width >= FF_THIN_BOX ? 2 : 0, box->fill, box->style);
-    add_label(svg, box, rect);
-    ff_buf_text(out, is_link ? "</a>\n" : "</g>\n");
-}
-
-static void add_band(struct svg *svg, const struct ff_panel *panel, const struct ff_box *band)
-{
-    struct ff_buf *out = svg->out;
-    ff_buf_text(out, "<g class=\"band\"");
-    text_attribute(out, "display", band->state == FF_BOX_DRAWN ? NULL : "none");
-    color_attribute(out, "fill", ink_on(svg, band->fill));
-    ff_buf_text(out, "><title>");
-    add_lines(out, ff_span_of(band->hover));
-    ff_buf_text(out, "</title>");
-    struct ff_rect rect = ff_box_rect(svg->scene, panel, band, 1);
-    add_patch(svg, rect, 2, band->fill, band->style);
-    add_label(svg, band, rect);
-    ff_buf_text(out, "</g>\n");
-}
-
 /* One path for the marks of all cuts that hide a match, or of all that hide none. */
-static void add_cuts(struct svg *svg, const struct ff_panel *panel, bool matched)
+static void add_cuts(struct ff_svg *svg, const struct ff_panel *panel, bool matched)
 {
     struct ff_buf *out = svg->out;
     ff_buf_printf(out, "<path class=\"cuts%s\"", matched ? " matched" : "");
@@ -256,11 +96,11 @@ static void add_cuts(struct svg *svg, const struct ff_panel *panel, bool matched
 }
 
 /* What stands for the boxes that are not drawn. It follows the panel, which holds only boxes. */
-static void add_extras(struct svg *svg, const struct ff_panel *panel)
+static void add_extras(struct ff_svg *svg, const struct ff_panel *panel)
 {
     ff_buf_text(svg->out, "<g class=\"extras\">\n");
     for (size_t i = 0; i < panel->bands.count; i++)
-        add_band(svg, panel, &panel->bands.items[i]);
+        ff_svg_add_band(svg, panel, &panel->bands.items[i]);
     add_cuts(svg, panel, false);
     add_cuts(svg, panel, true);
     if (panel->tag.text)
@@ -268,7 +108,7 @@ static void add_extras(struct svg *svg, const struct ff_panel *panel)
     ff_buf_text(svg->out, "</g>\n");
 }
 
-static void add_panel(struct svg *svg, const struct ff_panel *panel)
+static void add_panel(struct ff_svg *svg, const struct ff_panel *panel)
 {
     struct ff_buf *out = svg->out;
     ff_buf_text(out, "<g class=\"panel\"");
@@ -282,8 +122,7 @@ static void add_panel(struct svg *svg, const struct ff_panel *panel)
         number_attribute(out, "data-kept-rows", panel->kept_rows);
     color_attribute(out, "fill", svg->usual_ink);
     ff_buf_text(out, ">\n");
-    for (size_t i = 0; i < panel->boxes.count && !out->failed; i++)
-        add_box(svg, panel, &panel->boxes.items[i]);
+    ff_svg_add_boxes(svg, panel);
     ff_buf_text(out, "</g>\n");
     if (panel->fitted)
         add_extras(svg, panel);
@@ -347,7 +186,7 @@ static void open_document(struct ff_buf *out, const struct ff_page *page)
     ff_buf_text(out, ">\n");
 }
 
-static void add_notes(struct svg *svg, const char *notes)
+static void add_notes(struct ff_svg *svg, const char *notes)
 {
     svg->scratch.len = 0;
     ff_escape_plain(&svg->scratch, ff_span_of(notes));
@@ -396,7 +235,7 @@ static void add_viewer(struct ff_buf *out)
     ff_buf_text(out, "})();\n]]></script>\n");
 }
 
-static void add_document(struct svg *svg)
+static void add_document(struct ff_svg *svg)
 {
     struct ff_buf *out = svg->out;
     const struct ff_page *page = svg->page;
@@ -438,20 +277,26 @@ bool ff_write_svg(const struct ff_page *page, const struct ff_write *write)
     const struct ff_draw_options *options = page->scene->options;
     bool utf8 = !options->encoding || strcasecmp(options->encoding, "UTF-8") == 0;
     struct ff_buf whole = {0};
-    struct svg svg = {utf8 ? &write->sink->buf : &whole, page, page->scene,
-                      .usual_ink = ff_ink_on(0xffffff)};
+    struct ff_svg_labels labels = {.lock = PTHREAD_MUTEX_INITIALIZER};
+    struct ff_nameattr nameattr = {0};
+    struct ff_svg svg = {.out = utf8 ? &write->sink->buf : &whole,
+                         .sink = write->sink,
+                         .page = page,
+                         .scene = page->scene,
+                         .labels = &labels,
+                         .nameattr = &nameattr,
+                         .usual_ink = ff_ink_on(0xffffff)};
     ff_font_estimate(&svg.font, options);
-    ff_add_labelled_boxes(&svg.neighbours, page->scene);
-    bool ok = !options->nameattr || ff_nameattr_read(&svg.nameattr, options->nameattr, write->err);
+    ff_add_labelled_boxes(&labels.neighbours, page->scene);
+    bool ok = !options->nameattr || ff_nameattr_read(&nameattr, options->nameattr, write->err);
     if (ok)
         add_document(&svg);
     add_as_ascii(&write->sink->buf, ff_buf_view(&whole));
-    if (ok && (whole.failed || svg.label.failed || svg.scratch.failed))
+    if ((!ff_svg_free_buffers(&svg) || whole.failed) && ok)
         ok = ff_fail_memory(write->err);
-    ff_nameattr_free(&svg.nameattr);
-    ff_neighbours_free(&svg.neighbours);
-    ff_buf_free(&svg.label);
-    ff_buf_free(&svg.scratch);
+    ff_nameattr_free(&nameattr);
+    ff_neighbours_free(&labels.neighbours);
+    pthread_mutex_destroy(&labels.lock);
     ff_buf_free(&whole);
     return ok;
 }

@@ -298,7 +298,7 @@ static void write_caption(struct drawing *d)
     if (draw->title && *draw->title)
         ff_buf_text(&d->text, draw->title);
     else if (!d->comparison)
-        ff_buf_recording_title(&d->text, d->write->profile);
+        ff_buf_recording_title(&d->text, d->write->profile, NULL);
     if (!d->text.len)
         ff_buf_text(&d->text, d->comparison ? "Differential Call Graph" : "Call Graph");
     flush_line(d, "</b></font>");

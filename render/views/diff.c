@@ -370,7 +370,7 @@ static bool draw_page(const struct ff_write *write, bool as_report)
     for (int step = -FF_CHANGE_STEPS; step <= FF_CHANGE_STEPS; step++)
         p.colors[step + FF_CHANGE_STEPS] = ff_change_color(&p.scene.theme, step, p.options->negate);
     if (ok)
-        ff_add_heading(&p.scene, write->profile);
+        ff_add_heading(&p.scene, write->profile, NULL);
     if (ok && !as_report)
         add_summary(&p);
     ok = ok && (!as_report || ff_draw_findings(&p.scene, write, &p.top)) && draw_graphs(&p);

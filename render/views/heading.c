@@ -7,9 +7,12 @@
 enum { TITLE_LENGTH = 72, COMMAND_LENGTH = 130, MAX_HOST_SHOWN = 100 };
 
 /* The process that most of the weight is under, as in "cc1 and 8 others". */
-static void add_main_process(struct ff_buf *title, const struct ff_profile *profile)
+static void add_main_process(struct ff_buf *title, const struct ff_profile *profile,
+                             const double *sizes)
 {
-    double *sizes = profile->columns.count ? ff_node_sizes(profile, profile->primary) : NULL;
+    double *own =
+        !sizes && profile->columns.count ? ff_node_sizes(profile, profile->primary) : NULL;
+    sizes = own ? own : sizes;
     ff_node_id heaviest = FF_ROOT;
     size_t count = 0;
     for (ff_node_id id = 1; sizes && id < profile->nodes.count; id++) {
@@ -27,15 +30,16 @@ static void add_main_process(struct ff_buf *title, const struct ff_profile *prof
         if (count > 1)
             ff_buf_printf(title, " and %zu other%s", count - 1, ff_plural(count - 1));
     }
-    free(sizes);
+    free(own);
 }
 
-void ff_buf_recording_title(struct ff_buf *title, const struct ff_profile *profile)
+void ff_buf_recording_title(struct ff_buf *title, const struct ff_profile *profile,
+                            const double *sizes)
 {
     if (profile->command)
         ff_buf_short_command(title, ff_string(profile, profile->command), TITLE_LENGTH);
     else
-        add_main_process(title, profile);
+        add_main_process(title, profile, sizes);
 }
 
 static void start_fact(struct ff_buf *line)
@@ -64,7 +68,7 @@ static void add_times(struct ff_buf *line, struct ff_timeline timeline)
     }
 }
 
-void ff_add_heading(struct ff_scene *scene, const struct ff_profile *profile)
+void ff_add_heading(struct ff_scene *scene, const struct ff_profile *profile, const double *sizes)
 {
     struct ff_span command = ff_string(profile, profile->command);
     struct ff_buf title = {0}, line = {0};
@@ -73,7 +77,7 @@ void ff_add_heading(struct ff_scene *scene, const struct ff_profile *profile)
     if (command.len && (titled || is_diff)) {
         ff_buf_short_command(&line, command, COMMAND_LENGTH);
     } else if (!titled && !is_diff) {
-        ff_buf_recording_title(&title, profile);
+        ff_buf_recording_title(&title, profile, sizes);
     }
     if (title.len)
         scene->title = ff_scene_keep(scene, ff_buf_view(&title));

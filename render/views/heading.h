@@ -5,10 +5,11 @@
 #include "render/scene/scene.h"
 
 /* Names the scene after the profile, unless --title does, and adds a line of facts to the summary
- * if any are known. */
-void ff_add_heading(struct ff_scene *scene, const struct ff_profile *profile);
+ * if any are known. `sizes` is the primary column's ff_node_sizes() if that is at hand, or NULL. */
+void ff_add_heading(struct ff_scene *scene, const struct ff_profile *profile, const double *sizes);
 
 /* Appends the recording's command, or else its main process; nothing if neither is known. */
-void ff_buf_recording_title(struct ff_buf *title, const struct ff_profile *profile);
+void ff_buf_recording_title(struct ff_buf *title, const struct ff_profile *profile,
+                            const double *sizes);
 
 #endif

@@ -3,12 +3,16 @@
 #include <math.h>
 
 #include "analysis/waiting.h"
+#include "base/parallel.h"
 #include "base/percent.h"
 #include "profile/event_unit.h"
 #include "profile/kind.h"
 #include "render/views/heading.h"
 
 #define SEPARATOR " \u00b7 "
+
+/* In a smaller tree, starting a thread takes longer than it saves. */
+enum { MANY_NODES = 20000 };
 
 static bool counts_samples_apart(const struct ff_painter *painter)
 {
@@ -92,6 +96,23 @@ static bool split_waiting(struct ff_painter *painter)
     return true;
 }
 
+struct preparation {
+    struct ff_painter *painter;
+    bool has_palette;
+};
+
+/* Each of the two goes through the whole tree. */
+static void prepare(void *context, unsigned part)
+{
+    struct preparation *preparation = context;
+    struct ff_painter *painter = preparation->painter;
+    if (part)
+        preparation->has_palette = ff_palette_init(&painter->palette, painter->profile,
+                                                   painter->scene->options, painter->scene->err);
+    else
+        painter->sizes = ff_node_sizes(painter->profile, painter->profile->primary);
+}
+
 bool ff_painter_init(struct ff_painter *painter, struct ff_scene *scene,
                      const struct ff_write *write)
 {
@@ -108,13 +129,19 @@ bool ff_painter_init(struct ff_painter *painter, struct ff_scene *scene,
     painter->unit = scene->unit = ff_string(profile, painter->column.unit).ptr;
     scene->event = ff_string(profile, painter->column.name).ptr;
     painter->whole = choose_whole(painter, write);
-    if (!painter->colors)
+    struct preparation preparation = {painter, false};
+    if (write->sink->threads > 1 && profile->nodes.count >= MANY_NODES) {
+        ff_parallel(2, prepare, &preparation);
+    } else {
+        prepare(&preparation, 0);
+        prepare(&preparation, 1);
+    }
+    if (!painter->colors || !painter->sizes)
         return ff_fail_memory(write->err);
-    if (!ff_palette_init(&painter->palette, profile, scene->options, write->err) ||
-        !split_waiting(painter) ||
+    if (!preparation.has_palette || !split_waiting(painter) ||
         (painter->keeps_map && !ff_palette_map_read(&painter->map, write->err)))
         return false;
-    ff_add_heading(scene, profile);
+    ff_add_heading(scene, profile, painter->sizes);
     summarize(painter, &scene->summary);
     add_legend(painter);
     return true;
@@ -163,10 +190,12 @@ static bool find_waiting_boxes(struct ff_painter *painter)
 bool ff_painter_build_view(struct ff_painter *painter, double min_size)
 {
     struct ff_error *err = painter->scene->err;
-    double *sizes = ff_node_sizes(painter->profile, painter->profile->primary);
+    double *sizes = painter->sizes ? painter->sizes
+                                   : ff_node_sizes(painter->profile, painter->profile->primary);
     bool ok = sizes ? ff_view_build(&painter->view, painter->profile, sizes, min_size, err)
                     : ff_fail_memory(err);
     free(sizes);
+    painter->sizes = NULL;
     return ok && (!painter->waiting_stacks || find_waiting_boxes(painter)) &&
            (painter->palette.colors != FF_COLORS_CHAIN || find_wakers(painter));
 }
@@ -181,6 +210,8 @@ void ff_painter_forget_view(struct ff_painter *painter)
     ff_view_free(&painter->view);
     free(painter->waiting);
     free(painter->wakers);
+    free(painter->sizes);
+    painter->sizes = NULL;
     painter->view = (struct ff_view){0};
     painter->waiting = painter->wakers = NULL;
 }

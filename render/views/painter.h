@@ -12,6 +12,7 @@ struct ff_painter {
     struct ff_column column; /* the one shown; empty if the profile is */
     const char *unit;
     ff_value whole; /* the weight that counts as 100% */
+    double *sizes;  /* by profile node, until a view is built or forgotten */
     struct ff_view view;
 
     struct ff_palette palette;

@@ -42,16 +42,32 @@ void ff_escape_plain(struct ff_buf *buf, struct ff_span text)
     }
 }
 
-/* Copies the leading bytes that need no care in XML or JSON, which in most names is all. */
-static void copy_ordinary(struct ff_buf *buf, struct ff_span *text)
+typedef signed char sixteen_bytes __attribute__((vector_size(16)));
+
+/* It serves a signed byte and a vector of them alike. Bytes beyond ASCII are negative. */
+#define NEEDS_CARE(c)                                                                              \
+    (((c) < 0x20) | ((c) == 0x7f) | ((c) == '<') | ((c) == '>') | ((c) == '&') | ((c) == '"') |    \
+     ((c) == '\'') | ((c) == '\\'))
+
+size_t ff_ordinary_length(struct ff_span text)
 {
     size_t len = 0;
-    for (; len < text->len; len++) {
-        unsigned char c = (unsigned char)text->ptr[len];
-        if (c < 0x20 || c >= 0x7f || c == '<' || c == '>' || c == '&' || c == '"' || c == '\'' ||
-            c == '\\')
+    for (sixteen_bytes some; len + sizeof some <= text.len; len += sizeof some) {
+        uint64_t found[2];
+        memcpy(&some, text.ptr + len, sizeof some);
+        some = NEEDS_CARE(some);
+        memcpy(found, &some, sizeof found);
+        if (found[0] | found[1])
             break;
     }
+    while (len < text.len && !NEEDS_CARE((signed char)text.ptr[len]))
+        len++;
+    return len;
+}
+
+static void copy_ordinary(struct ff_buf *buf, struct ff_span *text)
+{
+    size_t len = ff_ordinary_length(*text);
     ff_buf_add(buf, text->ptr, len);
     *text = ff_span_from(*text, len);
 }

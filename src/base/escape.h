@@ -18,4 +18,7 @@ void ff_escape_csv(struct ff_buf *buf, struct ff_span text);
 /* The inside of a quoted DOT string. */
 void ff_escape_dot(struct ff_buf *buf, struct ff_span text);
 
+/* How many leading bytes need no care in XML or JSON, which in most names is all. */
+size_t ff_ordinary_length(struct ff_span text);
+
 #endif

@@ -1,4 +1,5 @@
 #include "serve/api.h"
+#include "base/parallel.h"
 
 #include "analysis/lines/line_costs.h"
 #include "base/escape.h"
@@ -93,7 +94,8 @@ static bool get_data(const struct call *call)
     bool ok = api->feed->load(api->feed, &demand, &profile, call->err) &&
               ff_restore_call_order(&profile, &api->settings->filter, call->err);
     const struct ff_profile *named = ok ? name_functions(call, &names, &profile) : NULL;
-    ok = named && ff_payload_write(&call->response->body, named, &options, call->err);
+    ok = named && ff_payload_write(&call->response->body, named, &options,
+                                   ff_thread_count(api->settings->read.threads), call->err);
     ff_view_names_end(&names);
     ff_profile_free(&profile);
     pthread_mutex_unlock(&api->working);
