@@ -35,24 +35,38 @@ static bool find_waiting(struct ff_flame_tree *tree)
     return tree->waiting;
 }
 
+/* The view has every node, so a table of exact sums would be large. Each node's sum is kept in the
+ * room of its total until it is complete. */
+static void add_up(struct ff_flame_tree *tree, ff_column_id column)
+{
+    typedef ff_value __attribute__((may_alias)) exact_sum;
+    _Static_assert(sizeof(exact_sum) == sizeof *tree->total, "a sum takes the room of a total");
+    const struct ff_view *view = &tree->frames.view;
+    exact_sum *sums = memset(tree->total, 0, view->nodes.count * sizeof *sums);
+    for (size_t i = 0; i < tree->profile.rows.count; i++) {
+        const struct ff_row *row = &tree->profile.rows.items[i];
+        if (row->column == column)
+            sums[view->index[row->node]] += row->weight;
+    }
+    for (size_t node = 0; node < view->nodes.count; node++)
+        tree->self[node].side[FF_AFTER] = sums[node] ? ff_value_to_double(sums[node]) : 0;
+    for (size_t node = view->nodes.count; node-- > 0;) {
+        ff_value total = sums[node];
+        if (node)
+            sums[view->nodes.items[node].parent] += total;
+        tree->total[node] = (struct ff_amounts){.side[FF_AFTER] = ff_value_to_double(total)};
+    }
+}
+
 bool ff_flame_tree_choose(struct ff_flame_tree *tree, ff_column_id column, struct ff_error *err)
 {
     struct ff_profile *profile = &tree->profile;
-    const struct ff_view *view = &tree->frames.view;
     profile->primary = column;
     tree->unit = tree->options.draw->countname ? tree->options.draw->countname
                                                : ff_column_unit(profile, column);
     if (!*tree->unit)
         tree->unit = ff_plain_unit(profile, tree->options.diff);
-    struct ff_cost *costs = ff_view_costs(view, profile, column);
-    if (!costs)
-        return ff_fail_memory(err);
-    for (size_t node = 0; node < view->nodes.count; node++) {
-        tree->self[node].side[FF_AFTER] =
-            costs[node].self ? ff_value_to_double(costs[node].self) : 0;
-        tree->total[node].side[FF_AFTER] = ff_value_to_double(costs[node].total);
-    }
-    free(costs);
+    add_up(tree, column);
     return ff_palette_init(&tree->palette, profile, tree->options.draw, err) &&
            (find_waiting(tree) || ff_fail_memory(err));
 }

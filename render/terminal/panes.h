@@ -96,7 +96,6 @@ static inline int ff_pane_bottom(const struct ff_viewer *viewer)
 void ff_viewer_visit(struct ff_viewer *viewer, enum ff_pane_id pane, ff_str function);
 /* Records running out of memory, and returns `ok`. */
 bool ff_viewer_allocated(struct ff_viewer *viewer, bool ok);
-/* Draws everything now, as before a long wait. */
 void ff_viewer_draw(struct ff_viewer *viewer);
 /* The two lines on the selection: a name, and then `text`, which this empties. */
 void ff_viewer_describe(struct ff_viewer *viewer, struct ff_span name);

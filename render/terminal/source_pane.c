@@ -107,10 +107,10 @@ static void seek_heat(struct ff_source_pane *source, bool backwards)
 static void enter_source(struct ff_viewer *viewer, bool refresh)
 {
     struct ff_source_pane *source = &viewer->source;
-    struct ff_error err;
+    struct ff_error err = {0};
     forget_function(source);
     if (!list_function(viewer, &err))
-        ff_viewer_say(viewer, ff_error_text(&err).text);
+        ff_viewer_say(viewer, err.kind ? ff_error_text(&err).text : "reading lines\u2026");
     if (refresh)
         return;
     source->scroll = (struct ff_scroll){0};

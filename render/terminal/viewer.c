@@ -231,11 +231,16 @@ static bool follow_size(struct ff_viewer *viewer)
 
 void ff_viewer_show_wait(struct ff_viewer *viewer, const char *text)
 {
-    if (!follow_size(viewer))
+    if (viewer->pane == FF_PANE_SOURCE)
+        ff_viewer_say(viewer, text);
+}
+
+void ff_viewer_take_lines(struct ff_viewer *viewer)
+{
+    if (viewer->pane != FF_PANE_SOURCE)
         return;
-    ff_viewer_say(viewer, text);
-    ff_viewer_draw(viewer);
     viewer->message.len = 0;
+    ff_source_pane.enter(viewer, false);
 }
 
 bool ff_viewer_update(struct ff_viewer *viewer, struct ff_error *err)

@@ -15,7 +15,8 @@ struct ff_viewer_options {
     struct ff_sources *sources;
     bool live;
     /* Gives the profile that is shown, but with its lines. It is called when source is first asked
-     * for, since lines are slow to read. NULL after a failure. */
+     * for, since lines are slow to read. NULL after a failure; or, with no error set, while they
+     * are being read: ff_viewer_take_lines() is then due when that ends. */
     const struct ff_profile *(*with_lines)(void *context, struct ff_error *err);
     void *context;
 };
@@ -36,8 +37,9 @@ bool ff_viewer_replace(struct ff_viewer *viewer, const struct ff_profile *profil
 bool ff_viewer_update(struct ff_viewer *viewer, struct ff_error *err);
 /* Shows a message until the next key. */
 void ff_viewer_say(struct ff_viewer *viewer, const char *text);
-/* Draws a message at once, for as long as with_lines() is at work. */
+/* Says how far the reading of lines has got, if the source is what is shown. */
 void ff_viewer_show_wait(struct ff_viewer *viewer, const char *text);
+void ff_viewer_take_lines(struct ff_viewer *viewer);
 /* Whether the user has frozen a live view. */
 bool ff_viewer_is_frozen(const struct ff_viewer *viewer);
 /* Gives the terminal back. Accepts NULL. */

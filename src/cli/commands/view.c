@@ -53,11 +53,24 @@ struct loaded {
     const struct ff_profile *named;
 };
 
+/* The second reading of the files, for their lines. It has a thread of its own, so that keys are
+ * answered meanwhile. */
+struct rereading {
+    bool running;
+    pthread_t thread;
+    int64_t start;
+    atomic_int percent;
+    struct ff_invocation invocation;
+    struct ff_diag diag;
+    struct ff_error err;
+};
+
 struct session {
     struct ff_invocation *invocation;
     struct view_options *own;
     struct loaded *shown, *with_lines;
     bool shown_has_lines;
+    struct rereading rereading;
     struct ff_sources sources;
     struct ff_viewer *viewer;
     struct ff_feed *feed;
@@ -189,7 +202,8 @@ static bool is_signalled(struct session *session)
     for (struct signalfd_siginfo caught; read(session->signals, &caught, sizeof caught) > 0;) {
         if (caught.ssi_signo == SIGWINCH)
             continue;
-        session->fatal_signal = caught.ssi_signo == SIGINT ? 0 : (int)caught.ssi_signo;
+        session->fatal_signal =
+            caught.ssi_signo == SIGINT && !session->rereading.running ? 0 : (int)caught.ssi_signo;
         return true;
     }
     return false;
@@ -203,14 +217,6 @@ static void end_by_signal(const struct session *session, int number)
     pthread_sigmask(SIG_SETMASK, &session->original_mask, NULL);
 }
 
-/* The second reading of the files. It has a thread of its own, because most of its time can go to
- * debug information, during which it reports nothing. */
-struct rereading {
-    struct session *session;
-    struct ff_error *err;
-    atomic_int percent;
-};
-
 static void note_percent(void *context, const char *unit, uint64_t done, uint64_t total)
 {
     (void)unit;
@@ -220,62 +226,65 @@ static void note_percent(void *context, const char *unit, uint64_t done, uint64_
 
 static void *reread(void *context)
 {
-    struct rereading *rereading = context;
-    struct session *session = rereading->session;
-    struct ff_invocation again = *session->invocation;
-    /* Its warnings would only repeat those of the first reading. */
-    again.diag = &(struct ff_diag){.progress = note_percent, .context = rereading};
-    again.err = rereading->err;
-    session->with_lines = load(session, &again, WANTS_OF_SOURCE);
+    struct session *session = context;
+    session->with_lines = load(session, &session->rereading.invocation, WANTS_OF_SOURCE);
     eventfd_write(session->wakes, 1);
     return NULL;
 }
 
-static void show_progress_until_done(struct rereading *rereading)
+static bool start_rereading(struct session *session, struct ff_error *err)
 {
-    struct session *session = rereading->session;
-    struct pollfd events[] = {{.fd = session->wakes, .events = POLLIN},
-                              {.fd = session->signals, .events = POLLIN}};
-    struct ff_buf text = {0};
-    int64_t start = ff_now(CLOCK_MONOTONIC);
-    for (eventfd_t done; eventfd_read(session->wakes, &done) != 0;
-         poll(events, FF_COUNT(events), PROGRESS_MILLISECONDS)) {
-        if (is_signalled(session)) {
-            /* A reading cannot be cancelled, so the process ends with it. */
-            int number = session->fatal_signal ? session->fatal_signal : SIGINT;
-            ff_viewer_close(session->viewer);
-            end_by_signal(session, number);
-            _exit(128 + number);
-        }
-        int percent = rereading->percent;
-        text.len = 0;
-        ff_buf_text(&text, "reading lines\u2026 ");
-        if (percent)
-            ff_buf_printf(&text, "%d%%, ", percent);
-        ff_buf_printf(&text, "%.1f s; Ctrl-C quits",
-                      (double)(ff_now(CLOCK_MONOTONIC) - start) / FF_SECOND);
-        ff_viewer_show_wait(session->viewer, ff_buf_string(&text));
-    }
-    ff_buf_free(&text);
+    struct rereading *rereading = &session->rereading;
+    /* Its warnings would only repeat those of the first reading. */
+    *rereading = (struct rereading){.start = ff_now(CLOCK_MONOTONIC),
+                                    .invocation = *session->invocation,
+                                    .diag = {.progress = note_percent, .context = rereading}};
+    rereading->invocation.diag = &rereading->diag;
+    rereading->invocation.err = &rereading->err;
+    errno = pthread_create(&rereading->thread, NULL, reread, session);
+    rereading->running = !errno;
+    return rereading->running || ff_fail_errno(err, "cannot start a thread");
 }
 
 static const struct ff_profile *with_lines(void *context, struct ff_error *err)
 {
     struct session *session = context;
+    struct rereading *rereading = &session->rereading;
     if (session->shown_has_lines)
         return session->shown->named;
-    if (!session->with_lines) {
-        struct rereading rereading = {.session = session, .err = err};
-        pthread_t thread;
-        errno = pthread_create(&thread, NULL, reread, &rereading);
-        if (errno) {
-            ff_fail_errno(err, "cannot start a thread");
-            return NULL;
-        }
-        show_progress_until_done(&rereading);
-        pthread_join(thread, NULL);
+    if (rereading->running)
+        return NULL;
+    if (session->with_lines)
+        return session->with_lines->named;
+    /* A failure is told once, and the next request tries again. */
+    if (rereading->err.kind)
+        ff_fail_as(err, &rereading->err, NULL);
+    else
+        start_rereading(session, err);
+    if (!rereading->running)
+        rereading->err = (struct ff_error){0};
+    return NULL;
+}
+
+static void follow_rereading(struct session *session)
+{
+    struct rereading *rereading = &session->rereading;
+    eventfd_t done;
+    if (eventfd_read(session->wakes, &done) == 0) {
+        pthread_join(rereading->thread, NULL);
+        rereading->running = false;
+        ff_viewer_take_lines(session->viewer);
+        return;
     }
-    return session->with_lines ? session->with_lines->named : NULL;
+    int percent = rereading->percent;
+    struct ff_buf text = {0};
+    ff_buf_text(&text, "reading lines\u2026 ");
+    if (percent)
+        ff_buf_printf(&text, "%d%%, ", percent);
+    ff_buf_printf(&text, "%.1f s",
+                  (double)(ff_now(CLOCK_MONOTONIC) - rereading->start) / FF_SECOND);
+    ff_viewer_show_wait(session->viewer, ff_buf_string(&text));
+    ff_buf_free(&text);
 }
 
 /* Files are read before signals are caught, so that Ctrl-C ends a long read. */
@@ -313,8 +322,11 @@ static bool show_newer(struct session *session)
 
 static void interact(struct session *session)
 {
-    struct pollfd alarms = {.fd = session->alarms, .events = POLLIN};
+    struct pollfd events[] = {{.fd = session->alarms, .events = POLLIN},
+                              {.fd = session->wakes, .events = POLLIN}};
     while (!is_signalled(session)) {
+        if (session->rereading.running)
+            follow_rereading(session);
         pthread_mutex_lock(&session->lock);
         if (session->latest.len)
             ff_viewer_say(session->viewer, ff_buf_string(&session->latest));
@@ -323,7 +335,7 @@ static void interact(struct session *session)
         if (!ff_viewer_update(session->viewer, session->invocation->err))
             return;
         if (!session->feed) {
-            poll(&alarms, 1, -1);
+            poll(events, FF_COUNT(events), session->rereading.running ? PROGRESS_MILLISECONDS : -1);
             continue;
         }
         uint64_t version = ff_live_version(session->feed);
@@ -334,7 +346,7 @@ static void interact(struct session *session)
     }
 }
 
-static void finish(struct session *session)
+static void finish(struct session *session, int status)
 {
     ff_viewer_close(session->viewer);
     pthread_mutex_lock(&session->lock);
@@ -342,6 +354,14 @@ static void finish(struct session *session)
     pthread_mutex_unlock(&session->lock);
     for (struct ff_span rest = ff_buf_view(&session->held); rest.len;)
         ff_warn(session->console, "%s", ff_span_split(&rest, '\0').ptr);
+    if (session->rereading.running) {
+        /* A reading cannot be cancelled, so the process ends with it. */
+        if (session->fatal_signal)
+            end_by_signal(session, session->fatal_signal);
+        if (session->invocation->err->kind)
+            ff_warn(session->console, "%s", ff_error_text(session->invocation->err).text);
+        _exit(status);
+    }
     if (session->feed)
         session->feed->free(session->feed);
     unload(session->shown);
@@ -388,9 +408,9 @@ static int run_view(struct ff_invocation *invocation)
         *invocation->err = (struct ff_error){0};
         interact(&session);
     }
-    bool ok = session.viewer && !invocation->err->kind;
-    finish(&session);
-    return ok ? FF_EXIT_DONE : FF_EXIT_FAILED;
+    int status = session.viewer && !invocation->err->kind ? FF_EXIT_DONE : FF_EXIT_FAILED;
+    finish(&session, status);
+    return status;
 }
 
 const struct ff_command ff_view_command = {

@@ -228,13 +228,16 @@ mouse() {
     contains "$(flamefold diff app.folded new.folded --view flame)" '<svg'
 }
 
-@test "a slow reading of lines shows that time passes, and Ctrl-C ends it" {
+@test "a slow reading of lines shows that time passes, keys still work, and Ctrl-C ends it" {
     start 'flamefold view app.folded'
     shows parse
     rm app.folded
     mkfifo app.folded
     keys s
     shows 'reading lines… ([1-9][0-9]*\.[0-9]|0\.[1-9]) s'
+    keys /
+    keys p a r s
+    shows '/pars'
     keys C-c
     shows 'ended with 130, restored'
 }
