@@ -1,27 +1,33 @@
 #include "filters/read/blocks.h"
 
 #include <errno.h>
-#include <pthread.h>
-#include <unistd.h>
 
 #include "base/parallel.h"
 #include "base/scan.h"
+#include "os/file_copy.h"
 #include "profile/rekey.h"
 
-enum { BLOCK_SIZE = 256 << 10, SMALL_INPUT = 4 * BLOCK_SIZE };
-/* A lane's buffer starts with room for the record that the previous block left unfinished, so that
- * the new block need not be moved. */
-enum { CARRY_ROOM = 64 << 10, BLOCK_START = FF_BLOCK_PADDING + CARRY_ROOM };
+/* The input is handed out in numbered parts. From a pipe, a part is one block. In a file it is a
+ * range of blocks, moved to where records start, so that no thread waits for another. */
+enum { RANGE_SIZE = 4 * FF_BLOCK_SIZE, SEAM_LOOK = 32 << 10 };
+
+/* A line of the input, counted from the start of a part. */
+struct place {
+    size_t part;
+    uint64_t line;
+};
 
 struct lane {
     struct ff_block_worker worker;
     struct ff_profile own;
     struct ff_tree_lane in_tree;
     struct ff_buf buffer;
-    size_t sequence;               /* of its block */
-    size_t skip_sequence;          /* of the block with its first skipped line */
+    struct ff_cutter cutter;       /* for ranges */
+    struct place next;             /* of the next line to parse */
+    struct place skipped;          /* of the block with its first skipped line */
     FF_ARRAY(uint64_t) first_seen; /* by column: the offset of the block that first had it */
-    char apart[FF_CACHE_LINE];     /* from the next lane, which another thread writes to */
+    int errnum;
+    char apart[FF_CACHE_LINE]; /* from the next lane, which another thread writes to */
 };
 
 struct job {
@@ -29,15 +35,13 @@ struct job {
     const struct ff_block_parser *parser;
     struct lane *lanes;
     struct ff_shared_tree tree;
+    size_t ranges; /* 0 if the input is not read by ranges */
 
     pthread_mutex_t lock;
-    pthread_cond_t turn;
-    size_t cut;                     /* blocks that have been cut into a block and a carry */
-    uint64_t offset;                /* of the carry */
-    size_t searched;                /* how much of the carry is known to hold no whole record */
-    struct ff_buf carry;            /* the start of a record, left by the last block */
-    FF_ARRAY(uint32_t) line_counts; /* by block */
-    bool by_offset, done, too_long;
+    struct ff_cutter cutter;        /* for blocks */
+    FF_ARRAY(uint64_t) line_counts; /* by part */
+    struct place long_record;       /* the first, if `too_long` */
+    bool done, too_long;
 };
 
 static void add_now(struct ff_profile *profile, const struct ff_block_sample *sample)
@@ -73,135 +77,140 @@ void ff_block_skip(struct ff_block_worker *worker, struct ff_span line, const ch
     ff_skips_add(&worker->skips, number, line, reason);
 }
 
-static size_t read_at(struct job *job, char *into, uint64_t offset, int *errnum)
-{
-    size_t got = 0;
-    while (got < BLOCK_SIZE) {
-        ssize_t part =
-            pread(job->read->source->file, into + got, BLOCK_SIZE - got, (off_t)(offset + got));
-        if (part < 0 && errno == EINTR)
-            continue;
-        *errnum = part < 0 ? errno : 0;
-        if (part <= 0)
-            break;
-        got += (size_t)part;
-    }
-    return got;
-}
-
-/* Reads the next block, and returns once all blocks before it have been cut. Copying a file out of
- * the page cache costs as much as parsing it, so that is done without the lock. */
-static size_t read_block(struct job *job, struct lane *lane, char *into)
-{
-    struct ff_source *source = job->read->source;
-    if (!job->by_offset)
-        return ff_source_read(source, into, BLOCK_SIZE);
-    uint64_t offset = source->offset + lane->sequence * BLOCK_SIZE;
-    int errnum = 0;
-    pthread_mutex_unlock(&job->lock);
-    size_t got = read_at(job, into, offset, &errnum);
-    ff_lock_soon(&job->lock);
-    while (job->cut < lane->sequence)
-        pthread_cond_wait(&job->turn, &job->lock);
-    if (errnum) {
-        ff_error_set(&source->error, FF_ERROR_FAILED, errnum, "cannot read");
-        source->failed = true;
-    }
-    ff_progress(job->read->diag, "bytes", offset + got,
-                got < BLOCK_SIZE ? offset + got : source->size);
-    return got;
-}
-
-/* Puts the carry before the block of `len` bytes, and returns where the text starts; NULL if the
- * block joined a long record that is not yet worth searching again. */
-static char *join_carry(struct job *job, struct lane *lane, size_t *len)
-{
-    struct ff_buf *carry = &job->carry;
-    char *block = lane->buffer.data + BLOCK_START;
-    if (carry->len <= CARRY_ROOM) {
-        *len += carry->len;
-        return memcpy(block - carry->len, ff_buf_view(carry).ptr, carry->len);
-    }
-    ff_buf_add(carry, block, *len);
-    if (!job->done && carry->len < FF_MIN(2 * job->searched, FF_MAX_LINE))
-        return NULL;
-    *len = carry->len;
-    if (!ff_buf_reserve(&lane->buffer, BLOCK_START + *len + 1 + FF_BLOCK_PADDING))
-        return NULL;
-    return memcpy(lane->buffer.data + BLOCK_START, carry->data, *len);
-}
-
-/* Sets the lane's block to the whole records that end in its block, and carries the rest over. */
-static void cut_block(struct job *job, struct lane *lane, size_t len)
-{
-    job->done = len < BLOCK_SIZE;
-    char *text = join_carry(job, lane, &len);
-    if (!text)
-        return;
-    memset(text - FF_BLOCK_PADDING, '\n', FF_BLOCK_PADDING);
-    if (job->done && *(text + len - 1) != '\n')
-        text[len++] = '\n';
-    memset(text + len, 0, FF_BLOCK_PADDING);
-    size_t whole = job->done ? len : job->parser->whole_records((struct ff_span){text, len});
-    job->carry.len = 0;
-    ff_buf_add(&job->carry, text + whole, len - whole);
-    job->searched = job->carry.len;
-    job->done |= job->too_long = job->carry.len >= FF_MAX_LINE;
-    lane->worker.block = (struct ff_span){text, whole};
-    lane->worker.offset = job->offset;
-    job->offset += whole;
-}
-
-static void parse_block(struct job *job, struct lane *lane)
+/* Returns whether to go on. */
+static bool parse_block(struct job *job, struct lane *lane)
 {
     struct ff_block_worker *worker = &lane->worker;
-    pthread_mutex_unlock(&job->lock);
+    if (!worker->block.len)
+        return true;
     if (!worker->skips.count)
-        lane->skip_sequence = lane->sequence;
+        lane->skipped = lane->next;
     if (worker->lane)
         ff_tree_lane_enter(worker->lane);
-    size_t lines = job->parser->parse(worker);
+    lane->next.line += job->parser->parse(worker);
     if (worker->lane)
         ff_tree_lane_leave(worker->lane);
     add_waiting(worker);
     while (lane->first_seen.count < worker->profile->columns.count &&
            ff_profile_allocated(worker->profile, FF_PUSH(lane->first_seen, worker->offset)))
         continue;
+    return !worker->profile->failure && !(worker->skips.count && worker->options->strict);
+}
+
+static bool cut_block(struct lane *lane, struct ff_cutter *cutter, size_t len, size_t seam)
+{
+    lane->worker.offset = cutter->offset;
+    lane->worker.block = ff_cut_block(cutter, &lane->buffer, len, seam);
+    return ff_profile_allocated(lane->worker.profile,
+                                !lane->buffer.failed && !cutter->carry.failed);
+}
+
+static size_t read_at(const struct job *job, struct lane *lane, uint64_t offset, size_t size)
+{
+    errno = 0;
+    size_t got = ff_read_at(job->read->source->file, ff_block_room(&lane->buffer), size, offset);
+    lane->errnum = got < size && errno != EINTR && !lane->errnum ? errno : lane->errnum;
+    return got;
+}
+
+/* Puts the text that precedes `offset` and belongs to the range in the carry. False if there is no
+ * seam, for then the range before takes this one too. */
+static bool start_range(const struct job *job, struct lane *lane, uint64_t offset)
+{
+    static const size_t looks[] = {SEAM_LOOK, FF_BLOCK_SIZE};
+    struct ff_cutter *cutter = &lane->cutter;
+    cutter->carry.len = cutter->searched = 0;
+    cutter->ended = false;
+    cutter->offset = offset;
+    for (size_t i = 0; lane->next.part && i < FF_COUNT(looks); i++) {
+        if (read_at(job, lane, offset - looks[i], looks[i]) < looks[i])
+            break;
+        struct ff_span text = {ff_block_room(&lane->buffer), looks[i]};
+        size_t seam = ff_find_seam(cutter, text);
+        if (seam != FF_NOT_FOUND) {
+            ff_buf_span(&cutter->carry, ff_span_from(text, text.len - seam));
+            cutter->offset -= seam;
+            return true;
+        }
+    }
+    return !lane->next.part;
+}
+
+/* The same seam as start_range() finds, in the block that ends a range. */
+static size_t seam_in_block(struct lane *lane)
+{
+    struct ff_span block = {ff_block_room(&lane->buffer), FF_BLOCK_SIZE};
+    size_t seam = ff_find_seam(&lane->cutter, ff_span_from(block, block.len - SEAM_LOOK));
+    return seam != FF_NOT_FOUND ? seam : ff_find_seam(&lane->cutter, block);
+}
+
+/* Returns whether to go on. */
+static bool parse_range(struct job *job, struct lane *lane)
+{
+    uint64_t start = job->read->source->offset, at = lane->next.part * RANGE_SIZE;
+    if (!start_range(job, lane, start + at))
+        return !lane->errnum;
+    while (!lane->cutter.ended) {
+        size_t len = read_at(job, lane, start + at, FF_BLOCK_SIZE);
+        at += FF_BLOCK_SIZE;
+        bool at_seam =
+            len == FF_BLOCK_SIZE && at % RANGE_SIZE == 0 && at / RANGE_SIZE < job->ranges;
+        if (!cut_block(lane, &lane->cutter, len, at_seam ? seam_in_block(lane) : FF_NOT_FOUND) ||
+            !parse_block(job, lane))
+            return false;
+    }
+    return !lane->errnum && !lane->cutter.too_long;
+}
+
+/* Called with the lock, which it gives up while it parses. Returns whether to go on. */
+static bool read_part(struct job *job, struct lane *lane)
+{
+    struct ff_source *source = job->read->source;
+    bool ok = true, too_long = false;
+    if (job->ranges) {
+        ff_progress(job->read->diag, "bytes", lane->next.part * RANGE_SIZE, source->size);
+        job->done = lane->next.part + 1 == job->ranges;
+    } else {
+        size_t len = ff_source_read(source, ff_block_room(&lane->buffer), FF_BLOCK_SIZE);
+        ok = cut_block(lane, &job->cutter, len, FF_NOT_FOUND);
+        job->done = job->cutter.ended;
+        too_long = job->cutter.too_long;
+    }
+    pthread_mutex_unlock(&job->lock);
+    ok = ok && (job->ranges ? parse_range(job, lane) : parse_block(job, lane));
     ff_lock_soon(&job->lock);
-    job->line_counts.items[lane->sequence] = (uint32_t)lines;
+    job->line_counts.items[lane->next.part] = lane->next.line;
+    if ((too_long || lane->cutter.too_long) &&
+        (!job->too_long || lane->next.part < job->long_record.part)) {
+        job->too_long = true;
+        job->long_record = lane->next;
+    }
+    return ok;
 }
 
 static void work(void *context, unsigned index)
 {
     struct job *job = context;
     struct lane *lane = &job->lanes[index];
-    struct ff_block_worker *worker = &lane->worker;
-    bool ok = ff_buf_reserve(&lane->buffer, BLOCK_START + BLOCK_SIZE + 1 + FF_BLOCK_PADDING);
-    ff_lock_soon(&job->lock);
+    struct ff_profile *profile = lane->worker.profile;
+    bool ok = ff_profile_allocated(profile, ff_block_room(&lane->buffer));
+    pthread_mutex_lock(&job->lock);
     while (ok && !job->done) {
-        lane->sequence = job->line_counts.count;
-        if (!(ok = FF_PUSH(job->line_counts, 0)))
-            break;
-        size_t len = read_block(job, lane, lane->buffer.data + BLOCK_START);
-        worker->block.len = 0;
-        if (!job->done)
-            cut_block(job, lane, len);
-        job->cut++;
-        pthread_cond_broadcast(&job->turn);
-        if (worker->block.len)
-            parse_block(job, lane);
-        ok = !lane->buffer.failed && !job->carry.failed;
-        job->done |= worker->profile->failure || (worker->skips.count && worker->options->strict);
+        lane->next = (struct place){job->line_counts.count, 0};
+        ok = ff_profile_allocated(profile, FF_PUSH(job->line_counts, 0)) && read_part(job, lane);
     }
     job->done = true;
-    ff_profile_allocated(worker->profile, ok);
+    if (lane->errnum) {
+        ff_error_set(&job->read->source->error, FF_ERROR_FAILED, lane->errnum, "cannot read");
+        job->read->source->failed = true;
+    }
     pthread_mutex_unlock(&job->lock);
 }
 
-static uint64_t lines_before(const struct job *job, size_t sequence)
+static uint64_t lines_before(const struct job *job, struct place place)
 {
-    uint64_t lines = job->read->source->line;
-    for (size_t i = 0; i < sequence; i++)
+    uint64_t lines = job->read->source->line + place.line;
+    for (size_t i = 0; i < place.part; i++)
         lines += job->line_counts.items[i];
     return lines;
 }
@@ -211,7 +220,7 @@ static void gather_skips(struct job *job, struct lane *lane)
     struct ff_skips *all = &job->read->skips, own = lane->worker.skips;
     if (!own.count)
         return;
-    own.line += lines_before(job, lane->skip_sequence);
+    own.line += lines_before(job, lane->skipped);
     uint64_t count = all->count + own.count;
     if (!all->count || own.line < all->line)
         *all = own;
@@ -276,6 +285,7 @@ static bool start_lane(struct job *job, struct lane *lane, const void *shared, u
     struct ff_read *read = job->read;
     lane->worker = (struct ff_block_worker){
         .profile = read->profile, .options = read->options, .shared = shared};
+    lane->cutter = job->cutter;
     if (count > 1) {
         if (!ff_profile_init(&lane->own, read->profile->wants, read->err))
             return false;
@@ -291,6 +301,8 @@ static void read_in_lanes(struct job *job, unsigned count)
 {
     struct ff_profile *profile = job->read->profile;
     ff_parallel(count, work, job);
+    if (job->ranges)
+        ff_progress(job->read->diag, "bytes", 1, 1);
     for (struct lane *lane = job->lanes; lane < job->lanes + count; lane++) {
         job->parser->release(&lane->worker);
         gather_skips(job, lane);
@@ -307,15 +319,17 @@ static void read_in_lanes(struct job *job, unsigned count)
 bool ff_read_blocks(struct ff_read *read, const struct ff_block_parser *parser, const void *shared,
                     bool in_order)
 {
-    bool small =
-        read->source->ended || (read->source->file >= 0 && read->source->size < SMALL_INPUT);
-    unsigned count = in_order || small ? 1 : ff_thread_count(read->options->threads);
+    const struct ff_source *source = read->source;
+    size_t ranges = source->file >= 0 && !source->ended && source->size > source->offset
+                        ? (source->size - source->offset - 1) / RANGE_SIZE + 1
+                        : 0;
+    unsigned count = in_order || source->ended ? 1 : ff_thread_count(read->options->threads);
+    count = ranges && ranges < count ? (unsigned)ranges : count;
     struct job job = {.read = read,
                       .parser = parser,
                       .lock = PTHREAD_MUTEX_INITIALIZER,
-                      .turn = PTHREAD_COND_INITIALIZER,
-                      .offset = read->source->offset,
-                      .by_offset = !small && read->source->file >= 0,
+                      .cutter = {.whole_records = parser->whole_records, .offset = source->offset},
+                      .ranges = ranges > 1 ? ranges : 0,
                       .lanes = calloc(count, sizeof *job.lanes)};
     ff_shared_tree_init(&job.tree, read->profile, count);
     bool ready = job.lanes != NULL;
@@ -325,15 +339,16 @@ bool ff_read_blocks(struct ff_read *read, const struct ff_block_parser *parser, 
         read_in_lanes(&job, count);
     if (job.too_long)
         ff_fail(read->err, "the line or sample at line %ju is longer than the limit of %zu MiB",
-                (uintmax_t)lines_before(&job, job.line_counts.count) + 1, FF_MAX_LINE >> 20);
+                (uintmax_t)lines_before(&job, job.long_record) + 1, FF_MAX_LINE >> 20);
     for (unsigned i = 0; job.lanes && i < count; i++) {
         free(job.lanes[i].worker.state);
         free(job.lanes[i].first_seen.items);
         ff_buf_free(&job.lanes[i].buffer);
+        ff_buf_free(&job.lanes[i].cutter.carry);
         ff_profile_free(&job.lanes[i].own);
     }
     free(job.lanes);
     free(job.line_counts.items);
-    ff_buf_free(&job.carry);
+    ff_buf_free(&job.cutter.carry);
     return !job.too_long;
 }

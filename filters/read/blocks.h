@@ -1,14 +1,12 @@
-/* Reading text on all cores. Threads take turns to read a block small enough to stay in their
+/* Reading text on all cores. Threads read blocks small enough to stay in their
  * cache. They add to one call tree, and keep the rest in profiles of their own, which are added up
  * at the end. */
 #ifndef FF_READ_BLOCKS_H
 #define FF_READ_BLOCKS_H
 
+#include "filters/read/cutter.h"
 #include "filters/read/reader.h"
 #include "profile/shared_tree.h"
-
-/* This many readable bytes lie on each side of a block. The byte before it is a newline. */
-enum { FF_BLOCK_PADDING = 64 };
 
 enum { FF_BLOCK_WAITING = 4 };
 
@@ -29,7 +27,7 @@ struct ff_block_worker {
     const struct ff_read_options *options;
     const void *shared; /* as passed to ff_read_blocks() */
     void *state;        /* the parser's own, zeroed at first */
-    /* Whole records, ending in a newline. */
+    /* Whole records, ending in a newline, with the padding that cutter.h describes. */
     struct ff_span block;
     uint64_t offset; /* of the block in the input */
 
@@ -40,8 +38,7 @@ struct ff_block_worker {
 
 struct ff_block_parser {
     size_t state_size;
-    /* The length of the longest start of `text` that holds only whole records; 0 if none does. */
-    size_t (*whole_records)(struct ff_span text);
+    ff_whole_records *whole_records; /* NULL if each line is a record */
     /* Returns the number of lines in the block. */
     size_t (*parse)(struct ff_block_worker *worker);
     void (*release)(struct ff_block_worker *worker);
@@ -63,10 +60,5 @@ static inline ff_node_id ff_block_child(struct ff_block_worker *worker, ff_node_
 void ff_block_add(struct ff_block_worker *worker, const struct ff_block_sample *sample);
 /* Counts `line`, which lies in the block, as unreadable. */
 void ff_block_skip(struct ff_block_worker *worker, struct ff_span line, const char *reason);
-/* A `whole_records` for formats with one record a line. */
-static inline size_t ff_whole_lines(struct ff_span text)
-{
-    return ff_span_last_index(text, '\n') + 1;
-}
 
 #endif

@@ -221,8 +221,8 @@ static void release(struct ff_block_worker *worker)
 
 static bool read_lines(struct ff_read *read, unsigned counts)
 {
-    static const struct ff_block_parser parser = {sizeof(struct parser), ff_whole_lines,
-                                                  parse_block, release};
+    static const struct ff_block_parser parser = {sizeof(struct parser), NULL, parse_block,
+                                                  release};
     struct layout layout = {counts, counts == 1 && (read->profile->wants & FF_WANT_ORDER)};
     if (layout.ordered)
         read->profile->timeline.clock = FF_CLOCK_ORDER;
