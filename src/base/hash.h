@@ -39,7 +39,7 @@ static inline uint64_t ff_hash_pair(uint64_t a, uint64_t b)
  *             return id;
  *     ff_index_add(&index, hash, new_id);
  *
- * A zeroed index is empty. */
+ * A zeroed index is empty. Any other has a multiple of 64 slots. */
 struct ff_index {
     struct ff_index_slot {
         _Alignas(8) uint32_t tag; /* aligned so that threads can exchange a whole slot */
@@ -112,8 +112,12 @@ static inline uint32_t ff_map_get(const struct ff_map *map, uint64_t a, uint64_t
 /* Starts to load what ff_map_get() will need. */
 static inline void ff_map_prefetch(const struct ff_map *map, uint64_t a, uint64_t b)
 {
-    if (map->slots)
-        ff_prefetch(&map->slots[(ff_hash_pair(a, b) >> 32) & map->mask]);
+    if (!map->slots)
+        return;
+    /* A slot may lie across two cache lines, and a lookup often goes on to the next. */
+    const struct ff_map_slot *slot = &map->slots[(ff_hash_pair(a, b) >> 32) & map->mask];
+    ff_prefetch(slot);
+    ff_prefetch(slot + 1);
 }
 
 /* Adds or replaces; false if memory ran out. */

@@ -87,6 +87,24 @@ static void load_share(void *context, unsigned index)
     ff_profile_free(&lane->one);
 }
 
+struct round {
+    struct lane *lanes;
+    size_t distance;
+};
+
+static void add_pair(void *context, unsigned index)
+{
+    const struct round *round = context;
+    struct lane *into = &round->lanes[2 * round->distance * index], *from = into + round->distance;
+    struct ff_merger merger = {.into = into->sum, .from = from->sum};
+    if (!into->err.kind && from->err.kind)
+        into->err = from->err;
+    if (!into->err.kind && from->sum->columns.count)
+        ff_sum_add(&merger, &into->err);
+    ff_merger_free(&merger);
+}
+
+/* Pair by pair, so that many lanes take few rounds. */
 static bool add_lanes(struct job *job, unsigned count, struct ff_error *err)
 {
     struct lane *first_failure = NULL;
@@ -95,14 +113,11 @@ static bool add_lanes(struct job *job, unsigned count, struct ff_error *err)
             (!first_failure || lane->failed_at < first_failure->failed_at))
             first_failure = lane;
     if (first_failure)
-        *err = first_failure->err;
-    bool ok = !first_failure;
-    for (unsigned i = 1; ok && i < count; i++) {
-        struct ff_merger merger = {.into = job->lanes[0].sum, .from = job->lanes[i].sum};
-        ok = !merger.from->columns.count || ff_sum_add(&merger, err);
-        ff_merger_free(&merger);
-    }
-    return ok;
+        return ff_fail_as(err, &first_failure->err, NULL);
+    for (unsigned distance = 1; distance < count; distance *= 2)
+        ff_parallel((count + distance - 1) / (2 * distance), add_pair,
+                    &(struct round){job->lanes, distance});
+    return !job->lanes[0].err.kind || ff_fail_as(err, &job->lanes[0].err, NULL);
 }
 
 static bool load_many(struct ff_profile *profile, struct job *job, struct ff_error *err)

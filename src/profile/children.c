@@ -12,31 +12,40 @@ double *ff_node_sizes(const struct ff_profile *profile, ff_column_id column)
         else if (row->column == column)
             sizes[row->node] += ff_value_to_double(row->weight);
     }
-    for (size_t node = profile->nodes.count - 1; node > 0; node--)
-        sizes[profile->nodes.items[node].parent] += sizes[node];
+    /* Most nodes follow their parent. Their size is then carried, not stored and loaded again. */
+    const struct ff_node *nodes = profile->nodes.items;
+    double carried = 0;
+    for (size_t node = profile->nodes.count - 1; node > 0; node--) {
+        sizes[node] = carried += sizes[node];
+        if (nodes[node].parent != node - 1) {
+            sizes[nodes[node].parent] += carried;
+            carried = 0;
+        }
+    }
+    sizes[FF_ROOT] += carried;
     return sizes;
 }
 
-bool ff_children_link(struct ff_children *children, const struct ff_profile *profile,
-                      const double *sizes)
+/* The children that are not first are exactly those in the index. */
+ff_node_id *ff_next_siblings(const struct ff_profile *profile)
 {
-    size_t count = profile->nodes.count;
-    children->first = ff_zeroed(count, 2 * sizeof *children->first);
-    if (!children->first)
-        return false;
-    children->next = children->first + count;
-    for (ff_node_id node = (ff_node_id)count - 1; node > 0; node--) {
-        if (sizes[node] > 0) {
-            ff_node_id parent = profile->nodes.items[node].parent;
-            children->next[node] = children->first[parent];
-            children->first[parent] = node;
+    enum { BATCH = 64 };
+    const struct ff_index *index = &profile->node_index;
+    const struct ff_node *nodes = profile->nodes.items;
+    ff_node_id *next = ff_zeroed(profile->nodes.count, sizeof *next);
+    for (size_t at = 0; next && index->slots && at <= index->mask; at += BATCH) {
+        /* Gathered without a branch, so that the cache misses below can overlap. */
+        ff_node_id ids[BATCH];
+        size_t count = 0;
+        for (size_t i = at; i < at + BATCH; i++) {
+            ids[count] = index->slots[i].id_plus_one - 1;
+            count += ids[count] != FF_NONE;
+        }
+        for (size_t i = 0; i < count; i++) {
+            ff_node_id first = nodes[nodes[ids[i]].parent].first_child;
+            next[ids[i]] = next[first];
+            next[first] = ids[i];
         }
     }
-    return true;
-}
-
-void ff_children_free(struct ff_children *children)
-{
-    free(children->first);
-    *children = (struct ff_children){0};
+    return next;
 }

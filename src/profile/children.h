@@ -1,4 +1,4 @@
-/* The tree seen from the top: each node's children, among the nodes that have weight. */
+/* The tree seen from the top: each node's weight and children. */
 #ifndef FF_PROFILE_CHILDREN_H
 #define FF_PROFILE_CHILDREN_H
 
@@ -11,14 +11,9 @@
  * array; NULL if memory ran out. */
 double *ff_node_sizes(const struct ff_profile *profile, ff_column_id column);
 
-/* Lists linked in no particular order and ended by 0. */
-struct ff_children {
-    ff_node_id *first, *next;
-};
-
-/* Links the nodes whose size is above 0. False if memory ran out. */
-bool ff_children_link(struct ff_children *children, const struct ff_profile *profile,
-                      const double *sizes);
-void ff_children_free(struct ff_children *children);
+/* By node: the next child of its parent, or 0. The lists start at `first_child`, are in no
+ * particular order, and include unused nodes. The caller frees the array; NULL if memory ran out.
+ */
+ff_node_id *ff_next_siblings(const struct ff_profile *profile);
 
 #endif

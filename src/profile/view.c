@@ -13,7 +13,7 @@ struct builder {
     struct ff_view *view;
     const struct ff_profile *profile;
     const double *sizes;
-    struct ff_children children;
+    ff_node_id *next_sibling;
     FF_ARRAY(struct candidate) pending;
     FF_ARRAY(ff_node_id) group;
 };
@@ -70,9 +70,10 @@ static bool place_group(struct builder *b, uint32_t parent)
     for (size_t i = 0; i < b->group.count; i++) {
         ff_node_id node = b->group.items[i];
         view->index[node] = index;
-        for (ff_node_id child = b->children.first[node]; child; child = b->children.next[child]) {
+        for (ff_node_id child = profile->nodes.items[node].first_child; child;
+             child = b->next_sibling[child]) {
             ff_str name = profile->frames.items[profile->nodes.items[child].frame].name;
-            if (!FF_PUSH(b->pending, (struct candidate){child, name, index}))
+            if (b->sizes[child] > 0 && !FF_PUSH(b->pending, (struct candidate){child, name, index}))
                 return false;
         }
     }
@@ -86,9 +87,11 @@ bool ff_view_build(struct ff_view *view, const struct ff_profile *profile, const
                    double min_size, struct ff_error *err)
 {
     *view = (struct ff_view){.index = ff_unset_ids(profile->nodes.count)};
-    struct builder b = {.view = view, .profile = profile, .sizes = sizes};
-    bool ok = view->index && ff_children_link(&b.children, profile, sizes) &&
-              FF_PUSH(b.group, FF_ROOT) && place_group(&b, 0);
+    struct builder b = {.view = view,
+                        .profile = profile,
+                        .sizes = sizes,
+                        .next_sibling = ff_next_siblings(profile)};
+    bool ok = view->index && b.next_sibling && FF_PUSH(b.group, FF_ROOT) && place_group(&b, 0);
     while (ok && b.pending.count) {
         uint32_t parent = b.pending.items[b.pending.count - 1].parent;
         double size;
@@ -98,7 +101,7 @@ bool ff_view_build(struct ff_view *view, const struct ff_profile *profile, const
         struct ff_view_node *parent = &view->nodes.items[view->nodes.items[i].parent];
         parent->end = FF_MAX(parent->end, view->nodes.items[i].end);
     }
-    ff_children_free(&b.children);
+    free(b.next_sibling);
     free(b.pending.items);
     free(b.group.items);
     if (!ok)

@@ -88,3 +88,21 @@ agree() {
 workload() {
     "$BENCH/workload" "$@"
 }
+
+# serial_share ARGUMENT...: the percentage of flamefold's work that only one thread can do. On two
+# threads a run takes s + p/2 and uses s + p of CPU time, so s is twice the one less the other.
+# Waiting for a lock or for the disk counts as serial.
+serial_share() {
+    local TIMEFORMAT='%3R %3U %3S' run
+    for ((run = 0; run <= ${RUNS:-5} * 2; run++)); do
+        { time flamefold "$@" --threads 2 >/dev/null 2>&1; } 2>&1
+    done | awk '{ print 100 * (2 * $1 - $2 - $3) / ($2 + $3) }' | median
+}
+
+# cpu_seconds ARGUMENT...: the median CPU time of flamefold.
+cpu_seconds() {
+    local TIMEFORMAT='%3U %3S' run
+    for ((run = 0; run < ${RUNS:-5}; run++)); do
+        { time flamefold "$@" >/dev/null 2>&1; } 2>&1
+    done | awk '{ print $1 + $2 }' | median
+}

@@ -1,5 +1,5 @@
 # Each path that people use, against the cost of reading the bytes or against our own simplest path.
-workload tsc.txt tsc.data py.data
+workload tsc.txt tsc.folded tsc.data py.data
 
 # over WHAT OUR_COMMAND BASE_COMMAND LIMIT: how many times as long the first takes.
 over() {
@@ -13,6 +13,7 @@ over "tsc.txt to SVG, over wc -l" 'flamefold render tsc.txt' 'wc -l tsc.txt' 2.0
 over "the same from a pipe, over cat | cat" 'cat tsc.txt | flamefold render' 'cat tsc.txt | cat' 1.3
 race "two threads against one" 'flamefold render --threads 2 tsc.txt' 'flamefold render --threads 1 tsc.txt' 1.7
 over "fold | filter | render, over render" 'flamefold fold tsc.txt | flamefold filter | flamefold render' 'flamefold render tsc.txt' 2.0
+figure "of which its two pipes alone, cat tsc.folded | cat | cat" "$(seconds 'cat tsc.folded | cat | cat')" s
 [[ -s tsc.txt.gz ]] || gzip -k tsc.txt
 over "gzipped text, over plain" 'flamefold render tsc.txt.gz' 'flamefold render tsc.txt' 1.7
 over "tsc.data to PNG, over SVG" 'flamefold render tsc.data --to png' 'flamefold render tsc.data' 1.25
