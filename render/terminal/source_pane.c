@@ -130,6 +130,15 @@ static void explain_missing_instructions(struct ff_viewer *viewer)
         ff_viewer_say(viewer, source->instructions.codes.items[0].trouble);
 }
 
+void ff_viewer_take_lines(struct ff_viewer *viewer)
+{
+    if (viewer->pane != FF_PANE_SOURCE)
+        return;
+    viewer->message.len = 0;
+    enter_source(viewer, false);
+    explain_missing_instructions(viewer);
+}
+
 static void press_in_source(struct ff_viewer *viewer, struct ff_key_press press)
 {
     struct ff_source_pane *source = &viewer->source;

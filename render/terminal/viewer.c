@@ -235,14 +235,6 @@ void ff_viewer_show_wait(struct ff_viewer *viewer, const char *text)
         ff_viewer_say(viewer, text);
 }
 
-void ff_viewer_take_lines(struct ff_viewer *viewer)
-{
-    if (viewer->pane != FF_PANE_SOURCE)
-        return;
-    viewer->message.len = 0;
-    ff_source_pane.enter(viewer, false);
-}
-
 bool ff_viewer_update(struct ff_viewer *viewer, struct ff_error *err)
 {
     /* A terminal that has hung up has no size. */
