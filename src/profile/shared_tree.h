@@ -1,8 +1,9 @@
 /* One call tree that several threads add to at once, so that no trees have to be merged afterwards.
  *
  * Each thread has a lane and a profile of its own for strings, frames, labels, columns and rows.
- * Only nodes go straight into the shared profile, so the lane's rows name the shared nodes. The
- * shared profile must not be used in any other way until ff_shared_tree_finish(). */
+ * Only nodes go straight into the shared profile, so the lane's rows name the shared nodes. Until
+ * ff_shared_tree_finish(), the shared profile's nodes must not be used in any other way, and the
+ * rest of it only under a lock. */
 #ifndef FF_PROFILE_SHARED_TREE_H
 #define FF_PROFILE_SHARED_TREE_H
 
@@ -46,8 +47,17 @@ ff_frame_id ff_tree_lane_share_frame(struct ff_tree_lane *lane, ff_frame_id own)
 ff_node_id ff_tree_lane_find_or_add(struct ff_tree_lane *lane, ff_node_id parent,
                                     ff_frame_id shared);
 
-/* ff_child() in the shared tree, for a frame of the lane's own profile. A failure is noted there.
- */
+/* ff_child() in the shared tree. A failure is noted in the lane's own profile. */
+static inline ff_node_id ff_tree_lane_shared_child(struct ff_tree_lane *lane, ff_node_id parent,
+                                                   ff_frame_id shared)
+{
+    ff_node_id first = __atomic_load_n(&lane->nodes[parent].first_child, __ATOMIC_ACQUIRE);
+    return first && lane->nodes[first].frame == shared
+               ? first
+               : ff_tree_lane_find_or_add(lane, parent, shared);
+}
+
+/* The same for a frame of the lane's own profile. */
 static inline ff_node_id ff_tree_lane_child(struct ff_tree_lane *lane, ff_node_id parent,
                                             ff_frame_id own)
 {
@@ -55,10 +65,7 @@ static inline ff_node_id ff_tree_lane_child(struct ff_tree_lane *lane, ff_node_i
     ff_frame_id frame = own < known->count && known->items[own] != FF_NONE
                             ? known->items[own]
                             : ff_tree_lane_share_frame(lane, own);
-    ff_node_id first = __atomic_load_n(&lane->nodes[parent].first_child, __ATOMIC_ACQUIRE);
-    return first && lane->nodes[first].frame == frame
-               ? first
-               : ff_tree_lane_find_or_add(lane, parent, frame);
+    return ff_tree_lane_shared_child(lane, parent, frame);
 }
 
 #endif

@@ -72,6 +72,9 @@ static const struct rule {
 #define CPU_INTERVAL (10 * FF_MILLISECOND)
 #define WALL_INTERVAL (50 * FF_MILLISECOND)
 
+/* A sample's target is a column above, a park, or one of the profile's columns in our own files. */
+enum { TARGET_PARK = COLUMNS, FIRST_OWN_TARGET };
+
 enum state { STATE_OTHER, STATE_DEFAULT, STATE_SLEEPING };
 
 /* How to read the events of one type in the JFR chunk at hand. */
@@ -85,13 +88,13 @@ struct ff_jfr_plan {
     int64_t weight_unit;
     uint64_t unread; /* events with a stack that count in no column */
     /* In our own files: the column, the weight of an event with none, and what a weight of 1 is. */
-    bool ours;
+    bool ours, counted;
     ff_column_id column;
     uint64_t period;
     ff_value one;
 };
 
-static struct ff_jfr_plan *plan_for(struct ff_jfr_events *r, const struct ff_jfr_type *type)
+static struct ff_jfr_plan *plan_for(const struct ff_jfr_events *r, const struct ff_jfr_type *type)
 {
     return &r->plans[type - r->jfr_chunk->types.items];
 }
@@ -202,6 +205,7 @@ static void read_description(struct ff_jfr_events *r, struct ff_jfr_value event)
     plan->column = ff_column(profile, ff_jfr_field_text(&r->stacks, event, "name"),
                              ff_string(profile, unit).ptr, integer(r, event, "counted"));
     plan->ours = true;
+    plan->counted = !profile->failure && profile->columns.items[plan->column].counted;
     plan->period = (uint64_t)integer(r, event, "period");
     plan->one = integer(r, event, "billionths") ? FF_VALUE_ONE / 1000000000 : FF_VALUE_ONE;
     if (integer(r, event, "primary")) {
@@ -248,7 +252,12 @@ static void survey(struct ff_jfr_events *r)
                                                               : STATE_OTHER;
     }
     r->all_wall = false;
-    for (struct ff_jfr_value event = {0}; ff_jfr_next_event(r->jfr_chunk, &event);) {
+    struct ff_jfr_value event = {0};
+    for (size_t count = 0;; count++) {
+        if (count % FF_JFR_SLICE_EVENTS == 0)
+            ff_profile_allocated(r->profile, FF_PUSH(r->slices, event));
+        if (!ff_jfr_next_event(r->jfr_chunk, &event))
+            break;
         struct ff_jfr_plan *plan = plan_for(r, event.type);
         if (plan->rule)
             r->settings.has[plan->rule->column] = true;
@@ -274,20 +283,6 @@ static void survey(struct ff_jfr_events *r)
                                 r->plans[i].unread);
 }
 
-static void add_to(struct ff_jfr_events *r, struct ff_jfr_sample *sample, enum column column,
-                   uint64_t weight)
-{
-    bool sampled = column <= NATIVE, by_time = r->options->weight == FF_WEIGHT_PERIOD;
-    if (r->ids[column] == FF_NONE) {
-        r->period_unknown |= sampled && by_time && !weight;
-        const char *unit = sampled && by_time && weight ? "nanoseconds" : columns[column].unit;
-        r->ids[column] = ff_column(r->profile, ff_span_of(columns[column].name), unit, true);
-    }
-    if (sampled && (!by_time || ff_column_unit(r->profile, r->ids[column])[0] == 's'))
-        weight = 1;
-    ff_jfr_enqueue(&r->queue, sample, r->ids[column], ff_value_of(weight));
-}
-
 /* The JDK records every park, and most are idle workers that wait on a condition. */
 static bool is_lock(struct ff_jfr_events *r, ff_frame_id parked_on)
 {
@@ -296,8 +291,35 @@ static bool is_lock(struct ff_jfr_events *r, ff_frame_id parked_on)
            ff_span_starts(name, "java.util.concurrent.Semaphore");
 }
 
-static void add_event(struct ff_jfr_events *r, const struct ff_jfr_plan *plan,
-                      const uint64_t *numbers, struct ff_jfr_sample *sample, ff_frame_id leaf)
+ff_column_id ff_jfr_column_of(struct ff_jfr_events *r, const struct ff_jfr_sample *sample,
+                              ff_frame_id leaf)
+{
+    if (sample->target >= FIRST_OWN_TARGET)
+        return sample->target - FIRST_OWN_TARGET;
+    if (sample->target == TARGET_PARK && !is_lock(r, leaf))
+        return FF_NONE;
+    enum column column = sample->target == TARGET_PARK ? LOCK : sample->target;
+    if (r->ids[column] == FF_NONE) {
+        r->period_unknown |= sample->by_period && !sample->weight;
+        const char *unit =
+            sample->by_period && sample->weight ? "nanoseconds" : columns[column].unit;
+        r->ids[column] = ff_column(r->profile, ff_span_of(columns[column].name), unit, true);
+    }
+    return r->ids[column];
+}
+
+static void weigh(const struct ff_jfr_events *r, struct ff_jfr_sample *sample, uint32_t target,
+                  uint64_t weight)
+{
+    bool sampled = target <= NATIVE;
+    sample->target = target;
+    sample->by_period = sampled && r->options->weight == FF_WEIGHT_PERIOD;
+    sample->weight = ff_value_of(sampled && !sample->by_period ? 1 : weight);
+}
+
+/* Completes `sample`, and perhaps one after it. Returns how many there are. */
+static size_t decode_event(const struct ff_jfr_events *r, const struct ff_jfr_plan *plan,
+                           const uint64_t *numbers, struct ff_jfr_sample *sample)
 {
     enum column column = plan->rule->column;
     enum state state = plan->state != FF_JFR_NO_FIELD && numbers[plan->state] < FF_COUNT(r->states)
@@ -321,33 +343,34 @@ static void add_event(struct ff_jfr_events *r, const struct ff_jfr_plan *plan,
                            : ff_jfr_span(r->jfr_chunk, sample->count - 1, (int64_t)weight);
     }
     if (!sample->count)
-        return;
+        return 0;
     /* async-profiler's waits are all in other columns too, so they are listed only on request. */
     bool waits = !r->stacks.has_native_code || r->options->event;
-    if (waits && column == WALL && state == STATE_SLEEPING)
-        add_to(r, sample, OFFCPU, weight ? weight : WALL_INTERVAL);
-    if (waits && column == LOCK && !r->settings.has[WALL] && !r->all_wall)
-        add_to(r, sample, OFFCPU, weight);
-    if (plan->is_park && !is_lock(r, leaf))
-        return;
-    sample->leaf = leaf;
-    add_to(r, sample, column, weight);
+    bool sleeps = waits && column == WALL && state == STATE_SLEEPING;
+    bool blocks = waits && column == LOCK && !r->settings.has[WALL] && !r->all_wall;
+    if (sleeps || blocks) {
+        sample[1] = *sample;
+        sample->leaf_class = 0;
+        weigh(r, sample++, OFFCPU, weight || blocks ? weight : WALL_INTERVAL);
+    }
+    weigh(r, sample, plan->is_park ? TARGET_PARK : column, weight);
+    return sleeps || blocks ? 2 : 1;
 }
 
-static void add_own_event(struct ff_jfr_events *r, const struct ff_jfr_plan *plan,
-                          const uint64_t *numbers, struct ff_jfr_sample *sample, ff_frame_id leaf)
+static size_t decode_own_event(const struct ff_jfr_plan *plan, const uint64_t *numbers,
+                               struct ff_jfr_sample *sample)
 {
-    sample->leaf = leaf;
-    ff_value weight =
+    sample->weight =
         plan->one * (plan->weight == FF_JFR_NO_FIELD ? plan->period : numbers[plan->weight]);
-    sample->count = r->profile->columns.items[plan->column].counted;
-    ff_jfr_enqueue(&r->queue, sample, plan->column, weight);
+    sample->count = plan->counted;
+    sample->target = FIRST_OWN_TARGET + plan->column;
+    return 1;
 }
 
-static void apply_factor(struct ff_jfr_events *r, const struct ff_jfr_plan *plan,
+static void apply_factor(struct ff_jfr_chunk *jfr_chunk, const struct ff_jfr_plan *plan,
                          struct ff_jfr_value event, uint64_t *numbers, struct ff_jfr_sample *sample)
 {
-    struct ff_jfr_value field = ff_jfr_get(r->jfr_chunk, event, "weight");
+    struct ff_jfr_value field = ff_jfr_get(jfr_chunk, event, "weight");
     if (plan->weight == FF_JFR_NO_FIELD) {
         int64_t count = ff_jfr_integer(field);
         sample->count = count > 0 && count <= UINT32_MAX ? (uint32_t)count : 1;
@@ -358,32 +381,30 @@ static void apply_factor(struct ff_jfr_events *r, const struct ff_jfr_plan *plan
         numbers[plan->weight] = (uint64_t)llround(bytes);
 }
 
-static void read_events(struct ff_jfr_events *r)
+void ff_jfr_decode_slice(const struct ff_jfr_events *r, struct ff_jfr_slice *slice)
 {
-    uint64_t numbers[FF_JFR_NUMBERS], thread = 0;
-    ff_labels_id labels = FF_NONE;
-    for (struct ff_jfr_value event = {0};
-         !r->profile->failure && ff_jfr_next_event(r->jfr_chunk, &event);) {
+    struct ff_jfr_chunk *jfr_chunk = &slice->jfr_chunk;
+    struct ff_jfr_sample *sample = slice->samples.items;
+    struct ff_jfr_value event = slice->after;
+    uint64_t numbers[FF_JFR_NUMBERS];
+    for (size_t i = 0; i < FF_JFR_SLICE_EVENTS && ff_jfr_next_event(jfr_chunk, &event); i++) {
         const struct ff_jfr_plan *plan = plan_for(r, event.type);
         if (!plan->rule && !plan->ours)
             continue;
         struct ff_cursor cursor = ff_jfr_cursor(event);
-        ff_jfr_numbers(r->jfr_chunk, event.type, &cursor, numbers);
-        /* Consecutive events are usually from the same thread. */
-        if (labels == FF_NONE || thread != numbers[plan->thread]) {
-            thread = numbers[plan->thread];
-            labels = ff_jfr_thread(&r->stacks, thread);
-        }
-        struct ff_jfr_sample sample = {.stack = numbers[plan->stack],
-                                       .labels = labels,
-                                       .time = ff_jfr_time(r->jfr_chunk, numbers[plan->time]),
-                                       .count = 1};
+        ff_jfr_numbers(jfr_chunk, event.type, &cursor, numbers);
+        *sample = (struct ff_jfr_sample){.stack = numbers[plan->stack],
+                                         .leaf_class = numbers[plan->leaf_class],
+                                         .thread = numbers[plan->thread],
+                                         .time = ff_jfr_time(jfr_chunk, numbers[plan->time]),
+                                         .count = 1,
+                                         .row = FF_NONE};
         if (plan->has_factor)
-            apply_factor(r, plan, event, numbers, &sample);
-        uint64_t leaf = numbers[plan->leaf_class];
-        (plan->ours ? add_own_event : add_event)(r, plan, numbers, &sample,
-                                                 leaf ? ff_jfr_class_frame(&r->stacks, leaf) : 0);
+            apply_factor(jfr_chunk, plan, event, numbers, sample);
+        sample += plan->ours ? decode_own_event(plan, numbers, sample)
+                             : decode_event(r, plan, numbers, sample);
     }
+    slice->samples.count = (size_t)(sample - slice->samples.items);
 }
 
 void ff_jfr_events_init(struct ff_jfr_events *r, struct ff_profile *profile,
@@ -398,7 +419,7 @@ void ff_jfr_survey(struct ff_jfr_events *r, struct ff_jfr_chunk *jfr_chunk,
                    struct ff_jfr_settings *settings)
 {
     r->jfr_chunk = jfr_chunk;
-    r->queue.stacks = &r->stacks;
+
     ff_jfr_stacks_open(&r->stacks, jfr_chunk, r->profile);
     r->plans = ff_zeroed(jfr_chunk->types.count, sizeof *r->plans);
     if (!ff_profile_allocated(r->profile, r->plans))
@@ -414,10 +435,10 @@ void ff_jfr_survey(struct ff_jfr_events *r, struct ff_jfr_chunk *jfr_chunk,
     *settings = r->settings;
 }
 
-void ff_jfr_add_events(struct ff_jfr_events *r)
+void ff_jfr_end_chunk(struct ff_jfr_events *r)
 {
-    read_events(r);
-    ff_jfr_queue_close(&r->queue);
     ff_jfr_stacks_close(&r->stacks);
     free(r->plans);
+    free(r->slices.items);
+    memset(&r->slices, 0, sizeof r->slices);
 }

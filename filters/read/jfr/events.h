@@ -2,11 +2,14 @@
 #ifndef FF_READ_JFR_EVENTS_H
 #define FF_READ_JFR_EVENTS_H
 
-#include "filters/read/jfr/queue.h"
+#include "filters/read/jfr/rows.h"
+#include "filters/read/jfr/stacks.h"
 #include "filters/read/jfr/unread.h"
 #include "filters/read/options.h"
 
 enum { FF_JFR_COLUMNS = 11 };
+/* An event gives at most two samples. */
+enum { FF_JFR_SLICE_EVENTS = 4096, FF_JFR_SLICE_SAMPLES = 2 * FF_JFR_SLICE_EVENTS };
 
 /* Settings that carry over from one JFR chunk to the next. */
 struct ff_jfr_settings {
@@ -29,10 +32,16 @@ struct ff_jfr_events {
 
     struct ff_jfr_chunk *jfr_chunk;
     struct ff_jfr_stacks stacks;
-    struct ff_jfr_queue queue;
-    struct ff_jfr_plan *plans; /* by the type's place */
-    uint8_t states[16];        /* by key */
+    FF_ARRAY(struct ff_jfr_value) slices; /* the event before each */
+    struct ff_jfr_plan *plans;            /* by the type's place */
+    uint8_t states[16];                   /* by key */
     bool all_wall;
+};
+
+struct ff_jfr_slice {
+    struct ff_jfr_chunk jfr_chunk; /* a copy, to note its own fault */
+    struct ff_jfr_value after;
+    FF_ARRAY(struct ff_jfr_sample) samples; /* with room for FF_JFR_SLICE_SAMPLES */
 };
 
 void ff_jfr_events_init(struct ff_jfr_events *events, struct ff_profile *profile,
@@ -41,6 +50,13 @@ void ff_jfr_events_init(struct ff_jfr_events *events, struct ff_profile *profile
  * follow. */
 void ff_jfr_survey(struct ff_jfr_events *events, struct ff_jfr_chunk *jfr_chunk,
                    struct ff_jfr_settings *settings);
-void ff_jfr_add_events(struct ff_jfr_events *events);
+void ff_jfr_add_events(struct ff_jfr_events *events, unsigned threads);
+
+/* The steps of ff_jfr_add_events(). Only the first may run on several threads at once. */
+void ff_jfr_decode_slice(const struct ff_jfr_events *events, struct ff_jfr_slice *slice);
+/* Adds the column if it is new. FF_NONE if the sample counts nowhere. */
+ff_column_id ff_jfr_column_of(struct ff_jfr_events *events, const struct ff_jfr_sample *sample,
+                              ff_frame_id leaf);
+void ff_jfr_end_chunk(struct ff_jfr_events *events);
 
 #endif

@@ -54,6 +54,7 @@ static bool take_jfr_chunk(struct job *job, struct ff_jfr_chunk *jfr_chunk, stru
     job->done = jfr_chunk->fault ||
                 (!jfr_chunk->finished &&
                  !ff_span_equal(ff_span_head(ff_source_peek(source, 4), 4), FF_SPAN(FF_JFR_MAGIC)));
+    jfr_chunk->last = job->done || !ff_source_peek(source, 1).len;
     return true;
 }
 

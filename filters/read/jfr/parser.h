@@ -48,6 +48,7 @@ struct ff_jfr_chunk {
     int64_t start, end; /* nanoseconds from 1970 */
     uint64_t start_ticks, ticks_per_second;
     bool finished;
+    bool last; /* of the file */
     FF_ARRAY(struct ff_jfr_type) types;
     const char *fault;
 

@@ -1,5 +1,6 @@
 /* Java Flight Recorder files from the JDK, async-profiler and ourselves. Threads read whole JFR
- * chunks into profiles of their own, which are added up at the end. */
+ * chunks into profiles of their own, which are added up at the end. Threads that have no chunk help
+ * with the others' (slices.c). */
 #include "filters/read/reader.h"
 #include "base/parallel.h"
 #include "filters/read/jfr/events.h"
@@ -20,6 +21,8 @@ struct reader {
     struct ff_timeline span;
     struct lane *lanes;
     size_t first_columns; /* how many the first JFR chunk gave */
+    unsigned threads;
+    bool in_turn; /* one JFR chunk at a time */
     bool no_memory;
 };
 
@@ -36,13 +39,24 @@ static void survey_jfr_chunk(void *context, unsigned index, struct ff_jfr_chunk 
     ff_timeline_include(&r->span, jfr_chunk->end);
 }
 
+/* A JFR chunk's share of the threads is its share of the file. */
+static unsigned threads_for(const struct reader *r, const struct ff_jfr_chunk *jfr_chunk)
+{
+    const struct ff_source *source = r->read->source;
+    if (r->in_turn || (jfr_chunk->last && !jfr_chunk->offset))
+        return r->threads;
+    uint64_t size = FF_MAX(source->size, jfr_chunk->size);
+    return source->file < 0 ? 1
+                            : (unsigned)FF_MAX((r->threads * jfr_chunk->size + size / 2) / size, 1);
+}
+
 static bool read_jfr_chunk(void *context, unsigned index, struct ff_jfr_chunk *jfr_chunk)
 {
     struct reader *r = context;
     struct ff_jfr_events *events = &r->lanes[index].events;
     if (!events->profile)
         return false;
-    ff_jfr_add_events(events);
+    ff_jfr_add_events(events, threads_for(r, jfr_chunk));
     if (!jfr_chunk->offset)
         r->first_columns = events->profile->columns.count;
     return !events->profile->failure;
@@ -119,9 +133,12 @@ static bool read_jfr(struct ff_read *read)
 {
     /* A column's first sample settles whether it can be weighed by period, and adding up logs of
      * samples would need half as much memory again. */
-    bool alone = read->options->weight == FF_WEIGHT_PERIOD || (read->profile->wants & FF_WANT_TIME);
-    unsigned lanes = alone ? 1 : ff_thread_count(read->options->threads);
+    bool in_turn =
+        read->options->weight == FF_WEIGHT_PERIOD || (read->profile->wants & FF_WANT_TIME);
+    unsigned threads = ff_thread_count(read->options->threads), lanes = in_turn ? 1 : threads;
     struct reader r = {.read = read,
+                       .threads = threads,
+                       .in_turn = in_turn,
                        .span = {.start = INT64_MAX, .end = INT64_MIN},
                        .lanes = ff_zeroed(lanes, sizeof *r.lanes)};
     if (!r.lanes)

@@ -1,9 +1,12 @@
 #include "filters/read/jfr/stacks.h"
 
+#include <stdatomic.h>
+
+#include "base/parallel.h"
 #include "profile/kind_code.h"
 #include "profile/labels.h"
 
-enum { MAX_LABELS = 256 };
+enum { MAX_LABELS = 256, SLOTS_AT_ONCE = 512, CONSTANTS_FOR_A_THREAD = 2048 };
 
 static struct ff_span text_of(struct ff_jfr_stacks *s, struct ff_jfr_value value,
                               struct ff_buf *buf)
@@ -95,6 +98,21 @@ static ff_frame_id make_frame(struct ff_jfr_stacks *s, uint64_t key, uint64_t ki
     return ff_intern_frame(profile, frame);
 }
 
+static ff_frame_id frame_for(struct ff_jfr_stacks *s, uint64_t method, uint64_t kind, uint32_t line)
+{
+    ff_frame_id frame = ff_map_get(&s->frames, method, kind << 32 | line);
+    if (frame != FF_NONE)
+        return frame;
+    if (s->maker) {
+        ff_lock_soon(s->lock);
+        frame = frame_for(s->maker, method, kind, line);
+        pthread_mutex_unlock(s->lock);
+    } else {
+        frame = make_frame(s, method, kind, line);
+    }
+    return remember(s, &s->frames, method, kind << 32 | line, frame);
+}
+
 static void take_frames(struct ff_jfr_stacks *s, struct ff_jfr_value frames)
 {
     unsigned method = ff_jfr_place(frames.type, "method"), kind = ff_jfr_place(frames.type, "type");
@@ -107,48 +125,162 @@ static void take_frames(struct ff_jfr_stacks *s, struct ff_jfr_value frames)
          count--) {
         ff_jfr_numbers(s->jfr_chunk, frames.type, &cursor, numbers);
         uint32_t number = numbers[line] <= INT32_MAX ? (uint32_t)numbers[line] : 0;
-        uint64_t rest = numbers[kind] << 32 | number;
-        ff_frame_id frame = ff_map_get(&s->frames, numbers[method], rest);
+        ff_frame_id frame = ff_map_get(&s->frames, numbers[method], numbers[kind] << 32 | number);
         if (frame == FF_NONE)
-            frame = remember(s, &s->frames, numbers[method], rest,
-                             make_frame(s, numbers[method], numbers[kind], number));
+            frame = frame_for(s, numbers[method], numbers[kind], number);
         ff_profile_allocated(s->profile, FF_PUSH(s->path, frame));
     }
 }
 
-static ff_node_id marked_root(struct ff_profile *profile, const char *name)
+enum mark { NO_MARK, NO_STACK, TRUNCATED, MARKS };
+
+static ff_node_id root_for(struct ff_profile *profile, enum mark mark)
 {
-    return ff_child(profile, FF_ROOT, ff_named_frame(profile, ff_span_of(name), FF_KIND_SYNTHETIC));
+    struct ff_span name = mark == TRUNCATED ? FF_SPAN("[truncated]") : FF_SPAN("[no stack]");
+    return mark ? ff_child(profile, FF_ROOT, ff_named_frame(profile, name, FF_KIND_SYNTHETIC))
+                : FF_ROOT;
+}
+
+/* Fills `path`, and says what goes at its root. */
+static enum mark take_trace(struct ff_jfr_stacks *s, uint64_t key)
+{
+    struct ff_jfr_value trace = ff_jfr_constant(s->jfr_chunk, s->trace_type, key);
+    struct ff_jfr_value frames = ff_jfr_get(s->jfr_chunk, trace, "frames");
+    s->path.count = 0;
+    if (!frames.array)
+        return NO_STACK;
+    take_frames(s, frames);
+    return ff_jfr_integer(ff_jfr_get(s->jfr_chunk, trace, "truncated")) ? TRUNCATED : NO_MARK;
 }
 
 /* Each JFR chunk lists its stacks anew, and one lookup is cheaper than a walk down the tree. */
-static ff_node_id node_for_path(struct ff_jfr_stacks *s, ff_node_id root)
+static struct ff_digest digest_of_path(const struct ff_jfr_stacks *s, ff_node_id root)
 {
-    struct ff_profile *profile = s->profile;
-    struct ff_digest key = ff_digest(s->path.items, s->path.count * sizeof *s->path.items);
-    key.low += root + 1; /* no text's digest, which the cache also holds */
-    ff_node_id node = ff_map_get(&profile->stack_cache, key.low, key.high);
-    if (node != FF_NONE)
-        return node;
-    node = ff_stack_from_leaf(profile, root, s->path.items, s->path.count);
-    return profile->failure ? node : remember(s, &profile->stack_cache, key.low, key.high, node);
+    struct ff_digest digest = ff_digest(s->path.items, s->path.count * sizeof *s->path.items);
+    digest.low += root + 1; /* no text's digest, which the cache also holds */
+    return digest;
 }
 
 ff_node_id ff_jfr_stack(struct ff_jfr_stacks *s, uint64_t key)
 {
+    struct ff_profile *profile = s->profile;
     ff_node_id node = ff_map_get(&s->nodes, key, 0);
     if (node != FF_NONE)
         return node;
-    struct ff_jfr_value trace = ff_jfr_constant(s->jfr_chunk, s->trace_type, key);
-    struct ff_jfr_value frames = ff_jfr_get(s->jfr_chunk, trace, "frames");
-    s->path.count = 0;
-    if (frames.array)
-        take_frames(s, frames);
-    node = !frames.array ? marked_root(s->profile, "[no stack]")
-           : ff_jfr_integer(ff_jfr_get(s->jfr_chunk, trace, "truncated"))
-               ? marked_root(s->profile, "[truncated]")
-               : FF_ROOT;
-    return remember(s, &s->nodes, key, 0, node_for_path(s, node));
+    ff_node_id root = root_for(profile, take_trace(s, key));
+    struct ff_digest digest = digest_of_path(s, root);
+    node = ff_map_get(&profile->stack_cache, digest.low, digest.high);
+    if (node == FF_NONE) {
+        node = ff_stack_from_leaf(profile, root, s->path.items, s->path.count);
+        if (!profile->failure)
+            remember(s, &profile->stack_cache, digest.low, digest.high, node);
+    }
+    return remember(s, &s->nodes, key, 0, node);
+}
+
+struct finder {
+    struct ff_jfr_stacks stacks;
+    struct ff_jfr_chunk jfr_chunk; /* a copy, to note its own fault */
+    struct ff_profile own;         /* only notes failures */
+    struct ff_tree_lane in_tree;
+    FF_ARRAY(struct found {
+        uint64_t key;
+        struct ff_digest digest;
+        ff_node_id node;
+        bool is_new;
+    })
+    found;
+    char apart[FF_CACHE_LINE];
+};
+
+struct search {
+    struct ff_shared_tree tree;
+    ff_node_id roots[MARKS];
+    struct finder *finders;
+    atomic_size_t next_slot;
+};
+
+static void find_stack(struct search *search, struct finder *finder, uint64_t key)
+{
+    struct ff_jfr_stacks *s = &finder->stacks;
+    ff_node_id root = search->roots[take_trace(s, key)];
+    struct found found = {.key = key, .digest = digest_of_path(s, root)};
+    found.node =
+        ff_map_get(&search->tree.profile->stack_cache, found.digest.low, found.digest.high);
+    found.is_new = found.node == FF_NONE;
+    if (found.is_new) {
+        found.node = root;
+        for (size_t i = s->path.count; i-- > 0;)
+            found.node = ff_tree_lane_shared_child(&finder->in_tree, found.node, s->path.items[i]);
+    }
+    if (!finder->jfr_chunk.fault)
+        ff_profile_allocated(&finder->own, FF_PUSH(finder->found, found));
+}
+
+static void find_stacks(void *context, unsigned index)
+{
+    struct search *search = context;
+    struct finder *finder = &search->finders[index];
+    const struct ff_map *constants = &finder->jfr_chunk.constants;
+    for (size_t start;
+         (start = atomic_fetch_add(&search->next_slot, SLOTS_AT_ONCE)) <= constants->mask;) {
+        ff_tree_lane_enter(&finder->in_tree);
+        for (size_t i = start; i < start + SLOTS_AT_ONCE && i <= constants->mask; i++)
+            if (constants->slots[i].id_plus_one &&
+                constants->slots[i].a == finder->stacks.trace_type->id)
+                find_stack(search, finder, constants->slots[i].b);
+        ff_tree_lane_leave(&finder->in_tree);
+    }
+}
+
+static void keep_found(struct ff_jfr_stacks *s, const struct finder *finder)
+{
+    struct ff_profile *profile = s->profile;
+    if (!profile->failure)
+        profile->failure = finder->own.failure;
+    for (size_t i = 0; i < finder->found.count && !profile->failure && !s->jfr_chunk->fault; i++) {
+        const struct found *found = &finder->found.items[i];
+        remember(s, &s->nodes, found->key, 0, found->node);
+        if (found->is_new && !s->jfr_chunk->last)
+            remember(s, &profile->stack_cache, found->digest.low, found->digest.high, found->node);
+    }
+}
+
+void ff_jfr_find_all_stacks(struct ff_jfr_stacks *s, unsigned threads)
+{
+    unsigned count =
+        (unsigned)FF_MIN(threads, s->jfr_chunk->constants.count / CONSTANTS_FOR_A_THREAD);
+    if (count < 2 || !s->trace_type || s->jfr_chunk->fault)
+        return;
+    struct search search = {.finders = ff_zeroed(count, sizeof *search.finders)};
+    if (!search.finders)
+        return;
+    for (enum mark mark = NO_MARK; mark < MARKS; mark++)
+        search.roots[mark] = root_for(s->profile, mark);
+    ff_shared_tree_init(&search.tree, s->profile, count);
+    for (struct finder *finder = search.finders; finder < search.finders + count; finder++) {
+        finder->jfr_chunk = *s->jfr_chunk;
+        finder->own.wants = s->profile->wants;
+        finder->stacks = (struct ff_jfr_stacks){.jfr_chunk = &finder->jfr_chunk,
+                                                .profile = &finder->own,
+                                                .trace_type = s->trace_type,
+                                                .maker = s,
+                                                .lock = &search.tree.names};
+        ff_tree_lane_init(&finder->in_tree, &search.tree, &finder->own);
+    }
+    ff_parallel(count, find_stacks, &search);
+    for (struct finder *finder = search.finders; finder < search.finders + count; finder++) {
+        keep_found(s, finder);
+        ff_tree_lane_free(&finder->in_tree);
+        ff_jfr_stacks_close(&finder->stacks);
+        free(finder->found.items);
+    }
+    ff_shared_tree_finish(&search.tree);
+    free(search.finders);
+    /* Damage counts only in a stack that an event has, where it will be met again. */
+    if (s->jfr_chunk->fault)
+        ff_map_free(&s->frames);
+    s->jfr_chunk->fault = NULL;
 }
 
 /* "[[Ljava/lang/String;" becomes "java.lang.String[][]". */

@@ -3,7 +3,7 @@
 #define FF_READ_JFR_STACKS_H
 
 #include "filters/read/jfr/parser.h"
-#include "profile/profile.h"
+#include "profile/shared_tree.h"
 
 struct ff_jfr_stacks {
     struct ff_jfr_chunk *jfr_chunk;
@@ -15,11 +15,17 @@ struct ff_jfr_stacks {
     struct ff_map nodes, frames, classes, threads;
     FF_ARRAY(ff_frame_id) path;
     struct ff_buf text, other;
+    /* Set in a thread's own copy, which has its frames made by that one, under the lock. */
+    struct ff_jfr_stacks *maker;
+    pthread_mutex_t *lock;
 };
 
 void ff_jfr_stacks_open(struct ff_jfr_stacks *stacks, struct ff_jfr_chunk *jfr_chunk,
                         struct ff_profile *profile);
 void ff_jfr_stacks_close(struct ff_jfr_stacks *stacks);
+
+/* Finds the nodes of all stack traces on several threads, if there are enough to be worth it. */
+void ff_jfr_find_all_stacks(struct ff_jfr_stacks *stacks, unsigned threads);
 
 /* Each takes the key of a constant. */
 ff_node_id ff_jfr_stack(struct ff_jfr_stacks *stacks, uint64_t key);

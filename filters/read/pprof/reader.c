@@ -4,7 +4,12 @@
 
 #include "codec/pprof_text.h"
 
-enum { MAX_TYPES = 3 * 4096, MAX_COMMENTS = 1 << 20, MAX_RECORDS = 1 << 26 };
+enum {
+    BLOCK_SIZE = 128 << 10,
+    MAX_TYPES = 3 * 4096,
+    MAX_COMMENTS = 1 << 20,
+    MAX_RECORDS = 1 << 26
+};
 
 static bool is_message(uint64_t number)
 {
@@ -19,10 +24,9 @@ static bool has_its_type(const struct ff_pb_field *field)
     return field->type == (bytes ? FF_PB_BYTES : FF_PB_VARINT);
 }
 
-/* Takes the next top-level field; false at the end and after a fault. */
-static bool next_field(struct ff_pprof_in *in, struct ff_pb_field *field)
+/* Takes the next top-level field; false at the end, and if it sets `fault`. */
+static bool next_field(struct ff_source *source, struct ff_pb_field *field, const char **fault)
 {
-    struct ff_source *source = in->read->source;
     struct ff_span ahead = source->pending;
     struct ff_cursor cursor = ff_cursor_over(ahead);
     if (!ff_pb_next(&cursor, field)) {
@@ -30,7 +34,7 @@ static bool next_field(struct ff_pprof_in *in, struct ff_pb_field *field)
         cursor = ff_cursor_over(ahead);
         uint64_t size = (ff_pb_varint(&cursor) & 7) == FF_PB_BYTES ? ff_pb_varint(&cursor) : 0;
         if (size > FF_MAX_LINE) {
-            ff_pprof_fault(in, "a field is larger than the limit of 64 MiB");
+            *fault = "a field is larger than the limit of 64 MiB";
             return false;
         }
         size_t needed = size + (size_t)(cursor.at - ahead.ptr);
@@ -39,15 +43,15 @@ static bool next_field(struct ff_pprof_in *in, struct ff_pb_field *field)
         cursor = ff_cursor_over(ahead);
         if (!ff_pb_next(&cursor, field)) {
             if (ahead.len)
-                ff_pprof_fault(in, cut || ahead.len < needed + !size ? "it is cut off"
-                                                                     : "a field is malformed");
+                *fault =
+                    cut || ahead.len < needed + !size ? "it is cut off" : "a field is malformed";
             return false;
         }
     }
-    if (!has_its_type(field))
-        ff_pprof_fault(in, "a field has the wrong type");
     ff_source_skip(source, (size_t)(cursor.at - ahead.ptr));
-    return !in->fault;
+    if (!has_its_type(field))
+        *fault = "a field has the wrong type";
+    return !*fault;
 }
 
 static void keep_string(struct ff_pprof_in *in, struct ff_span text)
@@ -119,12 +123,21 @@ static bool going(const struct ff_pprof_in *in)
     return !in->fault && !in->profile->failure;
 }
 
-static void each_held_sample(struct ff_pprof_in *in,
-                             void (*visit)(struct ff_pprof_in *in, struct ff_span bytes))
+static bool next_held_block(void *context, struct ff_pprof_lane *lane)
 {
-    struct ff_cursor cursor = ff_cursor_over(ff_buf_view(&in->held));
-    for (struct ff_pb_field field; going(in) && ff_pb_next(&cursor, &field);)
-        visit(in, field.bytes);
+    struct ff_cursor *held = context;
+    const char *start = held->at;
+    for (struct ff_pb_field field; held->at - start < BLOCK_SIZE && ff_pb_next(held, &field);)
+        continue;
+    lane->block = ff_span_between(start, held->at);
+    return ff_cursor_left(held) != 0;
+}
+
+static void read_held_samples(struct ff_pprof_in *in, bool survey)
+{
+    struct ff_cursor held = ff_cursor_over(ff_buf_view(&in->held));
+    if (in->held.len && going(in))
+        ff_pprof_read_samples(in, (struct ff_pprof_blocks){next_held_block, &held}, survey);
 }
 
 static void restore_bytes(struct ff_pprof_in *in)
@@ -149,26 +162,37 @@ static bool start_samples(struct ff_pprof_in *in)
     restore_bytes(in);
     in->ours = ff_pprof_is_ours(in);
     in->negative = ff_zeroed(in->types.count, sizeof *in->negative);
-    if (!ff_profile_allocated(in->profile,
-                              in->negative && FF_RESERVE(in->values, in->types.count + 1)))
-        return true;
-    in->values.count = in->types.count;
-    each_held_sample(in, ff_pprof_survey_sample);
+    ff_profile_allocated(in->profile, in->negative);
+    read_held_samples(in, true);
     if (!going(in))
         return true;
     ff_pprof_prepare_stacks(in);
     return ff_pprof_add_columns(in);
 }
 
+/* The context is the next field, which has been taken from the source. */
+static bool next_streamed_block(void *context, struct ff_pprof_lane *lane)
+{
+    struct ff_pb_field *field = context;
+    lane->copy.len = 0;
+    while (field->number == FF_PPROF_SAMPLE && lane->copy.len < BLOCK_SIZE &&
+           ff_pprof_lane_going(lane)) {
+        ff_pb_put_bytes(&lane->copy, FF_PPROF_SAMPLE, field->bytes);
+        ff_profile_allocated(&lane->own, !lane->copy.failed);
+        if (!next_field(lane->in->read->source, field, &lane->fault))
+            ff_pprof_lane_fault(lane, "it is cut off");
+    }
+    lane->block = ff_buf_view(&lane->copy);
+    return field->number == FF_PPROF_SAMPLE;
+}
+
 /* `field` is the first sample. */
 static void stream_samples(struct ff_pprof_in *in, struct ff_pb_field *field)
 {
-    bool more = going(in);
-    for (; more && field->number == FF_PPROF_SAMPLE; more = going(in) && next_field(in, field))
-        ff_pprof_add_sample(in, field->bytes);
-    if (!more && going(in))
-        ff_pprof_fault(in, "it is cut off");
-    for (; more; more = next_field(in, field))
+    if (going(in))
+        ff_pprof_read_samples(in, (struct ff_pprof_blocks){next_streamed_block, field}, false);
+    for (bool more = going(in); more;
+         more = going(in) && next_field(in->read->source, field, &in->fault))
         if (field->number <= FF_PPROF_STRING)
             ff_pprof_fault(in, "it is several profiles joined into one file; pass them separately");
 }
@@ -177,7 +201,7 @@ static bool read_fields(struct ff_pprof_in *in)
 {
     struct ff_pb_field field;
     bool streaming = false;
-    while (!streaming && going(in) && next_field(in, &field)) {
+    while (!streaming && going(in) && next_field(in->read->source, &field, &in->fault)) {
         streaming = field.number == FF_PPROF_SAMPLE && !in->held.len && ff_pprof_is_ours(in);
         if (!streaming)
             keep_field(in, &field);
@@ -188,10 +212,11 @@ static bool read_fields(struct ff_pprof_in *in)
         stream_samples(in, &field);
     else if (in->ours && !in->held.len && !in->numbers[FF_PPROF_DEFAULT_TYPE])
         ff_pprof_fault(in, "it is cut off");
-    each_held_sample(in, ff_pprof_add_sample);
-    ff_profile_allocated(in->profile, !in->text.failed && !in->joined_locations.failed);
+    read_held_samples(in, false);
+    ff_profile_allocated(in->profile, !in->text.failed);
+    uint64_t offset = in->fault_offset ? in->fault_offset : in->read->source->offset;
     return !in->fault || ff_fail(in->read->err, "unreadable pprof data, by byte %ju: %s",
-                                 (uintmax_t)in->read->source->offset, in->fault);
+                                 (uintmax_t)offset, in->fault);
 }
 
 static void free_table(struct ff_pprof_table *table)
@@ -207,6 +232,8 @@ static void release(struct ff_pprof_in *in)
     free(in->strings.items);
     free(in->types.items);
     free(in->comments.items);
+
+    free(in->decoded);
     free_table(&in->mappings);
     free_table(&in->locations);
     free_table(&in->functions);
@@ -214,21 +241,15 @@ static void release(struct ff_pprof_in *in)
     free(in->targets.items);
     free(in->negative);
     free(in->frames.items);
-    free(in->stack.items);
     ff_regex_free(in->drop);
     ff_regex_free(in->keep);
-    ff_map_free(&in->dropped);
-    ff_map_free(&in->stacks);
-    ff_map_free(&in->text_labels);
-    ff_map_free(&in->number_labels);
     ff_buf_free(&in->text);
-    ff_buf_free(&in->joined_locations);
-    free(in->values.items);
 }
 
 static bool read_pprof(struct ff_read *read)
 {
-    struct ff_pprof_in in = {.read = read, .profile = read->profile};
+    struct ff_pprof_in in = {
+        .read = read, .profile = read->profile, .lock = PTHREAD_MUTEX_INITIALIZER};
     bool ok = read_fields(&in);
     if (in.untimed_samples) {
         read->profile->timeline.timed = false;

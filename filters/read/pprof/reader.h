@@ -2,9 +2,13 @@
 #ifndef FF_READ_PPROF_READER_H
 #define FF_READ_PPROF_READER_H
 
+#include <stdatomic.h>
+
+#include "base/parallel.h"
 #include "base/regex.h"
 #include "codec/pprof_format.h"
 #include "filters/read/reader.h"
+#include "profile/shared_tree.h"
 #include "symbols/symbols.h"
 
 struct ff_pprof_type {
@@ -13,8 +17,15 @@ struct ff_pprof_type {
 
 struct ff_pprof_record {
     struct ff_span bytes;
-    uint32_t first, count; /* of a decoded location: its frames in `frames`, leaf first */
-    ff_str symbol;         /* of a decoded function */
+    bool decoded; /* of a function, which then has these: */
+    ff_str name, file, symbol;
+};
+
+/* A location's frames, the outermost first. `count` is set last, once it is decoded. */
+struct ff_pprof_location {
+    _Atomic uint32_t count;
+    ff_frame_id outermost;
+    ff_frame_id *inlined; /* the others */
 };
 
 /* Mappings, locations or functions: kept encoded until a sample needs them. */
@@ -33,7 +44,7 @@ struct ff_pprof_target {
 };
 
 struct ff_pprof_sample {
-    struct ff_span locations; /* varints */
+    ff_node_id node;
     ff_labels_id labels;
     bool base, timed;
     int64_t time;
@@ -58,11 +69,14 @@ struct ff_pprof_in {
     bool *negative; /* by type: some held sample is below zero */
     bool has_base;  /* some held sample belongs to the base of a diff */
 
-    FF_ARRAY(ff_frame_id) frames, stack;
+    uint64_t fault_offset; /* if it is in a sample */
+
+    /* While samples are read, `lock` guards the profile, `fault` and all that follows. */
+    pthread_mutex_t lock;
+    struct ff_pprof_location *decoded; /* by a location's place */
+    FF_ARRAY(ff_frame_id) frames;      /* of the location in hand, leaf first */
     struct ff_regex *drop, *keep;
-    struct ff_map dropped, stacks, text_labels, number_labels;
-    struct ff_buf text, joined_locations;
-    FF_ARRAY(int64_t) values; /* of the sample in hand */
+    struct ff_buf text;
     uint64_t timed_samples, untimed_samples;
 
     struct ff_symbols *symbols; /* NULL until an address is to be named */
@@ -70,6 +84,52 @@ struct ff_pprof_in {
     bool named_any;
     ff_str unnamed_file; /* one in which an address could not be named */
 };
+
+/* How far a stack has got, from its root. */
+struct ff_pprof_step {
+    ff_node_id node;
+    uint32_t bytes, frames;
+};
+
+/* One thread's block of samples, and what it remembers from one block to the next. */
+struct ff_pprof_lane {
+    struct ff_pprof_in *in;
+    const char *fault;
+    struct ff_span block; /* fields that are all samples */
+    struct ff_buf copy;
+    uint64_t offset; /* of the input, once the block was taken */
+
+    FF_ARRAY(struct ff_pprof_sample) samples;
+    FF_ARRAY(int64_t) values; /* one for each sample and type */
+    bool had_labels;
+
+    struct ff_tree_lane in_tree; /* its `tree` is NULL while one thread reads */
+    struct ff_profile own;       /* only notes failures */
+    struct ff_map dropped, text_labels, number_labels;
+    struct ff_buf joined_locations, last_locations;
+    FF_ARRAY(struct ff_pprof_step) last_steps;
+    struct ff_pprof_known_stack {
+        struct ff_digest digest;
+        ff_node_id node;
+    } * known_stacks;
+    size_t stacks_seen;
+    char apart[FF_CACHE_LINE]; /* from the next lane */
+};
+
+static inline void ff_pprof_lane_fault(struct ff_pprof_lane *lane, const char *fault)
+{
+    lane->fault = lane->fault ? lane->fault : fault;
+}
+
+static inline bool ff_pprof_lane_going(const struct ff_pprof_lane *lane)
+{
+    return !lane->fault && !lane->own.failure;
+}
+
+/* A fault that is found under the lock becomes the lane's, so that the first in the file is told.
+ */
+void ff_pprof_lock(struct ff_pprof_lane *lane);
+void ff_pprof_unlock(struct ff_pprof_lane *lane);
 
 static inline void ff_pprof_fault(struct ff_pprof_in *in, const char *fault)
 {
@@ -92,7 +152,16 @@ bool ff_pprof_add_columns(struct ff_pprof_in *in);
 void ff_pprof_table_add(struct ff_pprof_in *in, struct ff_pprof_table *table, struct ff_span bytes);
 /* Compiles the file's patterns for frames that pprof leaves out. */
 void ff_pprof_prepare_stacks(struct ff_pprof_in *in);
-ff_node_id ff_pprof_stack(struct ff_pprof_in *in, struct ff_span locations);
+/* Its place among the records; FF_NONE if it is not there. */
+static inline uint32_t ff_pprof_place(const struct ff_pprof_table *table, uint64_t id)
+{
+    return id - 1 < table->records.count - table->sparse.count ? (uint32_t)id - 1
+                                                               : ff_map_get(&table->sparse, id, 0);
+}
+/* Fills `decoded`, unless there is a fault. */
+void ff_pprof_decode_location(struct ff_pprof_in *in, uint32_t place);
+/* `locations` are varints. `repeats` says that the same stack is likely to come again. */
+ff_node_id ff_pprof_stack(struct ff_pprof_lane *lane, struct ff_span locations, bool repeats);
 
 /* Whether the options ask for addresses to be named. */
 bool ff_pprof_names_addresses(const struct ff_pprof_in *in);
@@ -106,8 +175,18 @@ bool ff_pprof_name_address(struct ff_pprof_in *in, struct ff_frame recorded,
 /* Warns if naming came to nothing, and closes the binaries. */
 void ff_pprof_finish_addresses(struct ff_pprof_in *in);
 
-/* Notes in `negative` and `has_base` what an encoded sample shows. */
-void ff_pprof_survey_sample(struct ff_pprof_in *in, struct ff_span bytes);
-void ff_pprof_add_sample(struct ff_pprof_in *in, struct ff_span bytes);
+/* Fills the lane's `samples` and `values` from its block. A survey needs no stacks or labels. */
+void ff_pprof_decode_block(struct ff_pprof_lane *lane, bool survey);
+/* Notes in `negative` and `has_base` what a decoded block shows. */
+void ff_pprof_survey_block(struct ff_pprof_lane *lane);
+void ff_pprof_add_block(struct ff_pprof_lane *lane);
+
+/* Where blocks of samples come from. `next` is false at the end, and may set the lane's fault. */
+struct ff_pprof_blocks {
+    bool (*next)(void *context, struct ff_pprof_lane *lane);
+    void *context;
+};
+/* Surveys or adds all their samples, on several threads if there are many. */
+void ff_pprof_read_samples(struct ff_pprof_in *in, struct ff_pprof_blocks blocks, bool survey);
 
 #endif

@@ -26,48 +26,67 @@ static ff_labels_id add_label(struct ff_pprof_in *in, ff_labels_id set, const ui
     return ff_labels_with(in->profile, set, key, ff_buf_view(&in->text));
 }
 
-static void read_time(struct ff_pprof_in *in, const uint64_t *label, struct ff_pprof_sample *sample)
+/* The table of strings no longer changes, so this needs no lock. */
+static struct ff_span string_at(struct ff_pprof_lane *lane, uint64_t index)
 {
-    struct ff_span unit = ff_pprof_string(in, label[FF_PPROF_LABEL_UNIT]);
+    if (index < lane->in->strings.count)
+        return lane->in->strings.items[index];
+    ff_pprof_lane_fault(lane, "a label refers to a string that is not there");
+    return FF_SPAN("");
+}
+
+static void read_time(struct ff_pprof_lane *lane, const uint64_t *label,
+                      struct ff_pprof_sample *sample)
+{
+    struct ff_span unit = string_at(lane, label[FF_PPROF_LABEL_UNIT]);
     uint64_t scale = ff_span_is(unit, "nanoseconds") ? 1 : ff_base_unit(unit).scale;
     sample->timed = !__builtin_mul_overflow(label[FF_PPROF_LABEL_NUMBER], scale, &sample->time);
 }
 
-static void read_label(struct ff_pprof_in *in, struct ff_span bytes, struct ff_pprof_sample *sample,
-                       bool keep)
+static ff_labels_id with_label(struct ff_pprof_lane *lane, ff_labels_id earlier,
+                               const uint64_t *label)
+{
+    uint64_t text = label[FF_PPROF_LABEL_TEXT], value = text ? text : label[FF_PPROF_LABEL_NUMBER];
+    struct ff_map *known = text ? &lane->text_labels : &lane->number_labels;
+    uint64_t key = (uint64_t)earlier << 32 | label[FF_PPROF_LABEL_KEY];
+    ff_labels_id set = ff_map_get(known, key, value);
+    if (set == FF_NONE) {
+        ff_pprof_lock(lane);
+        set = add_label(lane->in, earlier, label);
+        ff_pprof_unlock(lane);
+        ff_profile_allocated(&lane->own, ff_map_put(known, key, value, set));
+    }
+    return set;
+}
+
+static void read_label(struct ff_pprof_lane *lane, struct ff_span bytes,
+                       struct ff_pprof_sample *sample, bool keep)
 {
     uint64_t label[FF_PPROF_LABEL_UNIT + 1];
     if (!ff_pb_numbers(bytes, label, FF_COUNT(label)))
-        ff_pprof_fault(in, "a label is malformed");
-    struct ff_span key = ff_pprof_string(in, label[FF_PPROF_LABEL_KEY]);
+        ff_pprof_lane_fault(lane, "a label is malformed");
+    struct ff_span key = string_at(lane, label[FF_PPROF_LABEL_KEY]);
     uint64_t text = label[FF_PPROF_LABEL_TEXT], number = label[FF_PPROF_LABEL_NUMBER];
     bool numeric = !text && (number || label[FF_PPROF_LABEL_UNIT]);
     if (numeric && (ff_span_is(key, FF_PPROF_TIME_LABEL) || ff_span_is(key, "timestamp_ns") ||
                     ff_span_is(key, "end_timestamp_ns"))) {
-        read_time(in, label, sample);
+        read_time(lane, label, sample);
     } else if (ff_span_is(key, FF_PPROF_BASE_LABEL)) {
         sample->base = true;
     } else if (ff_span_is(key, FF_PPROF_RUN_LABEL)) {
         sample->run = number;
-    } else if (text || numeric || in->ours) {
-        in->profile->had_labels = true;
-        if (!keep || in->fault)
-            return;
-        struct ff_map *known = text ? &in->text_labels : &in->number_labels;
-        uint64_t a = (uint64_t)sample->labels << 32 | label[FF_PPROF_LABEL_KEY];
-        ff_labels_id set = ff_map_get(known, a, text ? text : number);
-        if (set == FF_NONE) {
-            set = add_label(in, sample->labels, label);
-            ff_profile_allocated(in->profile, ff_map_put(known, a, text ? text : number, set));
-        }
-        sample->labels = set;
+    } else if (text || numeric || lane->in->ours) {
+        lane->had_labels = true;
+        if (keep && !lane->fault)
+            sample->labels = with_label(lane, sample->labels, label);
     }
 }
 
 /* Lists may come packed, unpacked or in several parts. */
-static void add_locations(struct ff_pprof_in *in, struct ff_span *locations, struct ff_span more)
+static void add_locations(struct ff_pprof_lane *lane, struct ff_span *locations,
+                          struct ff_span more)
 {
-    struct ff_buf *joined = &in->joined_locations;
+    struct ff_buf *joined = &lane->joined_locations;
     if (!locations->len) {
         *locations = more;
         joined->len = 0;
@@ -79,54 +98,66 @@ static void add_locations(struct ff_pprof_in *in, struct ff_span *locations, str
     *locations = ff_buf_view(joined);
 }
 
-static bool decode(struct ff_pprof_in *in, struct ff_span bytes, struct ff_pprof_sample *sample,
-                   bool keep_labels)
+/* Returns the sample's locations. */
+static struct ff_span decode(struct ff_pprof_lane *lane, struct ff_span bytes,
+                             struct ff_pprof_sample *sample, int64_t *values, bool keep_labels)
 {
     struct ff_cursor cursor = ff_cursor_over(bytes);
-    size_t count = 0;
-    *sample = (struct ff_pprof_sample){.locations = FF_SPAN("")};
+    struct ff_span locations = FF_SPAN("");
+    size_t count = 0, types = lane->in->types.count;
+    *sample = (struct ff_pprof_sample){0};
     for (struct ff_pb_field field; ff_pb_next(&cursor, &field);) {
         if (field.number == FF_PPROF_SAMPLE_LOCATIONS) {
-            add_locations(in, &sample->locations, field.bytes);
+            add_locations(lane, &locations, field.bytes);
         } else if (field.number == FF_PPROF_SAMPLE_LABEL) {
-            read_label(in, field.bytes, sample, keep_labels);
+            read_label(lane, field.bytes, sample, keep_labels);
         } else if (field.number == FF_PPROF_SAMPLE_VALUES) {
             struct ff_cursor list = ff_cursor_over(field.bytes);
-            for (; ff_cursor_left(&list) && count < in->values.count; count++)
-                in->values.items[count] = (int64_t)ff_pb_varint(&list);
+            for (; ff_cursor_left(&list) && count < types; count++)
+                values[count] = (int64_t)ff_pb_varint(&list);
             if (list.failed || ff_cursor_left(&list))
                 count = SIZE_MAX;
         }
     }
     if (cursor.failed)
-        ff_pprof_fault(in, "a sample is malformed");
-    if (count != in->values.count)
-        ff_pprof_fault(in, "a sample does not have one value for each sample type");
-    return !in->fault;
+        ff_pprof_lane_fault(lane, "a sample is malformed");
+    if (count != types)
+        ff_pprof_lane_fault(lane, "a sample does not have one value for each sample type");
+    return locations;
 }
 
-void ff_pprof_survey_sample(struct ff_pprof_in *in, struct ff_span bytes)
+void ff_pprof_decode_block(struct ff_pprof_lane *lane, bool survey)
 {
-    struct ff_pprof_sample sample;
-    if (!decode(in, bytes, &sample, false))
-        return;
-    in->has_base |= sample.base;
-    for (size_t i = 0; i < in->values.count; i++)
-        in->negative[i] |= in->values.items[i] < 0;
-}
-
-/* Timed samples repeat their stacks; others seldom do. */
-static ff_node_id node_of(struct ff_pprof_in *in, const struct ff_pprof_sample *sample)
-{
-    if (!sample->timed)
-        return ff_pprof_stack(in, sample->locations);
-    struct ff_digest digest = ff_digest(sample->locations.ptr, sample->locations.len);
-    ff_node_id node = ff_map_get(&in->stacks, digest.low, digest.high);
-    if (node == FF_NONE) {
-        node = ff_pprof_stack(in, sample->locations);
-        ff_profile_allocated(in->profile, ff_map_put(&in->stacks, digest.low, digest.high, node));
+    size_t types = lane->in->types.count;
+    bool keep_labels = !survey && (lane->own.wants & FF_WANT_LABELS);
+    struct ff_cursor cursor = ff_cursor_over(lane->block);
+    lane->samples.count = lane->values.count = 0;
+    for (struct ff_pb_field field; ff_pprof_lane_going(lane) && ff_pb_next(&cursor, &field);) {
+        if (!ff_profile_allocated(&lane->own,
+                                  FF_RESERVE(lane->samples, lane->samples.count + 1) &&
+                                      FF_RESERVE(lane->values, lane->values.count + types + 1)))
+            return;
+        struct ff_pprof_sample *sample = &lane->samples.items[lane->samples.count++];
+        struct ff_span locations =
+            decode(lane, field.bytes, sample, lane->values.items + lane->values.count, keep_labels);
+        lane->values.count += types;
+        /* Timed samples repeat their stacks; others seldom do. */
+        if (!survey && !lane->fault)
+            sample->node = ff_pprof_stack(lane, locations, sample->timed);
     }
-    return node;
+    ff_profile_allocated(&lane->own,
+                         !lane->joined_locations.failed && !lane->last_locations.failed);
+}
+
+void ff_pprof_survey_block(struct ff_pprof_lane *lane)
+{
+    struct ff_pprof_in *in = lane->in;
+    const int64_t *values = lane->values.items;
+    for (size_t i = 0; i < lane->samples.count; i++) {
+        in->has_base |= lane->samples.items[i].base;
+        for (size_t type = 0; type < in->types.count; type++)
+            in->negative[type] |= *values++ < 0;
+    }
 }
 
 static void note_time(struct ff_pprof_in *in, const struct ff_pprof_sample *sample)
@@ -153,17 +184,13 @@ static void add_to(struct ff_pprof_in *in, const struct ff_pprof_sample *sample,
         ff_pprof_fault(in, "one moment has more samples than the limit of 4 billion");
 }
 
-void ff_pprof_add_sample(struct ff_pprof_in *in, struct ff_span bytes)
+static void add_sample(struct ff_pprof_in *in, const struct ff_pprof_sample *sample,
+                       const int64_t *values)
 {
     struct ff_profile *profile = in->profile;
-    struct ff_pprof_sample sample;
-    if (!decode(in, bytes, &sample, profile->wants & FF_WANT_LABELS))
-        return;
-    note_time(in, &sample);
-    ff_node_id node = node_of(in, &sample);
-    const int64_t *values = in->values.items;
+    note_time(in, sample);
     bool empty = true;
-    for (size_t i = 0; i < in->values.count; i++)
+    for (size_t i = 0; i < in->types.count; i++)
         empty &= !values[i];
     for (size_t i = 0; i < in->targets.count; i++) {
         const struct ff_pprof_target *target = &in->targets.items[i];
@@ -173,13 +200,28 @@ void ff_pprof_add_sample(struct ff_pprof_in *in, struct ff_span bytes)
         ff_value weight = whole * FF_VALUE_ONE;
         if (target->fraction != FF_NONE)
             weight += values[target->fraction] * FF_PPROF_BILLIONTH;
-        bool before = target->side && (weight ? weight < 0 : sample.base);
+        bool before = target->side && (weight ? weight < 0 : sample->base);
         if (target->side && (before != (target->side == FF_SIDE_BEFORE) ||
-                             (target->run && target->run != sample.run)))
+                             (target->run && target->run != sample->run)))
             continue;
         /* A stack that weighs nothing at all is still a stack. */
         if (weight || count || (empty && (target->side || target->column == profile->primary)))
-            add_to(in, &sample, ff_row(profile, node, sample.labels, target->column),
+            add_to(in, sample, ff_row(profile, sample->node, sample->labels, target->column),
                    before ? -weight : weight, (uint64_t)(count < 0 ? -count : count));
+    }
+}
+
+void ff_pprof_add_block(struct ff_pprof_lane *lane)
+{
+    enum { AHEAD = 8 };
+    struct ff_pprof_in *in = lane->in;
+    const struct ff_pprof_sample *samples = lane->samples.items;
+    for (size_t i = 0; i < lane->samples.count && !in->fault; i++) {
+        for (size_t t = 0; i + AHEAD < lane->samples.count && t < FF_MIN(in->targets.count, AHEAD);
+             t++)
+            ff_index_prefetch(&in->profile->row_index,
+                              ff_row_hash(samples[i + AHEAD].node, samples[i + AHEAD].labels,
+                                          in->targets.items[t].column));
+        add_sample(in, &samples[i], lane->values.items + i * in->types.count);
     }
 }

@@ -73,6 +73,49 @@ summed() {
     same "$(weight <four)" $((8 * $(flamefold fold "$DATA/jfr/asprof-cpu-alloc-lock.jfr" | weight)))
 }
 
+# 60,000 timed samples of seven threads, in 20,000 stacks.
+many_samples() {
+    awk 'BEGIN { for (i = 0; i < 60000; i++) { n = i * 7919 % 20000
+        printf "app %d %d.5: 1 cpu-clock:\n\t1 leaf%d (/app)\n\t2 caller%d (/app)\n\n", i % 7 + 1, i / 2, n % 900, n / 900 } }' >perf.txt
+    flamefold fold perf.txt >expected
+}
+
+@test "one JFR chunk is read in slices" {
+    many_samples
+    flamefold convert perf.txt -o one.jfr
+    alike fold one.jfr
+    cmp four expected
+    alike convert one.jfr --to pprof
+    cat one.jfr one.jfr >two.jfr
+    alike convert two.jfr --to pprof
+}
+
+@test "one pprof file is written and read in blocks, and its damage is found in the same place" {
+    many_samples
+    alike convert perf.txt --to pprof
+    gzip -dcf one >ours.pb
+    alike fold ours.pb
+    cmp four expected
+    alike convert ours.pb --to pprof
+    cmp four <(flamefold convert perf.txt --to pprof)
+    { head -c 1500000 ours.pb && printf '\377%.0s' {1..99} && tail -c +1500100 ours.pb; } >damaged.pb
+    run -1 --separate-stderr flamefold fold damaged.pb -j 1
+    said 'unreadable pprof data'
+    # shellcheck disable=SC2154
+    same "$(flamefold fold damaged.pb -j 4 2>&1)" "$stderr"
+}
+
+@test "so is one whose samples come before its tables, and which drops frames" {
+    seq 90000 | awk '{ print "main;f" $1 % 5000 ";" ($1 % 3 ? "g" : "samples") ";h" $1 % 23, 1 }' |
+        flamefold convert --to pprof | gzip -dcf >ours.pb
+    # An empty sample goes first, and drop_frames last: string 1, the first type's name.
+    { printf '\022\003\022\001\000' && cat ours.pb && printf '\070\001'; } >held.pb
+    alike fold held.pb
+    same "$(weight <four)" 90000
+    same "$(grep -v ';g;' four | weight)" 30000
+    lacks "$(cat four)" samples
+}
+
 @test "perf.data is relayed from one thread to another" {
     local name
     for name in dwarf group packed pipe; do

@@ -1,0 +1,21 @@
+/* Work in three stages, of which only the middle one runs on several threads at once. Each thread
+ * has a lane, and takes one part at a time through all three. */
+#ifndef FF_BASE_STAGES_H
+#define FF_BASE_STAGES_H
+
+#include <stdbool.h>
+
+struct ff_stages {
+    /* Gives the lane its next part, for one lane at a time. False if there is none. */
+    bool (*take)(void *context, unsigned lane);
+    void (*work)(void *context, unsigned lane);
+    /* Sees the parts one at a time, in the order in which they were taken, while others may be in
+     * `take` and `work`. After it returns false, it sees no more. */
+    bool (*finish)(void *context, unsigned lane);
+    void *context;
+};
+
+/* `lanes` is at most FF_MAX_THREADS. */
+void ff_run_stages(const struct ff_stages *stages, unsigned lanes);
+
+#endif
