@@ -218,7 +218,7 @@ perf_record() {
     flamefold record -q -F 499 -o whole.pb.gz -- ./app
     run -0 --separate-stderr env CGO_ENABLED=0 go tool pprof -sample_index=samples -disasm hot app whole.pb.gz
     same "$(awk '$3 ~ /^[0-9a-f]+:$/ { sum += $1 } END { print sum }' <<<"$output")" \
-        "$(flamefold fold whole.pb.gz --weight samples | weight ';hot(;churn)? ')"
+        "$(flamefold fold whole.pb.gz --weight samples --no-inline | weight ';hot ')"
 }
 
 # bats test_tags=full
