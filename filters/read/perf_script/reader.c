@@ -1,41 +1,22 @@
 /* perf script text. A sample is a header and then its frames, leaf first, up to the next header. */
 #include "base/scan.h"
-#include "filters/read/blocks.h"
 #include "filters/read/perf_command.h"
-#include "filters/read/perf_script/advice.h"
-#include "filters/read/perf_script/frame.h"
 #include "filters/read/perf_script/layout.h"
+#include "filters/read/perf_script/walk.h"
 #include "profile/event_unit.h"
 
-enum { LAYOUT_LOOK = 64 << 10, MAX_LOOK = 4 << 20, RECENT_THREADS = 32, LINES_AHEAD = 32 };
-enum { MODELS = 8 };
+enum { LAYOUT_LOOK = 64 << 10, MAX_LOOK = 4 << 20, MODELS = 8 };
 
 struct shared {
     struct ff_perf_layout layout;
     struct ff_perf_adviser *adviser; /* each worker adds its own to it when it is released */
 };
 
-/* Consecutive samples of a thread share most callers, which then need no parsing at all. */
-struct recent {
-    bool used, java;
-    int64_t pid, tid;
-    struct ff_buf name;
-    ff_node_id root;
-    ff_labels_id labels;
-    struct ff_span text; /* valid within one block */
-    FF_ARRAY(struct ff_perf_step) steps;
-};
-
-struct frame_line {
-    struct ff_span text, source;
-};
-
 struct parser {
     struct ff_block_worker *worker;
     const struct ff_perf_layout *layout;
-    struct ff_perf_frames frames;
+    struct ff_perf_walker walker;
     struct ff_perf_adviser adviser;
-    struct recent recent[RECENT_THREADS];
     /* Of the previous sample. `core` lies in `event`, and is empty unless that is hybrid. */
     struct ff_buf event, merged;
     struct ff_span core;
@@ -44,12 +25,11 @@ struct parser {
 
     enum { BETWEEN, IN_SAMPLE, IN_SIDE_BAND } place;
     bool after_blank;
-    size_t line_count; /* of the block so far; those of `run` are counted when it is walked */
+    size_t line_count; /* of the block so far, but for the runs that the walker counts */
     struct ff_perf_header header;
     /* The frames: normally one run of lines that start with a tab, otherwise a list. */
     struct ff_span run, header_source;
-    FF_ARRAY(struct frame_line) lines;
-    FF_ARRAY(uint32_t) starts; /* of the run's lines */
+    FF_ARRAY(struct ff_perf_listed) lines;
     /* The last headers of this block that were parsed in full. Most are much like one of them. */
     struct model {
         struct ff_span line;
@@ -57,144 +37,6 @@ struct parser {
     } models[MODELS];
     size_t model_count;
 };
-
-static struct recent *thread_of(struct parser *parser, struct ff_thread thread)
-{
-    struct recent *recent = &parser->recent[(uint64_t)thread.tid % RECENT_THREADS];
-    if (recent->used && recent->tid == thread.tid && recent->pid == thread.pid &&
-        ff_span_equal(ff_buf_view(&recent->name), thread.name))
-        return recent;
-    struct ff_profile *profile = parser->worker->profile;
-    const struct ff_read_options *options = parser->worker->options;
-    recent->used = true;
-    recent->java = ff_span_starts(thread.name, "java");
-    recent->pid = thread.pid;
-    recent->tid = thread.tid;
-    recent->name.len = recent->text.len = recent->steps.count = 0;
-    ff_buf_span(&recent->name, thread.name);
-    recent->labels =
-        thread.name.len || thread.tid != FF_NO_ID ? ff_thread_labels(profile, thread) : 0;
-    recent->root =
-        parser->layout->names || options->pid || options->tid
-            ? ff_block_child(parser->worker, FF_ROOT,
-                             ff_thread_frame(profile, thread, options->pid, options->tid))
-            : FF_ROOT;
-    return recent;
-}
-
-/* Adds the frame or frames of a line, whose entry in `known` may still be FF_NONE. The result has
- * FF_NONE as its frame if the line has none. */
-static struct ff_perf_step take_step(struct parser *parser, ff_node_id node,
-                                     const struct ff_perf_line *line, uint32_t found)
-{
-    struct ff_perf_step step = {.frame = FF_NONE, .node = node};
-    if (found == FF_NONE && (found = ff_perf_learn_line(&parser->frames, line)) == FF_NONE) {
-        if (ff_span_trim(line->text).len)
-            ff_block_skip(parser->worker, line->text, "not a frame");
-    } else if (!(found & FF_PERF_CHAIN)) {
-        step.node = ff_block_child(parser->worker, node, step.frame = found);
-    } else {
-        const ff_frame_id *frame = parser->frames.chains.items + (found & ~FF_PERF_CHAIN);
-        for (; *frame != FF_NONE; frame++)
-            step.node = ff_block_child(parser->worker, step.node, step.frame = *frame);
-    }
-    return step;
-}
-
-/* Walks on from `node` through `count` lines of the run, last first. `starts` has their offsets,
- * and that of what follows them. */
-static ff_node_id walk_batch(struct parser *parser, struct recent *recent, ff_node_id node,
-                             const uint32_t *starts, size_t count)
-{
-    const struct ff_map *known = &parser->frames.known;
-    const char *run = parser->run.ptr;
-    /* All are hashed before any is looked up, so that their cache misses overlap. */
-    struct ff_digest keys[LINES_AHEAD];
-    for (size_t i = count; i-- > 0;) {
-        keys[i] = ff_perf_line_key(ff_span_between(run + starts[i], run + starts[i + 1] - 1),
-                                   recent->java);
-        ff_map_prefetch(known, keys[i].low, keys[i].high);
-    }
-    for (size_t i = count; i-- > 0;) {
-        ff_frame_id frame = ff_map_get(known, keys[i].low, keys[i].high);
-        if (!(frame & FF_PERF_CHAIN)) {
-            node = ff_block_child(parser->worker, node, frame);
-        } else {
-            struct ff_perf_line line = {ff_span_between(run + starts[i], run + starts[i + 1] - 1),
-                                        FF_SPAN(""), recent->java, keys[i]};
-            struct ff_perf_step step = take_step(parser, node, &line, frame);
-            node = step.node;
-            frame = step.frame;
-        }
-        /* A bad line is not remembered, so that it is counted each time. */
-        if (frame == FF_NONE)
-            recent->text.len = 0;
-        else
-            recent->steps.items[recent->steps.count++] =
-                (struct ff_perf_step){(uint32_t)parser->run.len - starts[i], frame, node};
-    }
-    return node;
-}
-
-/* Walks on from `node` through the lines in the first `len` bytes of the run. */
-static ff_node_id walk_new_lines(struct parser *parser, struct recent *recent, ff_node_id node,
-                                 size_t len)
-{
-    struct ff_profile *profile = parser->worker->profile;
-    if (!ff_profile_allocated(profile, FF_RESERVE(parser->starts, len + 2)))
-        return node;
-    /* Counted from the newline before the run, that of each line is the offset of the next. */
-    uint32_t *starts = parser->starts.items;
-    size_t count = ff_find_all((struct ff_span){parser->run.ptr - 1, len + 1}, '\n', starts) - 1;
-    parser->line_count += count;
-    if (!ff_profile_allocated(profile, FF_RESERVE(recent->steps, recent->steps.count + count)))
-        return node;
-    for (size_t batch; count; count -= batch) {
-        batch = FF_MIN(count, LINES_AHEAD);
-        node = walk_batch(parser, recent, node, starts + count - batch, batch);
-    }
-    return node;
-}
-
-static ff_node_id walk_run(struct parser *parser, struct recent *recent)
-{
-    struct ff_span text = parser->run;
-    size_t shared = recent->text.len ? ff_common_suffix(text, recent->text) : 0;
-    /* The newline before a line must be shared too, unless both texts start there. */
-    shared += shared == text.len;
-    size_t low = 0, high = recent->steps.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (recent->steps.items[middle].from_end < shared)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    recent->steps.count = low;
-    recent->text = text;
-    parser->line_count += low;
-    struct ff_perf_step step =
-        low ? recent->steps.items[low - 1] : (struct ff_perf_step){.node = recent->root};
-    return walk_new_lines(parser, recent, step.node, text.len - step.from_end);
-}
-
-static ff_node_id walk_lines(struct parser *parser, struct recent *recent)
-{
-    recent->text.len = recent->steps.count = 0;
-    struct ff_perf_step step = {.node = recent->root};
-    struct frame_line own = {parser->header.frame, parser->header_source};
-    const struct frame_line *lines = parser->lines.count ? parser->lines.items : &own;
-    for (size_t i = parser->lines.count ? parser->lines.count : own.text.len > 0; i-- > 0;) {
-        struct ff_perf_line line = {lines[i].text, lines[i].source, recent->java,
-                                    ff_perf_line_key(lines[i].text, recent->java)};
-        line.key.low += line.source.len ? ff_hash(line.source.ptr, line.source.len) : 0;
-        step = take_step(parser, step.node, &line,
-                         ff_map_get(&parser->frames.known, line.key.low, line.key.high));
-        if (step.frame != FF_NONE)
-            ff_profile_allocated(parser->worker->profile, FF_PUSH(recent->steps, step));
-    }
-    return step.node;
-}
 
 static void choose_event(struct parser *parser, const struct ff_perf_header *header)
 {
@@ -256,11 +98,21 @@ static void add_sample(struct parser *parser, ff_node_id node, ff_labels_id labe
                      &(struct ff_block_sample){node, labels, parser->column, 1, time, weight});
 }
 
+static ff_node_id walk_sample(struct parser *parser, struct ff_perf_recent *recent)
+{
+    if (parser->run.len)
+        return ff_perf_walk_run(&parser->walker, recent, parser->run);
+    if (parser->lines.count)
+        return ff_perf_walk_list(&parser->walker, recent, parser->lines.items, parser->lines.count);
+    struct ff_perf_listed own = {parser->header.frame, parser->header_source};
+    return ff_perf_walk_list(&parser->walker, recent, &own, own.text.len > 0);
+}
+
 static void finish_sample(struct parser *parser)
 {
     if (parser->place == IN_SAMPLE) {
-        struct recent *recent = thread_of(parser, parser->header.thread);
-        ff_node_id node = parser->run.len ? walk_run(parser, recent) : walk_lines(parser, recent);
+        struct ff_perf_recent *recent = ff_perf_recent_of(&parser->walker, parser->header.thread);
+        ff_node_id node = walk_sample(parser, recent);
         if (parser->run.len || parser->lines.count)
             ff_perf_judge(&parser->adviser, recent->steps.items, recent->steps.count, parser->run);
         add_sample(parser, node, recent->labels);
@@ -273,7 +125,7 @@ static void finish_sample(struct parser *parser)
 static void list_lines(struct parser *parser, struct ff_span text)
 {
     while (text.len) {
-        struct frame_line line = {ff_span_split(&text, '\n'), FF_SPAN("")};
+        struct ff_perf_listed line = {ff_span_split(&text, '\n'), FF_SPAN("")};
         ff_profile_allocated(parser->worker->profile, FF_PUSH(parser->lines, line));
     }
 }
@@ -401,14 +253,11 @@ static size_t parse_block(struct ff_block_worker *worker)
     parser->worker = worker;
     parser->layout = &((const struct shared *)worker->shared)->layout;
     parser->adviser.profile = worker->profile;
-    parser->frames.profile = worker->profile;
-    parser->frames.options = worker->options;
+    ff_perf_walker_start_block(&parser->walker, worker, parser->layout->names);
     parser->run = parser->header_source = FF_SPAN("");
     parser->line_count = parser->model_count = 0;
     if (parser->layout->fields.anchor == FF_ANCHOR_TIME)
         worker->profile->timeline.clock = FF_CLOCK_RELATIVE;
-    for (size_t i = 0; i < RECENT_THREADS; i++)
-        parser->recent[i].text.len = 0;
     for (struct ff_span rest = worker->block, piece; rest.len;
          rest = ff_span_from(rest, piece.len)) {
         bool tabbed = rest.ptr[0] == '\t';
@@ -424,23 +273,18 @@ static size_t parse_block(struct ff_block_worker *worker)
             parser->line_count += tabbed ? ff_count_lines(piece) : 1;
     }
     finish_sample(parser);
-    return parser->line_count;
+    return parser->line_count + parser->walker.line_count;
 }
 
 static void release(struct ff_block_worker *worker)
 {
     struct parser *parser = worker->state;
-    for (size_t i = 0; i < RECENT_THREADS; i++) {
-        ff_buf_free(&parser->recent[i].name);
-        free(parser->recent[i].steps.items);
-    }
-    ff_perf_frames_free(&parser->frames);
+    ff_perf_walker_free(&parser->walker);
     ff_perf_adviser_add(((const struct shared *)worker->shared)->adviser, &parser->adviser);
     ff_perf_adviser_free(&parser->adviser);
     ff_buf_free(&parser->event);
     ff_buf_free(&parser->merged);
     free(parser->lines.items);
-    free(parser->starts.items);
 }
 
 static enum ff_match looks_like_perf(struct ff_span head, bool whole)
