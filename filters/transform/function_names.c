@@ -1,6 +1,7 @@
 #include "filters/transform/function_names.h"
 
 #include "filters/transform/interpreter.h"
+#include "filters/transform/julia.h"
 #include "filters/transform/namesakes.h"
 #include "filters/transform/step.h"
 #include "profile/kind.h"
@@ -205,6 +206,8 @@ static const struct ff_profile *rename_copy(const struct ff_profile *profile,
         return NULL;
     if (!naming.options->raw_names && has_clojure_calls(copy))
         join_clojure_calls(copy, naming.options->reverse);
+    if (!naming.options->raw_names && ff_has_julia_wrappers(copy))
+        ff_join_julia_wrappers(copy);
     if (hides_interpreter(copy, naming.options))
         ff_hide_interpreter_frames(copy);
     rename_in_place(copy, naming);
@@ -239,7 +242,8 @@ const struct ff_profile *ff_view_names_begin(struct ff_view_names *names,
 {
     *names = (struct ff_view_names){.profile = profile};
     struct naming naming = naming_for(profile, options, keep_kinds);
-    if (has_clojure_calls(profile) || hides_interpreter(profile, options))
+    if (has_clojure_calls(profile) || ff_has_julia_wrappers(profile) ||
+        hides_interpreter(profile, options))
         return rename_copy(profile, &names->copy, naming, err);
     names->as_read = ff_unset_ids(profile->frames.count);
     if (ff_profile_allocated(profile, names->as_read)) {

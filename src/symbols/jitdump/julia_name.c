@@ -2,7 +2,7 @@
 
 bool ff_is_julias_own(struct ff_span name)
 {
-    return ff_span_starts(name, "jfptr_") || ff_span_starts(name, "japi1_") ||
+    return ff_span_starts(name, FF_JULIA_WRAPPER) || ff_span_starts(name, "japi1_") ||
            ff_span_starts(name, "ijl_");
 }
 
@@ -15,7 +15,7 @@ struct ff_span ff_julia_name(struct ff_span symbol)
 {
     struct ff_span name = symbol;
     if (!ff_span_eat(&name, "julia_") && !ff_span_eat(&name, "japi1_") &&
-        !ff_span_eat(&name, "japi3_") && !ff_span_starts(name, "jfptr_"))
+        !ff_span_eat(&name, "japi3_") && !ff_span_eat(&name, FF_JULIA_WRAPPER))
         return symbol;
     size_t last = ff_span_last_index(name, '_');
     bool numbered =

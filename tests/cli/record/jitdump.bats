@@ -150,11 +150,15 @@ END
     contains "$(flamefold top out.pb.gz)" " spin"
 }
 
-@test "views drop the numbers of Julia's symbols, but not from C's" {
+@test "views drop Julia's wrappers and the numbers of its symbols, but not those of C's" {
     printf 'ijl_apply;jfptr_solve!_13;julia_solve!_12 3\nijl_apply;jfptr_solve!_99.1;japi1_solve!_98 1\n' >julia
     flamefold top julia >out
     grep -q ' 4 .* solve!$' out
-    grep -q ' 4 .* jfptr_solve!$' out
+    lacks "$(cat out)" jfptr
+    flamefold render julia -o out.svg
+    same "$(grep -c '<title>solve! ' out.svg)" 1
+    flamefold render julia --reverse -o out.svg
+    same "$(grep -c '<title>solve! ' out.svg)" 1
     contains "$(flamefold top julia --raw-names)" julia_solve!_12
     contains "$(echo 'main;julia_set_2 1' | flamefold top)" julia_set_2
 }

@@ -1,0 +1,45 @@
+#include "filters/transform/julia.h"
+
+#include "filters/transform/step.h"
+#include "profile/kind.h"
+#include "symbols/jitdump/julia_name.h"
+
+static bool is_wrapper(const struct ff_profile *profile, ff_frame_id id)
+{
+    return ff_span_starts(ff_frame_name(profile, id), FF_JULIA_WRAPPER);
+}
+
+static struct ff_span function_of(const struct ff_profile *profile, ff_frame_id id)
+{
+    return ff_julia_name(ff_without_suffix(ff_frame_name(profile, id)));
+}
+
+static bool wraps(const struct ff_profile *profile, ff_frame_id wrapper, ff_frame_id method)
+{
+    return is_wrapper(profile, wrapper) && !is_wrapper(profile, method) &&
+           ff_span_equal(function_of(profile, wrapper), function_of(profile, method));
+}
+
+bool ff_has_julia_wrappers(const struct ff_profile *profile)
+{
+    for (ff_frame_id id = 1; id < profile->frames.count; id++)
+        if (is_wrapper(profile, id))
+            return true;
+    return false;
+}
+
+/* A method never calls its own wrapper directly, so the second case is a reversed stack. */
+static uint32_t join(void *context, uint32_t above, ff_node_id node, ff_frame_id frame)
+{
+    struct ff_profile *profile = context;
+    struct ff_node earlier = profile->nodes.items[above];
+    (void)node;
+    if (wraps(profile, earlier.frame, frame))
+        return ff_child(profile, earlier.parent, frame);
+    return wraps(profile, frame, earlier.frame) ? above : ff_child(profile, above, frame);
+}
+
+void ff_join_julia_wrappers(struct ff_profile *profile)
+{
+    ff_move_stacks(profile, FF_ROOT, join, profile);
+}
