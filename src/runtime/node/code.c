@@ -51,6 +51,13 @@ static enum ff_v8_tier tier_of(const struct ff_v8_layout *layout, int32_t kind)
     return kind >= FIRST_WASM_KIND ? FF_V8_WASM_WRAPPER : FF_V8_STUB;
 }
 
+static uint64_t hash_instructions(struct ff_v8_heap *heap, const struct ff_v8_code *code)
+{
+    char bytes[4 * PAGE];
+    size_t size = FF_MIN(code->size, sizeof bytes);
+    return ff_v8_read(heap, code->start, bytes, size) ? ff_hash(bytes, size) : 0;
+}
+
 /* Instructions follow an InstructionStream that points to their Code, or, in the oldest releases,
  * the Code itself. */
 static bool read_code(struct ff_v8_heap *heap, uint64_t header, struct ff_v8_code *code)
@@ -77,8 +84,10 @@ static bool read_code(struct ff_v8_heap *heap, uint64_t header, struct ff_v8_cod
         .since = ff_now(CLOCK_MONOTONIC),
     };
     if (code->tier == FF_V8_OPTIMISED)
-        code->optimisation_id = ff_v8_read_field(
-            heap, code->data, FF_V8_ARRAY_DATA + (int64_t)layout->deopt.id * FF_V8_WORD);
+        code->serial = ff_v8_read_field(heap, code->data,
+                                        FF_V8_ARRAY_DATA + (int64_t)layout->deopt.id * FF_V8_WORD);
+    if (object.type == layout->type.code && code->tier == FF_V8_STUB)
+        code->serial = hash_instructions(heap, code);
     return object.type == layout->type.code;
 }
 
@@ -108,8 +117,7 @@ static bool search_code(struct ff_v8_heap *heap, uint64_t address, uint64_t floo
 static bool is_same(const struct ff_v8_code *a, const struct ff_v8_code *b)
 {
     return a->start == b->start && a->size == b->size && a->object == b->object &&
-           a->data == b->data && a->positions == b->positions &&
-           a->optimisation_id == b->optimisation_id;
+           a->data == b->data && a->positions == b->positions && a->serial == b->serial;
 }
 
 /* Whether what was just read through the code's pointers was still its own. */
@@ -135,9 +143,7 @@ struct ff_v8_code *ff_v8_find_code(struct ff_v8_codes *codes, uint64_t address, 
         code = NULL;
     if (code && ff_v8_is_fresh(heap, code->checked_at) && address <= code->checked_to)
         return code;
-    if (!search_code(heap, address, floor, &found))
-        return ff_v8_last_sight_holds(heap) ? code : NULL;
-    if (!holds(&found, address))
+    if (!search_code(heap, address, floor, &found) || !holds(&found, address))
         return NULL;
     if (codes->all.count > MAX_CODES || codes->by_block.count > MAX_BLOCKS)
         ff_v8_forget_codes(codes);
@@ -254,7 +260,9 @@ uint32_t ff_v8_name_code(struct ff_v8_codes *codes, struct ff_v8_code *code, uin
     return code->name;
 }
 
-void ff_v8_name_regexp(struct ff_v8_codes *codes, struct ff_v8_code *code, uint64_t regexp)
+/* FF_NONE unless the code is that of `regexp`. */
+static uint32_t read_regexp_name(struct ff_v8_codes *codes, const struct ff_v8_code *code,
+                                 uint64_t regexp)
 {
     struct ff_v8_heap *heap = codes->functions->heap;
     const struct ff_v8_layout *layout = heap->layout;
@@ -265,7 +273,7 @@ void ff_v8_name_regexp(struct ff_v8_codes *codes, struct ff_v8_code *code, uint6
         source = ff_v8_field(&data, layout->regexp_source);
         ff_v8_load(heap, ff_v8_field(&data, REGEXP_DATA), &data);
     } else if (type != layout->type.regexp_data) {
-        return;
+        return FF_NONE;
     }
     /* Its data points to the code, in some releases through a wrapper. */
     enum { LAST_CODE_FIELD = 8 };
@@ -277,8 +285,25 @@ void ff_v8_name_regexp(struct ff_v8_codes *codes, struct ff_v8_code *code, uint6
                       ff_v8_read_field(heap, wrapper, FF_V8_WORD) == code->object);
     codes->bytes.len = 0;
     ff_buf_text(&codes->bytes, "RegExp:");
-    if (confirmed && ff_v8_append_string(heap, source, &codes->bytes) && !codes->bytes.failed)
-        code->name = ff_strtab_intern(&codes->functions->names, ff_buf_view(&codes->bytes));
+    if (!confirmed || !ff_v8_append_string(heap, source, &codes->bytes) || codes->bytes.failed ||
+        !is_unchanged(heap, code))
+        return FF_NONE;
+    return ff_strtab_intern(&codes->functions->names, ff_buf_view(&codes->bytes));
+}
+
+uint32_t ff_v8_name_regexp(struct ff_v8_codes *codes, struct ff_v8_code *code, uint64_t regexp)
+{
+    struct ff_v8_heap *heap = codes->functions->heap;
+    bool was_there = ff_v8_was_there(heap, code->since);
+    if (was_there && code->name != FF_NONE)
+        return code->name;
+    uint32_t name =
+        was_there || ff_v8_is_calm(heap) ? read_regexp_name(codes, code, regexp) : FF_NONE;
+    if (name != FF_NONE) {
+        code->name = name;
+        code->since = FF_MIN(code->since, heap->sample_time);
+    }
+    return name;
 }
 
 /* Inlining */

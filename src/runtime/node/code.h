@@ -12,8 +12,9 @@ struct ff_v8_code {
     enum ff_v8_tier tier;
     uint32_t name; /* of the outermost function; FF_NONE until it is known */
 
-    /* Together, these tell it from a successor. One of the same shape can get all its addresses. */
-    uint64_t header, object, data, positions, optimisation_id;
+    /* Together, these tell it from a successor. One of the same shape can get all its addresses,
+     * but not its `serial`: the id of an optimisation, or a hash of a stub's instructions. */
+    uint64_t header, object, data, positions, serial;
     int64_t since, checked_at;
     uint64_t checked_to; /* the address that was looked up then */
 
@@ -37,8 +38,8 @@ struct ff_v8_codes {
 struct ff_v8_code *ff_v8_find_code(struct ff_v8_codes *codes, uint64_t address, uint64_t floor);
 /* The name of a function's code that the sample found running as `closure`, or FF_NONE. */
 uint32_t ff_v8_name_code(struct ff_v8_codes *codes, struct ff_v8_code *code, uint64_t closure);
-/* Sets the name of a stub, if it is the compiled form of `regexp`. */
-void ff_v8_name_regexp(struct ff_v8_codes *codes, struct ff_v8_code *code, uint64_t regexp);
+/* The same for a stub that may be the compiled form of `regexp`. */
+uint32_t ff_v8_name_regexp(struct ff_v8_codes *codes, struct ff_v8_code *code, uint64_t regexp);
 /* The nest at an address of named code, or FF_NONE if nothing is known to be inlined there. */
 uint32_t ff_v8_nest_at(struct ff_v8_codes *codes, struct ff_v8_code *code, uint64_t address);
 /* Frees the caches, but not `nests`. */

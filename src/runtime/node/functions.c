@@ -252,7 +252,7 @@ uint32_t ff_v8_name_of_bytecode(struct ff_v8_functions *functions, uint64_t byte
                !ff_v8_read(heap, bytecode - 1 + FF_V8_WORD, head, sizeof head) ||
                memcmp(head, known.head, sizeof head) != 0 ||
                function_of(functions, &shared).name != known.name) {
-        return ff_v8_last_sight_holds(heap) ? known.name : FF_NONE;
+        return FF_NONE;
     }
     known.checked_at = heap->now;
     if (known.name == FF_NONE)

@@ -81,19 +81,13 @@ static inline bool ff_v8_is_calm(const struct ff_v8_heap *heap)
     return heap->sample_time >= heap->restless_until;
 }
 
-/* Nothing can be read again after the exit, so what was last seen must do, if it can. */
-static inline bool ff_v8_last_sight_holds(const struct ff_v8_heap *heap)
-{
-    return heap->exited && ff_v8_is_calm(heap);
-}
-
 /* A full collection can give the address of one function's code to another's at any moment. So code
  * stands for a sample only if it was seen both before and after it, or the frame's closure agrees.
  * These two say whether something last seen at `checked_at` need not be read again, and whether
  * something first seen at `since` needs no closure. */
 static inline bool ff_v8_is_fresh(const struct ff_v8_heap *heap, int64_t checked_at)
 {
-    return ff_v8_last_sight_holds(heap) || checked_at >= heap->sample_time;
+    return checked_at >= heap->sample_time;
 }
 
 static inline bool ff_v8_was_there(const struct ff_v8_heap *heap, int64_t since)

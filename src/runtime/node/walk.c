@@ -262,9 +262,8 @@ static uint32_t name_of_stub(const struct step *step, struct ff_v8_code *code)
 {
     if (is_function_frame(step))
         return name_of_interpreted(step);
-    ff_v8_name_regexp(&step->process->codes, code,
-                      slot(step, step->process->build->processor->regexp_slot));
-    return code->name;
+    return ff_v8_name_regexp(&step->process->codes, code,
+                             slot(step, step->process->build->processor->regexp_slot));
 }
 
 static bool is_in_perf_map(const struct step *step)

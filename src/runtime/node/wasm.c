@@ -150,11 +150,13 @@ static bool search_instance(struct ff_v8_heap *heap, uint64_t instance, uint64_t
 
 /* Names, from the module's bytes. Their numbers are in the form of protobuf's. */
 
+/* They are held by a shared_ptr, whose second word points to the counts just before the object. */
 static bool find_bytes(struct ff_v8_heap *heap, const struct module *module, struct extent *bytes)
 {
+    enum { SHARED_COUNTS = 16 };
     char magic[sizeof MAGIC - 1];
-    for (size_t i = 0; i < MODULE_WORDS; i++)
-        if (ff_v8_is_pointer(module->words[i] + 1) &&
+    for (size_t i = 0; i + 1 < MODULE_WORDS; i++)
+        if (module->words[i] == module->words[i + 1] + SHARED_COUNTS &&
             ff_v8_read(heap, module->words[i], bytes, sizeof *bytes) &&
             ff_v8_read(heap, bytes->start, magic, sizeof magic) &&
             memcmp(magic, MAGIC, sizeof magic) == 0)
@@ -340,9 +342,11 @@ const struct ff_v8_wasm_code *ff_v8_find_wasm(struct ff_v8_wasm *wasm, uint64_t 
         return NULL;
     code.name_address = find_name(wasm, &module, code.index);
     code.name = read_name(wasm->functions, &code);
-    /* The sample's own instance led to it, so it was there by then. */
-    code.since = heap->sample_time;
+    /* The sample's own instance led to it, which counts as much as a closure that agrees. */
+    code.since = ff_v8_is_calm(heap) ? heap->sample_time : ff_now(CLOCK_MONOTONIC);
     code.checked_at = heap->now;
-    return code.name != FF_NONE && is_unchanged(wasm->functions, &code) ? add_code(wasm, code)
-                                                                        : NULL;
+    if (code.name == FF_NONE || !is_unchanged(wasm->functions, &code))
+        return NULL;
+    const struct ff_v8_wasm_code *added = add_code(wasm, code);
+    return ff_v8_was_there(heap, code.since) ? added : NULL;
 }
