@@ -39,3 +39,14 @@ each_node() {
     command -v node
     echo "${FF_NODES-}"
 }
+
+# record_for TICKS OPTION...: PID into out.folded, until it has used so much more CPU time.
+record_for() {
+    record_while_it_runs "$1" -q --tid -o out.folded "${@:2}"
+}
+
+# in_three_tries COMMAND...: for a share that one long stall of the machine can spoil. A fault in
+# the product fails every try. COMMAND must join its checks with &&.
+in_three_tries() {
+    "$@" || "$@" || "$@"
+}

@@ -18,7 +18,7 @@ static const struct ff_option options[] = {
     {"event", 'e', FF_OPTION_TEXTS, AT(events), "NAME,...", "what to sample (default: cpu)"},
     {"duration", 'd', FF_OPTION_DURATION, AT(record.duration), "TIME", "stop after this long"},
     {"frequency|freq", 'F', FF_OPTION_COUNT, AT(record.frequency), "HZ",
-     "samples a second (default: 999; ptrace: 199; --loop: 99)"},
+     "samples a second (default: 999; --async: 499; Python, ptrace: 199; --loop: 99)"},
     {"period", 'c', FF_OPTION_COUNT, AT(record.period), "N",
      "for counted events, take a sample every N; for native alloc, every N bytes"},
     {"stack-size", 0, FF_OPTION_SIZE, AT(record.stack_size), "SIZE",

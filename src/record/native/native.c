@@ -5,6 +5,9 @@
 #include "record/native/stops.h"
 #include "record/native/watch.h"
 
+/* A server pays about as much for the hooks of --async as for 999 samples a second. */
+enum { ASYNC_HERTZ = 499 };
+
 static ff_column_id time_column(struct ff_recording *recording, const char *name)
 {
     return ff_recording_has_event(recording, name)
@@ -31,6 +34,8 @@ static bool prepare_for(struct ff_native *native, struct ff_recording *recording
     /* Stops replace the kernel's samples, so more of those would only be thrown away. */
     if (native->expects_stops)
         hertz = FF_DEFAULT_STOP_HERTZ;
+    if (options->engine.async)
+        hertz = FF_MIN(hertz, ASYNC_HERTZ);
     native->period = FF_SECOND / (options->frequency ? options->frequency : hertz);
     native->stack_size = options->stack_size ? (size_t)options->stack_size : FF_DEFAULT_STACK_SIZE;
     if (options->cgroup && !ff_find_cgroup(options->cgroup, &native->cgroup, err))

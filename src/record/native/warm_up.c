@@ -80,7 +80,8 @@ void ff_native_warm_up(struct ff_native *native, struct ff_program *program)
                           : ff_program_is_python(program) ? "libpython"
                                                           : NULL;
     bool is_watched = !native->tracked || ff_native_wants_off_cpu(native);
-    if (!library && !(recording->launch && is_watched))
+    bool has_time = ff_native_wants_on_cpu(native) || ff_native_wants_off_cpu(native);
+    if (!library && !(recording->launch && is_watched && has_time))
         return;
     load_kernel(native);
     /* A command will most likely use the C library and loader that we do. */

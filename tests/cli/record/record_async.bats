@@ -8,11 +8,11 @@ load ../runtimes
 @test "callbacks of timers, files, sockets and promises stand under the route that caused them" {
     need node
     for node in $(each_node); do
-        record --async -- "$node" "$PROGRAMS/routes.js" 1.5
+        record --async -F 3999 -- "$node" "$PROGRAMS/routes.js" 1.5
         same "$status" 0
         grep 'work routes.js' out.folded >work
-        between "$(share routeA <work)" 68 82
-        between "$(share routeB <work)" 18 32
+        between "$(share routeA <work)" 70 80
+        between "$(share routeB <work)" 20 30
         same "$(grep -c 'routeA.*routeB\|routeB.*routeA' work)" 0
         has 'routeA [^;]*;both [^;]*;afterAwait routes.js:12;\[async\];afterAwait routes.js:12;work '
         has 'throughCallbacks [^;]*;setTimeout [^;]*;\[async\];onTimer [^;]*;stat [^;]*;\[async\];onStat .*;\[async\];onData [^;]*;\[async\];onThen [^;]*;work '
@@ -24,7 +24,7 @@ load ../runtimes
 @test "the ptrace engine joins callers too" {
     need node
     allowed ptrace
-    record --async --engine ptrace -- node "$PROGRAMS/routes.js" 0.8
+    record --async --engine ptrace -F 999 -- node "$PROGRAMS/routes.js" 0.8
     has 'routeA .*\[async\].*;work '
     has 'routeB .*\[async\].*;work '
 }

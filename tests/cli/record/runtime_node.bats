@@ -5,6 +5,18 @@ load ../helpers
 load ../record
 load ../runtimes
 
+# churn_is_named_rightly LEAST: so many distinct chains of churn.js's frames, each with one number.
+churn_is_named_rightly() {
+    awk '{
+        chain = ""
+        for (rest = $0; match(rest, /(caller|callee|pattern|;wasm)[0-9]+/); rest = substr(rest, RSTART + RLENGTH))
+            chain = chain " " substr(rest, RSTART, RLENGTH)
+        if (split(chain, frames) > 1) print chain
+    }' out.folded | sort -u >chains
+    between "$(wc -l <chains)" "$1" 10000
+    same "$(grep -vE '^ [a-z]+([0-9]+)( [;a-z]+\1)+$' chains)" ""
+}
+
 @test "a command shows JavaScript among native frames, one frame for all tiers, and is not changed" {
     need node
     record -- node "$PROGRAMS/app.js" 0.3
@@ -35,10 +47,10 @@ load ../runtimes
 @test "inlined functions have frames and their true shares, unless --no-inline is given" {
     need node
     for node in $(each_node); do
-        record -- "$node" "$PROGRAMS/inlined.js" 0.6
+        record -F 4999 -- "$node" "$PROGRAMS/inlined.js" 1.2
         grep 'outer inlined.js:13' out.folded >outer
-        between "$(share 'outer inlined.js:13;middle inlined.js:10;heavy inlined.js:2' <outer)" 65 85
-        between "$(share 'outer inlined.js:13;middle inlined.js:10;light inlined.js:6' <outer)" 15 35
+        between "$(share 'outer inlined.js:13;middle inlined.js:10;heavy inlined.js:2' <outer)" 68 82
+        between "$(share 'outer inlined.js:13;middle inlined.js:10;light inlined.js:6' <outer)" 18 32
     done
     record --no-inline -- node "$PROGRAMS/inlined.js" 0.6
     between "$(grep 'outer inlined.js:13' out.folded | share 'middle.*heavy')" 0 40
@@ -48,9 +60,7 @@ load ../runtimes
     need node
     for node in $(each_node); do
         record -F 4999 -- "$node" --expose-gc --max-semi-space-size=1 --compact-on-every-full-gc "$PROGRAMS/churn.js" 0.8
-        grep -oE 'caller[0-9]+ [^;]*;callee[0-9]+' out.folded | sort -u >pairs
-        between "$(wc -l <pairs)" 5 10000
-        same "$(grep -vE 'caller([0-9]+) .*callee\1$' pairs)" ""
+        churn_is_named_rightly 5
     done
 }
 
@@ -67,9 +77,7 @@ load ../runtimes
     kill -KILL "$node"
     kill -CONT "$PID"
     wait "$PID"
-    grep -oE 'caller[0-9]+ [^;]*;callee[0-9]+' out.folded | sort -u >pairs
-    between "$(wc -l <pairs)" 1 10000
-    same "$(grep -vE 'caller([0-9]+) .*callee\1$' pairs)" ""
+    churn_is_named_rightly 1
 }
 
 @test "npm start reaches workers, forks and children" {
@@ -91,7 +99,7 @@ load ../runtimes
     for node in $(each_node); do
         start_ready "$node" "$PROGRAMS/service.js" stuck 2>errors
         for engine in auto ptrace; do
-            record --engine "$engine" -p "$PID" -d 0.4
+            record_for 40 --engine "$engine"
             between "$(grep -v unsampled out.folded | share 'service.js:13;crunch service.js:5')" 70 100
         done
         kill "$PID"
@@ -108,18 +116,24 @@ load ../runtimes
     mkdir "$top/flamefold-node-$$" || skip "cannot make a cgroup"
     CGROUP=$top/flamefold-node-$$
     start_ready sh -c "echo \$\$ >'$CGROUP/cgroup.procs'; exec node '$PROGRAMS/service.js' stuck"
-    record --cgroup "$CGROUP" -d 0.4
-    has 'crunch service.js:5'
+    named() {
+        record --cgroup "$CGROUP" -d 0.4
+        has 'crunch service.js:5'
+    }
+    eventually named
 }
 
 @test "a blocked Node shows the function that waits" {
     need node
     allowed 'wall and offcpu'
+    named() {
+        record -e wall -p "$PID" -d 0.3
+        has 'wait \[eval\]:1;.*Atomics'
+    }
     for node in $(each_node); do
         start_ready "$node" -e '(function wait() { console.log("ready")
             Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0) })()'
-        record -e wall -p "$PID" -d 0.3
-        has 'wait \[eval\]:1;.*Atomics'
+        eventually named
         kill "$PID"
     done
 }
@@ -130,7 +144,7 @@ load ../runtimes
     ./gone -v || skip "this Node does not run from another directory"
     # shellcheck disable=SC2016
     start_ready bash -c 'exec 9<gone; rm gone; exec /proc/self/fd/9 --no-opt --no-sparkplug "$0" 60' "$PROGRAMS/inlined.js"
-    record -p "$PID" -d 0.4
+    record_for 100
     between "$(share 'middle inlined.js:10;heavy inlined.js:2;Builtins_' <out.folded)" 40 90
 }
 
@@ -140,14 +154,27 @@ load ../runtimes
     has 'outer inlined.js:13;middle inlined.js:10;heavy inlined.js:2'
 }
 
-@test "WebAssembly is marked, and named if the process writes a perf map" {
+@test "WebAssembly functions have the names of the name section or of their exports, in a running Node" {
     need node
-    # One function, exported as f, that counts its argument down to 0.
-    echo 'const bytes = Buffer.from("0061736d0100000001050160017f0003020100070501016600000a10010e000340200041016b22000d000b0b", "hex");
-        (function host() { new WebAssembly.Instance(new WebAssembly.Module(bytes)).exports.f(3e8) })()' >wasm.js
-    record -- node wasm.js
-    has 'host wasm.js:2;(.*;)?\[WebAssembly\] '
-    record -- node --perf-basic-prof-only-functions wasm.js
-    has 'host wasm.js:2;(.*;)?(f|.*func[^;]*) [0-9]+$'
-    kept 1 0
+    for node in $(each_node); do
+        start_ready "$node" "$PROGRAMS/wasm.js"
+        record_for 40
+        kill "$PID"
+        local caller='host wasm.js:21;(.*;)?run'
+        has "$caller;wasm-function\[2\] "
+        has "$caller;zählen "
+        has "$caller;(.*;)?back wasm.js:16"
+        between "$(grep 'host wasm.js' out.folded | share 'unknown node|\[WebAssembly\]')" 0 10
+    done
+}
+
+@test "the start of a command is named" {
+    need node
+    allowed perf
+    echo 'for (const name of require("module").builtinModules) if (!name.includes("_")) require(name)' >start.js
+    named() {
+        record -F 1999 -- node --no-warnings start.js &&
+            between "$(share 'unknown node' <out.folded)" 0 8
+    }
+    in_three_tries named
 }

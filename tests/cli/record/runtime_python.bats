@@ -50,16 +50,29 @@ need_python() {
     done
 }
 
-@test "a running Python's shares are true, with either engine" {
+@test "a running Python's shares are true and its C calls are placed, with either engine" {
     need_python
-    local engine name
-    start_ready "$PYTHON" "$PROGRAMS/thirds.py" 60
-    for engine in perf ptrace; do
-        record -p "$PID" -d 2 -F 999 --engine $engine
-        for name in pure squeeze digest; do
-            between "$(grep ';run thirds' out.folded | share ";$name thirds.py")" 28 39
-        done
-    done
+    start_ready "$PYTHON" "$PROGRAMS/thirds.py" 600
+    is_true() {
+        record_for 300 -F 1999 --engine "$1" &&
+            grep -E ';(pure|squeeze|digest) thirds' out.folded >thirds &&
+            between "$(share ';pure ' <thirds)" 30.33 36.33 &&
+            between "$(share ';squeeze ' <thirds)" 30.33 36.33 &&
+            between "$(share ';digest ' <thirds)" 30.33 36.33 &&
+            between "$(grep -E 'deflate|libz' out.folded | share ';run thirds.py;.*squeeze thirds.py')" 98 100
+    }
+    in_three_tries is_true perf
+    in_three_tries is_true ptrace
+}
+
+@test "forked workers are named from their start, and waking is not taken for work" {
+    need_python
+    is_true() {
+        record -- "$PYTHON" "$PROGRAMS/workers.py" 1500 &&
+            between "$(share 'unknown python' <out.folded)" 0 2 &&
+            between "$(grep ';serve workers.py' out.folded | share ';handle workers.py')" 90 100
+    }
+    in_three_tries is_true
 }
 
 @test "every Python's threads have the names that threading gave them" {

@@ -1,7 +1,7 @@
 // A callback that arranges itself, and then one at the end of 30 that all differ.
 function burn() {
     const before = process.cpuUsage();
-    while (process.cpuUsage(before).user < 50e3) for (let i = 0; i < 1e4; i++);
+    while (process.cpuUsage(before).user < 100e3) for (let i = 0; i < 1e4; i++);
 }
 
 function again(count) {

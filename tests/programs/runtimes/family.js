@@ -4,7 +4,7 @@ const { Worker, isMainThread } = require('node:worker_threads');
 
 function burn() {
     let sum = 0;
-    for (let i = 0; i < 2e7; i++) sum += Math.sqrt(i);
+    for (let i = 0; i < 6e7; i++) sum += Math.sqrt(i);
     return sum;
 }
 

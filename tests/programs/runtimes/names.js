@@ -34,4 +34,5 @@ vm.runInThisContext(`\r\n\r\n${crowded}`, { filename: '/a/node_modules/dep/x.js'
 for (let i = 0; i < 20; i++) /^(a|aa)+b/.test('a'.repeat(27));
 
 globalThis.burn = burn;
-import('./module.mjs');
+// A process cannot be read once it has ended, so this one works on for a while.
+import('./module.mjs').then(() => Array.from({ length: 8 }, burn));
