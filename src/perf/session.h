@@ -38,6 +38,8 @@ void ff_perf_use_file(struct ff_perf_session *session, struct ff_span file);
 void ff_perf_feed(struct ff_perf_session *session, const struct ff_perf_record *record);
 /* The event that has this id, or FF_NONE. */
 uint32_t ff_perf_event_with_id(const struct ff_perf_session *session, uint64_t id);
+/* Adds the samples that still wait for their user part, without it. */
+void ff_perf_stop_waiting(struct ff_perf_session *session);
 /* Ends a recording: adds the samples that are still held, and calls ff_stacks_finish(). */
 void ff_perf_finish(struct ff_perf_session *session);
 /* How many records could not be read. */

@@ -36,7 +36,5 @@ uint32_t ff_perf_event_of(const struct ff_perf_session *session,
                           const struct ff_perf_record *record);
 void ff_perf_take_sample(struct ff_perf_session *session, const struct ff_perf_record *record);
 void ff_perf_take_deferred(struct ff_perf_session *session, const struct ff_perf_record *record);
-/* Adds the samples that still wait, without their user part. */
-void ff_perf_stop_waiting(struct ff_perf_session *session);
 
 #endif

@@ -3,6 +3,7 @@
 #ifndef FF_STACKS_BATCH_H
 #define FF_STACKS_BATCH_H
 
+#include "stacks/lookups.h"
 #include "stacks/runtimes.h"
 
 /* A thread's consecutive stacks share most of their callers, so only the difference is sent. A lane
@@ -36,6 +37,7 @@ struct ff_stacks_batch {
     FF_ARRAY(uint32_t) path; /* the sites that the items add, outermost first */
     FF_ARRAY(struct ff_stacks_identity) threads;
     FF_ARRAY(struct ff_stacks_site) sites; /* those met for the first time */
+    ff_stacks_lookups lookups;             /* of those; empty until the batch is complete */
 };
 
 static inline size_t ff_stacks_batch_bytes(const struct ff_stacks_batch *batch)
@@ -48,6 +50,8 @@ static inline size_t ff_stacks_batch_bytes(const struct ff_stacks_batch *batch)
 static inline void ff_stacks_batch_clear(struct ff_stacks_batch *batch)
 {
     batch->items.count = batch->path.count = batch->threads.count = batch->sites.count = 0;
+    if (batch->lookups.items)
+        ff_stacks_lookups_free(&batch->lookups);
 }
 
 static inline void ff_stacks_batch_free(struct ff_stacks_batch *batch)
@@ -56,6 +60,7 @@ static inline void ff_stacks_batch_free(struct ff_stacks_batch *batch)
     free(batch->path.items);
     free(batch->threads.items);
     free(batch->sites.items);
+    ff_stacks_lookups_free(&batch->lookups);
 }
 
 #endif

@@ -1,8 +1,5 @@
 #include "stacks/names.h"
 
-#include <stdatomic.h>
-
-#include "base/parallel.h"
 #include "profile/kind.h"
 #include "stacks/chains.h"
 #include "symbols/code.h"
@@ -19,19 +16,6 @@ bool ff_stacks_names_adopt(struct ff_stacks_names *names, const struct ff_stacks
         names->frames.items[names->frames.count++] = (struct ff_stacks_site_frames){0};
     }
     return true;
-}
-
-static size_t look_up(const struct ff_stacks_site *site, struct ff_symbol *found)
-{
-    struct ff_binary *binary = site->module->binary;
-    if (site->module->type == FF_MODULE_KSYMBOL) {
-        found[0] = (struct ff_symbol){
-            .name = site->module->path, .file = FF_SPAN(""), .module = FF_SPAN("[bpf]")};
-        return 1;
-    }
-    size_t count = binary ? ff_binary_lookup(binary, site->place - site->returns, found) : 0;
-    /* Signal handlers and coroutines "return" to the first byte of a function. */
-    return binary && !count && site->returns ? ff_binary_lookup(binary, site->place, found) : count;
 }
 
 static struct ff_span shown_path(const struct ff_stacks_module *module)
@@ -252,90 +236,19 @@ static void set_frames(struct ff_stacks_names *names, uint32_t id, const struct 
 void ff_stacks_name_site(struct ff_stacks_names *names, uint32_t site)
 {
     struct ff_symbol found[FF_MAX_INLINE_DEPTH];
-    set_frames(names, site, found, look_up(&names->sites.items[site], found));
+    set_frames(names, site, found, ff_stacks_look_up(&names->sites.items[site], found));
 }
 
-/* The lookups of one module, which a single thread makes. */
-struct task {
-    FF_ARRAY(uint32_t) sites;
-    FF_ARRAY(uint8_t) counts; /* of each site's symbols */
-    FF_ARRAY(struct ff_symbol) symbols;
-};
-
-struct lookups {
-    const struct ff_stacks_site *sites;
-    FF_ARRAY(struct task) tasks;
-    atomic_size_t next;
-};
-
-static int largest_first(const void *left, const void *right, void *context)
+void ff_stacks_name_sites(struct ff_stacks_names *names, size_t first,
+                          const ff_stacks_lookups *lookups)
 {
-    const struct task *a = left, *b = right;
-    (void)context;
-    return FF_ORDER(b->sites.count, a->sites.count);
-}
-
-static int by_place(const void *left, const void *right, void *context)
-{
-    const struct ff_stacks_site *sites = context;
-    return FF_ORDER(sites[*(const uint32_t *)left].place, sites[*(const uint32_t *)right].place);
-}
-
-/* Debug information mostly lies in the order of the code, and is cheapest to read in that order.
- * Where memory runs out, the remaining sites are left to be named one by one. */
-static void run_tasks(void *context, unsigned index)
-{
-    struct lookups *lookups = context;
-    (void)index;
-    for (size_t next; (next = atomic_fetch_add(&lookups->next, 1)) < lookups->tasks.count;) {
-        struct task task = lookups->tasks.items[next];
-        if (task.sites.count && lookups->sites[task.sites.items[0]].module->type == FF_MODULE_FILE)
-            ff_sort(task.sites.items, task.sites.count, sizeof(uint32_t), by_place, lookups->sites);
-        while (task.counts.count < task.sites.count && FF_RESERVE(task.counts, task.sites.count) &&
-               FF_RESERVE(task.symbols, task.symbols.count + FF_MAX_INLINE_DEPTH)) {
-            size_t count = look_up(&lookups->sites[task.sites.items[task.counts.count]],
-                                   task.symbols.items + task.symbols.count);
-            task.counts.items[task.counts.count++] = (uint8_t)count;
-            task.symbols.count += count;
-        }
-        lookups->tasks.items[next] = task;
+    for (size_t t = 0; t < lookups->count; t++) {
+        const struct ff_stacks_lookup *lookup = &lookups->items[t];
+        const struct ff_symbol *found = lookup->symbols.items;
+        for (size_t i = 0; i < lookup->counts.count; found += lookup->counts.items[i++])
+            set_frames(names, (uint32_t)first + lookup->sites.items[i], found,
+                       lookup->counts.items[i]);
     }
-}
-
-static void plan_tasks(struct lookups *lookups, size_t first, size_t end)
-{
-    struct ff_map by_module = {0};
-    for (size_t i = first; i < end; i++) {
-        uint32_t module = lookups->sites[i].module->id, task = ff_map_get(&by_module, module, 0);
-        if (task == FF_NONE) {
-            task = (uint32_t)lookups->tasks.count;
-            if (!FF_PUSH(lookups->tasks, (struct task){0}) ||
-                !ff_map_put(&by_module, module, 0, task))
-                break;
-        }
-        if (task >= lookups->tasks.count || !FF_PUSH(lookups->tasks.items[task].sites, (uint32_t)i))
-            break;
-    }
-    ff_map_free(&by_module);
-    ff_sort(lookups->tasks.items, lookups->tasks.count, sizeof(struct task), largest_first, NULL);
-}
-
-void ff_stacks_name_sites(struct ff_stacks_names *names, size_t first)
-{
-    struct lookups lookups = {.sites = names->sites.items};
-    plan_tasks(&lookups, first, names->sites.count);
-    unsigned threads = ff_thread_count(names->options->threads);
-    ff_parallel((unsigned)FF_MIN(threads, lookups.tasks.count), run_tasks, &lookups);
-    for (size_t t = 0; t < lookups.tasks.count; t++) {
-        struct task *task = &lookups.tasks.items[t];
-        const struct ff_symbol *found = task->symbols.items;
-        for (size_t i = 0; i < task->counts.count; found += task->counts.items[i++])
-            set_frames(names, task->sites.items[i], found, task->counts.items[i]);
-        free(task->sites.items);
-        free(task->counts.items);
-        free(task->symbols.items);
-    }
-    free(lookups.tasks.items);
 }
 
 void ff_stacks_names_expire(struct ff_stacks_names *names)

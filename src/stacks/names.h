@@ -30,8 +30,9 @@ struct ff_stacks_names {
 /* Takes over a batch's new sites, as yet without frames. False if memory ran out. */
 bool ff_stacks_names_adopt(struct ff_stacks_names *names, const struct ff_stacks_batch *batch);
 void ff_stacks_name_site(struct ff_stacks_names *names, uint32_t site);
-/* Names the sites from `first` on, looking in several modules at once. */
-void ff_stacks_name_sites(struct ff_stacks_names *names, size_t first);
+/* Names the sites that were looked up, counted from `first`. Any others are named when needed. */
+void ff_stacks_name_sites(struct ff_stacks_names *names, size_t first,
+                          const ff_stacks_lookups *lookups);
 /* The sites of modules that have `grown` will be named again. */
 void ff_stacks_names_expire(struct ff_stacks_names *names);
 void ff_stacks_names_free(struct ff_stacks_names *names);

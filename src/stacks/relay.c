@@ -4,18 +4,25 @@
 
 /* A batch goes on growing while the builder is busy, as it is while symbols load. But what the
  * builder has left when the walker ends is done by one thread. */
-enum { MIN_BATCH = 64 << 10, MAX_BATCH = 4 << 20, MAX_HELD_BACK = 64 << 20 };
+enum { MIN_BATCH = 64 << 10, MAX_BATCH = 2 << 20, MAX_HELD_BACK = 64 << 20 };
 
 enum { RUN = 32 };
+
+static void look_up_sites(const struct ff_stacks *stacks, struct ff_stacks_batch *batch)
+{
+    if (stacks->relay.enabled && !batch->lookups.count)
+        ff_stacks_look_up_all(&batch->lookups, batch->sites.items, batch->sites.count,
+                              stacks->options.threads);
+}
 
 static void build(struct ff_stacks *stacks, struct ff_stacks_batch *batch)
 {
     struct ff_stacks_builder *builder = &stacks->builder;
     struct ff_profile *profile = builder->names.profile;
     size_t known = builder->names.sites.count;
-    if (ff_profile_allocated(profile, ff_stacks_names_adopt(&builder->names, batch)) &&
-        stacks->relay.enabled)
-        ff_stacks_name_sites(&builder->names, known);
+    look_up_sites(stacks, batch);
+    if (ff_profile_allocated(profile, ff_stacks_names_adopt(&builder->names, batch)))
+        ff_stacks_name_sites(&builder->names, known, &batch->lookups);
     struct ff_stacks_cursor cursor = {.batch = batch};
     /* Rows are found a run at a time, so that their cache misses overlap. */
     for (size_t start = 0; start < batch->items.count && !profile->failure; start += RUN) {
@@ -92,9 +99,22 @@ void ff_stacks_refresh(struct ff_stacks *stacks)
     ff_stacks_tasks_watch_running(&stacks->tasks);
 }
 
+static bool is_busy(const struct ff_stacks_relay *relay)
+{
+    return relay->running && !atomic_load(&relay->done);
+}
+
+/* Rather than only wait for the builder, it takes some of the next batch's work off it. */
+static void complete_batch(struct ff_stacks *stacks)
+{
+    if (is_busy(&stacks->relay) && !stacks->relay.growing)
+        look_up_sites(stacks, &stacks->batch);
+    ff_stacks_relay_wait(stacks);
+}
+
 void ff_stacks_relay_drain(struct ff_stacks *stacks)
 {
-    ff_stacks_relay_wait(stacks);
+    complete_batch(stacks);
     if (stacks->relay.growing)
         read_jit_maps_again(stacks);
     build(stacks, &stacks->batch);
@@ -106,7 +126,7 @@ void ff_stacks_relay(struct ff_stacks *stacks)
     struct ff_stacks_relay *relay = &stacks->relay;
     if (relay->enabled) {
         size_t bytes = ff_stacks_batch_bytes(&stacks->batch);
-        bool busy = relay->running && !atomic_load(&relay->done);
+        bool busy = is_busy(relay);
         bool held_back = relay->growing && stacks->walker.jits.count;
         if (bytes < (held_back ? MAX_HELD_BACK : busy ? MAX_BATCH : MIN_BATCH))
             return;
@@ -115,7 +135,7 @@ void ff_stacks_relay(struct ff_stacks *stacks)
         ff_stacks_relay_drain(stacks);
         return;
     }
-    ff_stacks_relay_wait(stacks);
+    complete_batch(stacks);
     if (relay->growing)
         read_jit_maps_again(stacks);
     struct ff_stacks_batch full = stacks->batch;

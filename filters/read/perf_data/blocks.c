@@ -11,7 +11,9 @@
 
 enum { STRETCH = 512 << 10, MAX_RECORD = 64 << 10 };
 /* More readers than this would outrun the thread that takes the records. */
-enum { MAX_HELPERS = 3, MAX_AHEAD = 8 };
+enum { MAX_HELPERS = 3 };
+/* How many blocks may be read ahead. Those of a mapped file are small, and soon used up. */
+enum { FEW_AHEAD = 8, MAX_AHEAD = 24 };
 /* A mapped file leaves memory again in steps of this size. */
 enum { DROPPED_TOGETHER = 4 << 20 };
 
@@ -19,7 +21,7 @@ enum { DROPPED_TOGETHER = 4 << 20 };
 
 struct ff_perf_data_blocks {
     const struct ff_perf_data_file *file;
-    uint64_t start, end, count;
+    uint64_t start, end, count, ahead;
     struct perf_event_attr layout;
     /* Or NULL. Stacks are most of a file that has them, and only a few words of each are wanted. */
     struct ff_file_mapping *mapping;
@@ -60,18 +62,23 @@ static struct ff_span look_at(const struct ff_perf_data_blocks *self, struct win
     return ff_span_from(window->bytes, offset - window->offset);
 }
 
-/* Where a run of plausible records starts that lasts to the end of `bytes`; or FF_NOT_FOUND. */
+/* Where a run of plausible records starts that lasts to the end of `bytes`; or FF_NOT_FOUND. A
+ * short run is no evidence: the unused part of a stack copy often holds older records. */
 static size_t guess_start(struct ff_span bytes)
 {
-    enum { ALIGNMENT = 8, ENOUGH = 8 };
+    enum { ALIGNMENT = 8 };
+    size_t steps_left = STRETCH / ALIGNMENT;
     for (size_t start = 0; start < MAX_RECORD && start + ALIGNMENT <= bytes.len; start += ALIGNMENT)
-        for (size_t at = start, seen = 0;; seen++) {
-            if (seen == ENOUGH || at + sizeof(struct ff_perf_record) > bytes.len)
+        for (size_t at = start; steps_left; steps_left--) {
+            if (at + sizeof(struct ff_perf_record) > bytes.len)
                 return start;
             const struct ff_perf_record *record = (const void *)(bytes.ptr + at);
-            if (!ff_perf_is_plausible(record) || record->size % ALIGNMENT)
+            size_t size = record->size;
+            if (!ff_perf_is_plausible(record) || size % ALIGNMENT)
                 break;
-            at += record->size;
+            ff_prefetch(bytes.ptr + at + 2 * size);
+            ff_prefetch(bytes.ptr + at + 3 * size);
+            at += size;
         }
     return FF_NOT_FOUND;
 }
@@ -124,7 +131,7 @@ static void fill_from(const struct ff_perf_data_blocks *self, struct ff_perf_dat
     uint64_t limit = FF_MIN(first + STRETCH, self->end);
     struct ff_span stretch = look_at(self, &window, first, STRETCH);
     if (start == UNKNOWN) {
-        size_t guess = guess_start(stretch);
+        size_t guess = guess_start(ff_span_head(stretch, STRETCH));
         start = guess == FF_NOT_FOUND ? UNKNOWN : first + guess;
     }
     *block = (struct ff_perf_data_block){
@@ -152,7 +159,7 @@ static void fill(const struct ff_perf_data_blocks *self, struct ff_perf_data_blo
 
 static bool may_read_ahead(const struct ff_perf_data_blocks *self)
 {
-    return self->claimed < FF_MIN(self->count, self->taken + MAX_AHEAD) && !self->failed;
+    return self->claimed < FF_MIN(self->count, self->taken + self->ahead) && !self->failed;
 }
 
 static struct ff_perf_data_block *new_block(void)
@@ -218,7 +225,8 @@ struct ff_perf_data_blocks *ff_perf_data_blocks_open(const struct ff_perf_data_f
         self->layout = *layout;
         self->mapping = ff_file_mapping_open(file->fd, end);
     }
-    unsigned wanted = self->count > MAX_AHEAD ? FF_MIN(threads - 1, MAX_HELPERS) : 0;
+    self->ahead = self->mapping ? MAX_AHEAD : FEW_AHEAD;
+    unsigned wanted = self->count > FEW_AHEAD ? FF_MIN(threads - 1, MAX_HELPERS) : 0;
     while (self->helper_count < wanted &&
            pthread_create(&self->helpers[self->helper_count], NULL, help, self) == 0)
         self->helper_count++;
@@ -239,7 +247,7 @@ static struct ff_perf_data_block *take_ready(struct ff_perf_data_blocks *self)
     struct ff_perf_data_block *block = *slot;
     *slot = NULL;
     /* Waking a thread is slow, so the helpers sleep until there is much for them to do. */
-    if (self->claimed - ++self->taken <= MAX_AHEAD / 2)
+    if (self->claimed - ++self->taken <= self->ahead / 2)
         pthread_cond_broadcast(&self->has_room);
     pthread_mutex_unlock(&self->lock);
     return block;

@@ -226,7 +226,7 @@ static bool report_damage(struct reader *reader)
     struct ff_stacks_counts counts = ff_stacks_counts(reader->stacks);
     uintmax_t offset = reader->offset, malformed = ff_perf_malformed(reader->session);
     struct ff_error damage = {0};
-    if (reader->file.shrank || (reader->blocks && ff_perf_data_blocks_lost(reader->blocks)))
+    if (reader->file.shrank)
         ff_fail(&damage, "the file shrank while it was being read, and ends after offset %ju",
                 offset);
     else if (reader->header.unfinished && (counts.samples || !reader->state))
@@ -285,6 +285,15 @@ static bool read_input(struct reader *reader)
     return read_file(reader);
 }
 
+/* It takes a while, so it is best done while the last samples are being added. */
+static void close_blocks(struct reader *reader)
+{
+    reader->file.shrank |= reader->blocks && ff_perf_data_blocks_lost(reader->blocks);
+    ff_perf_use_file(reader->session, FF_SPAN(""));
+    ff_perf_data_blocks_close(reader->blocks);
+    reader->blocks = NULL;
+}
+
 static bool read_perf_data(struct ff_read *read)
 {
     const struct ff_read_options *given = read->options;
@@ -310,6 +319,8 @@ static bool read_perf_data(struct ff_read *read)
         if (!reader.state && reader.unpacked_len)
             reader.state = FF_PERF_DATA_CUT;
         ff_perf_order_flush(&reader.order, UINT64_MAX, feed, &reader);
+        ff_perf_stop_waiting(reader.session);
+        close_blocks(&reader);
         ff_perf_finish(reader.session);
         read->profile->host = ff_intern(read->profile, ff_buf_view(&reader.header.host));
         ff_set_perf_command(read->profile, ff_buf_view(&reader.header.perf_command));
@@ -325,9 +336,9 @@ static bool read_perf_data(struct ff_read *read)
     ff_buf_free(&reader.header.host);
     ff_buf_free(&reader.header.perf_command);
     ff_perf_order_free(&reader.order);
+    close_blocks(&reader);
     ff_perf_session_free(reader.session);
     ff_stacks_free(reader.stacks);
-    ff_perf_data_blocks_close(reader.blocks);
     ff_perf_data_file_close(&reader.file);
     ZSTD_freeDStream(reader.zstd);
     free(reader.unpacked);
