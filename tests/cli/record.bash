@@ -9,7 +9,7 @@ setup_file() {
     cc -D_GNU_SOURCE -O2 -fomit-frame-pointer -pthread -o "$RECORD_BIN/target" "$from/target.c"
     cc -o "$RECORD_BIN/deny" "$from/deny.c"
     # Another user may not be able to reach the checkout.
-    cp "$FF_BUILD/flamefold" "$from/busy.js" "$RECORD_BIN"
+    cp "$FF_BUILD/flamefold" "$from/busy.js" "$from/until-run" "$RECORD_BIN"
     [[ ! -d $FF_BUILD/modules ]] || cp -r "$FF_BUILD/modules" "$RECORD_BIN"
 }
 
@@ -97,15 +97,6 @@ has_run() {
 # let_it_run PID TICKS: waits until it has used so much more CPU time, however busy the machine is.
 let_it_run() {
     eventually has_run "$1" $(($(cpu_ticks "$1") + $2))
-}
-
-# record_while_it_runs TICKS OPTION...: records PID until it has used so much more CPU time.
-record_while_it_runs() {
-    # shellcheck disable=SC2016 # for the inner shell
-    flamefold record -p "$PID" "${@:2}" -- bash -c '
-        ticks() { sed "s/.*) //" "/proc/$1/stat" | awk "{ print \$12 + \$13 }"; }
-        end=$(($(ticks "$1") + $2))
-        while (($(ticks "$1") < end && SECONDS < 60)); do sleep 0.05; done' - "$PID" "$1"
 }
 
 # has_chunks DIRECTORY COUNT: at least so many.

@@ -171,7 +171,7 @@ check_node() {
     for engine in perf ptrace; do
         allowed "with the $engine engine" as_nobody
         allowed 'with -p' as_nobody
-        as_nobody flamefold record --engine "$engine" -p "$PID" -d 1 -o out.folded
+        as_nobody flamefold record --engine "$engine" -p "$PID" -o out.folded -- until-run "$PID" 30
         contains "$(<out.folded)" ';thread_main;in_thread;'
         contains "$(<out.folded)" ';main;family;in_child;'
     done

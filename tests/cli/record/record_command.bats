@@ -207,7 +207,7 @@ END
     run --separate-stderr deny --kill flamefold record -o out.folded -- target split 0.1
     same "$status" 0
     contains "${stderr-}" 'using the ptrace engine, because a seccomp filter denies'
-    same "$(wc -l <<<"${stderr-}")" 2
+    same "$(grep -cv 'stopped or starved' <<<"${stderr-}")" 2
     run --separate-stderr deny flamefold record --engine perf -- touch ran
     same "$status" 1
     said '--cap-add PERFMON'

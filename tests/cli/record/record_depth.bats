@@ -16,10 +16,10 @@ has_events() {
     allowed 'with the perf engine'
     allowed 'with -p'
     start_ready target deeper 600
-    record_while_it_runs 60 -o out.folded
+    flamefold record -p "$PID" -o out.folded -- until-run "$PID" 60
     between "$(share ';main;deeper;recurse' <out.folded)" 50 100
     same "$(grep recurse out.folded | grep -vE '^target;(\[truncated\]|_start;.*;main;deeper);recurse')" ''
-    record_while_it_runs 10 --stack-size 64k -o out.folded
+    flamefold record -p "$PID" --stack-size 64k -o out.folded -- until-run "$PID" 10
     contains "$(<out.folded)" '[truncated];recurse'
     lacks "$(<out.folded)" ';main;deeper;recurse'
 }

@@ -139,16 +139,12 @@ survives_twenty() {
     between "$(folded out.pb.gz cpu --group-by thread | grep -E '^(copier|computer);' | share ^copier)" 30 70
 }
 
-has_chunks() {
-    (($(find chunks -name 'flamefold-*.pb.gz' | wc -l) >= $1))
-}
-
 @test "a loop counts no time twice, records only what it needs, and is cleared up when killed" {
     need_java
     start_ready "${JAVA[@]}" Service
     local jvm=$PID scratch settings
     start flamefold record --engine jfr -p "$jvm" -e offcpu --loop 1s -o chunks
-    eventually has_chunks 3
+    eventually has_chunks chunks 3
     settings=$(jcmd "$jvm" JFR.check verbose=true)
     contains "$settings" duration=
     contains "$settings" jdk.ThreadSleep
