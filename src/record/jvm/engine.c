@@ -68,8 +68,14 @@ bool ff_jvm_add_option(struct ff_launch *launch, const char *option, struct ff_e
     return ff_launch_insert(launch, 1, option) || ff_fail_memory(err);
 }
 
-bool ff_jvm_describe_inlining(struct ff_launch *launch, struct ff_error *err)
+bool ff_jvm_describe_inlining(const struct ff_recording *recording, struct ff_error *err)
 {
+    struct ff_launch *launch = recording->launch;
+    if (ff_launch_has_jvm_option(launch, "-XX:+DebugNonSafepoints") ||
+        ff_launch_has_jvm_option(launch, "-XX:-DebugNonSafepoints"))
+        return true;
+    ff_note(recording->diag, "adding -XX:+DebugNonSafepoints, so that small inlined methods show; "
+                             "it changes no compiled code");
     return ff_jvm_add_option(launch, "-XX:+DebugNonSafepoints", err) &&
            ff_jvm_add_option(launch, "-XX:+UnlockDiagnosticVMOptions", err);
 }
@@ -117,7 +123,7 @@ bool ff_jvm_engine_prepare(struct ff_recording *recording, const struct ff_jvm_d
         !ff_jvm_scratch_guard(&engine->scratch, &engine->jvm, &engine->now, sizeof engine->now,
                               abandon, err))
         return false;
-    if (recording->launch && !ff_jvm_describe_inlining(recording->launch, err))
+    if (recording->launch && !ff_jvm_describe_inlining(recording, err))
         return false;
     return driver->prepare(engine, err);
 }

@@ -56,7 +56,7 @@ void ff_jvm_engine_release(struct ff_recording *recording);
 bool ff_jvm_add_option(struct ff_launch *launch, const char *option, struct ff_error *err);
 /* Adds the options without which time in inlined code goes to the nearest safepoint. They change no
  * compiled code. */
-bool ff_jvm_describe_inlining(struct ff_launch *launch, struct ff_error *err);
+bool ff_jvm_describe_inlining(const struct ff_recording *recording, struct ff_error *err);
 
 #define FF_JVM_ENGINE_STEPS                                                                        \
     .state_size = sizeof(struct ff_jvm_engine), .start = ff_jvm_engine_start,                      \

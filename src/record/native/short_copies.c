@@ -7,7 +7,8 @@
 enum {
     SAMPLES_TO_LEARN = 500,
     HEADROOM = 2, /* a short copy is this many times the deepest stack so far */
-    MIN_SIZE = 8 << 10,
+    MIN_SIZE =
+        16 << 10, /* a first call of a function, or the loading of a class, takes much of it */
     MAX_SIZE = 32 << 10,
     MIN_SAVING = 16 << 10, /* on average */
     MAX_DESCRIPTORS = 4096,

@@ -55,7 +55,7 @@ static bool prepare(struct ff_recording *recording, void *state, struct ff_error
     if (!ff_launches_jvm(recording->launch))
         return true;
     return ff_jvm_is_readable(recording, &(struct ff_error){0})
-               ? ff_jvm_describe_inlining(recording->launch, err)
+               ? ff_jvm_describe_inlining(recording, err)
                : ff_jvm_add_option(recording->launch, FRAME_POINTERS, err);
 }
 

@@ -43,10 +43,13 @@ static const struct {
     uint8_t symbol_size;
 } fields[] = {FF_HOTSPOT_FIELDS(FIELD_ROW) FF_HOTSPOT_SYMBOLS(SYMBOL_ROW)};
 
-/* HS_FIELD_COUNT for one that is not needed. */
-static size_t field_named(struct ff_span name)
+#define COUNT_ROW(...) +1 // NOLINT(bugprone-macro-parentheses)
+enum { FIRST_SYMBOL = 0 FF_HOTSPOT_FIELDS(COUNT_ROW) };
+
+/* Looks from `first` on. HS_FIELD_COUNT for one that is not needed. */
+static size_t field_named(struct ff_span name, size_t first)
 {
-    for (size_t field = 0; field < HS_FIELD_COUNT; field++)
+    for (size_t field = first; field < HS_FIELD_COUNT; field++)
         for (size_t i = 0; i < MAX_NAMES && fields[field].names[i]; i++)
             if (ff_span_is(name, fields[field].names[i]))
                 return field;
@@ -63,8 +66,8 @@ static bool note_symbol(void *context, const struct ff_elf_symbol *symbol)
     for (size_t i = 0; i < FF_HOTSPOT_TABLE_SYMBOLS; i++)
         if (ff_span_is(symbol->name, table_symbols[i]))
             layout->table_symbols[i] = symbol->value;
-    size_t field = field_named(symbol->name);
-    if (field < HS_FIELD_COUNT && fields[field].symbol_size)
+    size_t field = field_named(symbol->name, FIRST_SYMBOL);
+    if (field < HS_FIELD_COUNT)
         layout->places[field] =
             (struct ff_hotspot_place){symbol->value, fields[field].symbol_size, false};
     return true;
@@ -117,7 +120,7 @@ static void read_tables(struct ff_hotspot_layout *layout, struct ff_hotspot_memo
     for (size_t i = 0; i < MAX_ENTRIES && WORD(FIELD_OWNER); i++, entry += table[FIELD_STRIDE]) {
         char name[2 * sizeof(struct ff_hotspot_text) + 2];
         snprintf(name, sizeof name, "%s::%s", TEXT(FIELD_OWNER), TEXT(FIELD_NAME));
-        size_t field = field_named(ff_span_of(name));
+        size_t field = field_named(ff_span_of(name), 0);
         uint64_t address = WORD(FIELD_ADDRESS);
         if (field < HS_FIELD_COUNT)
             layout->places[field] = place_of(address ? address - load_bias : WORD(FIELD_OFFSET),
@@ -125,7 +128,7 @@ static void read_tables(struct ff_hotspot_layout *layout, struct ff_hotspot_memo
     }
     entry = table[TYPES];
     for (size_t i = 0; i < MAX_ENTRIES && WORD(TYPE_NAME); i++, entry += table[TYPE_STRIDE]) {
-        size_t field = field_named(ff_span_of(TEXT(TYPE_NAME)));
+        size_t field = field_named(ff_span_of(TEXT(TYPE_NAME)), 0);
         if (field < HS_FIELD_COUNT && WORD(TYPE_SIZE))
             layout->places[field] = place_of(WORD(TYPE_SIZE), FF_SPAN(""));
     }

@@ -29,7 +29,7 @@ end_jvm() {
 
 # record_for TICKS OPTION...: records PID to out.pb.gz until it has used so much CPU time.
 record_for() {
-    record_while_it_runs "$@" -o out.pb.gz 2>log
+    flamefold record -p "$PID" -o out.pb.gz "${@:2}" 2>log -- until-run "$PID" "$1"
 }
 
 main_thread() {
@@ -139,8 +139,16 @@ main_thread() {
     line=$(grep -n 'the hot line' "$ROOT/tests/programs/jvm/Frames.java" | cut -d: -f1)
     run --separate-stderr flamefold record --srcline -o out.pb.gz -- java "${SMALL[@]}" Frames plain 1
     same "$status $output" '7 ready'
+    said 'adding -XX:+DebugNonSafepoints'
     between "$(main_thread -I Frames.plain | share "Frames.plain:[^;]*;Frames.spin:Frames.java:$line")" 70 100
     flamefold fold -q out.pb.gz | grep -q '^java;.*CompileBroker::compiler_thread_loop'
+}
+
+@test "a command's own choice about DebugNonSafepoints stands" {
+    need_java
+    run --separate-stderr flamefold record -o out.folded -- \
+        java -XX:+UnlockDiagnosticVMOptions -XX:-DebugNonSafepoints -XX:+PrintCommandLineFlags -version
+    lacks "$output ${stderr-}" +DebugNonSafepoints
 }
 
 @test "a JVM is found behind a script, under --loop, and by ptrace without privileges" {
@@ -149,10 +157,12 @@ main_thread() {
     main_thread | grep -q '^java;Frames.main;Frames.plain'
 
     start_ready "${NOBODY[@]}" java "${SMALL[@]}" Frames plain
-    flamefold record -q -p "$PID" --loop 200ms -d 1 -o chunks
-    flamefold fold -q "$(find chunks -name '*.pb.gz' | sort | sed -n 3p)" | grep -q Frames.plain
+    flamefold record -q -p "$PID" --loop 200ms -o chunks -- until-run "$PID" 100
+    # Each chunk names its frames anew.
+    rm "$(find chunks -name '*.pb.gz' | sort | head -1)"
+    flamefold fold -q chunks | grep -q Frames.plain
     allowed 'with the ptrace engine' without_perf
-    without_perf flamefold record -q -p "$PID" -d 1 -o traced.folded
+    without_perf flamefold record -q -p "$PID" -o traced.folded -- until-run "$PID" 50
     grep -q '^java;Frames.main;Frames.plain' traced.folded
 }
 
@@ -161,7 +171,9 @@ main_thread() {
     need_root
     unshare --mount --pid --fork true || skip "namespaces are not allowed here"
     start_ready unshare --mount --pid --fork --kill-child --mount-proc "${NOBODY[@]}" java "${SMALL[@]}" Frames plain
-    flamefold record -q -p "$(pgrep -P "$PID")" -d 0.5 -o out.pb.gz
+    local jvm
+    jvm=$(pgrep -P "$PID")
+    flamefold record -q -p "$jvm" -o out.pb.gz -- until-run "$jvm" 50
     between "$(main_thread | share '^java;Frames.main')" 95 100
 }
 
@@ -193,13 +205,14 @@ main_thread() {
 @test "a JVM that is not understood is left to Flight Recorder, or to its perf map, with the reason" {
     need_java
     make_strange_jdk
-    start_ready strange/bin/java -Xmx128m -XX:+PreserveFramePointer -XX:-Inline Frames plain
-    run --separate-stderr env PATH="$RECORD_BIN" flamefold record -p "$PID" -d 0.5 -o out.folded
+    # On one core, Flight Recorder can fail to walk every sample of the second compiler's code.
+    start_ready strange/bin/java -Xmx128m -XX:TieredStopAtLevel=1 -XX:+PreserveFramePointer -XX:-Inline Frames plain
+    run --separate-stderr env PATH="$RECORD_BIN" flamefold record -p "$PID" -o out.folded -- until-run "$PID" 150
     said 'using the jfr engine'
     said 'it does not describe nmethod::_scopes_pcs_offset'
     grep -q Frames.plain out.folded
     if (($(version_of java) >= 17)); then
-        run --separate-stderr flamefold record --engine perf -p "$PID" -d 1 -o out.folded
+        run --separate-stderr flamefold record --engine perf -p "$PID" -o out.folded -- until-run "$PID" 100
         said 'for a map of its code'
         grep -q 'start_thread;.*Frames.plain' out.folded
         [[ ! -e /tmp/perf-$PID.map ]]
