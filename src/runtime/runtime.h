@@ -74,6 +74,8 @@ struct ff_runtime {
 
     /* How many nanoseconds a sample should wait, at most, before it is walked. 0 is any time. */
     int64_t max_delay;
+    /* Optional. A longer wait that costs only a few names, for a recording that is always on. */
+    int64_t thrifty_delay;
     /* Its programs give each thread a name of its own, so stacks are rooted at the process's name
      * unless --tid asks for threads. */
     bool threads_are_labels;

@@ -33,10 +33,17 @@ static const struct ff_stacks_region *find_runtime(struct ff_stacks_runtimes *ru
     return NULL;
 }
 
+/* 0 is no limit. */
+static void shorten(int64_t *delay, int64_t limit)
+{
+    if (limit && (!*delay || limit < *delay))
+        *delay = limit;
+}
+
 static void keep_to_delay(struct ff_stacks_runtimes *runtimes, const struct ff_runtime *runtime)
 {
-    if (runtime->max_delay && (!runtimes->max_delay || runtime->max_delay < runtimes->max_delay))
-        runtimes->max_delay = runtime->max_delay;
+    shorten(&runtimes->max_delay, runtime->max_delay);
+    shorten(&runtimes->thrifty_delay, FF_MAX(runtime->thrifty_delay, runtime->max_delay));
 }
 
 bool ff_stacks_attach(struct ff_stacks_runtimes *runtimes, struct ff_stacks_process *process)
@@ -120,6 +127,12 @@ enum ff_runtime_state ff_stacks_runtime_state(struct ff_stacks *stacks, int32_t 
 int64_t ff_stacks_max_delay(const struct ff_stacks *stacks)
 {
     int64_t delay = stacks->walker.runtimes.max_delay;
+    return delay ? delay : INT64_MAX;
+}
+
+int64_t ff_stacks_thrifty_delay(const struct ff_stacks *stacks)
+{
+    int64_t delay = stacks->walker.runtimes.thrifty_delay;
     return delay ? delay : INT64_MAX;
 }
 
@@ -218,5 +231,6 @@ void ff_stacks_forget_descriptions(struct ff_stacks_runtimes *runtimes)
                                             .modules = runtimes->modules,
                                             .attachments = runtimes->attachments,
                                             .max_delay = runtimes->max_delay,
+                                            .thrifty_delay = runtimes->thrifty_delay,
                                             .failure = runtimes->failure};
 }

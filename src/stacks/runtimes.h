@@ -18,6 +18,7 @@ struct ff_stacks_runtimes {
     struct ff_stacks_modules *modules;
     uint64_t attachments;
     int64_t max_delay;       /* the shortest of the runtimes that have attached, or 0 */
+    int64_t thrifty_delay;   /* the same */
     struct ff_error failure; /* the last reason why a recognised process could not be followed */
 
     struct ff_arena arena;

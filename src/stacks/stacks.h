@@ -103,6 +103,9 @@ enum ff_runtime_state ff_stacks_runtime_state(struct ff_stacks *stacks, int32_t 
                                               struct ff_error *why);
 /* How many nanoseconds the attached runtimes let a sample wait; INT64_MAX if they do not care. */
 int64_t ff_stacks_max_delay(const struct ff_stacks *stacks);
+/* The same for a recording that is always on, where a few unknown frames are worth fewer wake-ups.
+ */
+int64_t ff_stacks_thrifty_delay(const struct ff_stacks *stacks);
 /* Whether the process's runtime can name a running thread's frames only if the thread is stopped.
  */
 bool ff_stacks_needs_stops(struct ff_stacks *stacks, int32_t pid);

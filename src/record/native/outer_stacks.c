@@ -83,6 +83,13 @@ static uint64_t outermost_change(struct ff_stacks *stacks, pid_t pid, struct cop
     return 0;
 }
 
+/* A --stack-size that the kernel can copy is left as it is. */
+static size_t depth_wanted(const struct ff_outer_stacks *outer)
+{
+    size_t given = (size_t)outer->native->recording->options.stack_size;
+    return !given ? FF_DEEP_STACK_SIZE : given > FF_DEFAULT_STACK_SIZE ? given : 0;
+}
+
 /* Reads from the deepest of the thread's samples in this batch, if it has any. */
 static void read_live(struct ff_outer_stacks *outer, struct ff_outer_stack *thread,
                       struct ff_task *task)
@@ -95,8 +102,8 @@ static void read_live(struct ff_outer_stacks *outer, struct ff_outer_stack *thre
     fresh.len = 0;
     if (start == UINT64_MAX || ff_now(CLOCK_MONOTONIC) - outer->taken > MAX_READ_DELAY)
         return;
-    if (ff_buf_reserve(&fresh, FF_DEEP_STACK_SIZE))
-        fresh.len = ff_process_read(task->tid, start, fresh.data, FF_DEEP_STACK_SIZE);
+    if (ff_buf_reserve(&fresh, depth_wanted(outer)))
+        fresh.len = ff_process_read(task->tid, start, fresh.data, depth_wanted(outer));
     if (ff_task_where(task, &thread->blocked_sp, &pc) != FF_TASK_BLOCKED)
         thread->blocked_sp = 0;
     if (thread->bytes.len) {
@@ -191,7 +198,8 @@ bool ff_outer_stacks_join(struct ff_outer_stacks *outer, struct ff_task *task,
                           struct ff_raw_stack *stack)
 {
     struct ff_outer_stack *thread =
-        stack->registers && stack->size >= OVERLAP ? find_or_add(outer, task) : NULL;
+        depth_wanted(outer) && stack->registers && stack->size >= OVERLAP ? find_or_add(outer, task)
+                                                                          : NULL;
     if (!thread)
         return false;
     thread->wanted = outer->taken;

@@ -133,8 +133,7 @@ static struct ff_stacks_place locate(struct state *state, struct ff_task *task,
     struct ff_stacks_place place = ff_stacks_locate(native->stacks, &stack);
     if (!kind)
         ff_short_copies_learn(&state->copies, stack.size, place);
-    if (!place.truncated || !task || native->recording->options.stack_size ||
-        !ff_outer_stacks_join(&state->outer, task, &stack))
+    if (!place.truncated || !task || !ff_outer_stacks_join(&state->outer, task, &stack))
         return place;
     struct ff_stacks_place whole = ff_stacks_locate(native->stacks, &stack);
     return whole.truncated || whole.broken ? place : whole;
@@ -403,7 +402,9 @@ static bool poll_events(struct ff_recording *recording, int64_t *next, struct ff
     if (off_cpu && !state->batch.len)
         ff_native_refresh(native);
     int64_t wait = FF_MAX(SOONEST_READ, FF_MIN(PERIODS_IN_A_READ * native->period, LATEST_READ));
-    wait = FF_MIN(wait, ff_stacks_max_delay(native->stacks));
+    bool thrifty = recording->options.interval && wait == LATEST_READ;
+    wait = FF_MIN(wait, thrifty ? ff_stacks_thrifty_delay(native->stacks)
+                                : ff_stacks_max_delay(native->stacks));
     if (now < state->burst_ends)
         wait = FF_MIN(wait, READ_IN_A_BURST);
     *next = off_cpu ? ff_watch(native, NULL) : now + wait;

@@ -14,6 +14,7 @@
 /* How long a sample may wait. Unless it unloads classes, which is watched, the JVM takes far longer
  * to retire running code and put other code in its place. */
 #define FF_HOTSPOT_DELAY (10 * FF_MILLISECOND)
+#define FF_HOTSPOT_THRIFTY_DELAY (100 * FF_MILLISECOND)
 enum { FF_HOTSPOT_MAX_HEAPS = 8 };
 
 /* When a method or a blob was last found in its place. */

@@ -88,6 +88,7 @@ static enum ff_runtime_attach attach(void *build, const struct ff_runtime_target
 const struct ff_runtime ff_jvm_runtime = {
     .name = "jvm",
     .max_delay = FF_HOTSPOT_DELAY,
+    .thrifty_delay = FF_HOTSPOT_THRIFTY_DELAY,
     .threads_are_labels = true,
     .recognises = recognises,
     .read_build = read_build,
