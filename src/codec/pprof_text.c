@@ -18,7 +18,10 @@ static bool take_escape(struct ff_span *text, uint64_t *byte)
 /* The length of the start of `text` that is valid and cannot be mistaken for an escape. */
 static size_t plain_length(struct ff_span text)
 {
-    struct ff_span rest = text;
+    size_t ascii = 0;
+    while (ascii < text.len && (unsigned char)text.ptr[ascii] < 0x80)
+        ascii++;
+    struct ff_span rest = ff_span_from(text, ascii);
     for (uint64_t byte; rest.len;) {
         struct ff_span here = rest;
         size_t at = text.len - rest.len;

@@ -1,31 +1,11 @@
 /* pprof's samples and their labels. */
 #include <stdatomic.h>
 
-#include "base/compression/deflate.h"
 #include "base/parallel.h"
 #include "filters/write/pprof/writer.h"
 #include "profile/order.h"
 
 enum { GAPS_AT_ONCE = 2048 };
-
-/* Samples are written in batches. Rounding carries over from one to the next, so one thread writes
- * all but their stacks, for which it leaves gaps that all threads then fill. */
-struct samples {
-    struct ff_pprof_out *w;
-
-    const struct ff_pprof_labels *labels;
-    const struct ff_pprof_stacks *stacks;
-    bool diff, timed;
-    uint64_t *values;
-
-    struct ff_buf batch;
-    FF_ARRAY(struct gap {
-        size_t at;
-        struct ff_pprof_stack stack;
-    })
-    gaps;
-    atomic_size_t next_gap;
-};
 
 static void put_label(struct ff_pprof_out *w, struct ff_buf *into, uint32_t key, uint32_t text,
                       int64_t number, uint32_t unit)
@@ -96,9 +76,9 @@ void ff_pprof_put_labels(struct ff_pprof_out *w, struct ff_pprof_labels *labels,
     free(used);
 }
 
-static void add_values(struct samples *s, const struct ff_entry *entry)
+static void add_values(struct ff_pprof_samples *s, const struct ff_entry *entry)
 {
-    struct ff_pprof_slots *slots = &s->w->slots[entry->row->column];
+    struct ff_pprof_slots *slots = &s->scratch.slots[entry->row->column];
     int64_t whole = ff_round_carrying(entry->weight, &slots->carry);
     s->values[slots->value] += (uint64_t)whole;
     if (slots->fraction != FF_NONE)
@@ -108,30 +88,38 @@ static void add_values(struct samples *s, const struct ff_entry *entry)
         s->values[slots->count] += entry->count;
 }
 
+struct filling {
+    const struct ff_pprof_stacks *stacks;
+    const struct ff_pprof_batch *batch;
+    atomic_size_t next;
+};
+
 static void fill_gaps(void *context, unsigned thread)
 {
     (void)thread;
-    struct samples *s = context;
-    for (size_t start; (start = atomic_fetch_add(&s->next_gap, GAPS_AT_ONCE)) < s->gaps.count;)
-        for (size_t i = start; i < FF_MIN(start + GAPS_AT_ONCE, s->gaps.count); i++)
-            ff_pprof_copy_stack(s->stacks, s->gaps.items[i].stack,
-                                s->batch.data + s->gaps.items[i].at);
+    struct filling *filling = context;
+    const struct ff_pprof_batch *batch = filling->batch;
+    const struct ff_pprof_gap *gaps = batch->gaps.items;
+    for (size_t start;
+         (start = atomic_fetch_add(&filling->next, GAPS_AT_ONCE)) < batch->gaps.count;)
+        for (size_t i = start; i < FF_MIN(start + GAPS_AT_ONCE, batch->gaps.count); i++)
+            ff_pprof_copy_stack(filling->stacks, gaps[i].stack, batch->bytes.data + gaps[i].at);
 }
 
-static void write_batch(struct samples *s)
+void ff_pprof_write_batch(struct ff_sink *sink, const struct ff_pprof_stacks *stacks,
+                          struct ff_pprof_batch *batch)
 {
-    s->next_gap = 0;
-    ff_parallel((unsigned)FF_MIN(FF_MAX(s->w->sink->threads, 1), s->gaps.count / GAPS_AT_ONCE + 1),
-                fill_gaps, s);
-    ff_sink_write(s->w->sink, s->batch.data, s->batch.len);
-    s->batch.len = s->gaps.count = 0;
+    ff_parallel((unsigned)FF_MIN(FF_MAX(sink->threads, 1), batch->gaps.count / GAPS_AT_ONCE + 1),
+                fill_gaps, &(struct filling){.stacks = stacks, .batch = batch});
+    ff_sink_write(sink, batch->bytes.data, batch->bytes.len);
+    batch->bytes.len = batch->gaps.count = 0;
 }
 
 /* Leaves in `message` all that follows the sample's stack. */
-static void encode_rest(struct samples *s, const struct ff_entry *entry)
+static void encode_rest(struct ff_pprof_samples *s, const struct ff_entry *entry)
 {
-    struct ff_pprof_out *w = s->w;
-    const struct ff_pprof_labels *labels = s->labels;
+    struct ff_pprof_out *w = &s->scratch;
+    const struct ff_pprof_labels *labels = &s->labels;
     const struct ff_row *row = entry->row;
     bool base = w->profile->columns.items[row->column].side == FF_SIDE_BEFORE;
     for (size_t i = 0; i < w->value_count; i++) {
@@ -144,59 +132,51 @@ static void encode_rest(struct samples *s, const struct ff_entry *entry)
                    labels->sets[row->labels].size);
     if (base)
         put_label(w, &w->message, labels->base_key, labels->base_text, 0, 0);
-    if (s->diff && w->profile->columns.count > 2)
+    if (ff_profile_is_diff(s->scratch.profile) && w->profile->columns.count > 2)
         put_label(w, &w->message, labels->run_key, 0, row->column + 1, 0);
-    if (s->timed)
+    if (s->entries.timed)
         put_label(w, &w->message, labels->time_key, 0, entry->time, labels->time_unit);
 }
 
-static void add_sample(struct samples *s, const struct ff_entry *entry)
+static void add_sample(struct ff_pprof_samples *s, const struct ff_entry *entry,
+                       struct ff_pprof_batch *batch)
 {
-    struct ff_buf *rest = &s->w->message;
-    struct ff_pprof_stack stack = s->stacks->by_node[entry->row->node];
-    size_t size = ff_pprof_stack_size(s->stacks, stack);
+    struct ff_buf *rest = &s->scratch.message;
+    struct ff_pprof_stack stack = s->stacks.by_node[entry->row->node];
+    size_t size = ff_pprof_stack_size(&s->stacks, stack);
     encode_rest(s, entry);
-    ff_pb_begin_bytes(&s->batch, FF_PPROF_SAMPLE, 1 + ff_pb_varint_size(size) + size + rest->len);
-    ff_pb_begin_bytes(&s->batch, FF_PPROF_SAMPLE_LOCATIONS, size);
-    if (ff_buf_reserve(&s->batch, size) && FF_PUSH(s->gaps, (struct gap){s->batch.len, stack}))
-        s->batch.len += size;
+    ff_pb_begin_bytes(&batch->bytes, FF_PPROF_SAMPLE,
+                      1 + ff_pb_varint_size(size) + size + rest->len);
+    ff_pb_begin_bytes(&batch->bytes, FF_PPROF_SAMPLE_LOCATIONS, size);
+    if (ff_buf_reserve(&batch->bytes, size) &&
+        FF_PUSH(batch->gaps, (struct ff_pprof_gap){batch->bytes.len, stack}))
+        batch->bytes.len += size;
     else
-        s->w->failed = true;
-    ff_buf_span(&s->batch, ff_buf_view(rest));
+        s->scratch.failed = true;
+    ff_buf_span(&batch->bytes, ff_buf_view(rest));
     rest->len = 0;
 }
 
-static bool same_sample(const struct samples *s, const struct ff_entry *a, const struct ff_entry *b)
+static bool same_sample(const struct ff_pprof_samples *s, const struct ff_entry *a,
+                        const struct ff_entry *b)
 {
     return a->time == b->time && a->row->node == b->row->node && a->row->labels == b->row->labels &&
-           (!s->diff || a->row->column == b->row->column);
+           (!ff_profile_is_diff(s->scratch.profile) || a->row->column == b->row->column);
 }
 
-void ff_pprof_put_samples(struct ff_pprof_out *w, struct ff_entries *entries,
-                          const struct ff_pprof_labels *labels,
-                          const struct ff_pprof_stacks *stacks)
+void ff_pprof_prepare_batch(struct ff_pprof_samples *s, struct ff_pprof_batch *batch, size_t size)
 {
-    struct samples s = {.w = w,
-
-                        .labels = labels,
-                        .stacks = stacks,
-                        .diff = ff_profile_is_diff(w->profile),
-                        .timed = entries->timed,
-                        .values = ff_zeroed(w->value_count, sizeof *s.values)};
-    size_t batch_size = ff_deflate_batch_size(w->sink->threads);
-    struct ff_entry entry;
-    bool more = s.values && ff_entries_next(entries, &entry);
-    while (more && !w->failed && !w->out->failed) {
-        struct ff_entry first = entry;
+    if (!s->started)
+        s->more = ff_entries_next(&s->entries, &s->next);
+    s->started = true;
+    while (s->more && batch->bytes.len <= size && !s->scratch.failed) {
+        struct ff_entry first = s->next;
         do
-            add_values(&s, &entry);
-        while ((more = ff_entries_next(entries, &entry)) && same_sample(&s, &first, &entry));
-        add_sample(&s, &first);
-        if (!more || s.batch.len > batch_size)
-            write_batch(&s);
+            add_values(s, &s->next);
+        while ((s->more = ff_entries_next(&s->entries, &s->next)) &&
+               same_sample(s, &first, &s->next));
+        add_sample(s, &first, batch);
     }
-    w->failed |= !s.values || s.batch.failed;
-    free(s.values);
-    free(s.gaps.items);
-    ff_buf_free(&s.batch);
+    s->scratch.failed |=
+        batch->bytes.failed || s->scratch.message.failed || s->scratch.inner.failed;
 }

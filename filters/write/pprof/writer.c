@@ -2,6 +2,7 @@
  * hold them, and the default sample type comes last, to show that the file is whole. */
 #include "filters/write/pprof/writer.h"
 
+#include "base/compression/deflate.h"
 #include "base/parallel.h"
 #include "codec/pprof_text.h"
 #include "filters/write/options.h"
@@ -13,11 +14,11 @@ enum { MIN_NODES_FOR_THREADS = 20000 };
 struct job {
     const struct ff_write *write;
     struct ff_pprof_out w;
-    struct ff_entries entries;
     struct ff_pprof_locations locations;
-    struct ff_pprof_stacks stacks;
-    struct ff_pprof_labels labels;
-    bool too_large, has_entries, has_locations, has_stacks;
+    _Alignas(FF_CACHE_LINE) struct ff_pprof_samples samples;
+    size_t round;
+    struct ff_pprof_batch batches[2]; /* one is prepared while the other is written */
+    bool too_large, has_entries, has_locations;
 };
 
 uint32_t ff_pprof_put_string(struct ff_pprof_out *w, struct ff_span text)
@@ -40,25 +41,17 @@ static void survey(void *context, unsigned half)
 {
     struct job *job = context;
     const struct ff_write *write = job->write;
-    struct ff_expansion how = {.each_sample = ff_writes_time(write)};
-    if (half) {
-        job->too_large = !ff_check_expansion(write->profile, how, "pprof output", write->err);
-        job->has_entries = !job->too_large && ff_entries_open(&job->entries, write) &&
-                           ff_entries_sort(&job->entries);
-    } else {
+    struct ff_entries *entries = &job->samples.entries;
+    if (half)
+        job->has_entries = ff_entries_open(entries, write) && ff_entries_sort(entries);
+    else
         job->has_locations =
-            ff_pprof_find_locations(&job->locations, write->profile, how.each_sample);
-    }
+            ff_pprof_find_locations(&job->locations, write->profile, ff_writes_time(write));
 }
 
-/* The labels' strings come early, so that their indexes take one byte in every sample. */
-static void put_all_but_samples(struct job *job)
+static void put_tables(struct job *job)
 {
     struct ff_pprof_out *w = &job->w;
-    ff_pprof_put_string(w, FF_SPAN(""));
-    if (w->profile->columns.count)
-        ff_pprof_put_header(w, job->entries.timed);
-    ff_pprof_put_labels(w, &job->labels, job->entries.timed);
     ff_pprof_put_tables(w, &job->locations);
     if (w->has_escapes)
         ff_pb_put_number(w->out, FF_PPROF_COMMENT,
@@ -66,13 +59,38 @@ static void put_all_but_samples(struct job *job)
     ff_sink_break(w->sink);
 }
 
-static void encode(void *context, unsigned half)
+/* One half writes the tables and then the batches, and the other stays a batch ahead of it. */
+static void do_round(void *context, unsigned half)
 {
     struct job *job = context;
+    struct ff_pprof_samples *samples = &job->samples;
+    struct ff_pprof_batch *batch = &job->batches[(job->round + half) % 2];
+    if (half && !job->round)
+        samples->scratch.failed |= !ff_pprof_encode_stacks(&samples->stacks, &job->locations);
     if (half)
-        job->has_stacks = ff_pprof_encode_stacks(&job->stacks, &job->locations);
+        ff_pprof_prepare_batch(samples, batch, ff_deflate_batch_size(job->write->sink->threads));
+    else if (job->round)
+        ff_pprof_write_batch(job->w.sink, &samples->stacks, batch);
     else
-        put_all_but_samples(job);
+        put_tables(job);
+}
+
+struct size {
+    uint64_t samples, frames, addresses;
+};
+
+static struct size measure(const struct job *job)
+{
+    const struct ff_pprof_locations *locations = &job->locations;
+    const struct ff_profile *profile = job->w.profile;
+    struct size size = {.samples =
+                            job->samples.entries.timed ? profile->log.count : profile->rows.count};
+    for (size_t i = 0; i < locations->count; i++) {
+        const struct ff_pprof_run *run = &locations->runs.items[locations->by_id[i]];
+        size.frames += run->uses * run->lines;
+        size.addresses += profile->frames.items[run->frame].location != 0;
+    }
+    return size;
 }
 
 static void do_both_halves(struct job *job, void (*work)(void *context, unsigned half))
@@ -88,22 +106,28 @@ static void do_both_halves(struct job *job, void (*work)(void *context, unsigned
 /* Addresses cost most where few samples share one, as in a short recording of a large program. Such
  * a file is small, so the slowest level is affordable. Long lists of deep stacks take the longest,
  * and lose the least by the fastest level. */
-static int gzip_level(const struct job *job)
+static int gzip_level(struct size size, size_t locations)
 {
     enum { FASTEST = 1, MIDDLE = 6, SMALLEST = 12 };
     enum { FEW_FRAMES = 1 << 20, MANY_FRAMES = 4 << 20, FEW_LOCATIONS = 1 << 15, DEEP = 32 };
-    const struct ff_pprof_locations *locations = &job->locations;
-    const struct ff_profile *profile = job->w.profile;
-    uint64_t samples = job->entries.timed ? profile->log.count : profile->rows.count;
-    uint64_t frames = 0, addresses = 0;
-    for (size_t i = 0; i < locations->count; i++) {
-        const struct ff_pprof_run *run = &locations->runs.items[locations->by_id[i]];
-        frames += run->uses;
-        addresses += profile->frames.items[run->frame].location != 0;
-    }
-    if (frames < FEW_FRAMES && locations->count < FEW_LOCATIONS && addresses > samples / 2)
+    if (size.frames < FEW_FRAMES && locations < FEW_LOCATIONS && size.addresses > size.samples / 2)
         return SMALLEST;
-    return frames > MANY_FRAMES && frames > samples * DEEP ? FASTEST : MIDDLE;
+    return size.frames > MANY_FRAMES && size.frames > size.samples * DEEP ? FASTEST : MIDDLE;
+}
+
+/* The labels' strings come early, so that their indexes take one byte in every sample. */
+static bool put_header_and_labels(struct job *job)
+{
+    struct ff_pprof_out *w = &job->w;
+    struct ff_pprof_samples *samples = &job->samples;
+    ff_pprof_put_string(w, FF_SPAN(""));
+    if (w->profile->columns.count)
+        ff_pprof_put_header(w, samples->entries.timed);
+    ff_pprof_put_labels(w, &samples->labels, samples->entries.timed);
+    samples->scratch = (struct ff_pprof_out){
+        .profile = w->profile, .slots = w->slots, .value_count = w->value_count};
+    samples->values = ff_zeroed(w->value_count, sizeof *samples->values);
+    return samples->values && !w->failed;
 }
 
 static bool write_job(struct job *job)
@@ -112,13 +136,29 @@ static bool write_job(struct job *job)
     do_both_halves(job, survey);
     if (!w->slots || !job->has_entries || !job->has_locations)
         return false;
-    job->write->sink->level = gzip_level(job);
-    do_both_halves(job, encode);
-    if (w->failed || !job->has_stacks)
+    struct size size = measure(job);
+    struct ff_spelled all = {.frames = (double)size.frames, .entries = size.samples};
+    job->too_large = !ff_check_spelled(w->profile, all, "pprof output", job->write->err);
+    w->sink->level = gzip_level(size, job->locations.count);
+    if (job->too_large || !put_header_and_labels(job))
         return false;
-    ff_pprof_put_samples(w, &job->entries, &job->labels, &job->stacks);
+    do {
+        do_both_halves(job, do_round);
+        w->failed |= job->samples.scratch.failed;
+    } while (job->batches[++job->round % 2].bytes.len && !w->failed && !w->out->failed);
     ff_pb_put_number(w->out, FF_PPROF_DEFAULT_TYPE, w->default_type);
     return !w->failed && !w->message.failed && !w->inner.failed;
+}
+
+static void free_samples(struct ff_pprof_samples *samples)
+{
+    ff_buf_free(&samples->scratch.message);
+    ff_buf_free(&samples->scratch.inner);
+    ff_entries_close(&samples->entries);
+    ff_buf_free(&samples->labels.encoded);
+    free(samples->labels.sets);
+    ff_pprof_stacks_free(&samples->stacks);
+    free(samples->values);
 }
 
 static bool write_pprof(const struct ff_write *write)
@@ -132,11 +172,12 @@ static bool write_pprof(const struct ff_write *write)
               .slots = ff_zeroed(write->profile->columns.count, sizeof *job.w.slots)},
     };
     bool ok = write_job(&job);
-    ff_entries_close(&job.entries);
     ff_pprof_locations_free(&job.locations);
-    ff_pprof_stacks_free(&job.stacks);
-    ff_buf_free(&job.labels.encoded);
-    free(job.labels.sets);
+    free_samples(&job.samples);
+    for (size_t i = 0; i < FF_COUNT(job.batches); i++) {
+        ff_buf_free(&job.batches[i].bytes);
+        free(job.batches[i].gaps.items);
+    }
     ff_buf_free(&job.w.message);
     ff_buf_free(&job.w.inner);
     ff_strtab_free(&job.w.strings);

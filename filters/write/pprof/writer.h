@@ -2,6 +2,7 @@
 #ifndef FF_WRITE_PPROF_WRITER_H
 #define FF_WRITE_PPROF_WRITER_H
 
+#include "base/parallel.h"
 #include "codec/pprof_format.h"
 #include "filters/write/entries.h"
 #include "filters/write/pprof/stacks.h"
@@ -45,8 +46,34 @@ void ff_pprof_put_header(struct ff_pprof_out *w, bool timed);
 void ff_pprof_put_labels(struct ff_pprof_out *w, struct ff_pprof_labels *labels, bool timed);
 /* Mappings, functions and locations, with their strings. */
 void ff_pprof_put_tables(struct ff_pprof_out *w, const struct ff_pprof_locations *locations);
-void ff_pprof_put_samples(struct ff_pprof_out *w, struct ff_entries *entries,
-                          const struct ff_pprof_labels *labels,
-                          const struct ff_pprof_stacks *stacks);
+
+/* Rounding carries over from sample to sample, so one thread prepares a batch of them. It leaves
+ * gaps for their stacks, which all threads then fill. */
+struct ff_pprof_batch {
+    _Alignas(FF_CACHE_LINE) struct ff_buf bytes;
+    FF_ARRAY(struct ff_pprof_gap {
+        size_t at;
+        struct ff_pprof_stack stack;
+    })
+    gaps;
+};
+
+struct ff_pprof_samples {
+    /* For its buffers and `slots` alone, since another thread is writing. */
+    struct ff_pprof_out scratch;
+    struct ff_entries entries;
+    struct ff_pprof_labels labels;
+    struct ff_pprof_stacks stacks;
+    uint64_t *values;
+    bool started, more;
+    struct ff_entry next; /* if there is `more` */
+};
+
+/* Fills the batch to about `size` bytes. It is left empty once there are no more samples. */
+void ff_pprof_prepare_batch(struct ff_pprof_samples *samples, struct ff_pprof_batch *batch,
+                            size_t size);
+/* Writes and empties it. */
+void ff_pprof_write_batch(struct ff_sink *sink, const struct ff_pprof_stacks *stacks,
+                          struct ff_pprof_batch *batch);
 
 #endif
