@@ -132,10 +132,7 @@ static bool read_ghc(struct ff_read *read)
 static enum ff_match looks_like_ghc(struct ff_span head, bool whole)
 {
     (void)whole;
-    return ff_json_starts_object(head) && ff_json_has_key(head, "program") &&
-                   ff_json_has_key(head, "rts_arguments")
-               ? FF_MATCH_CERTAIN
-               : FF_MATCH_NO;
+    return ff_json_probe_keys(head, "program", "rts_arguments");
 }
 
 const struct ff_reader ff_ghc_reader = {

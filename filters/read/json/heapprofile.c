@@ -75,10 +75,7 @@ static bool read_heapprofile(struct ff_read *read)
 static enum ff_match looks_like_heapprofile(struct ff_span head, bool whole)
 {
     (void)whole;
-    return ff_json_starts_object(head) && ff_json_has_key(head, "head") &&
-                   ff_json_has_key(head, "callFrame")
-               ? FF_MATCH_CERTAIN
-               : FF_MATCH_NO;
+    return ff_json_probe_keys(head, "head", "callFrame");
 }
 
 const struct ff_reader ff_heapprofile_reader = {

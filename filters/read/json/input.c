@@ -75,3 +75,30 @@ void ff_json_expect_end(struct ff_json *json)
                     "```"))
         ff_json_fault(json, "more follows the profile; pass each profile as a file of its own");
 }
+
+enum ff_match ff_json_probe_keys(struct ff_span head, const char *first, const char *second)
+{
+    bool found = ff_json_starts_object(head) && ff_json_has_key(head, first) &&
+                 ff_json_has_key(head, second);
+    return found ? FF_MATCH_CERTAIN : FF_MATCH_NO;
+}
+
+struct ff_frame ff_json_frame(struct ff_json *json, struct ff_profile *profile,
+                              const char *file_key)
+{
+    struct ff_frame frame = {0};
+    for (bool more = ff_json_enter(json, '{'); more; more = ff_json_more(json, '}')) {
+        struct ff_span key = ff_json_key(json);
+        if (ff_span_is(key, "name")) {
+            frame.name = ff_intern(profile, ff_json_string(json));
+        } else if (ff_span_is(key, file_key)) {
+            frame.file = ff_intern(profile, ff_json_string(json));
+        } else if (ff_span_is(key, "line")) {
+            int64_t line = ff_json_integer(json);
+            frame.line = line > 0 && line < UINT32_MAX ? (uint32_t)line : 0;
+        } else {
+            ff_json_skip(json);
+        }
+    }
+    return frame;
+}

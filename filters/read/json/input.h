@@ -9,6 +9,8 @@
 bool ff_json_starts_object(struct ff_span head);
 bool ff_json_starts_list(struct ff_span head);
 bool ff_json_has_key(struct ff_span head, const char *key);
+/* Certain if it starts an object and has both keys. */
+enum ff_match ff_json_probe_keys(struct ff_span head, const char *first, const char *second);
 
 /* Reads the whole source. Call ff_json_finish() even after a failure. */
 bool ff_json_open(struct ff_json *json, struct ff_read *read);
@@ -16,5 +18,9 @@ bool ff_json_open(struct ff_json *json, struct ff_read *read);
 void ff_json_take_banner(struct ff_json *json, struct ff_read *read);
 /* Fails unless only blanks are left. */
 void ff_json_expect_end(struct ff_json *json);
+
+/* Takes an object with the keys "name", `file_key` and "line". */
+struct ff_frame ff_json_frame(struct ff_json *json, struct ff_profile *profile,
+                              const char *file_key);
 
 #endif

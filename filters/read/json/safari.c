@@ -18,21 +18,8 @@ struct reader {
 
 static ff_frame_id read_frame(struct reader *r)
 {
-    struct ff_json *json = &r->json;
-    struct ff_frame frame = {0};
-    for (bool more = ff_json_enter(json, '{'); more; more = ff_json_more(json, '}')) {
-        struct ff_span key = ff_json_key(json);
-        if (ff_span_is(key, "name")) {
-            frame.name = ff_intern(r->profile, ff_json_string(json));
-        } else if (ff_span_is(key, "url")) {
-            frame.file = ff_intern(r->profile, ff_json_string(json));
-        } else if (ff_span_is(key, "line") && (r->profile->wants & FF_WANT_LINES)) {
-            int64_t line = ff_json_integer(json);
-            frame.line = line > 0 && line < UINT32_MAX ? (uint32_t)line : 0;
-        } else {
-            ff_json_skip(json);
-        }
-    }
+    struct ff_frame frame = ff_json_frame(&r->json, r->profile, "url");
+    frame.line = r->profile->wants & FF_WANT_LINES ? frame.line : 0;
     frame.name = frame.name ? frame.name : ff_intern_text(r->profile, "(anonymous)");
     return ff_intern_frame(r->profile, frame);
 }
@@ -119,9 +106,8 @@ static bool read_safari(struct ff_read *read)
 static enum ff_match looks_like_safari(struct ff_span head, bool whole)
 {
     (void)whole;
-    return ff_json_starts_object(head) && ff_json_has_key(head, "recording") &&
-                   ff_json_has_key(head, "displayName") && ff_json_has_key(head, "instrumentTypes")
-               ? FF_MATCH_CERTAIN
+    return ff_json_has_key(head, "recording")
+               ? ff_json_probe_keys(head, "displayName", "instrumentTypes")
                : FF_MATCH_NO;
 }
 

@@ -28,22 +28,7 @@ struct reader {
 
 static void read_frame(struct reader *r)
 {
-    struct ff_json *json = &r->json;
-    struct ff_frame frame = {0};
-    for (bool more = ff_json_enter(json, '{'); more; more = ff_json_more(json, '}')) {
-        struct ff_span key = ff_json_key(json);
-        if (ff_span_is(key, "name")) {
-            frame.name = ff_intern(r->profile, ff_json_string(json));
-        } else if (ff_span_is(key, "file")) {
-            frame.file = ff_intern(r->profile, ff_json_string(json));
-        } else if (ff_span_is(key, "line")) {
-            int64_t line = ff_json_integer(json);
-            frame.line = line > 0 && line <= UINT32_MAX ? (uint32_t)line : 0;
-        } else {
-            ff_json_skip(json);
-        }
-    }
-    ff_frame_id id = ff_intern_frame(r->profile, frame);
+    ff_frame_id id = ff_intern_frame(r->profile, ff_json_frame(&r->json, r->profile, "file"));
     ff_profile_allocated(r->profile, FF_PUSH(r->frames, id));
 }
 

@@ -125,10 +125,7 @@ static bool read_stackprof(struct ff_read *read)
 static enum ff_match looks_like_stackprof(struct ff_span head, bool whole)
 {
     (void)whole;
-    return ff_json_starts_object(head) && ff_json_has_key(head, "mode") &&
-                   ff_json_has_key(head, "gc_samples")
-               ? FF_MATCH_CERTAIN
-               : FF_MATCH_NO;
+    return ff_json_probe_keys(head, "mode", "gc_samples");
 }
 
 const struct ff_reader ff_stackprof_reader = {
