@@ -4,16 +4,24 @@
 #include "profile/rekey.h"
 
 /* Collecting garbage and waiting for the interpreter's lock are costs that no Python line explains.
- */
+ * `_start` is the root that stacks with and without Python frames share. */
 static bool is_worth_showing(struct ff_span name)
 {
     return ff_span_is(name, "take_gil") || ff_span_is(name, "gc_collect_main") ||
-           ff_span_is(name, "_PyGC_Collect");
+           ff_span_is(name, "_PyGC_Collect") || ff_span_is(name, "_start");
+}
+
+/* Each import takes five or more frames, which Python's own tracebacks leave out too. One stays. */
+static bool is_import_machinery(struct ff_span name)
+{
+    return ff_span_has(name, " <frozen importlib._") && !ff_span_starts(name, "_find_and_load ");
 }
 
 static bool is_interpreters(const struct ff_profile *profile, ff_frame_id id)
 {
     struct ff_frame frame = profile->frames.items[id];
+    if (frame.kind == FF_KIND_INTERPRETED)
+        return is_import_machinery(ff_string(profile, frame.name));
     if (frame.kind != FF_KIND_NATIVE && frame.kind != FF_KIND_INLINED &&
         frame.kind != FF_KIND_UNKNOWN)
         return false;

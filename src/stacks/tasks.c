@@ -201,7 +201,10 @@ bool ff_stacks_tasks_fork(struct ff_stacks_tasks *tasks, struct ff_stacks_birth 
     if (!thread)
         return false;
     const struct ff_stacks_thread *parent = find(&tasks->threads, birth.parent_tid);
-    if (parent && parent->named)
+    /* A name that only a runtime knows is not passed on. */
+    if (parent && parent->named_by_runtime && parent->identity.root[0])
+        ff_stacks_thread_rename(tasks, thread, ff_span_of(parent->identity.root));
+    else if (parent && parent->named)
         ff_stacks_thread_rename(tasks, thread,
                                 (struct ff_span){parent->identity.name, parent->identity.name_len});
     const struct ff_stacks_process *origin = find(&tasks->processes, birth.parent_pid);

@@ -116,6 +116,7 @@ churn_is_named_rightly() {
     mkdir "$top/flamefold-node-$$" || skip "cannot make a cgroup"
     CGROUP=$top/flamefold-node-$$
     start_ready sh -c "echo \$\$ >'$CGROUP/cgroup.procs'; exec node '$PROGRAMS/service.js' stuck"
+    # shellcheck disable=SC2317 # it is called by name
     named() {
         record --cgroup "$CGROUP" -d 0.4
         has 'crunch service.js:5'
@@ -126,6 +127,7 @@ churn_is_named_rightly() {
 @test "a blocked Node shows the function that waits" {
     need node
     allowed 'wall and offcpu'
+    # shellcheck disable=SC2317 # it is called by name
     named() {
         record -e wall -p "$PID" -d 0.3
         has 'wait \[eval\]:1;.*Atomics'
@@ -172,6 +174,7 @@ churn_is_named_rightly() {
     need node
     allowed perf
     echo 'for (const name of require("module").builtinModules) if (!name.includes("_")) require(name)' >start.js
+    # shellcheck disable=SC2317 # it is called by name
     named() {
         record -F 1999 -- node --no-warnings start.js &&
             between "$(share 'unknown node' <out.folded)" 0 8

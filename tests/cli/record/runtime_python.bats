@@ -53,6 +53,7 @@ need_python() {
 @test "a running Python's shares are true and its C calls are placed, with either engine" {
     need_python
     start_ready "$PYTHON" "$PROGRAMS/thirds.py" 600
+    # shellcheck disable=SC2317 # it is called by name
     is_true() {
         record_for 300 -F 1999 --engine "$1" &&
             grep -E ';(pure|squeeze|digest) thirds' out.folded >thirds &&
@@ -67,6 +68,7 @@ need_python() {
 
 @test "forked workers are named from their start, and waking is not taken for work" {
     need_python
+    # shellcheck disable=SC2317 # it is called by name
     is_true() {
         record -- "$PYTHON" "$PROGRAMS/workers.py" 1500 &&
             between "$(share 'unknown python' <out.folded)" 0 2 &&
@@ -172,6 +174,37 @@ EOF
     run -0 --separate-stderr flamefold top out.pb.gz -I '^fib ' --to csv
     contains "${lines[1]}" 'fib app.py'
     lacks "$output" _PyEval_EvalFrameDefault
+}
+
+@test "views show an import as one frame" {
+    need_python
+    echo 'import time
+while time.process_time() < 0.3: pass' >slow.py
+    flamefold record -q -o out.pb.gz -- "$PYTHON" -c 'import slow'
+    contains "$(flamefold fold out.pb.gz)" '_call_with_frames_removed <frozen'
+    run -0 --separate-stderr flamefold top out.pb.gz -I '^<module> slow.py' --to csv
+    contains "$output" '_find_and_load <frozen'
+    same "$(grep -c 'frozen importlib' <<<"$output")" 1
+}
+
+@test "a process that a named thread forks is rooted at the program's name" {
+    need_python
+    cat >forker.py <<'EOF'
+import os, threading, time
+def burn(end):
+    while time.process_time() < end:
+        pass
+def fork():
+    burn(0.2)
+    if not os.fork():
+        (lambda: burn(0.2))()
+        os._exit(0)
+    os.wait()
+threading.Thread(target=fork, name="forker").start()
+EOF
+    flamefold record -q -o out.folded -- "$PYTHON" forker.py
+    has '<lambda> forker.py'
+    same "$(grep 'burn forker.py' out.folded | cut -d';' -f1 | sort -u)" "$(basename "$PYTHON" | cut -c-15)"
 }
 
 @test "a sample without a stop names only what it confirms" {
