@@ -73,6 +73,22 @@ static void load_interpreter(struct ff_native *native, const char *program, cons
     ff_buf_free(&path);
 }
 
+/* A JDK's tools are told by the JVM beside them. A shell may be on its way to any runtime. */
+static bool may_start_runtime(const struct ff_program *program)
+{
+    static const char *const starters[] = {"sh", "dash", "bash", "zsh", "busybox", "env"};
+    struct ff_span name = ff_program_name(program);
+    for (size_t i = 0; i < FF_COUNT(starters); i++)
+        if (ff_span_is(name, starters[i]))
+            return true;
+    struct ff_buf jvm = {0};
+    ff_buf_span(&jvm, ff_span_head(ff_buf_view(&program->path), program->path.len - name.len));
+    ff_buf_text(&jvm, "../lib/server/libjvm.so");
+    bool found = access(ff_buf_string(&jvm), F_OK) == 0;
+    ff_buf_free(&jvm);
+    return found;
+}
+
 void ff_native_warm_up(struct ff_native *native, struct ff_program *program)
 {
     const struct ff_recording *recording = native->recording;
@@ -81,7 +97,7 @@ void ff_native_warm_up(struct ff_native *native, struct ff_program *program)
                                                           : NULL;
     bool is_watched = !native->tracked || ff_native_wants_off_cpu(native);
     bool has_time = ff_native_wants_on_cpu(native) || ff_native_wants_off_cpu(native);
-    if (!library && !(recording->launch && is_watched && has_time))
+    if (!library && !(recording->launch && has_time && (is_watched || may_start_runtime(program))))
         return;
     load_kernel(native);
     /* A command will most likely use the C library and loader that we do. */

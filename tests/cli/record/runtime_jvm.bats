@@ -144,6 +144,21 @@ main_thread() {
     flamefold fold -q out.pb.gz | grep -q '^java;.*CompileBroker::compiler_thread_loop'
 }
 
+names_brief_jvm() {
+    flamefold record -q -o out.folded -- "$@" "${SMALL[@]}" Frames plain 0.02 >/dev/null || true
+    grep -q '^java;Frames.main' out.folded
+}
+
+@test "a JVM that lives for a moment has its methods named, behind a script too" {
+    need_java
+    local java
+    # On a busy machine it can be gone before the recorder has had a turn.
+    for java in "${JAVAS[@]}"; do
+        eventually names_brief_jvm "$java"
+    done
+    eventually names_brief_jvm sh -c 'java "$@"; true' -
+}
+
 @test "a command's own choice about DebugNonSafepoints stands" {
     need_java
     run --separate-stderr flamefold record -o out.folded -- \
