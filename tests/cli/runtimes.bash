@@ -42,7 +42,7 @@ each_node() {
 
 # record_for TICKS OPTION...: PID into out.folded, until it has used so much more CPU time.
 record_for() {
-    record_while_it_runs "$1" -q --tid -o out.folded "${@:2}"
+    flamefold record -q --tid -o out.folded -p "$PID" "${@:2}" -- until-run "$PID" "$1"
 }
 
 # in_three_tries COMMAND...: for a share that one long stall of the machine can spoil. A fault in
