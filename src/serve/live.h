@@ -16,6 +16,19 @@ struct ff_live_options {
     unsigned wants; /* beyond times, labels and columns */
 };
 
+/* The rows that `serve` and `view` share. AT(field) gives the offset of a field of these options,
+ * and `history_text` is the default of --history. */
+#define FF_LIVE_OPTION_ROWS(AT, history_text)                                                        \
+    {"pid", 'p', FF_OPTION_COUNT, AT(record.pid), "PID", "record this process, live"},               \
+        {"event",           'e',    FF_OPTION_TEXT,                                                  \
+         AT(record.events), "NAME", "the event to show, or with -p those to record (default: cpu)"}, \
+        {"frequency|freq",     'F',  FF_OPTION_COUNT,                                                \
+         AT(record.frequency), "HZ", "with -p, samples a second (default: 99)"},                     \
+    {                                                                                                \
+        "history", 0, FF_OPTION_DURATION, AT(history), "TIME",                                       \
+            "with -p, how much of the past to keep (default: " history_text ")"                      \
+    }
+
 /* Fills in the event and the rate if they were not given, and how frames are named. */
 void ff_live_complete_options(struct ff_live_options *options, const struct ff_settings *settings);
 /* Starts recording unless it is paused, so call it on the thread that will tend the feed. Other

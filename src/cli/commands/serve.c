@@ -1,12 +1,10 @@
 #include <spawn.h>
-#include <sys/epoll.h>
-#include <sys/eventfd.h>
-#include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/module.h"
+#include "cli/alarms.h"
 #include "cli/command.h"
 #include "cli/console.h"
 #include "filters/transform/transform.h"
@@ -26,6 +24,7 @@ struct serve_options {
 };
 
 #define AT(field) offsetof(struct serve_options, field)
+#define LIVE_AT(field) AT(live.field)
 #define ENGINE_AT(field) AT(live.record.engine.field)
 
 static const struct ff_option options[] = {
@@ -37,13 +36,7 @@ static const struct ff_option options[] = {
     {"source-dir", 0, FF_OPTION_PATHS, AT(source_dirs), "DIR",
      "look for source files here; may be repeated"},
     {"no-source", 0, FF_OPTION_FLAG, AT(no_source), NULL, "never read or show source files"},
-    {"pid", 'p', FF_OPTION_COUNT, AT(live.record.pid), "PID", "record this process, live"},
-    {"event", 'e', FF_OPTION_TEXT, AT(live.record.events), "NAME",
-     "the event to show, or with -p to record (default: cpu)"},
-    {"frequency|freq", 'F', FF_OPTION_COUNT, AT(live.record.frequency), "HZ",
-     "with -p, samples a second (default: 99)"},
-    {"history", 0, FF_OPTION_DURATION, AT(live.history), "TIME",
-     "with -p, how much of the past to keep (default: 10m)"},
+    FF_LIVE_OPTION_ROWS(LIVE_AT, "10m"),
     {"paused", 0, FF_OPTION_FLAG, AT(live.paused), NULL,
      "with -p, record only once the page or a scraper asks"},
     FF_ENGINE_OPTION_ROWS(ENGINE_AT),
@@ -55,9 +48,7 @@ struct server {
     struct ff_api api;
     struct ff_http_options http;
     struct ff_buf token, url;
-    sigset_t original_mask;
-    /* `alarms` becomes readable when either of the other two descriptors does. */
-    int signals, wakes, alarms;
+    struct ff_alarms alarms;
 };
 
 static bool check_options(struct ff_invocation *invocation)
@@ -94,18 +85,8 @@ static bool check_options(struct ff_invocation *invocation)
 
 static bool watch_signals(struct server *server, struct ff_error *err)
 {
-    sigset_t ending;
-    sigemptyset(&ending);
-    sigaddset(&ending, SIGINT);
-    sigaddset(&ending, SIGTERM);
-    pthread_sigmask(SIG_BLOCK, &ending, &server->original_mask);
-    server->signals = signalfd(-1, &ending, SFD_CLOEXEC | SFD_NONBLOCK);
-    server->wakes = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    server->alarms = epoll_create1(EPOLL_CLOEXEC);
-    struct epoll_event readable = {.events = EPOLLIN};
-    return (epoll_ctl(server->alarms, EPOLL_CTL_ADD, server->signals, &readable) == 0 &&
-            epoll_ctl(server->alarms, EPOLL_CTL_ADD, server->wakes, &readable) == 0) ||
-           ff_fail_errno(err, "cannot watch for signals");
+    return ff_alarms_open(&server->alarms, (const int[]){SIGINT, SIGTERM, 0}, err) &&
+           ff_alarms_add(&server->alarms, server->alarms.wakes, err);
 }
 
 /* Files are read before signals are caught, so that Ctrl-C ends a long read. */
@@ -115,8 +96,8 @@ static bool open_feed(struct server *server, const struct ff_invocation *invocat
     struct ff_api *api = &server->api;
     if (api->live)
         return watch_signals(server, invocation->err) &&
-               (api->feed = ff_live_open(&own->live, api->settings, server->wakes, invocation->diag,
-                                         invocation->err));
+               (api->feed = ff_live_open(&own->live, api->settings, server->alarms.wakes,
+                                         invocation->diag, invocation->err));
     api->feed =
         ff_files_open(&invocation->arguments, api->settings, invocation->diag, invocation->err);
     return api->feed && watch_signals(server, invocation->err);
@@ -132,7 +113,7 @@ static void open_browser(struct server *server, const struct ff_diag *diag)
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
-    posix_spawnattr_setsigmask(&attributes, &server->original_mask);
+    posix_spawnattr_setsigmask(&attributes, &server->alarms.original_mask);
     pid_t shell = 0;
     int status = 0;
     if (posix_spawn(&shell, "/bin/sh", NULL, &attributes, (char *const *)words, environ) != 0 ||
@@ -154,8 +135,8 @@ static bool serve_until_signalled(struct server *server, const struct ff_http *h
     if (ok && ((const struct serve_options *)invocation->own)->open)
         open_browser(server, invocation->diag);
     struct ff_feed *feed = server->api.feed;
-    for (struct signalfd_siginfo caught; ok && read(server->signals, &caught, sizeof caught) < 0;)
-        feed->tend(feed, server->alarms);
+    while (ok && !ff_alarms_take_signal(&server->alarms))
+        feed->tend(feed, server->alarms.any);
     if (server->api.live)
         ff_live_close(feed);
     http->stop(daemon);
@@ -172,9 +153,6 @@ static int run_serve(struct ff_invocation *invocation)
                 .started = ff_now(CLOCK_REALTIME),
                 .working = PTHREAD_MUTEX_INITIALIZER},
         .http = {-1, MAX_CONNECTIONS, IDLE_SECONDS, ff_api_answer, &server.api},
-        .signals = -1,
-        .wakes = -1,
-        .alarms = -1,
     };
     bool ok = check_options(invocation) && ff_read_token(own->token_file, &server.token, err);
     const struct ff_http *http =
@@ -186,10 +164,9 @@ static int run_serve(struct ff_invocation *invocation)
          serve_until_signalled(&server, http, invocation);
     if (server.api.feed)
         server.api.feed->free(server.api.feed);
-    const int fds[] = {server.http.listener, server.signals, server.wakes, server.alarms};
-    for (size_t i = 0; i < FF_COUNT(fds); i++)
-        if (fds[i] >= 0)
-            close(fds[i]);
+    if (server.http.listener >= 0)
+        close(server.http.listener);
+    ff_alarms_close(&server.alarms);
     ff_buf_free(&server.token);
     ff_buf_free(&server.url);
     return ok ? FF_EXIT_DONE : FF_EXIT_FAILED;

@@ -3,14 +3,13 @@
 #include <poll.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <sys/epoll.h>
 #include <sys/eventfd.h>
-#include <sys/signalfd.h>
 #include <unistd.h>
 
 #include "analysis/lines/line_costs.h"
 #include "base/clock.h"
 #include "base/terminal.h"
+#include "cli/alarms.h"
 #include "cli/subject.h"
 #include "filters/transform/function_names.h"
 #include "render/terminal/viewer.h"
@@ -30,17 +29,12 @@ struct view_options {
 
 #define AT(field) offsetof(struct view_options, field)
 #define SUBJECT_AT(field) AT(subject.field)
+#define LIVE_AT(field) AT(live.field)
 #define ENGINE_AT(field) AT(live.record.engine.field)
 
 static const struct ff_option options[] = {
     FF_SUBJECT_OPTION_ROWS(SUBJECT_AT),
-    {"pid", 'p', FF_OPTION_COUNT, AT(live.record.pid), "PID", "record this process, live"},
-    {"event", 'e', FF_OPTION_TEXT, AT(live.record.events), "NAME",
-     "the event to show, or with -p those to record (default: cpu)"},
-    {"frequency|freq", 'F', FF_OPTION_COUNT, AT(live.record.frequency), "HZ",
-     "with -p, samples a second (default: 99)"},
-    {"history", 0, FF_OPTION_DURATION, AT(live.history), "TIME",
-     "with -p, how much of the past to show (default: 1m)"},
+    FF_LIVE_OPTION_ROWS(LIVE_AT, "1m"),
     FF_ENGINE_OPTION_ROWS(ENGINE_AT),
 };
 
@@ -75,9 +69,8 @@ struct session {
     struct ff_viewer *viewer;
     struct ff_feed *feed;
 
-    /* `alarms` becomes readable when the keyboard or `signals` does. */
-    int keyboard, signals, alarms, wakes;
-    sigset_t original_mask;
+    int keyboard;
+    struct ff_alarms alarms;
     int fatal_signal;
 
     /* Messages would tear the screen, so while it is up they are held for the console. */
@@ -153,20 +146,11 @@ static bool open_keyboard(struct session *session)
 
 static bool watch_signals(struct session *session)
 {
-    static const int watched[] = {SIGWINCH, SIGINT,  SIGTERM, SIGHUP, SIGQUIT,
-                                  SIGUSR1,  SIGUSR2, SIGALRM, SIGXCPU};
-    sigset_t set;
-    sigemptyset(&set);
-    for (size_t i = 0; i < FF_COUNT(watched); i++)
-        sigaddset(&set, watched[i]);
-    pthread_sigmask(SIG_BLOCK, &set, &session->original_mask);
-    session->signals = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
-    session->wakes = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    session->alarms = epoll_create1(EPOLL_CLOEXEC);
-    struct epoll_event readable = {.events = EPOLLIN};
-    return (epoll_ctl(session->alarms, EPOLL_CTL_ADD, session->signals, &readable) == 0 &&
-            epoll_ctl(session->alarms, EPOLL_CTL_ADD, session->keyboard, &readable) == 0) ||
-           ff_fail_errno(session->invocation->err, "cannot watch the keyboard and signals");
+    static const int watched[] = {SIGWINCH, SIGINT,  SIGTERM, SIGHUP,  SIGQUIT,
+                                  SIGUSR1,  SIGUSR2, SIGALRM, SIGXCPU, 0};
+    struct ff_error *err = session->invocation->err;
+    return ff_alarms_open(&session->alarms, watched, err) &&
+           ff_alarms_add(&session->alarms, session->keyboard, err);
 }
 
 static void unload(struct loaded *loaded)
@@ -199,11 +183,10 @@ static struct loaded *load(struct session *session, struct ff_invocation *invoca
 
 static bool is_signalled(struct session *session)
 {
-    for (struct signalfd_siginfo caught; read(session->signals, &caught, sizeof caught) > 0;) {
-        if (caught.ssi_signo == SIGWINCH)
+    for (int number; (number = ff_alarms_take_signal(&session->alarms));) {
+        if (number == SIGWINCH)
             continue;
-        session->fatal_signal =
-            caught.ssi_signo == SIGINT && !session->rereading.running ? 0 : (int)caught.ssi_signo;
+        session->fatal_signal = number == SIGINT && !session->rereading.running ? 0 : number;
         return true;
     }
     return false;
@@ -214,7 +197,7 @@ static void end_by_signal(const struct session *session, int number)
 {
     signal(number, SIG_DFL);
     raise(number);
-    pthread_sigmask(SIG_SETMASK, &session->original_mask, NULL);
+    pthread_sigmask(SIG_SETMASK, &session->alarms.original_mask, NULL);
 }
 
 static void note_percent(void *context, const char *unit, uint64_t done, uint64_t total)
@@ -228,7 +211,7 @@ static void *reread(void *context)
 {
     struct session *session = context;
     session->with_lines = load(session, &session->rereading.invocation, WANTS_OF_SOURCE);
-    eventfd_write(session->wakes, 1);
+    eventfd_write(session->alarms.wakes, 1);
     return NULL;
 }
 
@@ -270,7 +253,7 @@ static void follow_rereading(struct session *session)
 {
     struct rereading *rereading = &session->rereading;
     eventfd_t done;
-    if (eventfd_read(session->wakes, &done) == 0) {
+    if (eventfd_read(session->alarms.wakes, &done) == 0) {
         pthread_join(rereading->thread, NULL);
         rereading->running = false;
         ff_viewer_take_lines(session->viewer);
@@ -293,9 +276,10 @@ static bool open_subject(struct session *session)
     struct ff_invocation *invocation = session->invocation;
     struct view_options *own = session->own;
     bool live = own->live.record.pid;
-    if (live && !(watch_signals(session) &&
-                  (session->feed = ff_live_open(&own->live, &invocation->settings, session->wakes,
-                                                invocation->diag, invocation->err))))
+    if (live &&
+        !(watch_signals(session) &&
+          (session->feed = ff_live_open(&own->live, &invocation->settings, session->alarms.wakes,
+                                        invocation->diag, invocation->err))))
         return false;
     session->shown_has_lines = live || !ff_subject_can_be_reread(&own->subject, invocation);
     session->shown = load(session, invocation, session->shown_has_lines ? WANTS_OF_SOURCE : WANTS);
@@ -322,8 +306,8 @@ static bool show_newer(struct session *session)
 
 static void interact(struct session *session)
 {
-    struct pollfd events[] = {{.fd = session->alarms, .events = POLLIN},
-                              {.fd = session->wakes, .events = POLLIN}};
+    struct pollfd events[] = {{.fd = session->alarms.any, .events = POLLIN},
+                              {.fd = session->alarms.wakes, .events = POLLIN}};
     while (!is_signalled(session)) {
         if (session->rereading.running)
             follow_rereading(session);
@@ -339,7 +323,7 @@ static void interact(struct session *session)
             continue;
         }
         uint64_t version = ff_live_version(session->feed);
-        session->feed->tend(session->feed, session->alarms);
+        session->feed->tend(session->feed, session->alarms.any);
         if (version != ff_live_version(session->feed) && !ff_viewer_is_frozen(session->viewer) &&
             !show_newer(session))
             return;
@@ -369,10 +353,9 @@ static void finish(struct session *session, int status)
     ff_sources_free(&session->sources);
     ff_buf_free(&session->held);
     ff_buf_free(&session->latest);
-    const int fds[] = {session->keyboard, session->signals, session->alarms, session->wakes};
-    for (size_t i = 0; i < FF_COUNT(fds); i++)
-        if (fds[i] >= 0)
-            close(fds[i]);
+    if (session->keyboard >= 0)
+        close(session->keyboard);
+    ff_alarms_close(&session->alarms);
     session->invocation->diag = session->console;
     if (session->fatal_signal)
         end_by_signal(session, session->fatal_signal);
@@ -383,9 +366,6 @@ static int run_view(struct ff_invocation *invocation)
     struct session session = {.invocation = invocation,
                               .own = invocation->own,
                               .keyboard = -1,
-                              .signals = -1,
-                              .alarms = -1,
-                              .wakes = -1,
                               .diag = {on_message, on_progress, &session},
                               .console = invocation->diag,
                               .lock = PTHREAD_MUTEX_INITIALIZER};
