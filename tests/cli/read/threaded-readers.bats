@@ -124,6 +124,29 @@ many_samples() {
     done
 }
 
+@test "a large perf.data is read ahead in blocks" {
+    gzip -dc "$DATA/perf-data/dwarf.data.gz" >small.data
+    # The header gives the offset of the records at byte 40, and a size of 0 lets them run to the end.
+    local start size i
+    read -r start size < <(od -An -tu8 -j40 -N16 small.data)
+    tail -c +$((start + 1)) small.data | head -c "$size" >records
+    for i in {1..10}; do
+        cat records records >twice && mv twice records
+    done
+    { head -c 48 small.data && head -c 8 /dev/zero && head -c "$start" small.data | tail -c +57; } >head
+    cat head records >large.data
+    (($(stat -c %s large.data) > 5000000))
+    alike fold large.data
+    same "$(weight <four)" $(($(flamefold fold small.data | weight) * 1024))
+}
+
+@test "a large picture and page are written in parts" {
+    seq 30000 | awk '{ print "main;f" $1 % 100 ";g" $1, 1 + ($1 % 50 == 0) * 2000 }' >wide.folded
+    alike render wide.folded --minwidth 0
+    (($(grep -c '<title>g' four) == 30000))
+    alike render wide.folded --to html
+}
+
 @test "many files are merged and compared" {
     local i
     for i in {1..60}; do

@@ -304,3 +304,10 @@ sample() {
     run -1 --separate-stderr flamefold render app.pb.gz --flamechart
     said 'needs the time or order of each sample'
 }
+
+@test "a PNG is the same on any number of threads" {
+    seq 400 | awk '{ stack = "main"; for (i = 0; i < 30; i++) stack = stack ";step_" i "_" int($1 / (400 - 13 * i)); print stack, 1 }' >tall.folded
+    flamefold render tall.folded -j 1 -o one.png
+    flamefold render tall.folded -j 4 -o four.png
+    cmp one.png four.png
+}
