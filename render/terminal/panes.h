@@ -40,6 +40,7 @@ struct ff_table_pane {
 
 struct ff_source_pane {
     struct ff_stack_costs stacks;
+    ff_str function; /* what `lines` are of */
     ff_line_costs lines;
     struct ff_instruction_costs instructions;
     struct ff_listing listing;

@@ -5,10 +5,15 @@
 
 enum { SHIFT_COLUMNS = 8, MAX_SHIFT = 400, CONTEXT_LINES = 4, ROWS_ABOVE_CURSOR = 8 };
 
-static void forget_function(struct ff_source_pane *source)
+static void forget_listing(struct ff_source_pane *source)
 {
     ff_listing_free(&source->listing);
     ff_instruction_costs_free(&source->instructions);
+}
+
+static void forget_function(struct ff_source_pane *source)
+{
+    forget_listing(source);
     free(source->lines.items);
     source->lines = (ff_line_costs){0};
 }
@@ -49,10 +54,15 @@ static bool disassemble(struct ff_viewer *viewer, ff_str function, struct ff_err
 static bool list_function(struct ff_viewer *viewer, struct ff_error *err)
 {
     struct ff_source_pane *source = &viewer->source;
-    if (!prepare_stacks(viewer, err) ||
-        !ff_line_costs_of(&source->lines, &source->stacks,
-                          ff_string(&viewer->tree->profile, viewer->function), err))
+    if (!prepare_stacks(viewer, err))
         return false;
+    if (!source->lines.items &&
+        !ff_line_costs_of(&source->lines, &source->stacks,
+                          ff_string(&viewer->tree->profile, viewer->function), err)) {
+        forget_function(source);
+        return false;
+    }
+    source->function = viewer->function;
     if (!source->lines.items)
         return ff_fail_memory(err);
     const struct ff_code_item *function = &source->lines.items[source->lines.items[0].first_child];
@@ -108,7 +118,8 @@ static void enter_source(struct ff_viewer *viewer, bool refresh)
 {
     struct ff_source_pane *source = &viewer->source;
     struct ff_error err = {0};
-    forget_function(source);
+    /* Finding a function's lines takes a pass over all stacks. */
+    (source->function == viewer->function ? forget_listing : forget_function)(source);
     if (!list_function(viewer, &err))
         ff_viewer_say(viewer, err.kind ? ff_error_text(&err).text : "reading lines\u2026");
     if (refresh)
