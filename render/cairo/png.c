@@ -11,7 +11,7 @@
 
 /* The bands depend on the picture alone, so its pixels do not depend on the number of threads. */
 enum { MIN_BAND_HEIGHT = 64, MAX_BANDS = 64 };
-enum { CHANNELS = 3, BIT_DEPTH = 8, TRUE_COLOR = 2, NO_FILTER = 0, DEFLATE_LEVEL = 2 };
+enum { CHANNELS = 3, BIT_DEPTH = 8, TRUE_COLOR = 2, NO_FILTER = 0, DEFLATE_LEVEL = 5 };
 
 struct picture {
     struct ff_canvas *canvas;

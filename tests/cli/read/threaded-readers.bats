@@ -133,8 +133,8 @@ many_samples() {
     for i in {1..10}; do
         cat records records >twice && mv twice records
     done
-    { head -c 48 small.data && head -c 8 /dev/zero && head -c "$start" small.data | tail -c +57; } >head
-    cat head records >large.data
+    { head -c 48 small.data && head -c 8 /dev/zero && head -c "$start" small.data | tail -c +57; } >header
+    cat header records >large.data
     (($(stat -c %s large.data) > 5000000))
     alike fold large.data
     same "$(weight <four)" $(($(flamefold fold small.data | weight) * 1024))
