@@ -47,7 +47,7 @@ if have go; then
     [[ -f large.pb.gz ]] || make_large_pprof
     agree "pprof totals" "$(flamefold fold large.pb.gz | total)" \
         "$(go tool pprof -top -unit=ns large.pb.gz | sed -n 's/.* of \([0-9]*\)ns total$/\1/p')"
-    race "top of pprof, against go tool pprof -top" "flamefold top large.pb.gz" \
+    RUNS=3 race "top of pprof, against go tool pprof -top" "flamefold top large.pb.gz" \
         "go tool pprof -top large.pb.gz" 5
     on_threads large.pb.gz
 fi
@@ -63,9 +63,9 @@ if have java javac jfr; then
         rm large.folded large.collapsed
     else
         # jfr print would take many minutes over large.jfr.
-        [[ -f small.jfr ]] || make_jfr small.jfr 10000
+        [[ -f small.jfr ]] || make_jfr small.jfr 6000
         agree "events in small.jfr" "$(flamefold fold --weight samples small.jfr | total)" "$(jfr_events small.jfr)"
-        race "small.jfr to folded, against jfr print" "flamefold fold small.jfr" \
+        RUNS=3 race "small.jfr to folded, against jfr print" "flamefold fold small.jfr" \
             "jfr print --stack-depth 64 small.jfr" 20
     fi
     [[ -f one-chunk.jfr ]] || make_jfr one-chunk.jfr 500000 -XX:FlightRecorderOptions=maxchunksize=1G
@@ -74,10 +74,13 @@ if have java javac jfr; then
     on_threads one-chunk.jfr
 fi
 
-# Addresses cost most in a short recording of a large, stripped program. JFR keeps all but them.
+# Addresses cost most in a short recording of a large, stripped program. JFR drops them, and the
+# pattern drops the unnamed functions' bounds. Both files get today's encoding, so this is more than
+# the growth since release 1.0.0, and has no limit.
 if have g++; then
     flamefold record -q -o growth.pb.gz -- g++ -O2 -c "$BENCH/programs/compile.cc" -o /dev/null 2>/dev/null
-    flamefold convert growth.pb.gz --to jfr | flamefold convert -o no-addresses.pb.gz
+    flamefold convert growth.pb.gz --to jfr |
+        flamefold convert --replace '\+0x[0-9a-f]+\]$=]' -o no-addresses.pb.gz
     agree "samples of g++" "$(flamefold fold growth.pb.gz | total)" "$(flamefold fold no-addresses.pb.gz | total)"
     figure "its recording, larger than without addresses by" \
         "$(stat -c %s growth.pb.gz no-addresses.pb.gz | xargs | awk '{ print 100 * ($1 / $2 - 1) }')" %
