@@ -1,4 +1,5 @@
 /* A sample's locations as a node of the call tree. */
+#include "base/scan.h"
 #include "filters/read/pprof/reader.h"
 
 enum { MAX_FRAMES = 1 << 20, KNOWN_STACKS = 1 << 13, FEW_STACKS = 2048 };
@@ -84,35 +85,18 @@ static const struct ff_pprof_location *take_last(struct ff_pprof_lane *lane, str
     return location->count ? location : NULL;
 }
 
-static size_t common_end(struct ff_span a, struct ff_span b)
-{
-    enum { WORD = 8 };
-    size_t count = 0, limit = FF_MIN(a.len, b.len);
-    const char *x = a.ptr + a.len, *y = b.ptr + b.len;
-    while (count + WORD <= limit && memcmp(x - count - WORD, y - count - WORD, WORD) == 0)
-        count += WORD;
-    while (count < limit && *(x - count - 1) == *(y - count - 1))
-        count++;
-    return count;
-}
-
 /* Keeps the steps that a stack shares with the one before, and returns the last of them. A step is
  * shared if the byte before it is too, which shows that its varint starts in the same place. */
 static struct ff_pprof_step resume(struct ff_pprof_lane *lane, struct ff_span ids)
 {
-    size_t shared = lane->in->drop ? 0 : common_end(ids, ff_buf_view(&lane->last_locations));
-    size_t low = 0, high = lane->last_steps.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (lane->last_steps.items[middle].bytes < shared)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    lane->last_steps.count = low;
+    size_t shared = lane->in->drop ? 0 : ff_common_suffix(ids, ff_buf_view(&lane->last_locations));
+    size_t kept = lane->last_steps.count;
+    while (kept && lane->last_steps.items[kept - 1].bytes >= shared)
+        kept--;
+    lane->last_steps.count = kept;
     lane->last_locations.len = 0;
     ff_buf_span(&lane->last_locations, ids);
-    return low ? lane->last_steps.items[low - 1] : (struct ff_pprof_step){0};
+    return kept ? lane->last_steps.items[kept - 1] : (struct ff_pprof_step){0};
 }
 
 /* With a pattern of frames to drop, a stack ends before the first dropped frame that a kept one
