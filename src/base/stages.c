@@ -1,62 +1,85 @@
 #include "base/stages.h"
 
-#include <pthread.h>
-#include <stdatomic.h>
 #include <stddef.h>
 
 #include "base/parallel.h"
 
+/* Part n is in lane n % lanes. */
 struct job {
     const struct ff_stages *stages;
-    atomic_bool stopped;
+    unsigned lanes;
 
     pthread_mutex_t taking;
     size_t taken;
     bool exhausted;
 
-    pthread_mutex_t finishing;
+    pthread_mutex_t lock;
+    pthread_cond_t freed; /* only the thread that is taking waits for it */
     size_t finished;
-    /* By a part's number, so that only the lane whose turn has come is woken. */
-    pthread_cond_t turns[FF_MAX_THREADS];
+    bool finishing, stopped;
+    bool ready[FF_LANES_FOR_A_THREAD * FF_MAX_THREADS];
 };
 
-static bool take(struct job *job, unsigned lane, size_t *part)
+/* False once the work has been stopped. */
+static bool wait_for_lane(struct job *job)
 {
-    pthread_mutex_lock(&job->taking);
-    bool taken = !job->exhausted && !job->stopped && job->stages->take(job->stages->context, lane);
+    ff_lock_soon(&job->lock);
+    while (!job->stopped && job->taken - job->finished == job->lanes)
+        pthread_cond_wait(&job->freed, &job->lock);
+    bool going = !job->stopped;
+    pthread_mutex_unlock(&job->lock);
+    return going;
+}
+
+static bool take(struct job *job, unsigned *lane)
+{
+    ff_lock_soon(&job->taking);
+    *lane = (unsigned)(job->taken % job->lanes);
+    bool taken =
+        !job->exhausted && wait_for_lane(job) && job->stages->take(job->stages->context, *lane);
     job->exhausted = !taken;
-    *part = job->taken++;
+    job->taken += taken;
     pthread_mutex_unlock(&job->taking);
     return taken;
 }
 
-static void finish_in_turn(struct job *job, unsigned lane, size_t part)
+/* One thread finishes all that is ready, so that none waits for its turn. */
+static void finish_ready(struct job *job)
 {
-    pthread_mutex_lock(&job->finishing);
-    while (job->finished < part)
-        pthread_cond_wait(&job->turns[part % FF_MAX_THREADS], &job->finishing);
-    if (!job->stopped && !job->stages->finish(job->stages->context, lane))
-        job->stopped = true;
-    job->finished++;
-    pthread_mutex_unlock(&job->finishing);
-    pthread_cond_broadcast(&job->turns[(part + 1) % FF_MAX_THREADS]);
+    job->finishing = true;
+    for (unsigned lane;
+         !job->stopped && job->ready[lane = (unsigned)(job->finished % job->lanes)];) {
+        pthread_mutex_unlock(&job->lock);
+        bool going = job->stages->finish(job->stages->context, lane);
+        ff_lock_soon(&job->lock);
+        job->stopped = !going;
+        job->ready[lane] = false;
+        job->finished++;
+        pthread_cond_signal(&job->freed);
+    }
+    job->finishing = false;
 }
 
-static void run_lane(void *context, unsigned lane)
+static void run(void *context, unsigned thread)
 {
+    (void)thread;
     struct job *job = context;
-    for (size_t part; take(job, lane, &part);) {
+    for (unsigned lane; take(job, &lane);) {
         job->stages->work(job->stages->context, lane);
-        finish_in_turn(job, lane, part);
+        ff_lock_soon(&job->lock);
+        job->ready[lane] = true;
+        if (!job->finishing)
+            finish_ready(job);
+        pthread_mutex_unlock(&job->lock);
     }
 }
 
-void ff_run_stages(const struct ff_stages *stages, unsigned lanes)
+void ff_run_stages(const struct ff_stages *stages, unsigned threads)
 {
     struct job job = {.stages = stages,
+                      .lanes = ff_lanes_for(threads),
                       .taking = PTHREAD_MUTEX_INITIALIZER,
-                      .finishing = PTHREAD_MUTEX_INITIALIZER};
-    for (size_t i = 0; i < FF_MAX_THREADS; i++)
-        job.turns[i] = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
-    ff_parallel(lanes, run_lane, &job);
+                      .lock = PTHREAD_MUTEX_INITIALIZER,
+                      .freed = PTHREAD_COND_INITIALIZER};
+    ff_parallel(threads, run, &job);
 }

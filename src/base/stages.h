@@ -1,5 +1,5 @@
-/* Work in three stages, of which only the middle one runs on several threads at once. Each thread
- * has a lane, and takes one part at a time through all three. */
+/* Work in three stages, of which only the middle one runs on several threads at once. A part stays
+ * in one lane through all three, and a lane holds one part at a time. */
 #ifndef FF_BASE_STAGES_H
 #define FF_BASE_STAGES_H
 
@@ -15,7 +15,15 @@ struct ff_stages {
     void *context;
 };
 
-/* `lanes` is at most FF_MAX_THREADS. */
-void ff_run_stages(const struct ff_stages *stages, unsigned lanes);
+/* With a lane to spare, a thread goes on to another part while its last waits to be finished. */
+enum { FF_LANES_FOR_A_THREAD = 2 };
+
+static inline unsigned ff_lanes_for(unsigned threads)
+{
+    return threads > 1 ? FF_LANES_FOR_A_THREAD * threads : 1;
+}
+
+/* `threads` is at most FF_MAX_THREADS. */
+void ff_run_stages(const struct ff_stages *stages, unsigned threads);
 
 #endif

@@ -99,7 +99,8 @@ static bool add_slice(void *context, unsigned lane)
 void ff_jfr_add_events(struct ff_jfr_events *events, unsigned threads)
 {
     struct ff_profile *profile = events->profile;
-    unsigned count = (unsigned)FF_MIN(threads, events->slices.count / SLICES_FOR_A_THREAD + 1);
+    unsigned useful = (unsigned)FF_MIN(threads, events->slices.count / SLICES_FOR_A_THREAD + 1);
+    unsigned count = ff_lanes_for(useful);
     struct job job = {.events = events,
                       .rows.by_thread = profile->wants & FF_WANT_LABELS,
                       .lanes = ff_zeroed(count, sizeof *job.lanes),
@@ -111,7 +112,7 @@ void ff_jfr_add_events(struct ff_jfr_events *events, unsigned threads)
     }
     if (ff_profile_allocated(profile, ok)) {
         ff_jfr_find_all_stacks(&events->stacks, threads);
-        ff_run_stages(&(struct ff_stages){take_slice, decode_slice, add_slice, &job}, count);
+        ff_run_stages(&(struct ff_stages){take_slice, decode_slice, add_slice, &job}, useful);
     }
     for (unsigned i = 0; job.lanes && i < count; i++)
         free(job.lanes[i].slice.samples.items);

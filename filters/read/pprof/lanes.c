@@ -6,6 +6,9 @@
 /* Most files have no more blocks than this, and need no threads. */
 enum { BLOCKS_READ_ALONE = 4 };
 
+/* So few that a thread which needs the lock meanwhile does not go to sleep. */
+enum { SAMPLES_UNDER_LOCK = 64 };
+
 struct job {
     struct ff_pprof_blocks blocks;
     bool survey, ended, failed;
@@ -58,13 +61,18 @@ static bool add_block(void *context, unsigned index)
     struct job *job = context;
     struct ff_pprof_lane *lane = &job->lanes[index];
     struct ff_profile *profile = lane->in->profile;
-    ff_pprof_lock(lane);
-    profile->had_labels |= lane->had_labels;
-    if (ff_pprof_lane_going(lane))
-        (job->survey ? ff_pprof_survey_block : ff_pprof_add_block)(lane);
-    else if (!profile->failure)
-        profile->failure = lane->own.failure;
-    ff_pprof_unlock(lane);
+    size_t done = 0;
+    do {
+        size_t end = FF_MIN(done + SAMPLES_UNDER_LOCK, lane->samples.count);
+        ff_pprof_lock(lane);
+        profile->had_labels |= lane->had_labels;
+        if (ff_pprof_lane_going(lane))
+            (job->survey ? ff_pprof_survey_samples : ff_pprof_add_samples)(lane, done, end);
+        else if (!profile->failure)
+            profile->failure = lane->own.failure;
+        ff_pprof_unlock(lane);
+        done = end;
+    } while (done < lane->samples.count);
     job->fault = lane->fault;
     job->fault_offset = lane->offset;
     job->failed = !ff_pprof_lane_going(lane);
@@ -86,8 +94,9 @@ static void free_lane(struct ff_pprof_lane *lane)
     free(lane->known_stacks);
 }
 
-static void run_lanes(struct job *job, struct ff_pprof_in *in, unsigned count, size_t blocks)
+static void run_lanes(struct job *job, struct ff_pprof_in *in, unsigned threads, size_t blocks)
 {
+    unsigned count = ff_lanes_for(threads);
     job->blocks_allowed = blocks;
     job->lanes = ff_zeroed(count, sizeof *job->lanes);
     job->failed = !ff_profile_allocated(in->profile, job->lanes);
@@ -100,7 +109,7 @@ static void run_lanes(struct job *job, struct ff_pprof_in *in, unsigned count, s
         if (count > 1)
             ff_tree_lane_init(&lane->in_tree, &tree, &lane->own);
     }
-    ff_run_stages(&(struct ff_stages){take_block, decode_block, add_block, job}, count);
+    ff_run_stages(&(struct ff_stages){take_block, decode_block, add_block, job}, threads);
     for (unsigned i = 0; i < count; i++)
         free_lane(&job->lanes[i]);
     if (count > 1)

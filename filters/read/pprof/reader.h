@@ -177,9 +177,9 @@ void ff_pprof_finish_addresses(struct ff_pprof_in *in);
 
 /* Fills the lane's `samples` and `values` from its block. A survey needs no stacks or labels. */
 void ff_pprof_decode_block(struct ff_pprof_lane *lane, bool survey);
-/* Notes in `negative` and `has_base` what a decoded block shows. */
-void ff_pprof_survey_block(struct ff_pprof_lane *lane);
-void ff_pprof_add_block(struct ff_pprof_lane *lane);
+/* Notes in `negative` and `has_base` what some of the decoded samples show. */
+void ff_pprof_survey_samples(struct ff_pprof_lane *lane, size_t start, size_t end);
+void ff_pprof_add_samples(struct ff_pprof_lane *lane, size_t start, size_t end);
 
 /* Where blocks of samples come from. `next` is false at the end, and may set the lane's fault. */
 struct ff_pprof_blocks {

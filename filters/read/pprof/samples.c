@@ -149,14 +149,13 @@ void ff_pprof_decode_block(struct ff_pprof_lane *lane, bool survey)
                          !lane->joined_locations.failed && !lane->last_locations.failed);
 }
 
-void ff_pprof_survey_block(struct ff_pprof_lane *lane)
+void ff_pprof_survey_samples(struct ff_pprof_lane *lane, size_t start, size_t end)
 {
     struct ff_pprof_in *in = lane->in;
-    const int64_t *values = lane->values.items;
-    for (size_t i = 0; i < lane->samples.count; i++) {
+    for (size_t i = start; i < end; i++) {
         in->has_base |= lane->samples.items[i].base;
         for (size_t type = 0; type < in->types.count; type++)
-            in->negative[type] |= *values++ < 0;
+            in->negative[type] |= lane->values.items[i * in->types.count + type] < 0;
     }
 }
 
@@ -211,12 +210,12 @@ static void add_sample(struct ff_pprof_in *in, const struct ff_pprof_sample *sam
     }
 }
 
-void ff_pprof_add_block(struct ff_pprof_lane *lane)
+void ff_pprof_add_samples(struct ff_pprof_lane *lane, size_t start, size_t end)
 {
     enum { AHEAD = 8 };
     struct ff_pprof_in *in = lane->in;
     const struct ff_pprof_sample *samples = lane->samples.items;
-    for (size_t i = 0; i < lane->samples.count && !in->fault; i++) {
+    for (size_t i = start; i < end && !in->fault; i++) {
         for (size_t t = 0; i + AHEAD < lane->samples.count && t < FF_MIN(in->targets.count, AHEAD);
              t++)
             ff_index_prefetch(&in->profile->row_index,
