@@ -33,6 +33,8 @@ struct state {
     struct ff_perf_accounts accounts;
     struct ff_stops stops;
     struct ff_outer_stacks outer;
+    uint64_t completed; /* samples that it made whole */
+    bool said_completed;
     struct ff_short_copies copies;
     int64_t next_clocks;
     int64_t burst_ends;
@@ -136,7 +138,10 @@ static struct ff_stacks_place locate(struct state *state, struct ff_task *task,
     if (!place.truncated || !task || !ff_outer_stacks_join(&state->outer, task, &stack))
         return place;
     struct ff_stacks_place whole = ff_stacks_locate(native->stacks, &stack);
-    return whole.truncated || whole.broken ? place : whole;
+    if (whole.truncated || whole.broken)
+        return place;
+    state->completed++;
+    return whole;
 }
 
 static void on_sample(struct state *state, const struct ff_perf_record *record)
@@ -429,6 +434,19 @@ static bool stop(struct ff_recording *recording, struct ff_error *err)
     return true;
 }
 
+/* Once, and not for every chunk of a loop. */
+static void note_completed_stacks(struct state *state, const struct ff_recording *recording)
+{
+    if (!state->said_completed && state->completed > recording->counts.samples / 100) {
+        ff_note(recording->diag,
+                "%ju stack%s deeper than the kernel's copy got outer callers from the live thread, "
+                "a moment later; --stack-size 64k leaves such stacks cut",
+                (uintmax_t)state->completed, ff_plural(state->completed));
+        state->said_completed = true;
+    }
+    state->completed = 0;
+}
+
 static bool flush(struct ff_recording *recording, struct ff_error *err)
 {
     (void)err;
@@ -443,6 +461,7 @@ static bool flush(struct ff_recording *recording, struct ff_error *err)
                 "than they could be read, and are counted as lost",
                 (intmax_t)(state->longest_stall / FF_MILLISECOND));
     state->longest_stall = 0;
+    note_completed_stacks(state, recording);
     ff_native_flush(&state->native);
     return true;
 }

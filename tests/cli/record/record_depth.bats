@@ -16,7 +16,8 @@ has_events() {
     allowed 'with the perf engine'
     allowed 'with -p'
     start_ready target deeper 600
-    flamefold record -p "$PID" -o out.folded -- until-run "$PID" 60
+    flamefold record -p "$PID" -o out.folded -- until-run "$PID" 60 2>notes
+    contains "$(<notes)" 'got outer callers from the live thread'
     between "$(share ';main;deeper;recurse' <out.folded)" 50 100
     same "$(grep recurse out.folded | grep -vE '^target;(\[truncated\]|_start;.*;main;deeper);recurse')" ''
     flamefold record -p "$PID" --stack-size 64k -o out.folded -- until-run "$PID" 10
