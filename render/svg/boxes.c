@@ -188,9 +188,9 @@ static void make_boxes(void *context, unsigned index, struct ff_buf *out)
 
 void ff_svg_add_boxes(struct ff_svg *svg, const struct ff_panel *panel)
 {
-    size_t count = svg->sink->threads;
-    bool shared_out =
-        count > 1 && svg->out == &svg->sink->buf && panel->boxes.count > BOXES_IN_A_PIECE;
+    size_t count = FF_MAX_THREADS;
+    bool shared_out = svg->sink->threads > 1 && svg->out == &svg->sink->buf &&
+                      panel->boxes.count > BOXES_IN_A_PIECE;
     struct pieces pieces = {panel, 0, shared_out ? calloc(count, sizeof *pieces.lanes) : NULL};
     if (!pieces.lanes) {
         for (size_t i = 0; i < panel->boxes.count && !svg->out->failed; i++)

@@ -1,27 +1,28 @@
 #include "base/pieces.h"
 
 #include "base/parallel.h"
+#include "base/stages.h"
 
-enum { PIECES_A_THREAD = 2, BUFFER_SIZE = 3 * FF_PIECE_SIZE };
+enum { BUFFER_SIZE = 3 * FF_PIECE_SIZE };
 
 struct piece {
     _Alignas(FF_CACHE_LINE) struct ff_buf buf;
     struct queue *queue;
     size_t number;
-    bool ready;
 };
 
 struct queue {
     struct ff_sink *sink;
     struct ff_piece_maker maker;
+    size_t chosen;
+    struct piece pieces[FF_MAX_THREADS]; /* by lane */
+
     pthread_mutex_t lock;
     pthread_cond_t moved;
-    size_t chosen, written, room; /* in pieces */
-    bool writing, ended;
-    struct piece pieces[PIECES_A_THREAD * FF_MAX_THREADS];
+    size_t written;
+    bool failed;
 };
 
-/* Only the first piece that is not yet written may be. */
 static void write_out(struct piece *piece)
 {
     struct ff_sink *sink = piece->queue->sink;
@@ -32,6 +33,7 @@ static void write_out(struct piece *piece)
     piece->buf.failed = sink->buf.failed;
 }
 
+/* A piece that fills its buffer waits until those before it are written. */
 static void drain(struct ff_buf *buf)
 {
     struct piece *piece = (struct piece *)buf;
@@ -43,48 +45,40 @@ static void drain(struct ff_buf *buf)
     write_out(piece);
 }
 
-/* One thread writes all that is ready, so that the others can go on making pieces. */
-static void write_ready(struct queue *queue)
-{
-    queue->writing = true;
-    for (struct piece *next; (next = &queue->pieces[queue->written % queue->room])->ready;) {
-        pthread_mutex_unlock(&queue->lock);
-        write_out(next);
-        ff_lock_soon(&queue->lock);
-        next->ready = false;
-        queue->ended |= next->buf.failed;
-        queue->written++;
-        pthread_cond_broadcast(&queue->moved);
-    }
-    queue->writing = false;
-}
-
-static void work(void *context, unsigned lane)
+static bool choose(void *context, unsigned lane)
 {
     struct queue *queue = context;
-    pthread_mutex_lock(&queue->lock);
-    for (;;) {
-        while (queue->chosen - queue->written == queue->room)
-            pthread_cond_wait(&queue->moved, &queue->lock);
-        queue->ended = queue->ended || !queue->maker.choose(queue->maker.context, lane);
-        if (queue->ended)
-            break;
-        struct piece *piece = &queue->pieces[queue->chosen % queue->room];
-        piece->number = queue->chosen++;
-        pthread_mutex_unlock(&queue->lock);
-        if (ff_buf_reserve(&piece->buf, BUFFER_SIZE))
-            queue->maker.make(queue->maker.context, lane, &piece->buf);
-        ff_lock_soon(&queue->lock);
-        piece->ready = true;
-        if (!queue->writing)
-            write_ready(queue);
-    }
+    queue->pieces[lane].number = queue->chosen++;
+    ff_lock_soon(&queue->lock);
+    bool failed = queue->failed;
     pthread_mutex_unlock(&queue->lock);
+    return !failed && queue->maker.choose(queue->maker.context, lane);
+}
+
+static void make(void *context, unsigned lane)
+{
+    struct queue *queue = context;
+    if (ff_buf_reserve(&queue->pieces[lane].buf, BUFFER_SIZE))
+        queue->maker.make(queue->maker.context, lane, &queue->pieces[lane].buf);
+}
+
+/* Goes on after a failure, since later pieces may be waiting in drain(). */
+static bool finish(void *context, unsigned lane)
+{
+    struct queue *queue = context;
+    write_out(&queue->pieces[lane]);
+    ff_lock_soon(&queue->lock);
+    queue->failed = queue->pieces[lane].buf.failed;
+    queue->written++;
+    pthread_cond_broadcast(&queue->moved);
+    pthread_mutex_unlock(&queue->lock);
+    return true;
 }
 
 void ff_sink_write_pieces(struct ff_sink *sink, struct ff_piece_maker maker, double size)
 {
-    unsigned threads = (unsigned)FF_MIN(sink->threads, size / BUFFER_SIZE);
+    unsigned threads = FF_MIN(sink->threads, FF_MAX_THREADS / FF_LANES_FOR_A_THREAD);
+    threads = (unsigned)FF_MIN(threads, size / BUFFER_SIZE);
     if (threads <= 1) {
         while (!sink->buf.failed && maker.choose(maker.context, 0))
             maker.make(maker.context, 0, &sink->buf);
@@ -93,11 +87,10 @@ void ff_sink_write_pieces(struct ff_sink *sink, struct ff_piece_maker maker, dou
     struct queue queue = {.sink = sink,
                           .maker = maker,
                           .lock = PTHREAD_MUTEX_INITIALIZER,
-                          .moved = PTHREAD_COND_INITIALIZER,
-                          .room = PIECES_A_THREAD * (size_t)threads};
-    for (size_t i = 0; i < queue.room; i++)
+                          .moved = PTHREAD_COND_INITIALIZER};
+    for (size_t i = 0; i < FF_MAX_THREADS; i++)
         queue.pieces[i] = (struct piece){.buf.drain = drain, .queue = &queue};
-    ff_parallel(threads, work, &queue);
-    for (size_t i = 0; i < queue.room; i++)
+    ff_run_stages(&(struct ff_stages){choose, make, finish, &queue}, threads);
+    for (size_t i = 0; i < FF_MAX_THREADS; i++)
         ff_buf_free(&queue.pieces[i].buf);
 }

@@ -7,7 +7,7 @@
 /* A good size for a piece. A much larger one is written as it is made, while the others wait. */
 enum { FF_PIECE_SIZE = 256 << 10 };
 
-/* `lane` is below sink->threads, or 0, and no two threads have the same at once. */
+/* `lane` is below FF_MAX_THREADS, and holds one piece at a time. */
 struct ff_piece_maker {
     /* Gives the next piece to `lane`; false if none is left. The calls do not overlap. */
     bool (*choose)(void *context, unsigned lane);
