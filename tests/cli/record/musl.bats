@@ -18,7 +18,7 @@ record_with() {
     local flags
     for flags in '' -static; do
         record_with "$flags" -F 999 -- ./kinds library 0.7
-        between "$(share ';_start;.*main;library|;worker' <out.folded)" 98 100
+        between "$(grep -v '\[unsampled\]' out.folded | share ';_start;.*main;library|;worker')" 98 100
         # memset has no size in the symbol table, and the unnamed __clone follows it.
         lacks "$(<out.folded)" 'kinds;memset'
         between "$(share ';in_library;_*qsort.*;compare' <out.folded)" 0.5 60

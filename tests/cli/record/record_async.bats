@@ -8,7 +8,7 @@ load ../runtimes
 @test "callbacks of timers, files, sockets and promises stand under the route that caused them" {
     need node
     for node in $(each_node); do
-        record --async -F 3999 -- "$node" "$PROGRAMS/routes.js" 1.5
+        record --async -F 999 -- "$node" "$PROGRAMS/routes.js" 4
         same "$status" 0
         grep 'work routes.js' out.folded >work
         between "$(share routeA <work)" 70 80
