@@ -22,7 +22,7 @@ static const struct ff_option options[] = {
     {"period", 'c', FF_OPTION_COUNT, AT(record.period), "N",
      "for counted events, take a sample every N; for native alloc, every N bytes"},
     {"stack-size", 0, FF_OPTION_SIZE, AT(record.stack_size), "SIZE",
-     "copy this much stack for each sample (default: 64k, adapting)"},
+     "copy this much stack for each sample (default: up to 64k)"},
     FF_ENGINE_OPTION_ROWS(ENGINE_AT),
     {"loop", 0, FF_OPTION_DURATION, AT(record.interval), "TIME",
      "write a pprof chunk this often into the directory of -o"},

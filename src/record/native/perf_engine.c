@@ -2,7 +2,6 @@
 #include "base/clock.h"
 #include "record/access.h"
 #include "record/event_names.h"
-#include "record/native/outer_stacks.h"
 #include "record/native/perf_accounts.h"
 #include "record/native/short_copies.h"
 #include "record/native/stops.h"
@@ -32,9 +31,6 @@ struct state {
     int64_t longest_stall;    /* that lost samples of this profile */
     struct ff_perf_accounts accounts;
     struct ff_stops stops;
-    struct ff_outer_stacks outer;
-    uint64_t completed; /* samples that it made whole */
-    bool said_completed;
     struct ff_short_copies copies;
     int64_t next_clocks;
     int64_t burst_ends;
@@ -83,7 +79,7 @@ static bool prepare(struct ff_recording *recording, struct ff_error *err)
     struct state *state = recording->state;
     state->native.tracked = true;
     state->accounts.native = state->stops.native = &state->native;
-    state->outer.native = state->copies.native = &state->native;
+    state->copies.native = &state->native;
     state->copies.events = &state->events;
     return ff_native_prepare(&state->native, recording, DEFAULT_HERTZ, err);
 }
@@ -128,22 +124,6 @@ static uint32_t parse_sample(const struct state *state, const struct ff_perf_rec
     return kind;
 }
 
-static struct ff_stacks_place locate(struct state *state, struct ff_task *task,
-                                     struct ff_raw_stack stack, uint32_t kind)
-{
-    struct ff_native *native = &state->native;
-    struct ff_stacks_place place = ff_stacks_locate(native->stacks, &stack);
-    if (!kind)
-        ff_short_copies_learn(&state->copies, stack.size, place);
-    if (!place.truncated || !task || !ff_outer_stacks_join(&state->outer, task, &stack))
-        return place;
-    struct ff_stacks_place whole = ff_stacks_locate(native->stacks, &stack);
-    if (whole.truncated || whole.broken)
-        return place;
-    state->completed++;
-    return whole;
-}
-
 static void on_sample(struct state *state, const struct ff_perf_record *record)
 {
     struct ff_native *native = &state->native;
@@ -158,7 +138,9 @@ static void on_sample(struct state *state, const struct ff_perf_record *record)
         !kind && task ? ff_stops_weigh(&state->stops, task, (int64_t)sample.time) : native->period;
     if (!weight)
         return;
-    struct ff_stacks_place place = locate(state, task, sample.stack, kind);
+    struct ff_stacks_place place = ff_stacks_locate(native->stacks, &sample.stack);
+    if (!kind)
+        ff_short_copies_learn(&state->copies, sample.stack.size, place);
     if (kind) {
         const struct ff_core_type *core = ff_core_type_for(
             &state->events.core_types, &state->events.kinds[kind].attr, sample.cpu);
@@ -320,20 +302,6 @@ static void read_command_lines(struct state *state)
     }
 }
 
-/* So does this. */
-static void read_outer_stacks(struct state *state)
-{
-    ff_outer_stacks_begin(&state->outer);
-    for (size_t at = 0; at < state->batch.len;) {
-        const struct ff_perf_record *record = (const void *)(state->batch.data + at);
-        at += record->size;
-        struct ff_perf_sample sample;
-        if (record->type == PERF_RECORD_SAMPLE && parse_sample(state, record, &sample) != FF_NONE)
-            ff_outer_stacks_mark(&state->outer, &sample.stack);
-    }
-    ff_outer_stacks_read(&state->outer);
-}
-
 static void on_record(struct state *state, const struct ff_perf_record *record)
 {
     if (record->type == PERF_RECORD_SAMPLE)
@@ -359,7 +327,6 @@ static void read_records(struct state *state)
         return;
     if (state->batch.overflowed)
         state->stall = state->batch.stall;
-    read_outer_stacks(state);
     read_command_lines(state);
     if (!state->batch.len)
         return;
@@ -410,6 +377,8 @@ static bool poll_events(struct ff_recording *recording, int64_t *next, struct ff
     bool thrifty = recording->options.interval && wait == LATEST_READ;
     wait = FF_MIN(wait, thrifty ? ff_stacks_thrifty_delay(native->stacks)
                                 : ff_stacks_max_delay(native->stacks));
+    if (ff_short_copies_in_use(&state->copies))
+        wait = FF_MIN(wait, FF_SHORT_COPY_DELAY);
     if (now < state->burst_ends)
         wait = FF_MIN(wait, READ_IN_A_BURST);
     *next = off_cpu ? ff_watch(native, NULL) : now + wait;
@@ -434,19 +403,6 @@ static bool stop(struct ff_recording *recording, struct ff_error *err)
     return true;
 }
 
-/* Once, and not for every chunk of a loop. */
-static void note_completed_stacks(struct state *state, const struct ff_recording *recording)
-{
-    if (!state->said_completed && state->completed > recording->counts.samples / 100) {
-        ff_note(recording->diag,
-                "%ju stack%s deeper than the kernel's copy got outer callers from the live thread, "
-                "a moment later; --stack-size 64k leaves such stacks cut",
-                (uintmax_t)state->completed, ff_plural(state->completed));
-        state->said_completed = true;
-    }
-    state->completed = 0;
-}
-
 static bool flush(struct ff_recording *recording, struct ff_error *err)
 {
     (void)err;
@@ -461,7 +417,6 @@ static bool flush(struct ff_recording *recording, struct ff_error *err)
                 "than they could be read, and are counted as lost",
                 (intmax_t)(state->longest_stall / FF_MILLISECOND));
     state->longest_stall = 0;
-    note_completed_stacks(state, recording);
     ff_native_flush(&state->native);
     return true;
 }
@@ -478,7 +433,6 @@ static void release(struct ff_recording *recording)
     struct state *state = recording->state;
     ff_stops_end(&state->stops);
     ff_perf_events_close(&state->events);
-    ff_outer_stacks_free(&state->outer);
     ff_native_release(&state->native);
     ff_map_free(&state->first_ids);
 }

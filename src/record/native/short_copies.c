@@ -1,7 +1,5 @@
 #include "record/native/short_copies.h"
 
-#include "base/clock.h"
-
 /* At lower rates the copy costs little, and a change of depth is noticed late. */
 #define MAX_PERIOD (2 * FF_MILLISECOND)
 enum {

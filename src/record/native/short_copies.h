@@ -7,6 +7,7 @@
 #ifndef FF_RECORD_NATIVE_SHORT_COPIES_H
 #define FF_RECORD_NATIVE_SHORT_COPIES_H
 
+#include "base/clock.h"
 #include "record/native/perf_events.h"
 
 /* Set `native` and `events`, and zero the rest. */
@@ -30,9 +31,17 @@ struct ff_short_copies {
     int64_t since, until; /* when the short clock's samples count; 0 if that is yet to come */
 };
 
+/* Samples are read this often meanwhile, so that few are cut before a deep one is noticed. */
+#define FF_SHORT_COPY_DELAY (10 * FF_MILLISECOND)
+
+static inline bool ff_short_copies_in_use(const struct ff_short_copies *copies)
+{
+    return copies->stage == FF_COPIES_STARTING || copies->stage == FF_COPIES_SHORT;
+}
+
 /* Both clocks run while they change places. False for a sample of the one that does not count. */
 bool ff_short_copies_counts(const struct ff_short_copies *copies, uint64_t event_id, int64_t time);
-/* Call it for each sample of the clock, with the size of its copy and where that alone led. */
+/* Call it for each sample of the clock, with the size of its copy and where that led. */
 void ff_short_copies_learn(struct ff_short_copies *copies, size_t copied,
                            struct ff_stacks_place place);
 /* Call it after each batch of records, with `forked` set if that told of a new thread. */

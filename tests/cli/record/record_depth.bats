@@ -12,33 +12,17 @@ has_events() {
     test "$(perf_events_of "$1")" "$2" "$3"
 }
 
-@test "a stack deeper than the kernel can copy reaches main, unless --stack-size is given" {
+@test "a stack deeper than the kernel can copy is marked, and the ptrace engine can get all of it" {
     allowed 'with the perf engine'
     allowed 'with -p'
     start_ready target deeper 600
-    flamefold record -p "$PID" -o out.folded -- until-run "$PID" 60 2>notes
-    contains "$(<notes)" 'got outer callers from the live thread'
-    between "$(share ';main;deeper;recurse' <out.folded)" 50 100
-    same "$(grep recurse out.folded | grep -vE '^target;(\[truncated\]|_start;.*;main;deeper);recurse')" ''
-    flamefold record -p "$PID" --stack-size 64k -o out.folded -- until-run "$PID" 10
+    flamefold record -p "$PID" -o out.folded -- until-run "$PID" 20
     contains "$(<out.folded)" '[truncated];recurse'
     lacks "$(<out.folded)" ';main;deeper;recurse'
-}
-
-@test "outer callers that take turns are left out rather than mixed up" {
-    allowed 'with the perf engine'
-    allowed 'with -p'
-    start target turns 600
-    # Only the first few reads cannot tell, so those of the first chunks are left out.
-    start flamefold record -q -p "$PID" -F 999 --loop 50ms -o chunks
-    eventually has_chunks chunks 25
-    rm chunks/*.gz
-    let_it_run "${STARTED[0]}" 40
-    kill -TERM "$PID"
-    wait "$PID"
-    flamefold fold -q chunks >out.folded
-    between "$(share '(left|right)_work' <out.folded)" 50 100
-    between "$(share ';left;.*right_work|;right;.*left_work' <out.folded)" 0 10
+    allowed ptrace
+    flamefold record -p "$PID" --engine ptrace --stack-size 1M -o out.folded -- until-run "$PID" 20
+    contains "$(<out.folded)" ';main;deeper;recurse'
+    lacks "$(<out.folded)" '[truncated];recurse'
 }
 
 @test "shallow stacks get a shorter copy, deep ones get the long one back, and no time is lost" {

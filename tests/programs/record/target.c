@@ -159,40 +159,6 @@ APART static void descend(int levels, void (*bottom)(void))
     STAY();
 }
 
-/* The frames between each caller and its own work are the same, byte for byte. */
-static void (*turn)(void);
-
-APART static void take_turn(void)
-{
-    turn();
-    STAY();
-}
-
-#define TURN(name, turns)                                                                          \
-    APART static void name##_work(void)                                                            \
-    {                                                                                              \
-        count(turns);                                                                              \
-        STAY();                                                                                    \
-    }                                                                                              \
-    APART static void name(void)                                                                   \
-    {                                                                                              \
-        turn = name##_work;                                                                        \
-        descend(100, take_turn);                                                                   \
-        STAY();                                                                                    \
-    }
-TURN(left, 1000000)
-TURN(right, 1000001)
-
-/* Two callers take turns, far more often than a stack can be read. */
-APART static int turns(void)
-{
-    while (now(CLOCK_THREAD_CPUTIME_ID) < seconds) {
-        left();
-        right();
-    }
-    return 0;
-}
-
 static void *thread_main(void *unused)
 {
     in_thread();
@@ -367,7 +333,7 @@ int main(int argc, char **argv)
                  {"syscalls", syscalls}, {"faults", touch_pages}, {"deep", deep},
                  {"family", family},     {"crowd", crowd},        {"fragile", fragile},
                  {"stolen", stolen},     {"churn", churn},        {"requests", requests},
-                 {"deeper", deeper},     {"turns", turns},        {"sink", sink}};
+                 {"deeper", deeper},     {"sink", sink}};
     seconds = argc > 2 ? strtod(argv[2], NULL) : 1;
     for (size_t i = 0; argc > 1 && i < sizeof modes / sizeof *modes; i++)
         if (strcmp(argv[1], modes[i].name) == 0)
