@@ -11,7 +11,14 @@
 
 /* The bands depend on the picture alone, so its pixels do not depend on the number of threads. */
 enum { MIN_BAND_HEIGHT = 64, MAX_BANDS = 64 };
-enum { CHANNELS = 3, BIT_DEPTH = 8, TRUE_COLOR = 2, NO_FILTER = 0, DEFLATE_LEVEL = 5 };
+enum {
+    CHANNELS = 3,
+    BIT_DEPTH = 8,
+    TRUE_COLOR = 2,
+    NO_FILTER = 0,
+    UP_FILTER = 2,
+    DEFLATE_LEVEL = 5
+};
 
 struct picture {
     struct ff_canvas *canvas;
@@ -21,15 +28,29 @@ struct picture {
     atomic_int next_top, status;
 };
 
-/* Flat colours and letters repeat exactly, so they deflate best with no filter. */
-static void pack_row(uint8_t *into, const uint32_t *pixels, size_t width)
+/* Flat colours and letters repeat exactly, so they deflate best with no filter. Only a row that is
+ * nearly the one above does better as the difference from it. */
+static bool is_like_above(const uint32_t *pixels, const uint32_t *above, size_t width)
 {
-    *into++ = NO_FILTER;
+    enum { EDGES_FOR_A_CHANGE = 8 };
+    size_t changes = 0, edges = 0;
+    for (size_t x = 1; x < width; x++) {
+        changes += pixels[x] != above[x];
+        edges += pixels[x] != pixels[x - 1];
+    }
+    return changes * EDGES_FOR_A_CHANGE <= edges;
+}
+
+/* `above` may be NULL. */
+static void pack_row(uint8_t *into, const uint32_t *pixels, const uint32_t *above, size_t width)
+{
+    bool up = above && is_like_above(pixels, above, width);
+    *into++ = up ? UP_FILTER : NO_FILTER;
     for (size_t x = 0; x < width; x++, into += CHANNELS) {
-        uint32_t pixel = pixels[x];
-        into[0] = (uint8_t)(pixel >> 16);
-        into[1] = (uint8_t)(pixel >> 8);
-        into[2] = (uint8_t)pixel;
+        uint32_t pixel = pixels[x], base = up ? above[x] : 0;
+        into[0] = (uint8_t)((pixel >> 16) - (base >> 16));
+        into[1] = (uint8_t)((pixel >> 8) - (base >> 8));
+        into[2] = (uint8_t)(pixel - base);
     }
 }
 
@@ -40,10 +61,11 @@ static cairo_status_t draw_band(struct picture *picture, cairo_surface_t *surfac
     if (status)
         return status;
     cairo_surface_flush(surface);
-    const unsigned char *row = cairo_image_surface_get_data(surface);
+    const unsigned char *row = cairo_image_surface_get_data(surface), *above = NULL;
     for (int y = top; y < FF_MIN(top + picture->band_height, picture->height); y++) {
         pack_row(picture->rows + (size_t)y * picture->row_size, (const uint32_t *)row,
-                 (size_t)picture->width);
+                 (const uint32_t *)above, (size_t)picture->width);
+        above = row;
         row += cairo_image_surface_get_stride(surface);
     }
     return CAIRO_STATUS_SUCCESS;
