@@ -78,8 +78,7 @@ static const char *cure_for_walk(const struct ff_stacks_module *module, enum ff_
 {
     switch (fault) {
     case FF_FAULT_SHORT_COPY:
-        return live ? "raise --stack-size; past 64k, the perf engine must give way to --engine "
-                      "ptrace"
+        return live ? "raise --stack-size; only --engine ptrace can copy more than 64k"
                     : FF_SHORT_COPY_CURE;
     case FF_FAULT_CUT:
         return "their outermost callers are missing";
