@@ -33,13 +33,22 @@ static void add_main_process(struct ff_buf *title, const struct ff_profile *prof
     free(own);
 }
 
+/* With -p or -a, perf's own command is all that we have, and it does not name what was recorded. */
+static bool is_perf_command(struct ff_span command)
+{
+    return ff_span_starts(ff_span_basename(ff_span_word(&command)), "perf") &&
+           ff_span_is(ff_span_word(&command), "record");
+}
+
 void ff_buf_recording_title(struct ff_buf *title, const struct ff_profile *profile,
                             const double *sizes)
 {
-    if (profile->command)
-        ff_buf_short_command(title, ff_string(profile, profile->command), TITLE_LENGTH);
-    else
+    struct ff_span command = ff_string(profile, profile->command);
+    size_t start = title->len;
+    if (!command.len || is_perf_command(command))
         add_main_process(title, profile, sizes);
+    if (command.len && title->len == start)
+        ff_buf_short_command(title, command, TITLE_LENGTH);
 }
 
 static void start_fact(struct ff_buf *line)
@@ -74,11 +83,10 @@ void ff_add_heading(struct ff_scene *scene, const struct ff_profile *profile, co
     struct ff_buf title = {0}, line = {0};
     bool titled = scene->options->title && *scene->options->title;
     bool is_diff = ff_profile_is_diff(profile);
-    if (command.len && (titled || is_diff)) {
+    if (command.len && (titled || is_diff || is_perf_command(command)))
         ff_buf_short_command(&line, command, COMMAND_LENGTH);
-    } else if (!titled && !is_diff) {
+    if (!titled && !is_diff)
         ff_buf_recording_title(&title, profile, sizes);
-    }
     if (title.len)
         scene->title = ff_scene_keep(scene, ff_buf_view(&title));
     if (profile->host) {

@@ -30,6 +30,11 @@ header() {
     same "$(header in --title Slow | head -2)" $'Slow\napp --fast · host web01 · 2.5 s elapsed'
 }
 
+@test "where perf watched others, the title is the main process and perf's command stands below" {
+    script web01 '-p 7 -- sleep 5' >in
+    same "$(header in | head -2)" $'app\nperf record -p 7 -- sleep 5 · host web01 · 2.5 s elapsed'
+}
+
 @test "a header with CRLF, a BOM and text above it reads the same" {
     { printf '\xef\xbb\xbfcaptured for the ticket\n\n'; script web01 '-- app -x'; } | sed 's/$/\r/' >in
     same "$(fact command in) on $(fact host in)" 'app -x on web01'
