@@ -44,7 +44,9 @@ class HintSearch {
     const before = text[at - 1];
     const c = text[at];
     if (!this.inWord(before) || !this.inWord(c)) return false;
-    return !this.fine || (isDigit(before) === isDigit(c) && (isCapital(before) || !isCapital(c)));
+    // Digits from the middle of an address would be taken for its end, so it is one word.
+    if (!this.fine || /0x[\da-fA-F]{0,16}$/.test(text.slice(Math.max(at - 17, 0), at + 1))) return true;
+    return isDigit(before) === isDigit(c) && (isCapital(before) || !isCapital(c));
   }
 
   /**

@@ -119,6 +119,12 @@ export function shorterForms(name) {
   const add = (/** @type {string} */ text, qualifiers = "") => {
     if (text !== forms.at(-1)?.text) forms.push({ name, text, qualifiers });
   };
+  const unnamed = /^\[(.*\+)(0x[\da-fA-F]+)\]$/s.exec(name);
+  if (unnamed) {
+    add(name);
+    add(unnamed[2], unnamed[1].split(".")[0]);
+    return forms;
+  }
   const bare = reducedName(name, true);
   const whole = withoutTrait(bare);
   for (const text of [name, reducedName(name, false), bare, whole]) add(text);

@@ -55,6 +55,13 @@ const NEIGHBOURS = {
     "webserveralpha",
     "webserverbravo",
   ],
+  addresses: [
+    "[postgres+0x3a1f20]",
+    "[postgres+0x3a2260]",
+    "[libstdc++.so.6+0x3a1f20]",
+    "stub_0x7f3ca1b0",
+    "stub_0x7f3cb2c0",
+  ],
   hosts: [
     ...hosts((n, i) => `webserver${n}.${i % 2 ? "eu" : "us"}.example.com`),
     ...hosts((n) => `runs/db${n}/cpu.folded`),

@@ -66,6 +66,14 @@ static void names_that_start_alike_keep_where_they_differ(void **state)
                   "(anonymous)…10|(anonymous)…20");
 }
 
+static void an_unnamed_function_keeps_the_start_of_its_address(void **state)
+{
+    (void)state;
+    assert_labels("[app+0x1af0]|[app+0x15b0]", 10, "0x1af0|0x15b0");
+    assert_labels("[postgres+0x3a1f20]|[postgres+0x3a2260]", 7, "0x3a1f…|0x3a22…");
+    assert_labels("[app+0x1af0]|[libz.so+0x1af0]", 11, "app…0x1af0|libz…0x1af0");
+}
+
 static void wide_characters_take_two_columns(void **state)
 {
     (void)state;
@@ -79,6 +87,7 @@ int main(void)
         cmocka_unit_test(methods_of_one_name_keep_part_of_their_class),
         cmocka_unit_test(template_arguments_go_first_but_for_what_differs),
         cmocka_unit_test(names_that_start_alike_keep_where_they_differ),
+        cmocka_unit_test(an_unnamed_function_keeps_the_start_of_its_address),
         cmocka_unit_test(wide_characters_take_two_columns),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

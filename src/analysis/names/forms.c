@@ -180,10 +180,28 @@ static bool is_host_or_file(struct ff_span name)
                                        "localdomain net org perf"));
 }
 
+/* The address in the name of an unnamed function, "[postgres+0x3a1f20]"; otherwise empty. */
+static struct ff_span address_in(struct ff_span name)
+{
+    if (!ff_span_eat(&name, "[") || !ff_span_eat_end(&name, "]"))
+        return FF_SPAN("");
+    size_t plus = ff_span_last_index(name, '+');
+    struct ff_span address = ff_span_from(name, plus == FF_NOT_FOUND ? name.len : plus + 1);
+    return ff_span_starts(address, "0x") && ff_span_all(ff_span_from(address, 2), ff_is_hex)
+               ? address
+               : FF_SPAN("");
+}
+
 void ff_name_forms(struct ff_span name, struct ff_buf *scratch, ff_form_visitor *visit,
                    void *context)
 {
     visit(context, name, FF_SPAN(""));
+    struct ff_span address = address_in(name);
+    if (address.len) {
+        struct ff_span module = ff_span_between(name.ptr + 1, address.ptr);
+        visit(context, address, ff_span_split(&module, '.'));
+        return;
+    }
     for (int bare = 0; bare < 2; bare++) {
         scratch->len = 0;
         add_reduced(scratch, name, bare);

@@ -36,6 +36,16 @@ static bool in_word(char c, bool fine)
     return ff_is_word(c) && !(fine && c == '_');
 }
 
+/* Digits from the middle of an address would be taken for its end, so it is one word. */
+static bool is_in_address(struct ff_span text, size_t at)
+{
+    enum { MAX_DIGITS = 16 };
+    size_t start = at;
+    while (start && at - start < MAX_DIGITS && ff_is_hex(text.ptr[start]))
+        start--;
+    return start && ff_span_starts(ff_span_from(text, start - 1), "0x");
+}
+
 /* Whether the bytes at `at` and before it belong to one word. */
 static bool continues(struct ff_span text, size_t at, bool fine)
 {
@@ -43,7 +53,7 @@ static bool continues(struct ff_span text, size_t at, bool fine)
         return false;
     char before = text.ptr[at - 1], c = text.ptr[at];
     return in_word(before, fine) && in_word(c, fine) &&
-           (!fine ||
+           (!fine || is_in_address(text, at) ||
             (ff_is_digit(before) == ff_is_digit(c) && (is_capital(before) || !is_capital(c))));
 }
 
