@@ -127,8 +127,11 @@ END
 @test "descriptors do not pile up as processes come and go" {
     allowed 'wall and offcpu'
     flamefold record --loop 20ms --keep 1B -F 999 -e wall -o chunks -- bash -c \
-        'for i in {1..100}; do sleep 0.003; done; sleep 0.2; ls /proc/$PPID/fd | wc -l >open'
-    between "$(<open)" 1 $((40 + 2 * $(nproc --all)))
+        'for round in 1 2; do
+            for i in {1..100}; do sleep 0.003; done; sleep 0.2; ls /proc/$PPID/fd | wc -l >open$round
+        done'
+    # Each binary keeps one or two from its first sample on, which can come in the second round.
+    between "$(<open2)" 1 $(($(<open1) + 20))
 }
 
 @test "--loop refuses what it cannot do before the command runs" {
