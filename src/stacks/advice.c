@@ -34,8 +34,17 @@ static void say(struct adviser *adviser, const char *ending)
     ff_warn(adviser->diag, "%s%s", ff_buf_string(&adviser->text), ending);
 }
 
+/* Code that no file lists is put down to the process's perf map, but Julia never writes one. */
+static bool is_unlisted_julia(const struct ff_stacks_module *module)
+{
+    return module->type == FF_MODULE_JIT && module->language == FF_LANGUAGE_JULIA &&
+           !module->is_jitdump && ff_binary_state(module->binary) == FF_BINARY_MISSING;
+}
+
 static const char *module_name(const struct ff_stacks_module *module)
 {
+    if (is_unlisted_julia(module))
+        return "code that Julia compiled";
     return module->type == FF_MODULE_NOWHERE  ? "unmapped memory"
            : module->type == FF_MODULE_KERNEL ? "the kernel"
                                               : module->path.ptr;
@@ -151,7 +160,8 @@ static const char *cure_for_jit(const struct ff_stacks_module *module, struct ff
     if (module->is_jitdump)
         return ", which was not found; give the directory that holds a copy with --symfs";
     const char *cure = ff_languages[module->language].jit_cure;
-    ff_buf_text(text, ", which the JIT did not write; ");
+    ff_buf_text(text, is_unlisted_julia(module) ? ", since it wrote no jitdump; "
+                                                : ", which the JIT did not write; ");
     return cure ? cure : ff_languages[0].jit_cure;
 }
 

@@ -13,7 +13,7 @@ struct ff_language {
 
 /* Row 0 stands for any other. */
 extern const struct ff_language ff_languages[];
-enum { FF_LANGUAGE_JAVA = 1, FF_LANGUAGE_COUNT = 12 };
+enum { FF_LANGUAGE_JAVA = 1, FF_LANGUAGE_JULIA = 4, FF_LANGUAGE_COUNT = 12 };
 
 /* The row of the language whose runtime this file is. */
 uint8_t ff_language_of(struct ff_span path);

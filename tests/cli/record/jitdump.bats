@@ -150,6 +150,17 @@ END
     contains "$(flamefold top out.pb.gz)" " spin"
 }
 
+# bats test_tags=full
+@test "a running Julia without a jitdump is told of its variable, and not of a perf map" {
+    need julia
+    allowed 'with the perf engine'
+    start_ready env -u ENABLE_JITPROFILING julia --startup-file=no -e \
+        'spin(n) = sum(sin, 1:n); spin(1); println("ready"); flush(stdout); spin(10^10)'
+    run -0 --separate-stderr flamefold record -o out.folded -p "$PID" -- until-run "$PID" 30
+    said "since it wrote no jitdump; start Julia under \`flamefold record\`, or with ENABLE_JITPROFILING=1"
+    lacks "${stderr-}" /tmp/perf-
+}
+
 @test "views drop Julia's wrappers and the numbers of its symbols, but not those of C's" {
     printf 'ijl_apply;jfptr_solve!_13;julia_solve!_12 3\nijl_apply;jfptr_solve!_99.1;japi1_solve!_98 1\n' >julia
     flamefold top julia >out
@@ -183,8 +194,10 @@ END
     chmod +x julia
     cp julia other
     run -0 --separate-stderr env ENABLE_JITPROFILING=0 flamefold record -o out.folded -- ./julia
+    said "names in code that Julia compiled, since it wrote no jitdump; start Julia"
     said "with ENABLE_JITPROFILING=1"
     lacks "${stderr-}" Node
+    lacks "${stderr-}" /tmp/perf-
     run -0 --separate-stderr flamefold record -o out.folded -- ./other
     said "have it write a perf map or a jitdump"
 }
