@@ -114,10 +114,33 @@ static bool search_code(struct ff_v8_heap *heap, uint64_t address, uint64_t floo
     return false;
 }
 
-static bool is_same(const struct ff_v8_code *a, const struct ff_v8_code *b)
+static bool is_in_same_place(const struct ff_v8_code *a, const struct ff_v8_code *b)
 {
     return a->start == b->start && a->size == b->size && a->object == b->object &&
-           a->data == b->data && a->positions == b->positions && a->serial == b->serial;
+           a->positions == b->positions;
+}
+
+static bool is_same(const struct ff_v8_code *a, const struct ff_v8_code *b)
+{
+    return is_in_same_place(a, b) && a->data == b->data && a->serial == b->serial;
+}
+
+static bool load_deopt_data(struct ff_v8_heap *heap, const struct ff_v8_code *code,
+                            struct ff_v8_object *data)
+{
+    int32_t type = ff_v8_load(heap, code->data, data);
+    return type == heap->layout->type.fixed_array || type == heap->layout->type.trusted_array ||
+           type == heap->layout->type.protected_array;
+}
+
+/* When Node 18 deoptimises code, it gives it an empty array for data. Nothing has moved. */
+static bool has_lost_data(struct ff_v8_heap *heap, const struct ff_v8_code *known,
+                          const struct ff_v8_code *found)
+{
+    struct ff_v8_object data;
+    return known->tier == FF_V8_OPTIMISED && known->data != found->data &&
+           is_in_same_place(known, found) && load_deopt_data(heap, found, &data) &&
+           !ff_v8_field(&data, FF_V8_ARRAY_LENGTH);
 }
 
 /* Whether what was just read through the code's pointers was still its own. */
@@ -154,7 +177,12 @@ struct ff_v8_code *ff_v8_find_code(struct ff_v8_codes *codes, uint64_t address, 
             return NULL;
     }
     code = &codes->all.items[index];
-    if (!is_same(code, &found)) {
+    if (has_lost_data(heap, code, &found)) {
+        /* Without its serial it could be a successor, so a closure must confirm its name again. */
+        code->data = found.data;
+        code->serial = found.serial;
+        code->since = found.since;
+    } else if (!is_same(code, &found)) {
         ff_v8_note_move(heap, code->checked_at);
         retire(code);
         *code = found;
@@ -203,14 +231,6 @@ static int32_t inlining_of(uint64_t position)
 }
 
 /* Names */
-
-static bool load_deopt_data(struct ff_v8_heap *heap, const struct ff_v8_code *code,
-                            struct ff_v8_object *data)
-{
-    int32_t type = ff_v8_load(heap, code->data, data);
-    return type == heap->layout->type.fixed_array || type == heap->layout->type.trusted_array ||
-           type == heap->layout->type.protected_array;
-}
 
 /* Code that can never deoptimise does not say whose it is. The closure is believed if the code's
  * own positions lie within its function. */

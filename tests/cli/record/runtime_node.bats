@@ -64,6 +64,23 @@ churn_is_named_rightly() {
     done
 }
 
+@test "frequent deoptimisation is not taken for moves, and leaves new functions their names" {
+    need node
+    allowed perf
+    # shellcheck disable=SC2317 # it is called by name
+    named() {
+        record_for 50 &&
+            grep 'round deoptimised.js' out.folded >rounds &&
+            between "$(share ';once[0-9]+ ' <rounds)" 10 90 &&
+            between "$(share 'unknown node' <rounds)" 0 5
+    }
+    for node in $(each_node); do
+        start_ready "$node" --allow-natives-syntax "$PROGRAMS/deoptimised.js"
+        in_three_tries named
+        kill "$PID"
+    done
+}
+
 @test "samples that are read after the exit do not get the names of earlier code" {
     need node
     allowed perf
