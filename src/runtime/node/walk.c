@@ -5,7 +5,7 @@
 #include "runtime/node/process.h"
 #include "symbols/elf_symbols.h"
 
-enum { MAX_FRAMELESS_WORDS = 48 };
+enum { MAX_FRAMELESS_WORDS = 48, MAX_PROLOGUE_SIZE = 48 };
 /* What is known of a return address in a builtin. */
 enum return_kind { INTERPRETER, OWN_FRAME, NOT_INTERPRETER, UNSURE };
 
@@ -237,11 +237,26 @@ static bool find_frameless_return(const struct step *step, const struct ff_v8_co
            find_mapping(step, *pc, &mapping);
 }
 
+/* Baseline code starts by calling a builtin to build its frame. Until that is done, FP is the
+ * caller's, and the caller's return address is next on the stack. */
+static bool find_return_from_prologue(const struct step *step, const struct ff_v8_code *code,
+                                      uint64_t *pc, uint64_t *sp)
+{
+    struct ff_code mapping;
+    *pc = word_at(step, step->sp);
+    *sp = step->sp + FF_ARCH_WORD;
+    return code->tier == FF_V8_BASELINE && step->walk->input->arch->call_pushes &&
+           step->frame->address - code->start < MAX_PROLOGUE_SIZE &&
+           slot(step, step->layout->slot.bytecode) != code->data &&
+           find_mapping(step, *pc, &mapping);
+}
+
 static enum ff_step step_function(const struct step *step, struct ff_v8_code *code)
 {
     struct ff_v8_process *process = step->process;
     uint64_t closure = slot(step, step->layout->slot.function), pc = 0, sp = 0;
-    bool frameless = step->frame->interrupted && find_frameless_return(step, code, &pc, &sp);
+    bool frameless = step->frame->interrupted ? find_frameless_return(step, code, &pc, &sp)
+                                              : find_return_from_prologue(step, code, &pc, &sp);
     if (frameless)
         closure = step->frame->registers->value[ff_register_of_dwarf(
             step->walk->input->arch, process->build->processor->closure_register)];

@@ -56,6 +56,18 @@ churn_is_named_rightly() {
     between "$(grep 'outer inlined.js:13' out.folded | share 'middle.*heavy')" 0 40
 }
 
+@test "a baseline function whose frame is not built yet keeps its caller" {
+    need node
+    allowed perf
+    for node in $(each_node); do
+        local flags=(--no-opt)
+        if "$node" --v8-options | grep -q -e '--maglev '; then flags+=(--no-maglev); fi
+        record -F 4999 -- "$node" "${flags[@]}" "$PROGRAMS/calls.js" 0.5
+        grep -E '(middle|inner) calls.js:[0-9]+;Builtins_BaselineOutOfLinePrologue' out.folded >entries
+        between "$(share 'outer calls.js:8;middle calls.js:5;' <entries)" 80 100
+    done
+}
+
 @test "where closures move and code is replaced, frames are named rightly or not at all" {
     need node
     for node in $(each_node); do
