@@ -11,7 +11,7 @@ JAVAC := $(JDK)/bin/javac -J-XX:TieredStopAtLevel=1 --release 11 -encoding UTF-8
 JAR_ROOT := $(BUILD)/java
 # As Java spells os.name and os.arch.
 JAR_NATIVE := $(JAR_ROOT)/flamefold/Linux-$(subst x86_64,amd64,$(shell uname -m))
-JAR_MODULES := $(shell pkg-config --exists cairo pangocairo 2>/dev/null && echo $(JAR_NATIVE)/modules/cairo.so)
+JAR_MODULES := $(shell pkg-config --exists cairo pangocairo fontconfig 2>/dev/null && echo $(JAR_NATIVE)/modules/cairo.so)
 
 $(call objects,src/library/java/jni.c): MODULE_CFLAGS = $(JNI_INCLUDES)
 

@@ -17,6 +17,6 @@ $(VIEWER_BUNDLE).css: render/svg/viewer/style.css mk/bundle.awk
 $(call objects,render/svg/writer.c): MODULE_CFLAGS = -Wa,-I$(BUILD)/web
 $(call objects,render/svg/writer.c): $(VIEWER_BUNDLE).js $(VIEWER_BUNDLE).css
 
-$(eval $(call module,cairo,$(wildcard render/cairo/*.c),pangocairo cairo-pdf))
+$(eval $(call module,cairo,$(wildcard render/cairo/*.c),pangocairo cairo-pdf fontconfig))
 
 sanitize: export LSAN_OPTIONS = suppressions=$(CURDIR)/tests/leaks.supp:print_suppressions=0

@@ -1,5 +1,8 @@
 #include "render/cairo/lettering.h"
 
+#include <fontconfig/fontconfig.h>
+#include <pthread.h>
+
 #include "base/escape.h"
 #include "render/scene/backend.h"
 
@@ -62,8 +65,16 @@ void ff_lettering_close(struct ff_lettering *self)
     ff_buf_free(&self->text);
 }
 
+/* Left to itself, pango does this on a thread of its own, and uses fontconfig before it is done. */
+static void start_fontconfig(void)
+{
+    FcInit();
+}
+
 PangoFontMap *ff_load_fonts(const struct ff_scene *scene)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start_fontconfig);
     PangoFontMap *fonts = pango_cairo_font_map_new();
     cairo_surface_t *surface = cairo_image_surface_create(CAIRO_FORMAT_RGB24, 1, 1);
     cairo_t *cr = cairo_create(surface);
