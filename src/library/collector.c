@@ -16,8 +16,9 @@
 #define MAPS_MAY_BE_STALE (100 * FF_MILLISECOND)
 /* Each thread's timer is up to a period, and a scheduler tick, away from its clock. */
 enum { PERIODS_OF_NOISE = 4, PC_REGISTER = 8 };
-/* Mappings are trusted for this many times as long as reading them took. */
-enum { MAPS_LIFETIME_RATIO = 1000 };
+/* Mappings are read again after this many times as long as reading them took, since a plugin may
+ * take another's place; and sooner for a broken stack, whose caller may have just been loaded. */
+enum { MAPS_LIFETIME_RATIO = 1000, MAPS_RETRY_RATIO = 100 };
 
 static void begin_profile(struct ff_collector *collector)
 {
@@ -44,8 +45,7 @@ static void read_maps(void *context)
                           ff_span_trim_end(ff_buf_view(&collector->maps)));
     int64_t before = ff_now(CLOCK_THREAD_CPUTIME_ID);
     ff_read_small_file(&collector->maps, "/proc/thread-self/maps");
-    int64_t cost = ff_now(CLOCK_THREAD_CPUTIME_ID) - before;
-    collector->maps_lifetime = FF_MAX(MAPS_MAY_BE_STALE, cost * MAPS_LIFETIME_RATIO);
+    collector->maps_cost = ff_now(CLOCK_THREAD_CPUTIME_ID) - before;
     ff_add_proc_mappings(collector->stacks, getpid(), ff_buf_view(&collector->maps));
     collector->maps_read_at = ff_now(CLOCK_MONOTONIC);
 }
@@ -87,10 +87,11 @@ static void add_sample(struct ff_collector *collector, const struct ff_capture_s
     ff_stacks_name_thread(
         stacks, stack.pid, stack.tid,
         (struct ff_span){slot->thread, strnlen(slot->thread, sizeof slot->thread)});
+    int64_t lifetime = FF_MAX(MAPS_MAY_BE_STALE, collector->maps_cost * MAPS_LIFETIME_RATIO);
     struct ff_maps_refresh refresh = {
         .read_at = collector->maps_read_at,
-        .outdated = ff_now(CLOCK_MONOTONIC) - collector->maps_read_at > collector->maps_lifetime,
-        .retry_after = MAPS_MAY_BE_STALE,
+        .outdated = ff_now(CLOCK_MONOTONIC) - collector->maps_read_at > lifetime,
+        .retry_after = FF_MIN(MAPS_MAY_BE_STALE, collector->maps_cost * MAPS_RETRY_RATIO),
         .reread = read_maps,
         .context = collector};
     struct ff_stacks_place place =

@@ -12,8 +12,7 @@ struct ff_collector {
     ff_column_id column;
     int64_t period;
     int64_t maps_read_at;
-    int64_t
-        maps_lifetime; /* after that they are read again, since a plugin may take another's place */
+    int64_t maps_cost; /* the CPU time that reading them took */
     struct ff_buf maps;
     int64_t unexplained; /* CPU time that the program used, less that of the samples */
     uint64_t advised;    /* how many samples there were at the last copy */

@@ -102,6 +102,9 @@ struct ff_runtime {
     bool (*needs_stops)(const void *process);
     void (*capture)(void *process, int32_t tid);
 
+    /* Optional. Whether the address is in memory that is set aside for generated code. That grows
+     * faster than a sampler can afford to read the mappings, and step() is offered all of it. */
+    bool (*reserves)(const void *process, uint64_t address);
     /* Offered every machine frame, so that it can claim generated code and an interpreter's native
      * functions alike. The frames that it yields stand for the machine frame. If it declines, the
      * walker unwinds the frame, and keeps it as a native one unless something was yielded. */

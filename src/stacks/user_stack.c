@@ -8,12 +8,25 @@ struct context {
     struct ff_runtime_walk walk;
 };
 
+/* For generated code in a mapping that is not known yet. */
+static bool find_reserved(const struct context *context, uint64_t address, struct ff_code *code)
+{
+    const struct ff_runtime *runtime = context->runtime;
+    if (!runtime || !runtime->reserves ||
+        !runtime->reserves(context->process->attachment.state, address))
+        return false;
+    *code = (struct ff_code){.start = address,
+                             .end = address + 1,
+                             .owner = ff_stacks_runtime_module(context->walker->modules, runtime)};
+    return code->owner != NULL;
+}
+
 static bool find_code(void *opaque, uint64_t address, struct ff_code *code)
 {
     const struct context *context = opaque;
     const struct ff_stacks_region *region = ff_stacks_space_find(&context->process->space, address);
     if (!region)
-        return false;
+        return find_reserved(context, address, code);
     struct ff_stacks_module *module = region->module;
     *code =
         (struct ff_code){region->start, region->end, region->start + region->bias, module->binary,
@@ -154,7 +167,7 @@ bool ff_stacks_unwind(struct ff_stacks_walker *walker, struct ff_stacks_thread *
         context.walk.frames = walker->yielded;
         context.walk.capacity = FF_MAX_UNWOUND;
         /* The unwinder does not offer a leaf that is outside every mapping. */
-        if (!ff_stacks_space_find(&process->space, input->registers.value[FF_REG_PC]))
+        if (!find_code(&context, input->registers.value[FF_REG_PC], &(struct ff_code){0}))
             yield_native(&context, input->registers.value[FF_REG_PC]);
     }
     own.find_code = find_code;

@@ -42,6 +42,7 @@ true_shares() {
         echo "with $java"
         run -0 confined "$java" "${SMALL[@]}" -Xcheck:jni Embeds split
         lacks "$output" overwritten
+        lacks "$output" FcInit
         lacks "$output" "are broken"
         contains "$output" IllegalArgumentException
         lacks "$output" "in native method"
@@ -54,6 +55,17 @@ true_shares() {
         contains "$(flamefold fold out.jfr)" Frames.plain
         contains "$(flamefold fold out.pb.gz --lines)" Frames.java:
         same "$(ls tmp)" ""
+    done
+}
+
+@test "stacks are whole while the code cache grows" {
+    for java in "${JAVAS[@]}"; do
+        echo "with $java"
+        confined "$java" "${SMALL[@]}" -Xbatch -XX:CompileThresholdScaling=0.005 -XX:TieredStopAtLevel=1 \
+            -XX:InitialCodeCacheSize=512k -XX:CodeCacheExpansionSize=32k \
+            '-XX:CompileCommand=compileonly,*Caller::run' '-XX:CompileCommand=dontinline,Embeds::*' \
+            Embeds grow
+        between "$(share '^java;Embeds.main;.*Caller.run;Embeds.callee;Frames.spin' <grown.folded)" 95 100
     done
 }
 

@@ -85,6 +85,11 @@ static enum ff_runtime_attach attach(void *build, const struct ff_runtime_target
     return result;
 }
 
+static bool reserves(const void *process, uint64_t address)
+{
+    return ff_hotspot_heap_at(process, address) != NULL;
+}
+
 const struct ff_runtime ff_jvm_runtime = {
     .name = "jvm",
     .max_delay = FF_HOTSPOT_DELAY,
@@ -95,6 +100,7 @@ const struct ff_runtime ff_jvm_runtime = {
     .free_build = free,
     .attach = attach,
     .detach = detach,
+    .reserves = reserves,
     .step = ff_hotspot_step,
     .finish = ff_hotspot_finish,
     .describe = ff_hotspot_describe,

@@ -112,6 +112,38 @@ public class Embeds {
         Files.write(Path.of("bean.folded"), bean.profile(1, "folded"));
     }
 
+    public static void callee() {
+        Frames.spin(1_000);
+    }
+
+    /** Each copy of it is compiled anew, and calls code that has long been there. */
+    public static class Caller implements Runnable {
+        public void run() {
+            Embeds.callee();
+        }
+    }
+
+    static class CallerLoader extends ClassLoader {
+        Runnable load(byte[] bytes) throws Exception {
+            return (Runnable) defineClass(null, bytes, 0, bytes.length).getConstructor().newInstance();
+        }
+    }
+
+    /** The code cache gets more memory every few hundredths of a second. */
+    static void grow() throws Exception {
+        byte[] bytes = Embeds.class.getResourceAsStream("Embeds$Caller.class").readAllBytes();
+        java.util.List<Runnable> kept = new java.util.ArrayList<>();
+        try (Profiler profiler = new Profiler("-F", "1000")) {
+            profiler.start();
+            for (int i = 0; i < 4000; i++) {
+                kept.add(new CallerLoader().load(bytes));
+                for (int j = 0; j < 5; j++)
+                    kept.get(i).run();
+            }
+            profiler.dump(Path.of("grown.folded"), "-I", "Frames.spin");
+        }
+    }
+
     /** One profiler is reused, and every hundredth cycle has a new one. */
     static void cycles() throws Exception {
         background(() -> {
