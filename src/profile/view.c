@@ -13,6 +13,7 @@ struct builder {
     struct ff_view *view;
     const struct ff_profile *profile;
     const double *sizes;
+    double min_size;
     ff_node_id *next_sibling;
     FF_ARRAY(struct candidate) pending;
     FF_ARRAY(ff_node_id) group;
@@ -56,6 +57,26 @@ static ff_frame_id largest_frame(const struct builder *b)
     return nodes[best].frame;
 }
 
+/* Most nodes have one child, which needs no sorting or grouping. Places the chain of those that
+ * follows the view's last node, and makes its end the group. */
+static bool place_chain(struct builder *b)
+{
+    struct ff_view *view = b->view;
+    const struct ff_node *nodes = b->profile->nodes.items;
+    ff_node_id node = b->group.items[0];
+    uint32_t index = (uint32_t)view->nodes.count - 1, depth = view->nodes.items[index].depth;
+    for (ff_node_id child; (child = nodes[node].first_child) && !b->next_sibling[child] &&
+                           b->sizes[child] > 0 && b->sizes[child] >= b->min_size;
+         node = child, index++) {
+        view->index[node] = index;
+        struct ff_view_node placed = {index, index + 2, ++depth, nodes[child].frame};
+        if (!FF_PUSH(view->nodes, placed))
+            return false;
+    }
+    b->group.items[0] = node;
+    return true;
+}
+
 static bool place_group(struct builder *b, uint32_t parent)
 {
     struct ff_view *view = b->view;
@@ -63,9 +84,10 @@ static bool place_group(struct builder *b, uint32_t parent)
     uint32_t index = (uint32_t)view->nodes.count;
     struct ff_view_node placed = {
         parent, index + 1, index ? view->nodes.items[parent].depth + 1 : 0, largest_frame(b)};
-    if (!FF_PUSH(view->nodes, placed))
+    if (!FF_PUSH(view->nodes, placed) || (b->group.count == 1 && !place_chain(b)))
         return false;
-    view->depth = FF_MAX(view->depth, placed.depth);
+    index = (uint32_t)view->nodes.count - 1;
+    view->depth = FF_MAX(view->depth, view->nodes.items[index].depth);
     size_t base = b->pending.count;
     for (size_t i = 0; i < b->group.count; i++) {
         ff_node_id node = b->group.items[i];
@@ -90,6 +112,7 @@ bool ff_view_build(struct ff_view *view, const struct ff_profile *profile, const
     struct builder b = {.view = view,
                         .profile = profile,
                         .sizes = sizes,
+                        .min_size = min_size,
                         .next_sibling = ff_next_siblings(profile)};
     bool ok = view->index && b.next_sibling && FF_PUSH(b.group, FF_ROOT) && place_group(&b, 0);
     while (ok && b.pending.count) {
