@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "runtime/jvm/jvm.h"
 #include "runtime/runtime.h"
 #include "stacks/stacks.h"
 #include "symbols/elf_symbols.h"
@@ -156,11 +157,25 @@ TEST(a_data_symbol_plus_the_load_bias_is_its_address)
     ff_symbols_free(symbols);
 }
 
+static void a_hidden_class_loses_its_address_with_or_without_padding(void **state)
+{
+    (void)state;
+    static const char *const names[] = {"App$$Lambda+0x800000049.get",
+                                        "App$$Lambda/0x00007f3c01001a00.get"};
+    for (size_t i = 0; i < FF_COUNT(names); i++) {
+        struct ff_buf name = {0};
+        ff_jvm_stable_name(&name, ff_span_of(names[i]));
+        assert_string_equal(ff_buf_string(&name), "App$$Lambda.get");
+        ff_buf_free(&name);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_runtime_unwinds_and_names_its_frames_once_it_has_started),
         cmocka_unit_test(a_data_symbol_plus_the_load_bias_is_its_address),
+        cmocka_unit_test(a_hidden_class_loses_its_address_with_or_without_padding),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -7,7 +7,7 @@ enum key { METHOD_KEY, STUB_KEY };
 
 void ff_jvm_stable_name(struct ff_buf *into, struct ff_span name)
 {
-    size_t address = ff_span_find(name, "0x0"), method = ff_span_last_index(name, '.');
+    size_t address = ff_span_find(name, "0x"), method = ff_span_last_index(name, '.');
     if (address != FF_NOT_FOUND && address && strchr("+./", name.ptr[address - 1]) &&
         method != FF_NOT_FOUND && method > address) {
         ff_buf_span(into, ff_span_head(name, address - 1));
