@@ -1,9 +1,9 @@
 #include "filters/read/firefox/libraries.h"
 
 #include "filters/read/firefox/tables.h"
+#include "filters/read/found_frame.h"
 #include "symbols/code.h"
 #include "symbols/recorded.h"
-#include "symbols/signature.h"
 
 /* Kernel addresses pass 2^63, and are not needed. */
 static uint64_t address_at(struct ff_json *json, const char *place)
@@ -151,15 +151,8 @@ size_t ff_firefox_name_address(struct ff_firefox_namer *namer, struct ff_firefox
     binary = binary && ff_binary_place_of(binary, address, &place) ? binary : NULL;
     struct ff_symbol found[FF_MAX_INLINE_DEPTH];
     size_t count = binary ? ff_binary_lookup(binary, place, found) : 0;
-    for (size_t i = 0; i < count; i++) {
-        frame.name = ff_intern(profile, found[i].name);
-        frame.symbol =
-            ff_may_have_signature(found[i].mangled) ? ff_intern(profile, found[i].mangled) : 0;
-        frame.file = ff_intern(profile, found[i].file);
-        frame.line = found[i].line;
-        frame.kind = i ? FF_KIND_INLINED : kind;
-        frames[i] = ff_intern_frame(profile, frame);
-    }
+    for (size_t i = 0; i < count; i++)
+        frames[i] = ff_found_frame(profile, frame, &found[i], i ? FF_KIND_INLINED : kind);
     if (count)
         return count;
     if (library)

@@ -1,10 +1,10 @@
 /* The memory map of a legacy profile, and names for its addresses. */
 #include <sys/stat.h>
 
+#include "filters/read/found_frame.h"
 #include "filters/read/legacy/legacy.h"
 #include "profile/origin.h"
 #include "symbols/recorded.h"
-#include "symbols/signature.h"
 
 /* The second key of `site_ids`. */
 enum { RESOLVED, PRINTED };
@@ -232,15 +232,9 @@ static uint32_t resolve(struct ff_legacy *in, uint64_t address)
             frame.location = ff_intern_location(
                 profile, (struct ff_location){address, ff_intern_mapping(profile, mapping->range)});
     }
-    for (size_t i = count; i-- > 0;) {
-        frame.name = ff_intern(profile, found[i].name);
-        frame.symbol =
-            ff_may_have_signature(found[i].mangled) ? ff_intern(profile, found[i].mangled) : 0;
-        frame.file = ff_intern(profile, found[i].file);
-        frame.line = found[i].line;
-        frame.kind = i ? FF_KIND_INLINED : FF_KIND_NATIVE;
-        push_frame(in, ff_intern_frame(profile, frame));
-    }
+    for (size_t i = count; i-- > 0;)
+        push_frame(in,
+                   ff_found_frame(profile, frame, &found[i], i ? FF_KIND_INLINED : FF_KIND_NATIVE));
     if (!count) {
         frame.name = name_by_place(in, mapping, address);
         push_frame(in, ff_intern_frame(profile, frame));
