@@ -2,30 +2,12 @@
 # Flame graphs and flame charts as SVG, PNG and PDF.
 
 load ../helpers
+load ../svg
 
 setup() {
     common_setup
     need xmllint
     printf '%s\n' 'main;parse;lex 30' 'main;parse 10' 'main;eval;sys_read_[k] 15' 'main;zip 45' >app.folded
-}
-
-# draw ARGUMENT...: into out.svg, which must be well-formed.
-draw() {
-    flamefold render "$@" -o out.svg
-    xmllint --noout out.svg
-}
-
-value() {
-    xmllint --xpath "string($1)" out.svg
-}
-
-# of NAME PATH: a value under the first box of that name.
-of() {
-    value "//*[@data-d][starts-with(*[1], '$1 (')]/$2"
-}
-
-fill() {
-    of "$1" '*[2]/@fill'
 }
 
 header() {

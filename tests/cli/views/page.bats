@@ -2,28 +2,11 @@
 # A picture fits a page: cuts, bands, brief threads, and what is highlighted or waiting.
 
 load ../helpers
+load ../svg
 
 setup() {
     common_setup
     need xmllint
-}
-
-draw() {
-    flamefold render "$@" -o out.svg
-    xmllint --noout out.svg
-}
-
-value() {
-    xmllint --xpath "string($1)" out.svg
-}
-
-# of NAME PATH: a value under the first box of that name.
-of() {
-    value "//*[@data-d][starts-with(*[1], '$1 (')]/$2"
-}
-
-fill() {
-    of "$1" '*[2]/@fill'
 }
 
 texts() {
