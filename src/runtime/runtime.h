@@ -37,6 +37,7 @@ struct ff_runtime_walk {
 
     struct ff_runtime_frame *frames; /* so far, innermost first */
     size_t count, capacity;
+    bool was_late; /* set it if something was lost that an earlier walk might have found */
 };
 
 /* Adds a frame outside those so far. False if the stack is too deep, which the walker reports. */
@@ -76,6 +77,9 @@ struct ff_runtime {
     int64_t max_delay;
     /* Optional. A longer wait that costs only a few names, for a recording that is always on. */
     int64_t thrifty_delay;
+    /* Optional. If it is set, those two are reached only once a process has settled. Walks that say
+     * that they were late shorten the wait, down to this. */
+    int64_t min_delay;
     /* Its programs give each thread a name of its own, so stacks are rooted at the process's name
      * unless --tid asks for threads. */
     bool threads_are_labels;

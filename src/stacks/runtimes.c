@@ -1,7 +1,13 @@
 #include "stacks/runtimes.h"
 
+#include "base/clock.h"
 #include "stacks/state.h"
 #include "symbols/elf_symbols.h"
+
+/* A sample may wait for 1/N of the time for which the processes have been settled. That also bounds
+ * the share of samples that still wait when a process exits. */
+enum { SETTLED_TIME_PER_WAIT = 200 };
+#define FIRST_WAIT (5 * FF_MILLISECOND)
 
 static void recognise(struct ff_stacks_runtimes *runtimes, struct ff_stacks_module *module)
 {
@@ -44,6 +50,26 @@ static void keep_to_delay(struct ff_stacks_runtimes *runtimes, const struct ff_r
 {
     shorten(&runtimes->max_delay, runtime->max_delay);
     shorten(&runtimes->thrifty_delay, FF_MAX(runtime->thrifty_delay, runtime->max_delay));
+    shorten(&runtimes->min_delay, runtime->min_delay);
+    if (runtime->min_delay)
+        runtimes->settled_since = FF_MAX(
+            runtimes->settled_since, ff_now(CLOCK_MONOTONIC) - FIRST_WAIT * SETTLED_TIME_PER_WAIT);
+}
+
+static int64_t allowed_wait(const struct ff_stacks_runtimes *runtimes, int64_t limit)
+{
+    if (!runtimes->min_delay)
+        return limit ? limit : INT64_MAX;
+    int64_t earned = (ff_now(CLOCK_MONOTONIC) - runtimes->settled_since) / SETTLED_TIME_PER_WAIT;
+    return FF_MIN(FF_MAX(earned, runtimes->min_delay), limit);
+}
+
+/* Each takes an eighth off the wait, so it comes to rest where about eight samples are lost in the
+ * time that earns it: 0.2% of 999 a second at 20 ms, and 4% at 1 ms. */
+void ff_stacks_hurry(struct ff_stacks_runtimes *runtimes)
+{
+    int64_t wait = allowed_wait(runtimes, runtimes->thrifty_delay);
+    runtimes->settled_since = ff_now(CLOCK_MONOTONIC) - wait / 8 * 7 * SETTLED_TIME_PER_WAIT;
 }
 
 bool ff_stacks_attach(struct ff_stacks_runtimes *runtimes, struct ff_stacks_process *process)
@@ -126,14 +152,12 @@ enum ff_runtime_state ff_stacks_runtime_state(struct ff_stacks *stacks, int32_t 
 
 int64_t ff_stacks_max_delay(const struct ff_stacks *stacks)
 {
-    int64_t delay = stacks->walker.runtimes.max_delay;
-    return delay ? delay : INT64_MAX;
+    return allowed_wait(&stacks->walker.runtimes, stacks->walker.runtimes.max_delay);
 }
 
 int64_t ff_stacks_thrifty_delay(const struct ff_stacks *stacks)
 {
-    int64_t delay = stacks->walker.runtimes.thrifty_delay;
-    return delay ? delay : INT64_MAX;
+    return allowed_wait(&stacks->walker.runtimes, stacks->walker.runtimes.thrifty_delay);
 }
 
 /* NULL unless the process has a runtime that needs stops. */
@@ -232,5 +256,7 @@ void ff_stacks_forget_descriptions(struct ff_stacks_runtimes *runtimes)
                                             .attachments = runtimes->attachments,
                                             .max_delay = runtimes->max_delay,
                                             .thrifty_delay = runtimes->thrifty_delay,
+                                            .min_delay = runtimes->min_delay,
+                                            .settled_since = runtimes->settled_since,
                                             .failure = runtimes->failure};
 }

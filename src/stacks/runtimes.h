@@ -19,6 +19,8 @@ struct ff_stacks_runtimes {
     uint64_t attachments;
     int64_t max_delay;       /* the shortest of the runtimes that have attached, or 0 */
     int64_t thrifty_delay;   /* the same */
+    int64_t min_delay;       /* the same */
+    int64_t settled_since;   /* the wait grows with the time since then; late walks move it on */
     struct ff_error failure; /* the last reason why a recognised process could not be followed */
 
     struct ff_arena arena;
@@ -29,6 +31,8 @@ struct ff_stacks_runtimes {
 
 /* Attaches the process's runtime if it has one that is ready, and says whether one is attached. */
 bool ff_stacks_attach(struct ff_stacks_runtimes *runtimes, struct ff_stacks_process *process);
+/* Call it after a walk that says that it was late. */
+void ff_stacks_hurry(struct ff_stacks_runtimes *runtimes);
 /* The frame's place in `descriptions`, or FF_NONE if memory ran out. */
 uint32_t ff_stacks_describe(struct ff_stacks_runtimes *runtimes,
                             const struct ff_stacks_attachment *attachment,

@@ -120,6 +120,8 @@ static bool take_frames(struct context *context, struct ff_stacks_thread *thread
     struct ff_runtime_walk *walk = &context->walk;
     if (runtime->finish)
         result->end = runtime->finish(attachment->state, walk, result->end);
+    if (walk->was_late)
+        ff_stacks_hurry(&walker->runtimes);
     if (walk->count == walk->capacity)
         result->end = FF_UNWIND_TOO_DEEP;
     result->count = walk->count;

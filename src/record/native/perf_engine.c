@@ -358,6 +358,20 @@ static void read_clocks_and_records(struct state *state)
         check_clock(state, &tasks->all.items[i], tasks->all.items[i].ran, now);
 }
 
+static int64_t time_between_reads(const struct state *state, int64_t now)
+{
+    const struct ff_native *native = &state->native;
+    int64_t wait = FF_MAX(SOONEST_READ, FF_MIN(PERIODS_IN_A_READ * native->period, LATEST_READ));
+    bool thrifty = native->recording->options.interval && wait == LATEST_READ;
+    int64_t allowed =
+        thrifty ? ff_stacks_thrifty_delay(native->stacks) : ff_stacks_max_delay(native->stacks);
+    /* However urgent samples are, most reads should find one. */
+    wait = FF_MIN(wait, FF_MAX(allowed, native->period / 2));
+    if (ff_short_copies_in_use(&state->copies))
+        wait = FF_MIN(wait, FF_SHORT_COPY_DELAY);
+    return now < state->burst_ends ? FF_MIN(wait, READ_IN_A_BURST) : wait;
+}
+
 static bool poll_events(struct ff_recording *recording, int64_t *next, struct ff_error *err)
 {
     (void)err;
@@ -373,15 +387,7 @@ static bool poll_events(struct ff_recording *recording, int64_t *next, struct ff
     ff_native_scan(native, off_cpu ? SCAN_FOR_BLOCKED : FF_SECOND);
     if (off_cpu && !state->batch.len)
         ff_native_refresh(native);
-    int64_t wait = FF_MAX(SOONEST_READ, FF_MIN(PERIODS_IN_A_READ * native->period, LATEST_READ));
-    bool thrifty = recording->options.interval && wait == LATEST_READ;
-    wait = FF_MIN(wait, thrifty ? ff_stacks_thrifty_delay(native->stacks)
-                                : ff_stacks_max_delay(native->stacks));
-    if (ff_short_copies_in_use(&state->copies))
-        wait = FF_MIN(wait, FF_SHORT_COPY_DELAY);
-    if (now < state->burst_ends)
-        wait = FF_MIN(wait, READ_IN_A_BURST);
-    *next = off_cpu ? ff_watch(native, NULL) : now + wait;
+    *next = off_cpu ? ff_watch(native, NULL) : now + time_between_reads(state, now);
     int64_t next_stops = ff_stops_poll(&state->stops);
     *next = FF_MIN(*next, next_stops);
     return true;

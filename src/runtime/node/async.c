@@ -11,12 +11,18 @@
 #define MARKER "[async]"
 #define LEFT_OUT "[callers left out]"
 #define BETWEEN_SEARCHES (10 * FF_MILLISECOND)
-enum { MAX_TEXT = 1 << 18, MAX_CALLERS = 1024, SWITCHES_AT_ONCE = 256 };
+enum { MAX_TEXT = 1 << 18, MAX_CALLERS = 1024 };
+/* Part of the ring is kept clear of, since the thread writes on while we read. */
+enum { READABLE_SWITCHES = FF_JOURNAL_SWITCHES - FF_JOURNAL_SWITCHES / 8 };
 
 struct journal {
     uint64_t address;
     int32_t tid;
     struct ff_map lists; /* by the id of a text */
+    /* One copy serves all the samples that were taken before it. */
+    FF_ARRAY(uint64_t) switches;
+    int64_t copied_at;
+    uint64_t first, found; /* numbers of switches: the copy's first, and the last sample's */
 };
 
 struct ff_v8_async {
@@ -51,12 +57,18 @@ struct ff_v8_async *ff_v8_async_new(struct ff_v8_codes *codes)
     return async;
 }
 
+static void free_journal(struct journal *journal)
+{
+    ff_map_free(&journal->lists);
+    free(journal->switches.items);
+}
+
 void ff_v8_async_free(struct ff_v8_async *async)
 {
     if (!async)
         return;
     for (size_t i = 0; i < async->journals.count; i++)
-        ff_map_free(&async->journals.items[i].lists);
+        free_journal(&async->journals.items[i]);
     free(async->journals.items);
     ff_strtab_free(&async->lists);
     free(async);
@@ -64,16 +76,22 @@ void ff_v8_async_free(struct ff_v8_async *async)
 
 /* Journals */
 
+/* False once the thread has ended. */
+static bool read_header(struct ff_v8_heap *heap, const struct journal *journal,
+                        struct ff_journal_header *header)
+{
+    return ff_v8_read(heap, journal->address, header, sizeof *header) &&
+           header->tid == (uint64_t)journal->tid;
+}
+
 /* Forgets the journals of threads that have ended. */
 static void drop_ended(struct ff_v8_async *async)
 {
     for (size_t i = async->journals.count; i--;) {
         struct journal *journal = &async->journals.items[i];
-        struct ff_journal_header header;
-        if (ff_v8_read(async->heap, journal->address, &header, sizeof header) &&
-            header.tid == (uint64_t)journal->tid)
+        if (read_header(async->heap, journal, &(struct ff_journal_header){0}))
             continue;
-        ff_map_free(&journal->lists);
+        free_journal(journal);
         *journal = async->journals.items[--async->journals.count];
     }
 }
@@ -92,47 +110,75 @@ static uint64_t search_journal(int32_t tid)
     return address;
 }
 
-static struct journal *open_journal(struct ff_v8_async *async, int32_t tid,
-                                    struct ff_journal_header *header)
+static bool is_by(uint64_t entry, int64_t time)
+{
+    return (int64_t)(ff_journal_switch(time, FF_JOURNAL_ID_MASK) - entry) >= 0;
+}
+
+/* Copies the switches from number `first` on, as far as the ring still has them. */
+static bool copy_switches(struct ff_v8_heap *heap, struct journal *journal, uint64_t first)
+{
+    struct ff_journal_header header;
+    int64_t now = ff_now(CLOCK_MONOTONIC);
+    journal->copied_at = 0;
+    if (!read_header(heap, journal, &header))
+        return false;
+    size_t count = FF_MIN(header.switch_count - first, READABLE_SWITCHES);
+    journal->first = header.switch_count - count;
+    size_t start = journal->first % FF_JOURNAL_SWITCHES, word = sizeof *journal->switches.items;
+    size_t to_end = FF_MIN(count, FF_JOURNAL_SWITCHES - start);
+    uint64_t ring = journal->address + offsetof(struct ff_journal, switches);
+    if (!FF_RESERVE(journal->switches, count + 1) ||
+        !ff_v8_read(heap, ring + start * word, journal->switches.items, to_end * word) ||
+        !ff_v8_read(heap, ring, journal->switches.items + to_end, (count - to_end) * word))
+        return false;
+    journal->switches.count = count;
+    journal->copied_at = now;
+    return true;
+}
+
+/* Makes the copy cover `time`. A thread's samples nearly always come in order. */
+static bool cover(struct ff_v8_heap *heap, struct journal *journal, int64_t time)
+{
+    if (journal->copied_at <= time && !copy_switches(heap, journal, journal->found))
+        return false;
+    size_t count = journal->switches.count;
+    bool starts_too_late = journal->first && count && count < READABLE_SWITCHES &&
+                           !is_by(journal->switches.items[0], time);
+    return !starts_too_late || copy_switches(heap, journal, 0);
+}
+
+static struct journal *open_journal(struct ff_v8_async *async, int32_t tid, int64_t time)
 {
     for (size_t i = 0; i < async->journals.count; i++) {
         struct journal *journal = &async->journals.items[i];
-        if (journal->tid == tid &&
-            ff_v8_read(async->heap, journal->address, header, sizeof *header) &&
-            header->tid == (uint64_t)tid)
+        if (journal->tid == tid && cover(async->heap, journal, time))
             return journal;
     }
     if (async->heap->now < async->next_search)
         return NULL;
     drop_ended(async);
     struct journal found = {.address = search_journal(tid), .tid = tid};
-    if (found.address && ff_v8_read(async->heap, found.address, header, sizeof *header) &&
-        header->tid == (uint64_t)tid && FF_PUSH(async->journals, found))
+    if (found.address && cover(async->heap, &found, time) && FF_PUSH(async->journals, found))
         return &async->journals.items[async->journals.count - 1];
+    free_journal(&found);
     async->next_search = async->heap->now + BETWEEN_SEARCHES;
     return NULL;
 }
 
-/* The chain of the last switch before `time`, or 0. Part of the ring is kept clear of, since the
- * thread writes on while we read. */
-static uint32_t chain_at(struct ff_v8_heap *heap, const struct journal *journal, uint64_t count,
-                         int64_t time)
+/* The chain of the last switch before `time`, or 0. */
+static uint32_t chain_at(struct journal *journal, int64_t time)
 {
-    uint64_t switches[SWITCHES_AT_ONCE], id_mask = (1U << FF_JOURNAL_ID_BITS) - 1;
-    uint64_t limit = ff_journal_switch(time, (uint32_t)id_mask);
-    uint64_t oldest = count - FF_MIN(count, FF_JOURNAL_SWITCHES - FF_JOURNAL_SWITCHES / 8);
-    for (uint64_t end = count, start; end > oldest; end = start) {
-        start = (end - 1) / SWITCHES_AT_ONCE * SWITCHES_AT_ONCE;
-        uint64_t offset =
-            offsetof(struct ff_journal, switches) + start % FF_JOURNAL_SWITCHES * sizeof *switches;
-        if (!ff_v8_read(heap, journal->address + offset, switches,
-                        (end - start) * sizeof *switches))
-            break;
-        for (uint64_t i = end - start; i--;)
-            if ((int64_t)(limit - switches[i]) >= 0)
-                return (uint32_t)(switches[i] & id_mask);
+    size_t low = 0, high = journal->switches.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (is_by(journal->switches.items[middle], time))
+            low = middle + 1;
+        else
+            high = middle;
     }
-    return 0;
+    journal->found = journal->first + (low ? low - 1 : 0);
+    return low ? journal->switches.items[low - 1] & FF_JOURNAL_ID_MASK : 0;
 }
 
 /* Texts */
@@ -243,10 +289,13 @@ static size_t depth_of_javascript(const struct ff_runtime_walk *walk)
 
 void ff_v8_add_async_callers(struct ff_v8_async *async, struct ff_runtime_walk *walk, int64_t time)
 {
-    struct ff_journal_header header;
     size_t depth = depth_of_javascript(walk);
-    struct journal *journal = depth ? open_journal(async, walk->tid, &header) : NULL;
-    uint32_t chain = journal ? chain_at(async->heap, journal, header.switch_count, time) : 0;
+    struct journal *journal = depth ? open_journal(async, walk->tid, time) : NULL;
+    if (!journal)
+        return;
+    uint32_t chain = chain_at(journal, time);
+    walk->was_late |=
+        journal->first + journal->switches.count - journal->found > READABLE_SWITCHES / 2;
     struct ff_span callers = chain ? list_of(async, journal, chain, parse_chain) : FF_SPAN("");
     if (!callers.len)
         return;

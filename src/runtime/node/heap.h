@@ -16,6 +16,7 @@ struct ff_v8_heap {
     struct ff_map types;               /* by map */
 };
 
+#define FF_V8_TOO_SOON_FOR_REUSE (3 * FF_MILLISECOND / 2)
 enum { FF_V8_OBJECT_WORDS = 16, FF_V8_NO_TYPE = -2 };
 
 /* The first words of an object, and whatever follows it. */
@@ -75,10 +76,12 @@ static inline void ff_v8_note_move(struct ff_v8_heap *heap, int64_t seen_at)
 
 /* False before a move that was noted, and for a while after moves in quick succession. A closure
  * then proves nothing: its address may have gone to one of the very function that took the code's.
+ * But that takes a full collection and then a compilation, for which a new sample leaves no time.
  */
 static inline bool ff_v8_is_calm(const struct ff_v8_heap *heap)
 {
-    return heap->sample_time >= heap->restless_until;
+    return heap->sample_time >= heap->restless_until ||
+           ff_now(CLOCK_MONOTONIC) - heap->sample_time < FF_V8_TOO_SOON_FOR_REUSE;
 }
 
 /* A full collection can give the address of one function's code to another's at any moment. So code

@@ -12,6 +12,7 @@
 enum {
     FF_JOURNAL_SWITCHES = 1 << 17,
     FF_JOURNAL_ID_BITS = 24,
+    FF_JOURNAL_ID_MASK = (1 << FF_JOURNAL_ID_BITS) - 1,
     FF_JOURNAL_TICK_BITS = 4, /* times are in units of 16 ns */
 };
 

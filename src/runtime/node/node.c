@@ -176,10 +176,23 @@ static enum ff_step step(void *state, struct ff_runtime_walk *walk)
     return ff_v8_step(process, walk);
 }
 
+/* An innermost frame can be unknown however soon it is read, while V8 builds or removes it. */
+static bool has_unknown_caller(const struct ff_runtime_walk *walk)
+{
+    size_t at = 0;
+    while (at < walk->count && walk->frames[at].kind == FF_KIND_NATIVE)
+        at++;
+    while (++at < walk->count)
+        if (walk->frames[at].kind == FF_KIND_UNKNOWN)
+            return true;
+    return false;
+}
+
 static enum ff_unwind_end finish(void *state, struct ff_runtime_walk *walk, enum ff_unwind_end end)
 {
     const struct ff_v8_process *process = state;
     int64_t time = walk->captured ? process->stopped_at : walk->time;
+    walk->was_late = !walk->captured && has_unknown_caller(walk);
     /* Callers cannot be joined to a stack whose outer part is missing. */
     if (process->async && time && end == FF_UNWIND_COMPLETE)
         ff_v8_add_async_callers(process->async, walk, time);
@@ -206,7 +219,9 @@ static size_t describe(void *state, struct ff_runtime_frame frame,
 
 const struct ff_runtime ff_node_runtime = {
     .name = "node",
-    .max_delay = 5 * FF_MILLISECOND,
+    .max_delay = 50 * FF_MILLISECOND,
+    .thrifty_delay = 250 * FF_MILLISECOND,
+    .min_delay = FF_MILLISECOND,
     .recognises = recognises,
     .read_build = read_build,
     .free_build = free_build,
