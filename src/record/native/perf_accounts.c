@@ -8,6 +8,7 @@
 
 /* A period or two of unsampled time is normal, and gets no frame of its own. */
 enum { MIN_PERIODS = 4, WARNING_PERCENT = 10 };
+enum { MANY_SAMPLES = 32, DEVIATIONS = 2 };
 
 static void show(struct ff_perf_accounts *accounts, const struct ff_task *task, bool in_kernel,
                  int64_t missing, int64_t time)
@@ -49,6 +50,14 @@ static void pool_for_stops(struct ff_perf_accounts *accounts, struct ff_task *ta
     accounts->stop_leftovers = 0;
 }
 
+/* Threads that share their clocks get some of each other's samples. */
+static bool is_chance(const struct ff_native *native, const struct ff_task *task, int64_t leftover)
+{
+    int64_t samples = task->charged / native->period, off = leftover / native->period;
+    return task->shares_clocks && !task->stopped_since && samples >= MANY_SAMPLES &&
+           off * off <= DEVIATIONS * DEVIATIONS * samples;
+}
+
 /* A thread's first sample comes after a whole period, so a brief one has none. What they all leave
  * is pooled and given to the one that fills the pool, which is fair to each name in the long run.
  */
@@ -60,6 +69,8 @@ void ff_account_exit(struct ff_perf_accounts *accounts, struct ff_task *task, in
     if (!native->samples_kernel && !task->stopped_since)
         ff_account_running(accounts, task, task->counted_at_exit, 2 * native->period, time);
     int64_t leftover = task->counted_at_exit - task->charged;
+    if (is_chance(native, task, leftover))
+        leftover = 0;
     int64_t more = leftover - task->pooled;
     task->pooled = leftover;
     if (task->stopped_since) {

@@ -3,6 +3,7 @@
 #include "record/access.h"
 #include "record/event_names.h"
 #include "record/native/perf_accounts.h"
+#include "record/native/shared_clocks.h"
 #include "record/native/short_copies.h"
 #include "record/native/stops.h"
 #include "record/native/watch.h"
@@ -34,7 +35,8 @@ struct state {
     struct ff_short_copies copies;
     int64_t next_clocks;
     int64_t burst_ends;
-    pid_t amid_exec; /* its arguments may not have been in place at the last read */
+    bool root_set_apart; /* the command's first thread, since the last read */
+    pid_t amid_exec;     /* its arguments may not have been in place at the last read */
 };
 
 /* The words that follow the header of these records. */
@@ -183,7 +185,7 @@ static void ask_for_losses(struct state *state)
 static bool needs_clocks(const struct state *state)
 {
     return state->events.kinds[0].attr.inherit_stat &&
-           (!state->native.samples_kernel || !ff_perf_events_keep_apart(&state->events));
+           (!state->native.samples_kernel || state->events.cannot_keep_apart);
 }
 
 static void check_clock(struct state *state, struct ff_task *task, int64_t ran, int64_t time)
@@ -231,6 +233,9 @@ static void on_fork(struct state *state, const struct ff_perf_record *record)
         task->may_count_twice =
             may_count_twice(state, fork.tid) || may_count_twice(state, fork.parent_tid);
         task->counts_from_birth = !task->may_count_twice;
+        struct ff_task *starter = ff_task_find(&native->tasks, fork.parent_tid);
+        if (starter && ff_clocks_are_shared(native))
+            ff_shared_clocks_note_birth(starter, task);
         if (fork.pid != fork.tid && task->counts_from_birth && native->recording->pid)
             ff_stops_note_birth(&state->stops, task, time);
     }
@@ -253,6 +258,9 @@ static void on_exit_record(struct state *state, const struct ff_perf_record *rec
                     (int64_t)ff_perf_record_time(&state->events.kinds[0].attr, record));
     }
     if (task) {
+        struct ff_task *starter = ff_shared_clocks_note_exit(&state->native.tasks, task);
+        /* Any other thread reports at its exit what was lost while it shared. */
+        state->root_set_apart |= starter && !starter->counts_from_birth;
         ff_watch_forget(&state->native, task);
         task->seen = state->native.tasks.scan;
     }
@@ -372,6 +380,19 @@ static int64_t time_between_reads(const struct state *state, int64_t now)
     return now < state->burst_ends ? FF_MIN(wait, READ_IN_A_BURST) : wait;
 }
 
+/* Shows the time that the command's first thread lost while it shared its clocks. */
+static void settle_root(struct state *state, int64_t now)
+{
+    struct ff_task *root = ff_task_find(&state->native.tasks, state->native.recording->pid);
+    struct ff_thread_clocks clocks;
+    state->root_set_apart = false;
+    if (!root || root->gone || !ff_task_read_clocks(root, &clocks))
+        return;
+    read_records(state);
+    if ((root = ff_task_find(&state->native.tasks, state->native.recording->pid)))
+        check_clock(state, root, clocks.ran, now);
+}
+
 static bool poll_events(struct ff_recording *recording, int64_t *next, struct ff_error *err)
 {
     (void)err;
@@ -382,6 +403,8 @@ static bool poll_events(struct ff_recording *recording, int64_t *next, struct ff
         read_clocks_and_records(state);
     else
         read_records(state);
+    if (state->root_set_apart)
+        settle_root(state, now);
     ff_short_copies_adjust(&state->copies, state->told_lost);
     bool off_cpu = ff_native_wants_off_cpu(native);
     ff_native_scan(native, off_cpu ? SCAN_FOR_BLOCKED : FF_SECOND);

@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "record/access.h"
 #include "record/event_names.h"
+#include "record/native/shared_clocks.h"
 
 enum {
     FORMAT_LOST = 1 << 4, /* PERF_FORMAT_LOST, which older headers lack */
@@ -66,8 +67,6 @@ static void complete(struct perf_event_attr *attr, const struct ff_perf_events *
     /* Asked for the period, the kernel samples every software event, whatever the period is. */
     if (!attr->freq && attr->sample_period > 1)
         attr->sample_type ^= PERF_SAMPLE_PERIOD | PERF_SAMPLE_ADDR;
-    if (attr->inherit_stat)
-        attr->sample_type |= PERF_SAMPLE_READ; /* see ff_perf_events_keep_apart() */
     attr->sample_regs_user = FF_HOST_ARCH->perf_mask;
     attr->sample_stack_user = (uint32_t)FF_MIN(stack, MAX_STACK) & ~7U;
     attr->read_format = FORMAT_LOST;
@@ -140,11 +139,6 @@ static bool open_one(struct ff_perf_events *events, struct ff_native *native, ui
     struct ff_perf_event *kind = &events->kinds[number];
     unsigned long flags = native->cgroup.len ? PERF_FLAG_PID_CGROUP : 0;
     int fd = open_on_cpu(events, &kind->attr, target, ring->cpu, flags);
-    if (fd < 0 && errno == EINVAL && (kind->attr.sample_type & PERF_SAMPLE_READ) &&
-        !events->fds.count) {
-        kind->attr.sample_type ^= PERF_SAMPLE_READ;
-        fd = open_on_cpu(events, &kind->attr, target, ring->cpu, flags);
-    }
     if (fd < 0 && errno == EINVAL && kind->attr.read_format) {
         kind->attr.read_format = 0;
         fd = open_on_cpu(events, &kind->attr, target, ring->cpu, flags);
@@ -173,6 +167,18 @@ static bool open_all(struct ff_perf_events *events, struct ff_native *native, in
     return true;
 }
 
+static void keep_apart(struct ff_perf_events *events, const struct ff_native *native, pid_t tid)
+{
+    if (!events->kinds[0].attr.inherit_stat || events->cannot_keep_apart ||
+        ff_clocks_are_shared(native))
+        return;
+    struct ff_perf_descriptor opened = {ff_keep_clocks_apart(tid), FF_PERF_APART};
+    if (opened.fd < 0)
+        events->cannot_keep_apart = errno != ESRCH && errno != EACCES;
+    else if (!FF_PUSH(events->fds, opened))
+        close(opened.fd);
+}
+
 /* A thread that is not yet attached may start another, so we look again until none is new. */
 static bool open_threads(struct ff_perf_events *events, struct ff_native *native,
                          struct ff_error *err)
@@ -195,6 +201,8 @@ static bool open_threads(struct ff_perf_events *events, struct ff_native *native
             ok = ff_map_put(&opened, (uint64_t)tid, 0, 0) &&
                  (!round || ff_map_put(&events->latecomers, (uint64_t)tid, 0, 0));
             ok = ok ? open_all(events, native, tid, err) : ff_fail_memory(err);
+            if (ok)
+                keep_apart(events, native, tid);
         }
     }
     ff_map_free(&opened);
@@ -293,8 +301,9 @@ uint64_t ff_perf_events_lost(const struct ff_perf_events *events)
 {
     uint64_t lost = 0, value_and_lost[2];
     for (size_t i = 0; i < events->fds.count; i++)
-        if (read(events->fds.items[i].fd, value_and_lost, sizeof value_and_lost) ==
-            sizeof value_and_lost)
+        if (events->fds.items[i].role != FF_PERF_APART &&
+            read(events->fds.items[i].fd, value_and_lost, sizeof value_and_lost) ==
+                sizeof value_and_lost)
             lost += value_and_lost[1];
     return lost;
 }

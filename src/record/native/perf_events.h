@@ -13,7 +13,7 @@ struct ff_perf_event {
 
 struct ff_perf_descriptor {
     int fd;
-    enum { FF_PERF_CLOCK, FF_PERF_SHORT_CLOCK, FF_PERF_OTHER } role;
+    enum { FF_PERF_CLOCK, FF_PERF_SHORT_CLOCK, FF_PERF_OTHER, FF_PERF_APART } role;
 };
 
 /* Zeroed, they can be closed. */
@@ -24,6 +24,9 @@ struct ff_perf_events {
      */
     struct ff_map latecomers;
 
+    /* A brief thread may take another's time with it, unnoticed; see shared_clocks.h. */
+    bool cannot_keep_apart;
+
     ff_core_types core_types;
     struct ff_rings rings;
     FF_ARRAY(struct ff_perf_descriptor) fds;
@@ -33,12 +36,6 @@ struct ff_perf_events {
 /* Sampling begins at once, or when a command calls exec. */
 bool ff_perf_events_open(struct ff_perf_events *events, struct ff_native *native,
                          struct ff_error *err);
-/* The kernel may switch between a thread and one that it started by swapping their events. The time
- * towards the next sample then dies with the brief one. Linux 6.12 can be told not to. */
-static inline bool ff_perf_events_keep_apart(const struct ff_perf_events *events)
-{
-    return events->kinds[0].attr.sample_type & PERF_SAMPLE_READ;
-}
 
 /* Gives each living thread a second clock, which copies `stack_size` bytes and is not yet running.
  * Its records are of the same kind as the first's. False, with none open, if any cannot be had. */

@@ -24,8 +24,12 @@ struct ff_task *ff_task_add(struct ff_tasks *tasks, pid_t pid, pid_t tid)
         task = &tasks->all.items[tasks->all.count++];
     else
         return NULL;
-    *task = (struct ff_task){
-        .pid = pid, .tid = tid, .seen = tasks->scan, .clocks_fd = -1, .where_fd = -1};
+    *task = (struct ff_task){.pid = pid,
+                             .tid = tid,
+                             .seen = tasks->scan,
+                             .clocks_fd = -1,
+                             .where_fd = -1,
+                             .apart_fd = -1};
     return task;
 }
 
@@ -35,7 +39,9 @@ void ff_task_mark_gone(struct ff_task *task)
         close(task->clocks_fd);
     if (task->where_fd >= 0)
         close(task->where_fd);
-    task->clocks_fd = task->where_fd = -1;
+    if (task->apart_fd >= 0)
+        close(task->apart_fd);
+    task->clocks_fd = task->where_fd = task->apart_fd = -1;
     task->gone = true;
 }
 

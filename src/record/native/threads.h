@@ -29,6 +29,12 @@ struct ff_task {
     bool has_running_place;
     struct ff_stacks_place running_place; /* its last sample on a CPU since it last blocked */
 
+    /* Kept by shared_clocks.c. */
+    pid_t starter; /* the thread that started it, or 0 */
+    uint32_t exits_of_started;
+    bool shares_clocks; /* or did; then its samples follow its CPU time only on average */
+    int apart_fd;       /* or -1 */
+
     /* Kept by stops.c, for the perf engine. */
     int64_t stopped_since; /* when stops took the place of its CPU samples, or 0 */
     int64_t last_sampled;

@@ -131,6 +131,14 @@ check_node() {
     done
 }
 
+@test "a thread that keeps starting brief ones keeps its own samples" {
+    allowed "$PERF"
+    local cpu
+    cpu=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
+    flamefold record -o out.folded -- taskset -c "$cpu" target jobs 0.6
+    between "$(milliseconds prepare_job <out.folded)" 300 900
+}
+
 @test "a wait that begins just after exec belongs to the new program" {
     allowed "$PERF"
     flamefold record -e offcpu -o out.folded -- \

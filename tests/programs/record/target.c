@@ -316,6 +316,29 @@ APART static int requests(void)
     return 0;
 }
 
+static void *empty_main(void *unused)
+{
+    return unused;
+}
+
+APART static void prepare_job(void)
+{
+    for (double end = now(CLOCK_THREAD_CPUTIME_ID) + 3e-4; now(CLOCK_THREAD_CPUTIME_ID) < end;)
+        count(10000);
+}
+
+/* Works for less than a period between one brief thread and the next, for `seconds` in all. */
+APART static int jobs(void)
+{
+    for (int left = (int)(seconds / 3e-4); left > 0; left--) {
+        pthread_t thread;
+        prepare_job();
+        if (pthread_create(&thread, NULL, empty_main, NULL) == 0)
+            pthread_join(thread, NULL);
+    }
+    return 0;
+}
+
 /* The first thread leaves before the others. */
 APART static int churn(void)
 {
@@ -333,7 +356,7 @@ int main(int argc, char **argv)
                  {"syscalls", syscalls}, {"faults", touch_pages}, {"deep", deep},
                  {"family", family},     {"crowd", crowd},        {"fragile", fragile},
                  {"stolen", stolen},     {"churn", churn},        {"requests", requests},
-                 {"deeper", deeper},     {"sink", sink}};
+                 {"deeper", deeper},     {"sink", sink},          {"jobs", jobs}};
     seconds = argc > 2 ? strtod(argv[2], NULL) : 1;
     for (size_t i = 0; argc > 1 && i < sizeof modes / sizeof *modes; i++)
         if (strcmp(argv[1], modes[i].name) == 0)
