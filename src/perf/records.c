@@ -201,19 +201,17 @@ void ff_perf_copy_without_stack(const struct perf_event_attr *attr, const char *
     header->misc |= MISC_STACK_IN_FILE;
 }
 
-void ff_perf_find_stack(const struct ff_perf_record *record, struct ff_span file,
+bool ff_perf_find_stack(const struct ff_perf_record *record, struct ff_span file,
                         struct ff_raw_stack *stack)
 {
-    enum { CACHE_LINE = 64, PREFETCHED = 4096 };
     struct stack_place place;
     if (!(record->misc & MISC_STACK_IN_FILE) || !file.len || stack->size != sizeof place)
-        return;
+        return false;
     memcpy(&place, stack->bytes, sizeof place);
     struct ff_span bytes = ff_span_head(ff_span_from(file, place.offset), place.size);
     stack->bytes = bytes.ptr;
     stack->size = bytes.len;
-    for (size_t at = 0; at < FF_MIN(bytes.len, PREFETCHED); at += CACHE_LINE)
-        ff_prefetch(bytes.ptr + at);
+    return true;
 }
 
 bool ff_perf_unpack_off_cpu(struct ff_perf_sample *sample)

@@ -39,8 +39,8 @@ bool ff_perf_parse_sample(const struct perf_event_attr *attr, const struct ff_pe
  * that file. Sets `header`, which the caller has checked, for the result. */
 void ff_perf_copy_without_stack(const struct perf_event_attr *attr, const char *record,
                                 struct ff_perf_record *header, const char *file, char *into);
-/* Points a parsed sample at its stack, if that was left in `file`. */
-void ff_perf_find_stack(const struct ff_perf_record *record, struct ff_span file,
+/* Points a parsed sample at its stack, if that was left in `file`, and says whether it was. */
+bool ff_perf_find_stack(const struct ff_perf_record *record, struct ff_span file,
                         struct ff_raw_stack *stack);
 
 /* Since Linux 6.16 `perf record --off-cpu` keeps a sample's true thread, period and chain in its

@@ -69,7 +69,7 @@ static void add_sample(struct ff_perf_session *session, const struct ff_perf_rec
 {
     const struct perf_event_attr *attr = &session->events.items[event].attr;
     const uint64_t alone[] = {context_of(record), sample.ip};
-    ff_perf_find_stack(record, session->file, &sample.stack);
+    bool in_file = ff_perf_find_stack(record, session->file, &sample.stack);
     if (sample.time >= SUMMED_TIME)
         sample.time = session->latest_time;
     session->latest_time = FF_MAX(session->latest_time, sample.time);
@@ -80,6 +80,7 @@ static void add_sample(struct ff_perf_session *session, const struct ff_perf_rec
     if (session->events.items[event].off_cpu)
         begun.hints =
             (struct ff_stacks_hints){.chain_limit = OFF_CPU_CHAIN_LIMIT, .from_bpf = true};
+    begun.hints.lent = in_file ? FF_MAX(attr->sample_stack_user, 1) : 0;
     if (!sample.stack.depth && !sample.stack.registers && (attr->sample_type & PERF_SAMPLE_IP)) {
         sample.stack.chain = alone;
         sample.stack.depth = FF_COUNT(alone);

@@ -31,6 +31,11 @@ struct ff_stacks_item {
     bool new_thread; /* the lane passes to the batch's next thread */
 };
 
+/* A place in a batch: an item, and where its sites and its thread are. */
+struct ff_stacks_cursor {
+    size_t item, path, thread;
+};
+
 /* A zeroed batch is empty. */
 struct ff_stacks_batch {
     FF_ARRAY(struct ff_stacks_item) items;
@@ -38,7 +43,14 @@ struct ff_stacks_batch {
     FF_ARRAY(struct ff_stacks_identity) threads;
     FF_ARRAY(struct ff_stacks_site) sites; /* those met for the first time */
     ff_stacks_lookups lookups;             /* of those; empty until the batch is complete */
+    /* From each of these on, no item relies on an earlier one, so another thread can build them. */
+    FF_ARRAY(struct ff_stacks_cursor) cuts;
 };
+
+static inline struct ff_stacks_cursor ff_stacks_batch_end(const struct ff_stacks_batch *batch)
+{
+    return (struct ff_stacks_cursor){batch->items.count, batch->path.count, batch->threads.count};
+}
 
 static inline size_t ff_stacks_batch_bytes(const struct ff_stacks_batch *batch)
 {
@@ -50,6 +62,7 @@ static inline size_t ff_stacks_batch_bytes(const struct ff_stacks_batch *batch)
 static inline void ff_stacks_batch_clear(struct ff_stacks_batch *batch)
 {
     batch->items.count = batch->path.count = batch->threads.count = batch->sites.count = 0;
+    batch->cuts.count = 0;
     if (batch->lookups.items)
         ff_stacks_lookups_free(&batch->lookups);
 }
@@ -60,6 +73,7 @@ static inline void ff_stacks_batch_free(struct ff_stacks_batch *batch)
     free(batch->path.items);
     free(batch->threads.items);
     free(batch->sites.items);
+    free(batch->cuts.items);
     ff_stacks_lookups_free(&batch->lookups);
 }
 

@@ -13,17 +13,38 @@ static inline const struct ff_stacks_site_frames *frames_of(struct ff_stacks_nam
     return &names->frames.items[site];
 }
 
-static void take_thread(struct ff_stacks_names *names, struct ff_stacks_path *path,
-                        const struct ff_stacks_identity *identity)
+static struct ff_stacks_root root_of(struct ff_stacks_names *names,
+                                     const struct ff_stacks_identity *identity)
 {
     struct ff_profile *profile = names->profile;
     struct ff_thread thread = {{identity->name, identity->name_len}, identity->pid, identity->tid};
-    path->labels = ff_thread_labels(profile, thread);
+    ff_labels_id labels = ff_thread_labels(profile, thread);
     if (identity->root[0] && !names->options->tid)
         thread.name = ff_span_of(identity->root);
-    path->root =
-        ff_child(profile, FF_ROOT,
-                 ff_thread_frame(profile, thread, names->options->pid, names->options->tid));
+    ff_frame_id frame = ff_thread_frame(profile, thread, names->options->pid, names->options->tid);
+    return (struct ff_stacks_root){ff_child(profile, FF_ROOT, frame), labels};
+}
+
+static bool truncates(enum ff_stacks_fault fault)
+{
+    return fault == FF_FAULT_SHORT_COPY || fault == FF_FAULT_CUT;
+}
+
+bool ff_stacks_builder_begin(struct ff_stacks_builder *builder, const struct ff_stacks_batch *batch)
+{
+    struct ff_stacks_names *names = &builder->names;
+    struct ff_profile *profile = names->profile;
+    size_t known = names->sites.count;
+    if (!ff_profile_allocated(profile, ff_stacks_names_adopt(names, batch) &&
+                                           FF_RESERVE(builder->roots, batch->threads.count)))
+        return false;
+    ff_stacks_name_sites(names, known, &batch->lookups);
+    for (size_t i = 0; i < batch->threads.count; i++)
+        builder->roots.items[i] = root_of(names, &batch->threads.items[i]);
+    for (size_t i = 0; i < batch->items.count && !builder->truncated; i++)
+        if (truncates(batch->items.items[i].fault))
+            builder->truncated = ff_named_frame(profile, FF_SPAN("[truncated]"), FF_KIND_SYNTHETIC);
+    return !profile->failure;
 }
 
 static struct ff_stacks_module *module_at(const struct ff_stacks_names *names,
@@ -85,39 +106,37 @@ static void judge(struct ff_stacks_names *names, const struct ff_stacks_path *pa
         outer = sound;
     }
     place->faulty_module = to_blame(module_at(names, path, outer));
-    place->truncated = item->fault == FF_FAULT_SHORT_COPY || item->fault == FF_FAULT_CUT;
+    place->truncated = truncates(item->fault);
     place->broken = !place->truncated && item->fault != FF_FAULT_NO_CHAIN;
 }
 
-static ff_node_id base_of(struct ff_stacks_builder *builder, const struct ff_stacks_path *path)
+static inline ff_node_id child_of(struct ff_profile *profile, struct ff_tree_lane *in_tree,
+                                  ff_node_id parent, ff_frame_id frame)
 {
-    struct ff_profile *profile = builder->names.profile;
-    if (!path->truncated)
-        return path->root;
-    if (!builder->truncated)
-        builder->truncated = ff_named_frame(profile, FF_SPAN("[truncated]"), FF_KIND_SYNTHETIC);
-    return ff_child(profile, path->root, builder->truncated);
+    return in_tree ? ff_tree_lane_shared_child(in_tree, parent, frame)
+                   : ff_child(profile, parent, frame);
 }
 
 /* Returns the last step, or one that stands for the root. */
 static struct ff_stacks_step build_steps(struct ff_stacks_builder *builder,
-                                         struct ff_stacks_path *path)
+                                         struct ff_tree_lane *in_tree, struct ff_stacks_path *path)
 {
     struct ff_stacks_names *names = &builder->names;
     struct ff_profile *profile = names->profile;
-    struct ff_stacks_step last = {FF_NONE, 0, FF_NONE};
+    struct ff_stacks_step last = {FF_NONE, path->root.node, FF_NONE};
     if (path->built)
         last = path->steps.items[path->built - 1];
-    else
-        last.node = base_of(builder, path);
+    else if (path->truncated)
+        last.node = child_of(profile, in_tree, last.node, builder->truncated);
     for (size_t i = path->built; i < path->steps.count; i++) {
         last.site = path->steps.items[i].site;
         struct ff_stacks_site_frames frames = *frames_of(names, last.site);
         if (frames.count == 1)
-            last.node = ff_child(profile, last.node, frames.first);
+            last.node = child_of(profile, in_tree, last.node, frames.first);
         else
             for (size_t f = 0; f < frames.count; f++)
-                last.node = ff_child(profile, last.node, names->pool.items[frames.first + f]);
+                last.node =
+                    child_of(profile, in_tree, last.node, names->pool.items[frames.first + f]);
         /* No one misses the names of the C library's code that starts a thread. */
         if ((frames.flags & FF_SITE_NO_TABLE) &&
             !(i < FF_OUTER_STEPS && module_at(names, path, i)->c_library))
@@ -129,31 +148,35 @@ static struct ff_stacks_step build_steps(struct ff_stacks_builder *builder,
 }
 
 struct ff_stacks_place ff_stacks_build(struct ff_stacks_builder *builder,
-                                       const struct ff_stacks_item *item,
+                                       struct ff_stacks_paths *paths,
+                                       const struct ff_stacks_batch *batch,
                                        struct ff_stacks_cursor *cursor)
 {
     struct ff_stacks_names *names = &builder->names;
-    struct ff_stacks_path *path = &builder->lanes[item->lane];
+    const struct ff_stacks_item *item = &batch->items.items[cursor->item++];
+    struct ff_stacks_path *path = &paths->lanes[item->lane];
+    struct ff_profile *own = paths->in_tree ? paths->in_tree->own : names->profile;
     size_t depth = (size_t)item->kept + item->added;
-    if (names->profile->failure ||
-        !ff_profile_allocated(names->profile, FF_RESERVE(path->steps, depth)))
+    if (own->failure || (depth > path->steps.capacity &&
+                         !ff_profile_allocated(own, FF_RESERVE(path->steps, depth))))
         return (struct ff_stacks_place){0};
     if (item->new_thread)
-        take_thread(names, path, &cursor->batch->threads.items[cursor->thread++]);
-    const uint32_t *sites = cursor->batch->path.items;
-    for (size_t i = item->kept; i < depth; i++, cursor->path++) {
-        path->steps.items[i].site = sites[cursor->path];
-        if (cursor->path + LOOK_AHEAD < cursor->batch->path.count)
-            ff_prefetch(&names->frames.items[sites[cursor->path + LOOK_AHEAD]]);
+        path->root = builder->roots.items[cursor->thread++];
+    const uint32_t *sites = batch->path.items;
+    for (size_t i = item->kept, at = cursor->path; i < depth; i++, at++) {
+        path->steps.items[i].site = sites[at];
+        if (at + LOOK_AHEAD < batch->path.count)
+            ff_prefetch(&names->frames.items[sites[at + LOOK_AHEAD]]);
     }
+    cursor->path += item->added;
     path->steps.count = depth;
 
-    struct ff_stacks_place place = {.labels = path->labels};
+    struct ff_stacks_place place = {.labels = path->root.labels};
     if (item->fault)
         judge(names, path, item, &place);
     path->built = place.truncated == path->truncated ? FF_MIN(path->built, item->kept) : 0;
     path->truncated = place.truncated;
-    struct ff_stacks_step leaf = build_steps(builder, path);
+    struct ff_stacks_step leaf = build_steps(builder, paths->in_tree, path);
     place.node = leaf.node;
     uint32_t unnamed = leaf.tableless;
     if (unnamed == FF_NONE && depth && (frames_of(names, leaf.site)->flags & FF_SITE_UNNAMED))
@@ -180,12 +203,18 @@ void ff_stacks_builder_expire(struct ff_stacks_builder *builder)
 {
     ff_stacks_names_expire(&builder->names);
     for (size_t i = 0; i < FF_STACKS_LANES; i++)
-        builder->lanes[i].built = 0;
+        builder->paths.lanes[i].built = 0;
+}
+
+void ff_stacks_paths_free(struct ff_stacks_paths *paths)
+{
+    for (size_t i = 0; i < FF_STACKS_LANES; i++)
+        free(paths->lanes[i].steps.items);
 }
 
 void ff_stacks_builder_free(struct ff_stacks_builder *builder)
 {
-    for (size_t i = 0; i < FF_STACKS_LANES; i++)
-        free(builder->lanes[i].steps.items);
+    ff_stacks_paths_free(&builder->paths);
+    free(builder->roots.items);
     ff_stacks_names_free(&builder->names);
 }

@@ -115,6 +115,7 @@ void ff_stacks_begin_exec(struct ff_stacks *stacks, int32_t pid, int32_t tid)
 
 void ff_stacks_place_kernel(struct ff_stacks *stacks, const struct ff_stacks_mapping *mapping)
 {
+    ff_stacks_catch_up(stacks);
     if (ff_span_starts(mapping->path, FF_KERNEL_PATH)) {
         ff_stacks_allocated(stacks, ff_stacks_modules_place_kernel(&stacks->modules, mapping));
     } else if (mapping->start < mapping->end && ff_is_kernel_module_path(mapping->path)) {
@@ -128,17 +129,20 @@ void ff_stacks_place_kernel(struct ff_stacks *stacks, const struct ff_stacks_map
 
 void ff_stacks_doubt_kernel(struct ff_stacks *stacks, enum ff_kernel_evidence evidence)
 {
+    ff_stacks_catch_up(stacks);
     stacks->modules.kernel_evidence = evidence;
 }
 
 void ff_stacks_set_arch(struct ff_stacks *stacks, const struct ff_arch *arch)
 {
+    ff_stacks_catch_up(stacks);
     stacks->walker.arch = arch;
 }
 
 void ff_stacks_add_ksymbol(struct ff_stacks *stacks, struct ff_span name, uint64_t start,
                            uint64_t end)
 {
+    ff_stacks_catch_up(stacks);
     struct ff_stacks_region region = {
         .start = start, .end = end, .module = ff_stacks_ksymbol_module(&stacks->modules, name)};
     ff_stacks_allocated(stacks, ff_stacks_walker_add_kernel_code(&stacks->walker, region));

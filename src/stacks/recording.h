@@ -25,6 +25,10 @@ struct ff_stacks_hints {
     size_t chain_limit;   /* the depth at which the kernel cuts a chain, or 0 */
     bool from_bpf;        /* the limit is that of perf's BPF program, not the kernel's */
     bool chainless;       /* the chain is only the sampled address */
+    /* If not 0, the stack's bytes stay where they are until ff_stacks_catch_up(), and keep this
+     * much memory in use. */
+    size_t lent;
+    const struct ff_stacks_unwound *unwound; /* set if a scout has unwound the stack */
 };
 
 struct ff_stacks_sample {
@@ -40,6 +44,11 @@ bool ff_stacks_begin_sample(struct ff_stacks *stacks, struct ff_stacks_sample *s
 /* Adds the sample that was just begun under an event. It may be added under several. */
 void ff_stacks_add_sample(struct ff_stacks *stacks, const struct ff_stacks_sample *sample,
                           uint32_t event, uint64_t weight);
+
+/* The lowest address among the lent stacks that are still needed, or NULL. */
+const void *ff_stacks_lowest_lent(const struct ff_stacks *stacks);
+/* Walks the samples that wait, after which no lent stack is needed. */
+void ff_stacks_catch_up(struct ff_stacks *stacks);
 
 /* Like ff_stacks_fork(), for a task that ran before the recording: it inherits no mappings. */
 void ff_stacks_add_running(struct ff_stacks *stacks, int32_t parent_pid, int32_t parent_tid,

@@ -2,11 +2,10 @@
 #include "stacks/state.h"
 #include "symbols/jitdump/jitdump.h"
 
-/* A batch goes on growing while the builder is busy, as it is while symbols load. But what the
- * builder has left when the walker ends is done by one thread. */
-enum { MIN_BATCH = 64 << 10, MAX_BATCH = 2 << 20, MAX_HELD_BACK = 64 << 20 };
-
-enum { RUN = 32 };
+/* The first batch is small, so that symbols start to load. A batch goes on growing while the
+ * builder is busy, and a large one is built by several threads. */
+enum { FIRST_BATCH = 8 << 10, MIN_BATCH = 128 << 10, MAX_BATCH = 16 << 20 };
+enum { MAX_HELD_BACK = 64 << 20, ITEMS_BETWEEN_CUTS = 1024 };
 
 static void look_up_sites(const struct ff_stacks *stacks, struct ff_stacks_batch *batch)
 {
@@ -17,28 +16,9 @@ static void look_up_sites(const struct ff_stacks *stacks, struct ff_stacks_batch
 
 static void build(struct ff_stacks *stacks, struct ff_stacks_batch *batch)
 {
-    struct ff_stacks_builder *builder = &stacks->builder;
-    struct ff_profile *profile = builder->names.profile;
-    size_t known = builder->names.sites.count;
     look_up_sites(stacks, batch);
-    if (ff_profile_allocated(profile, ff_stacks_names_adopt(&builder->names, batch)))
-        ff_stacks_name_sites(&builder->names, known, &batch->lookups);
-    struct ff_stacks_cursor cursor = {.batch = batch};
-    /* Rows are found a run at a time, so that their cache misses overlap. */
-    for (size_t start = 0; start < batch->items.count && !profile->failure; start += RUN) {
-        const struct ff_stacks_item *items = batch->items.items + start;
-        size_t count = FF_MIN(batch->items.count - start, RUN);
-        struct ff_stacks_place places[RUN];
-        for (size_t i = 0; i < count; i++) {
-            places[i] = ff_stacks_build(builder, &items[i], &cursor);
-            struct ff_span core = stacks->events.items[items[i].event].core;
-            if (core.len)
-                places[i].labels = ff_stacks_label_core(stacks, places[i].labels, core);
-        }
-        for (size_t i = 0; i < count; i++)
-            ff_stacks_add(stacks, places[i], ff_stacks_event_column(stacks, items[i].event),
-                          items[i].weight, 1, items[i].time);
-    }
+    if (ff_stacks_builder_begin(&stacks->builder, batch))
+        ff_stacks_add_batch(stacks, batch);
     ff_stacks_batch_clear(batch);
 }
 
@@ -121,6 +101,17 @@ void ff_stacks_relay_drain(struct ff_stacks *stacks)
     ff_stacks_relay_wait(stacks);
 }
 
+bool ff_stacks_relay_cut(struct ff_stacks *stacks)
+{
+    struct ff_stacks_batch *batch = &stacks->batch;
+    size_t cuts = batch->cuts.count;
+    if (!stacks->relay.threaded || stacks->relay.growing ||
+        (cuts && batch->items.count - batch->cuts.items[cuts - 1].item < ITEMS_BETWEEN_CUTS))
+        return true;
+    stacks->walker.cuts++;
+    return FF_PUSH(batch->cuts, ff_stacks_batch_end(batch));
+}
+
 void ff_stacks_relay(struct ff_stacks *stacks)
 {
     struct ff_stacks_relay *relay = &stacks->relay;
@@ -128,8 +119,10 @@ void ff_stacks_relay(struct ff_stacks *stacks)
         size_t bytes = ff_stacks_batch_bytes(&stacks->batch);
         bool busy = is_busy(relay);
         bool held_back = relay->growing && stacks->walker.jits.count;
-        if (bytes < (held_back ? MAX_HELD_BACK : busy ? MAX_BATCH : MIN_BATCH))
+        size_t usual = relay->has_begun ? MIN_BATCH : FIRST_BATCH;
+        if (bytes < (held_back ? MAX_HELD_BACK : busy ? MAX_BATCH : usual))
             return;
+        relay->has_begun = true;
     }
     if (!relay->threaded) {
         ff_stacks_relay_drain(stacks);

@@ -31,6 +31,7 @@ void ff_stacks_free(struct ff_stacks *stacks)
 {
     if (!stacks)
         return;
+    ff_stacks_queue_free(stacks->queue);
     if (stacks->relay.running)
         pthread_join(stacks->relay.thread, NULL);
     free(stacks->events.items);
@@ -141,6 +142,7 @@ ff_column_id ff_stacks_event_column(struct ff_stacks *stacks, uint32_t event)
 void ff_stacks_expect_build_id(struct ff_stacks *stacks, struct ff_span path,
                                struct ff_span build_id)
 {
+    ff_stacks_catch_up(stacks);
     ff_stacks_allocated(stacks, ff_stacks_modules_expect(&stacks->modules, path, build_id));
 }
 
@@ -155,9 +157,8 @@ struct ff_stacks_place ff_stacks_locate(struct ff_stacks *stacks, const struct f
         ff_stacks_root_at_process(&stacks->tasks, thread);
     if (thread &&
         ff_stacks_walk(&stacks->walker, thread, stack, &(struct ff_stacks_hints){0}, batch) &&
-        ff_stacks_names_adopt(&builder->names, batch))
-        place = ff_stacks_build(builder, batch->items.items,
-                                &(struct ff_stacks_cursor){.batch = batch});
+        ff_stacks_builder_begin(builder, batch))
+        place = ff_stacks_build(builder, &builder->paths, batch, &(struct ff_stacks_cursor){0});
     else
         ff_stacks_allocated(stacks, false);
     ff_stacks_batch_clear(batch);
@@ -206,6 +207,14 @@ void ff_stacks_add_throttle(struct ff_stacks *stacks)
     stacks->throttles++;
 }
 
+/* A stack that is not lent must be copied to wait, which pays only if other threads unwind it. */
+static bool wants_queue(const struct ff_stacks *stacks, const struct ff_stacks_sample *sample)
+{
+    const struct ff_stacks_relay *relay = &stacks->relay;
+    return relay->enabled && !relay->growing && sample->stack->size &&
+           (sample->hints.lent || relay->threaded);
+}
+
 bool ff_stacks_begin_sample(struct ff_stacks *stacks, struct ff_stacks_sample *sample)
 {
     sample->thread = ff_stacks_thread(&stacks->tasks, sample->stack->pid, sample->stack->tid);
@@ -218,23 +227,49 @@ bool ff_stacks_begin_sample(struct ff_stacks *stacks, struct ff_stacks_sample *s
         process->stamp = ++stacks->tasks.stamps;
     }
     stacks->last_time = sample->time;
+    if (!stacks->queue && wants_queue(stacks, sample))
+        stacks->queue = ff_stacks_queue_new(stacks);
+    if (stacks->queue)
+        return ff_stacks_allocated(stacks, ff_stacks_queue_time(stacks->queue, sample->time));
     ff_stacks_walker_pass_time(&stacks->walker, sample->time);
     return true;
 }
 
-void ff_stacks_add_sample(struct ff_stacks *stacks, const struct ff_stacks_sample *sample,
-                          uint32_t event, uint64_t weight)
+void ff_stacks_walk_sample(struct ff_stacks *stacks, const struct ff_stacks_sample *sample,
+                           uint32_t event, uint64_t weight)
 {
     struct ff_stacks_batch *batch = &stacks->batch;
-    if (!ff_stacks_allocated(stacks, ff_stacks_walk(&stacks->walker, sample->thread, sample->stack,
-                                                    &sample->hints, batch)))
+    bool walked =
+        ff_stacks_relay_cut(stacks) &&
+        ff_stacks_walk(&stacks->walker, sample->thread, sample->stack, &sample->hints, batch);
+    if (!ff_stacks_allocated(stacks, walked))
         return;
     struct ff_stacks_item *item = &batch->items.items[batch->items.count - 1];
     item->event = event;
     item->weight = weight;
     item->time = sample->time;
-    stacks->sampled = true;
     ff_stacks_relay(stacks);
+}
+
+void ff_stacks_add_sample(struct ff_stacks *stacks, const struct ff_stacks_sample *sample,
+                          uint32_t event, uint64_t weight)
+{
+    stacks->sampled = true;
+    if (stacks->queue)
+        ff_stacks_allocated(stacks, ff_stacks_queue_add(stacks->queue, sample, event, weight));
+    else
+        ff_stacks_walk_sample(stacks, sample, event, weight);
+}
+
+const void *ff_stacks_lowest_lent(const struct ff_stacks *stacks)
+{
+    return stacks->queue ? ff_stacks_queue_lowest_lent(stacks->queue) : NULL;
+}
+
+void ff_stacks_catch_up(struct ff_stacks *stacks)
+{
+    if (stacks->queue)
+        ff_stacks_queue_drain(stacks->queue);
 }
 
 void ff_stacks_use_batches(struct ff_stacks *stacks, bool growing)
@@ -246,6 +281,7 @@ void ff_stacks_use_batches(struct ff_stacks *stacks, bool growing)
 
 void ff_stacks_finish(struct ff_stacks *stacks)
 {
+    ff_stacks_catch_up(stacks);
     ff_stacks_relay_drain(stacks);
     for (size_t i = stacks->events.count; i-- > 0;)
         if (stacks->events.items[i].column != FF_NONE)

@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 
 #include "stacks/builder.h"
+#include "stacks/queue.h"
 #include "stacks/walker.h"
 
 struct ff_stacks_event {
@@ -17,7 +18,7 @@ struct ff_stacks_event {
 /* While `running`, its thread owns the builder, the profile and `batch`, and the events stay as
  * they are. */
 struct ff_stacks_relay {
-    bool enabled, growing, threaded, running;
+    bool enabled, growing, threaded, has_begun, running;
     atomic_bool done;
     pthread_t thread;
     struct ff_stacks_batch batch;
@@ -36,6 +37,7 @@ struct ff_stacks {
 
     struct ff_stacks_modules modules;
     struct ff_stacks_tasks tasks;
+    struct ff_stacks_queue *queue; /* of the samples that wait to be walked, or NULL */
     struct ff_stacks_walker walker;
     struct ff_stacks_batch batch;
     struct ff_stacks_relay relay;
@@ -43,6 +45,14 @@ struct ff_stacks {
     uint64_t throttles;
 };
 
+/* Walks a sample, whose time has been passed to the walker, and sends it on to the builder. */
+void ff_stacks_walk_sample(struct ff_stacks *stacks, const struct ff_stacks_sample *sample,
+                           uint32_t event, uint64_t weight);
+/* Builds the stacks of the batch that the builder has begun, and adds their samples. */
+void ff_stacks_add_batch(struct ff_stacks *stacks, const struct ff_stacks_batch *batch);
+
+/* Call it before adding an item to the stack set's batch. False if memory ran out. */
+bool ff_stacks_relay_cut(struct ff_stacks *stacks);
 /* Call it after adding items to the stack set's batch. */
 void ff_stacks_relay(struct ff_stacks *stacks);
 /* Waits for the other thread, after which the builder and the events may be touched. */

@@ -32,6 +32,14 @@ struct ff_stacks_process {
     size_t searched_at; /* the set's `exits` when its JIT maps were last sought */
 };
 
+/* Whether a walk in a recording would find no difference between a copy and the process. */
+static inline bool ff_stacks_process_is_as(const struct ff_stacks_process *copy,
+                                           const struct ff_stacks_process *process)
+{
+    return copy->stamp == process->stamp && copy->seen_exec == process->seen_exec &&
+           copy->jitdump == process->jitdump && copy->language == process->language;
+}
+
 struct ff_stacks_identity {
     int32_t pid, tid;
     uint8_t name_len;

@@ -2,7 +2,9 @@
 #include "stacks/jitdumps.h"
 
 struct context {
-    struct ff_stacks_walker *walker;
+    struct ff_stacks_walker *walker; /* NULL for a scout */
+    struct ff_stacks_scout *scout;
+    bool needs_walker; /* the scout has met what only the walker may decide */
     const struct ff_stacks_process *process;
     const struct ff_runtime *runtime; /* NULL unless one is attached */
     struct ff_runtime_walk walk;
@@ -57,6 +59,24 @@ static const struct ff_runtime *generator_of(struct ff_stacks_walker *walker,
     return table[row];
 }
 
+/* The same for a scout. It leaves the deciding to the walker, which sees the samples in order. */
+static const struct ff_runtime *known_generator(struct context *context,
+                                                const struct ff_owned_frame *frame)
+{
+    struct ff_stacks_scout *scout = context->scout;
+    const struct ff_stacks_module *module = frame->code->owner;
+    uint32_t row = ff_map_get(scout->generators, module->id, frame->code->start);
+    if (row != FF_NONE)
+        return scout->runtimes[row];
+    if (ff_map_get(&scout->unnamed, module->id, frame->address) != FF_NONE)
+        return NULL;
+    struct ff_symbol found[FF_MAX_INLINE_DEPTH];
+    context->needs_walker = ff_binary_lookup(module->binary, frame->address, found);
+    if (!context->needs_walker)
+        ff_map_put(&scout->unnamed, module->id, frame->address, 0);
+    return NULL;
+}
+
 enum ff_step ff_stacks_step_over(const struct ff_owned_frame *frame, const struct ff_arch *arch,
                                  uint32_t size)
 {
@@ -72,13 +92,16 @@ enum ff_step ff_stacks_step_over(const struct ff_owned_frame *frame, const struc
     return FF_STEP_DONE;
 }
 
-static enum ff_step step_generated(const struct context *context,
-                                   const struct ff_owned_frame *frame)
+static enum ff_step step_generated(struct context *context, const struct ff_owned_frame *frame)
 {
     const struct ff_arch *arch = context->walk.input->arch;
     /* Where calls push nothing, generated code that makes one keeps a frame record. */
-    const struct ff_runtime *runtime =
-        arch->call_pushes ? generator_of(context->walker, frame) : NULL;
+    const struct ff_runtime *runtime = NULL;
+    if (arch->call_pushes)
+        runtime =
+            context->scout ? known_generator(context, frame) : generator_of(context->walker, frame);
+    if (context->needs_walker)
+        return FF_STEP_FAILED;
     uint32_t size;
     if (runtime && runtime->jit_frame_size(frame->registers, &size))
         return ff_stacks_step_over(frame, arch, size);
@@ -177,6 +200,27 @@ bool ff_stacks_unwind(struct ff_stacks_walker *walker, struct ff_stacks_thread *
     own.context = &context;
     *result = ff_unwind(walker->unwinder, &own, walker->unwound, FF_MAX_UNWOUND);
     return !context.runtime || take_frames(&context, thread, result);
+}
+
+bool ff_stacks_scout_unwind(struct ff_stacks_scout *scout, const struct ff_stacks_process *process,
+                            const struct ff_raw_stack *stack, uint64_t *addresses,
+                            struct ff_unwind_result *result)
+{
+    /* What a jitdump says of an address depends on the time that the walker has reached. */
+    if (!scout->arch || !stack->registers || !stack->size || stack->narrow || process->jitdump)
+        return false;
+    struct ff_unwind_input input = {.arch = scout->arch,
+                                    .stack = stack->bytes,
+                                    .stack_size = stack->size,
+                                    .find_code = find_code,
+                                    .step_owned = step};
+    struct context context = {.scout = scout, .process = process, .walk.input = &input};
+    input.context = &context;
+    ff_registers_from_perf(&input.registers, input.arch, stack->register_mask, stack->registers);
+    if (!ff_register_known(&input.registers, FF_REG_PC) || !input.registers.value[FF_REG_PC])
+        return false;
+    *result = ff_unwind(scout->unwinder, &input, addresses, FF_MAX_UNWOUND);
+    return result->count && !context.needs_walker;
 }
 
 uint64_t ff_stacks_skipped_caller(struct ff_stacks_walker *walker,

@@ -14,7 +14,7 @@ enum tag { EXACT, RETURN, KERNEL, FOREIGN, DESCRIBED, TAG_COUNT };
 struct ff_stacks_cached_site {
     uint64_t address, stamp;
     uint32_t site;
-    uint32_t jit_epoch; /* or 0 outside JIT code */
+    uint32_t last_epoch; /* the last `jit_epoch` in which it holds */
 };
 
 /* A run of addresses, leaf first. */
@@ -58,8 +58,10 @@ void ff_stacks_walker_restart(struct ff_stacks_walker *walker)
 
 void ff_stacks_walker_free(struct ff_stacks_walker *walker)
 {
-    for (size_t i = 0; i < FF_STACKS_LANES; i++)
+    for (size_t i = 0; i < FF_STACKS_LANES; i++) {
         free_trace(&walker->lanes[i].trace);
+        free(walker->lanes[i].sites.items);
+    }
     free_trace(&walker->trace);
     if (walker->unwinder)
         ff_unwinder_free(walker->unwinder);
@@ -161,22 +163,51 @@ static uint32_t number_site(struct ff_stacks_walker *walker, struct ff_stacks_si
     return added ? id : FF_NONE;
 }
 
-static inline uint32_t site_of(struct ff_stacks_walker *walker,
-                               const struct ff_stacks_process *process, uint64_t address,
-                               enum tag tag, struct ff_stacks_batch *batch)
+static inline uint64_t stamp_of(const struct ff_stacks_walker *walker,
+                                const struct ff_stacks_process *process, enum tag tag)
 {
-    uint64_t stamp = (tag == KERNEL ? walker->kernel_stamp : process->stamp) * TAG_COUNT + tag;
-    struct ff_stacks_cached_site *cached =
-        &walker->cached[(ff_hash_pair(address, stamp) >> 32) % SITE_CACHE_SIZE];
-    if (cached->address != address || cached->stamp != stamp ||
-        (cached->jit_epoch && cached->jit_epoch != walker->jit_epoch)) {
-        struct ff_stacks_site site = site_at(walker, process, address, tag);
-        bool jit = site.module && site.module->type == FF_MODULE_JIT;
-        site.jit_address = jit && walker->offsets ? (uint32_t)address : 0;
-        *cached = (struct ff_stacks_cached_site){address, stamp, number_site(walker, site, batch),
-                                                 jit ? walker->jit_epoch : 0};
-    }
+    return (tag == KERNEL ? walker->kernel_stamp : process->stamp) * TAG_COUNT + tag;
+}
+
+static uint32_t cache_site(struct ff_stacks_walker *walker, const struct ff_stacks_process *process,
+                           uint64_t address, enum tag tag, struct ff_stacks_cached_site *cached,
+                           struct ff_stacks_batch *batch)
+{
+    struct ff_stacks_site site = site_at(walker, process, address, tag);
+    bool jit = site.module && site.module->type == FF_MODULE_JIT;
+    site.jit_address = jit && walker->offsets ? (uint32_t)address : 0;
+    *cached = (struct ff_stacks_cached_site){address, stamp_of(walker, process, tag),
+                                             number_site(walker, site, batch),
+                                             jit ? walker->jit_epoch : UINT32_MAX};
     return cached->site;
+}
+
+/* Fills in the sites of the walker's trace from `first` on. False if memory ran out. */
+static bool find_sites(struct ff_stacks_walker *walker, const struct ff_stacks_process *process,
+                       size_t first, uint32_t *sites, struct ff_stacks_batch *batch)
+{
+    const uint64_t *addresses = walker->trace.addresses.items;
+    const uint8_t *tags = walker->trace.tags.items;
+    size_t depth = walker->trace.addresses.count;
+    struct ff_stacks_cached_site *cache = walker->cached;
+    uint64_t stamps[TAG_COUNT];
+    for (enum tag tag = 0; tag < TAG_COUNT; tag++)
+        stamps[tag] = stamp_of(walker, process, tag);
+    /* At first `sites` has the places in the cache, so that the misses overlap. */
+    for (size_t i = first; i < depth; i++) {
+        sites[i] = (ff_hash_pair(addresses[i], stamps[tags[i]]) >> 32) % SITE_CACHE_SIZE;
+        ff_prefetch(&cache[sites[i]]);
+    }
+    for (size_t i = first; i < depth; i++) {
+        struct ff_stacks_cached_site *cached = &cache[sites[i]];
+        if (cached->address == addresses[i] && cached->stamp == stamps[tags[i]] &&
+            cached->last_epoch >= walker->jit_epoch)
+            sites[i] = cached->site;
+        else if ((sites[i] = cache_site(walker, process, addresses[i], tags[i], cached, batch)) ==
+                 FF_NONE)
+            return false;
+    }
+    return true;
 }
 
 /* Junk in a user chain can look like a marker, so the chain ends with its first user part. */
@@ -220,14 +251,24 @@ static void restore_caller(struct ff_stacks_walker *walker, const struct ff_stac
 }
 
 /* Replaces the user part and `fault`, unless the chain got further. */
-static bool unwind(struct ff_stacks_walker *walker, struct ff_stacks_thread *thread,
-                   const struct ff_raw_stack *stack, struct parts *parts,
-                   enum ff_stacks_fault *fault)
+static void take_unwound(struct ff_stacks_unwound unwound, struct parts *parts,
+                         enum ff_stacks_fault *fault)
 {
     static const enum ff_stacks_fault faults[] = {[FF_UNWIND_COMPLETE] = FF_FAULT_NONE,
                                                   [FF_UNWIND_TRUNCATED] = FF_FAULT_SHORT_COPY,
                                                   [FF_UNWIND_NO_RULE] = FF_FAULT_NO_RULE,
                                                   [FF_UNWIND_TOO_DEEP] = FF_FAULT_CUT};
+    struct ff_unwind_result result = unwound.result;
+    if (result.end == FF_UNWIND_COMPLETE || parts->described || result.count >= parts->user.count) {
+        parts->user = (struct part){unwound.addresses, result.count, 1, EXACT, EXACT};
+        *fault = faults[result.end];
+    }
+}
+
+static bool unwind(struct ff_stacks_walker *walker, struct ff_stacks_thread *thread,
+                   const struct ff_raw_stack *stack, struct parts *parts,
+                   enum ff_stacks_fault *fault)
+{
     if (!walker->unwinder)
         walker->unwinder = ff_unwinder_new();
     if (!walker->unwound)
@@ -257,12 +298,11 @@ static bool unwind(struct ff_stacks_walker *walker, struct ff_stacks_thread *thr
     if (!stack->narrow && !ff_stacks_unwind(walker, thread, stack, &input, &result))
         return false;
     walker->depth = result.depth;
-    bool followed = !stack->narrow && thread->process->attachment.runtime;
-    if (result.end == FF_UNWIND_COMPLETE || followed || result.count >= parts->user.count) {
-        parts->described = followed ? walker->described : NULL;
-        parts->user = (struct part){walker->unwound, result.count, 1, EXACT, EXACT};
-        *fault = stack->narrow ? FF_FAULT_NARROW : faults[result.end];
-    }
+    if (!stack->narrow && thread->process->attachment.runtime)
+        parts->described = walker->described;
+    take_unwound((struct ff_stacks_unwound){result, walker->unwound}, parts, fault);
+    if (stack->narrow && *fault == FF_FAULT_NO_RULE)
+        *fault = FF_FAULT_NARROW;
     return true;
 }
 
@@ -296,29 +336,31 @@ static bool send_trace(struct ff_stacks_walker *walker, const struct ff_stacks_t
     struct ff_stacks_trace trace = walker->trace;
     item.lane = (uint32_t)thread->identity.tid % FF_STACKS_LANES;
     struct ff_stacks_lane *lane = &walker->lanes[item.lane];
-    item.new_thread = lane->thread_stamp != thread->stamp;
-    uint32_t jit_epoch = walker->jit_epoch;
-    if (!item.new_thread && lane->space_stamp == process->stamp && lane->jit_epoch == jit_epoch &&
-        lane->kernel_stamp == walker->kernel_stamp)
-        item.kept = (uint32_t)shared_depth(&trace, &lane->trace);
-    item.added = (uint32_t)trace.addresses.count - item.kept;
-    if (!FF_RESERVE(batch->path, batch->path.count + item.added) ||
-        !FF_RESERVE(batch->items, batch->items.count + 1))
+    size_t depth = trace.addresses.count, known = 0;
+    if (lane->thread_stamp == thread->stamp && lane->space_stamp == process->stamp &&
+        lane->jit_epoch == walker->jit_epoch && lane->kernel_stamp == walker->kernel_stamp)
+        known = shared_depth(&trace, &lane->trace);
+    item.new_thread = lane->thread_stamp != thread->stamp || lane->cuts != walker->cuts;
+    item.kept = item.new_thread ? 0 : (uint32_t)known;
+    item.added = (uint32_t)depth - item.kept;
+    lane->thread_stamp = 0;
+    lane->jit_epoch = walker->jit_epoch;
+    if (!FF_RESERVE(lane->sites, depth + 1) ||
+        !FF_RESERVE(batch->path, batch->path.count + item.added + 1) ||
+        !FF_RESERVE(batch->items, batch->items.count + 1) ||
+        !find_sites(walker, process, known, lane->sites.items, batch) ||
+        (item.new_thread && !FF_PUSH(batch->threads, thread->identity)))
         return false;
-    for (size_t i = 0; i < item.added; i++) {
-        uint32_t site = site_of(walker, process, trace.addresses.items[item.kept + i],
-                                trace.tags.items[item.kept + i], batch);
-        if (site == FF_NONE)
-            return false;
-        batch->path.items[batch->path.count + i] = site;
-    }
-    if (item.new_thread && !FF_PUSH(batch->threads, thread->identity))
-        return false;
+    memcpy(batch->path.items + batch->path.count, lane->sites.items + item.kept,
+           item.added * sizeof *batch->path.items);
     batch->path.count += item.added;
     batch->items.items[batch->items.count++] = item;
     walker->trace = lane->trace;
-    *lane = (struct ff_stacks_lane){thread->stamp, process->stamp, walker->kernel_stamp, jit_epoch,
-                                    trace};
+    lane->trace = trace;
+    lane->thread_stamp = thread->stamp;
+    lane->space_stamp = process->stamp;
+    lane->kernel_stamp = walker->kernel_stamp;
+    lane->cuts = walker->cuts;
     return true;
 }
 
@@ -351,6 +393,8 @@ bool ff_stacks_walk(struct ff_stacks_walker *walker, struct ff_stacks_thread *th
                                     hints->calls.len / size, size / sizeof(uint64_t), EXACT, EXACT};
         parts.user.count = FF_MIN(parts.user.count, 1);
         fault = FF_FAULT_NONE;
+    } else if (hints->unwound) {
+        take_unwound(*hints->unwound, &parts, &fault);
     } else if (walker->arch && (stack->registers || stack->pc) &&
                !unwind(walker, thread, stack, &parts, &fault)) {
         return false;

@@ -5,6 +5,7 @@
 #include "stacks/batch.h"
 #include "stacks/languages.h"
 #include "stacks/recording.h"
+#include "unwind/unwind.h"
 
 enum { FF_MAX_UNWOUND = 1 << 14 };
 
@@ -12,6 +13,21 @@ enum { FF_MAX_UNWOUND = 1 << 14 };
 struct ff_stacks_trace {
     FF_ARRAY(uint64_t) addresses;
     FF_ARRAY(uint8_t) tags;
+};
+
+/* A user stack as ff_unwind() gave it. */
+struct ff_stacks_unwound {
+    struct ff_unwind_result result;
+    const uint64_t *addresses;
+};
+
+/* Unwinds recorded stacks ahead of the walker, on any thread. */
+struct ff_stacks_scout {
+    struct ff_unwinder *unwinder;
+    const struct ff_arch *arch;
+    const struct ff_runtime *const *runtimes;
+    const struct ff_map *generators; /* a copy of the walker's */
+    struct ff_map unnamed;           /* the addresses in JIT code that were found to have no name */
 };
 
 struct ff_stacks_walker {
@@ -41,10 +57,12 @@ struct ff_stacks_walker {
     uint64_t jit_time;
     uint64_t time;                     /* of the recorded sample */
     uint64_t walks[FF_LANGUAGE_COUNT]; /* by the language of the process */
+    uint64_t cuts;                     /* after each, a lane's next stack is sent whole */
     struct ff_stacks_lane {
-        uint64_t thread_stamp, space_stamp, kernel_stamp;
+        uint64_t thread_stamp, space_stamp, kernel_stamp, cuts;
         uint32_t jit_epoch;
         struct ff_stacks_trace trace;
+        FF_ARRAY(uint32_t) sites; /* of the trace */
     } lanes[FF_STACKS_LANES];
 };
 
@@ -59,6 +77,11 @@ bool ff_stacks_walk(struct ff_stacks_walker *walker, struct ff_stacks_thread *th
 bool ff_stacks_unwind(struct ff_stacks_walker *walker, struct ff_stacks_thread *thread,
                       const struct ff_raw_stack *stack, const struct ff_unwind_input *input,
                       struct ff_unwind_result *result);
+/* The same by a scout, with room for FF_MAX_UNWOUND addresses. False if only the walker can do it.
+ * The result holds for as long as the walker's `generators` are those of the scout. */
+bool ff_stacks_scout_unwind(struct ff_stacks_scout *scout, const struct ff_stacks_process *process,
+                            const struct ff_raw_stack *stack, uint64_t *addresses,
+                            struct ff_unwind_result *result);
 /* Unwinds a frame that has `size` bytes between SP and its return address. */
 enum ff_step ff_stacks_step_over(const struct ff_owned_frame *frame, const struct ff_arch *arch,
                                  uint32_t size);

@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 
+#include "base/parallel.h"
 #include "symbols/code.h"
 #include "symbols/frame_info.h"
 #include "symbols/jitdump/jitdump.h"
@@ -141,14 +142,9 @@ static void derive_rule(struct ff_rules *rules, const struct ff_arch *arch,
     }
 }
 
-const struct ff_rule *ff_rules_learn(struct ff_rules *rules, const struct ff_arch *arch,
-                                     struct ff_binary *binary, uint64_t place)
+static void work_out(struct ff_rules *rules, const struct ff_arch *arch, struct ff_binary *binary,
+                     uint64_t place, struct ff_rule *rule)
 {
-    static const struct ff_rule none = {.kind = FF_RULE_NONE};
-    if (!FF_RESERVE(rules->rules, rules->rules.count + 1))
-        return &none;
-    /* memset() also clears the padding, which is hashed with the rest. */
-    struct ff_rule *rule = memset(&rules->rules.items[rules->rules.count], 0, sizeof *rule);
     uint64_t within = place & ~(INFERRED | INTERRUPTED);
     if (place & INFERRED)
         ff_look_ahead(arch, binary, within, place & INTERRUPTED, rule);
@@ -160,7 +156,27 @@ const struct ff_rule *ff_rules_learn(struct ff_rules *rules, const struct ff_arc
     /* It matters only for a leaf, whose place, unlike a caller's, is an instruction's start. */
     if (!arch->call_pushes && rule->return_below && within % arch->longest_call == 0)
         rule->sets_fp_soon = ff_sets_fp_soon(arch, binary, within);
-    struct ff_digest content = ff_digest(rule, sizeof *rule);
+}
+
+/* `rule` is one of the source's, and becomes one of `rules`. */
+static void copy_general(struct ff_rules *rules, struct ff_rule *rule)
+{
+    struct ff_general_rule general = rules->source->general.items[rule->general];
+    const Dwarf_Op *ops = rules->source->ops.items;
+    general.cfa = keep_ops(rules, ops + general.cfa.first, general.cfa.count);
+    for (struct ff_ops *run = general.registers; run < general.registers + FF_REG_COUNT; run++)
+        *run = keep_ops(rules, ops + run->first, run->count);
+    rule->general = (uint32_t)rules->general.count;
+    if (!general.cfa.count || !FF_PUSH(rules->general, general))
+        rule->kind = FF_RULE_NONE;
+}
+
+/* Keeps the rule that lies past the last one, unless there is an equal one. */
+static const struct ff_rule *keep_rule(struct ff_rules *rules, struct ff_binary *binary,
+                                       uint64_t place)
+{
+    struct ff_digest content =
+        ff_digest(&rules->rules.items[rules->rules.count], sizeof *rules->rules.items);
     uint32_t id = ff_map_get(&rules->by_content, content.low, content.high);
     if (id == FF_NONE) {
         id = (uint32_t)rules->rules.count++;
@@ -168,6 +184,42 @@ const struct ff_rule *ff_rules_learn(struct ff_rules *rules, const struct ff_arc
     }
     ff_map_put(&rules->by_place, (uintptr_t)binary, place, id);
     return &rules->rules.items[id];
+}
+
+/* memset() also clears the padding, which is hashed with the rest. NULL if memory ran out. */
+static struct ff_rule *blank_rule(struct ff_rules *rules)
+{
+    return FF_RESERVE(rules->rules, rules->rules.count + 1)
+               ? memset(&rules->rules.items[rules->rules.count], 0, sizeof *rules->rules.items)
+               : NULL;
+}
+
+static void copy_from_source(struct ff_rules *rules, const struct ff_arch *arch,
+                             struct ff_binary *binary, uint64_t place, struct ff_rule *rule)
+{
+    struct ff_rules *source = rules->source;
+    ff_lock_soon(&source->lock);
+    uint32_t id = ff_map_get(&source->by_place, (uintptr_t)binary, place);
+    struct ff_rule *blank = id == FF_NONE ? blank_rule(source) : NULL;
+    if (blank)
+        work_out(source, arch, binary, place, blank);
+    if (blank || id != FF_NONE)
+        memcpy(rule, blank ? keep_rule(source, binary, place) : &source->rules.items[id],
+               sizeof *rule);
+    if (rule->kind == FF_RULE_GENERAL)
+        copy_general(rules, rule);
+    pthread_mutex_unlock(&source->lock);
+}
+
+const struct ff_rule *ff_rules_learn(struct ff_rules *rules, const struct ff_arch *arch,
+                                     struct ff_binary *binary, uint64_t place)
+{
+    static const struct ff_rule none = {.kind = FF_RULE_NONE};
+    struct ff_rule *rule = blank_rule(rules);
+    if (!rule)
+        return &none;
+    (rules->source ? copy_from_source : work_out)(rules, arch, binary, place, rule);
+    return keep_rule(rules, binary, place);
 }
 
 const struct ff_rule *ff_rules_infer(struct ff_rules *rules, const struct ff_arch *arch,

@@ -4,6 +4,7 @@
 #define FF_UNWIND_RULES_H
 
 #include <elfutils/libdw.h>
+#include <pthread.h>
 
 #include "base/hash.h"
 #include "unwind/unwind.h"
@@ -51,6 +52,8 @@ struct ff_rules {
     FF_ARRAY(struct ff_rule) rules;
     FF_ARRAY(struct ff_general_rule) general;
     FF_ARRAY(Dwarf_Op) ops;
+    struct ff_rules *source; /* if set, new rules are copied from it, under its lock */
+    pthread_mutex_t lock;
 };
 
 const struct ff_rule *ff_rules_learn(struct ff_rules *rules, const struct ff_arch *arch,

@@ -26,7 +26,16 @@ struct walk {
 
 struct ff_unwinder *ff_unwinder_new(void)
 {
-    return calloc(1, sizeof(struct ff_unwinder));
+    return ff_unwinder_new_sharing(NULL);
+}
+
+struct ff_unwinder *ff_unwinder_new_sharing(struct ff_unwinder *source)
+{
+    struct ff_unwinder *unwinder = malloc(sizeof *unwinder);
+    if (unwinder)
+        unwinder->rules = (struct ff_rules){.source = source ? &source->rules : NULL,
+                                            .lock = PTHREAD_MUTEX_INITIALIZER};
+    return unwinder;
 }
 
 void ff_unwinder_free(struct ff_unwinder *unwinder)

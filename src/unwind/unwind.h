@@ -63,6 +63,10 @@ struct ff_unwind_result {
 /* Holds the rules met so far, so each thread needs its own. It serves any number of processes, but
  * one store. NULL if memory ran out. */
 struct ff_unwinder *ff_unwinder_new(void);
+/* One that gets its rules from `source`, so that several threads work out each only once. The
+ * source must outlive it, and be used for nothing else. */
+struct ff_unwinder *ff_unwinder_new_sharing(struct ff_unwinder *source);
+/* Accepts NULL. */
 void ff_unwinder_free(struct ff_unwinder *unwinder);
 
 /* Fills in `addresses`, innermost first, starting with PC. They are ready to be looked up: a return

@@ -10,8 +10,9 @@
 #include "os/mapping.h"
 
 enum { STRETCH = 512 << 10, MAX_RECORD = 64 << 10 };
-/* More readers than this would outrun the thread that takes the records. */
-enum { MAX_HELPERS = 3 };
+/* More readers than these would outrun the thread that takes the records. Most bytes of a mapped
+ * file never reach that thread. */
+enum { FEW_HELPERS = 3, MAX_HELPERS = 7 };
 /* How many blocks may be read ahead. Those of a mapped file are small, and soon used up. */
 enum { FEW_AHEAD = 8, MAX_AHEAD = 24 };
 /* A mapped file leaves memory again in steps of this size. */
@@ -177,7 +178,7 @@ static void read_block(struct ff_perf_data_blocks *self, uint64_t start)
     struct ff_perf_data_block *block = self->spare;
     if (block)
         self->spare = block->next;
-    uint64_t dropped = self->dropped, unused = self->released - dropped;
+    uint64_t dropped = self->dropped, unused = self->released - FF_MIN(dropped, self->released);
     unused = self->mapping ? unused - unused % DROPPED_TOGETHER : 0;
     self->dropped += unused;
     pthread_mutex_unlock(&self->lock);
@@ -226,7 +227,8 @@ struct ff_perf_data_blocks *ff_perf_data_blocks_open(const struct ff_perf_data_f
         self->mapping = ff_file_mapping_open(file->fd, end);
     }
     self->ahead = self->mapping ? MAX_AHEAD : FEW_AHEAD;
-    unsigned wanted = self->count > FEW_AHEAD ? FF_MIN(threads - 1, MAX_HELPERS) : 0;
+    unsigned useful = self->mapping ? MAX_HELPERS : FEW_HELPERS;
+    unsigned wanted = self->count > FEW_AHEAD ? FF_MIN(threads - 1, useful) : 0;
     while (self->helper_count < wanted &&
            pthread_create(&self->helpers[self->helper_count], NULL, help, self) == 0)
         self->helper_count++;
@@ -268,7 +270,7 @@ struct ff_perf_data_block *ff_perf_data_blocks_next(struct ff_perf_data_blocks *
     return block;
 }
 
-void ff_perf_data_blocks_release(struct ff_perf_data_blocks *self, uint64_t time)
+void ff_perf_data_blocks_release(struct ff_perf_data_blocks *self, uint64_t time, const char *stack)
 {
     if (self->held_count < 2)
         return;
@@ -285,6 +287,9 @@ void ff_perf_data_blocks_release(struct ff_perf_data_blocks *self, uint64_t time
         self->spare = block;
         self->held_count--;
     }
+    if (stack)
+        self->released =
+            FF_MIN(self->released, (uint64_t)(stack - ff_file_mapping_bytes(self->mapping)));
     pthread_mutex_unlock(&self->lock);
 }
 

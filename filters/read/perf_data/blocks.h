@@ -45,8 +45,10 @@ struct ff_perf_data_blocks *ff_perf_data_blocks_open(const struct ff_perf_data_f
 /* Call it only while the block before is sound and ends before `end`. The result lasts until a
  * release of a time after its `newest`. NULL if memory ran out. */
 struct ff_perf_data_block *ff_perf_data_blocks_next(struct ff_perf_data_blocks *blocks);
-/* Says that no record before `time` is needed any more, unless it is in the latest block. */
-void ff_perf_data_blocks_release(struct ff_perf_data_blocks *blocks, uint64_t time);
+/* Says that no record before `time` is needed any more, unless it is in the latest block. Stacks
+ * in the mapped file are still needed from `stack` on, which may be NULL. */
+void ff_perf_data_blocks_release(struct ff_perf_data_blocks *blocks, uint64_t time,
+                                 const char *stack);
 /* The file as mapped, where samples' stacks are left; or empty. It lasts until the close. */
 struct ff_span ff_perf_data_blocks_mapped(const struct ff_perf_data_blocks *blocks);
 /* Whether a part of that has turned to zeros, because the file shrank. */

@@ -52,7 +52,8 @@ static void release_blocks(struct reader *reader)
     const struct ff_perf_order *order = &reader->order;
     if (reader->blocks)
         ff_perf_data_blocks_release(reader->blocks,
-                                    order->queue.count ? order->queue.items[0].time : UINT64_MAX);
+                                    order->queue.count ? order->queue.items[0].time : UINT64_MAX,
+                                    ff_stacks_lowest_lent(reader->stacks));
 }
 
 static void end_round(struct reader *reader)
@@ -288,6 +289,7 @@ static bool read_input(struct reader *reader)
 /* It takes a while, so it is best done while the last samples are being added. */
 static void close_blocks(struct reader *reader)
 {
+    ff_stacks_catch_up(reader->stacks);
     reader->file.shrank |= reader->blocks && ff_perf_data_blocks_lost(reader->blocks);
     ff_perf_use_file(reader->session, FF_SPAN(""));
     ff_perf_data_blocks_close(reader->blocks);
