@@ -62,7 +62,7 @@ static struct part *part_at(struct ff_stacks_queue *queue, size_t number)
 
 static void prefetch_stack(const struct ff_raw_stack *stack)
 {
-    enum { CACHE_LINE = 64, PREFETCHED = 4096 };
+    enum { CACHE_LINE = 64, PREFETCHED = 1024 };
     for (size_t at = 0; at < FF_MIN(stack->size, PREFETCHED); at += CACHE_LINE)
         ff_prefetch((const char *)stack->bytes + at);
 }

@@ -8,8 +8,23 @@
 
 #define SP_AND_PC (FF_REG_BIT(FF_REG_SP) | FF_REG_BIT(FF_REG_PC))
 
+/* A frame that an earlier walk met, and the part of its plain rule that concerns SP, FP and PC. */
+struct quick_rule {
+    const struct ff_binary *binary;
+    uint64_t place;
+    int32_t cfa_offset;
+    uint16_t fp_below;
+    uint16_t return_below;
+    bool from_sp;
+};
+
+enum { QUICK_RULES = 2048 };
+
 struct ff_unwinder {
     struct ff_rules rules;
+    /* By SP, since a thread's callers seldom change from one sample to the next. A rule can then be
+     * fetched before its return address has been, and the reads from the stack overlap. */
+    struct quick_rule quick[QUICK_RULES];
 };
 
 struct walk {
@@ -31,7 +46,7 @@ struct ff_unwinder *ff_unwinder_new(void)
 
 struct ff_unwinder *ff_unwinder_new_sharing(struct ff_unwinder *source)
 {
-    struct ff_unwinder *unwinder = malloc(sizeof *unwinder);
+    struct ff_unwinder *unwinder = calloc(1, sizeof *unwinder);
     if (unwinder)
         unwinder->rules = (struct ff_rules){.source = source ? &source->rules : NULL,
                                             .lock = PTHREAD_MUTEX_INITIALIZER};
@@ -347,6 +362,26 @@ static struct ff_unwind_result ended(struct ff_unwind_result result, enum ff_unw
     return result;
 }
 
+static struct quick_rule *quick_rule_at(struct ff_unwinder *unwinder, uint64_t sp)
+{
+    enum { ALIGNMENT = 16, STACK_BITS = 23, STACKS_APART = 389 };
+    return &unwinder->quick[(sp / ALIGNMENT + (sp >> STACK_BITS) * STACKS_APART) % QUICK_RULES];
+}
+
+/* False if the rule needs more registers, or is not a plain one. */
+static bool make_quick(struct quick_rule *quick, const struct ff_rule *rule,
+                       const struct ff_arch *arch, const struct ff_binary *binary, uint64_t place)
+{
+    unsigned return_below = rule->return_below ? rule->return_below : arch->call_pushes;
+    bool from_sp = rule->cfa_register == FF_REG_SP;
+    if (rule->kind != FF_RULE_PLAIN || !return_below ||
+        (!from_sp && rule->cfa_register != FF_REG_FP))
+        return false;
+    *quick = (struct quick_rule){
+        binary, place, rule->cfa_offset, rule->fp_below, (uint16_t)return_below, from_sp};
+    return true;
+}
+
 /* Most callers' frames need no registers but SP, FP and PC, and leaving the others out is several
  * times as fast. This finishes such a walk as step_plain() would, or is false and has changed only
  * addresses past the result's count. */
@@ -370,17 +405,20 @@ static bool finish_quickly(struct ff_unwinder *unwinder, const struct ff_unwind_
             return false;
         addresses[count++] = address;
         depth = sp - stack.start;
-        const struct ff_rule *rule = rule_at(unwinder, arch, &code, address, false, false);
-        if (rule->kind == FF_RULE_OUTERMOST)
-            break;
-        bool from_sp = rule->cfa_register == FF_REG_SP;
-        unsigned return_below = rule->return_below ? rule->return_below : arch->call_pushes;
-        uint64_t cfa = (from_sp ? sp : fp) + (uint64_t)(int64_t)rule->cfa_offset;
-        if (rule->kind != FF_RULE_PLAIN || !return_below || cfa <= sp ||
-            !(from_sp || (rule->cfa_register == FF_REG_FP && knows_fp)))
+        uint64_t place = address - code.start + code.offset;
+        struct quick_rule *rule = quick_rule_at(unwinder, sp);
+        if (rule->place != place || rule->binary != code.binary) {
+            const struct ff_rule *whole = ff_rules_find(&unwinder->rules, arch, code.binary, place);
+            if (whole->kind == FF_RULE_OUTERMOST)
+                break;
+            if (!make_quick(rule, whole, arch, code.binary, place))
+                return false;
+        }
+        uint64_t cfa = (rule->from_sp ? sp : fp) + (uint64_t)(int64_t)rule->cfa_offset;
+        if (cfa <= sp || !(rule->from_sp || knows_fp))
             return false;
         stack.overrun = false;
-        if (!ff_stack_read(&stack, cfa - return_below, FF_ARCH_WORD, &pc)) {
+        if (!ff_stack_read(&stack, cfa - rule->return_below, FF_ARCH_WORD, &pc)) {
             end = stack.overrun ? FF_UNWIND_TRUNCATED : FF_UNWIND_NO_RULE;
             break;
         }

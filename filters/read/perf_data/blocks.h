@@ -2,6 +2,7 @@
 #ifndef FF_READ_PERF_DATA_BLOCKS_H
 #define FF_READ_PERF_DATA_BLOCKS_H
 
+#include "base/array.h"
 #include "filters/read/perf_data/file.h"
 #include "perf/records.h"
 
@@ -18,6 +19,15 @@ static inline uint64_t ff_perf_tail_size(const struct ff_perf_record *record)
 {
     bool has_tail = record->type == FF_PERF_RECORD_TRACING_DATA && record->size >= 12;
     return has_tail ? *(const ff_perf_u32 *)(record + 1) : 0;
+}
+
+/* Only a record says where the next one is, so going through them would wait for each in turn. This
+ * starts to load as many bytes as the record has, some way ahead. */
+static inline void ff_perf_data_prefetch(const struct ff_perf_record *record)
+{
+    enum { CACHE_LINE = 64, AHEAD = 2048, MAX_SIZE = 1024 };
+    for (size_t at = 0; at < FF_MIN(record->size, MAX_SIZE); at += CACHE_LINE)
+        ff_prefetch((const char *)record + AHEAD + at);
 }
 
 enum ff_perf_data_state { FF_PERF_DATA_SOUND, FF_PERF_DATA_CUT, FF_PERF_DATA_DAMAGED };

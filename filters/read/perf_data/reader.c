@@ -190,6 +190,7 @@ static bool take_block(struct reader *reader, struct ff_perf_data_block *block)
     reader->block = block;
     for (struct ff_span rest = block->records; rest.len;) {
         const struct ff_perf_record *record = (const void *)rest.ptr;
+        ff_perf_data_prefetch(record);
         if (!take_any(reader, record))
             return false;
         if (reader->state)

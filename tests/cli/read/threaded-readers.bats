@@ -158,3 +158,16 @@ many_samples() {
     alike merge ./*.pb.gz
     alike diff 1.folded 2.folded --to folded
 }
+
+# A pipe is walked one sample at a time, so it shows what the threads must give.
+@test "stacks are unwound and built on several threads while processes come and go" {
+    need perf
+    cc -O1 -g -pthread -fomit-frame-pointer -o bare "$ROOT/tests/programs/perf-data/work.c" -ldl
+    perf record -q -N --no-bpf-event -m 2M -e cpu-clock:u -F 9999 --call-graph dwarf,2048 -o - -- \
+        sh -c './bare calls threads; ./bare calls' >perf.data 2>/dev/null ||
+        skip "perf may not record here"
+    flamefold convert --to pprof -j 1 <(cat perf.data) | flamefold fold --addrs >piped
+    grep -q ';main;calls;leaf' piped
+    alike convert perf.data --to pprof
+    flamefold fold --addrs four | cmp - piped
+}
