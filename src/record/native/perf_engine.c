@@ -14,10 +14,14 @@
 /* A command line can be read only while its process lives, and brief programs come in bursts. */
 #define READ_IN_A_BURST (2 * FF_MILLISECOND)
 #define BURST (250 * FF_MILLISECOND)
+/* Always on, most of the recorder's time goes into waking, and only news of processes is urgent. */
+#define LATEST_QUIET_READ FF_SECOND
 #define SCAN_FOR_BLOCKED (100 * FF_MILLISECOND)
 enum {
     DEFAULT_HERTZ = 999,
     PERIODS_IN_A_READ = 25,
+    /* So long after the last such news, a read may be put off by 1/N of that. */
+    QUIET_SHARE = 10,
     /* Reading the threads' CPU clocks may use at most 1/N of the elapsed time. */
     CLOCK_SHARE = 500,
 };
@@ -35,6 +39,7 @@ struct state {
     struct ff_short_copies copies;
     int64_t next_clocks;
     int64_t burst_ends;
+    int64_t last_news; /* when a process was last found to have started */
     bool root_set_apart; /* the command's first thread, since the last read */
     pid_t amid_exec;     /* its arguments may not have been in place at the last read */
 };
@@ -93,6 +98,7 @@ static bool start(struct ff_recording *recording, struct ff_error *err)
     if (!ff_perf_events_open(&state->events, &state->native, err))
         return false;
     ff_native_start(&state->native);
+    state->last_news = ff_now(CLOCK_MONOTONIC);
     return ff_profile_ok(&recording->profile, err);
 }
 
@@ -304,9 +310,10 @@ static void read_command_lines(struct state *state)
             continue;
         if (!ff_command_lines_read(&recording->command_lines, task.pid) && is_exec(record))
             state->amid_exec = task.pid;
-        /* On a whole machine the bursts might never end. */
-        if (is_exec(record) && recording->pid)
-            state->burst_ends = ff_now(CLOCK_MONOTONIC) + BURST;
+        state->last_news = ff_now(CLOCK_MONOTONIC);
+        /* On a whole machine the bursts might never end. The command itself is none. */
+        if (is_exec(record) && recording->pid && task.pid != recording->pid)
+            state->burst_ends = state->last_news + BURST;
     }
 }
 
@@ -371,6 +378,12 @@ static int64_t time_between_reads(const struct state *state, int64_t now)
     const struct ff_native *native = &state->native;
     int64_t wait = FF_MAX(SOONEST_READ, FF_MIN(PERIODS_IN_A_READ * native->period, LATEST_READ));
     bool thrifty = native->recording->options.interval && wait == LATEST_READ;
+    int64_t quiet = now - state->last_news;
+    if (thrifty)
+        wait = FF_MIN(FF_MAX(wait, quiet / QUIET_SHARE), LATEST_QUIET_READ);
+    /* A command that starts others mostly does so at once. */
+    if (native->recording->launch)
+        wait = FF_MIN(wait, FF_MAX(READ_IN_A_BURST, quiet / 2));
     int64_t allowed =
         thrifty ? ff_stacks_thrifty_delay(native->stacks) : ff_stacks_max_delay(native->stacks);
     /* However urgent samples are, most reads should find one. */
