@@ -9,7 +9,7 @@
 
 enum { MAX_SHEBANG = 256 }; /* the kernel reads no more */
 
-bool ff_program_of_process(struct ff_program *program, pid_t pid)
+bool ff_program_path_of_process(struct ff_program *program, pid_t pid)
 {
     char path[PATH_MAX];
     ssize_t len = readlink(ff_process_path(pid, "exe").text, path, sizeof path);
@@ -18,8 +18,14 @@ bool ff_program_of_process(struct ff_program *program, pid_t pid)
     struct ff_span name = {path, (size_t)len};
     ff_span_eat_end(&name, " (deleted)");
     ff_buf_span(&program->path, name);
+    return true;
+}
+
+bool ff_program_of_process(struct ff_program *program, pid_t pid)
+{
     /* In this order, arguments prove that the environment was read before the process exited. */
-    return ff_read_small_file(&program->environment, "/proc/%d/environ", pid) &&
+    return ff_program_path_of_process(program, pid) &&
+           ff_read_small_file(&program->environment, "/proc/%d/environ", pid) &&
            ff_read_small_file(&program->arguments, "/proc/%d/cmdline", pid) &&
            program->arguments.len;
 }

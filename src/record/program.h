@@ -13,6 +13,8 @@ struct ff_program {
 
 /* False if the process is gone or hidden from us. */
 bool ff_program_of_process(struct ff_program *program, pid_t pid);
+/* The quick, first part of that. */
+bool ff_program_path_of_process(struct ff_program *program, pid_t pid);
 /* For a script this is the interpreter of its #! line, with that line's arguments. */
 bool ff_program_of_command(struct ff_program *program, const struct ff_launch *launch);
 void ff_program_free(struct ff_program *program);

@@ -98,26 +98,44 @@ bool ff_interrupt_let_go(pid_t tid, pid_t child)
     return gone;
 }
 
-static enum ff_interruption seize(struct ff_task *task, pid_t child, struct ff_snapshot *snapshot)
+static enum ff_interruption seize(pid_t tid, pid_t child, bool (*work)(void *), void *context)
 {
-    if (ptrace(PTRACE_SEIZE, task->tid, NULL, NULL) != 0)
+    if (ptrace(PTRACE_SEIZE, tid, NULL, NULL) != 0)
         return errno == EPERM ? FF_INTERRUPT_DENIED : FF_INTERRUPT_MISSED;
     int status = 0;
-    if (stop(task->tid, child, &status) != STOPPED)
+    if (stop(tid, child, &status) != STOPPED)
         return FF_INTERRUPT_GONE;
+    bool done = work(context);
+    if (!detach(tid, status))
+        return FF_INTERRUPT_GONE;
+    return done ? FF_INTERRUPT_TAKEN : FF_INTERRUPT_MISSED;
+}
+
+enum ff_interruption ff_interrupt_for(pid_t tid, pid_t child, bool (*work)(void *), void *context)
+{
+    sigset_t old;
+    hold_signals(&old);
+    enum ff_interruption result = seize(tid, child, work, context);
+    pthread_sigmask(SIG_SETMASK, &old, NULL);
+    return result;
+}
+
+struct request {
+    struct ff_task *task;
+    struct ff_snapshot *snapshot;
+};
+
+static bool take_snapshot(void *context)
+{
+    struct ff_task *task = ((struct request *)context)->task;
+    struct ff_snapshot *snapshot = ((struct request *)context)->snapshot;
     snapshot->own_time = ff_now(CLOCK_THREAD_CPUTIME_ID);
     bool taken = copy_thread(task, snapshot);
     snapshot->stack.captured = taken && ff_stacks_capture(snapshot->stacks, task->pid, task->tid);
-    if (!detach(task->tid, status))
-        return FF_INTERRUPT_GONE;
-    return taken ? FF_INTERRUPT_TAKEN : FF_INTERRUPT_MISSED;
+    return taken;
 }
 
 enum ff_interruption ff_interrupt(struct ff_task *task, pid_t child, struct ff_snapshot *snapshot)
 {
-    sigset_t old;
-    hold_signals(&old);
-    enum ff_interruption result = seize(task, child, snapshot);
-    pthread_sigmask(SIG_SETMASK, &old, NULL);
-    return result;
+    return ff_interrupt_for(task->tid, child, take_snapshot, &(struct request){task, snapshot});
 }

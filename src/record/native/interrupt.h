@@ -26,9 +26,11 @@ enum ff_interruption {
     FF_INTERRUPT_GONE,
 };
 
-/* `child` is a process whose exit status is not ours to take, or 0. Both must be called on one
+/* `child` is a process whose exit status is not ours to take, or 0. All must be called on one
  * thread throughout. */
 enum ff_interruption ff_interrupt(struct ff_task *task, pid_t child, struct ff_snapshot *snapshot);
+/* Calls `work` instead while the thread is stopped. If that returns false, it was MISSED. */
+enum ff_interruption ff_interrupt_for(pid_t tid, pid_t child, bool (*work)(void *), void *context);
 bool ff_interrupt_let_go(pid_t tid, pid_t child);
 
 #endif

@@ -160,6 +160,7 @@ void ff_native_release(struct ff_native *native)
         ff_runtimes_release(&native->runtimes, native->recording);
     }
     ff_tasks_free(&native->tasks);
+    ff_map_free(&native->warm);
     ff_buf_free(&native->cgroup);
     ff_buf_free(&native->text);
     free(native->stack);

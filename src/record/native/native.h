@@ -27,6 +27,7 @@ struct ff_native {
     bool tracked;                   /* perf records tell of mappings and names as they change */
     bool samples_kernel;
     bool expects_stops; /* the target is a Python, whose time is sampled by stopping it */
+    struct ff_map warm; /* by a hash of the path: the interpreters whose symbols are loaded */
     int64_t next_scan;
     int64_t start_time, stop_time; /* on CLOCK_MONOTONIC; 0 until ff_native_note_time() sets them */
     int64_t
@@ -47,8 +48,10 @@ struct ff_native {
 /* Makes the stack set and prepares the runtimes. `hertz` is the rate to use without -F. */
 bool ff_native_prepare(struct ff_native *native, struct ff_recording *recording, long hertz,
                        struct ff_error *err);
-/* The last part of that. `program` is the target's, or zeroed. */
+/* The last part of that. `program` is the target's, or zeroed; or one that a command starts. */
 void ff_native_warm_up(struct ff_native *native, struct ff_program *program);
+/* Whether that has been done for the program, or for another process of the same file. */
+bool ff_native_is_warm(const struct ff_native *native, const struct ff_program *program);
 /* Learns the processes and threads that are there at the start. */
 void ff_native_start(struct ff_native *native);
 /* These two serve the engine functions of the same names. */

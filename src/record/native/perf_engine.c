@@ -39,7 +39,7 @@ struct state {
     struct ff_short_copies copies;
     int64_t next_clocks;
     int64_t burst_ends;
-    int64_t last_news; /* when a process was last found to have started */
+    int64_t last_news;   /* when a process was last found to have started */
     bool root_set_apart; /* the command's first thread, since the last read */
     pid_t amid_exec;     /* its arguments may not have been in place at the last read */
 };
@@ -293,7 +293,7 @@ static bool is_exec(const struct ff_perf_record *record)
 }
 
 /* This goes ahead of the samples, which may wait for a large file's symbols. */
-static void read_command_lines(struct state *state)
+static void meet_new_processes(struct state *state)
 {
     struct ff_recording *recording = state->native.recording;
     if (state->amid_exec)
@@ -310,6 +310,8 @@ static void read_command_lines(struct state *state)
             continue;
         if (!ff_command_lines_read(&recording->command_lines, task.pid) && is_exec(record))
             state->amid_exec = task.pid;
+        if (is_exec(record))
+            ff_stops_note_exec(&state->stops, task.pid);
         state->last_news = ff_now(CLOCK_MONOTONIC);
         /* On a whole machine the bursts might never end. The command itself is none. */
         if (is_exec(record) && recording->pid && task.pid != recording->pid)
@@ -342,7 +344,7 @@ static void read_records(struct state *state)
         return;
     if (state->batch.overflowed)
         state->stall = state->batch.stall;
-    read_command_lines(state);
+    meet_new_processes(state);
     if (!state->batch.len)
         return;
     ff_native_refresh(&state->native);

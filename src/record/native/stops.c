@@ -50,6 +50,15 @@ void ff_stops_end(struct ff_stops *stops)
     stops->held = (ff_pids){0};
 }
 
+static void let_go_of_gone(struct ff_stops *stops, pid_t pid, pid_t tid)
+{
+    ff_profile_allocated(&stops->native->recording->profile,
+                         FF_PUSH(stops->held, tid) && FF_PUSH(stops->held, pid));
+    /* Reap traced threads first: an exec waits for that, and our next attach would wait for the
+     * exec. */
+    ff_stops_let_go(stops);
+}
+
 static void explain_denial(struct ff_stops *stops, const struct ff_task *task)
 {
     struct ff_proc_status status;
@@ -94,13 +103,8 @@ static enum ff_interruption sample(struct ff_stops *stops, struct ff_task *task,
     stops->is_prompt = true;
     int64_t started = ff_now(CLOCK_MONOTONIC);
     enum ff_interruption result = ff_interrupt(task, child_of(stops), &snapshot);
-    if (result == FF_INTERRUPT_GONE) {
-        ff_profile_allocated(&native->recording->profile,
-                             FF_PUSH(stops->held, task->tid) && FF_PUSH(stops->held, task->pid));
-        /* Reap traced threads first: an exec waits for that, and our next attach would wait for the
-         * exec. */
-        ff_stops_let_go(stops);
-    }
+    if (result == FF_INTERRUPT_GONE)
+        let_go_of_gone(stops, task->pid, task->tid);
     if (result == FF_INTERRUPT_DENIED)
         explain_denial(stops, task);
     if (result != FF_INTERRUPT_TAKEN)
@@ -148,6 +152,32 @@ void ff_stops_note_birth(struct ff_stops *stops, struct ff_task *thread, int64_t
     if (ff_native_wants_on_cpu(native) && ff_now(CLOCK_MONOTONIC) - time < HELD_UP &&
         ff_stacks_needs_stops(native->stacks, thread->pid))
         begin_at(stops, thread, time, 0);
+}
+
+struct newcomer {
+    struct ff_native *native;
+    struct ff_program program;
+};
+
+static bool warm_up(void *context)
+{
+    struct newcomer *newcomer = context;
+    ff_native_warm_up(newcomer->native, &newcomer->program);
+    return true;
+}
+
+void ff_stops_note_exec(struct ff_stops *stops, pid_t pid)
+{
+    struct ff_native *native = stops->native;
+    if (!native->recording->launch || native->recording->stopped ||
+        ff_recording_other_event(native->recording, "cpu"))
+        return;
+    struct newcomer newcomer = {.native = native};
+    if (ff_program_path_of_process(&newcomer.program, pid) &&
+        ff_program_is_python(&newcomer.program) && !ff_native_is_warm(native, &newcomer.program) &&
+        ff_interrupt_for(pid, child_of(stops), warm_up, &newcomer) == FF_INTERRUPT_GONE)
+        let_go_of_gone(stops, pid, pid);
+    ff_program_free(&newcomer.program);
 }
 
 static void charge_missed(struct ff_stops *stops, struct ff_task *task)
@@ -251,6 +281,8 @@ static void run_round_if_due(struct ff_stops *stops)
 
 int64_t ff_stops_poll(struct ff_stops *stops)
 {
+    if (stops->held.count && !stops->next_round)
+        ff_stops_let_go(stops);
     if (stops->next_round || stops->native->expects_stops)
         watch_more(stops);
     run_round_if_due(stops);

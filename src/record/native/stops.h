@@ -33,6 +33,10 @@ void ff_stops_end(struct ff_stops *stops);
 /* A brief thread ends before its first CPU sample, so one that starts at `time` is stopped from
  * then. */
 void ff_stops_note_birth(struct ff_stops *stops, struct ff_task *thread, int64_t time);
+/* Call it when a process has called exec. If a command has started a Python whose symbols are not
+ * loaded, that waits for them, as it would have if it were the command. Stops cannot be made
+ * meanwhile, and a short script would be over. */
+void ff_stops_note_exec(struct ff_stops *stops, pid_t pid);
 /* Notes a sample that the thread had at `time`, and returns the time that it stands for: 0 if stops
  * do that instead. */
 int64_t ff_stops_weigh(struct ff_stops *stops, struct ff_task *task, int64_t time);

@@ -73,20 +73,14 @@ static void load_interpreter(struct ff_native *native, const char *program, cons
     ff_buf_free(&path);
 }
 
-/* A JDK's tools are told by the JVM beside them. A shell may be on its way to any runtime. */
-static bool may_start_runtime(const struct ff_program *program)
+static uint64_t key_of(const struct ff_program *program)
 {
-    static const char *const starters[] = {"sh", "dash", "bash", "zsh", "busybox", "env"};
-    struct ff_span name = ff_program_name(program);
-    for (size_t i = 0; i < FF_COUNT(starters); i++)
-        if (ff_span_is(name, starters[i]))
-            return true;
-    struct ff_buf jvm = {0};
-    ff_buf_span(&jvm, ff_span_head(ff_buf_view(&program->path), program->path.len - name.len));
-    ff_buf_text(&jvm, "../lib/server/libjvm.so");
-    bool found = access(ff_buf_string(&jvm), F_OK) == 0;
-    ff_buf_free(&jvm);
-    return found;
+    return ff_hash(program->path.data, program->path.len);
+}
+
+bool ff_native_is_warm(const struct ff_native *native, const struct ff_program *program)
+{
+    return ff_map_get(&native->warm, key_of(program), 0) != FF_NONE;
 }
 
 void ff_native_warm_up(struct ff_native *native, struct ff_program *program)
@@ -95,10 +89,12 @@ void ff_native_warm_up(struct ff_native *native, struct ff_program *program)
     const char *library = ff_program_is_node(program)     ? "libnode.so."
                           : ff_program_is_python(program) ? "libpython"
                                                           : NULL;
-    bool is_watched = !native->tracked || ff_native_wants_off_cpu(native);
     bool has_time = ff_native_wants_on_cpu(native) || ff_native_wants_off_cpu(native);
-    if (!library && !(recording->launch && has_time && (is_watched || may_start_runtime(program))))
+    /* Any command may be on its way to a runtime, and nearly all need these symbols anyway. */
+    if (!library && !(recording->launch && has_time))
         return;
+    if (library)
+        ff_map_put(&native->warm, key_of(program), 0, 0);
     load_kernel(native);
     /* A command will most likely use the C library and loader that we do. */
     load_process(native, recording->launch ? getpid() : recording->pid);

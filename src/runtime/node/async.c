@@ -110,7 +110,7 @@ static uint64_t search_journal(int32_t tid)
     return address;
 }
 
-static bool is_by(uint64_t entry, int64_t time)
+static bool is_at_or_before(uint64_t entry, int64_t time)
 {
     return (int64_t)(ff_journal_switch(time, FF_JOURNAL_ID_MASK) - entry) >= 0;
 }
@@ -144,7 +144,7 @@ static bool cover(struct ff_v8_heap *heap, struct journal *journal, int64_t time
         return false;
     size_t count = journal->switches.count;
     bool starts_too_late = journal->first && count && count < READABLE_SWITCHES &&
-                           !is_by(journal->switches.items[0], time);
+                           !is_at_or_before(journal->switches.items[0], time);
     return !starts_too_late || copy_switches(heap, journal, 0);
 }
 
@@ -172,7 +172,7 @@ static uint32_t chain_at(struct journal *journal, int64_t time)
     size_t low = 0, high = journal->switches.count;
     while (low < high) {
         size_t middle = (low + high) / 2;
-        if (is_by(journal->switches.items[middle], time))
+        if (is_at_or_before(journal->switches.items[middle], time))
             low = middle + 1;
         else
             high = middle;

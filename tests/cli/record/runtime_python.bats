@@ -166,6 +166,20 @@ EOF
     kept 0 0
 }
 
+@test "the start of a Python that another program runs is named" {
+    need_python
+    allowed perf
+    allowed ptrace
+    # shellcheck disable=SC2317 # it is called by name
+    named() {
+        # shellcheck disable=SC2016
+        record -- sh -c 'sleep 0.3; "$0" "$1" 0.2; exit 3' "$PYTHON" "$PROGRAMS/thirds.py" &&
+            same "$status" 3 &&
+            between "$(share 'unknown python' <out.folded)" 0 10
+    }
+    in_three_tries named
+}
+
 @test "views leave out the interpreter's frames unless asked, and recordings keep them" {
     need_python
     flamefold record -q -o out.pb.gz -- "$PYTHON" "$PROGRAMS/app.py" 0.4
