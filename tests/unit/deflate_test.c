@@ -5,6 +5,7 @@
 #include <zlib.h>
 
 #include "base/compression/deflate.h"
+#include "base/compression/last_block.h"
 
 enum { PIECE = 512 << 10 };
 
@@ -34,6 +35,58 @@ static void assert_inflates_to(struct ff_span packed, enum ff_deflate_format for
     assert_true(memcmp(made, expected.ptr, expected.len) == 0);
     inflateEnd(&z);
     free(made);
+}
+
+static struct ff_deflate_block last_block_by_zlib(struct ff_span deflated, size_t size)
+{
+    enum { UNUSED_BITS = 63, IN_LAST_BLOCK = 64, AT_END_OF_BLOCK = 128 };
+    Bytef *made = malloc(size + 1);
+    z_stream z = {.next_in = (const Bytef *)deflated.ptr,
+                  .avail_in = (uInt)deflated.len,
+                  .next_out = made,
+                  .avail_out = (uInt)size + 1};
+    struct ff_deflate_block block = {0};
+    assert_int_equal(inflateInit2(&z, -MAX_WBITS), Z_OK);
+    do {
+        assert_int_equal(inflate(&z, Z_BLOCK), Z_OK);
+        assert_true(z.data_type & AT_END_OF_BLOCK);
+        block = (struct ff_deflate_block){block.end, z.total_in * 8 - (z.data_type & UNUSED_BITS)};
+    } while (!(z.data_type & IN_LAST_BLOCK));
+    inflateEnd(&z);
+    free(made);
+    return block;
+}
+
+TEST(the_last_block_is_found_where_inflating_finds_it)
+{
+    static const int strategies[] = {Z_DEFAULT_STRATEGY, Z_FIXED, Z_HUFFMAN_ONLY, Z_RLE};
+    uint64_t seed = 3;
+    for (int round = 0; round < 36; round++) {
+        struct ff_buf input = {0};
+        make_input(&input, 1 + random_below(&seed, round % 2 ? 200000 : 300), &seed);
+        /* Rare bytes get the longest codes. */
+        for (size_t i = 0; i < input.len; i += 1 + random_below(&seed, 2000))
+            input.data[i] = (char)random_below(&seed, 256);
+        size_t room = 2 * input.len + 100;
+        char *packed = calloc(room + FF_DEFLATE_PADDING, 1);
+        z_stream z = {.next_in = (const Bytef *)input.data,
+                      .avail_in = (uInt)input.len,
+                      .next_out = (Bytef *)packed,
+                      .avail_out = (uInt)room};
+        assert_int_equal(deflateInit2(&z, round % 5, Z_DEFLATED, -MAX_WBITS, 1 + round % 9,
+                                      strategies[round / 2 % 4]),
+                         Z_OK);
+        assert_int_equal(deflate(&z, Z_FINISH), Z_STREAM_END);
+        struct ff_span deflated = {packed, z.total_out};
+        struct ff_deflate_block found, expected = last_block_by_zlib(deflated, input.len);
+        assert_true(ff_find_last_block(deflated, &found));
+        assert_int_equal(found.start, expected.start);
+        assert_int_equal(found.end, expected.end);
+        assert_false(ff_find_last_block(ff_span_head(deflated, expected.start / 8), &found));
+        deflateEnd(&z);
+        free(packed);
+        ff_buf_free(&input);
+    }
 }
 
 TEST(the_stream_is_one_and_the_same_however_it_is_fed)

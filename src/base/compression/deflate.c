@@ -3,11 +3,10 @@
 #include <endian.h>
 #include <libdeflate.h>
 #include <stdatomic.h>
-
-#define ZLIB_CONST
 #include <zlib.h>
 
 #include "base/array.h"
+#include "base/compression/last_block.h"
 #include "base/parallel.h"
 
 enum {
@@ -31,39 +30,16 @@ struct batch {
     atomic_size_t next;
 };
 
-/* In bits from the start of the deflated data. */
-struct block {
-    size_t start, end;
-};
-
-/* Blocks do not say how long they are, so only inflating them finds the last one. */
-static bool find_last_block(struct ff_span deflated, struct block *block)
-{
-    enum { UNUSED_BITS = 63, IN_LAST_BLOCK = 64, AT_END_OF_BLOCK = 128, SCRATCH_SIZE = 256 << 10 };
-    Bytef *scratch = malloc(SCRATCH_SIZE);
-    z_stream z = {.next_in = (const Bytef *)deflated.ptr, .avail_in = (uInt)deflated.len};
-    bool ok = scratch && inflateInit2(&z, -MAX_WBITS) == Z_OK, found = false;
-    for (*block = (struct block){0}; ok && !found;) {
-        z.next_out = scratch;
-        z.avail_out = SCRATCH_SIZE;
-        ok = inflate(&z, Z_BLOCK) == Z_OK;
-        if (ok && (z.data_type & AT_END_OF_BLOCK)) {
-            *block = (struct block){block->end, z.total_in * 8 - (z.data_type & UNUSED_BITS)};
-            found = z.data_type & IN_LAST_BLOCK;
-        }
-    }
-    inflateEnd(&z);
-    free(scratch);
-    return ok;
-}
-
 /* libdeflate always ends its stream. This clears the bit that marks the last block, and adds an
  * empty stored block, after which the next piece starts on a whole byte (RFC 1951, 3.2.4). */
 static bool leave_open(struct ff_buf *deflated)
 {
     enum { HEADER_BITS = 3 };
-    struct block block;
-    if (!find_last_block(ff_buf_view(deflated), &block))
+    struct ff_deflate_block block;
+    if (!ff_buf_reserve(deflated, FF_DEFLATE_PADDING))
+        return false;
+    memset(deflated->data + deflated->len, 0, FF_DEFLATE_PADDING);
+    if (!ff_find_last_block(ff_buf_view(deflated), &block))
         return false;
     deflated->data[block.start / 8] &= (char)~(1 << block.start % 8);
     /* The header is all zeros, like the padding that it may fit in. */
