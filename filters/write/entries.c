@@ -1,5 +1,6 @@
 #include "filters/write/entries.h"
 
+#include "base/nearly_sorted.h"
 #include "filters/write/options.h"
 #include "profile/order.h"
 
@@ -113,7 +114,8 @@ bool ff_entries_sort(struct ff_entries *entries)
     if (entries->order) {
         for (uint32_t i = 0; i < count; i++)
             entries->order[i] = i;
-        ff_sort(entries->order, count, sizeof *entries->order, compare_logged, &order);
+        ff_sort_nearly_sorted(entries->order, count, sizeof *entries->order, compare_logged,
+                              &order);
     }
     free(order.ranks);
     return next >= count || entries->order;

@@ -9,7 +9,8 @@ static bool joins_caller(const struct ff_frame *frame, const struct ff_frame *ca
            caller->kind < FF_KIND_PROCESS;
 }
 
-static bool find_longer_runs(struct ff_pprof_locations *self)
+/* `inlined` is by frame, and stays in the cache where the frames would not. */
+static bool find_longer_runs(struct ff_pprof_locations *self, const bool *inlined)
 {
     const struct ff_profile *profile = self->profile;
     const struct ff_frame *frames = profile->frames.items;
@@ -18,7 +19,7 @@ static bool find_longer_runs(struct ff_pprof_locations *self)
     bool ok = self->longer_runs != NULL;
     for (ff_node_id id = 1; ok && id < profile->nodes.count; id++) {
         const struct ff_node *node = &profile->nodes.items[id];
-        if (frames[node->frame].kind != FF_KIND_INLINED || !node->parent)
+        if (!inlined[node->frame] || !node->parent)
             continue;
         ff_run_id outer = ff_pprof_run_at(self, node->parent);
         struct ff_pprof_run caller = self->runs.items[outer];
@@ -42,29 +43,32 @@ static bool find_longer_runs(struct ff_pprof_locations *self)
 static bool find_runs(struct ff_pprof_locations *self)
 {
     const struct ff_profile *profile = self->profile;
-    if (!FF_RESERVE(self->runs, profile->frames.count))
-        return false;
-    bool any_inlined = false;
-    for (ff_frame_id id = 0; id < profile->frames.count; id++) {
+    bool *inlined = ff_zeroed(profile->frames.count, sizeof *inlined), any_inlined = false;
+    bool ok = inlined && FF_RESERVE(self->runs, profile->frames.count);
+    for (ff_frame_id id = 0; ok && id < profile->frames.count; id++) {
         self->runs.items[self->runs.count++] = (struct ff_pprof_run){.frame = id, .lines = 1};
-        any_inlined |= profile->frames.items[id].kind == FF_KIND_INLINED;
+        any_inlined |= inlined[id] = profile->frames.items[id].kind == FF_KIND_INLINED;
     }
-    return !any_inlined || find_longer_runs(self);
+    ok = ok && (!any_inlined || find_longer_runs(self, inlined));
+    free(inlined);
+    return ok;
 }
 
-static bool count_uses(struct ff_pprof_locations *self, bool timed)
+/* The caller frees the result, which has the uses of each run. */
+static uint64_t *count_uses(struct ff_pprof_locations *self, bool timed)
 {
     const struct ff_profile *profile = self->profile;
     uint32_t *uses = self->uses = ff_zeroed(profile->nodes.count, sizeof *uses);
-    if (!uses)
-        return false;
+    uint64_t *by_run = uses ? ff_zeroed(self->runs.count, sizeof *by_run) : NULL;
+    if (!by_run)
+        return NULL;
     for (size_t i = 0; i < (timed ? profile->log.count : profile->rows.count); i++)
         uses[profile->rows.items[timed ? profile->log.items[i].row : i].node]++;
     for (ff_node_id id = (ff_node_id)profile->nodes.count - 1; id > 0; id--) {
-        self->runs.items[ff_pprof_run_at(self, id)].uses += uses[id];
+        by_run[ff_pprof_run_at(self, id)] += uses[id];
         uses[ff_pprof_caller(self, id)] += uses[id];
     }
-    return true;
+    return by_run;
 }
 
 struct candidate {
@@ -110,22 +114,51 @@ static int by_address(const void *left, const void *right, void *context)
                                 : compare_frames(profile, x->frame, y->frame);
 }
 
-static bool sort_by_address(struct ff_pprof_locations *self)
+/* All runs, since their uses are still being counted. The caller frees the result. */
+static struct candidate *sort_by_address(const struct ff_pprof_locations *self)
 {
     const struct ff_profile *profile = self->profile;
-    struct candidate *used = ff_zeroed(self->runs.count, sizeof *used);
-    for (ff_run_id id = 0; used && id < self->runs.count; id++) {
-        const struct ff_pprof_run *run = &self->runs.items[id];
-        if (run->uses)
-            used[self->count++] =
-                (struct candidate){ff_location(profile, profile->frames.items[run->frame].location),
-                                   id, is_unnamed(profile, run->frame)};
+    struct candidate *all = ff_zeroed(self->runs.count, sizeof *all);
+    if (!all)
+        return NULL;
+    for (ff_run_id id = 0; id < self->runs.count; id++) {
+        ff_frame_id frame = self->runs.items[id].frame;
+        all[id] = (struct candidate){ff_location(profile, profile->frames.items[frame].location),
+                                     id, is_unnamed(profile, frame)};
     }
-    ff_sort(used, self->count, sizeof *used, by_address, self);
-    self->by_address = used ? ff_zeroed(self->count, sizeof *self->by_address) : NULL;
-    for (size_t i = 0; self->by_address && i < self->count; i++)
-        self->by_address[i] = used[i].run;
-    free(used);
+    ff_sort(all, self->runs.count, sizeof *all, by_address, self);
+    return all;
+}
+
+struct survey {
+    struct ff_pprof_locations *self;
+    bool timed;
+    uint64_t *uses;
+    struct candidate *sorted;
+};
+
+static void survey_half(void *context, unsigned half)
+{
+    struct survey *survey = context;
+    if (half)
+        survey->sorted = sort_by_address(survey->self);
+    else
+        survey->uses = count_uses(survey->self, survey->timed);
+}
+
+static bool list_used_runs(struct ff_pprof_locations *self, bool timed, bool threaded)
+{
+    struct survey survey = {.self = self, .timed = timed};
+    ff_pprof_do_both(survey_half, &survey, threaded);
+    if (survey.uses && survey.sorted)
+        self->by_address = ff_zeroed(self->runs.count, sizeof *self->by_address);
+    for (size_t i = 0; self->by_address && i < self->runs.count; i++) {
+        ff_run_id id = survey.sorted[i].run;
+        if ((self->runs.items[id].uses = survey.uses[id]))
+            self->by_address[self->count++] = id;
+    }
+    free(survey.uses);
+    free(survey.sorted);
     return self->by_address != NULL;
 }
 
@@ -173,10 +206,10 @@ static bool give_ids(struct ff_pprof_locations *self)
 }
 
 bool ff_pprof_find_locations(struct ff_pprof_locations *locations, const struct ff_profile *profile,
-                             bool timed)
+                             bool timed, bool threaded)
 {
     *locations = (struct ff_pprof_locations){.profile = profile};
-    return find_runs(locations) && count_uses(locations, timed) && sort_by_address(locations) &&
+    return find_runs(locations) && list_used_runs(locations, timed, threaded) &&
            give_ids(locations);
 }
 

@@ -3,6 +3,7 @@
 #ifndef FF_WRITE_PPROF_LOCATIONS_H
 #define FF_WRITE_PPROF_LOCATIONS_H
 
+#include "base/parallel.h"
 #include "profile/profile.h"
 
 /* A run of one frame has that frame's id. Longer ones follow. */
@@ -28,10 +29,22 @@ struct ff_pprof_locations {
     ff_run_id *by_address, *by_id; /* the runs that are locations */
 };
 
+/* Calls work() for the halves 0 and 1. */
+static inline void ff_pprof_do_both(void (*work)(void *context, unsigned half), void *context,
+                                    bool threaded)
+{
+    if (threaded) {
+        ff_parallel(2, work, context);
+    } else {
+        work(context, 0);
+        work(context, 1);
+    }
+}
+
 /* With `timed` a sample is an entry of the log, and otherwise a row. False if memory ran out; the
  * caller frees `locations` either way. */
 bool ff_pprof_find_locations(struct ff_pprof_locations *locations, const struct ff_profile *profile,
-                             bool timed);
+                             bool timed, bool threaded);
 void ff_pprof_locations_free(struct ff_pprof_locations *locations);
 
 static inline ff_run_id ff_pprof_run_at(const struct ff_pprof_locations *locations, ff_node_id node)

@@ -18,7 +18,7 @@ struct job {
     _Alignas(FF_CACHE_LINE) struct ff_pprof_samples samples;
     size_t round;
     struct ff_pprof_batch batches[2]; /* one is prepared while the other is written */
-    bool too_large, has_entries, has_locations;
+    bool threaded, too_large, has_entries, has_locations;
 };
 
 uint32_t ff_pprof_put_string(struct ff_pprof_out *w, struct ff_span text)
@@ -45,8 +45,8 @@ static void survey(void *context, unsigned half)
     if (half)
         job->has_entries = ff_entries_open(entries, write) && ff_entries_sort(entries);
     else
-        job->has_locations =
-            ff_pprof_find_locations(&job->locations, write->profile, ff_writes_time(write));
+        job->has_locations = ff_pprof_find_locations(&job->locations, write->profile,
+                                                     ff_writes_time(write), job->threaded);
 }
 
 static void put_tables(struct job *job)
@@ -93,16 +93,6 @@ static struct size measure(const struct job *job)
     return size;
 }
 
-static void do_both_halves(struct job *job, void (*work)(void *context, unsigned half))
-{
-    if (job->write->sink->threads > 1 && job->w.profile->nodes.count >= MIN_NODES_FOR_THREADS) {
-        ff_parallel(2, work, job);
-    } else {
-        work(job, 0);
-        work(job, 1);
-    }
-}
-
 /* Addresses cost most where few samples share one, as in a short recording of a large program. Such
  * a file is small, so the slowest level is affordable. Long lists of deep stacks take the longest,
  * and lose the least by the fastest level. */
@@ -133,7 +123,7 @@ static bool put_header_and_labels(struct job *job)
 static bool write_job(struct job *job)
 {
     struct ff_pprof_out *w = &job->w;
-    do_both_halves(job, survey);
+    ff_pprof_do_both(survey, job, job->threaded);
     if (!w->slots || !job->has_entries || !job->has_locations)
         return false;
     struct size size = measure(job);
@@ -143,7 +133,7 @@ static bool write_job(struct job *job)
     if (job->too_large || !put_header_and_labels(job))
         return false;
     do {
-        do_both_halves(job, do_round);
+        ff_pprof_do_both(do_round, job, job->threaded);
         w->failed |= job->samples.scratch.failed;
     } while (job->batches[++job->round % 2].bytes.len && !w->failed && !w->out->failed);
     ff_pb_put_number(w->out, FF_PPROF_DEFAULT_TYPE, w->default_type);
@@ -165,6 +155,8 @@ static bool write_pprof(const struct ff_write *write)
 {
     struct job job = {
         .write = write,
+        .threaded =
+            write->sink->threads > 1 && write->profile->nodes.count >= MIN_NODES_FOR_THREADS,
         .w = {.plain_types = write->options.export->plain_types,
               .profile = write->profile,
               .sink = write->sink,
