@@ -16,15 +16,19 @@ enum { DIGEST_SIZE = 32 };
 static void add_base64(struct ff_buf *out, struct ff_span bytes)
 {
     static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    for (size_t at = 0; at < bytes.len; at += 3) {
-        const uint8_t *from = (const uint8_t *)bytes.ptr + at;
-        size_t left = bytes.len - at;
-        uint32_t group =
-            (uint32_t)(from[0] << 16 | (left > 1 ? from[1] << 8 : 0) | (left > 2 ? from[2] : 0));
-        char text[4] = {digits[group >> 18], digits[group >> 12 & 63],
-                        (char)(left > 1 ? digits[group >> 6 & 63] : '='),
-                        (char)(left > 2 ? digits[group & 63] : '=')};
-        ff_buf_add(out, text, sizeof text);
+    enum { STEP = 3 << 10 };
+    for (; bytes.len && ff_buf_reserve(out, STEP / 3 * 4); bytes = ff_span_from(bytes, STEP)) {
+        const uint8_t *from = (const uint8_t *)bytes.ptr, *end = from + FF_MIN(bytes.len, STEP);
+        char *into = out->data + out->len;
+        for (size_t left; (left = (size_t)(end - from)); from += FF_MIN(left, 3)) {
+            uint32_t group = (uint32_t)(from[0] << 16 | (left > 1 ? from[1] << 8 : 0) |
+                                        (left > 2 ? from[2] : 0));
+            *into++ = digits[group >> 18];
+            *into++ = digits[group >> 12 & 63];
+            *into++ = (char)(left > 1 ? digits[group >> 6 & 63] : '=');
+            *into++ = (char)(left > 2 ? digits[group & 63] : '=');
+        }
+        out->len = (size_t)(into - out->data);
     }
 }
 

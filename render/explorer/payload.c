@@ -1,11 +1,17 @@
 #include "render/explorer/payload.h"
 
+#include <stdatomic.h>
+
 #include "analysis/moments.h"
 #include "analysis/waiting.h"
 #include "base/escape.h"
+#include "base/nearly_sorted.h"
 #include "base/parallel.h"
 #include "codec/json_writer.h"
 #include "profile/labels.h"
+#include "symbols/ranges.h"
+
+enum { LOOK_AHEAD = 16 };
 
 static int compare_frames(const void *a, const void *b, void *context)
 {
@@ -69,27 +75,48 @@ static bool put_frames(struct ff_buf *out, struct ff_payload *p)
     return true;
 }
 
+/* Each leaf ends a run of nodes, of which each calls the next. */
+static void put_shape(struct ff_buf *out, const struct ff_view *view)
+{
+    const struct ff_view_node *nodes = view->nodes.items;
+    for (size_t first = 1, end; first < view->nodes.count; first = end) {
+        end = first + 1;
+        while (end < view->nodes.count && nodes[end].parent == end - 1)
+            end++;
+        ff_payload_put(out, nodes[first - 1].depth + 1 - nodes[first].depth);
+        ff_payload_put(out, end - first);
+    }
+}
+
+/* What a frame has been seen to call. */
+struct callees {
+    uint32_t count;
+    uint32_t last, last_place; /* which is often the next as well */
+};
+
 /* A frame is stored as its index among its caller's callees, which is small and compresses well. */
-static bool put_tree(struct ff_buf *out, const struct ff_payload *p)
+static bool put_callees(struct ff_buf *out, const struct ff_payload *p)
 {
     const struct ff_view_node *nodes = p->view.nodes.items;
-    for (size_t node = 1; node < p->view.nodes.count; node++)
-        ff_payload_put(out, nodes[node - 1].depth + 1 - nodes[node].depth);
     struct ff_map places = {0};
-    uint32_t *callees = ff_zeroed(p->frames.count, sizeof *callees);
-    bool ok = callees != NULL;
+    struct callees *by_caller = ff_zeroed(p->frames.count, sizeof *by_caller);
+    bool ok = by_caller != NULL;
     for (size_t node = 1; ok && node < p->view.nodes.count; node++) {
         uint32_t parent = nodes[node].parent, callee = p->frame_places[nodes[node].frame];
         uint32_t caller = parent ? p->frame_places[nodes[parent].frame] : 0;
-        uint32_t place = ff_map_get(&places, caller, callee);
+        struct callees *known = &by_caller[caller];
+        uint32_t place =
+            known->last == callee ? known->last_place : ff_map_get(&places, caller, callee);
         ff_payload_put(out, place == FF_NONE ? 0 : place);
         if (place == FF_NONE) {
             ff_payload_put(out, callee);
-            ok = ff_map_put(&places, caller, callee, ++callees[caller]);
+            ok = ff_map_put(&places, caller, callee, place = ++known->count);
         }
+        known->last = callee;
+        known->last_place = place;
     }
     ff_map_free(&places);
-    free(callees);
+    free(by_caller);
     return ok;
 }
 
@@ -161,26 +188,23 @@ static int compare_samples(const void *a, const void *b, void *context)
                                   : FF_ORDER(x->weight, y->weight);
 }
 
-/* The rows' ids in the order of compare_rows(). Few rows share a node, so it counts by node. */
+/* The rows' ids in the order of compare_rows(). Few rows share a node, so it sorts by node first.
+ */
 static uint32_t *order_rows(const struct ff_payload *p)
 {
     const struct ff_row *rows = p->rows.items;
     size_t count = p->rows.count;
-    uint32_t *starts = ff_zeroed(p->view.nodes.count + 1, sizeof *starts);
-    uint32_t *order = starts ? ff_zeroed(count, sizeof *order) : NULL;
-    if (order) {
-        for (size_t i = 0; i < count; i++)
-            starts[rows[i].node + 1]++;
-        for (size_t node = 1; node < p->view.nodes.count; node++)
-            starts[node] += starts[node - 1];
-        for (uint32_t i = 0; i < count; i++)
-            order[starts[rows[i].node]++] = i;
-        for (size_t first = 0, end; first < count; first = end) {
-            end = starts[rows[order[first]].node];
-            ff_sort(order + first, end - first, sizeof *order, compare_row_ids, rows);
-        }
+    struct ff_ranges by_node = {0};
+    bool ok = FF_RESERVE(by_node, count);
+    for (uint32_t i = 0; ok && i < count; i++)
+        ff_ranges_add(&by_node, rows[i].node, 0, i);
+    uint32_t *order = ok && ff_ranges_sort(&by_node) ? ff_zeroed(count, sizeof *order) : NULL;
+    for (size_t first = 0, end = 0; order && first < count; first = end) {
+        for (; end < count && by_node.items[end].start == by_node.items[first].start; end++)
+            order[end] = by_node.items[end].id;
+        ff_sort(order + first, end - first, sizeof *order, compare_row_ids, rows);
     }
-    free(starts);
+    ff_ranges_free(&by_node);
     return order;
 }
 
@@ -195,6 +219,7 @@ static bool list_samples(struct ff_payload *p)
     bool ok = order && merged && FF_RESERVE(p->rows, count) && FF_RESERVE(p->log, samples);
     for (size_t i = 0; ok && i < count; i++) {
         const struct ff_row *row = &unsorted[order[i]];
+        ff_prefetch(&unsorted[order[FF_MIN(i + LOOK_AHEAD, count - 1)]]);
         if (i && compare_rows(&p->rows.items[p->rows.count - 1], row, NULL) == 0) {
             p->rows.items[p->rows.count - 1].weight += row->weight;
             p->rows.items[p->rows.count - 1].count += row->count;
@@ -203,15 +228,12 @@ static bool list_samples(struct ff_payload *p)
         }
         merged[order[i]] = (uint32_t)p->rows.count - 1;
     }
-    bool sorted = true;
     for (size_t i = 0; ok && i < samples; i++) {
         struct ff_sample *sample = &p->log.items[p->log.count++];
         *sample = p->profile->log.items[i];
         sample->row = merged[sample->row];
-        sorted = sorted && (!i || compare_samples(sample - 1, sample, NULL) <= 0);
     }
-    if (!sorted)
-        ff_sort(p->log.items, p->log.count, sizeof *p->log.items, compare_samples, NULL);
+    ff_sort_nearly_sorted(p->log.items, p->log.count, sizeof *p->log.items, compare_samples, NULL);
     free(unsorted);
     free(order);
     free(merged);
@@ -236,6 +258,17 @@ static uint64_t time_step(const struct ff_payload *p, size_t sample)
                : 0;
 }
 
+static ff_column_id column_of(const struct ff_payload *p, const struct ff_sample *sample)
+{
+    return p->profile->columns.count > 1 ? p->rows.items[sample->row].column : 0;
+}
+
+static bool weighs_as_before(const struct ff_payload *p, size_t sample)
+{
+    const struct ff_sample *own = &p->log.items[sample];
+    return sample && own->weight == own[-1].weight && column_of(p, own) == column_of(p, own - 1);
+}
+
 /* Weights are mostly multiples of a sampling period, and times of a microsecond. */
 static bool find_quanta(struct ff_payload *p)
 {
@@ -248,8 +281,9 @@ static bool find_quanta(struct ff_payload *p)
     }
     ff_value tick = 0;
     for (size_t i = 0; i < p->log.count; i++) {
-        ff_value *quantum = &p->quanta[p->rows.items[p->log.items[i].row].column];
-        *quantum = common_divisor(ff_value_from_double(p->log.items[i].weight), *quantum);
+        ff_value *quantum = &p->quanta[column_of(p, &p->log.items[i])];
+        if (!weighs_as_before(p, i))
+            *quantum = common_divisor(ff_value_from_double(p->log.items[i].weight), *quantum);
         tick = tick == 1 ? 1 : common_divisor(time_step(p, i), tick);
     }
     for (size_t i = 0; i < p->profile->columns.count; i++)
@@ -284,9 +318,12 @@ static void put_samples(struct ff_buf *out, const struct ff_payload *p)
         ff_payload_put(out, log[i].row);
     for (size_t i = 0; i < p->log.count; i++)
         ff_payload_put(out, log[i].count);
-    for (size_t i = 0; i < p->log.count; i++)
-        ff_payload_put(out,
-                       in_quanta(p, ff_value_from_double(log[i].weight), rows[log[i].row].column));
+    ff_value quanta = 0;
+    for (size_t i = 0; i < p->log.count; i++) {
+        if (!weighs_as_before(p, i))
+            quanta = in_quanta(p, ff_value_from_double(log[i].weight), column_of(p, &log[i]));
+        ff_payload_put(out, quanta);
+    }
 }
 
 enum { WAITING = 4 }; /* a bit above those of enum ff_moment */
@@ -339,38 +376,58 @@ static void free_payload(struct ff_payload *p)
 }
 
 /* The streams come in this order, but are made at the same time. */
-enum part { FRAMES, TREE, SAMPLES, PART_COUNT };
+enum part { FRAMES, LIGHT, DARK, SHAPE, CALLEES, SAMPLES, PART_COUNT };
 
 struct parts {
     struct ff_payload *payload;
-    struct ff_error *err; /* FRAMES may set it */
-    unsigned threads;
+    atomic_uint next;
+    pthread_mutex_t listing; /* guards the two that follow */
+    bool has_tried_frames, has_frames;
     struct ff_buf streams[PART_COUNT];
+    struct ff_error errors[PART_COUNT]; /* left unset by a lack of memory */
     bool made[PART_COUNT];
 };
 
-static bool make_part(struct ff_payload *p, enum part part, struct ff_buf *out,
-                      struct ff_error *err)
+/* The first part that needs the frames lists them. */
+static bool need_frames(struct parts *parts)
 {
+    pthread_mutex_lock(&parts->listing);
+    if (!parts->has_tried_frames)
+        parts->has_frames = list_frames(parts->payload);
+    parts->has_tried_frames = true;
+    pthread_mutex_unlock(&parts->listing);
+    return parts->has_frames;
+}
+
+static bool make_part(struct parts *parts, enum part part, struct ff_buf *out)
+{
+    struct ff_payload *p = parts->payload;
     if (part == FRAMES)
-        return (put_frames(out, p) || ff_fail_memory(err)) && ff_payload_colors(out, p, err);
-    if (part == TREE)
-        return put_tree(out, p);
+        return need_frames(parts) && put_frames(out, p);
+    if (part == LIGHT || part == DARK)
+        return need_frames(parts) && ff_payload_colors(out, p, part == DARK, &parts->errors[part]);
+    if (part == CALLEES)
+        return need_frames(parts) && put_callees(out, p);
+    if (part == SHAPE) {
+        put_shape(out, &p->view);
+        return true;
+    }
     if (!translate_rows(p) || !list_samples(p) || !find_quanta(p) || !put_traits(out, p))
         return false;
     put_samples(out, p);
     return true;
 }
 
-/* The last part takes longest, so with two threads it has one to itself. */
 static void make_parts(void *context, unsigned thread)
 {
+    static const enum part longest_first[PART_COUNT] = {SAMPLES, CALLEES, LIGHT,
+                                                        DARK,    SHAPE,   FRAMES};
     struct parts *parts = context;
-    for (unsigned part = 0; part < PART_COUNT; part++) {
-        if (FF_MIN(PART_COUNT - 1 - part, parts->threads - 1) != thread)
-            continue;
+    (void)thread;
+    for (unsigned next; (next = parts->next++) < PART_COUNT;) {
+        enum part part = longest_first[next];
         struct ff_buf out = {0};
-        parts->made[part] = make_part(parts->payload, part, &out, parts->err);
+        parts->made[part] = make_part(parts, part, &out);
         parts->streams[part] = out;
     }
 }
@@ -386,13 +443,15 @@ bool ff_payload_write(struct ff_buf *out, const struct ff_profile *profile,
                                     timeline->start <= timeline->end &&
                                     (profile->log.count || !profile->rows.count) &&
                                     !ff_profile_is_diff(profile)};
-    struct parts parts = {&p, err, .threads = FF_MIN(FF_MAX(threads, 1), PART_COUNT)};
-    bool ok = ff_view_build_all(&p.view, profile, err) && (list_frames(&p) || ff_fail_memory(err));
+    struct parts parts = {&p, .listing = PTHREAD_MUTEX_INITIALIZER};
+    bool ok = ff_view_build_all(&p.view, profile, err);
     if (ok)
-        ff_parallel(parts.threads, make_parts, &parts);
-    ok = ok && parts.made[FRAMES] &&
-         ((parts.made[TREE] && parts.made[SAMPLES]) || ff_fail_memory(err)) &&
-         ff_payload_header(out, &p, err);
+        ff_parallel(FF_MIN(FF_MAX(threads, 1), PART_COUNT), make_parts, &parts);
+    for (unsigned part = 0; ok && part < PART_COUNT; part++)
+        ok = parts.made[part] ||
+             (parts.errors[part].kind ? ff_fail_as(err, &parts.errors[part], NULL)
+                                      : ff_fail_memory(err));
+    ok = ok && ff_payload_header(out, &p, err);
     for (unsigned part = 0; part < PART_COUNT; part++) {
         if (ok)
             ff_buf_span(out, ff_buf_view(&parts.streams[part]));

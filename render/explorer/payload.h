@@ -8,8 +8,8 @@
 #include "profile/writer.h"
 #include "render/color/palette.h"
 
-/* Higher levels take up to four times as long on these streams, and save 4%. */
-enum { FF_PAYLOAD_GZIP_LEVEL = 2 };
+/* Higher levels take up to six times as long on these streams, and save little. */
+enum { FF_PAYLOAD_GZIP_LEVEL = 1 };
 
 bool ff_payload_write(struct ff_buf *out, const struct ff_profile *profile,
                       const struct ff_write_options *options, unsigned threads,
@@ -47,14 +47,20 @@ struct ff_payload {
 
 static inline void ff_payload_put(struct ff_buf *out, unsigned __int128 number)
 {
+    enum { LONGEST = 19 };
+    if (!ff_buf_reserve(out, LONGEST))
+        return;
+    char *at = out->data + out->len;
     for (; number > 127; number >>= 7)
-        ff_buf_byte(out, (char)(number | 128));
-    ff_buf_byte(out, (char)number);
+        *at++ = (char)(number | 128);
+    *at++ = (char)number;
+    out->len = (size_t)(at - out->data);
 }
 
-/* For each theme: the plain colours, whether any event tells waiting apart, and if so the colours
- * of running and of waiting. Sets the palettes. */
-bool ff_payload_colors(struct ff_buf *out, struct ff_payload *payload, struct ff_error *err);
+/* For one theme: the plain colours, whether any event tells waiting apart, and if so the colours
+ * of running and of waiting. Sets its palettes. */
+bool ff_payload_colors(struct ff_buf *out, struct ff_payload *payload, bool dark,
+                       struct ff_error *err);
 /* The line of JSON. */
 bool ff_payload_header(struct ff_buf *out, const struct ff_payload *payload, struct ff_error *err);
 /* Its members that say which options the profile was read and filtered with. */

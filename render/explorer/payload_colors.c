@@ -50,13 +50,13 @@ static ff_column_id plain_column(const struct ff_profile *profile)
     return column;
 }
 
-static bool put_theme(struct ff_buf *out, struct ff_payload *p, enum ff_theme_name theme,
-                      struct ff_error *err)
+bool ff_payload_colors(struct ff_buf *out, struct ff_payload *p, bool dark, struct ff_error *err)
 {
+    enum ff_theme_name theme = dark ? FF_THEME_DARK : FF_THEME_LIGHT;
     const struct ff_profile *profile = p->profile;
-    struct ff_palette *plain = &p->palettes[theme - FF_THEME_LIGHT], telling = {0};
+    struct ff_palette *plain = &p->palettes[dark], telling = {0};
     struct ff_palette *by_column = ff_zeroed(profile->columns.count, sizeof *by_column);
-    p->waiting_palettes[theme - FF_THEME_LIGHT] = by_column;
+    p->waiting_palettes[dark] = by_column;
     if (!by_column)
         return ff_fail_memory(err);
     for (ff_column_id id = 0; id < profile->columns.count; id++) {
@@ -74,9 +74,4 @@ static bool put_theme(struct ff_buf *out, struct ff_payload *p, enum ff_theme_na
         ok = put_fills(out, p, &telling);
     }
     return ok || ff_fail_memory(err);
-}
-
-bool ff_payload_colors(struct ff_buf *out, struct ff_payload *p, struct ff_error *err)
-{
-    return put_theme(out, p, FF_THEME_LIGHT, err) && put_theme(out, p, FF_THEME_DARK, err);
 }

@@ -97,8 +97,9 @@ class Varints {
 }
 
 /**
- * Each node gives the levels climbed since the node before, and its frame as a place among the
- * frames that its caller's frame has called so far; 0 announces a new one.
+ * Nodes come in runs, in which each calls the next. A run gives the levels climbed since the node
+ * before, and its length. Then each node gives its frame as a place among the frames that its
+ * caller's frame has called so far; 0 announces a new one.
  * @param {Varints} input
  * @param {Header["sizes"]} sizes
  * @returns {Tree}
@@ -107,13 +108,14 @@ function decodeTree(input, { frames, nodes }) {
   const parent = new Int32Array(nodes);
   const end = new Int32Array(nodes).fill(nodes);
   const frame = new Int32Array(nodes);
-  for (let node = 1; node < nodes; node++) {
+  for (let node = 1; node < nodes; ) {
     let caller = node - 1;
     for (let climb = input.next(); climb > 0; climb--) {
       end[caller] = node;
       caller = parent[caller];
     }
-    parent[node] = caller;
+    parent[node++] = caller;
+    for (let rest = input.next() - 1; rest > 0; rest--, node++) parent[node] = node - 1;
   }
   /** @type {number[][]} */
   const callees = Array.from({ length: frames }, () => []);
