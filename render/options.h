@@ -52,6 +52,8 @@ struct ff_draw_options {
     const char *countname, *nametype;
     struct ff_number total, factor;
     const char *nameattr, *encoding;
+
+    struct ff_cairo_loader *loader; /* no option: a command may start it before it reads */
 };
 
 extern const struct ff_option_group ff_draw_option_group;
@@ -59,6 +61,11 @@ extern const struct ff_option_group ff_draw_option_group;
 /* Finds the wrong values that the option table lets through, so that a command can refuse them
  * before it reads anything. */
 bool ff_draw_check(const struct ff_draw_options *options, struct ff_error *err);
+
+static inline double ff_draw_font_size(const struct ff_draw_options *options)
+{
+    return options->fontsize.given ? options->fontsize.value : 12;
+}
 
 /* The share, from 0 to 1, of `width` pixels under which --minwidth leaves a box out. */
 double ff_draw_min_share(const struct ff_draw_options *options, double width);

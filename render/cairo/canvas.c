@@ -48,20 +48,25 @@ static void move_origin(struct pen *pen, double x, double y)
 
 static bool is_in_sight(const struct pen *pen, double y, double height, double overhang)
 {
-    return fmax(y, y + height) + overhang >= pen->top &&
-           fmin(y, y + height) - overhang <= pen->bottom;
+    return FF_MAX(y, y + height) + overhang >= pen->top &&
+           FF_MIN(y, y + height) - overhang <= pen->bottom;
 }
 
 /* Call it with the canvas locked, and the text set. It unlocks the canvas. */
 static void show_text(struct pen *pen, double x, double middle, double size, ff_color color)
 {
     const struct ff_lettering *lettering = &pen->canvas->lettering;
-    set_color(pen->cr, color, 1);
-    cairo_move_to(pen->cr, x, snap(pen->fit, middle + ff_baseline(size)));
+    double y = snap(pen->fit, middle + ff_baseline(size));
     PangoLayoutLine *line = pango_layout_get_line_readonly(lettering->layout, 0);
     /* Before 1.18, cairo puts each glyph on a whole pixel, which spaces small text unevenly.
      * Outlines go where they belong; but some fonts, such as those for emoji, have none. */
     bool outlined = pen->fit.raster && !ff_span_has(ff_buf_view(&lettering->text), "\xf0\x9f");
+    if (outlined && ff_pixels_write(pen->cr, &pen->canvas->stamps, line, x, y, color)) {
+        pthread_mutex_unlock(&pen->canvas->lock);
+        return;
+    }
+    set_color(pen->cr, color, 1);
+    cairo_move_to(pen->cr, x, y);
     (outlined ? pango_cairo_layout_line_path : pango_cairo_show_layout_line)(pen->cr, line);
     pthread_mutex_unlock(&pen->canvas->lock);
     if (outlined)
@@ -103,12 +108,15 @@ static void hatch(cairo_t *cr, struct ff_rect rect, double radius, ff_color ink)
     cairo_restore(cr);
 }
 
-static void draw_patch(cairo_t *cr, struct ff_rect rect, double radius, ff_color fill,
+static void draw_patch(const struct pen *pen, struct ff_rect rect, double radius, ff_color fill,
                        unsigned style)
 {
-    trace_rect(cr, rect, radius);
-    set_color(cr, fill, 1);
-    cairo_fill(cr);
+    cairo_t *cr = pen->cr;
+    if (!pen->fit.raster || radius > 0 || !ff_pixels_fill(cr, rect, fill)) {
+        trace_rect(cr, rect, radius);
+        set_color(cr, fill, 1);
+        cairo_fill(cr);
+    }
     if (style & FF_HATCHED)
         hatch(cr, rect, radius, ff_ink_on(fill));
     if (style & FF_BAND) {
@@ -136,7 +144,7 @@ static void draw_mark(struct pen *pen, const struct ff_mark *mark, double squeez
                      mark->type == FF_MARK_TEXT ? OVERHANG * mark->size : 1))
         return;
     if (mark->type == FF_MARK_RECT) {
-        draw_patch(cr, rect, mark->radius, mark->color, mark->style);
+        draw_patch(pen, rect, mark->radius, mark->color, mark->style);
     } else if (mark->type == FF_MARK_LINE) {
         cairo_move_to(cr, rect.x, rect.y);
         cairo_rel_line_to(cr, rect.width, rect.height);
@@ -217,14 +225,14 @@ static void draw_box(struct pen *pen, const struct ff_placed_box *placed)
     const struct ff_box *box = placed->box;
     struct ff_rect rect = placed->rect;
     double size = label_size(pen->canvas);
-    double overhang = rect.width < FF_THIN_BOX ? 1 : fmax(OVERHANG * size - rect.height, 1);
+    double overhang = rect.width < FF_THIN_BOX ? 1 : FF_MAX(OVERHANG * size - rect.height, 1);
     if (!is_in_sight(pen, rect.y, rect.height,
                      box->state == FF_BOX_CUT ? pen->scene->row_height + FF_MARGIN : overhang))
         return;
     if (box->state == FF_BOX_CUT) {
         draw_cut(pen, placed->panel, box, rect);
     } else if (rect.height > 0) {
-        draw_patch(pen->cr, rect, size && rect.width >= FF_THIN_BOX ? 2 : 0, box->fill, box->style);
+        draw_patch(pen, rect, size && rect.width >= FF_THIN_BOX ? 2 : 0, box->fill, box->style);
         draw_label(pen, box, rect);
     }
 }
@@ -322,6 +330,7 @@ cairo_status_t ff_canvas_close(struct ff_canvas *canvas, cairo_status_t status)
 {
     if (!status && (canvas->label.failed || canvas->lettering.text.failed))
         status = CAIRO_STATUS_NO_MEMORY;
+    ff_stamps_free(&canvas->stamps);
     ff_lettering_close(&canvas->lettering);
     ff_neighbours_free(&canvas->neighbours);
     ff_buf_free(&canvas->label);

@@ -5,7 +5,7 @@
 #include <pthread.h>
 
 #include "render/cairo/lettering.h"
-#include "render/scene/backend.h"
+#include "render/cairo/pixels.h"
 
 struct ff_fit {
     double scale;   /* the surface's units for each pixel of the page */
@@ -30,6 +30,7 @@ struct ff_canvas {
 
     pthread_mutex_t lock; /* guards the rest */
     struct ff_lettering lettering;
+    struct ff_stamps stamps;
     struct ff_neighbours neighbours;
     struct ff_buf label;
 };

@@ -71,7 +71,7 @@ static void start_fontconfig(void)
     FcInit();
 }
 
-PangoFontMap *ff_load_fonts(const struct ff_scene *scene)
+PangoFontMap *ff_load_fonts(const struct ff_draw_options *options)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start_fontconfig);
@@ -79,9 +79,14 @@ PangoFontMap *ff_load_fonts(const struct ff_scene *scene)
     cairo_surface_t *surface = cairo_image_surface_create(CAIRO_FORMAT_RGB24, 1, 1);
     cairo_t *cr = cairo_create(surface);
     struct ff_lettering trial;
-    ff_lettering_open(&trial, fonts, cr, scene->options);
-    ff_lettering_set_font(&trial, scene->font_size, false);
-    ff_lettering_set_text(&trial, FF_SPAN("all"));
+    ff_lettering_open(&trial, fonts, cr, options);
+    /* Those of labels, notes and the title. Each takes a search through all fonts. */
+    double size = ff_draw_font_size(options);
+    const double sizes[] = {size, size - 1, size * FF_TITLE_SCALE};
+    for (size_t i = 0; i < FF_COUNT(sizes); i++) {
+        ff_lettering_set_font(&trial, FF_MAX(sizes[i], 1), sizes[i] > size);
+        ff_lettering_set_text(&trial, FF_SPAN("all"));
+    }
     ff_lettering_close(&trial);
     cairo_destroy(cr);
     cairo_surface_destroy(surface);

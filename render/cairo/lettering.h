@@ -14,7 +14,7 @@ struct ff_lettering {
 
 /* Finds the scene's font, which is slow the first time. Of the scene it reads only the options and
  * the font size. Release the result with g_object_unref(). */
-PangoFontMap *ff_load_fonts(const struct ff_scene *scene);
+PangoFontMap *ff_load_fonts(const struct ff_draw_options *options);
 
 /* For surfaces of the kind that `cr` draws on, at its scale. */
 void ff_lettering_open(struct ff_lettering *lettering, PangoFontMap *fonts, cairo_t *cr,

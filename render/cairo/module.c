@@ -98,9 +98,9 @@ static bool write_pdf(const struct ff_page *page, const struct ff_write *write)
     return check(status, write);
 }
 
-static void *load_fonts(const struct ff_scene *scene)
+static void *load_fonts(const struct ff_draw_options *options)
 {
-    return ff_load_fonts(scene);
+    return ff_load_fonts(options);
 }
 
 FF_EXPORT const struct ff_cairo_api ff_module = {load_fonts, g_object_unref, write_png, write_pdf};

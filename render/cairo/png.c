@@ -17,7 +17,7 @@ enum {
     TRUE_COLOR = 2,
     NO_FILTER = 0,
     UP_FILTER = 2,
-    DEFLATE_LEVEL = 5
+    DEFLATE_LEVEL = 4
 };
 
 struct picture {

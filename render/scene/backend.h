@@ -16,6 +16,7 @@
 #define FF_MATCH_MARK_COLOR 0xc026d3
 #define FF_CUT_DASHES 3
 #define FF_KEY_HEIGHT 26
+#define FF_TITLE_SCALE 1.5
 #define FF_FONTS "Inter,Segoe UI,Roboto,Helvetica Neue,DejaVu Sans,sans-serif"
 
 /* A scene with its header. The body starts at (FF_MARGIN, top). */
@@ -54,15 +55,13 @@ bool ff_write_svg(const struct ff_page *page, const struct ff_write *write);
 
 /* The table of the cairo module. */
 struct ff_cairo_api {
-    /* Of the scene it reads only the options and the font size. */
-    void *(*load_fonts)(const struct ff_scene *scene);
+    void *(*load_fonts)(const struct ff_draw_options *options);
     void (*free_fonts)(void *fonts);
     bool (*write_png)(const struct ff_page *page, const struct ff_write *write);
     bool (*write_pdf)(const struct ff_page *page, const struct ff_write *write);
 };
 
-/* Loading cairo and the fonts takes as long as laying out a large graph, so it is done meanwhile.
- */
+/* Gives the scene a loader: that of its options, or a new one. See cairo_loader.h. */
 void ff_cairo_start_loading(struct ff_scene *scene, const struct ff_write *write);
 bool ff_write_with_cairo(struct ff_page *page, const struct ff_write *write);
 void ff_cairo_release(struct ff_scene *scene);

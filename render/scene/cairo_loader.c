@@ -1,10 +1,12 @@
 /* The way to the cairo module, which writes PNG and PDF. */
+#include "render/scene/cairo_loader.h"
+
 #include "base/module.h"
 #include "os/thread.h"
 #include "render/scene/backend.h"
 
 struct ff_cairo_loader {
-    const struct ff_scene *scene;
+    const struct ff_draw_options *options;
     bool png, running;
     pthread_t thread;
     const struct ff_cairo_api *cairo; /* NULL after a failure */
@@ -18,20 +20,23 @@ static void *load(void *context)
     loader->cairo = ff_module_load("cairo", loader->png ? "PNG output" : "PDF output",
                                    "libcairo2 and libpangocairo-1.0-0", &loader->err);
     if (loader->cairo)
-        loader->fonts = loader->cairo->load_fonts(loader->scene);
+        loader->fonts = loader->cairo->load_fonts(loader->options);
     return NULL;
 }
 
-void ff_cairo_start_loading(struct ff_scene *scene, const struct ff_write *write)
+struct ff_cairo_loader *
+ff_cairo_loader_start(const char *format, const struct ff_draw_options *options, unsigned threads)
 {
-    struct ff_cairo_loader *loader = scene->loader = calloc(1, sizeof *loader);
+    bool png = strcmp(format, "png") == 0;
+    struct ff_cairo_loader *loader =
+        png || strcmp(format, "pdf") == 0 ? malloc(sizeof *loader) : NULL;
     if (!loader)
-        return;
-    *loader = (struct ff_cairo_loader){.scene = scene, .png = strcmp(write->format, "png") == 0};
-    loader->running =
-        write->sink->threads > 1 && ff_start_background_thread(&loader->thread, load, loader);
+        return NULL;
+    *loader = (struct ff_cairo_loader){.options = options, .png = png};
+    loader->running = threads > 1 && ff_start_background_thread(&loader->thread, load, loader);
     if (!loader->running)
         load(loader);
+    return loader;
 }
 
 static void wait_for(struct ff_cairo_loader *loader)
@@ -39,6 +44,24 @@ static void wait_for(struct ff_cairo_loader *loader)
     if (loader->running)
         pthread_join(loader->thread, NULL);
     loader->running = false;
+}
+
+void ff_cairo_loader_free(struct ff_cairo_loader *loader)
+{
+    if (!loader)
+        return;
+    wait_for(loader);
+    if (loader->cairo)
+        loader->cairo->free_fonts(loader->fonts);
+    free(loader);
+}
+
+void ff_cairo_start_loading(struct ff_scene *scene, const struct ff_write *write)
+{
+    struct ff_cairo_loader *early = scene->options->loader;
+    bool fits = early && early->png == (strcmp(write->format, "png") == 0);
+    scene->loader =
+        fits ? early : ff_cairo_loader_start(write->format, scene->options, write->sink->threads);
 }
 
 bool ff_write_with_cairo(struct ff_page *page, const struct ff_write *write)
@@ -55,11 +78,6 @@ bool ff_write_with_cairo(struct ff_page *page, const struct ff_write *write)
 
 void ff_cairo_release(struct ff_scene *scene)
 {
-    struct ff_cairo_loader *loader = scene->loader;
-    if (!loader)
-        return;
-    wait_for(loader);
-    if (loader->cairo)
-        loader->cairo->free_fonts(loader->fonts);
-    free(loader);
+    if (scene->loader && scene->loader != scene->options->loader)
+        ff_cairo_loader_free(scene->loader);
 }

@@ -195,7 +195,8 @@ static double add_header(struct ff_scene *scene)
 {
     double size = fmax(scene->font_size, 11), taken = 0;
     struct pen pen = {scene, 12, size, ceil(size * 1.5)};
-    add_line(&pen, scene->title ? scene->title : "", size * 1.5, scene->theme.text, FF_BOLD);
+    add_line(&pen, scene->title ? scene->title : "", size * FF_TITLE_SCALE, scene->theme.text,
+             FF_BOLD);
     if (scene->subtitle)
         add_paragraph(&pen, ff_span_of(scene->subtitle), size * 1.125, scene->theme.text);
     pen.y += 5;

@@ -8,7 +8,7 @@
 bool ff_scene_init(struct ff_scene *scene, const struct ff_write *write, const char *title)
 {
     const struct ff_draw_options *options = write->options.draw;
-    double font_size = options->fontsize.given ? options->fontsize.value : 12;
+    double font_size = ff_draw_font_size(options);
     *scene = (struct ff_scene){
         .options = options,
         .width = (options->width ? (double)options->width : 1200) - 2 * FF_MARGIN,

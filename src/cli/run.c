@@ -1,6 +1,7 @@
 /* Running a command: its arguments, its errors, and the pipeline that most commands are. */
 #include <unistd.h>
 
+#include "base/parallel.h"
 #include "cli/console.h"
 #include "cli/groups.h"
 #include "cli/help/help.h"
@@ -8,6 +9,7 @@
 #include "pipeline/emit.h"
 #include "pipeline/events.h"
 #include "pipeline/load.h"
+#include "render/scene/cairo_loader.h"
 
 /* A mistyped path would otherwise look like a debug file of the wrong build. */
 static void warn_of_missing_debug_dirs(const struct ff_invocation *invocation)
@@ -75,15 +77,24 @@ bool ff_check_has_input(const struct ff_invocation *invocation)
            ff_way_out(invocation->err, "--help has examples");
 }
 
+static void load_fonts_meanwhile(struct ff_settings *settings, const struct ff_plan *plan)
+{
+    struct ff_draw_options *draw = &settings->draw;
+    unsigned threads = ff_thread_count(settings->read.threads);
+    for (size_t i = 0; threads > 1 && i < plan->targets.count && !draw->loader; i++)
+        draw->loader = ff_cairo_loader_start(plan->targets.items[i].format->name, draw, threads);
+}
+
 int ff_run_pipeline(struct ff_invocation *invocation, const char *format)
 {
-    const struct ff_settings *settings = &invocation->settings;
+    struct ff_settings *settings = &invocation->settings;
     const struct ff_diag *diag = invocation->diag;
     struct ff_error *err = invocation->err;
     struct ff_plan plan;
     if (!ff_plan_outputs(&plan, settings, format, "-", err))
         return FF_EXIT_FAILED;
     plan.is_conversion = !format;
+    load_fonts_meanwhile(settings, &plan);
     struct ff_profile profile = {0};
     bool ok = ff_check_has_input(invocation) &&
               ff_load(&profile, invocation->arguments.items, invocation->arguments.count, settings,
@@ -92,6 +103,8 @@ int ff_run_pipeline(struct ff_invocation *invocation, const char *format)
               ff_transform(&profile, &settings->filter, diag, err) &&
               ff_emit(&profile, &plan, settings, diag, err);
     ff_profile_free(&profile);
+    ff_cairo_loader_free(settings->draw.loader);
+    settings->draw.loader = NULL;
     ff_plan_free(&plan);
     return ok ? FF_EXIT_DONE : FF_EXIT_FAILED;
 }
