@@ -147,6 +147,7 @@ TEST(breaks_fall_in_the_same_places_at_any_thread_count)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_last_block_is_found_where_inflating_finds_it),
         cmocka_unit_test(the_stream_is_one_and_the_same_however_it_is_fed),
         cmocka_unit_test(breaks_fall_in_the_same_places_at_any_thread_count),
     };
