@@ -17,6 +17,8 @@ struct ff_pb_field {
 
 static inline uint64_t ff_pb_varint(struct ff_cursor *cursor)
 {
+    if (cursor->at < cursor->end && (uint8_t)*cursor->at < 0x80)
+        return (uint8_t)*cursor->at++;
     uint64_t number = 0;
     for (unsigned shift = 0; shift < 64; shift += 7) {
         uint8_t byte = ff_cursor_byte(cursor);
@@ -28,8 +30,10 @@ static inline uint64_t ff_pb_varint(struct ff_cursor *cursor)
     return 0;
 }
 
-/* False at the end of the message, and if it is malformed, which fails the cursor. */
-static inline bool ff_pb_next(struct ff_cursor *cursor, struct ff_pb_field *field)
+/* False at the end of the message, and if it is malformed, which fails the cursor. Inlined, it
+ * keeps the cursor and the field in registers. */
+__attribute__((always_inline)) static inline bool ff_pb_next(struct ff_cursor *cursor,
+                                                             struct ff_pb_field *field)
 {
     if (cursor->at == cursor->end)
         return false;

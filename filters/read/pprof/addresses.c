@@ -1,8 +1,8 @@
 /* The addresses of pprof's locations: kept for outputs that want them, and named from debug files.
  */
+#include "filters/read/found_frame.h"
 #include "filters/read/pprof/reader.h"
 #include "symbols/recorded.h"
-#include "symbols/signature.h"
 
 bool ff_pprof_names_addresses(const struct ff_pprof_in *in)
 {
@@ -32,6 +32,18 @@ struct ff_binary *ff_pprof_binary(struct ff_pprof_in *in, struct ff_mapping mapp
                : NULL;
 }
 
+/* The frame keeps its name. The debug file may show overloads that the stripped binary did not. */
+static ff_frame_id with_source_line(struct ff_pprof_in *in, struct ff_frame frame,
+                                    const struct ff_symbol *found)
+{
+    if (!frame.symbol && !in->symbol_options.no_demangle &&
+        ff_span_equal(found->name, ff_string(in->profile, frame.name)))
+        return ff_found_frame(in->profile, frame, found, FF_KIND_NATIVE);
+    frame.file = ff_intern(in->profile, found->file);
+    frame.line = found->line;
+    return ff_intern_frame(in->profile, frame);
+}
+
 bool ff_pprof_name_address(struct ff_pprof_in *in, struct ff_frame recorded,
                            struct ff_binary *binary, uint64_t place)
 {
@@ -43,21 +55,9 @@ bool ff_pprof_name_address(struct ff_pprof_in *in, struct ff_frame recorded,
         (!in->unnamed_file || !ff_span_has(ff_string(in->profile, recorded.module), ".so")))
         in->unnamed_file = recorded.module;
     for (size_t i = count; i-- > 0;) {
-        struct ff_frame frame = recorded;
-        if (i || unnamed)
-            frame.name = ff_intern(in->profile, found[i].name);
-        /* The debug file may show overloads that the stripped binary did not. */
-        if (i || unnamed ||
-            (!frame.symbol && !in->symbol_options.no_demangle &&
-             ff_span_equal(found[i].name, ff_string(in->profile, frame.name)))) {
-            frame.symbol = ff_may_have_signature(found[i].mangled)
-                               ? ff_intern(in->profile, found[i].mangled)
-                               : 0;
-        }
-        frame.file = ff_intern(in->profile, found[i].file);
-        frame.line = found[i].line;
-        frame.kind = i ? FF_KIND_INLINED : FF_KIND_NATIVE;
-        ff_frame_id id = ff_intern_frame(in->profile, frame);
+        ff_frame_id id = i || unnamed ? ff_found_frame(in->profile, recorded, &found[i],
+                                                       i ? FF_KIND_INLINED : FF_KIND_NATIVE)
+                                      : with_source_line(in, recorded, found);
         ff_profile_allocated(in->profile, FF_PUSH(in->frames, id));
     }
     return count != 0;

@@ -3,15 +3,12 @@
 #include "base/stages.h"
 #include "filters/read/pprof/reader.h"
 
-/* Most files have no more blocks than this, and need no threads. */
-enum { BLOCKS_READ_ALONE = 4 };
-
 /* So few that a thread which needs the lock meanwhile does not go to sleep. */
 enum { SAMPLES_UNDER_LOCK = 64 };
 
 struct job {
     struct ff_pprof_blocks blocks;
-    bool survey, ended, failed;
+    bool ended, failed;
     size_t blocks_allowed;
     struct ff_pprof_lane *lanes;
     const char *fault;
@@ -51,7 +48,7 @@ static void decode_block(void *context, unsigned index)
     struct ff_pprof_lane *lane = &job->lanes[index];
     if (lane->in_tree.tree)
         ff_tree_lane_enter(&lane->in_tree);
-    ff_pprof_decode_block(lane, job->survey);
+    ff_pprof_decode_block(lane);
     if (lane->in_tree.tree)
         ff_tree_lane_leave(&lane->in_tree);
 }
@@ -67,7 +64,7 @@ static bool add_block(void *context, unsigned index)
         ff_pprof_lock(lane);
         profile->had_labels |= lane->had_labels;
         if (ff_pprof_lane_going(lane))
-            (job->survey ? ff_pprof_survey_samples : ff_pprof_add_samples)(lane, done, end);
+            ff_pprof_add_samples(lane, done, end);
         else if (!profile->failure)
             profile->failure = lane->own.failure;
         ff_pprof_unlock(lane);
@@ -117,12 +114,15 @@ static void run_lanes(struct job *job, struct ff_pprof_in *in, unsigned threads,
     free(job->lanes);
 }
 
-void ff_pprof_read_samples(struct ff_pprof_in *in, struct ff_pprof_blocks blocks, bool survey)
+void ff_pprof_read_samples(struct ff_pprof_in *in, struct ff_pprof_blocks blocks)
 {
-    struct job job = {.blocks = blocks, .survey = survey};
-    run_lanes(&job, in, 1, BLOCKS_READ_ALONE);
-    if (!job.ended && !job.failed)
-        run_lanes(&job, in, ff_thread_count(in->read->options->threads), SIZE_MAX);
+    struct job job = {.blocks = blocks};
+    run_lanes(&job, in, 1, FF_PPROF_BLOCKS_READ_ALONE);
+    unsigned threads = job.ended || job.failed ? 0 : ff_thread_count(in->read->options->threads);
+    if (threads > 1)
+        ff_pprof_decode_all_locations(in);
+    if (threads)
+        run_lanes(&job, in, threads, SIZE_MAX);
     in->fault = job.fault;
     in->fault_offset = job.fault ? job.fault_offset : 0;
 }

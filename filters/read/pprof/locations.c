@@ -30,8 +30,10 @@ static inline struct ff_pprof_record *find(const struct ff_pprof_table *table, u
 /* As in pprof, a location may name a mapping that is not there. */
 static struct ff_frame frame_in_mapping(struct ff_pprof_in *in, uint64_t id)
 {
-    const struct ff_pprof_record *mapping = find(&in->mappings, id);
+    struct ff_pprof_record *mapping = find(&in->mappings, id);
     uint64_t fields[FF_PPROF_MAPPING_FILE + 1];
+    if (mapping && mapping->decoded)
+        return (struct ff_frame){.module = mapping->file, .kind = mapping->kind};
     if (!mapping || !ff_pb_numbers(mapping->bytes, fields, FF_COUNT(fields)))
         return (struct ff_frame){0};
     struct ff_span file = ff_pprof_string(in, fields[FF_PPROF_MAPPING_FILE]);
@@ -42,6 +44,9 @@ static struct ff_frame frame_in_mapping(struct ff_pprof_in *in, uint64_t id)
         frame.kind = FF_KIND_KERNEL;
     else if (file.len)
         frame.kind = FF_KIND_NATIVE;
+    mapping->file = frame.module;
+    mapping->kind = (uint8_t)frame.kind;
+    mapping->decoded = !in->fault;
     return frame;
 }
 
@@ -211,4 +216,17 @@ void ff_pprof_decode_location(struct ff_pprof_in *in, uint32_t place)
         push_frame(in, frame, &site);
     if (!in->fault)
         publish(in, &in->decoded[place]);
+}
+
+void ff_pprof_decode_all_locations(struct ff_pprof_in *in)
+{
+    if (ff_pprof_names_addresses(in))
+        return;
+    for (uint32_t place = 0; place < in->locations.records.count && !in->profile->failure;
+         place++) {
+        if (!in->decoded[place].count)
+            ff_pprof_decode_location(in, place);
+        /* Damage counts only in a location that a sample has, where it will be met again. */
+        in->fault = NULL;
+    }
 }

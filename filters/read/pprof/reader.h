@@ -11,13 +11,18 @@
 #include "profile/shared_tree.h"
 #include "symbols/symbols.h"
 
+enum { FF_PPROF_MAX_TYPES = 3 * 4096, FF_PPROF_MAX_RECORDS = 1 << 26 };
+/* Most files have no more blocks than are read alone, and need no threads. */
+enum { FF_PPROF_BLOCK_SIZE = 128 << 10, FF_PPROF_BLOCKS_READ_ALONE = 4 };
+
 struct ff_pprof_type {
     uint64_t name, unit;
 };
 
 struct ff_pprof_record {
     struct ff_span bytes;
-    bool decoded; /* of a function, which then has these: */
+    bool decoded; /* of a function or a mapping, which then has some of these: */
+    uint8_t kind;
     ff_str name, file, symbol;
 };
 
@@ -51,6 +56,13 @@ struct ff_pprof_sample {
     uint64_t run;
 };
 
+/* Samples that came before what they refer to. */
+struct ff_pprof_held {
+    FF_ARRAY(struct ff_span) blocks; /* of fields that are all samples */
+    FF_ARRAY(struct ff_buf) slabs;   /* where those lie */
+    size_t size;
+};
+
 struct ff_pprof_in {
     struct ff_read *read;
     struct ff_profile *profile;
@@ -62,7 +74,7 @@ struct ff_pprof_in {
     FF_ARRAY(uint64_t) comments;
     struct ff_pprof_table mappings, locations, functions;
     uint64_t numbers[FF_PPROF_FIELDS]; /* the top-level fields that are numbers */
-    struct ff_buf held;                /* samples that came before what they refer to */
+    struct ff_pprof_held held;
 
     bool ours;
     FF_ARRAY(struct ff_pprof_target) targets;
@@ -144,6 +156,24 @@ static inline struct ff_span ff_pprof_string(struct ff_pprof_in *in, uint64_t in
     return FF_SPAN("");
 }
 
+static inline bool ff_pprof_going(const struct ff_pprof_in *in)
+{
+    return !in->fault && !in->profile->failure;
+}
+
+enum ff_match ff_looks_like_pprof(struct ff_span head, bool whole);
+/* Takes the next top-level field; false at the end, and if it sets `fault`. */
+bool ff_pprof_next_field(struct ff_source *source, struct ff_pb_field *field, const char **fault);
+/* Takes the samples that come next, as far as they are at hand whole and within `limit` bytes. */
+struct ff_span ff_pprof_take_samples(struct ff_source *source, size_t limit);
+/* For any field but a sample. */
+void ff_pprof_keep_field(struct ff_pprof_in *in, const struct ff_pb_field *field);
+void ff_pprof_check_limits(struct ff_pprof_in *in);
+
+/* Reads the rest of the file, from its first sample on. Sets `negative` and `has_base`. */
+void ff_pprof_hold_samples(struct ff_pprof_in *in, struct ff_pb_field first);
+void ff_pprof_held_free(struct ff_pprof_held *held);
+
 /* Whether the comments so far say that we wrote the file. */
 bool ff_pprof_is_ours(const struct ff_pprof_in *in);
 /* Adds the profile's columns and `targets`, and the facts about the recording. */
@@ -160,6 +190,9 @@ static inline uint32_t ff_pprof_place(const struct ff_pprof_table *table, uint64
 }
 /* Fills `decoded`, unless there is a fault. */
 void ff_pprof_decode_location(struct ff_pprof_in *in, uint32_t place);
+/* Spares threads taking turns at the lock for each. It leaves them alone where addresses are to be
+ * named, which is worth doing only for those that samples have. */
+void ff_pprof_decode_all_locations(struct ff_pprof_in *in);
 /* `locations` are varints. `repeats` says that the same stack is likely to come again. */
 ff_node_id ff_pprof_stack(struct ff_pprof_lane *lane, struct ff_span locations, bool repeats);
 
@@ -175,10 +208,8 @@ bool ff_pprof_name_address(struct ff_pprof_in *in, struct ff_frame recorded,
 /* Warns if naming came to nothing, and closes the binaries. */
 void ff_pprof_finish_addresses(struct ff_pprof_in *in);
 
-/* Fills the lane's `samples` and `values` from its block. A survey needs no stacks or labels. */
-void ff_pprof_decode_block(struct ff_pprof_lane *lane, bool survey);
-/* Notes in `negative` and `has_base` what some of the decoded samples show. */
-void ff_pprof_survey_samples(struct ff_pprof_lane *lane, size_t start, size_t end);
+/* Fills the lane's `samples` and `values` from its block. */
+void ff_pprof_decode_block(struct ff_pprof_lane *lane);
 void ff_pprof_add_samples(struct ff_pprof_lane *lane, size_t start, size_t end);
 
 /* Where blocks of samples come from. `next` is false at the end, and may set the lane's fault. */
@@ -186,7 +217,7 @@ struct ff_pprof_blocks {
     bool (*next)(void *context, struct ff_pprof_lane *lane);
     void *context;
 };
-/* Surveys or adds all their samples, on several threads if there are many. */
-void ff_pprof_read_samples(struct ff_pprof_in *in, struct ff_pprof_blocks blocks, bool survey);
+/* Adds all their samples, on several threads if there are many. */
+void ff_pprof_read_samples(struct ff_pprof_in *in, struct ff_pprof_blocks blocks);
 
 #endif

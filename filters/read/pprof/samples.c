@@ -126,10 +126,10 @@ static struct ff_span decode(struct ff_pprof_lane *lane, struct ff_span bytes,
     return locations;
 }
 
-void ff_pprof_decode_block(struct ff_pprof_lane *lane, bool survey)
+void ff_pprof_decode_block(struct ff_pprof_lane *lane)
 {
     size_t types = lane->in->types.count;
-    bool keep_labels = !survey && (lane->own.wants & FF_WANT_LABELS);
+    bool keep_labels = lane->own.wants & FF_WANT_LABELS;
     struct ff_cursor cursor = ff_cursor_over(lane->block);
     lane->samples.count = lane->values.count = 0;
     for (struct ff_pb_field field; ff_pprof_lane_going(lane) && ff_pb_next(&cursor, &field);) {
@@ -142,21 +142,11 @@ void ff_pprof_decode_block(struct ff_pprof_lane *lane, bool survey)
             decode(lane, field.bytes, sample, lane->values.items + lane->values.count, keep_labels);
         lane->values.count += types;
         /* Timed samples repeat their stacks; others seldom do. */
-        if (!survey && !lane->fault)
+        if (!lane->fault)
             sample->node = ff_pprof_stack(lane, locations, sample->timed);
     }
     ff_profile_allocated(&lane->own,
                          !lane->joined_locations.failed && !lane->last_locations.failed);
-}
-
-void ff_pprof_survey_samples(struct ff_pprof_lane *lane, size_t start, size_t end)
-{
-    struct ff_pprof_in *in = lane->in;
-    for (size_t i = start; i < end; i++) {
-        in->has_base |= lane->samples.items[i].base;
-        for (size_t type = 0; type < in->types.count; type++)
-            in->negative[type] |= lane->values.items[i * in->types.count + type] < 0;
-    }
 }
 
 static void note_time(struct ff_pprof_in *in, const struct ff_pprof_sample *sample)
