@@ -67,19 +67,28 @@ void ff_index_free(struct ff_index *index)
     *index = (struct ff_index){0};
 }
 
+bool ff_map_reserve(struct ff_map *map, size_t count)
+{
+    if (count <= map->mask / 2)
+        return true;
+    struct ff_map grown = {.mask = 63, .count = map->count};
+    while (count > grown.mask / 2)
+        grown.mask = grown.mask * 2 | 1;
+    grown.slots = ff_zeroed(grown.mask + 1, sizeof *grown.slots);
+    if (!grown.slots)
+        return false;
+    for (size_t i = 0; map->slots && i <= map->mask; i++)
+        if (map->slots[i].id_plus_one)
+            *ff_map_slot(&grown, map->slots[i].a, map->slots[i].b) = map->slots[i];
+    free(map->slots);
+    *map = grown;
+    return true;
+}
+
 bool ff_map_put(struct ff_map *map, uint64_t a, uint64_t b, uint32_t id)
 {
-    if (map->count >= map->mask / 2) {
-        struct ff_map grown = {.mask = map->mask * 2 | 63, .count = map->count};
-        grown.slots = ff_zeroed(grown.mask + 1, sizeof *grown.slots);
-        if (!grown.slots)
-            return false;
-        for (size_t i = 0; map->slots && i <= map->mask; i++)
-            if (map->slots[i].id_plus_one)
-                *ff_map_slot(&grown, map->slots[i].a, map->slots[i].b) = map->slots[i];
-        free(map->slots);
-        *map = grown;
-    }
+    if (map->count >= map->mask / 2 && !ff_map_reserve(map, map->count + 1))
+        return false;
     struct ff_map_slot *slot = ff_map_slot(map, a, b);
     map->count += !slot->id_plus_one;
     *slot = (struct ff_map_slot){a, b, id + 1};

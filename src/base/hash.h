@@ -120,6 +120,8 @@ static inline void ff_map_prefetch(const struct ff_map *map, uint64_t a, uint64_
     ff_prefetch(slot + 1);
 }
 
+/* Makes room for `count` entries in all; false if memory ran out. */
+bool ff_map_reserve(struct ff_map *map, size_t count);
 /* Adds or replaces; false if memory ran out. */
 bool ff_map_put(struct ff_map *map, uint64_t a, uint64_t b, uint32_t id);
 void ff_map_free(struct ff_map *map);

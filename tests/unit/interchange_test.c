@@ -364,8 +364,9 @@ TEST(the_jfr_parser_reads_events_that_no_column_uses)
     struct ff_error err;
     struct loads loads = {.lowest = 1};
     assert_true(ff_source_open(&source, "tests/data/jfr/asprof-cpu-alloc-lock.jfr", NULL, &err));
-    assert_true(ff_jfr_read_file(
-        &source, 1, &(struct ff_jfr_visitor){.read = gather_loads, .context = &loads}, NULL, &err));
+    assert_true(ff_jfr_read_file(&source, 1, 1,
+                                 &(struct ff_jfr_visitor){.read = gather_loads, .context = &loads},
+                                 NULL, &err));
     ff_source_close(&source);
     /* As `jfr print` shows them. */
     assert_int_equal(loads.count, 4);

@@ -276,6 +276,9 @@ static void survey(struct ff_jfr_events *r)
             read_datadog_config(r, event);
         else if (!plan->ours && has_stack(r, plan, event))
             plan->unread++;
+        if (plan->rule || plan->ours)
+            count += ff_jfr_skip_like(r->jfr_chunk, &event,
+                                      FF_JFR_SLICE_EVENTS - 1 - count % FF_JFR_SLICE_EVENTS);
     }
     for (size_t i = 0; i < r->jfr_chunk->types.count; i++)
         if (r->plans[i].unread && !r->plans[i].ours)

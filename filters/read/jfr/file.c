@@ -1,11 +1,13 @@
 #include "filters/read/jfr/file.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 #include "base/parallel.h"
+#include "os/file_copy.h"
 
 /* No further JFR chunk is taken while those in memory are this large. */
-enum { MAX_HELD = 256 << 20, READ_STEP = 1 << 20 };
+enum { MAX_HELD = 256 << 20, READ_STEP = 1 << 20, SHARED_STEP = 4 << 20 };
 
 struct job {
     struct ff_source *source;
@@ -14,7 +16,7 @@ struct job {
 
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    unsigned lanes;
+    unsigned threads, lanes;
     size_t taken, surveyed; /* JFR chunks */
     size_t held;            /* bytes */
     bool done;
@@ -38,6 +40,40 @@ static void copy_jfr_chunk(struct ff_source *source, struct ff_jfr_chunk *jfr_ch
     jfr_chunk->bytes = ff_buf_view(buffer);
 }
 
+struct copying {
+    int fd;
+    char *into;
+    size_t size;
+    atomic_size_t next;
+    atomic_bool cut;
+};
+
+static void copy_steps(void *context, unsigned thread)
+{
+    (void)thread;
+    struct copying *copying = context;
+    for (size_t at; (at = atomic_fetch_add(&copying->next, SHARED_STEP)) < copying->size;) {
+        size_t step = FF_MIN(copying->size - at, SHARED_STEP);
+        if (ff_read_at(copying->fd, copying->into + at, step, at) < step)
+            copying->cut = true;
+    }
+}
+
+/* A file that is one large JFR chunk is read by all threads. False if it is left to the source. */
+static bool copy_whole_file(const struct job *job, struct ff_jfr_chunk *jfr_chunk,
+                            struct ff_buf *buffer)
+{
+    const struct ff_source *source = job->source;
+    unsigned threads = (unsigned)FF_MIN(job->threads, jfr_chunk->size / SHARED_STEP);
+    if (source->file < 0 || jfr_chunk->offset || jfr_chunk->size != source->size ||
+        !jfr_chunk->finished || !threads || !ff_buf_reserve(buffer, jfr_chunk->size))
+        return false;
+    struct copying copying = {.fd = source->file, .into = buffer->data, .size = jfr_chunk->size};
+    ff_parallel(threads, copy_steps, &copying);
+    jfr_chunk->bytes = (struct ff_span){buffer->data, copying.size};
+    return !copying.cut;
+}
+
 static bool take_jfr_chunk(struct job *job, struct ff_jfr_chunk *jfr_chunk, struct ff_buf *buffer)
 {
     struct ff_source *source = job->source;
@@ -47,11 +83,12 @@ static bool take_jfr_chunk(struct job *job, struct ff_jfr_chunk *jfr_chunk, stru
         return false;
     *jfr_chunk = (struct ff_jfr_chunk){.offset = source->offset};
     ff_jfr_read_header(jfr_chunk, ff_source_peek(source, FF_JFR_HEADER_SIZE));
-    if (!jfr_chunk->fault)
+    bool is_all = !jfr_chunk->fault && copy_whole_file(job, jfr_chunk, buffer);
+    if (!jfr_chunk->fault && !is_all)
         copy_jfr_chunk(source, jfr_chunk, buffer);
     job->held += jfr_chunk->bytes.len;
     /* A JVM that is running or was killed leaves events that no checkpoint covers yet. */
-    job->done = jfr_chunk->fault ||
+    job->done = jfr_chunk->fault || is_all ||
                 (!jfr_chunk->finished &&
                  !ff_span_equal(ff_span_head(ff_source_peek(source, 4), 4), FF_SPAN(FF_JFR_MAGIC)));
     jfr_chunk->last = job->done || !ff_source_peek(source, 1).len;
@@ -107,13 +144,14 @@ static void work(void *context, unsigned index)
     ff_buf_free(&buffer);
 }
 
-bool ff_jfr_read_file(struct ff_source *source, unsigned lanes,
+bool ff_jfr_read_file(struct ff_source *source, unsigned lanes, unsigned threads,
                       const struct ff_jfr_visitor *visitor, const struct ff_diag *diag,
                       struct ff_error *err)
 {
     struct job job = {.source = source,
                       .visitor = visitor,
                       .diag = diag,
+                      .threads = threads,
                       .lock = PTHREAD_MUTEX_INITIALIZER,
                       .changed = PTHREAD_COND_INITIALIZER};
     ff_parallel(lanes, work, &job);

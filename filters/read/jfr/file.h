@@ -14,8 +14,9 @@ struct ff_jfr_visitor {
     void *context;
 };
 
-/* `lanes` is at most FF_MAX_THREADS. False, with `err` set, if a JFR chunk is unreadable. */
-bool ff_jfr_read_file(struct ff_source *source, unsigned lanes,
+/* `lanes` is at most `threads`, and that at most FF_MAX_THREADS. False, with `err` set, if a JFR
+ * chunk is unreadable. */
+bool ff_jfr_read_file(struct ff_source *source, unsigned lanes, unsigned threads,
                       const struct ff_jfr_visitor *visitor, const struct ff_diag *diag,
                       struct ff_error *err);
 

@@ -1,6 +1,8 @@
 /* JFR chunks: their headers, constant pools and events. */
 #include "filters/read/jfr/parser.h"
 
+enum { LOOK_AHEAD = 1024, MAX_WAITING = 1 << 18 };
+
 /* The body of the event at `offset`, after its type id. */
 static inline struct ff_cursor event_at(const struct ff_jfr_chunk *jfr_chunk, uint64_t offset,
                                         uint64_t *type_id)
@@ -35,7 +37,47 @@ bool ff_jfr_next_event(struct ff_jfr_chunk *jfr_chunk, struct ff_jfr_value *even
     return false;
 }
 
-static void read_pool(struct ff_jfr_chunk *jfr_chunk, struct ff_cursor *cursor)
+size_t ff_jfr_skip_like(const struct ff_jfr_chunk *jfr_chunk, struct ff_jfr_value *event,
+                        size_t limit)
+{
+    struct ff_jfr_value last = *event;
+    size_t count = 0;
+    for (uint64_t id; count < limit; count++) {
+        struct ff_cursor body = event_at(jfr_chunk, (size_t)(last.end - jfr_chunk->bytes.ptr), &id);
+        if (body.failed || id != last.type->id)
+            break;
+        ff_prefetch(body.end + LOOK_AHEAD);
+        last.at = body.at;
+        last.end = body.end;
+    }
+    *event = last;
+    return count;
+}
+
+/* Constants wait in a list, so that their map grows seldom and its cache misses overlap. */
+struct constant {
+    uint64_t type_id, key;
+    uint32_t offset;
+};
+typedef FF_ARRAY(struct constant) constants;
+
+static void index_constants(struct ff_jfr_chunk *jfr_chunk, constants *waiting)
+{
+    enum { AHEAD = 16 };
+    struct ff_map *map = &jfr_chunk->constants;
+    const struct constant *all = waiting->items;
+    bool ok = ff_map_reserve(map, map->count + waiting->count);
+    for (size_t i = 0; ok && i < waiting->count; i++) {
+        if (i + AHEAD < waiting->count)
+            ff_map_prefetch(map, all[i + AHEAD].type_id, all[i + AHEAD].key);
+        ok = ff_map_put(map, all[i].type_id, all[i].key, all[i].offset);
+    }
+    if (!ok)
+        ff_jfr_fault(jfr_chunk, "out of memory");
+    waiting->count = 0;
+}
+
+static void read_pool(struct ff_jfr_chunk *jfr_chunk, struct ff_cursor *cursor, constants *waiting)
 {
     const struct ff_jfr_type *type = ff_jfr_type_of(jfr_chunk, ff_jfr_varint(cursor));
     if (!type) {
@@ -45,9 +87,11 @@ static void read_pool(struct ff_jfr_chunk *jfr_chunk, struct ff_cursor *cursor)
     for (uint64_t count = ff_jfr_varint(cursor); count && !cursor->failed && !jfr_chunk->fault;
          count--) {
         uint64_t key = ff_jfr_varint(cursor);
-        if (!ff_map_put(&jfr_chunk->constants, type->id, key,
-                        (uint32_t)(cursor->at - jfr_chunk->bytes.ptr)))
+        uint32_t offset = (uint32_t)(cursor->at - jfr_chunk->bytes.ptr);
+        if (!FF_PUSH(*waiting, (struct constant){type->id, key, offset}))
             ff_jfr_fault(jfr_chunk, "out of memory");
+        if (waiting->count == MAX_WAITING)
+            index_constants(jfr_chunk, waiting);
         ff_jfr_skip(type, cursor);
     }
 }
@@ -56,6 +100,7 @@ static void read_pool(struct ff_jfr_chunk *jfr_chunk, struct ff_cursor *cursor)
 static void read_checkpoints(struct ff_jfr_chunk *jfr_chunk, uint64_t offset)
 {
     size_t room = jfr_chunk->bytes.len;
+    constants waiting = {0};
     for (uint64_t distance = 1; distance && !jfr_chunk->fault; offset += distance) {
         uint64_t id;
         struct ff_cursor cursor = event_at(jfr_chunk, offset, &id);
@@ -68,10 +113,12 @@ static void read_checkpoints(struct ff_jfr_chunk *jfr_chunk, uint64_t offset)
         ff_cursor_byte(&cursor);
         for (uint64_t pools = ff_jfr_varint(&cursor); pools && !cursor.failed && !jfr_chunk->fault;
              pools--)
-            read_pool(jfr_chunk, &cursor);
+            read_pool(jfr_chunk, &cursor, &waiting);
         if (cursor.failed)
             ff_jfr_fault(jfr_chunk, "its constant pools are malformed");
     }
+    index_constants(jfr_chunk, &waiting);
+    free(waiting.items);
 }
 
 void ff_jfr_read_header(struct ff_jfr_chunk *jfr_chunk, struct ff_span bytes)

@@ -76,6 +76,10 @@ void ff_jfr_free_chunk(struct ff_jfr_chunk *jfr_chunk);
 /* Moves to the next event in the order of the file, which is not that of time. Start with zeros. */
 bool ff_jfr_next_event(struct ff_jfr_chunk *jfr_chunk, struct ff_jfr_value *event);
 
+/* Moves on over up to `limit` events of the same type, and returns how many. */
+size_t ff_jfr_skip_like(const struct ff_jfr_chunk *jfr_chunk, struct ff_jfr_value *event,
+                        size_t limit);
+
 const struct ff_jfr_type *ff_jfr_type_named(const struct ff_jfr_chunk *jfr_chunk, const char *name);
 struct ff_jfr_value ff_jfr_constant(const struct ff_jfr_chunk *jfr_chunk,
                                     const struct ff_jfr_type *type, uint64_t key);

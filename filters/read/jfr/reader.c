@@ -145,7 +145,7 @@ static bool read_jfr(struct ff_read *read)
         return ff_fail_memory(read->err);
     ff_jfr_events_init(&r.lanes[0].events, read->profile, read->options);
     read->profile->timeline.clock = FF_CLOCK_WALL;
-    bool ok = ff_jfr_read_file(read->source, lanes,
+    bool ok = ff_jfr_read_file(read->source, lanes, threads,
                                &(struct ff_jfr_visitor){survey_jfr_chunk, read_jfr_chunk, &r},
                                read->diag, read->err) &&
               !r.no_memory;

@@ -6,7 +6,7 @@
 #include "profile/kind_code.h"
 #include "profile/labels.h"
 
-enum { MAX_LABELS = 256, SLOTS_AT_ONCE = 512, CONSTANTS_FOR_A_THREAD = 2048 };
+enum { MAX_LABELS = 256, SLOTS_AT_ONCE = 512, CONSTANTS_FOR_A_THREAD = 2048, AHEAD = 16 };
 
 static struct ff_span text_of(struct ff_jfr_stacks *s, struct ff_jfr_value value,
                               struct ff_buf *buf)
@@ -240,6 +240,8 @@ static void keep_found(struct ff_jfr_stacks *s, const struct finder *finder)
         profile->failure = finder->own.failure;
     for (size_t i = 0; i < finder->found.count && !profile->failure && !s->jfr_chunk->fault; i++) {
         const struct found *found = &finder->found.items[i];
+        if (i + AHEAD < finder->found.count)
+            ff_map_prefetch(&s->nodes, found[AHEAD].key, 0);
         remember(s, &s->nodes, found->key, 0, found->node);
         if (found->is_new && !s->jfr_chunk->last)
             remember(s, &profile->stack_cache, found->digest.low, found->digest.high, found->node);
@@ -269,6 +271,10 @@ void ff_jfr_find_all_stacks(struct ff_jfr_stacks *s, unsigned threads)
         ff_tree_lane_init(&finder->in_tree, &search.tree, &finder->own);
     }
     ff_parallel(count, find_stacks, &search);
+    size_t found = 0;
+    for (unsigned i = 0; i < count; i++)
+        found += search.finders[i].found.count;
+    ff_map_reserve(&s->nodes, found);
     for (struct finder *finder = search.finders; finder < search.finders + count; finder++) {
         keep_found(s, finder);
         ff_tree_lane_free(&finder->in_tree);
