@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "arch/host.h"
-#include "symbols/go_table.h"
+#include "symbols/elf/go_table.h"
 #include "symbols/jitdump/jitdump.h"
 #include "symbols/jitdump/records.h"
 #include "unwind/unwind.h"

@@ -1,4 +1,4 @@
-#include "symbols/segments.h"
+#include "symbols/elf/segments.h"
 
 bool ff_elf_is_debug_only(const struct ff_elf *file)
 {

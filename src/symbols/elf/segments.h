@@ -1,6 +1,6 @@
 /* The loadable segments of a binary, which turn places in its file into addresses. */
-#ifndef FF_SYMBOLS_SEGMENTS_H
-#define FF_SYMBOLS_SEGMENTS_H
+#ifndef FF_SYMBOLS_ELF_SEGMENTS_H
+#define FF_SYMBOLS_ELF_SEGMENTS_H
 
 #include "base/array.h"
 #include "symbols/elf_file.h"

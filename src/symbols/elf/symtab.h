@@ -1,6 +1,6 @@
 /* Function names from ELF symbol tables. */
-#ifndef FF_SYMBOLS_SYMTAB_H
-#define FF_SYMBOLS_SYMTAB_H
+#ifndef FF_SYMBOLS_ELF_SYMTAB_H
+#define FF_SYMBOLS_ELF_SYMTAB_H
 
 #include "base/hash.h"
 #include "symbols/elf_file.h"

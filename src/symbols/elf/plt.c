@@ -1,4 +1,4 @@
-#include "symbols/plt.h"
+#include "symbols/elf/plt.h"
 
 void ff_plt_init(struct ff_plt *plt, const struct ff_elf *file)
 {

@@ -1,4 +1,4 @@
-#include "symbols/go_table.h"
+#include "symbols/elf/go_table.h"
 
 /* The 32-bit fields of a function's record, after its entry address. */
 enum { NAME, ARGUMENTS, DEFER_RETURN, FRAME_SIZES, FILES, LINES, TABLE_COUNT, UNIT, FIELD_COUNT };

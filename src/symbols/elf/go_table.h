@@ -1,7 +1,7 @@
 /* The table that the Go runtime keeps for its own tracebacks, and that stripping leaves in place.
  * Its layout is that of runtime/symtab.go, from Go 1.2 on. */
-#ifndef FF_SYMBOLS_GO_TABLE_H
-#define FF_SYMBOLS_GO_TABLE_H
+#ifndef FF_SYMBOLS_ELF_GO_TABLE_H
+#define FF_SYMBOLS_ELF_GO_TABLE_H
 
 #include "symbols/elf_file.h"
 

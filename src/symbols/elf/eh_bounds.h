@@ -1,6 +1,6 @@
 /* Where functions start and end, from the entries of .eh_frame. libdw gives only their rows. */
-#ifndef FF_SYMBOLS_EH_BOUNDS_H
-#define FF_SYMBOLS_EH_BOUNDS_H
+#ifndef FF_SYMBOLS_ELF_EH_BOUNDS_H
+#define FF_SYMBOLS_ELF_EH_BOUNDS_H
 
 #include "symbols/elf_file.h"
 #include "symbols/ranges.h"

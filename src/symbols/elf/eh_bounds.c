@@ -1,4 +1,4 @@
-#include "symbols/eh_bounds.h"
+#include "symbols/elf/eh_bounds.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>

@@ -1,9 +1,9 @@
 /* The stubs through which code calls into shared libraries. They have no symbols. */
-#ifndef FF_SYMBOLS_PLT_H
-#define FF_SYMBOLS_PLT_H
+#ifndef FF_SYMBOLS_ELF_PLT_H
+#define FF_SYMBOLS_ELF_PLT_H
 
 #include "arch/arch.h"
-#include "symbols/symtab.h"
+#include "symbols/elf/symtab.h"
 
 struct ff_plt {
     const struct ff_arch *arch;

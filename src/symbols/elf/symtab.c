@@ -1,4 +1,4 @@
-#include "symbols/symtab.h"
+#include "symbols/elf/symtab.h"
 
 #include "arch/arch.h"
 
