@@ -9,7 +9,7 @@
 
 /* The input is handed out in numbered parts. From a pipe, a part is one block. In a file it is a
  * range of blocks, moved to where records start, so that no thread waits for another. */
-enum { RANGE_SIZE = 4 * FF_BLOCK_SIZE, SEAM_LOOK = 32 << 10 };
+enum { RANGE_SIZE = 4 * FF_BLOCK_SIZE };
 
 /* A line of the input, counted from the start of a part. */
 struct place {
@@ -20,7 +20,6 @@ struct place {
 struct lane {
     struct ff_block_worker worker;
     struct ff_profile own;
-    struct ff_tree_lane in_tree;
     struct ff_buf buffer;
     struct ff_cutter cutter;       /* for ranges */
     struct place next;             /* of the next line to parse */
@@ -44,30 +43,44 @@ struct job {
     bool done, too_long;
 };
 
-static void add_now(struct ff_profile *profile, const struct ff_block_sample *sample)
+void ff_block_add(struct ff_block_worker *worker, const struct ff_block_sample *sample)
 {
-    ff_row_id row = ff_row(profile, sample->node, sample->labels, sample->column);
+    ff_profile_allocated(worker->profile, FF_PUSH(worker->samples, *sample));
+}
+
+static void add_to_row(struct ff_profile *profile, ff_row_id row,
+                       const struct ff_block_sample *sample)
+{
+    int64_t start = profile->timeline.start, end = profile->timeline.end;
     if (sample->time < 0)
         ff_add(profile, row, sample->weight, sample->count);
     else
         ff_add_at(profile, row, sample->weight, sample->count, sample->time);
+    if (sample->time == FF_BLOCK_NO_MOMENT) {
+        profile->timeline.start = start;
+        profile->timeline.end = end;
+    }
 }
 
-void ff_block_add(struct ff_block_worker *worker, const struct ff_block_sample *sample)
+static void add_samples(struct ff_block_worker *worker)
 {
-    struct ff_block_sample *place = &worker->waiting[worker->samples % FF_BLOCK_WAITING];
-    ff_index_prefetch(&worker->profile->row_index,
-                      ff_row_hash(sample->node, sample->labels, sample->column));
-    if (worker->samples++ >= FF_BLOCK_WAITING)
-        add_now(worker->profile, place);
-    *place = *sample;
-}
-
-static void add_waiting(struct ff_block_worker *worker)
-{
-    for (size_t left = FF_MIN(worker->samples, FF_BLOCK_WAITING); left; left--)
-        add_now(worker->profile, &worker->waiting[(worker->samples - left) % FF_BLOCK_WAITING]);
-    worker->samples = 0;
+    enum { AHEAD = 8 }; /* rows are fetched this many samples before they are needed */
+    struct ff_profile *profile = worker->profile;
+    const struct ff_block_sample *samples = worker->samples.items;
+    size_t count = worker->samples.count;
+    ff_path_queue_settle(&worker->stacks, &worker->lane);
+    for (size_t i = 0; i < count + AHEAD; i++) {
+        if (i < count)
+            ff_index_prefetch(&profile->row_index,
+                              ff_row_hash(ff_ticket_node(&worker->stacks, samples[i].stack),
+                                          samples[i].labels, samples[i].column));
+        if (i < AHEAD)
+            continue;
+        const struct ff_block_sample *sample = &samples[i - AHEAD];
+        ff_node_id node = ff_ticket_node(&worker->stacks, sample->stack);
+        add_to_row(profile, ff_row(profile, node, sample->labels, sample->column), sample);
+    }
+    worker->samples.count = 0;
 }
 
 void ff_block_skip(struct ff_block_worker *worker, struct ff_span line, const char *reason)
@@ -75,6 +88,19 @@ void ff_block_skip(struct ff_block_worker *worker, struct ff_span line, const ch
     uint64_t number =
         worker->skips.count ? 0 : 1 + ff_count_lines(ff_span_between(worker->block.ptr, line.ptr));
     ff_skips_add(&worker->skips, number, line, reason);
+}
+
+struct ff_profile *ff_block_lock_frames(struct ff_block_worker *worker)
+{
+    ff_lock_soon(&worker->lane.tree->names);
+    return worker->lane.tree->profile;
+}
+
+void ff_block_unlock_frames(struct ff_block_worker *worker)
+{
+    if (!worker->profile->failure)
+        worker->profile->failure = worker->lane.tree->profile->failure;
+    pthread_mutex_unlock(&worker->lane.tree->names);
 }
 
 /* Returns whether to go on. */
@@ -85,12 +111,9 @@ static bool parse_block(struct job *job, struct lane *lane)
         return true;
     if (!worker->skips.count)
         lane->skipped = lane->next;
-    if (worker->lane)
-        ff_tree_lane_enter(worker->lane);
+    ff_path_queue_clear(&worker->stacks);
     lane->next.line += job->parser->parse(worker);
-    if (worker->lane)
-        ff_tree_lane_leave(worker->lane);
-    add_waiting(worker);
+    add_samples(worker);
     while (lane->first_seen.count < worker->profile->columns.count &&
            ff_profile_allocated(worker->profile, FF_PUSH(lane->first_seen, worker->offset)))
         continue;
@@ -117,7 +140,7 @@ static size_t read_at(const struct job *job, struct lane *lane, uint64_t offset,
  * seam, for then the range before takes this one too. */
 static bool start_range(const struct job *job, struct lane *lane, uint64_t offset)
 {
-    static const size_t looks[] = {SEAM_LOOK, FF_BLOCK_SIZE};
+    static const size_t looks[] = {FF_NEAR_SEAM, FF_BLOCK_SIZE};
     struct ff_cutter *cutter = &lane->cutter;
     cutter->carry.len = cutter->searched = 0;
     cutter->ended = false;
@@ -136,14 +159,6 @@ static bool start_range(const struct job *job, struct lane *lane, uint64_t offse
     return !lane->next.part;
 }
 
-/* The same seam as start_range() finds, in the block that ends a range. */
-static size_t seam_in_block(struct lane *lane)
-{
-    struct ff_span block = {ff_block_room(&lane->buffer), FF_BLOCK_SIZE};
-    size_t seam = ff_find_seam(&lane->cutter, ff_span_from(block, block.len - SEAM_LOOK));
-    return seam != FF_NOT_FOUND ? seam : ff_find_seam(&lane->cutter, block);
-}
-
 /* Returns whether to go on. */
 static bool parse_range(struct job *job, struct lane *lane)
 {
@@ -155,8 +170,9 @@ static bool parse_range(struct job *job, struct lane *lane)
         at += FF_BLOCK_SIZE;
         bool at_seam =
             len == FF_BLOCK_SIZE && at % RANGE_SIZE == 0 && at / RANGE_SIZE < job->ranges;
-        if (!cut_block(lane, &lane->cutter, len, at_seam ? seam_in_block(lane) : FF_NOT_FOUND) ||
-            !parse_block(job, lane))
+        struct ff_span block = {ff_block_room(&lane->buffer), len};
+        size_t seam = at_seam ? ff_find_seam(&lane->cutter, block) : FF_NOT_FOUND;
+        if (!cut_block(lane, &lane->cutter, len, seam) || !parse_block(job, lane))
             return false;
     }
     return !lane->errnum && !lane->cutter.too_long;
@@ -247,37 +263,13 @@ static void order_columns(struct job *job, unsigned count)
     free(arrivals);
 }
 
-struct merge_round {
-    struct lane *lanes;
-    size_t distance;
-};
-
-static void add_rows(struct ff_profile *into, const struct ff_profile *from)
+static void add_lane(void *context, unsigned into, unsigned from)
 {
-    struct ff_merger merger = {.into = into, .from = from, .same_nodes = true};
+    struct lane *lanes = context;
+    struct ff_merger merger = {
+        .into = &lanes[into].own, .from = &lanes[from].own, .same_nodes = true};
     ff_merger_add(&merger, NULL);
     ff_merger_free(&merger);
-}
-
-static void merge_pair(void *context, unsigned index)
-{
-    const struct merge_round *round = context;
-    struct lane *into = &round->lanes[2 * round->distance * index];
-    add_rows(&into->own, &into[round->distance].own);
-}
-
-/* Adds up the lanes' rows pair by pair, so that many lanes take few rounds. */
-static void merge_lanes(struct ff_profile *profile, struct lane *lanes, unsigned count)
-{
-    unsigned distance = 1;
-    for (; 2 * distance < count; distance *= 2)
-        ff_parallel((count + distance - 1) / (2 * distance), merge_pair,
-                    &(struct merge_round){lanes, distance});
-    size_t rows = profile->rows.count + lanes[0].own.rows.count + lanes[distance].own.rows.count;
-    ff_profile_allocated(profile, FF_RESERVE(profile->rows, rows) &&
-                                      ff_index_reserve(&profile->row_index, rows));
-    add_rows(profile, &lanes[0].own);
-    add_rows(profile, &lanes[distance].own);
 }
 
 static bool start_lane(struct job *job, struct lane *lane, const void *shared, unsigned count)
@@ -289,10 +281,9 @@ static bool start_lane(struct job *job, struct lane *lane, const void *shared, u
     if (count > 1) {
         if (!ff_profile_init(&lane->own, read->profile->wants, read->err))
             return false;
-        ff_tree_lane_init(&lane->in_tree, &job->tree, &lane->own);
         lane->worker.profile = &lane->own;
-        lane->worker.lane = &lane->in_tree;
     }
+    ff_tree_lane_init(&lane->worker.lane, &job->tree, lane->worker.profile);
     lane->worker.state = calloc(1, job->parser->state_size);
     return lane->worker.state != NULL;
 }
@@ -306,12 +297,13 @@ static void read_in_lanes(struct job *job, unsigned count)
     for (struct lane *lane = job->lanes; lane < job->lanes + count; lane++) {
         job->parser->release(&lane->worker);
         gather_skips(job, lane);
-        ff_tree_lane_free(&lane->in_tree);
+        ff_tree_lane_free(&lane->worker.lane);
     }
+    ff_shared_tree_finish(&job->tree);
     if (count == 1)
         return;
-    ff_shared_tree_finish(&job->tree);
-    merge_lanes(profile, job->lanes, count);
+    ff_parallel_sum(count, add_lane, job->lanes);
+    ff_profile_take_samples(profile, &job->lanes[0].own);
     if (profile->columns.count > 1 && !profile->failure && !ff_profile_is_diff(profile))
         order_columns(job, count);
 }
@@ -342,6 +334,8 @@ bool ff_read_blocks(struct ff_read *read, const struct ff_block_parser *parser, 
                 (uintmax_t)lines_before(&job, job.long_record) + 1, FF_MAX_LINE >> 20);
     for (unsigned i = 0; job.lanes && i < count; i++) {
         free(job.lanes[i].worker.state);
+        free(job.lanes[i].worker.samples.items);
+        ff_path_queue_free(&job.lanes[i].worker.stacks);
         free(job.lanes[i].first_seen.items);
         ff_buf_free(&job.lanes[i].buffer);
         ff_buf_free(&job.lanes[i].cutter.carry);

@@ -6,13 +6,14 @@
 
 #include "filters/read/cutter.h"
 #include "filters/read/reader.h"
-#include "profile/shared_tree.h"
+#include "profile/path_queue.h"
 
-enum { FF_BLOCK_WAITING = 4 };
+#define FF_BLOCK_NO_MOMENT INT64_MAX
 
-/* The arguments of ff_row() and ff_add_at(). A negative time stands for ff_add(). */
+/* The arguments of ff_row() and ff_add_at(). A negative time stands for ff_add(). A time
+ * of FF_BLOCK_NO_MOMENT is logged, but does not stretch the timeline. */
 struct ff_block_sample {
-    ff_node_id node;
+    ff_ticket stack;
     ff_labels_id labels;
     ff_column_id column;
     uint32_t count;
@@ -22,8 +23,9 @@ struct ff_block_sample {
 
 /* One thread's part of the work. */
 struct ff_block_worker {
-    struct ff_profile *profile; /* for all but nodes, which come from ff_block_child() */
-    struct ff_tree_lane *lane;  /* NULL if one thread reads all */
+    struct ff_profile *profile; /* for all but nodes */
+    struct ff_tree_lane lane;
+    struct ff_path_queue stacks; /* its tickets hold until the end of the block */
     const struct ff_read_options *options;
     const void *shared; /* as passed to ff_read_blocks() */
     void *state;        /* the parser's own, zeroed at first */
@@ -32,8 +34,7 @@ struct ff_block_worker {
     uint64_t offset; /* of the block in the input */
 
     struct ff_skips skips;
-    struct ff_block_sample waiting[FF_BLOCK_WAITING];
-    size_t samples; /* given to ff_block_add() in this block */
+    FF_ARRAY(struct ff_block_sample) samples; /* of this block */
 };
 
 struct ff_block_parser {
@@ -49,14 +50,20 @@ struct ff_block_parser {
 bool ff_read_blocks(struct ff_read *read, const struct ff_block_parser *parser, const void *shared,
                     bool in_order);
 
-static inline ff_node_id ff_block_child(struct ff_block_worker *worker, ff_node_id parent,
-                                        ff_frame_id frame)
+/* The id that a frame of the worker's profile has in the one that is being read. It is the same for
+ * all workers, and the one that `stacks` takes. */
+static inline ff_frame_id ff_block_frame(struct ff_block_worker *worker, ff_frame_id own)
 {
-    return worker->lane ? ff_tree_lane_child(worker->lane, parent, frame)
-                        : ff_child(worker->profile, parent, frame);
+    return ff_tree_lane_frame(&worker->lane, own);
 }
 
-/* Adds a sample by the end of the block. It waits for a few more, while its row is fetched. */
+/* The profile that is being read, for its frames and their strings alone. Other workers that have a
+ * new frame wait until ff_block_unlock_frames(), which notes any failure in the worker's profile.
+ */
+struct ff_profile *ff_block_lock_frames(struct ff_block_worker *worker);
+void ff_block_unlock_frames(struct ff_block_worker *worker);
+
+/* Adds a sample at the end of the block. */
 void ff_block_add(struct ff_block_worker *worker, const struct ff_block_sample *sample);
 /* Counts `line`, which lies in the block, as unreadable. */
 void ff_block_skip(struct ff_block_worker *worker, struct ff_span line, const char *reason);

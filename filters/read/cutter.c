@@ -60,7 +60,7 @@ struct ff_span ff_cut_block(struct ff_cutter *cutter, struct ff_buf *buffer, siz
     return ff_span_head(all, whole);
 }
 
-size_t ff_find_seam(const struct ff_cutter *cutter, struct ff_span text)
+static size_t find_seam(const struct ff_cutter *cutter, struct ff_span text)
 {
     size_t first = ff_span_index(text, '\n');
     if (first == FF_NOT_FOUND)
@@ -72,4 +72,12 @@ size_t ff_find_seam(const struct ff_cutter *cutter, struct ff_span text)
     /* Lines that all look whole may be the middle of one long record. */
     size_t whole = cutter->whole_records(text);
     return whole && whole < lines ? text.len - whole : FF_NOT_FOUND;
+}
+
+size_t ff_find_seam(const struct ff_cutter *cutter, struct ff_span text)
+{
+    size_t seam = text.len > FF_NEAR_SEAM
+                      ? find_seam(cutter, ff_span_from(text, text.len - FF_NEAR_SEAM))
+                      : FF_NOT_FOUND;
+    return seam != FF_NOT_FOUND ? seam : find_seam(cutter, text);
 }

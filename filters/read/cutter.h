@@ -28,7 +28,9 @@ struct ff_span ff_cut_block(struct ff_cutter *cutter, struct ff_buf *buffer, siz
                             size_t seam);
 
 /* How many bytes at the end of `text` follow the last sure start of a record, or FF_NOT_FOUND. It
- * needs to know nothing of what precedes the text, so two threads can agree where to part. */
+ * needs to know nothing of what precedes the text, so two threads can agree where to part. If
+ * the last FF_NEAR_SEAM bytes have a seam, that is the one. */
+enum { FF_NEAR_SEAM = 32 << 10 };
 size_t ff_find_seam(const struct ff_cutter *cutter, struct ff_span text);
 
 static inline size_t ff_whole_lines(struct ff_span text)

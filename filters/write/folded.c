@@ -7,14 +7,8 @@
 #include "filters/write/options.h"
 #include "profile/expansion.h"
 #include "profile/locations.h"
+#include "profile/stems.h"
 #include "profile/writer.h"
-
-/* What is known of a profile node. Only nodes that lead to a line are linked. */
-struct branch {
-    uint32_t slot;  /* 1 + its place in `counts`, or 0 if no stack ends here */
-    uint32_t lines; /* of its callees */
-    ff_node_id first, next;
-};
 
 struct counts {
     ff_value side[2];
@@ -26,6 +20,7 @@ struct entry {
     struct ff_span name;
     uint32_t prefix; /* the length of the callers' text */
     ff_node_id node;
+    uint32_t stem;
     bool callees;
 };
 
@@ -39,7 +34,8 @@ struct walk {
 struct writer {
     const struct ff_profile *profile;
     bool diff, terminal;
-    struct branch *branches;
+    struct ff_stems stems; /* in which a size is a number of lines */
+    uint32_t *slots;       /* by stem: 1 + its place in `counts`, or 0 if it ends no line */
     FF_ARRAY(struct counts) counts;
     struct ff_span *names; /* by frame */
     struct ff_arena arena;
@@ -51,20 +47,24 @@ struct writer {
 static bool add_up_rows(struct writer *w)
 {
     const struct ff_profile *profile = w->profile;
-    if (!FF_RESERVE(w->counts, profile->rows.count))
+    if (!ff_stems_start(&w->stems, profile) ||
+        !(w->slots = ff_zeroed(w->stems.count, sizeof *w->slots)) ||
+        !FF_RESERVE(w->counts, profile->rows.count))
         return false;
     for (size_t i = 0; i < profile->rows.count; i++) {
         const struct ff_row *row = &profile->rows.items[i];
         if (!w->diff && row->column != profile->primary)
             continue;
-        uint32_t *slot = &w->branches[row->node].slot;
+        uint32_t stem = ff_stem_of(&w->stems, row->node), *slot = &w->slots[stem];
         if (!*slot) {
+            w->stems.items[stem].size = 1;
             w->counts.items[w->counts.count++] = (struct counts){{0, 0}};
             *slot = (uint32_t)w->counts.count;
         }
         bool after = profile->columns.items[row->column].side == FF_SIDE_AFTER;
         w->counts.items[*slot - 1].side[after] += row->weight;
     }
+    ff_stems_finish(&w->stems);
     return true;
 }
 
@@ -94,21 +94,22 @@ static bool name_frames(struct writer *w, bool split_unnamed)
     return ok;
 }
 
-/* Returns the size of all stacks' text. */
-static struct ff_spelled link_branches(struct writer *w)
+static struct ff_span name_of(const struct writer *w, ff_node_id node)
 {
-    const struct ff_node *nodes = w->profile->nodes.items;
+    return w->names[w->profile->nodes.items[node].frame];
+}
+
+/* The size of all stacks' text. */
+static struct ff_spelled measure(const struct writer *w)
+{
     struct ff_spelled size = {.entries = w->profile->rows.count};
-    for (ff_node_id id = (ff_node_id)w->profile->nodes.count - 1; id > 0; id--) {
-        struct branch *branch = &w->branches[id], *parent = &w->branches[nodes[id].parent];
-        uint32_t lines = branch->lines + (branch->slot != 0);
-        if (!lines)
-            continue;
-        parent->lines += lines;
-        branch->next = parent->first;
-        parent->first = id;
-        size.frames += lines;
-        size.bytes += (double)lines * (double)(int64_t)(w->names[nodes[id].frame].len + 1);
+    for (uint32_t id = 1; id < w->stems.count; id++) {
+        const struct ff_stem *stem = &w->stems.items[id];
+        size_t frames = stem[1].first - stem->first, bytes = frames;
+        for (size_t i = 0; i < frames; i++)
+            bytes += name_of(w, stem->first + (ff_node_id)i).len;
+        size.frames += stem->size * (double)frames;
+        size.bytes += stem->size * (double)bytes;
     }
     return size;
 }
@@ -129,11 +130,6 @@ static int compare_backwards(const void *a, const void *b, void *context)
     return order ? order : FF_ORDER(byte_after(x, len), byte_after(y, len));
 }
 
-static struct ff_span name_of(const struct writer *w, ff_node_id node)
-{
-    return w->names[w->profile->nodes.items[node].frame];
-}
-
 /* Where the entries start that have the same text as the one before `end`. */
 static size_t group_before(const struct walk *walk, size_t end)
 {
@@ -144,33 +140,45 @@ static size_t group_before(const struct walk *walk, size_t end)
     return (size_t)(at - walk->pending.items);
 }
 
-static void push_children(const struct writer *w, struct walk *walk, ff_node_id parent)
+static void push_node(const struct writer *w, struct walk *walk, ff_node_id node, uint32_t stem)
 {
-    for (ff_node_id node = w->branches[parent].first; node; node = w->branches[node].next) {
-        if (!FF_RESERVE(walk->pending, walk->pending.count + 2)) {
-            walk->stack.failed = true;
-            return;
-        }
-        struct entry entry = {name_of(w, node), (uint32_t)walk->stack.len, node, true};
-        if (w->branches[node].first)
-            walk->pending.items[walk->pending.count++] = entry;
-        entry.callees = false;
-        if (w->branches[node].slot)
-            walk->pending.items[walk->pending.count++] = entry;
+    if (!FF_RESERVE(walk->pending, walk->pending.count + 2)) {
+        walk->stack.failed = true;
+        return;
+    }
+    bool last = node == ff_stem_last(&w->stems, stem);
+    struct entry entry = {name_of(w, node), (uint32_t)walk->stack.len, node, stem, true};
+    if (!last || w->stems.items[stem].first_child)
+        walk->pending.items[walk->pending.count++] = entry;
+    entry.callees = false;
+    if (last && w->slots[stem])
+        walk->pending.items[walk->pending.count++] = entry;
+}
+
+static void push_children(const struct writer *w, struct walk *walk, ff_node_id node, uint32_t stem)
+{
+    const struct ff_stem *items = w->stems.items;
+    if (node < ff_stem_last(&w->stems, stem)) {
+        push_node(w, walk, node + 1, stem);
+        return;
+    }
+    for (uint32_t id = items[stem].first_child; id; id = items[id].next_sibling)
+        push_node(w, walk, items[id].first, id);
+}
+
+/* Adds the rest of an entry's stem to the stack, but for the last node, which may end a line. */
+static void follow_stem(const struct writer *w, struct walk *walk, struct entry *entry)
+{
+    for (ff_node_id last = ff_stem_last(&w->stems, entry->stem); entry->node + 1 < last;) {
+        ff_buf_span(&walk->stack, name_of(w, ++entry->node));
+        ff_buf_byte(&walk->stack, ';');
     }
 }
 
-/* Most nodes have one child and no line. Adds such a chain to the stack, and returns its end. */
-static ff_node_id follow_chain(const struct writer *w, struct walk *walk, ff_node_id node)
+static size_t lines_of_callees(const struct writer *w, const struct entry *entry)
 {
-    for (;;) {
-        ff_node_id child = w->branches[node].first;
-        if (w->branches[child].next || w->branches[child].slot)
-            return node;
-        ff_buf_span(&walk->stack, name_of(w, child));
-        ff_buf_byte(&walk->stack, ';');
-        node = child;
-    }
+    bool has_line = entry->node == ff_stem_last(&w->stems, entry->stem) && w->slots[entry->stem];
+    return (size_t)w->stems.items[entry->stem].size - has_line;
 }
 
 /* Replaces the last entries, from `start` on, with their callees. */
@@ -182,10 +190,10 @@ static void open_group(const struct writer *w, struct walk *walk, size_t start)
     ff_buf_span(&walk->stack, first->name);
     ff_buf_byte(&walk->stack, ';');
     if (end == start + 1)
-        first->node = follow_chain(w, walk, first->node);
+        follow_stem(w, walk, first);
     walk->stack.failed |= walk->stack.len > UINT32_MAX;
     for (size_t i = start; i < end; i++)
-        push_children(w, walk, walk->pending.items[i].node);
+        push_children(w, walk, walk->pending.items[i].node, walk->pending.items[i].stem);
     struct entry *entries = walk->pending.items + start;
     size_t count = walk->pending.count - end;
     memmove(entries, walk->pending.items + end, count * sizeof *entries);
@@ -203,7 +211,7 @@ static void write_line(const struct writer *w, struct ff_span callers, const str
     for (int side = 0; side <= w->diff; side++) {
         ff_value sum = 0;
         for (size_t i = 0; i < count; i++)
-            sum += w->counts.items[w->branches[group[i].node].slot - 1].side[side];
+            sum += w->counts.items[w->slots[group[i].stem] - 1].side[side];
         ff_buf_byte(out, ' ');
         ff_buf_value(out, sum);
     }
@@ -238,7 +246,7 @@ static size_t piece_start(const struct writer *w)
         const struct entry *group = &walk->pending.items[start];
         lines += !group->callees;
         for (size_t i = 0; group->callees && i < end - start; i++)
-            lines += w->branches[group[i].node].lines;
+            lines += lines_of_callees(w, &group[i]);
         if (lines > w->piece_lines)
             break;
     }
@@ -267,14 +275,14 @@ static bool choose_piece(void *context, unsigned lane)
 
 static bool write_lines(struct writer *w, const struct ff_write *write)
 {
-    struct ff_spelled size = link_branches(w);
+    struct ff_spelled size = measure(w);
     if (!ff_check_spelled(w->profile, size, "folded output", write->err))
         return false;
     /* At least one, since a line cannot be opened. */
     w->piece_lines = 1 + (size_t)(FF_PIECE_SIZE * (double)w->counts.count / (size.bytes + 1));
-    if (w->branches[FF_ROOT].slot)
+    if (w->slots[0])
         write_line(w, FF_SPAN(""), &(struct entry){.name = FF_SPAN("")}, 1, &write->sink->buf);
-    push_children(w, &w->main, FF_ROOT);
+    push_children(w, &w->main, FF_ROOT, 0);
     ff_sort(w->main.pending.items, w->main.pending.count, sizeof(struct entry), compare_backwards,
             NULL);
     struct ff_piece_maker maker = {choose_piece, make_piece, w};
@@ -295,14 +303,13 @@ static bool write_folded(const struct ff_write *write)
         .terminal = isatty(write->sink->fd),
         .profile = profile,
         .diff = ff_profile_is_diff(profile),
-        .branches = ff_zeroed(profile->nodes.count, sizeof *w.branches),
         .names = ff_zeroed(profile->frames.count, sizeof *w.names),
     };
-    bool ok = w.branches && w.names && add_up_rows(&w) &&
-                      name_frames(&w, write->options.export->split_unnamed)
+    bool ok = w.names && add_up_rows(&w) && name_frames(&w, write->options.export->split_unnamed)
                   ? write_lines(&w, write)
                   : ff_fail_memory(write->err);
-    free(w.branches);
+    ff_stems_free(&w.stems);
+    free(w.slots);
     free(w.names);
     free(w.counts.items);
     ff_arena_free(&w.arena);

@@ -432,14 +432,14 @@ static bool gather_moments(struct chart *chart)
     for (size_t i = 0; ok && i < profile->log.count; i++) {
         const struct ff_sample *sample = &profile->log.items[i];
         const struct ff_row *row = &profile->rows.items[sample->row];
-        uint32_t node = chart->painter->view.index[row->node];
-        if (row->column != profile->primary || node == FF_NONE || !(sample->weight > 0))
+        struct ff_place place = chart->painter->view.rows[sample->row];
+        if (row->column != profile->primary || !place.whole || !(sample->weight > 0))
             continue;
         if (lanes[row->labels] == FF_NONE)
             lanes[row->labels] = lane_for(chart, row->labels);
         struct ff_chart_sample moment = {
             sample->time,       sample->weight,
-            sample->count,      node,
+            sample->count,      place.node,
             lanes[row->labels], row->labels,
             waiting[row->node], ff_row_moment(profile, sample->row) == FF_MOMENT_UNKNOWN};
         chart->start = FF_MIN(chart->start, moment.time);

@@ -8,29 +8,27 @@ enum { TITLE_LENGTH = 72, COMMAND_LENGTH = 130, MAX_HOST_SHOWN = 100 };
 
 /* The process that most of the weight is under, as in "cc1 and 8 others". */
 static void add_main_process(struct ff_buf *title, const struct ff_profile *profile,
-                             const double *sizes)
+                             const struct ff_stems *stems)
 {
-    double *own =
-        !sizes && profile->columns.count ? ff_node_sizes(profile, profile->primary) : NULL;
-    sizes = own ? own : sizes;
-    ff_node_id heaviest = FF_ROOT;
+    struct ff_stems own = {0};
+    if (!stems && (!profile->columns.count || !ff_stems_of(&own, profile, profile->primary)))
+        return;
+    const struct ff_stem *items = stems ? stems->items : own.items;
+    ff_frame_id heaviest = 0;
     size_t count = 0;
-    for (ff_node_id id = 1; sizes && id < profile->nodes.count; id++) {
-        const struct ff_node *node = &profile->nodes.items[id];
-        if (node->parent != FF_ROOT || !(sizes[id] > 0))
-            continue;
-        count++;
-        if (sizes[id] * 2 > sizes[FF_ROOT] &&
-            profile->frames.items[node->frame].kind == FF_KIND_PROCESS)
-            heaviest = id;
+    for (uint32_t id = items[0].first_child; id; id = items[id].next_sibling, count++) {
+        ff_frame_id frame = profile->nodes.items[items[id].first].frame;
+        if (items[id].size * 2 > items[0].size &&
+            profile->frames.items[frame].kind == FF_KIND_PROCESS)
+            heaviest = frame;
     }
-    struct ff_span name = ff_frame_name(profile, profile->nodes.items[heaviest].frame);
+    struct ff_span name = ff_frame_name(profile, heaviest);
     if (name.len && name.ptr[0] != '[') {
         ff_buf_span(title, name);
         if (count > 1)
             ff_buf_printf(title, " and %zu other%s", count - 1, ff_plural(count - 1));
     }
-    free(own);
+    ff_stems_free(&own);
 }
 
 /* With -p or -a, perf's own command is all that we have, and it does not name what was recorded. */
@@ -41,12 +39,12 @@ static bool is_perf_command(struct ff_span command)
 }
 
 void ff_buf_recording_title(struct ff_buf *title, const struct ff_profile *profile,
-                            const double *sizes)
+                            const struct ff_stems *stems)
 {
     struct ff_span command = ff_string(profile, profile->command);
     size_t start = title->len;
     if (!command.len || is_perf_command(command))
-        add_main_process(title, profile, sizes);
+        add_main_process(title, profile, stems);
     if (command.len && title->len == start)
         ff_buf_short_command(title, command, TITLE_LENGTH);
 }
@@ -77,7 +75,8 @@ static void add_times(struct ff_buf *line, struct ff_timeline timeline)
     }
 }
 
-void ff_add_heading(struct ff_scene *scene, const struct ff_profile *profile, const double *sizes)
+void ff_add_heading(struct ff_scene *scene, const struct ff_profile *profile,
+                    const struct ff_stems *stems)
 {
     struct ff_span command = ff_string(profile, profile->command);
     struct ff_buf title = {0}, line = {0};
@@ -86,7 +85,7 @@ void ff_add_heading(struct ff_scene *scene, const struct ff_profile *profile, co
     if (command.len && (titled || is_diff || is_perf_command(command)))
         ff_buf_short_command(&line, command, COMMAND_LENGTH);
     if (!titled && !is_diff)
-        ff_buf_recording_title(&title, profile, sizes);
+        ff_buf_recording_title(&title, profile, stems);
     if (title.len)
         scene->title = ff_scene_keep(scene, ff_buf_view(&title));
     if (profile->host) {

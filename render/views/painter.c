@@ -110,7 +110,7 @@ static void prepare(void *context, unsigned part)
         preparation->has_palette = ff_palette_init(&painter->palette, painter->profile,
                                                    painter->scene->options, painter->scene->err);
     else
-        painter->sizes = ff_node_sizes(painter->profile, painter->profile->primary);
+        ff_stems_of(&painter->stems, painter->profile, painter->profile->primary);
 }
 
 bool ff_painter_init(struct ff_painter *painter, struct ff_scene *scene,
@@ -136,12 +136,12 @@ bool ff_painter_init(struct ff_painter *painter, struct ff_scene *scene,
         prepare(&preparation, 0);
         prepare(&preparation, 1);
     }
-    if (!painter->colors || !painter->sizes)
+    if (!painter->colors || !painter->stems.items)
         return ff_fail_memory(write->err);
     if (!preparation.has_palette || !split_waiting(painter) ||
         (painter->keeps_map && !ff_palette_map_read(&painter->map, write->err)))
         return false;
-    ff_add_heading(scene, profile, painter->sizes);
+    ff_add_heading(scene, profile, &painter->stems);
     summarize(painter, &scene->summary);
     add_legend(painter);
     return true;
@@ -165,37 +165,32 @@ static bool find_waiting_boxes(struct ff_painter *painter)
     const struct ff_profile *profile = painter->profile;
     const struct ff_view *view = &painter->view;
     /* Weight off the CPU, less the share of all weight that it must reach. */
-    double *surplus = ff_zeroed(profile->nodes.count, sizeof *surplus);
-    double *sums = ff_zeroed(view->nodes.count, sizeof *sums);
+    double *surplus = ff_zeroed(view->nodes.count, sizeof *surplus);
     painter->waiting = ff_zeroed(view->nodes.count, sizeof *painter->waiting);
-    bool ok = surplus && sums && painter->waiting;
+    bool ok = surplus && painter->waiting;
     for (size_t i = 0; ok && i < profile->rows.count; i++) {
         const struct ff_row *row = &profile->rows.items[i];
         if (row->column == profile->primary)
-            surplus[row->node] += ff_value_to_double(row->weight) *
-                                  (painter->waiting_stacks[row->node] - FF_MIN_WAITING_SHARE);
+            surplus[view->rows[i].node] +=
+                ff_value_to_double(row->weight) *
+                (painter->waiting_stacks[row->node] - FF_MIN_WAITING_SHARE);
     }
-    for (size_t id = profile->nodes.count; ok && id-- > 1;) {
-        surplus[profile->nodes.items[id].parent] += surplus[id];
-        if (view->index[id] != FF_NONE)
-            sums[view->index[id]] += surplus[id];
+    for (size_t i = view->nodes.count; ok && i-- > 1;) {
+        surplus[view->nodes.items[i].parent] += surplus[i];
+        painter->waiting[i] = surplus[i] > 0;
     }
-    for (size_t i = 0; ok && i < view->nodes.count; i++)
-        painter->waiting[i] = sums[i] > 0;
     free(surplus);
-    free(sums);
     return ok || ff_fail_memory(painter->scene->err);
 }
 
 bool ff_painter_build_view(struct ff_painter *painter, double min_size)
 {
     struct ff_error *err = painter->scene->err;
-    double *sizes = painter->sizes ? painter->sizes
-                                   : ff_node_sizes(painter->profile, painter->profile->primary);
-    bool ok = sizes ? ff_view_build(&painter->view, painter->profile, sizes, min_size, err)
-                    : ff_fail_memory(err);
-    free(sizes);
-    painter->sizes = NULL;
+    const struct ff_profile *profile = painter->profile;
+    bool ok = painter->stems.items || ff_stems_of(&painter->stems, profile, profile->primary)
+                  ? ff_view_build(&painter->view, profile, &painter->stems, min_size, err)
+                  : ff_fail_memory(err);
+    ff_stems_free(&painter->stems);
     return ok && (!painter->waiting_stacks || find_waiting_boxes(painter)) &&
            (painter->palette.colors != FF_COLORS_CHAIN || find_wakers(painter));
 }
@@ -210,8 +205,7 @@ void ff_painter_forget_view(struct ff_painter *painter)
     ff_view_free(&painter->view);
     free(painter->waiting);
     free(painter->wakers);
-    free(painter->sizes);
-    painter->sizes = NULL;
+    ff_stems_free(&painter->stems);
     painter->view = (struct ff_view){0};
     painter->waiting = painter->wakers = NULL;
 }

@@ -11,8 +11,8 @@ struct ff_painter {
     const struct ff_profile *profile;
     struct ff_column column; /* the one shown; empty if the profile is */
     const char *unit;
-    ff_value whole; /* the weight that counts as 100% */
-    double *sizes;  /* by profile node, until a view is built or forgotten */
+    ff_value whole;        /* the weight that counts as 100% */
+    struct ff_stems stems; /* until a view is built or forgotten */
     struct ff_view view;
 
     struct ff_palette palette;

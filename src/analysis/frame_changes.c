@@ -8,8 +8,8 @@ static bool build_view(struct ff_view *view, const struct ff_comparison *c, doub
                        struct ff_error *err)
 {
     const struct ff_profile *profile = c->profile;
-    double *sizes = ff_zeroed(profile->nodes.count, sizeof *sizes);
-    if (!sizes)
+    struct ff_stems stems;
+    if (!ff_stems_start(&stems, profile))
         return ff_fail_memory(err);
     for (size_t i = 0; i < profile->rows.count; i++) {
         const struct ff_row *row = &profile->rows.items[i];
@@ -17,41 +17,32 @@ static bool build_view(struct ff_view *view, const struct ff_comparison *c, doub
         double samples = c->rows[i].weight * c->scales[row->column] / c->side[side].sample_weight;
         /* Round to a multiple of 1/1024, so that sums are exact and do not depend on their order.
          */
-        sizes[row->node] += ceil(samples * 1024);
+        stems.items[ff_stem_of(&stems, row->node)].size += ceil(samples * 1024);
     }
-    for (size_t node = profile->nodes.count - 1; node > 0; node--)
-        sizes[profile->nodes.items[node].parent] += sizes[node];
+    ff_stems_finish(&stems);
     double least = c->least_size, weight = least_share * fmax(c->side[0].total, c->side[1].total);
     for (int side = 0; side < 2; side++)
         least = fmin(least, weight * c->side[side].runs / c->side[side].sample_weight);
-    bool ok = ff_view_build(view, profile, sizes, floor(least * 1024), err);
-    free(sizes);
+    bool ok = ff_view_build(view, profile, &stems, floor(least * 1024), err);
+    ff_stems_free(&stems);
     return ok;
 }
 
-static bool tally_frames(const struct ff_view *view, const struct ff_comparison *c,
+static void tally_frames(const struct ff_view *view, const struct ff_comparison *c,
                          struct ff_tally *total, struct ff_tally *self)
 {
     const struct ff_profile *profile = c->profile;
     size_t runs = profile->columns.count;
-    uint32_t *places = ff_zeroed(profile->nodes.count, sizeof *places);
-    if (!places)
-        return false;
-    for (size_t node = 1; node < profile->nodes.count; node++)
-        places[node] = view->index[node] != FF_NONE ? view->index[node]
-                                                    : places[profile->nodes.items[node].parent];
     for (size_t i = 0; i < profile->rows.count; i++) {
         const struct ff_row *row = &profile->rows.items[i];
-        size_t at = places[row->node] * runs + row->column;
+        size_t at = view->rows[i].node * runs + row->column;
         ff_tally_add(&total[at], c->rows[i]);
-        if (view->index[row->node] != FF_NONE)
+        if (view->rows[i].whole)
             ff_tally_add(&self[at], c->rows[i]);
     }
     for (size_t i = view->nodes.count; i-- > 1;)
         for (size_t run = 0; run < runs; run++)
             ff_tally_add(&total[view->nodes.items[i].parent * runs + run], total[i * runs + run]);
-    free(places);
-    return true;
 }
 
 bool ff_compare_frames(struct ff_frame_changes *frames, const struct ff_comparison *c,
@@ -62,7 +53,8 @@ bool ff_compare_frames(struct ff_frame_changes *frames, const struct ff_comparis
         return false;
     size_t count = frames->view.nodes.count, cells = count * c->profile->columns.count;
     struct ff_tally *tallies = ff_zeroed(2 * cells, sizeof *tallies);
-    if (tallies && tally_frames(&frames->view, c, tallies, tallies + cells)) {
+    if (tallies) {
+        tally_frames(&frames->view, c, tallies, tallies + cells);
         frames->total = ff_judge_all(c, tallies, count, NULL);
         frames->self = ff_judge_all(c, tallies + cells, count, NULL);
     }

@@ -327,12 +327,13 @@ bool ff_call_table_build(ff_function_table *table, const struct ff_profile *prof
                          double min_share, struct ff_error *err)
 {
     struct ff_view view = {0};
-    double *sizes = ff_node_sizes(profile, profile->primary);
-    bool ok = sizes && ff_view_build(&view, profile, sizes, sizes[FF_ROOT] * min_share, err);
+    struct ff_stems stems;
+    bool ok = ff_stems_of(&stems, profile, profile->primary) &&
+              ff_view_build(&view, profile, &stems, stems.items[0].size * min_share, err);
     struct ff_cost *costs = ok ? ff_view_costs(&view, profile, profile->primary) : NULL;
     ok = costs && list_view(table, profile, &view, costs);
     free(costs);
-    free(sizes);
+    ff_stems_free(&stems);
     ff_view_free(&view);
     return ok || ff_fail_memory(err);
 }

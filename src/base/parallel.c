@@ -13,13 +13,31 @@ unsigned ff_thread_count(long requested)
     return (unsigned)FF_MIN(count, 16);
 }
 
+/* Waking a processor that has gone to sleep takes as long as this many yields, above all in a
+ * virtual machine. A yield costs nothing to threads that are waiting for a processor. */
+enum { MAX_YIELDS = 100 };
+
 void ff_lock_soon(pthread_mutex_t *lock)
 {
-    enum { MAX_TRIES = 200 };
-    for (int i = 0; i < MAX_TRIES; i++)
+    enum { MAX_SPINS = 100 };
+    for (int i = 0; i < MAX_SPINS + MAX_YIELDS; i++) {
         if (pthread_mutex_trylock(lock) == 0)
             return;
+        if (i >= MAX_SPINS)
+            sched_yield();
+    }
     pthread_mutex_lock(lock);
+}
+
+void ff_wait_briefly(pthread_cond_t *condition, pthread_mutex_t *lock, unsigned round)
+{
+    if (round >= MAX_YIELDS) {
+        pthread_cond_wait(condition, lock);
+        return;
+    }
+    pthread_mutex_unlock(lock);
+    sched_yield();
+    ff_lock_soon(lock);
 }
 
 struct task {
@@ -37,6 +55,16 @@ static void *run(void *argument)
     return NULL;
 }
 
+static void join(pthread_t thread)
+{
+    for (int i = 0; i < MAX_YIELDS; i++) {
+        if (pthread_tryjoin_np(thread, NULL) == 0)
+            return;
+        sched_yield();
+    }
+    pthread_join(thread, NULL);
+}
+
 void ff_parallel(unsigned count, void (*work)(void *context, unsigned index), void *context)
 {
     struct task tasks[FF_MAX_THREADS];
@@ -46,8 +74,29 @@ void ff_parallel(unsigned count, void (*work)(void *context, unsigned index), vo
     }
     for (unsigned i = 0; i < count; i++) {
         if (tasks[i].started)
-            pthread_join(tasks[i].thread, NULL);
+            join(tasks[i].thread);
         else
             work(context, i);
     }
+}
+
+struct round {
+    void (*add)(void *context, unsigned into, unsigned from);
+    void *context;
+    unsigned distance;
+};
+
+static void add_pair(void *context, unsigned index)
+{
+    const struct round *round = context;
+    unsigned into = 2 * round->distance * index;
+    round->add(round->context, into, into + round->distance);
+}
+
+void ff_parallel_sum(unsigned count, void (*add)(void *context, unsigned into, unsigned from),
+                     void *context)
+{
+    for (unsigned distance = 1; distance < count; distance *= 2)
+        ff_parallel((count + distance - 1) / (2 * distance), add_pair,
+                    &(struct round){add, context, distance});
 }

@@ -14,7 +14,14 @@ unsigned ff_thread_count(long requested);
  * other. */
 void ff_parallel(unsigned count, void (*work)(void *context, unsigned index), void *context);
 
+/* Adds up `count` things, pair by pair so that many take few rounds. Each call adds thing `from` to
+ * thing `into`, and the sum ends in thing 0. */
+void ff_parallel_sum(unsigned count, void (*add)(void *context, unsigned into, unsigned from),
+                     void *context);
+
 /* pthread_mutex_lock() for a lock that is held briefly: it tries for a while before it sleeps. */
 void ff_lock_soon(pthread_mutex_t *lock);
+/* Likewise pthread_cond_wait(), in a loop that counts its rounds from 0. */
+void ff_wait_briefly(pthread_cond_t *condition, pthread_mutex_t *lock, unsigned round);
 
 #endif

@@ -39,8 +39,8 @@ static void drain(struct ff_buf *buf)
     struct piece *piece = (struct piece *)buf;
     struct queue *queue = piece->queue;
     pthread_mutex_lock(&queue->lock);
-    while (queue->written < piece->number)
-        pthread_cond_wait(&queue->moved, &queue->lock);
+    for (unsigned round = 0; queue->written < piece->number; round++)
+        ff_wait_briefly(&queue->moved, &queue->lock, round);
     pthread_mutex_unlock(&queue->lock);
     write_out(piece);
 }

@@ -24,8 +24,8 @@ struct job {
 static bool wait_for_lane(struct job *job)
 {
     ff_lock_soon(&job->lock);
-    while (!job->stopped && job->taken - job->finished == job->lanes)
-        pthread_cond_wait(&job->freed, &job->lock);
+    for (unsigned round = 0; !job->stopped && job->taken - job->finished == job->lanes; round++)
+        ff_wait_briefly(&job->freed, &job->lock, round);
     bool going = !job->stopped;
     pthread_mutex_unlock(&job->lock);
     return going;

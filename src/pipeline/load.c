@@ -87,15 +87,9 @@ static void load_share(void *context, unsigned index)
     ff_profile_free(&lane->one);
 }
 
-struct round {
-    struct lane *lanes;
-    size_t distance;
-};
-
-static void add_pair(void *context, unsigned index)
+static void add_lane(void *context, unsigned into_index, unsigned from_index)
 {
-    const struct round *round = context;
-    struct lane *into = &round->lanes[2 * round->distance * index], *from = into + round->distance;
+    struct lane *lanes = context, *into = &lanes[into_index], *from = &lanes[from_index];
     struct ff_merger merger = {.into = into->sum, .from = from->sum};
     if (!into->err.kind && from->err.kind)
         into->err = from->err;
@@ -104,7 +98,6 @@ static void add_pair(void *context, unsigned index)
     ff_merger_free(&merger);
 }
 
-/* Pair by pair, so that many lanes take few rounds. */
 static bool add_lanes(struct job *job, unsigned count, struct ff_error *err)
 {
     struct lane *first_failure = NULL;
@@ -114,9 +107,7 @@ static bool add_lanes(struct job *job, unsigned count, struct ff_error *err)
             first_failure = lane;
     if (first_failure)
         return ff_fail_as(err, &first_failure->err, NULL);
-    for (unsigned distance = 1; distance < count; distance *= 2)
-        ff_parallel((count + distance - 1) / (2 * distance), add_pair,
-                    &(struct round){job->lanes, distance});
+    ff_parallel_sum(count, add_lane, job->lanes);
     return !job->lanes[0].err.kind || ff_fail_as(err, &job->lanes[0].err, NULL);
 }
 

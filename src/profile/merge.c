@@ -201,16 +201,14 @@ static void merge_rows(struct ff_merger *merger, const ff_column_id *targets, ff
     }
 }
 
-void ff_merger_add(struct ff_merger *merger, const ff_column_id *columns)
+/* Adds all but rows and times. Sets `targets[i]` to the column that takes column i. */
+static void merge_columns(struct ff_merger *merger, const ff_column_id *columns,
+                          ff_column_id *targets)
 {
     struct ff_profile *into = merger->into;
     const struct ff_profile *from = merger->from;
     if (from->failure && !into->failure)
         into->failure = from->failure;
-    ff_column_id *targets = ff_unset_ids(from->columns.count + from->rows.count);
-    if (!ff_profile_allocated(into, targets))
-        return;
-    ff_row_id *rows = targets + from->columns.count;
     merge_facts(into, from);
     into->command = common_fact(merger, into->command, from->command);
     into->host = common_fact(merger, into->host, from->host);
@@ -223,8 +221,18 @@ void ff_merger_add(struct ff_merger *merger, const ff_column_id *columns)
                 column.unfiltered, FF_VALUE_MAX - into->columns.items[targets[i]].unfiltered);
         }
     }
+}
+
+void ff_merger_add(struct ff_merger *merger, const ff_column_id *columns)
+{
+    const struct ff_profile *from = merger->from;
+    ff_column_id *targets = ff_unset_ids(from->columns.count + from->rows.count);
+    if (!ff_profile_allocated(merger->into, targets))
+        return;
+    ff_row_id *rows = targets + from->columns.count;
+    merge_columns(merger, columns, targets);
     merge_rows(merger, targets, rows);
-    merge_log(into, from, rows);
+    merge_log(merger->into, from, rows);
     free(targets);
 }
 
@@ -243,6 +251,48 @@ void ff_profile_merge(struct ff_profile *into, const struct ff_profile *from,
 {
     struct ff_merger merger = {.into = into, .from = from};
     ff_merger_add(&merger, columns);
+    ff_merger_free(&merger);
+}
+
+static bool keeps_label_ids(struct ff_merger *merger)
+{
+    for (ff_labels_id id = 1; id < merger->from->label_sets.texts.count; id++)
+        if (ff_merger_labels(merger, id) != id)
+            return false;
+    return true;
+}
+
+/* `into` has no columns yet, so each keeps its id. */
+static void move_samples(struct ff_merger *merger, struct ff_profile *from)
+{
+    struct ff_profile *into = merger->into;
+    ff_column_id *targets = ff_unset_ids(from->columns.count);
+    if (!ff_profile_allocated(into, targets))
+        return;
+    merge_columns(merger, NULL, targets);
+    free(targets);
+    if (into->failure)
+        return;
+    for (size_t i = 0; i < from->columns.count; i++) {
+        into->columns.items[i].total = from->columns.items[i].total;
+        into->columns.items[i].count = from->columns.items[i].count;
+    }
+    struct ff_profile empty = *into;
+    into->rows = from->rows;
+    into->row_index = from->row_index;
+    into->log = from->log;
+    from->rows = empty.rows;
+    from->row_index = empty.row_index;
+    from->log = empty.log;
+}
+
+void ff_profile_take_samples(struct ff_profile *into, struct ff_profile *from)
+{
+    struct ff_merger merger = {.into = into, .from = from, .same_nodes = true};
+    if (!into->columns.count && keeps_label_ids(&merger))
+        move_samples(&merger, from);
+    else
+        ff_merger_add(&merger, NULL);
     ff_merger_free(&merger);
 }
 

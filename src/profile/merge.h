@@ -35,6 +35,10 @@ void ff_merger_free(struct ff_merger *merger);
 void ff_profile_merge(struct ff_profile *into, const struct ff_profile *from,
                       const ff_column_id *columns);
 
+/* Adds the samples of `from`, whose rows name the nodes of `into` (shared_tree.h). Where it can, it
+ * moves them and leaves `from` with none. */
+void ff_profile_take_samples(struct ff_profile *into, struct ff_profile *from);
+
 /* Initialises `copy` with all that `profile` has. The caller frees it even after a failure. */
 bool ff_profile_copy(struct ff_profile *copy, const struct ff_profile *profile,
                      struct ff_error *err);

@@ -23,7 +23,8 @@ bool ff_profile_ok(const struct ff_profile *profile, struct ff_error *err)
 
 bool ff_profile_init(struct ff_profile *profile, unsigned wants, struct ff_error *err)
 {
-    *profile = (struct ff_profile){.wants = wants};
+    *profile = (struct ff_profile){.wants = wants,
+                                   .folded_names = {PTHREAD_MUTEX_INITIALIZER, MAX_FRAMES}};
     ff_profile_clear_samples(profile);
     ff_intern(profile, FF_SPAN(""));
     ff_intern_frame(profile, (struct ff_frame){0});
@@ -52,7 +53,7 @@ void ff_profile_free(struct ff_profile *profile)
     ff_index_free(&profile->row_index);
     ff_map_free(&profile->named_frames);
     ff_map_free(&profile->stack_cache);
-    ff_map_free(&profile->folded_names);
+    ff_shared_map_free(&profile->folded_names);
     *profile = (struct ff_profile){0};
 }
 

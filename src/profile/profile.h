@@ -11,6 +11,7 @@
 
 #include "base/strtab.h"
 #include "base/value.h"
+#include "profile/shared_map.h"
 
 typedef uint32_t ff_str;         /* 0 is the empty string */
 typedef uint32_t ff_frame_id;    /* 0 has an empty name */
@@ -158,8 +159,8 @@ struct ff_profile {
     /* A reader's cache from the digest of a stack's text or frames to its node. It lives as long as
      * the nodes do, which in a merge is many files. */
     struct ff_map stack_cache;
-    struct ff_map
-        folded_names; /* likewise, from the digest of a name in folded text to its frame */
+    /* Likewise, from the digest of a name in folded text to its frame. */
+    struct ff_shared_map folded_names;
 };
 
 bool ff_profile_init(struct ff_profile *profile, unsigned wants, struct ff_error *err);

@@ -1,9 +1,10 @@
 /* One call tree that several threads add to at once, so that no trees have to be merged afterwards.
  *
  * Each thread has a lane and a profile of its own for strings, frames, labels, columns and rows.
- * Only nodes go straight into the shared profile, so the lane's rows name the shared nodes. Until
- * ff_shared_tree_finish(), the shared profile's nodes must not be used in any other way, and the
- * rest of it only under a lock. */
+ * Only nodes go straight into the shared profile, so the lane's rows name the shared nodes. A lane
+ * that is the only one may have the shared profile as its own. Until ff_shared_tree_finish(), the
+ * shared profile's nodes must not be used in any other way, and the rest of it only under a lock.
+ */
 #ifndef FF_PROFILE_SHARED_TREE_H
 #define FF_PROFILE_SHARED_TREE_H
 
@@ -30,6 +31,7 @@ struct ff_tree_lane {
     struct ff_merger merger; /* from `own` to the shared profile */
     struct ff_node *nodes;   /* the shared array */
     ff_node_id next, end;    /* ids that this lane may use */
+    unsigned range;          /* how many it took last */
     unsigned indexed;        /* nodes that it put in the index, and has not yet reported */
 };
 
@@ -44,28 +46,49 @@ void ff_tree_lane_enter(struct ff_tree_lane *lane);
 void ff_tree_lane_leave(struct ff_tree_lane *lane);
 
 ff_frame_id ff_tree_lane_share_frame(struct ff_tree_lane *lane, ff_frame_id own);
-ff_node_id ff_tree_lane_find_or_add(struct ff_tree_lane *lane, ff_node_id parent,
-                                    ff_frame_id shared);
+
+struct ff_call {
+    ff_frame_id frame; /* of the shared profile */
+    ff_node_id node;
+};
+
+/* Each of `calls` is made by the one before, and the first by `parent`. Finds or adds the node of
+ * the first, and of more if that is quick. Returns how many have their node. */
+size_t ff_tree_lane_extend(struct ff_tree_lane *lane, ff_node_id parent, struct ff_call *calls,
+                           size_t count);
+/* Starts to load what is needed next to find a child, in the `round`th try from 0. False if nothing
+ * is left to wait for. */
+bool ff_tree_lane_prefetch(const struct ff_tree_lane *lane, ff_node_id parent, ff_frame_id shared,
+                           unsigned round);
+
+/* Whether the node after `parent` is its first child and has that frame, as is most often so. */
+static inline bool ff_tree_lane_follows(const struct ff_tree_lane *lane, ff_node_id parent,
+                                        ff_frame_id shared)
+{
+    return __atomic_load_n(&lane->nodes[parent].first_child, __ATOMIC_ACQUIRE) == parent + 1 &&
+           lane->nodes[parent + 1].frame == shared;
+}
 
 /* ff_child() in the shared tree. A failure is noted in the lane's own profile. */
 static inline ff_node_id ff_tree_lane_shared_child(struct ff_tree_lane *lane, ff_node_id parent,
                                                    ff_frame_id shared)
 {
     ff_node_id first = __atomic_load_n(&lane->nodes[parent].first_child, __ATOMIC_ACQUIRE);
-    return first && lane->nodes[first].frame == shared
-               ? first
-               : ff_tree_lane_find_or_add(lane, parent, shared);
+    if (first && lane->nodes[first].frame == shared)
+        return first;
+    struct ff_call call = {shared, FF_ROOT};
+    ff_tree_lane_extend(lane, parent, &call, 1);
+    return call.node;
 }
 
-/* The same for a frame of the lane's own profile. */
-static inline ff_node_id ff_tree_lane_child(struct ff_tree_lane *lane, ff_node_id parent,
-                                            ff_frame_id own)
+/* The shared profile's id for a frame of the lane's own. */
+static inline ff_frame_id ff_tree_lane_frame(struct ff_tree_lane *lane, ff_frame_id own)
 {
     const ff_id_list *known = &lane->merger.frames;
-    ff_frame_id frame = own < known->count && known->items[own] != FF_NONE
-                            ? known->items[own]
-                            : ff_tree_lane_share_frame(lane, own);
-    return ff_tree_lane_shared_child(lane, parent, frame);
+    if (lane->own == lane->tree->profile)
+        return own;
+    return own < known->count && known->items[own] != FF_NONE ? known->items[own]
+                                                              : ff_tree_lane_share_frame(lane, own);
 }
 
 #endif

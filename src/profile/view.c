@@ -2,9 +2,13 @@
 
 #include "profile/canonical.h"
 
+/* With fewer siblings than this, sorting them all is quicker than first dropping the small ones. */
+enum { MANY_SIBLINGS = 8 };
+
 /* A profile node that waits for its place, under the view node `parent`. */
 struct candidate {
     ff_node_id node;
+    uint32_t stem;
     ff_str name;
     uint32_t parent;
 };
@@ -12,12 +16,23 @@ struct candidate {
 struct builder {
     struct ff_view *view;
     const struct ff_profile *profile;
-    const double *sizes;
+    const struct ff_stems *stems;
     double min_size;
-    ff_node_id *next_sibling;
+    struct ff_place *reached; /* by stem: the place of its last node that has one */
+    double *name_sizes;       /* by string; all 0 between uses */
     FF_ARRAY(struct candidate) pending;
-    FF_ARRAY(ff_node_id) group;
+    FF_ARRAY(struct candidate) group; /* those that share the view's last node */
 };
+
+static ff_str name_of(const struct builder *b, ff_node_id node)
+{
+    return b->profile->frames.items[b->profile->nodes.items[node].frame].name;
+}
+
+static double size_of(const struct builder *b, const struct candidate *candidate)
+{
+    return b->stems->items[candidate->stem].size;
+}
 
 static int compare_backwards(const void *a, const void *b, void *context)
 {
@@ -35,142 +50,204 @@ static bool take_group(struct builder *b, double *size)
         struct candidate next = b->pending.items[b->pending.count - 1];
         if (next.name != first.name || next.parent != first.parent)
             break;
-        if (!FF_PUSH(b->group, next.node))
+        if (!FF_PUSH(b->group, next))
             return false;
-        *size += b->sizes[next.node];
+        *size += size_of(b, &next);
         b->pending.count--;
     }
     return true;
 }
 
-static ff_frame_id largest_frame(const struct builder *b)
+/* The frame of the group's largest member, `ahead` nodes further along their stems. */
+static ff_frame_id largest_frame(const struct builder *b, ff_node_id ahead)
 {
-    const struct ff_node *nodes = b->profile->nodes.items;
-    ff_node_id best = b->group.items[0];
-    for (size_t i = 1; i < b->group.count; i++) {
-        ff_node_id node = b->group.items[i];
-        if (b->sizes[node] > b->sizes[best] ||
-            (b->sizes[node] == b->sizes[best] &&
-             ff_frame_compare(b->profile, nodes[node].frame, nodes[best].frame) < 0))
-            best = node;
-    }
-    return nodes[best].frame;
+    const struct ff_node *nodes = b->profile->nodes.items + ahead;
+    const struct candidate *best = b->group.items;
+    for (const struct candidate *other = best + 1; other < b->group.items + b->group.count; other++)
+        if (size_of(b, other) > size_of(b, best) ||
+            (size_of(b, other) == size_of(b, best) &&
+             ff_frame_compare(b->profile, nodes[other->node].frame, nodes[best->node].frame) < 0))
+            best = other;
+    return nodes[best->node].frame;
 }
 
-/* Most nodes have one child, which needs no sorting or grouping. Places the chain of those that
- * follows the view's last node, and makes its end the group. */
-static bool place_chain(struct builder *b)
+/* For how many nodes the members of the group go on along their stems with the same names. */
+static ff_node_id common_length(const struct builder *b)
 {
-    struct ff_view *view = b->view;
-    const struct ff_node *nodes = b->profile->nodes.items;
-    ff_node_id node = b->group.items[0];
-    uint32_t index = (uint32_t)view->nodes.count - 1, depth = view->nodes.items[index].depth;
-    for (ff_node_id child; (child = nodes[node].first_child) && !b->next_sibling[child] &&
-                           b->sizes[child] > 0 && b->sizes[child] >= b->min_size;
-         node = child, index++) {
-        view->index[node] = index;
-        struct ff_view_node placed = {index, index + 2, ++depth, nodes[child].frame};
-        if (!FF_PUSH(view->nodes, placed))
-            return false;
+    const struct candidate *first = b->group.items;
+    ff_node_id length = ff_stem_last(b->stems, first->stem) - first->node + 1;
+    for (const struct candidate *other = first + 1; other < first + b->group.count; other++) {
+        ff_node_id same = 1;
+        length = FF_MIN(length, ff_stem_last(b->stems, other->stem) - other->node + 1);
+        while (same < length && name_of(b, other->node + same) == name_of(b, first->node + same))
+            same++;
+        length = same;
     }
-    b->group.items[0] = node;
-    return true;
+    return length;
 }
 
+/* Places the group, and what follows it without branching. Its members move to the last of that. */
 static bool place_group(struct builder *b, uint32_t parent)
 {
     struct ff_view *view = b->view;
-    const struct ff_profile *profile = b->profile;
-    uint32_t index = (uint32_t)view->nodes.count;
-    struct ff_view_node placed = {
-        parent, index + 1, index ? view->nodes.items[parent].depth + 1 : 0, largest_frame(b)};
-    if (!FF_PUSH(view->nodes, placed) || (b->group.count == 1 && !place_chain(b)))
+    uint32_t start = (uint32_t)view->nodes.count, length = common_length(b);
+    uint32_t depth = start ? view->nodes.items[parent].depth + 1 : 0;
+    if (!FF_RESERVE(view->nodes, (size_t)start + length))
         return false;
-    index = (uint32_t)view->nodes.count - 1;
-    view->depth = FF_MAX(view->depth, view->nodes.items[index].depth);
-    size_t base = b->pending.count;
-    for (size_t i = 0; i < b->group.count; i++) {
-        ff_node_id node = b->group.items[i];
-        view->index[node] = index;
-        for (ff_node_id child = profile->nodes.items[node].first_child; child;
-             child = b->next_sibling[child]) {
-            ff_str name = profile->frames.items[profile->nodes.items[child].frame].name;
-            if (b->sizes[child] > 0 && !FF_PUSH(b->pending, (struct candidate){child, name, index}))
-                return false;
-        }
+    for (uint32_t i = 0; i < length; parent = start + i++)
+        view->nodes.items[start + i] =
+            (struct ff_view_node){parent, start + length, depth + i, largest_frame(b, i)};
+    view->nodes.count += length;
+    view->depth = FF_MAX(view->depth, depth + length - 1);
+    for (struct candidate *member = b->group.items; member < b->group.items + b->group.count;
+         member++) {
+        for (uint32_t i = 0; view->index && i < length; i++)
+            view->index[member->node + i] = start + i;
+        member->node += length - 1;
+        b->reached[member->stem] = (struct ff_place){
+            start + length - 1, member->node == ff_stem_last(b->stems, member->stem)};
     }
-    if (b->pending.count > base + 1)
-        ff_sort(b->pending.items + base, b->pending.count - base, sizeof *b->pending.items,
-                compare_backwards, profile);
     return true;
 }
 
-bool ff_view_build(struct ff_view *view, const struct ff_profile *profile, const double *sizes,
-                   double min_size, struct ff_error *err)
+/* Drops the candidates from `start` on whose name is too small in all. */
+static void drop_small_names(struct builder *b, size_t start)
 {
-    *view = (struct ff_view){.index = ff_unset_ids(profile->nodes.count)};
-    struct builder b = {.view = view,
-                        .profile = profile,
-                        .sizes = sizes,
-                        .min_size = min_size,
-                        .next_sibling = ff_next_siblings(profile)};
-    bool ok = view->index && b.next_sibling && FF_PUSH(b.group, FF_ROOT) && place_group(&b, 0);
-    while (ok && b.pending.count) {
-        uint32_t parent = b.pending.items[b.pending.count - 1].parent;
+    struct candidate *first = b->pending.items + start, *end = b->pending.items + b->pending.count;
+    for (const struct candidate *each = first; each < end; each++)
+        b->name_sizes[each->name] += size_of(b, each);
+    struct candidate *kept = first;
+    for (const struct candidate *each = first; each < end; each++) {
+        if (b->name_sizes[each->name] >= b->min_size)
+            *kept++ = *each;
+        else
+            b->name_sizes[each->name] = 0;
+    }
+    for (const struct candidate *each = first; each < kept; each++)
+        b->name_sizes[each->name] = 0;
+    b->pending.count = (size_t)(kept - b->pending.items);
+}
+
+static bool offer(struct builder *b, ff_node_id node, uint32_t stem)
+{
+    uint32_t parent = (uint32_t)b->view->nodes.count - 1;
+    return FF_PUSH(b->pending, (struct candidate){node, stem, name_of(b, node), parent});
+}
+
+static bool offer_callees(struct builder *b)
+{
+    const struct ff_stem *items = b->stems->items;
+    size_t start = b->pending.count;
+    for (const struct candidate *member = b->group.items; member < b->group.items + b->group.count;
+         member++) {
+        if (member->node < ff_stem_last(b->stems, member->stem)) {
+            if (!offer(b, member->node + 1, member->stem))
+                return false;
+            continue;
+        }
+        for (uint32_t id = items[member->stem].first_child; id; id = items[id].next_sibling)
+            if (!offer(b, items[id].first, id))
+                return false;
+    }
+    if (b->name_sizes && b->pending.count - start >= MANY_SIBLINGS)
+        drop_small_names(b, start);
+    if (b->pending.count > start + 1)
+        ff_sort(b->pending.items + start, b->pending.count - start, sizeof *b->pending.items,
+                compare_backwards, b->profile);
+    return true;
+}
+
+static bool place_all(struct builder *b)
+{
+    bool ok = FF_PUSH(b->group, (struct candidate){0}) && place_group(b, 0) && offer_callees(b);
+    while (ok && b->pending.count) {
+        uint32_t parent = b->pending.items[b->pending.count - 1].parent;
         double size;
-        ok = take_group(&b, &size) && (size < min_size || place_group(&b, parent));
+        ok = take_group(b, &size) &&
+             (size < b->min_size || (place_group(b, parent) && offer_callees(b)));
     }
-    for (size_t i = view->nodes.count; ok && i-- > 1;) {
-        struct ff_view_node *parent = &view->nodes.items[view->nodes.items[i].parent];
-        parent->end = FF_MAX(parent->end, view->nodes.items[i].end);
-    }
-    free(b.next_sibling);
+    struct ff_view_node *nodes = b->view->nodes.items;
+    for (size_t i = b->view->nodes.count; ok && i-- > 1;)
+        nodes[nodes[i].parent].end = FF_MAX(nodes[nodes[i].parent].end, nodes[i].end);
+    return ok;
+}
+
+static void place_rows(struct builder *b)
+{
+    for (size_t id = 1; id < b->stems->count; id++)
+        if (!b->reached[id].node)
+            b->reached[id].node = b->reached[b->stems->items[id].parent].node;
+    for (size_t i = 0; i < b->profile->rows.count; i++)
+        b->view->rows[i] = b->reached[ff_stem_of(b->stems, b->profile->rows.items[i].node)];
+}
+
+/* Keeps what `view` has already: room for its nodes, and an index to fill. */
+static bool build(struct ff_view *view, const struct ff_profile *profile,
+                  const struct ff_stems *stems, double min_size, struct ff_error *err)
+{
+    struct builder b = {
+        .view = view,
+        .profile = profile,
+        .stems = stems,
+        .min_size = min_size,
+        .reached = ff_zeroed(stems->count, sizeof *b.reached),
+        .name_sizes =
+            min_size > 0 ? ff_zeroed(profile->strings.texts.count, sizeof *b.name_sizes) : NULL,
+    };
+    view->rows = ff_zeroed(profile->rows.count, sizeof *view->rows);
+    bool ok = view->rows && b.reached && place_all(&b);
+    if (ok)
+        place_rows(&b);
+    else
+        ff_view_free(view);
+    free(b.reached);
+    free(b.name_sizes);
     free(b.pending.items);
     free(b.group.items);
-    if (!ok)
-        ff_view_free(view);
     return ok || ff_fail_memory(err);
+}
+
+bool ff_view_build(struct ff_view *view, const struct ff_profile *profile,
+                   const struct ff_stems *stems, double min_size, struct ff_error *err)
+{
+    *view = (struct ff_view){0};
+    return build(view, profile, stems, min_size, err);
 }
 
 bool ff_view_build_all(struct ff_view *view, const struct ff_profile *profile, struct ff_error *err)
 {
-    *view = (struct ff_view){0};
-    double *sizes = ff_node_sizes(profile, FF_ALL_COLUMNS);
-    bool ok = sizes ? ff_view_build(view, profile, sizes, 0, err) : ff_fail_memory(err);
-    free(sizes);
+    struct ff_stems stems;
+    *view = (struct ff_view){.index = ff_unset_ids(profile->nodes.count)};
+    bool ok = ff_stems_of(&stems, profile, FF_ALL_COLUMNS) && view->index &&
+                      FF_RESERVE(view->nodes, profile->nodes.count)
+                  ? build(view, profile, &stems, 0, err)
+                  : ff_fail_memory(err);
+    if (!ok)
+        ff_view_free(view);
+    ff_stems_free(&stems);
     return ok;
 }
 
 void ff_view_free(struct ff_view *view)
 {
     free(view->nodes.items);
+    free(view->rows);
     free(view->index);
     *view = (struct ff_view){0};
-}
-
-/* By profile node: its place in the view, or that of its nearest caller there. */
-static uint32_t *nearest_places(const struct ff_view *view, const struct ff_profile *profile)
-{
-    uint32_t *places = ff_zeroed(profile->nodes.count, sizeof *places);
-    for (size_t node = 1; places && node < profile->nodes.count; node++)
-        places[node] = view->index[node] != FF_NONE ? view->index[node]
-                                                    : places[profile->nodes.items[node].parent];
-    return places;
 }
 
 struct ff_cost *ff_view_costs(const struct ff_view *view, const struct ff_profile *profile,
                               ff_column_id column)
 {
-    uint32_t *places = nearest_places(view, profile);
-    struct ff_cost *costs = places ? ff_zeroed(view->nodes.count, sizeof *costs) : NULL;
+    struct ff_cost *costs = ff_zeroed(view->nodes.count, sizeof *costs);
     for (size_t i = 0; costs && i < profile->rows.count; i++) {
         const struct ff_row *row = &profile->rows.items[i];
         if (row->column != column)
             continue;
-        struct ff_cost *cost = &costs[places[row->node]];
+        struct ff_cost *cost = &costs[view->rows[i].node];
         cost->total += row->weight;
         cost->total_count += row->count;
-        if (view->index[row->node] != FF_NONE) {
+        if (view->rows[i].whole) {
             cost->self += row->weight;
             cost->self_count += row->count;
         }
@@ -179,6 +256,5 @@ struct ff_cost *ff_view_costs(const struct ff_view *view, const struct ff_profil
         costs[view->nodes.items[i].parent].total += costs[i].total;
         costs[view->nodes.items[i].parent].total_count += costs[i].total_count;
     }
-    free(places);
     return costs;
 }

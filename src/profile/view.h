@@ -3,7 +3,7 @@
 #ifndef FF_PROFILE_VIEW_H
 #define FF_PROFILE_VIEW_H
 
-#include "profile/children.h"
+#include "profile/stems.h"
 
 /* In preorder, siblings sorted bytewise by name. Index 0 is the root. The children of node i are
  * `for (c = i + 1; c < nodes[i].end; c = nodes[c].end)`. */
@@ -14,16 +14,24 @@ struct ff_view_node {
     ff_frame_id frame; /* the largest of those that share the name */
 };
 
-struct ff_view {
-    FF_ARRAY(struct ff_view_node) nodes;
-    uint32_t *index; /* by profile node: its place here, or FF_NONE if it was left out */
-    uint32_t depth;  /* the greatest */
+/* Where a row's stack ends in a view. */
+struct ff_place {
+    uint32_t node : 31;
+    uint32_t whole : 1; /* otherwise its last frames were left out, and `node` is their caller */
 };
 
-/* `sizes` comes from ff_node_sizes(), or is any measure in which a parent is at least the sum of
- * its children. Nodes of size 0, or smaller than `min_size`, are left out. */
-bool ff_view_build(struct ff_view *view, const struct ff_profile *profile, const double *sizes,
-                   double min_size, struct ff_error *err);
+struct ff_view {
+    FF_ARRAY(struct ff_view_node) nodes;
+    struct ff_place *rows; /* by row */
+    /* Only from ff_view_build_all(). By profile node: its place here, or FF_NONE if it is unused.
+     */
+    uint32_t *index;
+    uint32_t depth; /* the greatest */
+};
+
+/* Leaves out the nodes whose stem's size is 0, or less than `min_size`. */
+bool ff_view_build(struct ff_view *view, const struct ff_profile *profile,
+                   const struct ff_stems *stems, double min_size, struct ff_error *err);
 /* The view of every stack of every column. */
 bool ff_view_build_all(struct ff_view *view, const struct ff_profile *profile,
                        struct ff_error *err);

@@ -38,19 +38,15 @@ static unsigned find_signs(const struct ff_profile *profile, struct ff_frame fra
            (ff_span_is(bare, "_start") && !ff_span_has(module, "/ld-") ? FIRST_OF_PROGRAM : 0);
 }
 
-static struct ff_frame frame_at(const struct ff_profile *profile, struct ff_perf_step step)
-{
-    return profile->frames.items[step.frame];
-}
-
 static unsigned learn_signs(struct ff_perf_adviser *adviser, struct ff_perf_step step)
 {
-    struct ff_profile *profile = adviser->profile;
     ff_frame_id id = step.frame;
     while (adviser->signs.count <= id)
-        if (!ff_profile_allocated(profile, FF_PUSH(adviser->signs, 0)))
+        if (!ff_profile_allocated(adviser->worker->profile, FF_PUSH(adviser->signs, 0)))
             return 0;
-    adviser->signs.items[id] = (uint8_t)(KNOWN | find_signs(profile, frame_at(profile, step)));
+    const struct ff_profile *profile = ff_block_lock_frames(adviser->worker);
+    adviser->signs.items[id] = (uint8_t)(KNOWN | find_signs(profile, profile->frames.items[id]));
+    ff_block_unlock_frames(adviser->worker);
     return adviser->signs.items[id];
 }
 
@@ -61,19 +57,19 @@ static inline unsigned signs_at(struct ff_perf_adviser *adviser, struct ff_perf_
                : learn_signs(adviser, step);
 }
 
-static void blame(struct ff_perf_adviser *adviser, ff_str module, enum ff_perf_fault fault,
-                  uint64_t count)
+static void blame(struct ff_perf_adviser *adviser, struct ff_perf_step step,
+                  enum ff_perf_fault fault)
 {
-    uint32_t at = ff_map_get(&adviser->by_module, module, 0);
+    uint32_t at = ff_map_get(&adviser->faults, step.frame, fault);
     if (at == FF_NONE) {
-        at = (uint32_t)adviser->blame.count;
+        at = (uint32_t)adviser->counts.count;
         if (!ff_profile_allocated(
-                adviser->profile,
-                FF_PUSH(adviser->blame, (struct ff_perf_blame){.module = module}) &&
-                    ff_map_put(&adviser->by_module, module, 0, at)))
+                adviser->worker->profile,
+                FF_PUSH(adviser->counts, (struct ff_perf_fault_count){step.frame, fault, 0}) &&
+                    ff_map_put(&adviser->faults, step.frame, fault, at)))
             return;
     }
-    adviser->blame.items[at].faults[fault] += count;
+    adviser->counts.items[at].count++;
 }
 
 /* The outermost frames of a chain, past any junk. */
@@ -126,8 +122,7 @@ void ff_perf_judge(struct ff_perf_adviser *adviser, const struct ff_perf_step *s
     /* With libunwind, perf ends a DWARF chain so when the copy of the stack runs out. */
     if (ff_span_ends(ff_span_trim_end(text), "ffffffffffffffff [unknown] ([unknown])") &&
         start.count) {
-        blame(adviser, frame_at(adviser->profile, steps[start.first]).module, FF_PERF_SHORT_COPY,
-              1);
+        blame(adviser, steps[start.first], FF_PERF_SHORT_COPY);
         return;
     }
     /* Junk often leads round in a circle up to the limit. A true chain has none. */
@@ -140,21 +135,33 @@ void ff_perf_judge(struct ff_perf_adviser *adviser, const struct ff_perf_step *s
     bool at_limit = depth == FF_DEFAULT_CHAIN_LIMIT;
     if (!at_limit && starts_in_stripped_code(start))
         return;
-    blame(adviser,
-          frame_at(adviser->profile, steps[at_limit && sound ? sound : start.first]).module,
-          at_limit && !sound ? FF_PERF_AT_LIMIT : FF_PERF_NO_POINTER, 1);
+    blame(adviser, steps[at_limit && sound ? sound : start.first],
+          at_limit && !sound ? FF_PERF_AT_LIMIT : FF_PERF_NO_POINTER);
 }
 
-void ff_perf_adviser_add(struct ff_perf_adviser *into, const struct ff_perf_adviser *from)
+static void blame_module(struct ff_perf_advice *advice, struct ff_perf_fault_count found)
 {
-    into->samples += from->samples;
-    into->reaches_start |= from->reaches_start;
-    for (size_t i = 0; i < from->blame.count; i++) {
-        struct ff_perf_blame theirs = from->blame.items[i];
-        ff_str module = ff_intern(into->profile, ff_string(from->profile, theirs.module));
-        for (unsigned fault = 0; fault < FF_PERF_FAULTS; fault++)
-            blame(into, module, fault, theirs.faults[fault]);
+    ff_str module = advice->profile->frames.items[found.frame].module;
+    uint32_t at = ff_map_get(&advice->by_module, module, 0);
+    if (at == FF_NONE) {
+        at = (uint32_t)advice->blame.count;
+        if (!ff_profile_allocated(
+                advice->profile, FF_PUSH(advice->blame, (struct ff_perf_blame){.module = module}) &&
+                                     ff_map_put(&advice->by_module, module, 0, at)))
+            return;
     }
+    advice->blame.items[at].faults[found.fault] += found.count;
+}
+
+void ff_perf_adviser_finish(struct ff_perf_adviser *adviser, struct ff_perf_advice *advice)
+{
+    advice->samples += adviser->samples;
+    advice->reaches_start |= adviser->reaches_start;
+    for (size_t i = 0; i < adviser->counts.count; i++)
+        blame_module(advice, adviser->counts.items[i]);
+    free(adviser->signs.items);
+    free(adviser->counts.items);
+    ff_map_free(&adviser->faults);
 }
 
 static bool has_java(const struct ff_profile *profile)
@@ -169,21 +176,21 @@ static bool has_java(const struct ff_profile *profile)
     return false;
 }
 
-static void advise(const struct ff_perf_adviser *adviser, enum ff_perf_fault fault,
+static void advise(const struct ff_perf_advice *advice, enum ff_perf_fault fault,
                    const struct ff_read *read)
 {
     uint64_t total = 0, most = 0;
     struct ff_span module = FF_SPAN("");
-    for (size_t i = 0; i < adviser->blame.count; i++) {
-        uint64_t count = adviser->blame.items[i].faults[fault];
-        struct ff_span name = ff_string(adviser->profile, adviser->blame.items[i].module);
+    for (size_t i = 0; i < advice->blame.count; i++) {
+        uint64_t count = advice->blame.items[i].faults[fault];
+        struct ff_span name = ff_string(advice->profile, advice->blame.items[i].module);
         total += count;
         if (count > most || (count == most && ff_span_compare(name, module) < 0)) {
             most = count;
             module = name;
         }
     }
-    if (!ff_fault_is_notable(total, adviser->samples))
+    if (!ff_fault_is_notable(total, advice->samples))
         return;
     static const char *const words[][2] = {
         [FF_PERF_SHORT_COPY] = {FF_SHORT_COPY_SYMPTOM, FF_SHORT_COPY_CURE},
@@ -192,16 +199,16 @@ static void advise(const struct ff_perf_adviser *adviser, enum ff_perf_fault fau
     };
     bool no_pointer = fault == FF_PERF_NO_POINTER;
     struct ff_buf text = {0};
-    ff_add_share_of_stacks(&text, read->source->name, total, adviser->samples);
+    ff_add_share_of_stacks(&text, read->source->name, total, advice->samples);
     ff_buf_text(&text, words[fault][0]);
     if (module.len)
         ff_add_faulty_module(
             &text, ff_span_is(module, "[unknown]") ? "unmapped memory" : module.ptr, most, total);
     /* With libdw, nothing in the text says that a chain was unwound with DWARF. */
-    bool maybe_dwarf = no_pointer && adviser->reaches_start;
+    bool maybe_dwarf = no_pointer && advice->reaches_start;
     const char *cure = words[fault][1];
     if (no_pointer && ff_perf_is_jit_file(module))
-        cure = has_java(adviser->profile) ? FF_JAVA_POINTER_CURE : FF_JIT_POINTER_CURE;
+        cure = has_java(advice->profile) ? FF_JAVA_POINTER_CURE : FF_JIT_POINTER_CURE;
     ff_warn(read->diag, "%s; %s%s", ff_buf_string(&text), cure,
             maybe_dwarf ? "; if it was recorded with DWARF, copy more stack with `--call-graph "
                           "dwarf,65528`"
@@ -209,15 +216,14 @@ static void advise(const struct ff_perf_adviser *adviser, enum ff_perf_fault fau
     ff_buf_free(&text);
 }
 
-void ff_perf_advise(const struct ff_perf_adviser *adviser, const struct ff_read *read)
+void ff_perf_advise(const struct ff_perf_advice *advice, const struct ff_read *read)
 {
     for (unsigned fault = 0; fault < FF_PERF_FAULTS; fault++)
-        advise(adviser, fault, read);
+        advise(advice, fault, read);
 }
 
-void ff_perf_adviser_free(struct ff_perf_adviser *adviser)
+void ff_perf_advice_free(struct ff_perf_advice *advice)
 {
-    free(adviser->signs.items);
-    free(adviser->blame.items);
-    ff_map_free(&adviser->by_module);
+    free(advice->blame.items);
+    ff_map_free(&advice->by_module);
 }

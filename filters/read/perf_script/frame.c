@@ -5,9 +5,6 @@
 #include "symbols/signature.h"
 #include "symbols/tidy.h"
 
-/* Lines differ by address, so a long recording of JIT code never stops bringing new ones. */
-enum { MAX_KNOWN = 1 << 20 };
-
 struct fields {
     struct ff_span address, symbol, offset, module, source;
     bool inlined;
@@ -108,7 +105,7 @@ static void add_source(struct ff_perf_frames *frames, struct ff_span source, str
 {
     size_t colon = ff_span_last_index(source, ':');
     uint64_t line;
-    if (frames->options->srcline && source.len) {
+    if (frames->worker->options->srcline && source.len) {
         ff_buf_byte(&frames->name, ':');
         ff_buf_span(&frames->name, ff_span_ends(source, "]") && source.ptr[0] != '['
                                        ? ff_span_head(source, ff_span_last_index(source, '['))
@@ -116,7 +113,7 @@ static void add_source(struct ff_perf_frames *frames, struct ff_span source, str
                                                                : source);
     } else if (colon != FF_NOT_FOUND && ff_span_to_u64(ff_span_from(source, colon + 1), &line) &&
                line && line <= UINT32_MAX) {
-        frame->file = ff_intern(frames->profile, ff_span_head(source, colon));
+        frame->file = ff_intern(frames->worker->profile, ff_span_head(source, colon));
         frame->line = (uint32_t)line;
     }
 }
@@ -147,36 +144,36 @@ static ff_str overload_of(struct ff_perf_frames *frames, const struct fields *fi
                           const struct ff_frame *frame)
 {
     if ((frame->kind != FF_KIND_NATIVE && frame->kind != FF_KIND_INLINED) ||
-        frames->options->symbols.no_demangle)
+        frames->worker->options->symbols.no_demangle)
         return 0;
     if (ff_may_have_signature(fields->symbol) &&
-        !ff_span_equal(fields->symbol, ff_string(frames->profile, frame->name)))
-        return ff_arguments_of(ff_string(frames->profile, frame->name)).len
+        !ff_span_equal(fields->symbol, ff_string(frames->worker->profile, frame->name)))
+        return ff_arguments_of(ff_string(frames->worker->profile, frame->name)).len
                    ? 0
-                   : ff_intern(frames->profile, fields->symbol);
+                   : ff_intern(frames->worker->profile, fields->symbol);
     uint32_t start = start_in_page(fields, frame->kind);
     if (start == FF_NONE || ff_span_ends(fields->symbol, "@plt"))
         return 0;
     frames->name.len = 0;
     ff_buf_printf(&frames->name, FF_START_MARK "%03x", start);
-    return ff_intern(frames->profile, ff_buf_view(&frames->name));
+    return ff_intern(frames->worker->profile, ff_buf_view(&frames->name));
 }
 
 static ff_frame_id make_frame(struct ff_perf_frames *frames, const struct fields *fields,
                               struct ff_span symbol, bool java, bool in_chain)
 {
     struct ff_buf *name = &frames->name;
-    struct ff_frame frame = {.module = ff_intern(frames->profile, fields->module),
+    struct ff_frame frame = {.module = ff_intern(frames->worker->profile, fields->module),
                              .kind = kind_of(fields)};
     name->len = 0;
     if (java && (frame.kind != FF_KIND_NATIVE || ff_span_has(symbol, ";")) &&
         ff_span_index(ff_span_head(symbol, ff_span_index(symbol, '(')), '/') != FF_NOT_FOUND)
         ff_span_eat(&symbol, "L");
     if (!symbol.len || ff_span_is(symbol, "[unknown]"))
-        add_unknown(name, fields, frames->options->addrs);
+        add_unknown(name, fields, frames->worker->options->addrs);
     else
-        add_symbol(name, symbol, frames->options);
-    if (frames->options->text.offsets && !in_chain)
+        add_symbol(name, symbol, frames->worker->options);
+    if (frames->worker->options->text.offsets && !in_chain)
         ff_buf_span(name, fields->offset);
     if (in_chain && !ff_span_ends(ff_buf_view(name), FF_SUFFIX_INLINED))
         ff_buf_text(name, FF_SUFFIX_INLINED);
@@ -184,10 +181,10 @@ static ff_frame_id make_frame(struct ff_perf_frames *frames, const struct fields
     enum ff_kind marked = ff_take_kind_suffix(&bare);
     frame.kind = marked ? marked : frame.kind;
     add_source(frames, fields->source, &frame);
-    ff_profile_allocated(frames->profile, !name->failed);
-    frame.name = ff_intern(frames->profile, ff_buf_view(name));
+    ff_profile_allocated(frames->worker->profile, !name->failed);
+    frame.name = ff_intern(frames->worker->profile, ff_buf_view(name));
     frame.symbol = overload_of(frames, fields, &frame);
-    return ff_intern_frame(frames->profile, frame);
+    return ff_block_frame(frames->worker, ff_intern_frame(frames->worker->profile, frame));
 }
 
 /* Returns a frame, or FF_PERF_CHAIN and the start of a list. */
@@ -208,49 +205,54 @@ static uint32_t make_frames(struct ff_perf_frames *frames, const struct fields *
         ff_frame_id frame = make_frame(frames, fields, symbol, java, frames->chains.count > start);
         ok = FF_PUSH(frames->chains, frame);
     }
-    return ff_profile_allocated(frames->profile, ok && FF_PUSH(frames->chains, FF_NONE))
+    return ff_profile_allocated(frames->worker->profile, ok && FF_PUSH(frames->chains, FF_NONE))
                ? FF_PERF_CHAIN | (uint32_t)start
                : 0;
+}
+
+static void remember(struct ff_perf_frames *frames, struct ff_digest key, uint32_t found)
+{
+    ff_profile_allocated(frames->worker->profile,
+                         found & FF_PERF_CHAIN
+                             ? ff_map_put(&frames->chained, key.low, key.high, found)
+                             : ff_shared_map_put(&frames->known, key, found));
 }
 
 /* The many addresses within a function share the work of naming it. */
 static uint32_t parse(struct ff_perf_frames *frames, const struct ff_perf_line *line)
 {
     struct fields fields = split(line->text, line->source);
-    if (frames->options->addrs || frames->options->text.offsets || fields.source.len)
+    if (frames->worker->options->addrs || frames->worker->options->text.offsets ||
+        fields.source.len)
         return make_frames(frames, &fields, line->java);
     struct ff_digest key = ff_digest(fields.symbol.ptr, fields.symbol.len);
     key.low += ff_hash(fields.module.ptr, fields.module.len);
     enum ff_kind kind = kind_of(&fields);
-    key.high += (uint64_t)start_in_page(&fields, kind) << 32 | (2 * kind + line->java);
-    uint32_t found = ff_map_get(&frames->symbols, key.low, key.high);
-    if (found == FF_NONE) {
-        found = make_frames(frames, &fields, line->java);
-        ff_profile_allocated(frames->profile,
-                             ff_map_put(&frames->symbols, key.low, key.high, found));
-    }
+    key.low += ff_hash_pair(start_in_page(&fields, kind), 2 * kind + line->java);
+    uint32_t found = ff_shared_map_get(&frames->known, key);
+    if (found == FF_NONE && (found = ff_map_get(&frames->chained, key.low, key.high)) == FF_NONE)
+        remember(frames, key, found = make_frames(frames, &fields, line->java));
     return found;
 }
 
 uint32_t ff_perf_learn_line(struct ff_perf_frames *frames, const struct ff_perf_line *line)
 {
-    if (!ff_perf_is_frame(line->text))
-        return FF_NONE;
-    if (frames->known.count == MAX_KNOWN) {
-        ff_map_free(&frames->known);
-        ff_map_free(&frames->symbols);
+    uint32_t found = ff_map_get(&frames->chained, line->key.low, line->key.high);
+    if (found != FF_NONE || !ff_perf_is_frame(line->text))
+        return found;
+    if (frames->chained.count >= FF_PERF_MAX_KNOWN) {
+        ff_map_free(&frames->chained);
         frames->chains.count = 0;
     }
-    uint32_t found = parse(frames, line);
-    ff_profile_allocated(frames->profile,
-                         ff_map_put(&frames->known, line->key.low, line->key.high, found));
+    found = parse(frames, line);
+    remember(frames, line->key, found);
     return found;
 }
 
 void ff_perf_frames_free(struct ff_perf_frames *frames)
 {
-    ff_map_free(&frames->known);
-    ff_map_free(&frames->symbols);
+    ff_shared_map_leave(&frames->known);
+    ff_map_free(&frames->chained);
     free(frames->chains.items);
     ff_buf_free(&frames->name);
 }

@@ -2,14 +2,19 @@
 #ifndef FF_READ_PERF_SCRIPT_FRAME_H
 #define FF_READ_PERF_SCRIPT_FRAME_H
 
-#include "filters/read/reader.h"
+#include "filters/read/blocks.h"
+#include "profile/shared_map.h"
 
-/* Turns lines into frames, parsing each distinct line once. Start with only the first two set. */
+/* Lines differ by address, so a long recording of JIT code never stops bringing new ones. */
+enum { FF_PERF_MAX_KNOWN = 1 << 20 };
+
+/* Turns lines into frames of the profile that is being read, parsing each distinct line once. Start
+ * with only `worker` and the map of `known` set. */
 struct ff_perf_frames {
-    struct ff_profile *profile;
-    const struct ff_read_options *options;
-    struct ff_map known;          /* by line */
-    struct ff_map symbols;        /* by what is left of a line without its address and offset */
+    struct ff_block_worker *worker;
+    /* By line, and by what is left of a line without its address and offset. */
+    struct ff_shared_map_user known;
+    struct ff_map chained;        /* the same, where that gives several frames */
     FF_ARRAY(ff_frame_id) chains; /* lines that hold several frames, each list ended by FF_NONE */
     struct ff_buf name;
 };
@@ -27,8 +32,8 @@ struct ff_perf_line {
     struct ff_digest key;
 };
 
-/* Set in an entry of `known` for a line of several frames, whose other bits are a place in
- * `chains`. FF_NONE has it too. */
+/* Stands for a line of several frames, and the other bits are a place in `chains`. FF_NONE has it
+ * too. */
 #define FF_PERF_CHAIN 0x80000000U
 
 /* A line's key in `known`. Its low address digits stand in for half of a wider hash. */
@@ -41,7 +46,7 @@ static inline struct ff_digest ff_perf_line_key(struct ff_span text, bool java)
     return (struct ff_digest){ff_hash(text.ptr, text.len) + java, digits + text.len};
 }
 
-/* Parses a line that is not yet in `known`, and returns its entry; FF_NONE if it is not one. */
+/* The frame or chain of a line that is not in `known`; FF_NONE if it has none. */
 uint32_t ff_perf_learn_line(struct ff_perf_frames *frames, const struct ff_perf_line *line);
 void ff_perf_frames_free(struct ff_perf_frames *frames);
 

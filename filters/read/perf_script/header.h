@@ -5,6 +5,7 @@
 #ifndef FF_READ_PERF_SCRIPT_HEADER_H
 #define FF_READ_PERF_SCRIPT_HEADER_H
 
+#include "filters/read/blocks.h"
 #include "profile/labels.h"
 
 enum { FF_PERF_MAX_NAME = 15 }; /* in the kernel; other producers print longer ones */
@@ -13,7 +14,7 @@ enum { FF_PERF_MAX_NAME = 15 }; /* in the kernel; other producers print longer o
 enum ff_perf_anchor { FF_ANCHOR_NONE, FF_ANCHOR_EVENT, FF_ANCHOR_TIME };
 
 /* The time of a sample that sums a thread's waits, which perf gives a dummy time near 2^64 ns. */
-#define FF_PERF_SUMMED_TIME INT64_MAX
+#define FF_PERF_SUMMED_TIME FF_BLOCK_NO_MOMENT
 
 struct ff_perf_header {
     enum ff_perf_anchor anchor;

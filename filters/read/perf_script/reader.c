@@ -9,7 +9,8 @@ enum { LAYOUT_LOOK = 64 << 10, MAX_LOOK = 4 << 20, MODELS = 8 };
 
 struct shared {
     struct ff_perf_layout layout;
-    struct ff_perf_adviser *adviser; /* each worker adds its own to it when it is released */
+    struct ff_perf_advice *advice; /* each worker adds its own to it when it is released */
+    struct ff_shared_map *known_lines;
 };
 
 struct parser {
@@ -54,15 +55,7 @@ static void choose_event(struct parser *parser, const struct ff_perf_header *hea
                   header->has_period ? ff_event_unit(header->event) : "samples", true);
 }
 
-/* The dummy time must not stretch the recording. move_sums_to_end() replaces it. */
-static void add_sum(struct ff_profile *profile, ff_row_id row, ff_value weight)
-{
-    struct ff_timeline before = profile->timeline;
-    ff_add_at(profile, row, weight, 1, FF_PERF_SUMMED_TIME);
-    profile->timeline.start = before.start;
-    profile->timeline.end = before.end;
-}
-
+/* Replaces their dummy time. */
 static void move_sums_to_end(struct ff_profile *profile)
 {
     int64_t end = 0;
@@ -80,7 +73,7 @@ static void move_sums_to_end(struct ff_profile *profile)
     profile->timeline.end = end;
 }
 
-static void add_sample(struct parser *parser, ff_node_id node, ff_labels_id labels)
+static void add_sample(struct parser *parser, ff_ticket stack, ff_labels_id labels)
 {
     const struct ff_perf_header *header = &parser->header;
     struct ff_profile *profile = parser->worker->profile;
@@ -91,14 +84,11 @@ static void add_sample(struct parser *parser, ff_node_id node, ff_labels_id labe
     int64_t time = parser->layout->fields.anchor == FF_ANCHOR_TIME ? header->time
                    : profile->timeline.clock == FF_CLOCK_ORDER     ? parser->position++
                                                                    : -1;
-    if (time == FF_PERF_SUMMED_TIME)
-        add_sum(profile, ff_row(profile, node, labels, parser->column), weight);
-    else
-        ff_block_add(parser->worker,
-                     &(struct ff_block_sample){node, labels, parser->column, 1, time, weight});
+    ff_block_add(parser->worker,
+                 &(struct ff_block_sample){stack, labels, parser->column, 1, time, weight});
 }
 
-static ff_node_id walk_sample(struct parser *parser, struct ff_perf_recent *recent)
+static ff_ticket walk_sample(struct parser *parser, struct ff_perf_recent *recent)
 {
     if (parser->run.len)
         return ff_perf_walk_run(&parser->walker, recent, parser->run);
@@ -112,10 +102,10 @@ static void finish_sample(struct parser *parser)
 {
     if (parser->place == IN_SAMPLE) {
         struct ff_perf_recent *recent = ff_perf_recent_of(&parser->walker, parser->header.thread);
-        ff_node_id node = walk_sample(parser, recent);
+        ff_ticket stack = walk_sample(parser, recent);
         if (parser->run.len || parser->lines.count)
             ff_perf_judge(&parser->adviser, recent->steps.items, recent->steps.count, parser->run);
-        add_sample(parser, node, recent->labels);
+        add_sample(parser, stack, recent->labels);
     }
     parser->place = BETWEEN;
     parser->run.len = parser->lines.count = 0;
@@ -251,9 +241,10 @@ static size_t parse_block(struct ff_block_worker *worker)
 {
     struct parser *parser = worker->state;
     parser->worker = worker;
-    parser->layout = &((const struct shared *)worker->shared)->layout;
-    parser->adviser.profile = worker->profile;
-    ff_perf_walker_start_block(&parser->walker, worker, parser->layout->names);
+    const struct shared *shared = worker->shared;
+    parser->layout = &shared->layout;
+    parser->adviser.worker = worker;
+    ff_perf_walker_start_block(&parser->walker, worker, shared->known_lines, parser->layout->names);
     parser->run = parser->header_source = FF_SPAN("");
     parser->line_count = parser->model_count = 0;
     if (parser->layout->fields.anchor == FF_ANCHOR_TIME)
@@ -280,8 +271,7 @@ static void release(struct ff_block_worker *worker)
 {
     struct parser *parser = worker->state;
     ff_perf_walker_free(&parser->walker);
-    ff_perf_adviser_add(((const struct shared *)worker->shared)->adviser, &parser->adviser);
-    ff_perf_adviser_free(&parser->adviser);
+    ff_perf_adviser_finish(&parser->adviser, ((const struct shared *)worker->shared)->advice);
     ff_buf_free(&parser->event);
     ff_buf_free(&parser->merged);
     free(parser->lines.items);
@@ -307,8 +297,10 @@ static void read_banner(struct ff_profile *profile, struct ff_span head)
 
 static bool read_perf(struct ff_read *read)
 {
-    static const struct ff_block_parser parser = {sizeof(struct parser), ff_perf_whole_samples,
-                                                  parse_block, release};
+    static const struct ff_block_parser parser = {.state_size = sizeof(struct parser),
+                                                  .whole_records = ff_perf_whole_samples,
+                                                  .parse = parse_block,
+                                                  .release = release};
     struct ff_perf_layout layout;
     /* A banner and side-band lines can fill the start. */
     for (size_t look = LAYOUT_LOOK;; look *= 4) {
@@ -326,15 +318,19 @@ static bool read_perf(struct ff_read *read)
     ff_str command = profile->command, host = profile->host;
     if (!layout.source_rows)
         read->idle_option = "srcline";
-    struct ff_perf_adviser adviser = {.profile = read->profile};
-    bool ok = ff_read_blocks(read, &parser, &(struct shared){layout, &adviser}, ordered);
+    struct ff_perf_advice advice = {.profile = profile};
+    struct ff_shared_map known_lines = {.lock = PTHREAD_MUTEX_INITIALIZER,
+                                        .max_count = FF_PERF_MAX_KNOWN};
+    bool ok =
+        ff_read_blocks(read, &parser, &(struct shared){layout, &advice, &known_lines}, ordered);
+    ff_shared_map_free(&known_lines);
     if (ok) {
         profile->command = command;
         profile->host = host;
         move_sums_to_end(read->profile);
-        ff_perf_advise(&adviser, read);
+        ff_perf_advise(&advice, read);
     }
-    ff_perf_adviser_free(&adviser);
+    ff_perf_advice_free(&advice);
     return ok;
 }
 

@@ -1,4 +1,4 @@
-/* From the frame lines of a sample in perf script text to its node in the call tree. */
+/* From the frame lines of a sample in perf script text to its ticket for the call tree. */
 #ifndef FF_READ_PERF_SCRIPT_WALK_H
 #define FF_READ_PERF_SCRIPT_WALK_H
 
@@ -14,10 +14,10 @@ struct ff_perf_recent {
     bool used, java;
     int64_t pid, tid;
     struct ff_buf name;
-    ff_node_id root;
+    ff_frame_id root; /* FF_NONE if its stacks have no frame for the thread */
     ff_labels_id labels;
-    struct ff_span text;                 /* valid within one block */
-    FF_ARRAY(struct ff_perf_step) steps; /* of the last sample, outermost first */
+    struct ff_span text;                 /* of the last sample in this block */
+    FF_ARRAY(struct ff_perf_step) steps; /* of that sample, outermost first */
 };
 
 /* A frame's line, and the row that -F+srcline prints below it. */
@@ -37,14 +37,14 @@ struct ff_perf_walker {
 };
 
 void ff_perf_walker_start_block(struct ff_perf_walker *walker, struct ff_block_worker *worker,
-                                bool names);
+                                struct ff_shared_map *known_lines, bool names);
 void ff_perf_walker_free(struct ff_perf_walker *walker);
 
 struct ff_perf_recent *ff_perf_recent_of(struct ff_perf_walker *walker, struct ff_thread thread);
 /* Both take the leaf first. A run is whole lines of the block that each start with a tab. */
-ff_node_id ff_perf_walk_run(struct ff_perf_walker *walker, struct ff_perf_recent *recent,
-                            struct ff_span text);
-ff_node_id ff_perf_walk_list(struct ff_perf_walker *walker, struct ff_perf_recent *recent,
-                             const struct ff_perf_listed *lines, size_t count);
+ff_ticket ff_perf_walk_run(struct ff_perf_walker *walker, struct ff_perf_recent *recent,
+                           struct ff_span text);
+ff_ticket ff_perf_walk_list(struct ff_perf_walker *walker, struct ff_perf_recent *recent,
+                            const struct ff_perf_listed *lines, size_t count);
 
 #endif

@@ -113,7 +113,13 @@ static uint32_t learn_frame(struct parser *parser, struct ff_span line, struct f
     return id;
 }
 
-static ff_node_id add_stack(struct parser *parser, ff_node_id node, size_t from, size_t to)
+static ff_ticket add_frame(struct parser *parser, ff_ticket stack, ff_frame_id frame)
+{
+    return ff_path_queue_call(&parser->worker->stacks, stack,
+                              ff_block_frame(parser->worker, frame));
+}
+
+static ff_ticket add_stack(struct parser *parser, ff_ticket stack, size_t from, size_t to)
 {
     struct ff_profile *profile = parser->worker->profile;
     /* Whatever the kernel calls is in the kernel, though its module has another name. */
@@ -123,11 +129,11 @@ static ff_node_id add_stack(struct parser *parser, ff_node_id node, size_t from,
         in_kernel |= known->in_kernel;
         if (in_kernel && !known->kernel_frame)
             known->kernel_frame = ff_frame_as_kind(profile, known->frame, FF_KIND_KERNEL);
-        node = ff_block_child(parser->worker, node, in_kernel ? known->kernel_frame : known->frame);
+        stack = add_frame(parser, stack, in_kernel ? known->kernel_frame : known->frame);
         for (uint32_t at = known->inlined; at != FF_NONE && parser->callees.items[at] != FF_NONE;)
-            node = ff_block_child(parser->worker, node, parser->callees.items[at++]);
+            stack = add_frame(parser, stack, parser->callees.items[at++]);
     }
-    return node;
+    return stack;
 }
 
 static bool starts_in_kernel(const struct parser *parser, size_t end)
@@ -151,17 +157,17 @@ static void end_record(struct parser *parser, struct ff_span line, struct ff_spa
         forget_record(parser);
         return;
     }
-    ff_node_id node = FF_ROOT;
+    ff_ticket stack = FF_ROOT_TICKET;
     for (size_t i = 0; i < parser->keys.frames.count; i++)
-        node = ff_block_child(parser->worker, node, parser->keys.frames.items[i]);
+        stack = add_frame(parser, stack, parser->keys.frames.items[i]);
     size_t split = parser->second_stack, end = parser->lines.count;
     /* @[ustack(), stack()] gives the caller first. */
     if (split && split < end && starts_in_kernel(parser, end) && !starts_in_kernel(parser, split))
-        node = add_stack(parser, add_stack(parser, node, 0, split), split, end);
+        stack = add_stack(parser, add_stack(parser, stack, 0, split), split, end);
     else
-        node = add_stack(parser, node, 0, end);
+        stack = add_stack(parser, stack, 0, end);
     ff_block_add(parser->worker,
-                 &(struct ff_block_sample){.node = node, .time = -1, .weight = count});
+                 &(struct ff_block_sample){.stack = stack, .time = -1, .weight = count});
     forget_record(parser);
 }
 
@@ -394,8 +400,10 @@ static size_t whole_records(struct ff_span text)
 
 static bool read_dtrace(struct ff_read *read)
 {
-    static const struct ff_block_parser parser = {sizeof(struct parser), whole_records, parse_block,
-                                                  release};
+    static const struct ff_block_parser parser = {.state_size = sizeof(struct parser),
+                                                  .whole_records = whole_records,
+                                                  .parse = parse_block,
+                                                  .release = release};
     return ff_read_blocks(read, &parser, NULL, false);
 }
 

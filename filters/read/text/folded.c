@@ -15,14 +15,21 @@ struct layout {
 /* A frame of the previous stack, and the offset of the byte after its name. */
 struct step {
     uint32_t end;
-    ff_node_id node;
+    ff_ticket ticket;
+};
+
+struct new_stack {
+    struct ff_digest key;
+    ff_ticket ticket;
 };
 
 struct parser {
     struct ff_span previous;
     FF_ARRAY(struct step) steps;
-    FF_ARRAY(uint32_t) bounds; /* of the names being walked */
-    bool expect_repeats;
+    FF_ARRAY(uint32_t) ends; /* of the names being walked */
+    struct ff_shared_map_user names;
+    FF_ARRAY(struct new_stack) new_stacks; /* of this block, for the stack cache */
+    bool unsorted, expect_repeats;
     int64_t position;
 };
 
@@ -47,44 +54,49 @@ static const char *take_count(struct ff_span *line, ff_value *count)
     }
 }
 
-static ff_frame_id learn_frame(struct ff_profile *profile, struct ff_span name,
+static ff_frame_id learn_frame(struct ff_block_worker *worker, struct ff_span name,
                                struct ff_digest key)
 {
+    struct parser *parser = worker->state;
     struct ff_span bare = name;
-    struct ff_frame frame = {.name = ff_intern(profile, name), .kind = ff_take_kind_suffix(&bare)};
+    struct ff_frame frame = {.kind = ff_take_kind_suffix(&bare)};
+    struct ff_profile *profile = ff_block_lock_frames(worker);
+    frame.name = ff_intern(profile, name);
     ff_frame_id id = ff_intern_frame(profile, frame);
-    if (!profile->failure)
-        ff_profile_allocated(profile, ff_map_put(&profile->folded_names, key.low, key.high, id));
+    ff_block_unlock_frames(worker);
+    if (!worker->profile->failure)
+        ff_profile_allocated(worker->profile, ff_shared_map_put(&parser->names, key, id));
     return id;
 }
 
-/* Walks on from `node` through `count` names of the stack. Each starts after one of `bounds`, and
- * ends at the next. All are hashed before any is looked up, so that their cache misses overlap. */
-static ff_node_id walk_batch(struct ff_block_worker *worker, ff_node_id node, const char *base,
-                             const uint32_t *bounds, size_t count)
+/* Walks on from `caller` through `count` names, of which the first is at `name`. Each ends at one
+ * of `ends` from `base`. All are hashed before any is looked up, so that their cache misses
+ * overlap.
+ */
+static ff_ticket walk_batch(struct ff_block_worker *worker, ff_ticket caller, const char *name,
+                            const char *base, const uint32_t *ends, size_t count)
 {
     struct parser *parser = worker->state;
-    const struct ff_map *names = &worker->profile->folded_names;
+    struct ff_span names[NAMES_AHEAD];
     struct ff_digest keys[NAMES_AHEAD];
-    for (size_t i = 0; i < count; i++) {
-        keys[i] = ff_quick_digest(base + bounds[i] + 1, bounds[i + 1] - bounds[i] - 1);
-        ff_map_prefetch(names, keys[i].low, keys[i].high);
+    for (size_t i = 0; i < count; name = base + ends[i++] + 1) {
+        names[i] = ff_span_between(name, base + ends[i]);
+        keys[i] = ff_quick_digest(name, names[i].len);
+        ff_shared_map_prefetch(&parser->names, keys[i]);
     }
     for (size_t i = 0; i < count; i++) {
-        const char *end = base + bounds[i + 1];
-        ff_frame_id frame = ff_map_get(names, keys[i].low, keys[i].high);
+        ff_frame_id frame = ff_shared_map_get(&parser->names, keys[i]);
         if (frame == FF_NONE)
-            frame =
-                learn_frame(worker->profile, ff_span_between(base + bounds[i] + 1, end), keys[i]);
-        node = ff_block_child(worker, node, frame);
+            frame = learn_frame(worker, names[i], keys[i]);
+        caller = ff_path_queue_call(&worker->stacks, caller, frame);
         parser->steps.items[parser->steps.count++] =
-            (struct step){(uint32_t)(end - parser->previous.ptr), node};
+            (struct step){(uint32_t)(base + ends[i] - parser->previous.ptr), caller};
     }
-    return node;
+    return caller;
 }
 
 /* Sorted lines share most of their frames with the line before, which then need no lookup. */
-static ff_node_id walk(struct ff_block_worker *worker, struct ff_span stack, size_t shared)
+static ff_ticket walk(struct ff_block_worker *worker, struct ff_span stack, size_t shared)
 {
     struct parser *parser = worker->state;
     while (parser->steps.count) {
@@ -96,42 +108,54 @@ static ff_node_id walk(struct ff_block_worker *worker, struct ff_span stack, siz
     parser->previous = stack;
     const struct step *last =
         parser->steps.count ? &parser->steps.items[parser->steps.count - 1] : NULL;
-    ff_node_id node = last ? last->node : FF_ROOT;
-    /* From the byte before the first new name. */
-    struct ff_span rest =
-        ff_span_between(last ? stack.ptr + last->end : stack.ptr - 1, stack.ptr + stack.len);
-    if (!stack.len || !rest.len ||
-        !ff_profile_allocated(worker->profile, FF_RESERVE(parser->bounds, rest.len + 2)))
-        return node;
-    uint32_t *bounds = parser->bounds.items;
-    size_t count = ff_find_all(rest, ';', bounds + !last) + !last;
-    bounds[0] = 0;
-    bounds[count] = (uint32_t)rest.len;
+    ff_ticket caller = last ? last->ticket : FF_ROOT_TICKET;
+    struct ff_span rest = ff_span_from(stack, last ? last->end + 1 : 0);
+    if (stack.len == (last ? last->end : 0) ||
+        !ff_profile_allocated(worker->profile, FF_RESERVE(parser->ends, rest.len + 1)))
+        return caller;
+    uint32_t *ends = parser->ends.items;
+    size_t count = ff_find_all(rest, ';', ends);
+    ends[count++] = (uint32_t)rest.len;
     if (!ff_profile_allocated(worker->profile,
                               FF_RESERVE(parser->steps, parser->steps.count + count)))
-        return node;
+        return caller;
     for (size_t done = 0; done < count; done += NAMES_AHEAD)
-        node = walk_batch(worker, node, rest.ptr, bounds + done, FF_MIN(count - done, NAMES_AHEAD));
-    return node;
+        caller = walk_batch(worker, caller, done ? rest.ptr + ends[done - 1] + 1 : rest.ptr,
+                            rest.ptr, ends + done, FF_MIN(count - done, NAMES_AHEAD));
+    return caller;
 }
 
 /* In unsorted text, and across the files of a merge, whole lines come again instead. */
-static ff_node_id node_for(struct ff_block_worker *worker, struct ff_span stack, size_t shared)
+static ff_ticket ticket_for(struct ff_block_worker *worker, struct ff_span stack, size_t shared)
+{
+    struct parser *parser = worker->state;
+    parser->unsorted |=
+        ff_span_compare(ff_span_head(ff_span_from(stack, shared), 1),
+                        ff_span_head(ff_span_from(parser->previous, shared), 1)) < 0;
+    if (!parser->expect_repeats && (!parser->unsorted || shared >= stack.len / 2))
+        return walk(worker, stack, shared);
+    struct ff_digest key = ff_digest(stack.ptr, stack.len);
+    ff_node_id node = ff_map_get(&worker->profile->stack_cache, key.low, key.high);
+    parser->expect_repeats |= node != FF_NONE;
+    if (node != FF_NONE)
+        return ff_path_queue_known(&worker->stacks, node);
+    struct new_stack found = {key, walk(worker, stack, shared)};
+    ff_profile_allocated(worker->profile, FF_PUSH(parser->new_stacks, found));
+    return found.ticket;
+}
+
+static void remember_stacks(struct ff_block_worker *worker)
 {
     struct parser *parser = worker->state;
     struct ff_profile *profile = worker->profile;
-    if (!parser->expect_repeats && shared >= stack.len / 2)
-        return walk(worker, stack, shared);
-    struct ff_digest key = ff_digest(stack.ptr, stack.len);
-    ff_node_id node = ff_map_get(&profile->stack_cache, key.low, key.high);
-    parser->expect_repeats |= node != FF_NONE;
-    if (node == FF_NONE) {
-        node = walk(worker, stack, shared);
-        if (!profile->failure)
-            ff_profile_allocated(profile,
-                                 ff_map_put(&profile->stack_cache, key.low, key.high, node));
+    ff_path_queue_settle(&worker->stacks, &worker->lane);
+    for (size_t i = 0; i < parser->new_stacks.count && !profile->failure; i++) {
+        struct new_stack found = parser->new_stacks.items[i];
+        ff_profile_allocated(profile,
+                             ff_map_put(&profile->stack_cache, found.key.low, found.key.high,
+                                        ff_ticket_node(&worker->stacks, found.ticket)));
     }
-    return node;
+    parser->new_stacks.count = 0;
 }
 
 /* A name may start with '#', as JavaScript's private methods do. */
@@ -174,10 +198,10 @@ static void parse_line(struct ff_block_worker *worker, struct ff_span line, size
     }
     shared = stack.ptr == line.ptr ? FF_MIN(shared, stack.len)
                                    : ff_common_prefix(stack, parser->previous);
-    ff_node_id node = node_for(worker, stack, shared);
+    ff_ticket ticket = ticket_for(worker, stack, shared);
     int64_t time = layout->ordered ? parser->position++ : -1;
     for (unsigned i = 0; i < layout->counts; i++)
-        ff_block_add(worker, &(struct ff_block_sample){node, 0, i, 0, time, counts[i]});
+        ff_block_add(worker, &(struct ff_block_sample){ticket, 0, i, 0, time, counts[i]});
 }
 
 static void add_columns(struct ff_profile *profile, const struct layout *layout)
@@ -199,16 +223,19 @@ static size_t parse_block(struct ff_block_worker *worker)
         add_columns(worker->profile, worker->shared);
         parser->expect_repeats = worker->profile->nodes.count > 1;
     }
+    parser->names.map = &worker->lane.tree->profile->folded_names;
     size_t lines = 0;
     for (struct ff_span rest = worker->block; rest.len && !worker->profile->failure; lines++) {
         /* What the previous stack has too holds no newline, and need not be searched. */
         size_t shared = ff_common_prefix(rest, parser->previous);
-        size_t len = shared + ff_span_index(ff_span_from(rest, shared), '\n');
+        struct ff_span after = ff_span_from(rest, shared);
+        size_t len = shared + ff_span_split(&after, '\n').len;
         struct ff_span line = ff_span_trim_end(ff_span_head(rest, len));
-        rest = ff_span_from(rest, len + 1);
+        rest = after;
         if (line.len && !is_comment(line))
             parse_line(worker, line, shared);
     }
+    remember_stacks(worker);
     return lines;
 }
 
@@ -216,13 +243,15 @@ static void release(struct ff_block_worker *worker)
 {
     struct parser *parser = worker->state;
     free(parser->steps.items);
-    free(parser->bounds.items);
+    free(parser->ends.items);
+    free(parser->new_stacks.items);
+    ff_shared_map_leave(&parser->names);
 }
 
 static bool read_lines(struct ff_read *read, unsigned counts)
 {
-    static const struct ff_block_parser parser = {sizeof(struct parser), NULL, parse_block,
-                                                  release};
+    static const struct ff_block_parser parser = {
+        .state_size = sizeof(struct parser), .parse = parse_block, .release = release};
     struct layout layout = {counts, counts == 1 && (read->profile->wants & FF_WANT_ORDER)};
     if (layout.ordered)
         read->profile->timeline.clock = FF_CLOCK_ORDER;
