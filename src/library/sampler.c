@@ -147,7 +147,7 @@ static bool is_last_thread(const struct flamefold_sampler *sampler, size_t own_t
 static void collect(struct flamefold_sampler *sampler, size_t own_threads)
 {
     pthread_mutex_lock(&sampler->lock);
-    int64_t own_time = 0;
+    int64_t own_time = 0, last_cost = 0;
     for (unsigned round = 1; sampler->running; round++) {
         int64_t wake = ff_now(CLOCK_MONOTONIC) + ROUND;
         pthread_cond_timedwait(&sampler->stopping, &sampler->lock,
@@ -162,7 +162,10 @@ static void collect(struct flamefold_sampler *sampler, size_t own_threads)
         }
         if (sampler->running && signal != FF_SIGNAL_TAKEN && wake >= sampler->next_scan) {
             ff_timers_update(&sampler->timers, gettid());
-            sampler->next_scan = wake + (ff_now(CLOCK_THREAD_CPUTIME_ID) - before) * SCAN_SHARE;
+            /* One slow scan must not hide new threads for long, so the cheaper of two counts. */
+            int64_t cost = ff_now(CLOCK_THREAD_CPUTIME_ID) - before;
+            sampler->next_scan = wake + FF_MIN(cost, last_cost) * SCAN_SHARE;
+            last_cost = cost;
         }
         ff_collector_drain(&sampler->collector, sampler->capture);
         int64_t after = ff_now(CLOCK_THREAD_CPUTIME_ID);

@@ -86,7 +86,13 @@ BUSY='BEGIN { while (i++ < 10000000) sum += i; print "finished"; exit 7 }'
     cc -pthread -x c -o leave - <<'END'
 #include <pthread.h>
 #include <time.h>
-static void *spin(void *unused) { while (clock() < CLOCKS_PER_SEC / 5) continue; return unused; }
+/* A thread that reads its CPU clock all the time gives way between ticks, where no timer sees it. */
+static void *spin(void *unused)
+{
+    for (clock_t end = clock() + CLOCKS_PER_SEC / 5; clock() < end;)
+        for (volatile int i = 0; i < 20000000; i++) continue;
+    return unused;
+}
 int main(void) { pthread_t thread; pthread_create(&thread, 0, spin, 0); pthread_exit(0); }
 END
     FLAMEFOLD_OUTPUT=out.folded LD_PRELOAD=libflamefold.so.1 ./leave
