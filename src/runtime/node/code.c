@@ -58,6 +58,14 @@ static uint64_t hash_instructions(struct ff_v8_heap *heap, const struct ff_v8_co
     return ff_v8_read(heap, code->start, bytes, size) ? ff_hash(bytes, size) : 0;
 }
 
+/* 0 for code that has no deoptimisation data, or has lost it. */
+static uint64_t read_optimisation_id(struct ff_v8_heap *heap, const struct ff_v8_code *code)
+{
+    struct ff_v8_object data;
+    ff_v8_load(heap, code->data, &data);
+    return ff_v8_element(heap, &data, heap->layout->deopt.id);
+}
+
 /* Instructions follow an InstructionStream that points to their Code, or, in the oldest releases,
  * the Code itself. */
 static bool read_code(struct ff_v8_heap *heap, uint64_t header, struct ff_v8_code *code)
@@ -84,8 +92,7 @@ static bool read_code(struct ff_v8_heap *heap, uint64_t header, struct ff_v8_cod
         .since = ff_now(CLOCK_MONOTONIC),
     };
     if (code->tier == FF_V8_OPTIMISED)
-        code->serial = ff_v8_read_field(heap, code->data,
-                                        FF_V8_ARRAY_DATA + (int64_t)layout->deopt.id * FF_V8_WORD);
+        code->serial = read_optimisation_id(heap, code);
     if (object.type == layout->type.code && code->tier == FF_V8_STUB)
         code->serial = hash_instructions(heap, code);
     return object.type == layout->type.code;
@@ -178,10 +185,8 @@ struct ff_v8_code *ff_v8_find_code(struct ff_v8_codes *codes, uint64_t address, 
     }
     code = &codes->all.items[index];
     if (has_lost_data(heap, code, &found)) {
-        /* Without its serial it could be a successor, so a closure must confirm its name again. */
         code->data = found.data;
         code->serial = found.serial;
-        code->since = found.since;
     } else if (!is_same(code, &found)) {
         ff_v8_note_move(heap, code->checked_at);
         retire(code);
@@ -271,12 +276,14 @@ uint32_t ff_v8_name_code(struct ff_v8_codes *codes, struct ff_v8_code *code, uin
         code->name = ff_v8_name_of_bytecode(codes->functions, code->data, closure);
     if (code->name == FF_NONE && code->tier == FF_V8_OPTIMISED)
         code->name = read_name(codes, code, closure);
-    if (code->name == FF_NONE || ff_v8_was_there(heap, code->since))
+    /* Without a serial, it may be a successor of the code that was seen before. */
+    bool is_distinct = code->tier != FF_V8_OPTIMISED || code->serial;
+    if (code->name == FF_NONE || (is_distinct && ff_v8_was_there(heap, code->since)))
         return code->name;
     if (!ff_v8_is_calm(heap) ||
         ff_v8_function_of_closure(codes->functions, closure).name != code->name)
         return FF_NONE;
-    code->since = heap->sample_time;
+    code->since = FF_MIN(code->since, heap->sample_time);
     return code->name;
 }
 

@@ -76,6 +76,25 @@ churn_is_named_rightly() {
     done
 }
 
+@test "most frames are named even while code keeps moving" {
+    need node
+    allowed perf
+    # shellcheck disable=SC2317 # it is called by name
+    named() {
+        record -- node --expose-gc --max-semi-space-size=1 --compact-on-every-full-gc "$PROGRAMS/churn.js" 1.5 &&
+            between "$(share 'unknown node' <out.folded)" 0 18
+    }
+    in_three_tries named
+}
+
+@test "deoptimised code does not pass its name to a successor at the same address" {
+    need node
+    for node in $(each_node); do
+        record -F 4999 -- "$node" --expose-gc --allow-natives-syntax --always-sparkplug "$PROGRAMS/successors.js" 1.5
+        churn_is_named_rightly 3
+    done
+}
+
 @test "frequent deoptimisation is not taken for moves, and leaves new functions their names" {
     need node
     allowed perf
