@@ -114,16 +114,23 @@ static void share(void)
     print_and_free(profile);
 }
 
+static long microseconds(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+/* A thread that reads its CPU clock all the time gives way between ticks, where no timer sees it.
+ */
 static inline __attribute__((always_inline)) void burn(long milliseconds)
 {
-    struct timespec from, now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &from);
-    do {
-        for (volatile int i = 0; i < 50000; i++)
-            continue;
-        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    } while ((now.tv_sec - from.tv_sec) * 1000 + (now.tv_nsec - from.tv_nsec) / 1000000 <
-             milliseconds);
+    long end = microseconds(CLOCK_THREAD_CPUTIME_ID) + milliseconds * 1000;
+    for (long left; (left = end - microseconds(CLOCK_THREAD_CPUTIME_ID)) > 0;)
+        for (long until = microseconds(CLOCK_MONOTONIC) + left;
+             microseconds(CLOCK_MONOTONIC) < until;)
+            for (volatile int i = 0; i < 50000; i++)
+                continue;
 }
 
 __attribute__((noinline)) static void *larger(void *unused)
