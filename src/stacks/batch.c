@@ -7,13 +7,14 @@
 /* Rows are found a run at a time, so that their cache misses overlap. */
 enum { RUN = 32 };
 /* More builders than this would outrun the one that adds the rows. */
-enum { MAX_BUILDERS = 6, CUTS_FOR_A_BUILDER = 2 };
+enum { MAX_BUILDERS = 6, MAX_LANES = FF_LANES_FOR_A_THREAD * MAX_BUILDERS, CUTS_FOR_A_BUILDER = 2 };
 
-struct lane {
+struct ff_stacks_build_lane {
     struct ff_stacks_cursor start;
     FF_ARRAY(struct ff_stacks_place) places;
     struct ff_profile own; /* only notes failures */
     struct ff_tree_lane in_tree;
+    struct ff_path_queue queue;
     struct ff_stacks_paths paths;
 };
 
@@ -21,7 +22,7 @@ struct job {
     struct ff_stacks *stacks;
     const struct ff_stacks_batch *batch;
     size_t next_cut;
-    struct lane *lanes;
+    struct ff_stacks_build_lane *lanes;
 };
 
 static void add_run(struct ff_stacks *stacks, const struct ff_stacks_item *items,
@@ -59,7 +60,7 @@ static bool take_cut(void *context, unsigned index)
 {
     struct job *job = context;
     const struct ff_stacks_batch *batch = job->batch;
-    struct lane *lane = &job->lanes[index];
+    struct ff_stacks_build_lane *lane = &job->lanes[index];
     if (job->next_cut == batch->cuts.count)
         return false;
     lane->start = batch->cuts.items[job->next_cut++];
@@ -72,21 +73,23 @@ static bool take_cut(void *context, unsigned index)
 static void build_stacks(void *context, unsigned index)
 {
     struct job *job = context;
-    struct lane *lane = &job->lanes[index];
+    struct ff_stacks_build_lane *lane = &job->lanes[index];
     struct ff_stacks_cursor cursor = lane->start;
     if (!ff_profile_allocated(&lane->own, FF_RESERVE(lane->places, lane->places.count)))
         return;
-    ff_tree_lane_enter(&lane->in_tree);
+    ff_path_queue_clear(&lane->queue);
     for (size_t i = 0; i < lane->places.count; i++)
         lane->places.items[i] =
             ff_stacks_build(&job->stacks->builder, &lane->paths, job->batch, &cursor);
-    ff_tree_lane_leave(&lane->in_tree);
+    ff_path_queue_settle(&lane->queue, &lane->in_tree);
+    for (size_t i = 0; i < lane->places.count; i++)
+        lane->places.items[i].node = ff_ticket_node(&lane->queue, lane->places.items[i].node);
 }
 
 static bool add_samples(void *context, unsigned index)
 {
     struct job *job = context;
-    struct lane *lane = &job->lanes[index];
+    struct ff_stacks_build_lane *lane = &job->lanes[index];
     struct ff_profile *profile = job->stacks->builder.names.profile;
     const struct ff_stacks_item *items = job->batch->items.items + lane->start.item;
     if (lane->own.failure)
@@ -107,29 +110,35 @@ static void name_other_sites(struct ff_stacks_names *names, const struct ff_stac
 
 void ff_stacks_add_batch(struct ff_stacks *stacks, const struct ff_stacks_batch *batch)
 {
-    size_t useful = FF_MIN(batch->cuts.count / CUTS_FOR_A_BUILDER, MAX_BUILDERS);
-    unsigned threads =
-        useful > 1 ? FF_MIN(ff_thread_count(stacks->options.threads), (unsigned)useful) : 1;
-    unsigned count = ff_lanes_for(threads);
-    struct job job = {stacks, batch,
-                      .lanes = threads > 1 ? calloc(count, sizeof *job.lanes) : NULL};
-    if (!job.lanes) {
+    if (batch->cuts.count && !stacks->build_lanes)
+        stacks->build_lanes = calloc(MAX_LANES, sizeof *stacks->build_lanes);
+    if (!batch->cuts.count || !stacks->build_lanes) {
         add_alone(stacks, batch);
         return;
     }
+    size_t useful = FF_MIN(FF_MAX(batch->cuts.count / CUTS_FOR_A_BUILDER, 1), MAX_BUILDERS);
+    unsigned threads = FF_MIN(ff_thread_count(stacks->options.threads), (unsigned)useful);
+    unsigned count = ff_lanes_for(threads);
+    struct job job = {stacks, batch, .lanes = stacks->build_lanes};
     name_other_sites(&stacks->builder.names, batch);
     struct ff_shared_tree tree;
     ff_shared_tree_init(&tree, stacks->builder.names.profile, count);
-    for (struct lane *lane = job.lanes; lane < job.lanes + count; lane++) {
+    for (struct ff_stacks_build_lane *lane = job.lanes; lane < job.lanes + count; lane++) {
         ff_tree_lane_init(&lane->in_tree, &tree, &lane->own);
-        lane->paths.in_tree = &lane->in_tree;
+        lane->paths.queue = &lane->queue;
     }
     ff_run_stages(&(struct ff_stages){take_cut, build_stacks, add_samples, &job}, threads);
-    for (struct lane *lane = job.lanes; lane < job.lanes + count; lane++) {
-        ff_tree_lane_free(&lane->in_tree);
-        ff_stacks_paths_free(&lane->paths);
-        free(lane->places.items);
-    }
+    for (unsigned i = 0; i < count; i++)
+        ff_tree_lane_free(&job.lanes[i].in_tree);
     ff_shared_tree_finish(&tree);
-    free(job.lanes);
+}
+
+void ff_stacks_build_lanes_free(struct ff_stacks_build_lane *lanes)
+{
+    for (size_t i = 0; lanes && i < MAX_LANES; i++) {
+        ff_path_queue_free(&lanes[i].queue);
+        ff_stacks_paths_free(&lanes[i].paths);
+        free(lanes[i].places.items);
+    }
+    free(lanes);
 }

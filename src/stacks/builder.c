@@ -110,16 +110,15 @@ static void judge(struct ff_stacks_names *names, const struct ff_stacks_path *pa
     place->broken = !place->truncated && item->fault != FF_FAULT_NO_CHAIN;
 }
 
-static inline ff_node_id child_of(struct ff_profile *profile, struct ff_tree_lane *in_tree,
+static inline ff_node_id child_of(struct ff_profile *profile, struct ff_path_queue *queue,
                                   ff_node_id parent, ff_frame_id frame)
 {
-    return in_tree ? ff_tree_lane_shared_child(in_tree, parent, frame)
-                   : ff_child(profile, parent, frame);
+    return queue ? ff_path_queue_call(queue, parent, frame) : ff_child(profile, parent, frame);
 }
 
 /* Returns the last step, or one that stands for the root. */
 static struct ff_stacks_step build_steps(struct ff_stacks_builder *builder,
-                                         struct ff_tree_lane *in_tree, struct ff_stacks_path *path)
+                                         struct ff_path_queue *queue, struct ff_stacks_path *path)
 {
     struct ff_stacks_names *names = &builder->names;
     struct ff_profile *profile = names->profile;
@@ -127,16 +126,16 @@ static struct ff_stacks_step build_steps(struct ff_stacks_builder *builder,
     if (path->built)
         last = path->steps.items[path->built - 1];
     else if (path->truncated)
-        last.node = child_of(profile, in_tree, last.node, builder->truncated);
+        last.node = child_of(profile, queue, last.node, builder->truncated);
     for (size_t i = path->built; i < path->steps.count; i++) {
         last.site = path->steps.items[i].site;
         struct ff_stacks_site_frames frames = *frames_of(names, last.site);
         if (frames.count == 1)
-            last.node = child_of(profile, in_tree, last.node, frames.first);
+            last.node = child_of(profile, queue, last.node, frames.first);
         else
             for (size_t f = 0; f < frames.count; f++)
                 last.node =
-                    child_of(profile, in_tree, last.node, names->pool.items[frames.first + f]);
+                    child_of(profile, queue, last.node, names->pool.items[frames.first + f]);
         /* No one misses the names of the C library's code that starts a thread. */
         if ((frames.flags & FF_SITE_NO_TABLE) &&
             !(i < FF_OUTER_STEPS && module_at(names, path, i)->c_library))
@@ -155,13 +154,16 @@ struct ff_stacks_place ff_stacks_build(struct ff_stacks_builder *builder,
     struct ff_stacks_names *names = &builder->names;
     const struct ff_stacks_item *item = &batch->items.items[cursor->item++];
     struct ff_stacks_path *path = &paths->lanes[item->lane];
-    struct ff_profile *own = paths->in_tree ? paths->in_tree->own : names->profile;
     size_t depth = (size_t)item->kept + item->added;
-    if (own->failure || (depth > path->steps.capacity &&
-                         !ff_profile_allocated(own, FF_RESERVE(path->steps, depth))))
+    bool has_room = FF_RESERVE(path->steps, depth);
+    if (paths->queue ? (paths->queue->failed |= !has_room)
+                     : !ff_profile_allocated(names->profile, has_room) || names->profile->failure)
         return (struct ff_stacks_place){0};
-    if (item->new_thread)
+    if (item->new_thread) {
         path->root = builder->roots.items[cursor->thread++];
+        if (paths->queue)
+            path->root.node = ff_path_queue_known(paths->queue, path->root.node);
+    }
     const uint32_t *sites = batch->path.items;
     for (size_t i = item->kept, at = cursor->path; i < depth; i++, at++) {
         path->steps.items[i].site = sites[at];
@@ -176,7 +178,7 @@ struct ff_stacks_place ff_stacks_build(struct ff_stacks_builder *builder,
         judge(names, path, item, &place);
     path->built = place.truncated == path->truncated ? FF_MIN(path->built, item->kept) : 0;
     path->truncated = place.truncated;
-    struct ff_stacks_step leaf = build_steps(builder, paths->in_tree, path);
+    struct ff_stacks_step leaf = build_steps(builder, paths->queue, path);
     place.node = leaf.node;
     uint32_t unnamed = leaf.tableless;
     if (unnamed == FF_NONE && depth && (frames_of(names, leaf.site)->flags & FF_SITE_UNNAMED))

@@ -105,7 +105,7 @@ bool ff_stacks_relay_cut(struct ff_stacks *stacks)
 {
     struct ff_stacks_batch *batch = &stacks->batch;
     size_t cuts = batch->cuts.count;
-    if (!stacks->relay.threaded || stacks->relay.growing ||
+    if (!stacks->relay.enabled || stacks->relay.growing ||
         (cuts && batch->items.count - batch->cuts.items[cuts - 1].item < ITEMS_BETWEEN_CUTS))
         return true;
     stacks->walker.cuts++;

@@ -37,6 +37,7 @@ void ff_stacks_free(struct ff_stacks *stacks)
     free(stacks->events.items);
     ff_arena_free(&stacks->arena);
     ff_stacks_builder_free(&stacks->builder);
+    ff_stacks_build_lanes_free(stacks->build_lanes);
     ff_stacks_batch_free(&stacks->batch);
     ff_stacks_batch_free(&stacks->relay.batch);
     ff_stacks_walker_free(&stacks->walker);

@@ -42,6 +42,7 @@ struct ff_stacks {
     struct ff_stacks_batch batch;
     struct ff_stacks_relay relay;
     struct ff_stacks_builder builder;
+    struct ff_stacks_build_lane *build_lanes; /* kept from batch to batch, or NULL */
     uint64_t throttles;
 };
 
@@ -50,6 +51,7 @@ void ff_stacks_walk_sample(struct ff_stacks *stacks, const struct ff_stacks_samp
                            uint32_t event, uint64_t weight);
 /* Builds the stacks of the batch that the builder has begun, and adds their samples. */
 void ff_stacks_add_batch(struct ff_stacks *stacks, const struct ff_stacks_batch *batch);
+void ff_stacks_build_lanes_free(struct ff_stacks_build_lane *lanes);
 
 /* Call it before adding an item to the stack set's batch. False if memory ran out. */
 bool ff_stacks_relay_cut(struct ff_stacks *stacks);

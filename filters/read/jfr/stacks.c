@@ -5,8 +5,9 @@
 #include "base/parallel.h"
 #include "profile/kind_code.h"
 #include "profile/labels.h"
+#include "profile/path_queue.h"
 
-enum { MAX_LABELS = 256, SLOTS_AT_ONCE = 512, CONSTANTS_FOR_A_THREAD = 2048, AHEAD = 16 };
+enum { MAX_LABELS = 256, SLOTS_AT_ONCE = 2048, CONSTANTS_FOR_A_THREAD = 2048, AHEAD = 16 };
 
 static struct ff_span text_of(struct ff_jfr_stacks *s, struct ff_jfr_value value,
                               struct ff_buf *buf)
@@ -183,10 +184,11 @@ struct finder {
     struct ff_jfr_chunk jfr_chunk; /* a copy, to note its own fault */
     struct ff_profile own;         /* only notes failures */
     struct ff_tree_lane in_tree;
+    struct ff_path_queue queue;
     FF_ARRAY(struct found {
         uint64_t key;
         struct ff_digest digest;
-        ff_node_id node;
+        ff_node_id node; /* if it is new, at first a ticket */
         bool is_new;
     })
     found;
@@ -209,9 +211,9 @@ static void find_stack(struct search *search, struct finder *finder, uint64_t ke
         ff_map_get(&search->tree.profile->stack_cache, found.digest.low, found.digest.high);
     found.is_new = found.node == FF_NONE;
     if (found.is_new) {
-        found.node = root;
+        found.node = ff_path_queue_known(&finder->queue, root);
         for (size_t i = s->path.count; i-- > 0;)
-            found.node = ff_tree_lane_shared_child(&finder->in_tree, found.node, s->path.items[i]);
+            found.node = ff_path_queue_call(&finder->queue, found.node, s->path.items[i]);
     }
     if (!finder->jfr_chunk.fault)
         ff_profile_allocated(&finder->own, FF_PUSH(finder->found, found));
@@ -224,12 +226,17 @@ static void find_stacks(void *context, unsigned index)
     const struct ff_map *constants = &finder->jfr_chunk.constants;
     for (size_t start;
          (start = atomic_fetch_add(&search->next_slot, SLOTS_AT_ONCE)) <= constants->mask;) {
-        ff_tree_lane_enter(&finder->in_tree);
+        size_t first = finder->found.count;
+        ff_path_queue_clear(&finder->queue);
         for (size_t i = start; i < start + SLOTS_AT_ONCE && i <= constants->mask; i++)
             if (constants->slots[i].id_plus_one &&
                 constants->slots[i].a == finder->stacks.trace_type->id)
                 find_stack(search, finder, constants->slots[i].b);
-        ff_tree_lane_leave(&finder->in_tree);
+        ff_path_queue_settle(&finder->queue, &finder->in_tree);
+        for (size_t i = first; i < finder->found.count; i++)
+            if (finder->found.items[i].is_new)
+                finder->found.items[i].node =
+                    ff_ticket_node(&finder->queue, finder->found.items[i].node);
     }
 }
 
@@ -279,6 +286,7 @@ void ff_jfr_find_all_stacks(struct ff_jfr_stacks *s, unsigned threads)
         keep_found(s, finder);
         ff_tree_lane_free(&finder->in_tree);
         ff_jfr_stacks_close(&finder->stacks);
+        ff_path_queue_free(&finder->queue);
         free(finder->found.items);
     }
     ff_shared_tree_finish(&search.tree);

@@ -46,11 +46,9 @@ static void decode_block(void *context, unsigned index)
 {
     struct job *job = context;
     struct ff_pprof_lane *lane = &job->lanes[index];
-    if (lane->in_tree.tree)
-        ff_tree_lane_enter(&lane->in_tree);
+    ff_path_queue_clear(&lane->queue);
     ff_pprof_decode_block(lane);
-    if (lane->in_tree.tree)
-        ff_tree_lane_leave(&lane->in_tree);
+    ff_pprof_settle_stacks(lane);
 }
 
 static bool add_block(void *context, unsigned index)
@@ -89,6 +87,8 @@ static void free_lane(struct ff_pprof_lane *lane)
     ff_buf_free(&lane->last_locations);
     free(lane->last_steps.items);
     free(lane->known_stacks);
+    free(lane->unsettled.items);
+    ff_path_queue_free(&lane->queue);
 }
 
 static void run_lanes(struct job *job, struct ff_pprof_in *in, unsigned threads, size_t blocks)
@@ -103,14 +103,12 @@ static void run_lanes(struct job *job, struct ff_pprof_in *in, unsigned threads,
     ff_shared_tree_init(&tree, in->profile, count);
     for (struct ff_pprof_lane *lane = job->lanes; lane < job->lanes + count; lane++) {
         *lane = (struct ff_pprof_lane){.in = in, .own.wants = in->profile->wants};
-        if (count > 1)
-            ff_tree_lane_init(&lane->in_tree, &tree, &lane->own);
+        ff_tree_lane_init(&lane->in_tree, &tree, &lane->own);
     }
     ff_run_stages(&(struct ff_stages){take_block, decode_block, add_block, job}, threads);
     for (unsigned i = 0; i < count; i++)
         free_lane(&job->lanes[i]);
-    if (count > 1)
-        ff_shared_tree_finish(&tree);
+    ff_shared_tree_finish(&tree);
     free(job->lanes);
 }
 

@@ -8,7 +8,7 @@
 #include "base/regex.h"
 #include "codec/pprof_format.h"
 #include "filters/read/reader.h"
-#include "profile/shared_tree.h"
+#include "profile/path_queue.h"
 #include "symbols/symbols.h"
 
 enum { FF_PPROF_MAX_TYPES = 3 * 4096, FF_PPROF_MAX_RECORDS = 1 << 26 };
@@ -49,7 +49,7 @@ struct ff_pprof_target {
 };
 
 struct ff_pprof_sample {
-    ff_node_id node;
+    ff_node_id node; /* a ticket, until ff_pprof_settle_stacks() */
     ff_labels_id labels;
     bool base, timed;
     int64_t time;
@@ -99,7 +99,7 @@ struct ff_pprof_in {
 
 /* How far a stack has got, from its root. */
 struct ff_pprof_step {
-    ff_node_id node;
+    ff_ticket ticket;
     uint32_t bytes, frames;
 };
 
@@ -115,15 +115,18 @@ struct ff_pprof_lane {
     FF_ARRAY(int64_t) values; /* one for each sample and type */
     bool had_labels;
 
-    struct ff_tree_lane in_tree; /* its `tree` is NULL while one thread reads */
-    struct ff_profile own;       /* only notes failures */
+    struct ff_path_queue queue;
+    struct ff_tree_lane in_tree;
+    struct ff_profile own; /* only notes failures */
     struct ff_map dropped, text_labels, number_labels;
     struct ff_buf joined_locations, last_locations;
     FF_ARRAY(struct ff_pprof_step) last_steps;
     struct ff_pprof_known_stack {
         struct ff_digest digest;
         ff_node_id node;
+        bool is_ticket; /* then it is among the `unsettled` */
     } * known_stacks;
+    FF_ARRAY(uint32_t) unsettled;
     size_t stacks_seen;
     char apart[FF_CACHE_LINE]; /* from the next lane */
 };
@@ -194,7 +197,9 @@ void ff_pprof_decode_location(struct ff_pprof_in *in, uint32_t place);
  * named, which is worth doing only for those that samples have. */
 void ff_pprof_decode_all_locations(struct ff_pprof_in *in);
 /* `locations` are varints. `repeats` says that the same stack is likely to come again. */
-ff_node_id ff_pprof_stack(struct ff_pprof_lane *lane, struct ff_span locations, bool repeats);
+ff_ticket ff_pprof_stack(struct ff_pprof_lane *lane, struct ff_span locations, bool repeats);
+/* Adds the block's stacks to the tree, and gives the samples their nodes. */
+void ff_pprof_settle_stacks(struct ff_pprof_lane *lane);
 
 /* Whether the options ask for addresses to be named. */
 bool ff_pprof_names_addresses(const struct ff_pprof_in *in);

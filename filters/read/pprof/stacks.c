@@ -103,22 +103,19 @@ static struct ff_pprof_step resume(struct ff_pprof_lane *lane, struct ff_span id
  * calls. Allocators use this to hide their own frames. */
 enum pruning { NONE_KEPT_YET, KEEPING, CUT };
 
-static ff_node_id add_frame(struct ff_pprof_lane *lane, ff_node_id parent, ff_frame_id frame,
-                            enum pruning *pruning)
+static ff_ticket add_frame(struct ff_pprof_lane *lane, ff_ticket parent, ff_frame_id frame,
+                           enum pruning *pruning)
 {
     if (lane->in->drop && *pruning != CUT)
         *pruning = !is_dropped(lane, frame) ? KEEPING : *pruning == KEEPING ? CUT : NONE_KEPT_YET;
-    if (*pruning == CUT)
-        return parent;
-    return lane->in_tree.tree ? ff_tree_lane_shared_child(&lane->in_tree, parent, frame)
-                              : ff_child(lane->in->profile, parent, frame);
+    return *pruning == CUT ? parent : ff_path_queue_call(&lane->queue, parent, frame);
 }
 
-static ff_node_id walk(struct ff_pprof_lane *lane, struct ff_span locations)
+static ff_ticket walk(struct ff_pprof_lane *lane, struct ff_span locations)
 {
     if (!ff_profile_allocated(&lane->own,
                               FF_RESERVE(lane->last_steps, FF_MIN(locations.len, MAX_FRAMES))))
-        return FF_ROOT;
+        return FF_ROOT_TICKET;
     struct ff_pprof_step step = resume(lane, locations);
     enum pruning pruning = NONE_KEPT_YET;
     for (struct ff_span ids = ff_span_head(locations, locations.len - step.bytes); ids.len;) {
@@ -127,18 +124,18 @@ static ff_node_id walk(struct ff_pprof_lane *lane, struct ff_span locations)
         if (step.frames + count > MAX_FRAMES)
             ff_pprof_lane_fault(lane, "a stack is deeper than the limit of 1,048,576 frames");
         if (!location || lane->fault)
-            return FF_ROOT;
+            return FF_ROOT_TICKET;
         for (uint32_t i = 0; i < count; i++)
-            step.node = add_frame(lane, step.node,
-                                  i ? location->inlined[i - 1] : location->outermost, &pruning);
+            step.ticket = add_frame(lane, step.ticket,
+                                    i ? location->inlined[i - 1] : location->outermost, &pruning);
         step.bytes = (uint32_t)(locations.len - ids.len);
         step.frames += count;
         lane->last_steps.items[lane->last_steps.count++] = step;
     }
-    return step.node;
+    return step.ticket;
 }
 
-ff_node_id ff_pprof_stack(struct ff_pprof_lane *lane, struct ff_span locations, bool repeats)
+ff_ticket ff_pprof_stack(struct ff_pprof_lane *lane, struct ff_span locations, bool repeats)
 {
     if (repeats && lane->stacks_seen++ == FEW_STACKS)
         lane->known_stacks = ff_zeroed(KNOWN_STACKS, sizeof *lane->known_stacks);
@@ -146,7 +143,23 @@ ff_node_id ff_pprof_stack(struct ff_pprof_lane *lane, struct ff_span locations, 
         return walk(lane, locations);
     struct ff_digest digest = ff_digest(locations.ptr, locations.len);
     struct ff_pprof_known_stack *known = &lane->known_stacks[digest.low % KNOWN_STACKS];
-    if (known->digest.low != digest.low || known->digest.high != digest.high)
-        *known = (struct ff_pprof_known_stack){digest, walk(lane, locations)};
-    return known->node;
+    if (known->digest.low == digest.low && known->digest.high == digest.high)
+        return known->is_ticket ? known->node : ff_path_queue_known(&lane->queue, known->node);
+    ff_ticket ticket = walk(lane, locations);
+    if (known->is_ticket || FF_PUSH(lane->unsettled, (uint32_t)(digest.low % KNOWN_STACKS)))
+        *known = (struct ff_pprof_known_stack){digest, ticket, true};
+    return ticket;
+}
+
+void ff_pprof_settle_stacks(struct ff_pprof_lane *lane)
+{
+    ff_path_queue_settle(&lane->queue, &lane->in_tree);
+    for (size_t i = 0; i < lane->samples.count; i++)
+        lane->samples.items[i].node = ff_ticket_node(&lane->queue, lane->samples.items[i].node);
+    for (size_t i = 0; i < lane->unsettled.count; i++) {
+        struct ff_pprof_known_stack *known = &lane->known_stacks[lane->unsettled.items[i]];
+        known->node = ff_ticket_node(&lane->queue, known->node);
+        known->is_ticket = false;
+    }
+    lane->unsettled.count = lane->last_steps.count = 0;
 }
