@@ -5,7 +5,6 @@
 #include <linux/openat2.h>
 #include <stdio.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #include "os/proc.h"
@@ -27,6 +26,14 @@ size_t ff_process_read(pid_t tid, uint64_t address, void *into, size_t size)
     if (got < 0 && (errno == EPERM || errno == ENOSYS))
         return ff_process_read_file(tid, address, into, size);
     return (size_t)FF_MAX(got, 0);
+}
+
+bool ff_process_gather(pid_t tid, const struct iovec *ranges, size_t count, void *into)
+{
+    struct iovec here = {into, 0};
+    for (size_t i = 0; i < count; i++)
+        here.iov_len += ranges[i].iov_len;
+    return process_vm_readv(tid, &here, 1, ranges, count, 0) == (ssize_t)here.iov_len;
 }
 
 bool ff_process_read_maps(pid_t tid, struct ff_buf *text)

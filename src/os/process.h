@@ -4,13 +4,17 @@
 #define FF_OS_PROCESS_H
 
 #include <sys/types.h>
+#include <sys/uio.h>
 
 #include "base/buf.h"
 
 /* Copies up to `size` bytes from `address`, stopping at the first page that cannot be read, and
  * returns how many it copied. `tid` is any living thread of the process. */
 size_t ff_process_read(pid_t tid, uint64_t address, void *into, size_t size);
-/* The same through /proc/PID/mem alone, which is slower but which no seccomp filter forbids. */
+/* Copies several ranges in one call, one after another, and says whether all of them were read. */
+bool ff_process_gather(pid_t tid, const struct iovec *ranges, size_t count, void *into);
+/* As ff_process_read(), through /proc/PID/mem alone, which is slower but which no seccomp filter
+ * forbids. */
 size_t ff_process_read_file(pid_t tid, uint64_t address, void *into, size_t size);
 
 /* A line of /proc/PID/maps. */

@@ -1,6 +1,7 @@
 #include "runtime/node/code.h"
 
 #include "codec/protobuf.h"
+#include "os/process.h"
 
 enum {
     MAX_CODES = 1 << 16,
@@ -162,6 +163,36 @@ static bool holds(const struct ff_v8_code *code, uint64_t address)
     return address - code->start < code->size;
 }
 
+/* A hash of the memory that decides what a search from `checked_to` finds, for the price of one
+ * call instead of four or more; 0 if it cannot be had. */
+static uint64_t hash_evidence(const struct ff_v8_heap *heap, const struct ff_v8_code *code)
+{
+    enum { MAX_BODY = 4 * PAGE, FIELDS = 64 };
+    char bytes[MAX_BODY + 2 * FIELDS];
+    size_t body = code->checked_to - code->header, count = code->serial ? 3 : 2;
+    struct iovec ranges[] = {{(void *)(uintptr_t)code->header, body},
+                             {(void *)(uintptr_t)(code->object - 1), FIELDS},
+                             {(void *)(uintptr_t)(code->data - 1 + FF_V8_ARRAY_DATA), FIELDS}};
+    bool fits = code->tier >= FF_V8_BASELINE && body <= MAX_BODY &&
+                heap->layout->deopt.id < FIELDS / FF_V8_WORD;
+    return fits && !heap->exited && ff_process_gather(heap->pid, ranges, count, bytes)
+               ? ff_hash(bytes, body + (count - 1) * FIELDS)
+               : 0;
+}
+
+/* Whether known code is still there. The evidence is read before the search that bears it out. */
+static bool confirm(struct ff_v8_heap *heap, struct ff_v8_code *code, uint64_t floor)
+{
+    uint64_t evidence = hash_evidence(heap, code);
+    struct ff_v8_code found;
+    if ((!evidence || evidence != code->evidence) &&
+        !(search_code(heap, code->checked_to, floor, &found) && is_same(code, &found)))
+        return false;
+    code->evidence = evidence;
+    code->checked_at = heap->now;
+    return true;
+}
+
 /* Dead code keeps its header while other code takes over its body. So only a search shows that
  * known code is still there, and only as far as the address from which it started. */
 struct ff_v8_code *ff_v8_find_code(struct ff_v8_codes *codes, uint64_t address, uint64_t floor)
@@ -169,9 +200,8 @@ struct ff_v8_code *ff_v8_find_code(struct ff_v8_codes *codes, uint64_t address, 
     struct ff_v8_heap *heap = codes->functions->heap;
     uint32_t index = ff_map_get(&codes->by_block, address / BLOCK, 0);
     struct ff_v8_code found, *code = index == FF_NONE ? NULL : &codes->all.items[index];
-    if (code && !holds(code, address))
-        code = NULL;
-    if (code && ff_v8_is_fresh(heap, code->checked_at) && address <= code->checked_to)
+    if (code && holds(code, address) && address <= code->checked_to &&
+        (ff_v8_is_fresh(heap, code->checked_at) || confirm(heap, code, floor)))
         return code;
     if (!search_code(heap, address, floor, &found) || !holds(&found, address))
         return NULL;
@@ -194,6 +224,7 @@ struct ff_v8_code *ff_v8_find_code(struct ff_v8_codes *codes, uint64_t address, 
     }
     code->checked_at = heap->now;
     code->checked_to = address;
+    code->evidence = 0;
     ff_map_put(&codes->by_block, address / BLOCK, 0, index);
     return code;
 }

@@ -16,7 +16,8 @@ struct ff_v8_code {
      * but not its `serial`: the id of an optimisation, or a hash of a stub's instructions. */
     uint64_t header, object, data, positions, serial;
     int64_t since, checked_at;
-    uint64_t checked_to; /* the address that was looked up then */
+    uint64_t checked_to; /* the address from which a search last found it */
+    uint64_t evidence;   /* a hash of what that search read, or 0 */
 
     bool has_read_inlining;
     FF_ARRAY(struct ff_v8_run) runs;
