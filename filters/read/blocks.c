@@ -9,7 +9,7 @@
 
 /* The input is handed out in numbered parts. From a pipe, a part is one block. In a file it is a
  * range of blocks, moved to where records start, so that no thread waits for another. */
-enum { RANGE_SIZE = 4 * FF_BLOCK_SIZE };
+enum { RANGE_SIZE = 2 * FF_BLOCK_SIZE };
 
 /* A line of the input, counted from the start of a part. */
 struct place {

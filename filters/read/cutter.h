@@ -4,7 +4,7 @@
 
 #include "base/buf.h"
 
-enum { FF_BLOCK_SIZE = 256 << 10 };
+enum { FF_BLOCK_SIZE = 512 << 10 };
 /* This many readable bytes lie on each side of what is cut. The byte before it is a newline. */
 enum { FF_BLOCK_PADDING = 64 };
 

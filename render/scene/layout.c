@@ -33,7 +33,7 @@ bool ff_layout(struct ff_scene *scene, struct ff_panel *panel, const struct ff_p
                void *context)
 {
     const struct ff_view_node *nodes = view->nodes.items;
-    ff_value least = FF_MAX(ff_value_from_double(ff_panel_min_size(scene, panel)), 1);
+    ff_value least = FF_MAX(ff_value_from_double(ff_min_size(scene, panel->span, panel->width)), 1);
     FF_ARRAY(struct placed) pending = {0};
     struct ff_buf hover = {0};
     /* A box is large, and growing the list would copy them. */

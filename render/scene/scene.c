@@ -127,11 +127,10 @@ void ff_panel_add(struct ff_scene *scene, struct ff_panel *panel, struct ff_box 
     scene->failed |= !FF_PUSH(panel->boxes, box);
 }
 
-double ff_panel_min_size(const struct ff_scene *scene, const struct ff_panel *panel)
+double ff_min_size(const struct ff_scene *scene, ff_value span, double width)
 {
     /* A box of exactly the least width stays, however the product was rounded. */
-    return ff_value_to_double(panel->span) * ff_draw_min_share(scene->options, panel->width) *
-           (1 - 1e-12);
+    return ff_value_to_double(span) * ff_draw_min_share(scene->options, width) * (1 - 1e-12);
 }
 
 void ff_scene_quantity(const struct ff_scene *scene, struct ff_buf *buf, ff_value weight,

@@ -149,8 +149,9 @@ double ff_scene_text_width(const struct ff_scene *scene, const char *text, doubl
 struct ff_panel *ff_scene_panel(struct ff_scene *scene, double x, double y, double width,
                                 ff_value span);
 void ff_panel_add(struct ff_scene *scene, struct ff_panel *panel, struct ff_box box);
-/* The weight under which --minwidth leaves a box out: the `min_size` for ff_view_build(). */
-double ff_panel_min_size(const struct ff_scene *scene, const struct ff_panel *panel);
+/* The weight under which --minwidth leaves a box out of a panel of that span and width: the
+ * `min_size` for ff_view_build(). */
+double ff_min_size(const struct ff_scene *scene, ff_value span, double width);
 
 static inline double ff_panel_height(const struct ff_scene *scene, const struct ff_panel *panel)
 {

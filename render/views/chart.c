@@ -136,7 +136,7 @@ static bool open_panel(struct chart *chart, ff_value span)
         return false;
     double least = scene->timed && !scene->options->minwidth
                        ? ff_value_to_double(span) * DEFAULT_SLOT / scene->width
-                       : ff_panel_min_size(scene, chart->panel);
+                       : ff_min_size(scene, chart->panel->span, chart->panel->width);
     chart->least = FF_MAX(ff_value_from_double(least), 1);
     return true;
 }

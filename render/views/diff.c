@@ -172,7 +172,7 @@ static bool draw_after_and_removed(struct picture *p)
     ff_panel_fit(scene, after, ff_rows_in(scene, room));
     if (removed == 0 || (p->top > 0 && !removal_is_shown(p)))
         return true;
-    measure_removed(p, ff_panel_min_size(scene, after));
+    measure_removed(p, ff_min_size(scene, after->span, after->width));
     if (!p->widths[0].total)
         return true;
     struct ff_panel *strip = draw_panel(p, 0, scene->width, span, paint_removed);

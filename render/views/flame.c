@@ -27,7 +27,7 @@ static bool draw_graph(struct graph *graph)
     struct ff_scene *scene = painter->scene;
     const struct ff_profile *profile = painter->profile;
     struct ff_panel *panel = ff_scene_panel(scene, 0, 0, scene->width, painter->whole);
-    if (!panel || !ff_painter_build_view(painter, ff_panel_min_size(scene, panel)))
+    if (!panel)
         return false;
     panel->describe = describe;
     panel->context = graph;
@@ -62,8 +62,8 @@ static bool write_flame(const struct ff_write *write)
     struct ff_scene scene;
     struct graph graph = {0};
     bool ok = ff_scene_init(&scene, write, title) &&
-              ff_painter_init(&graph.painter, &scene, write) && draw(&graph) &&
-              ff_highlight(&scene, write) && ff_scene_write(&scene, write) &&
+              ff_painter_init(&graph.painter, &scene, write, !options->flamechart) &&
+              draw(&graph) && ff_highlight(&scene, write) && ff_scene_write(&scene, write) &&
               ff_painter_finish(&graph.painter);
     ff_painter_free(&graph.painter);
     free(graph.costs);
@@ -80,5 +80,6 @@ const struct ff_writer ff_flame_writer = {
     .view = FF_VIEW_FLAME,
     .shows = FF_SHOWS_PROFILE,
     .wants_with = wants,
+    .uses_stems = true,
     .write = write_flame,
 };

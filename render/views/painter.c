@@ -11,9 +11,6 @@
 
 #define SEPARATOR " \u00b7 "
 
-/* In a smaller tree, starting a thread takes longer than it saves. */
-enum { MANY_NODES = 20000 };
-
 static bool counts_samples_apart(const struct ff_painter *painter)
 {
     return painter->column.counted && painter->column.count &&
@@ -96,57 +93,6 @@ static bool split_waiting(struct ff_painter *painter)
     return true;
 }
 
-struct preparation {
-    struct ff_painter *painter;
-    bool has_palette;
-};
-
-/* Each of the two goes through the whole tree. */
-static void prepare(void *context, unsigned part)
-{
-    struct preparation *preparation = context;
-    struct ff_painter *painter = preparation->painter;
-    if (part)
-        preparation->has_palette = ff_palette_init(&painter->palette, painter->profile,
-                                                   painter->scene->options, painter->scene->err);
-    else
-        ff_stems_of(&painter->stems, painter->profile, painter->profile->primary);
-}
-
-bool ff_painter_init(struct ff_painter *painter, struct ff_scene *scene,
-                     const struct ff_write *write)
-{
-    const struct ff_profile *profile = write->profile;
-    *painter = (struct ff_painter){
-        .scene = scene,
-        .profile = profile,
-        /* A picture made in memory, as by the server, does not use palette.map. */
-        .keeps_map = scene->options->cp && !write->sink->memory,
-        .colors = ff_unset_ids(profile->frames.count),
-    };
-    if (profile->columns.count)
-        painter->column = profile->columns.items[profile->primary];
-    painter->unit = scene->unit = ff_string(profile, painter->column.unit).ptr;
-    scene->event = ff_string(profile, painter->column.name).ptr;
-    painter->whole = choose_whole(painter, write);
-    struct preparation preparation = {painter, false};
-    if (write->sink->threads > 1 && profile->nodes.count >= MANY_NODES) {
-        ff_parallel(2, prepare, &preparation);
-    } else {
-        prepare(&preparation, 0);
-        prepare(&preparation, 1);
-    }
-    if (!painter->colors || !painter->stems.items)
-        return ff_fail_memory(write->err);
-    if (!preparation.has_palette || !split_waiting(painter) ||
-        (painter->keeps_map && !ff_palette_map_read(&painter->map, write->err)))
-        return false;
-    ff_add_heading(scene, profile, &painter->stems);
-    summarize(painter, &scene->summary);
-    add_legend(painter);
-    return true;
-}
-
 /* In an off-CPU stack that is chained to its waker's, the waker's frames follow a "--". */
 static bool find_wakers(struct ff_painter *painter)
 {
@@ -183,16 +129,90 @@ static bool find_waiting_boxes(struct ff_painter *painter)
     return ok || ff_fail_memory(painter->scene->err);
 }
 
+static bool find_stems(struct ff_painter *painter)
+{
+    return painter->stems.items ||
+           ff_stems_of(&painter->stems, painter->profile, painter->profile->primary) ||
+           ff_fail_memory(painter->scene->err);
+}
+
+/* Finds the boxes whose colour depends on more than their frame. */
+static bool mark_boxes(struct ff_painter *painter)
+{
+    return (!painter->waiting_stacks || find_waiting_boxes(painter)) &&
+           (painter->palette.colors != FF_COLORS_CHAIN || find_wakers(painter));
+}
+
+struct preparation {
+    struct ff_painter *painter;
+    bool with_view, has_tree, has_palette;
+    struct ff_error palette_error;
+};
+
+static void prepare_tree(void *context)
+{
+    struct preparation *preparation = context;
+    struct ff_painter *painter = preparation->painter;
+    const struct ff_scene *scene = painter->scene;
+    preparation->has_tree =
+        find_stems(painter) &&
+        (!preparation->with_view ||
+         ff_view_build(&painter->view, painter->profile, &painter->stems,
+                       ff_min_size(scene, painter->whole, scene->width), scene->err));
+}
+
+static void prepare_palette(void *context)
+{
+    struct preparation *preparation = context;
+    struct ff_painter *painter = preparation->painter;
+    preparation->has_palette = ff_palette_init(
+        &painter->palette, painter->profile, painter->scene->options, &preparation->palette_error);
+}
+
+bool ff_painter_init(struct ff_painter *painter, struct ff_scene *scene,
+                     const struct ff_write *write, bool with_view)
+{
+    const struct ff_profile *profile = write->profile;
+    *painter = (struct ff_painter){
+        .scene = scene,
+        .profile = profile,
+        /* A picture made in memory, as by the server, does not use palette.map. */
+        .keeps_map = scene->options->cp && !write->sink->memory,
+        .colors = ff_unset_ids(profile->frames.count),
+    };
+    if (write->stems) {
+        painter->stems = *write->stems;
+        *write->stems = (struct ff_stems){0};
+    }
+    if (profile->columns.count)
+        painter->column = profile->columns.items[profile->primary];
+    painter->unit = scene->unit = ff_string(profile, painter->column.unit).ptr;
+    scene->event = ff_string(profile, painter->column.name).ptr;
+    painter->whole = choose_whole(painter, write);
+    struct preparation preparation = {painter, .with_view = with_view};
+    ff_do_both(prepare_tree, prepare_palette, &preparation,
+               write->sink->threads > 1 && profile->nodes.count >= FF_MANY_NODES);
+    if (!painter->colors)
+        return ff_fail_memory(write->err);
+    if (!preparation.has_palette)
+        return ff_fail_as(write->err, &preparation.palette_error, NULL);
+    if (!preparation.has_tree || !split_waiting(painter) || (with_view && !mark_boxes(painter)) ||
+        (painter->keeps_map && !ff_palette_map_read(&painter->map, write->err)))
+        return false;
+    ff_add_heading(scene, profile, &painter->stems);
+    summarize(painter, &scene->summary);
+    add_legend(painter);
+    if (with_view)
+        ff_stems_free(&painter->stems);
+    return true;
+}
+
 bool ff_painter_build_view(struct ff_painter *painter, double min_size)
 {
-    struct ff_error *err = painter->scene->err;
-    const struct ff_profile *profile = painter->profile;
-    bool ok = painter->stems.items || ff_stems_of(&painter->stems, profile, profile->primary)
-                  ? ff_view_build(&painter->view, profile, &painter->stems, min_size, err)
-                  : ff_fail_memory(err);
+    bool ok = find_stems(painter) && ff_view_build(&painter->view, painter->profile,
+                                                   &painter->stems, min_size, painter->scene->err);
     ff_stems_free(&painter->stems);
-    return ok && (!painter->waiting_stacks || find_waiting_boxes(painter)) &&
-           (painter->palette.colors != FF_COLORS_CHAIN || find_wakers(painter));
+    return ok && mark_boxes(painter);
 }
 
 bool ff_painter_finish(struct ff_painter *painter)

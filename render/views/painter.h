@@ -25,9 +25,10 @@ struct ff_painter {
     bool *wakers;             /* by view node, under --colors chain */
 };
 
-/* Also writes the scene's summary and legend. Free the painter even after a failure. */
+/* Also writes the scene's summary and legend and, if `with_view`, sets `view` for a graph as wide
+ * as the scene. Free the painter even after a failure. */
 bool ff_painter_init(struct ff_painter *painter, struct ff_scene *scene,
-                     const struct ff_write *write);
+                     const struct ff_write *write, bool with_view);
 /* Sets `view` to the nodes that weigh at least `min_size`. */
 bool ff_painter_build_view(struct ff_painter *painter, double min_size);
 /* Allows another view to be built. */

@@ -160,7 +160,7 @@ static struct ff_panel *lay_out(struct sandwich *s, enum half half)
     turn_to(s, half);
     ff_painter_forget_view(painter);
     struct ff_panel *panel = ff_scene_panel(scene, 0, 0, scene->width, painter->column.total);
-    if (!panel || !ff_painter_build_view(painter, ff_panel_min_size(scene, panel)))
+    if (!panel || !ff_painter_build_view(painter, ff_min_size(scene, panel->span, panel->width)))
         return NULL;
     panel->inverted = half == CALLEES;
     struct ff_cost *costs = ff_view_costs(&painter->view, &s->profile, s->profile.primary);
@@ -227,7 +227,7 @@ static bool write_sandwich(const struct ff_write *write)
     bool ok = ff_scene_init(&scene, write, "Callers and Callees") &&
               ff_profile_copy(&s.profile, write->profile, write->err) && find_calls(&s, write) &&
               split_stacks(&s, write->err);
-    ok = ok && ff_painter_init(&s.painter, &scene, &part) && draw(&s) &&
+    ok = ok && ff_painter_init(&s.painter, &scene, &part, false) && draw(&s) &&
          ff_highlight(&scene, write) && ff_scene_write(&scene, write) &&
          ff_painter_finish(&s.painter);
     ff_painter_free(&s.painter);

@@ -8,6 +8,7 @@
 #define FF_ANALYSIS_COMPARISON_H
 
 #include "analysis/diff_options.h"
+#include "profile/kind.h"
 #include "profile/view.h"
 
 enum { FF_BEFORE, FF_AFTER };
@@ -92,10 +93,10 @@ struct ff_amounts *ff_own_amounts(const struct ff_comparison *comparison);
  */
 double ff_coarsen(double number, double bound);
 
-/* The recorder's mark for time that it saw no stack of. It is no function, and comes in lumps. */
+/* The mark for unsampled time is no function, and comes in lumps. */
 static inline bool ff_is_unsampled(struct ff_span name)
 {
-    return ff_span_is(name, "[unsampled]");
+    return ff_span_is(name, FF_UNSAMPLED);
 }
 
 /* Whether an output shows the change: it is beyond noise, or noise cannot be judged. */

@@ -34,13 +34,15 @@ static struct evidence gather(const struct ff_profile *profile, ff_column_id onl
         found.largest_total = FF_MAX(found.largest_total, total);
         found.sum += ff_value_to_double(column->total);
     }
+    bool has_unsampled = ff_strtab_find(&profile->strings, FF_SPAN(FF_UNSAMPLED)) != FF_NONE;
     for (size_t i = 0; i < profile->rows.count; i++) {
         const struct ff_row *row = &profile->rows.items[i];
         if (!row->weight || !is_bare(&profile->columns.items[row->column]) ||
             (only != FF_NONE && row->column != only))
             continue;
         /* That is the time that samples did not cover, so it is no multiple of their period. */
-        if (ff_is_unsampled(ff_frame_name(profile, profile->nodes.items[row->node].frame)))
+        if (has_unsampled &&
+            ff_is_unsampled(ff_frame_name(profile, profile->nodes.items[row->node].frame)))
             continue;
         uint64_t whole = (uint64_t)(row->weight / FF_VALUE_ONE);
         found.fractions |= ff_value_of(whole) != row->weight;

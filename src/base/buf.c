@@ -34,13 +34,17 @@ const char *ff_buf_string(struct ff_buf *buf)
 
 static void add_digits(struct ff_buf *buf, uint64_t number, unsigned at_least)
 {
-    char digits[20];
-    size_t at = sizeof digits;
-    do {
-        digits[--at] = (char)('0' + number % 10);
-        number /= 10;
-    } while (number || sizeof digits - at < at_least);
-    ff_buf_add(buf, digits + at, sizeof digits - at);
+    enum { MAX_DIGITS = 20 };
+    unsigned count = 1;
+    for (uint64_t next = 10; count < MAX_DIGITS && number >= next; next *= 10)
+        count++;
+    count = FF_MAX(count, at_least);
+    if (!ff_buf_reserve(buf, count))
+        return;
+    char *first = buf->data + buf->len;
+    for (char *digit = first + count; digit > first; number /= 10)
+        *--digit = (char)('0' + number % 10);
+    buf->len += count;
 }
 
 void ff_buf_u64(struct ff_buf *buf, uint64_t number)

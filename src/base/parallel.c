@@ -80,6 +80,28 @@ void ff_parallel(unsigned count, void (*work)(void *context, unsigned index), vo
     }
 }
 
+struct pair {
+    void (*jobs[2])(void *context);
+    void *context;
+};
+
+static void do_one(void *context, unsigned index)
+{
+    const struct pair *pair = context;
+    pair->jobs[index](pair->context);
+}
+
+void ff_do_both(void (*first)(void *context), void (*second)(void *context), void *context,
+                bool at_once)
+{
+    if (at_once) {
+        ff_parallel(2, do_one, &(struct pair){{first, second}, context});
+    } else {
+        first(context);
+        second(context);
+    }
+}
+
 struct round {
     void (*add)(void *context, unsigned into, unsigned from);
     void *context;

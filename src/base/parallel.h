@@ -3,6 +3,7 @@
 #define FF_BASE_PARALLEL_H
 
 #include <pthread.h>
+#include <stdbool.h>
 
 enum { FF_MAX_THREADS = 64, FF_CACHE_LINE = 128 };
 
@@ -13,6 +14,10 @@ unsigned ff_thread_count(long requested);
  * Where no thread can be started, the calls run one after another, so they must not wait for each
  * other. */
 void ff_parallel(unsigned count, void (*work)(void *context, unsigned index), void *context);
+
+/* Calls both and waits for them, with the second on another thread if `at_once`. */
+void ff_do_both(void (*first)(void *context), void (*second)(void *context), void *context,
+                bool at_once);
 
 /* Adds up `count` things, pair by pair so that many take few rounds. Each call adds thing `from` to
  * thing `into`, and the sum ends in thing 0. */

@@ -44,7 +44,7 @@ static void deliver(struct ff_sink *sink, struct ff_span bytes, bool last)
         return;
     }
     while (bytes.len && !sink->buf.failed) {
-        ssize_t done = write(sink->fd, bytes.ptr, bytes.len);
+        ssize_t done = ff_fast_pipe_write(&sink->pipe, sink->fd, bytes);
         if (done >= 0)
             bytes = ff_span_from(bytes, (size_t)done);
         else if (errno == EAGAIN)
@@ -274,6 +274,7 @@ void ff_sink_discard(struct ff_sink *sink)
         unlink(sink->temporary);
     free(sink->temporary);
     free(sink->target);
+    ff_fast_pipe_free(&sink->pipe);
     ff_compressor_free(sink->compressor);
     ff_buf_free(&sink->buf);
     *sink = (struct ff_sink){.fd = -1};

@@ -5,6 +5,7 @@
 #define FF_BASE_SINK_H
 
 #include "base/buf.h"
+#include "base/fast_pipe.h"
 
 enum ff_compression { FF_COMPRESS_NONE, FF_COMPRESS_GZIP, FF_COMPRESS_ZSTD };
 
@@ -16,6 +17,7 @@ struct ff_sink {
     const char *name;
     struct ff_error error;
     int fd;
+    struct ff_fast_pipe pipe;
     struct ff_buf *memory;
     size_t max_bytes; /* the caller may limit `memory` so */
     unsigned threads; /* the caller may let compression use several */

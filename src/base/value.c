@@ -8,7 +8,9 @@ enum { DECIMALS = 18 };
 double ff_value_to_double(ff_value value)
 {
     ff_value whole = value / FF_VALUE_ONE;
-    return (double)whole + (double)(int64_t)(value - whole * FF_VALUE_ONE) / 1e18;
+    /* Converting 128 bits takes a slow library call. */
+    return (whole == (int64_t)whole ? (double)(int64_t)whole : (double)whole) +
+           (double)(int64_t)(value - whole * FF_VALUE_ONE) / 1e18;
 }
 
 static ff_value from_long_double(long double number)

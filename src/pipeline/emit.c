@@ -83,6 +83,42 @@ static void note_failure(struct ff_error *first, const struct ff_error *next,
         ff_warn(diag, "%s", ff_error_text(next).text);
 }
 
+struct preparation {
+    struct ff_profile *profile;
+    const struct ff_filter_options *filter;
+    bool keep_kinds;
+    struct ff_write *write;
+    struct ff_view_names names;
+    struct ff_stems stems;
+};
+
+static void name_functions(void *context)
+{
+    struct preparation *p = context;
+    p->write->profile =
+        ff_view_names_begin(&p->names, p->profile, p->filter, p->keep_kinds, p->write->err);
+}
+
+static void find_stems(void *context)
+{
+    struct preparation *p = context;
+    ff_stems_of(&p->stems, p->profile, p->profile->primary);
+}
+
+/* Naming leaves the profile's nodes and rows as they are, so another thread can go through them. */
+static void prepare(struct preparation *p, bool with_stems)
+{
+    if (!with_stems) {
+        name_functions(p);
+        return;
+    }
+    ff_do_both(name_functions, find_stems, p, true);
+    if (p->write->profile == p->profile)
+        p->write->stems = &p->stems;
+    else
+        ff_stems_free(&p->stems);
+}
+
 /* Views name functions their own way; formats for other programs keep names as read. So does a
  * picture with --nameattr, whose file lists those. */
 static bool write_view(struct ff_profile *profile, const struct ff_settings *settings,
@@ -102,13 +138,14 @@ static bool write_view(struct ff_profile *profile, const struct ff_settings *set
         profile = &restored;
         filter.reverse = false;
     }
-    struct ff_view_names names = {0};
-    write.profile =
-        writer->by_function || boxes
-            ? ff_view_names_begin(&names, profile, &filter, !writer->by_function, write.err)
-            : profile;
+    struct preparation preparation = {profile, &filter, !writer->by_function, .write = &write};
+    write.profile = profile;
+    if (writer->by_function || boxes)
+        prepare(&preparation, writer->uses_stems && profile->nodes.count >= FF_MANY_NODES &&
+                                  ff_thread_count(settings->read.threads) > 1);
     bool ok = write.profile && write_target(target, writer, settings->read.threads, write);
-    ff_view_names_end(&names);
+    ff_view_names_end(&preparation.names);
+    ff_stems_free(&preparation.stems);
     ff_profile_free(&restored);
     return ok;
 }

@@ -13,6 +13,9 @@ const char *ff_kind_name(enum ff_kind kind);
 /* Marks the waker's frames in an off-CPU chain graph. It stands for no kind. */
 #define FF_SUFFIX_WAKER "_[w]"
 
+/* The recorder's mark for time that it saw no stack of. */
+#define FF_UNSAMPLED "[unsampled]"
+
 /* Folded text marks kinds with a suffix such as `_[k]`. Names keep it, so that folding loses
  * nothing; pictures and tables drop it. Removes such a suffix from `name` and returns the kind it
  * stands for. */

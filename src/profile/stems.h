@@ -10,6 +10,9 @@
 
 #define FF_ALL_COLUMNS FF_NONE
 
+/* In a smaller tree, starting a thread takes longer than going through it. */
+enum { FF_MANY_NODES = 20000 };
+
 /* Parents precede their children. Branch 0 is the root alone. */
 struct ff_stem {
     double size;

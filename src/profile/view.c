@@ -128,10 +128,12 @@ static void drop_small_names(struct builder *b, size_t start)
     b->pending.count = (size_t)(kept - b->pending.items);
 }
 
+/* The name is filled in later, so that the cache misses of siblings overlap. */
 static bool offer(struct builder *b, ff_node_id node, uint32_t stem)
 {
     uint32_t parent = (uint32_t)b->view->nodes.count - 1;
-    return FF_PUSH(b->pending, (struct candidate){node, stem, name_of(b, node), parent});
+    ff_prefetch(&b->profile->nodes.items[node]);
+    return FF_PUSH(b->pending, (struct candidate){node, stem, 0, parent});
 }
 
 static bool offer_callees(struct builder *b)
@@ -149,6 +151,8 @@ static bool offer_callees(struct builder *b)
             if (!offer(b, items[id].first, id))
                 return false;
     }
+    for (size_t i = start; i < b->pending.count; i++)
+        b->pending.items[i].name = name_of(b, b->pending.items[i].node);
     if (b->name_sizes && b->pending.count - start >= MANY_SIBLINGS)
         drop_small_names(b, start);
     if (b->pending.count > start + 1)

@@ -4,7 +4,7 @@
 
 #include "base/option.h"
 #include "base/sink.h"
-#include "profile/profile.h"
+#include "profile/stems.h"
 
 /* The options of each family of outputs. The struct is declared by the code that uses it. */
 struct ff_write_options {
@@ -20,6 +20,8 @@ struct ff_write_options {
 
 struct ff_write {
     const struct ff_profile *profile;
+    /* With `uses_stems`: the primary column's if they were found ahead, for the writer to take. */
+    struct ff_stems *stems;
     struct ff_sink *sink; /* the caller opens and commits it, and reports its failures */
     const char *format;   /* as --to names it, for a writer that serves several */
     const char *path;     /* "-" for standard output and memory */
@@ -51,6 +53,7 @@ struct ff_writer {
     /* At most one of these two is set. */
     bool canonical;   /* needs ff_profile_canonicalize() first */
     bool by_function; /* one function must have one name, whatever its kind of frame */
+    bool uses_stems;
     /* If set and true, it gets callers first even after --reverse. */
     bool (*needs_call_order)(const struct ff_write_options *options);
     bool (*write)(const struct ff_write *write);

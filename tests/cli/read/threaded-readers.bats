@@ -55,6 +55,15 @@ summed() {
     flamefold merge -j 4 a.folded b.folded a.folded | cmp - expected
 }
 
+@test "large output reaches a pipe whole, and ends quietly when the pipe is closed" {
+    awk 'BEGIN { for (i = 0; i < 500; i++) callers = callers "a_function_with_a_long_name;"
+        for (i = 1000; i < 2500; i++) print callers i, i }' >deep.folded
+    flamefold fold -j 4 deep.folded | cmp - deep.folded
+    { flamefold fold -j 4 deep.folded 2>errors || true; } | head -c 15000000 | wc -c >count
+    same "$(<count)" 15000000
+    [[ ! -s errors ]]
+}
+
 @test "a bad line far into perf text is reported by its number" {
     awk 'BEGIN { for (i = 0; i < 30000; i++) {
         printf "app %d %d.000001: 1 cpu-clock:\n\t1 leaf%d (/app)\n\t2 caller (/app)\n", i % 7, i, i % 3
