@@ -172,7 +172,8 @@ perf_record() {
 @test "perf.data of two builds in one file draws a warning, unless each mapping has its build id" {
     cp "$KEPT/app.whole" app
     cp "$KEPT/other.whole" new
-    perf_record -B -- sh -c './app 1000; cp new app; ./app 100'
+    # A file's time is good only to a tick, so the second run keeps its distance from the copy.
+    perf_record -B -- sh -c './app 1000; cp new app; sleep 0.1; ./app 100'
     run -0 --separate-stderr flamefold fold perf.data
     said 'app seems to have been replaced during the recording'
     cp "$KEPT/app.whole" app
