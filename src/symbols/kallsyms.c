@@ -1,5 +1,7 @@
 /* The kernel's symbols, from lines of "ADDRESS TYPE NAME", with "\t[MODULE]" after some. */
+#include <endian.h>
 #include <errno.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "os/file_copy.h"
@@ -11,7 +13,7 @@
 /* kallsyms gives no sizes. A module's last symbol is assumed to run to the end of the following
  * page, and no symbol to be longer than LONGEST_FUNCTION. */
 enum { PAGE = 4096, LONGEST_FUNCTION = 1 << 20 };
-enum { READ_SIZE = 64 << 10, MAX_LISTING = 1 << 30 };
+enum { READ_SIZE = 64 << 10, MAX_LISTING = 1 << 30, MAX_RESERVED = 32 << 20, SHORT_LINE = 32 };
 
 struct listing {
     struct ff_buf text;      /* the names, each with its module */
@@ -45,11 +47,27 @@ void ff_kernel_doubt(struct ff_binary *binary, enum ff_kernel_evidence evidence,
     kernel->end = end;
 }
 
+static uint64_t eight_digits(const char *text)
+{
+    uint64_t word;
+    memcpy(&word, text, sizeof word);
+    word = be64toh(word);
+    word = (word & 0x0f0f0f0f0f0f0f0fU) + (word >> 6 & 0x0101010101010101U) * 9;
+    word = (word | word >> 4) & 0x00ff00ff00ff00ffU;
+    word = (word | word >> 8) & 0x0000ffff0000ffffU;
+    return (word | word >> 16) & 0xffffffffU;
+}
+
 /* There are over 100,000 addresses to parse, so this loop skips overflow checks. */
 static uint64_t take_address(struct ff_span *line)
 {
     uint64_t address = 0;
     size_t len = 0;
+    if (line->len > 2 * sizeof address && line->ptr[2 * sizeof address] == ' ' &&
+        ff_is_hex(line->ptr[sizeof address])) {
+        address = eight_digits(line->ptr) << 32 | eight_digits(line->ptr + sizeof address);
+        len = 2 * sizeof address;
+    }
     for (; len < line->len && line->ptr[len] > ' '; len++)
         address = address << 4 | (uint64_t)((line->ptr[len] & 0xf) + (line->ptr[len] >> 6) * 9);
     *line = ff_span_from(*line, len);
@@ -104,6 +122,11 @@ static enum ff_binary_state read_listing(const struct kernel *kernel, struct lis
     int fd = ff_open_regular(path);
     if (fd < 0)
         return errno == ENOENT ? FF_BINARY_MISSING : FF_BINARY_UNREADABLE;
+    /* A copy has a size, which spares its tables the growing. */
+    struct stat file;
+    size_t size = fstat(fd, &file) == 0 ? FF_MIN((size_t)file.st_size, MAX_RESERVED) : 0;
+    (void)(ff_buf_reserve(&listing->text, size / 4 * 3) &&
+           FF_RESERVE(listing->ranges, size / SHORT_LINE));
     bool has_symbols = read_lines(kernel, listing, fd);
     close(fd);
     if (listing->text.failed || !ff_ranges_sort(&listing->ranges))

@@ -110,6 +110,18 @@ static struct level *walk_next(struct walk *walk, bool descend, uint32_t inner_s
     return level;
 }
 
+static bool skim_quickly(struct ff_inlines *self, struct unit *unit)
+{
+    ff_entry_offsets found = {0};
+    bool ok = ff_units_skim(self->file, &unit->content, &found);
+    Dwarf_Die entry;
+    for (size_t i = 0; ok && i < found.count; i++)
+        if (dwarf_offdie(dwarf_cu_getdwarf(unit->content.cu), found.items[i], &entry))
+            add_scope(self, &unit->functions, &entry, FF_NONE);
+    free(found.items);
+    return ok;
+}
+
 /* Nearly all functions are direct children of a unit or namespace, so the first pass reads only
  * those. A second pass, made if an address was not found, looks inside types and functions. */
 static void index_functions(struct ff_inlines *self, struct unit *unit)
@@ -118,7 +130,9 @@ static void index_functions(struct ff_inlines *self, struct unit *unit)
     unit->progress = skimming ? SKIMMED : READ;
     struct walk walk;
     /* Here a level's scope is 1 if the first pass skipped it. */
-    for (struct level *level = walk_start(&walk, &unit->content, 0); level;) {
+    struct level *level =
+        skimming && skim_quickly(self, unit) ? NULL : walk_start(&walk, &unit->content, 0);
+    while (level) {
         int tag = dwarf_tag(&level->entry);
         if (tag == DW_TAG_subprogram && (skimming || level->scope))
             add_scope(self, &unit->functions, &level->entry, FF_NONE);

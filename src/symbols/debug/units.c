@@ -263,6 +263,14 @@ bool ff_units_find(struct ff_units *self, uint64_t address, Dwarf_Die *root)
     return unit != NULL;
 }
 
+bool ff_units_skim(const struct ff_units *self, Dwarf_Die *root, ff_entry_offsets *found)
+{
+    uint32_t id = ff_map_get(&self->by_dwarf, (uintptr_t)dwarf_cu_getdwarf(root->cu), 0);
+    return id != FF_NONE && self->file->header.e_ident[EI_DATA] == ELFDATA2LSB &&
+           ff_skim_functions(root, self->opened.items[id].read, self->own.parts[FF_DEBUG_ABBREV],
+                             found);
+}
+
 /* The unit that holds the entry at `offset`. */
 static const struct unit *unit_around(struct ff_units *self, uint64_t offset)
 {

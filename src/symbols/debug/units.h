@@ -8,6 +8,7 @@
 
 #include <elfutils/libdw.h>
 
+#include "symbols/debug/skim.h"
 #include "symbols/elf_file.h"
 #include "symbols/ranges.h"
 
@@ -28,5 +29,7 @@ const char *ff_units_text(struct ff_units *units, Dwarf_Die *entry, unsigned nam
 
 /* Adds the ranges of an entry's code under `id`, and says whether it has any. */
 bool ff_add_entry_ranges(struct ff_ranges *ranges, Dwarf_Die *entry, uint32_t id);
+/* ff_skim_functions() for a unit of this file. */
+bool ff_units_skim(const struct ff_units *units, Dwarf_Die *root, ff_entry_offsets *found);
 
 #endif
