@@ -90,8 +90,8 @@ static bool write_html(const struct ff_write *write)
         return false;
     gzip.threads = write->sink->threads;
     gzip.level = FF_PAYLOAD_GZIP_LEVEL;
-    bool ok =
-        ff_payload_write(&gzip.buf, write->profile, &write->options, gzip.threads, write->err);
+    bool ok = ff_payload_write(&gzip.buf, &gzip, write->profile, &write->options, gzip.threads,
+                               write->err);
     if (ok)
         ok = ff_sink_commit(&gzip, write->err);
     else

@@ -432,7 +432,7 @@ static void make_parts(void *context, unsigned thread)
     }
 }
 
-bool ff_payload_write(struct ff_buf *out, const struct ff_profile *profile,
+bool ff_payload_write(struct ff_buf *out, struct ff_sink *sink, const struct ff_profile *profile,
                       const struct ff_write_options *options, unsigned threads,
                       struct ff_error *err)
 {
@@ -453,8 +453,13 @@ bool ff_payload_write(struct ff_buf *out, const struct ff_profile *profile,
                                       : ff_fail_memory(err));
     ok = ok && ff_payload_header(out, &p, err);
     for (unsigned part = 0; part < PART_COUNT; part++) {
-        if (ok)
-            ff_buf_span(out, ff_buf_view(&parts.streams[part]));
+        struct ff_span stream = ff_buf_view(&parts.streams[part]);
+        if (ok && sink) {
+            ff_sink_break(sink);
+            ff_sink_write(sink, stream.ptr, stream.len);
+        } else if (ok) {
+            ff_buf_span(out, stream);
+        }
         ok = ok && ((!parts.streams[part].failed && !out->failed) || ff_fail_memory(err));
         ff_buf_free(&parts.streams[part]);
     }

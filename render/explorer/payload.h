@@ -11,7 +11,8 @@
 /* Higher levels take up to six times as long on these streams, and save little. */
 enum { FF_PAYLOAD_GZIP_LEVEL = 1 };
 
-bool ff_payload_write(struct ff_buf *out, const struct ff_profile *profile,
+/* `sink` is the one whose buffer `out` is, or NULL. */
+bool ff_payload_write(struct ff_buf *out, struct ff_sink *sink, const struct ff_profile *profile,
                       const struct ff_write_options *options, unsigned threads,
                       struct ff_error *err);
 

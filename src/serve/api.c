@@ -94,7 +94,7 @@ static bool get_data(const struct call *call)
     bool ok = api->feed->load(api->feed, &demand, &profile, call->err) &&
               ff_restore_call_order(&profile, &api->settings->filter, call->err);
     const struct ff_profile *named = ok ? name_functions(call, &names, &profile) : NULL;
-    ok = named && ff_payload_write(&call->response->body, named, &options,
+    ok = named && ff_payload_write(&call->response->body, NULL, named, &options,
                                    ff_thread_count(api->settings->read.threads), call->err);
     ff_view_names_end(&names);
     ff_profile_free(&profile);
