@@ -21,6 +21,8 @@ struct ff_read_options {
     /* Not an option. Whoever reads several inputs sets it, and warns of idle options once at the
      * end (applies.h). Where it is NULL, each input gives its own warning. */
     struct ff_option_use *use;
+
+    struct ff_chore *chore; /* nor this; if it is set, a reader may leave its freeing to it */
 };
 
 extern const struct ff_option_group ff_read_option_group;

@@ -1,6 +1,7 @@
 /* Running a command: its arguments, its errors, and the pipeline that most commands are. */
 #include <unistd.h>
 
+#include "base/chore.h"
 #include "base/parallel.h"
 #include "cli/console.h"
 #include "cli/groups.h"
@@ -77,12 +78,26 @@ bool ff_check_has_input(const struct ff_invocation *invocation)
            ff_way_out(invocation->err, "--help has examples");
 }
 
-static void load_fonts_meanwhile(struct ff_settings *settings, const struct ff_plan *plan)
+/* Work that other threads do while the command reads and writes. */
+static void start_side_work(struct ff_settings *settings, const struct ff_plan *plan,
+                            struct ff_chore *chore)
 {
     struct ff_draw_options *draw = &settings->draw;
     unsigned threads = ff_thread_count(settings->read.threads);
-    for (size_t i = 0; threads > 1 && i < plan->targets.count && !draw->loader; i++)
+    if (threads == 1)
+        return;
+    settings->read.chore = chore;
+    for (size_t i = 0; i < plan->targets.count && !draw->loader; i++)
         draw->loader = ff_cairo_loader_start(plan->targets.items[i].format->name, draw, threads);
+}
+
+static void end_side_work(struct ff_settings *settings)
+{
+    if (settings->read.chore)
+        ff_chore_wait(settings->read.chore);
+    ff_cairo_loader_free(settings->draw.loader);
+    settings->read.chore = NULL;
+    settings->draw.loader = NULL;
 }
 
 int ff_run_pipeline(struct ff_invocation *invocation, const char *format)
@@ -94,7 +109,8 @@ int ff_run_pipeline(struct ff_invocation *invocation, const char *format)
     if (!ff_plan_outputs(&plan, settings, format, "-", err))
         return FF_EXIT_FAILED;
     plan.is_conversion = !format;
-    load_fonts_meanwhile(settings, &plan);
+    struct ff_chore chore = {0};
+    start_side_work(settings, &plan, &chore);
     struct ff_profile profile = {0};
     bool ok = ff_check_has_input(invocation) &&
               ff_load(&profile, invocation->arguments.items, invocation->arguments.count, settings,
@@ -103,8 +119,7 @@ int ff_run_pipeline(struct ff_invocation *invocation, const char *format)
               ff_transform(&profile, &settings->filter, diag, err) &&
               ff_emit(&profile, &plan, settings, diag, err);
     ff_profile_free(&profile);
-    ff_cairo_loader_free(settings->draw.loader);
-    settings->draw.loader = NULL;
+    end_side_work(settings);
     ff_plan_free(&plan);
     return ok ? FF_EXIT_DONE : FF_EXIT_FAILED;
 }

@@ -183,7 +183,7 @@ void ff_perf_copy_without_stack(const struct perf_event_attr *attr, const char *
 {
     struct ff_perf_sample sample;
     bool parsed = parse_sample(attr, (struct ff_span){record, header->size}, &sample);
-    const char *stack = parsed && sample.stack.size ? sample.stack.bytes : NULL;
+    const char *stack = parsed ? sample.stack.bytes : NULL;
     size_t head = stack ? (size_t)(stack - record) : 0;
     uint64_t room = stack ? ((const volatile ff_perf_u64 *)stack)[-1] : 0;
     struct stack_place place = {(uintptr_t)stack - (uintptr_t)file, stack ? sample.stack.size : 0};

@@ -62,7 +62,7 @@ static struct part *part_at(struct ff_stacks_queue *queue, size_t number)
 
 static void prefetch_stack(const struct ff_raw_stack *stack)
 {
-    enum { CACHE_LINE = 64, PREFETCHED = 1024 };
+    enum { CACHE_LINE = 64, PREFETCHED = 4096 };
     for (size_t at = 0; at < FF_MIN(stack->size, PREFETCHED); at += CACHE_LINE)
         ff_prefetch((const char *)stack->bytes + at);
 }
@@ -132,7 +132,9 @@ static bool add_scout(struct ff_stacks_queue *queue)
 
 struct ff_stacks_queue *ff_stacks_queue_new(struct ff_stacks *stacks)
 {
-    unsigned scouts = FF_MIN(ff_thread_count(stacks->options.threads), MAX_SCOUTS);
+    /* Reading, symbols and the tree keep one thread busy. */
+    unsigned threads = ff_thread_count(stacks->options.threads);
+    unsigned scouts = FF_MIN(FF_MAX(threads - 1, 1), MAX_SCOUTS);
     size_t parts = scouts > 1 ? FF_MIN(2 * scouts + SPARE_PARTS, MAX_PARTS) : 1;
     struct ff_stacks_queue *queue = calloc(1, sizeof *queue + parts * sizeof *queue->parts);
     if (!queue)

@@ -16,7 +16,7 @@ enum { FEW_HELPERS = 3, MAX_HELPERS = 7 };
 /* How many blocks may be read ahead. Those of a mapped file are small, and soon used up. */
 enum { FEW_AHEAD = 8, MAX_AHEAD = 24 };
 /* A mapped file leaves memory again in steps of this size. */
-enum { DROPPED_TOGETHER = 4 << 20 };
+enum { DROPPED_TOGETHER = 8 << 20 };
 
 #define UNKNOWN UINT64_MAX
 

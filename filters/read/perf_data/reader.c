@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <zstd.h>
 
+#include "base/chore.h"
 #include "base/parallel.h"
 #include "filters/read/perf_command.h"
 #include "filters/read/perf_data/blocks.h"
@@ -297,6 +298,13 @@ static void close_blocks(struct reader *reader)
     reader->blocks = NULL;
 }
 
+/* With debug information, this takes as long as laying out a graph. */
+static void *free_stacks(void *stacks)
+{
+    ff_stacks_free(stacks);
+    return NULL;
+}
+
 static bool read_perf_data(struct ff_read *read)
 {
     const struct ff_read_options *given = read->options;
@@ -341,7 +349,10 @@ static bool read_perf_data(struct ff_read *read)
     ff_perf_order_free(&reader.order);
     close_blocks(&reader);
     ff_perf_session_free(reader.session);
-    ff_stacks_free(reader.stacks);
+    if (ok)
+        ff_chore_give(given->chore, free_stacks, reader.stacks);
+    else
+        ff_stacks_free(reader.stacks);
     ff_perf_data_file_close(&reader.file);
     ZSTD_freeDStream(reader.zstd);
     free(reader.unpacked);
