@@ -14,7 +14,6 @@ struct ff_stacks_build_lane {
     FF_ARRAY(struct ff_stacks_place) places;
     struct ff_profile own; /* only notes failures */
     struct ff_tree_lane in_tree;
-    struct ff_path_queue queue;
     struct ff_stacks_paths paths;
 };
 
@@ -77,13 +76,11 @@ static void build_stacks(void *context, unsigned index)
     struct ff_stacks_cursor cursor = lane->start;
     if (!ff_profile_allocated(&lane->own, FF_RESERVE(lane->places, lane->places.count)))
         return;
-    ff_path_queue_clear(&lane->queue);
+    ff_tree_lane_enter(&lane->in_tree);
     for (size_t i = 0; i < lane->places.count; i++)
         lane->places.items[i] =
             ff_stacks_build(&job->stacks->builder, &lane->paths, job->batch, &cursor);
-    ff_path_queue_settle(&lane->queue, &lane->in_tree);
-    for (size_t i = 0; i < lane->places.count; i++)
-        lane->places.items[i].node = ff_ticket_node(&lane->queue, lane->places.items[i].node);
+    ff_tree_lane_leave(&lane->in_tree);
 }
 
 static bool add_samples(void *context, unsigned index)
@@ -125,7 +122,7 @@ void ff_stacks_add_batch(struct ff_stacks *stacks, const struct ff_stacks_batch 
     ff_shared_tree_init(&tree, stacks->builder.names.profile, count);
     for (struct ff_stacks_build_lane *lane = job.lanes; lane < job.lanes + count; lane++) {
         ff_tree_lane_init(&lane->in_tree, &tree, &lane->own);
-        lane->paths.queue = &lane->queue;
+        lane->paths.in_tree = &lane->in_tree;
     }
     ff_run_stages(&(struct ff_stages){take_cut, build_stacks, add_samples, &job}, threads);
     for (unsigned i = 0; i < count; i++)
@@ -136,7 +133,6 @@ void ff_stacks_add_batch(struct ff_stacks *stacks, const struct ff_stacks_batch 
 void ff_stacks_build_lanes_free(struct ff_stacks_build_lane *lanes)
 {
     for (size_t i = 0; lanes && i < MAX_LANES; i++) {
-        ff_path_queue_free(&lanes[i].queue);
         ff_stacks_paths_free(&lanes[i].paths);
         free(lanes[i].places.items);
     }

@@ -110,40 +110,68 @@ static void judge(struct ff_stacks_names *names, const struct ff_stacks_path *pa
     place->broken = !place->truncated && item->fault != FF_FAULT_NO_CHAIN;
 }
 
-static inline ff_node_id child_of(struct ff_profile *profile, struct ff_path_queue *queue,
-                                  ff_node_id parent, ff_frame_id frame)
+static void find_nodes(struct ff_profile *profile, struct ff_stacks_paths *paths, ff_node_id parent)
 {
-    return queue ? ff_path_queue_call(queue, parent, frame) : ff_child(profile, parent, frame);
+    struct ff_call *call = paths->calls.items, *end = call + paths->calls.count;
+    for (; call < end; parent = call[-1].node) {
+        if (!paths->in_tree) {
+            call->node = ff_child(profile, parent, call->frame);
+            call++;
+        } else if (ff_tree_lane_follows(paths->in_tree, parent, call->frame)) {
+            call++->node = parent + 1;
+        } else {
+            call += ff_tree_lane_extend(paths->in_tree, parent, call, (size_t)(end - call));
+        }
+    }
 }
 
-/* Returns the last step, or one that stands for the root. */
-static struct ff_stacks_step build_steps(struct ff_stacks_builder *builder,
-                                         struct ff_path_queue *queue, struct ff_stacks_path *path)
+/* Lists the calls of the steps that are not built. Each step's `node` is set to its last call's
+ * place in the list. False if memory ran out. */
+static bool list_calls(struct ff_stacks_builder *builder, struct ff_stacks_paths *paths,
+                       struct ff_stacks_path *path)
 {
     struct ff_stacks_names *names = &builder->names;
-    struct ff_profile *profile = names->profile;
-    struct ff_stacks_step last = {FF_NONE, path->root.node, FF_NONE};
-    if (path->built)
-        last = path->steps.items[path->built - 1];
-    else if (path->truncated)
-        last.node = child_of(profile, queue, last.node, builder->truncated);
+    uint32_t tableless = path->built ? path->steps.items[path->built - 1].tableless : FF_NONE;
+    size_t count = 0;
+    if (!FF_RESERVE(paths->calls, 1))
+        return false;
+    if (path->truncated && !path->built)
+        paths->calls.items[count++].frame = builder->truncated;
     for (size_t i = path->built; i < path->steps.count; i++) {
-        last.site = path->steps.items[i].site;
-        struct ff_stacks_site_frames frames = *frames_of(names, last.site);
+        struct ff_stacks_step *step = &path->steps.items[i];
+        struct ff_stacks_site_frames frames = *frames_of(names, step->site);
+        if (!FF_RESERVE(paths->calls, count + frames.count))
+            return false;
         if (frames.count == 1)
-            last.node = child_of(profile, queue, last.node, frames.first);
+            paths->calls.items[count++].frame = frames.first;
         else
             for (size_t f = 0; f < frames.count; f++)
-                last.node =
-                    child_of(profile, queue, last.node, names->pool.items[frames.first + f]);
+                paths->calls.items[count++].frame = names->pool.items[frames.first + f];
         /* No one misses the names of the C library's code that starts a thread. */
         if ((frames.flags & FF_SITE_NO_TABLE) &&
             !(i < FF_OUTER_STEPS && module_at(names, path, i)->c_library))
-            last.tableless = last.site;
-        path->steps.items[i] = last;
+            tableless = step->site;
+        step->tableless = tableless;
+        step->node = (ff_node_id)count - 1;
     }
-    path->built = path->steps.count;
-    return last;
+    paths->calls.count = count;
+    return true;
+}
+
+/* Sets `leaf` to the last step, or to one that stands for the root. False if memory ran out. */
+static bool build_steps(struct ff_stacks_builder *builder, struct ff_stacks_paths *paths,
+                        struct ff_stacks_path *path, struct ff_stacks_step *leaf)
+{
+    struct ff_stacks_step *steps = path->steps.items;
+    if (!list_calls(builder, paths, path))
+        return false;
+    find_nodes(builder->names.profile, paths,
+               path->built ? steps[path->built - 1].node : path->root.node);
+    for (; path->built < path->steps.count; path->built++)
+        steps[path->built].node = paths->calls.items[steps[path->built].node].node;
+    ff_node_id base = paths->calls.count ? paths->calls.items[0].node : path->root.node;
+    *leaf = path->built ? steps[path->built - 1] : (struct ff_stacks_step){FF_NONE, base, FF_NONE};
+    return true;
 }
 
 struct ff_stacks_place ff_stacks_build(struct ff_stacks_builder *builder,
@@ -155,15 +183,11 @@ struct ff_stacks_place ff_stacks_build(struct ff_stacks_builder *builder,
     const struct ff_stacks_item *item = &batch->items.items[cursor->item++];
     struct ff_stacks_path *path = &paths->lanes[item->lane];
     size_t depth = (size_t)item->kept + item->added;
-    bool has_room = FF_RESERVE(path->steps, depth);
-    if (paths->queue ? (paths->queue->failed |= !has_room)
-                     : !ff_profile_allocated(names->profile, has_room) || names->profile->failure)
+    struct ff_profile *own = paths->in_tree ? paths->in_tree->own : names->profile;
+    if (own->failure || !(FF_RESERVE(path->steps, depth) || ff_profile_allocated(own, false)))
         return (struct ff_stacks_place){0};
-    if (item->new_thread) {
+    if (item->new_thread)
         path->root = builder->roots.items[cursor->thread++];
-        if (paths->queue)
-            path->root.node = ff_path_queue_known(paths->queue, path->root.node);
-    }
     const uint32_t *sites = batch->path.items;
     for (size_t i = item->kept, at = cursor->path; i < depth; i++, at++) {
         path->steps.items[i].site = sites[at];
@@ -178,7 +202,11 @@ struct ff_stacks_place ff_stacks_build(struct ff_stacks_builder *builder,
         judge(names, path, item, &place);
     path->built = place.truncated == path->truncated ? FF_MIN(path->built, item->kept) : 0;
     path->truncated = place.truncated;
-    struct ff_stacks_step leaf = build_steps(builder, paths->queue, path);
+    struct ff_stacks_step leaf;
+    if (!build_steps(builder, paths, path, &leaf)) {
+        ff_profile_allocated(own, false);
+        return (struct ff_stacks_place){0};
+    }
     place.node = leaf.node;
     uint32_t unnamed = leaf.tableless;
     if (unnamed == FF_NONE && depth && (frames_of(names, leaf.site)->flags & FF_SITE_UNNAMED))
@@ -212,6 +240,7 @@ void ff_stacks_paths_free(struct ff_stacks_paths *paths)
 {
     for (size_t i = 0; i < FF_STACKS_LANES; i++)
         free(paths->lanes[i].steps.items);
+    free(paths->calls.items);
 }
 
 void ff_stacks_builder_free(struct ff_stacks_builder *builder)

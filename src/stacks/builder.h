@@ -2,7 +2,7 @@
 #ifndef FF_STACKS_BUILDER_H
 #define FF_STACKS_BUILDER_H
 
-#include "profile/path_queue.h"
+#include "profile/shared_tree.h"
 #include "stacks/names.h"
 
 struct ff_stacks_step {
@@ -26,8 +26,8 @@ struct ff_stacks_path {
 
 /* The last stack of each lane, for one thread that builds. It starts zeroed. */
 struct ff_stacks_paths {
-    /* If set, stacks go here and not into the profile, and its tickets stand for their nodes. */
-    struct ff_path_queue *queue;
+    struct ff_tree_lane *in_tree;   /* if set, nodes are added through it */
+    FF_ARRAY(struct ff_call) calls; /* those of the stack in hand that are new to its lane */
     struct ff_stacks_path lanes[FF_STACKS_LANES];
 };
 
@@ -44,8 +44,8 @@ struct ff_stacks_builder {
  * has failed. */
 bool ff_stacks_builder_begin(struct ff_stacks_builder *builder,
                              const struct ff_stacks_batch *batch);
-/* Builds the item at the cursor, and moves that on. If all sites are named, and `paths` has a
- * queue, it changes nothing else, so several threads may call it at once. */
+/* Builds the item at the cursor, and moves that on. If all sites are named, it changes only `paths`
+ * and the tree, so several threads may call it at once. */
 struct ff_stacks_place ff_stacks_build(struct ff_stacks_builder *builder,
                                        struct ff_stacks_paths *paths,
                                        const struct ff_stacks_batch *batch,

@@ -4,7 +4,7 @@
 
 /* The first batch is small, so that symbols start to load. A batch goes on growing while the
  * builder is busy, and a large one is built by several threads. */
-enum { FIRST_BATCH = 8 << 10, MIN_BATCH = 128 << 10, MAX_BATCH = 16 << 20 };
+enum { FIRST_BATCH = 8 << 10, MIN_BATCH = 192 << 10, MAX_BATCH = 16 << 20 };
 enum { MAX_HELD_BACK = 64 << 20, ITEMS_BETWEEN_CUTS = 1024 };
 
 static void look_up_sites(const struct ff_stacks *stacks, struct ff_stacks_batch *batch)
