@@ -60,21 +60,25 @@ static struct part *part_at(struct ff_stacks_queue *queue, size_t number)
     return &queue->parts[number % queue->part_count];
 }
 
-static void prefetch_stack(const struct ff_raw_stack *stack)
+/* `sp_mask` is the bit of SP among a sample's registers. */
+static void prefetch_stack(const struct ff_stacks_scout *scout, const struct ff_raw_stack *stack,
+                           uint64_t sp_mask)
 {
-    enum { CACHE_LINE = 64, PREFETCHED = 4096 };
-    for (size_t at = 0; at < FF_MIN(stack->size, PREFETCHED); at += CACHE_LINE)
-        ff_prefetch((const char *)stack->bytes + at);
+    if (stack->registers && (stack->register_mask & sp_mask))
+        ff_unwinder_prefetch(
+            scout->unwinder, stack->bytes, stack->size,
+            stack->registers[__builtin_popcountll(stack->register_mask & (sp_mask - 1))]);
 }
 
 static void unwind_part(struct ff_stacks_scout *scout, struct part *part)
 {
+    uint64_t sp_mask = scout->arch ? ff_perf_mask_of(scout->arch, FF_REG_BIT(FF_REG_SP)) : 0;
     scout->generators = &part->generators;
     part->addresses.count = 0;
     for (size_t i = 0; i < part->count; i++) {
         struct entry *entry = &part->entries[i];
         if (i + 1 < part->count && entry[1].sample.stack)
-            prefetch_stack(&entry[1].stack);
+            prefetch_stack(scout, &entry[1].stack, sp_mask);
         entry->is_unwound =
             entry->sample.stack &&
             FF_RESERVE(part->addresses, part->addresses.count + FF_MAX_UNWOUND) &&

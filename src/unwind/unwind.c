@@ -18,13 +18,16 @@ struct quick_rule {
     bool from_sp;
 };
 
-enum { QUICK_RULES = 2048 };
+enum { QUICK_RULES = 2048, MAX_SLOTS = 64 };
 
 struct ff_unwinder {
     struct ff_rules rules;
     /* By SP, since a thread's callers seldom change from one sample to the next. A rule can then be
      * fetched before its return address has been, and the reads from the stack overlap. */
     struct quick_rule quick[QUICK_RULES];
+    /* Where the last quick walk found its outermost return addresses; a ring. */
+    uint64_t slots[MAX_SLOTS];
+    size_t slot_count;
 };
 
 struct walk {
@@ -59,6 +62,21 @@ void ff_unwinder_free(struct ff_unwinder *unwinder)
         return;
     ff_rules_free(&unwinder->rules);
     free(unwinder);
+}
+
+void ff_unwinder_prefetch(const struct ff_unwinder *unwinder, const char *stack, size_t size,
+                          uint64_t sp)
+{
+    enum { CACHE_LINE = 64, TOP = 512, WITHOUT_SLOTS = 4096 };
+    size_t found = 0;
+    for (size_t i = 0; i < unwinder->slot_count; i++) {
+        if (unwinder->slots[i] - sp < size) {
+            ff_prefetch(stack + (unwinder->slots[i] - sp));
+            found++;
+        }
+    }
+    for (size_t at = 0; at < FF_MIN(size, found ? TOP : WITHOUT_SLOTS); at += CACHE_LINE)
+        ff_prefetch(stack + at);
 }
 
 /* Each step turns the registers into the caller's, or fails and leaves them as they were. */
@@ -394,7 +412,7 @@ static bool finish_quickly(struct ff_unwinder *unwinder, const struct ff_unwind_
     const uint64_t *given = walk->registers.value;
     uint64_t sp = given[FF_REG_SP], fp = given[FF_REG_FP], pc = given[FF_REG_PC];
     bool knows_fp = ff_register_known(&walk->registers, FF_REG_FP);
-    size_t count = result->count;
+    size_t count = result->count, slot_count = 0;
     uint64_t depth = result->depth;
     enum ff_unwind_end end = FF_UNWIND_COMPLETE;
     for (; pc; pc &= arch->code_address_mask) {
@@ -417,6 +435,7 @@ static bool finish_quickly(struct ff_unwinder *unwinder, const struct ff_unwind_
         uint64_t cfa = (rule->from_sp ? sp : fp) + (uint64_t)(int64_t)rule->cfa_offset;
         if (cfa <= sp || !(rule->from_sp || knows_fp))
             return false;
+        unwinder->slots[slot_count++ % MAX_SLOTS] = cfa - rule->return_below;
         stack.overrun = false;
         if (!ff_stack_read(&stack, cfa - rule->return_below, FF_ARCH_WORD, &pc)) {
             end = stack.overrun ? FF_UNWIND_TRUNCATED : FF_UNWIND_NO_RULE;
@@ -426,6 +445,7 @@ static bool finish_quickly(struct ff_unwinder *unwinder, const struct ff_unwind_
             knows_fp = ff_stack_read(&stack, cfa - rule->fp_below, FF_ARCH_WORD, &fp);
         sp = cfa;
     }
+    unwinder->slot_count = FF_MIN(slot_count, MAX_SLOTS);
     *result = (struct ff_unwind_result){
         .count = count, .end = end, .binary = code.binary, .depth = depth};
     return true;

@@ -69,6 +69,11 @@ struct ff_unwinder *ff_unwinder_new_sharing(struct ff_unwinder *source);
 /* Accepts NULL. */
 void ff_unwinder_free(struct ff_unwinder *unwinder);
 
+/* Starts to load the parts of a stack, which starts at `sp`, that unwinding it is likely to read.
+ */
+void ff_unwinder_prefetch(const struct ff_unwinder *unwinder, const char *stack, size_t size,
+                          uint64_t sp);
+
 /* Fills in `addresses`, innermost first, starting with PC. They are ready to be looked up: a return
  * address has had 1 subtracted, so that it lies within its call. It allocates and takes locks, so
  * it is not for signal handlers. */

@@ -88,9 +88,11 @@ static size_t guess_start(struct ff_span bytes)
 static size_t copy_from_mapping(const struct ff_perf_data_blocks *self,
                                 struct ff_perf_record header, const char *bytes, char *into)
 {
-    /* The word that says how much stack the next sample has, and the start of the one after it. */
-    ff_prefetch(bytes + 2 * (size_t)header.size - 2 * sizeof(uint64_t));
-    ff_prefetch(bytes + 2 * (size_t)header.size);
+    /* The word that says how much stack the next sample has, and the one after it up to its stack.
+     */
+    enum { CACHE_LINE = 64, USUAL_HEAD = 448 };
+    for (size_t at = 0; at < USUAL_HEAD; at += CACHE_LINE)
+        ff_prefetch(bytes + 2 * (size_t)header.size - 2 * sizeof(uint64_t) + at);
     if (header.type == PERF_RECORD_SAMPLE)
         ff_perf_copy_without_stack(&self->layout, bytes, &header,
                                    ff_file_mapping_bytes(self->mapping), into);

@@ -16,6 +16,7 @@ enum { MAX_INFLATED_WHOLE = 16 << 20 };
 struct unit {
     uint64_t offset;     /* in .debug_info */
     struct ff_span read; /* its bytes, once they are wanted */
+    bool in_slab;        /* or else they are its own */
     struct ff_debug_view view;
     Dwarf_Die root; /* `addr` is NULL if it could not be read */
 };
@@ -40,6 +41,9 @@ struct ff_units {
     FF_ARRAY(uint64_t) ends; /* of the first units, as far as they have been gone through */
 
     FF_ARRAY(struct unit) opened;
+    bool uses_slabs; /* a recorder does not, since it must stay small */
+    FF_ARRAY(struct ff_buf) slabs;
+    size_t kept_size; /* of the opened units */
     struct ff_map by_offset, by_dwarf;
 };
 
@@ -137,7 +141,10 @@ struct ff_units *ff_units_open(const struct ff_elf *file, const struct ff_elf *s
     struct ff_units *self = info.size ? malloc(sizeof *self) : NULL;
     if (!self)
         return NULL;
-    *self = (struct ff_units){.file = file, .shared_file = shared, .with_lines = options->lines};
+    *self = (struct ff_units){.file = file,
+                              .shared_file = shared,
+                              .with_lines = options->lines,
+                              .uses_slabs = !options->live};
     info.max_whole = options->live ? 0 : MAX_INFLATED_WHOLE;
     self->own.all[FF_DEBUG_INFO] = info;
     read_address_tables(self);
@@ -147,7 +154,8 @@ struct ff_units *ff_units_open(const struct ff_elf *file, const struct ff_elf *s
 static void close_unit(struct unit *unit)
 {
     ff_debug_view_close(&unit->view);
-    free((char *)unit->read.ptr);
+    if (!unit->in_slab)
+        free((char *)unit->read.ptr);
 }
 
 void ff_units_close(struct ff_units *self)
@@ -166,9 +174,33 @@ void ff_units_close(struct ff_units *self)
     free(self->offsets.items);
     free(self->ends.items);
     free(self->opened.items);
+    for (size_t i = 0; i < self->slabs.count; i++)
+        ff_buf_free(&self->slabs.items[i]);
+    free(self->slabs.items);
     ff_map_free(&self->by_offset);
     ff_map_free(&self->by_dwarf);
     free(self);
+}
+
+/* Room for a unit that stays open. Once there are many they share slabs, whose huge pages are
+ * filled several times as fast. NULL if it is to have memory of its own. */
+static char *room_in_slab(struct ff_units *self, size_t size)
+{
+    enum { FEW_UNITS_SIZE = 1 << 20, SLAB = 8 << 20, ALIGNMENT = 16 };
+    size += -size % ALIGNMENT;
+    self->kept_size += size;
+    if (self->kept_size < FEW_UNITS_SIZE || size > SLAB / 4)
+        return NULL;
+    struct ff_buf *slab = self->slabs.count ? &self->slabs.items[self->slabs.count - 1] : NULL;
+    if (!slab || slab->capacity - slab->len < size) {
+        if (!FF_PUSH(self->slabs, (struct ff_buf){0}))
+            return NULL;
+        slab = &self->slabs.items[self->slabs.count - 1];
+        if (!ff_buf_reserve(slab, SLAB))
+            return NULL;
+    }
+    slab->len += size;
+    return slab->data + slab->len - size;
 }
 
 /* Reads the unit at `offset`, or only its first `limit` bytes. Returns its whole size, or 0. */
@@ -185,12 +217,15 @@ static uint64_t read_unit(struct ff_units *self, struct unit *unit, uint64_t off
     uint64_t size = length + (size_t)(cursor.at - head), wanted = FF_MIN(size, limit);
     if (length > info->size || size > info->size - offset || size < sizeof head)
         return 0;
+    char *bytes = limit == UINT64_MAX && self->uses_slabs ? room_in_slab(self, wanted) : NULL;
+    unit->in_slab = bytes != NULL;
+    if (!bytes && wanted)
+        bytes = malloc(wanted);
     /* Taking the head from the file again would mean going back in a zlib stream. */
-    char *bytes = wanted ? malloc(wanted) : NULL;
     if (bytes && ff_debug_section_read(info, bytes + sizeof head, offset + sizeof head,
                                        wanted - sizeof head))
         unit->read = (struct ff_span){memcpy(bytes, head, sizeof head), wanted};
-    else
+    else if (!unit->in_slab)
         free(bytes);
     return size;
 }
