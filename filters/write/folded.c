@@ -34,6 +34,7 @@ struct walk {
 struct writer {
     const struct ff_profile *profile;
     bool diff, terminal;
+    unsigned threads;
     struct ff_stems stems; /* in which a size is a number of lines */
     uint32_t *slots;       /* by stem: 1 + its place in `counts`, or 0 if it ends no line */
     FF_ARRAY(struct counts) counts;
@@ -47,7 +48,7 @@ struct writer {
 static bool add_up_rows(struct writer *w)
 {
     const struct ff_profile *profile = w->profile;
-    if (!ff_stems_start(&w->stems, profile) ||
+    if (!ff_stems_start(&w->stems, profile, w->threads) ||
         !(w->slots = ff_zeroed(w->stems.count, sizeof *w->slots)) ||
         !FF_RESERVE(w->counts, profile->rows.count))
         return false;
@@ -99,17 +100,36 @@ static struct ff_span name_of(const struct writer *w, ff_node_id node)
     return w->names[w->profile->nodes.items[node].frame];
 }
 
-/* The size of all stacks' text. */
-static struct ff_spelled measure(const struct writer *w)
+struct measuring {
+    const struct writer *writer;
+    struct ff_spelled shares[FF_MAX_THREADS];
+};
+
+static void measure_share(void *context, struct ff_share share)
 {
-    struct ff_spelled size = {.entries = w->profile->rows.count};
-    for (uint32_t id = 1; id < w->stems.count; id++) {
+    struct measuring *measuring = context;
+    const struct writer *w = measuring->writer;
+    struct ff_spelled size = {0};
+    for (size_t id = FF_MAX(share.start, 1); id < share.end; id++) {
         const struct ff_stem *stem = &w->stems.items[id];
         size_t frames = stem[1].first - stem->first, bytes = frames;
         for (size_t i = 0; i < frames; i++)
             bytes += name_of(w, stem->first + (ff_node_id)i).len;
         size.frames += stem->size * (double)frames;
         size.bytes += stem->size * (double)bytes;
+    }
+    measuring->shares[share.index] = size;
+}
+
+/* The size of all stacks' text. */
+static struct ff_spelled measure(const struct writer *w)
+{
+    struct measuring measuring = {.writer = w};
+    struct ff_spelled size = {.entries = w->profile->rows.count};
+    ff_parallel_shares(w->threads, w->stems.count, measure_share, &measuring);
+    for (unsigned i = 0; i < w->threads; i++) {
+        size.frames += measuring.shares[i].frames;
+        size.bytes += measuring.shares[i].bytes;
     }
     return size;
 }
@@ -301,6 +321,7 @@ static bool write_folded(const struct ff_write *write)
     const struct ff_profile *profile = write->profile;
     struct writer w = {
         .terminal = isatty(write->sink->fd),
+        .threads = ff_threads_for_nodes(profile, write->sink->threads),
         .profile = profile,
         .diff = ff_profile_is_diff(profile),
         .names = ff_zeroed(profile->frames.count, sizeof *w.names),

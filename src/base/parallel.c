@@ -80,6 +80,25 @@ void ff_parallel(unsigned count, void (*work)(void *context, unsigned index), vo
     }
 }
 
+struct sharing {
+    void (*work)(void *context, struct ff_share share);
+    void *context;
+    size_t count, threads;
+};
+
+static void do_share(void *context, unsigned index)
+{
+    const struct sharing *s = context;
+    s->work(s->context, (struct ff_share){index, s->count * index / s->threads,
+                                          s->count * (index + 1) / s->threads});
+}
+
+void ff_parallel_shares(unsigned threads, size_t count,
+                        void (*work)(void *context, struct ff_share share), void *context)
+{
+    ff_parallel(threads, do_share, &(struct sharing){work, context, count, threads});
+}
+
 struct pair {
     void (*jobs[2])(void *context);
     void *context;

@@ -15,6 +15,15 @@ unsigned ff_thread_count(long requested);
  * other. */
 void ff_parallel(unsigned count, void (*work)(void *context, unsigned index), void *context);
 
+/* Shares the numbers below `count` evenly among `threads` calls, which get those from `start` up to
+ * `end`. */
+struct ff_share {
+    unsigned index;
+    size_t start, end;
+};
+void ff_parallel_shares(unsigned threads, size_t count,
+                        void (*work)(void *context, struct ff_share share), void *context);
+
 /* Calls both and waits for them, with the second on another thread if `at_once`. */
 void ff_do_both(void (*first)(void *context), void (*second)(void *context), void *context,
                 bool at_once);

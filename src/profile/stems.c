@@ -1,54 +1,81 @@
 #include "profile/stems.h"
 
+#include "base/parallel.h"
+
+struct search {
+    struct ff_stems *stems;
+    const struct ff_profile *profile;
+};
+
+static void mark_ends(struct ff_stems *stems, size_t word, uint64_t ends)
+{
+    if (~__atomic_load_n(&stems->words[word].ends, __ATOMIC_RELAXED) & ends)
+        __atomic_fetch_or(&stems->words[word].ends, ends, __ATOMIC_RELAXED);
+}
+
 static void mark_end(struct ff_stems *stems, ff_node_id node)
 {
-    stems->words[node / 64].ends |= 1ULL << node % 64;
+    mark_ends(stems, node / 64, 1ULL << node % 64);
 }
 
-/* Returns how many ends there are. */
-static size_t find_ends(struct ff_stems *stems, const struct ff_profile *profile)
+/* Where a node does not follow its parent, both that and the node before it end a stem. */
+static void find_breaks(void *context, struct ff_share words)
 {
-    const struct ff_node *nodes = profile->nodes.items;
-    ff_node_id count = (ff_node_id)profile->nodes.count;
-    mark_end(stems, FF_ROOT);
-    mark_end(stems, count - 1);
-    for (size_t i = 0; i < profile->rows.count; i++)
-        mark_end(stems, profile->rows.items[i].node);
-    for (ff_node_id start = 0; start < count - 1; start += 64) {
+    const struct search *search = context;
+    const struct ff_node *nodes = search->profile->nodes.items;
+    size_t last = search->profile->nodes.count - 1;
+    for (size_t start = 64 * words.start; start < 64 * words.end; start += 64) {
         /* Gathered without a branch, which would often be mispredicted. */
         uint64_t breaks = 0;
-        for (ff_node_id id = start; id < FF_MIN(start + 64, count - 1); id++)
+        for (size_t id = start; id < FF_MIN(start + 64, last); id++)
             breaks |= (uint64_t)(nodes[id + 1].parent != id) << id % 64;
-        stems->words[start / 64].ends |= breaks;
+        mark_ends(search->stems, start / 64, breaks);
         for (; breaks; breaks &= breaks - 1)
-            mark_end(stems, nodes[start + (ff_node_id)__builtin_ctzll(breaks) + 1].parent);
+            mark_end(search->stems, nodes[start + (size_t)__builtin_ctzll(breaks) + 1].parent);
     }
-    size_t ends = 0;
-    for (size_t i = 0; i <= count / 64; i++) {
-        stems->words[i].before = (uint32_t)ends;
-        ends += (size_t)__builtin_popcountll(stems->words[i].ends);
-    }
-    return ends;
 }
 
-bool ff_stems_start(struct ff_stems *stems, const struct ff_profile *profile)
+/* Describes the stem that follows each end. */
+static void list_stems(void *context, struct ff_share words)
 {
-    size_t words = profile->nodes.count / 64 + 1;
+    const struct search *search = context;
+    const struct ff_stems *stems = search->stems;
+    const struct ff_profile *profile = search->profile;
+    for (size_t word = words.start; word < words.end; word++) {
+        struct ff_stem *stem = &stems->items[stems->words[word].before + 1];
+        for (uint64_t ends = stems->words[word].ends; ends; ends &= ends - 1, stem++) {
+            ff_node_id first = (ff_node_id)(64 * word) + (ff_node_id)__builtin_ctzll(ends) + 1;
+            ff_node_id parent =
+                first < profile->nodes.count ? profile->nodes.items[first].parent : 0;
+            *stem = (struct ff_stem){.first = first, .parent = ff_stem_of(stems, parent)};
+        }
+    }
+}
+
+bool ff_stems_start(struct ff_stems *stems, const struct ff_profile *profile, unsigned threads)
+{
+    size_t words = profile->nodes.count / 64 + 1, count = 0;
     *stems = (struct ff_stems){.words = ff_zeroed(words, sizeof *stems->words)};
     if (!stems->words)
         return false;
-    size_t count = find_ends(stems, profile);
-    struct ff_stem *stem = stems->items = ff_zeroed(count + 1, sizeof *stem);
-    if (!stem) {
+    for (size_t i = 0; i < profile->rows.count; i++) {
+        ff_node_id node = profile->rows.items[i].node;
+        stems->words[node / 64].ends |= 1ULL << node % 64;
+    }
+    mark_end(stems, FF_ROOT);
+    mark_end(stems, (ff_node_id)profile->nodes.count - 1);
+    threads = ff_threads_for_nodes(profile, threads);
+    ff_parallel_shares(threads, words, find_breaks, &(struct search){stems, profile});
+    for (size_t i = 0; i < words; i++) {
+        stems->words[i].before = (uint32_t)count;
+        count += (size_t)__builtin_popcountll(stems->words[i].ends);
+    }
+    if (!(stems->items = ff_zeroed(count + 1, sizeof *stems->items))) {
         ff_stems_free(stems);
         return false;
     }
     stems->count = count;
-    for (size_t i = 0; i < words; i++)
-        for (uint64_t ends = stems->words[i].ends; ends; ends &= ends - 1)
-            (++stem)->first = (ff_node_id)(64 * i) + (ff_node_id)__builtin_ctzll(ends) + 1;
-    for (stem = stems->items + 1; stem < stems->items + count; stem++)
-        stem->parent = ff_stem_of(stems, profile->nodes.items[stem->first].parent);
+    ff_parallel_shares(threads, words, list_stems, &(struct search){stems, profile});
     return true;
 }
 
@@ -66,7 +93,7 @@ void ff_stems_finish(struct ff_stems *stems)
 
 bool ff_stems_of(struct ff_stems *stems, const struct ff_profile *profile, ff_column_id column)
 {
-    if (!ff_stems_start(stems, profile))
+    if (!ff_stems_start(stems, profile, 1))
         return false;
     for (size_t i = 0; i < profile->rows.count; i++) {
         const struct ff_row *row = &profile->rows.items[i];
