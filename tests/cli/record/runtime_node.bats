@@ -79,6 +79,7 @@ churn_is_named_rightly() {
 @test "most frames are named even while code keeps moving" {
     need node
     allowed perf
+    [[ -z ${FF_SANITIZE:-} ]] || skip "a sanitized recorder reads samples too slowly"
     # shellcheck disable=SC2317 # it is called by name
     named() {
         record -- node --expose-gc --max-semi-space-size=1 --compact-on-every-full-gc "$PROGRAMS/churn.js" 1.5 &&

@@ -170,12 +170,15 @@ EOF
     need_python
     allowed perf
     allowed ptrace
+    local most=10
+    # A sanitized recorder is held up for longer by the symbols that it loads later.
+    [[ -z ${FF_SANITIZE:-} ]] || most=70
     # shellcheck disable=SC2317 # it is called by name
     named() {
         # shellcheck disable=SC2016
         record -- sh -c 'sleep 0.3; "$0" "$1" 0.2; exit 3' "$PYTHON" "$PROGRAMS/thirds.py" &&
             same "$status" 3 &&
-            between "$(share 'unknown python' <out.folded)" 0 10
+            between "$(share 'unknown python' <out.folded)" 0 "$most"
     }
     in_three_tries named
 }

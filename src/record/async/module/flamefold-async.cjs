@@ -182,9 +182,13 @@ function start(recorder) {
     /** @param {number} id */
     before(id) {
       const slot = id & (RECENT - 1);
-      const chain = recentIds[slot] === id ? recentChains[slot] : executionAsyncResource()[CHAIN];
+      // An old resource, such as a connection, is likely to run again soon.
+      if (recentIds[slot] !== id) {
+        recentChains[slot] = executionAsyncResource()[CHAIN] ?? NO_CHAIN;
+        recentIds[slot] = id;
+      }
       interrupted.push(current);
-      switchTo(chain ?? NO_CHAIN);
+      switchTo(recentChains[slot]);
     },
     after() {
       switchTo(interrupted.pop() ?? NO_CHAIN);
