@@ -89,6 +89,11 @@ many_samples() {
     flamefold fold perf.txt >expected
 }
 
+@test "the explorer's data is made in parts" {
+    many_samples
+    alike render perf.txt --to html
+}
+
 @test "one JFR chunk is read in slices" {
     many_samples
     flamefold convert perf.txt -o one.jfr
