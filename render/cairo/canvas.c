@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "base/parallel.h"
+
 /* Smaller text cannot be read. */
 #define LEAST_FONT_SIZE 5
 /* Outlines and the letters of a label reach at most this many font sizes beyond their box. */
@@ -112,7 +114,7 @@ static void draw_patch(const struct pen *pen, struct ff_rect rect, double radius
                        unsigned style)
 {
     cairo_t *cr = pen->cr;
-    if (!pen->fit.raster || radius > 0 || !ff_pixels_fill(cr, rect, fill)) {
+    if (!pen->fit.raster || !ff_pixels_fill(cr, rect, radius, fill)) {
         trace_rect(cr, rect, radius);
         set_color(cr, fill, 1);
         cairo_fill(cr);
@@ -154,7 +156,7 @@ static void draw_mark(struct pen *pen, const struct ff_mark *mark, double squeez
     } else {
         struct ff_lettering *lettering = &pen->canvas->lettering;
         double size = fmax(mark->size * squeeze, fmin(mark->size, LEAST_FONT_SIZE));
-        pthread_mutex_lock(&pen->canvas->lock);
+        ff_lock_soon(&pen->canvas->lock);
         ff_lettering_set_font(lettering, size, mark->style & FF_BOLD);
         double width = ff_lettering_set_text(lettering, ff_span_of(mark->text));
         show_text(pen, rect.x - width * mark->align / 2, rect.y, size, mark->color);
@@ -203,7 +205,7 @@ static void draw_label(struct pen *pen, const struct ff_box *box, struct ff_rect
     double room = label_room(pen->canvas, box, rect);
     if (!room)
         return;
-    pthread_mutex_lock(&pen->canvas->lock);
+    ff_lock_soon(&pen->canvas->lock);
     if (set_label(pen->canvas, box, rect.width - FF_LABEL_INSET, room))
         show_text(pen, rect.x + FF_LABEL_INSET, rect.y + rect.height / 2, label_size(pen->canvas),
                   ff_ink_on(box->fill));

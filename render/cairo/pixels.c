@@ -50,22 +50,49 @@ static bool is_whole(double number)
     return fabs(number - round(number)) < 1.0 / 512;
 }
 
-bool ff_pixels_fill(cairo_t *cr, struct ff_rect rect, ff_color color)
+/* In pixels. */
+struct box {
+    double left, top, right, bottom, radius;
+};
+
+static double share_covered(struct box box, int x, int y)
+{
+    double share = FF_MIN(box.right, x + 1) - FF_MAX(box.left, x);
+    /* How far the pixel's middle lies beyond the centre of a rounded corner. */
+    double across = box.radius - FF_MIN(x + 0.5 - box.left, box.right - x - 0.5);
+    double along = box.radius - FF_MIN(y + 0.5 - box.top, box.bottom - y - 0.5);
+    if (across > 0 && along > 0)
+        share = FF_MIN(share, box.radius + 0.5 - sqrt(across * across + along * along));
+    return FF_MAX(share, 0);
+}
+
+static void fill_row(uint32_t *row, struct box box, int y, ff_color color)
+{
+    int inner_start = (int)(box.left + box.radius) + 1, inner_end = (int)(box.right - box.radius);
+    for (int x = (int)box.left; x < box.right; x++) {
+        if (x == inner_start && x < inner_end) {
+            for (; x < inner_end - 1; x++)
+                row[x] = blend(0, color, OPAQUE);
+        }
+        row[x] = blend(row[x], color, (unsigned)(share_covered(box, x, y) * OPAQUE + 0.5));
+    }
+}
+
+bool ff_pixels_fill(cairo_t *cr, struct ff_rect rect, double radius, ff_color color)
 {
     struct band band = band_of(cr);
-    double left = rect.x, top = rect.y, right = rect.x + rect.width, bottom = rect.y + rect.height;
-    cairo_user_to_device(cr, &left, &top);
-    cairo_user_to_device(cr, &right, &bottom);
-    if (!band.data || !is_whole(top) || !is_whole(bottom) || !(left >= 0 && left <= right) ||
-        right > band.width || top > bottom)
+    struct box box = {rect.x, rect.y, rect.x + rect.width, rect.y + rect.height,
+                      FF_MAX(FF_MIN(radius, FF_MIN(rect.width, rect.height) / 2), 0)};
+    cairo_user_to_device(cr, &box.left, &box.top);
+    cairo_user_to_device(cr, &box.right, &box.bottom);
+    cairo_user_to_device_distance(cr, &box.radius, &(double){0});
+    if (!band.data || !is_whole(box.top) || !is_whole(box.bottom) ||
+        !(box.left >= 0 && box.left <= box.right) || box.right > band.width || box.top > box.bottom)
         return false;
-    int first = (int)fmin(fmax(round(top), band.top), band.bottom);
-    int end = (int)fmax(fmin(round(bottom), band.bottom), band.top);
-    for (int x = (int)left; x < right; x++) {
-        unsigned coverage = (unsigned)lround((fmin(right, x + 1) - fmax(left, x)) * OPAQUE);
-        for (int y = first; y < end; y++)
-            row_of(band, y)[x] = blend(row_of(band, y)[x], color, coverage);
-    }
+    int first = (int)fmin(fmax(round(box.top), band.top), band.bottom);
+    int end = (int)fmax(fmin(round(box.bottom), band.bottom), band.top);
+    for (int y = first; y < end; y++)
+        fill_row(row_of(band, y), box, y, color);
     cairo_surface_mark_dirty(cairo_get_target(cr));
     return true;
 }

@@ -1,5 +1,5 @@
 /* Draws the commonest shapes of a PNG straight into its pixels. A graph has thousands of letters
- * and thin boxes, and cairo takes many times as long for each. */
+ * and boxes, and cairo takes many times as long for each. */
 #ifndef FF_RENDER_CAIRO_PIXELS_H
 #define FF_RENDER_CAIRO_PIXELS_H
 
@@ -18,7 +18,7 @@ struct ff_stamps {
 
 /* These two are for a context that only scales and moves, on an RGB24 image. Where they are false
  * they have drawn nothing, and cairo must. */
-bool ff_pixels_fill(cairo_t *cr, struct ff_rect rect, ff_color color);
+bool ff_pixels_fill(cairo_t *cr, struct ff_rect rect, double radius, ff_color color);
 /* Draws a line whose baseline starts at (x, y). */
 bool ff_pixels_write(cairo_t *cr, struct ff_stamps *stamps, PangoLayoutLine *line, double x,
                      double y, ff_color color);

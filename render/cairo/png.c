@@ -10,14 +10,14 @@
 #include "base/parallel.h"
 
 /* The bands depend on the picture alone, so its pixels do not depend on the number of threads. */
-enum { MIN_BAND_HEIGHT = 64, MAX_BANDS = 64 };
+enum { MIN_BAND_HEIGHT = 112, MAX_BANDS = 64 };
 enum {
     CHANNELS = 3,
     BIT_DEPTH = 8,
     TRUE_COLOR = 2,
     NO_FILTER = 0,
     UP_FILTER = 2,
-    DEFLATE_LEVEL = 4
+    DEFLATE_LEVEL = 2
 };
 
 struct picture {
