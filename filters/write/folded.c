@@ -34,7 +34,6 @@ struct walk {
 struct writer {
     const struct ff_profile *profile;
     bool diff, terminal;
-    unsigned threads;
     struct ff_stems stems; /* in which a size is a number of lines */
     uint32_t *slots;       /* by stem: 1 + its place in `counts`, or 0 if it ends no line */
     FF_ARRAY(struct counts) counts;
@@ -48,7 +47,7 @@ struct writer {
 static bool add_up_rows(struct writer *w)
 {
     const struct ff_profile *profile = w->profile;
-    if (!ff_stems_start(&w->stems, profile, w->threads) ||
+    if (!ff_stems_start(&w->stems, profile) ||
         !(w->slots = ff_zeroed(w->stems.count, sizeof *w->slots)) ||
         !FF_RESERVE(w->counts, profile->rows.count))
         return false;
@@ -125,9 +124,10 @@ static void measure_share(void *context, struct ff_share share)
 static struct ff_spelled measure(const struct writer *w)
 {
     struct measuring measuring = {.writer = w};
+    unsigned threads = ff_threads_for_nodes(w->profile);
     struct ff_spelled size = {.entries = w->profile->rows.count};
-    ff_parallel_shares(w->threads, w->stems.count, measure_share, &measuring);
-    for (unsigned i = 0; i < w->threads; i++) {
+    ff_parallel_shares(threads, w->stems.count, measure_share, &measuring);
+    for (unsigned i = 0; i < threads; i++) {
         size.frames += measuring.shares[i].frames;
         size.bytes += measuring.shares[i].bytes;
     }
@@ -321,7 +321,6 @@ static bool write_folded(const struct ff_write *write)
     const struct ff_profile *profile = write->profile;
     struct writer w = {
         .terminal = isatty(write->sink->fd),
-        .threads = ff_threads_for_nodes(profile, write->sink->threads),
         .profile = profile,
         .diff = ff_profile_is_diff(profile),
         .names = ff_zeroed(profile->frames.count, sizeof *w.names),

@@ -9,7 +9,7 @@ static bool build_view(struct ff_view *view, const struct ff_comparison *c, doub
 {
     const struct ff_profile *profile = c->profile;
     struct ff_stems stems;
-    if (!ff_stems_start(&stems, profile, 1))
+    if (!ff_stems_start(&stems, profile))
         return ff_fail_memory(err);
     for (size_t i = 0; i < profile->rows.count; i++) {
         const struct ff_row *row = &profile->rows.items[i];

@@ -142,7 +142,7 @@ static bool write_view(struct ff_profile *profile, const struct ff_settings *set
     write.profile = profile;
     if (writer->by_function || boxes)
         prepare(&preparation, writer->uses_stems && profile->nodes.count >= FF_MANY_NODES &&
-                                  ff_thread_count(settings->read.threads) > 1);
+                                  profile->threads > 1);
     bool ok = write.profile && write_target(target, writer, settings->read.threads, write);
     ff_view_names_end(&preparation.names);
     ff_stems_free(&preparation.stems);
@@ -155,6 +155,7 @@ bool ff_emit_counting(struct ff_profile *profile, const struct ff_plan *plan,
                       const struct ff_diag *diag, struct ff_error *err)
 {
     bool diff = ff_profile_is_diff(profile), canonical = false;
+    profile->threads = ff_thread_count(settings->read.threads);
     for (size_t i = 0; i < plan->targets.count; i++) {
         const struct ff_format *format = plan->targets.items[i].format;
         const struct ff_writer *writer = ff_writer_for(format, settings->output.view, diff);

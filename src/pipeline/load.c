@@ -186,6 +186,7 @@ bool ff_load_inputs(struct ff_profile *profile, const struct ff_inputs *inputs,
                   : load_many(profile, &job, err) && finish_sum(profile, &job, err);
     if (ok)
         ff_warn_of_idle_options(&use, &job.read, diag);
+    profile->threads = ff_thread_count(settings->read.threads);
     profile->excerpt = inputs->excerpt;
     /* The time filter must count offsets from the same start and end as the choice of chunks did.
      */

@@ -114,6 +114,7 @@ void ff_merger_copy_facts(struct ff_merger *merger)
     into->command = ff_merger_string(merger, from->command);
     into->host = ff_merger_string(merger, from->host);
     into->format = from->format;
+    into->threads = from->threads;
 }
 
 static ff_column_id matching_column(struct ff_merger *merger, struct ff_column column)

@@ -152,6 +152,7 @@ struct ff_profile {
     const char *format;   /* the reader's name, or NULL */
 
     unsigned wants;
+    unsigned threads; /* how many may work on it once it has been read; 0 is as 1 */
     const char *failure;
 
     struct ff_index frame_index, node_index, row_index;

@@ -52,7 +52,7 @@ static void list_stems(void *context, struct ff_share words)
     }
 }
 
-bool ff_stems_start(struct ff_stems *stems, const struct ff_profile *profile, unsigned threads)
+bool ff_stems_start(struct ff_stems *stems, const struct ff_profile *profile)
 {
     size_t words = profile->nodes.count / 64 + 1, count = 0;
     *stems = (struct ff_stems){.words = ff_zeroed(words, sizeof *stems->words)};
@@ -64,7 +64,7 @@ bool ff_stems_start(struct ff_stems *stems, const struct ff_profile *profile, un
     }
     mark_end(stems, FF_ROOT);
     mark_end(stems, (ff_node_id)profile->nodes.count - 1);
-    threads = ff_threads_for_nodes(profile, threads);
+    unsigned threads = ff_threads_for_nodes(profile);
     ff_parallel_shares(threads, words, find_breaks, &(struct search){stems, profile});
     for (size_t i = 0; i < words; i++) {
         stems->words[i].before = (uint32_t)count;
@@ -93,7 +93,7 @@ void ff_stems_finish(struct ff_stems *stems)
 
 bool ff_stems_of(struct ff_stems *stems, const struct ff_profile *profile, ff_column_id column)
 {
-    if (!ff_stems_start(stems, profile, 1))
+    if (!ff_stems_start(stems, profile))
         return false;
     for (size_t i = 0; i < profile->rows.count; i++) {
         const struct ff_row *row = &profile->rows.items[i];

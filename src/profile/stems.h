@@ -13,10 +13,11 @@
 /* In a smaller tree, starting a thread takes longer than going through it. */
 enum { FF_MANY_NODES = 20000 };
 
-/* How many of `threads` are worth starting for one pass over the nodes. */
-static inline unsigned ff_threads_for_nodes(const struct ff_profile *profile, unsigned threads)
+/* How many threads are worth starting for one pass over the nodes. */
+static inline unsigned ff_threads_for_nodes(const struct ff_profile *profile)
 {
-    return (unsigned)FF_MAX(1, FF_MIN(threads, profile->nodes.count / (5 * FF_MANY_NODES)));
+    return (unsigned)FF_MAX(1,
+                            FF_MIN(profile->threads, profile->nodes.count / (5 * FF_MANY_NODES)));
 }
 
 /* Parents precede their children. Branch 0 is the root alone. */
@@ -42,7 +43,7 @@ struct ff_stems {
  * ran out. */
 bool ff_stems_of(struct ff_stems *stems, const struct ff_profile *profile, ff_column_id column);
 /* The same in steps, for another measure: between them, add to the size of each row's stem. */
-bool ff_stems_start(struct ff_stems *stems, const struct ff_profile *profile, unsigned threads);
+bool ff_stems_start(struct ff_stems *stems, const struct ff_profile *profile);
 void ff_stems_finish(struct ff_stems *stems);
 void ff_stems_free(struct ff_stems *stems);
 

@@ -1,179 +1,130 @@
 #include "profile/view.h"
 
+#include <stdatomic.h>
+
 #include "profile/canonical.h"
+#include "profile/view_plan.h"
 
-/* With fewer siblings than this, sorting them all is quicker than first dropping the small ones. */
-enum { MANY_SIBLINGS = 8 };
-
-/* A profile node that waits for its place, under the view node `parent`. */
-struct candidate {
-    ff_node_id node;
-    uint32_t stem;
-    ff_str name;
-    uint32_t parent;
+/* The place of a run's first node. `end` is that of all its nodes. */
+struct spot {
+    uint32_t start, end, parent, depth;
 };
 
 struct builder {
     struct ff_view *view;
     const struct ff_profile *profile;
     const struct ff_stems *stems;
-    double min_size;
+    struct ff_view_plan plan;
+    struct spot *trunk;       /* by run */
     struct ff_place *reached; /* by stem: the place of its last node that has one */
-    double *name_sizes;       /* by string; all 0 between uses */
-    FF_ARRAY(struct candidate) pending;
-    FF_ARRAY(struct candidate) group; /* those that share the view's last node */
+    uint32_t depths[FF_MAX_THREADS];
+    atomic_size_t next_subtree;
+    atomic_bool failed;
 };
 
-static ff_str name_of(const struct builder *b, ff_node_id node)
+/* Places the `count` runs of a subtree, which start at `first` in their list. spots[0] is given. */
+static void find_spots(struct spot *spots, const struct ff_run_list *list, size_t first,
+                       size_t count)
 {
-    return b->profile->frames.items[b->profile->nodes.items[node].frame].name;
-}
-
-static double size_of(const struct builder *b, const struct candidate *candidate)
-{
-    return b->stems->items[candidate->stem].size;
-}
-
-static int compare_backwards(const void *a, const void *b, void *context)
-{
-    ff_str x = ((const struct candidate *)a)->name, y = ((const struct candidate *)b)->name;
-    return x == y ? 0 : ff_span_compare(ff_string(context, y), ff_string(context, x));
-}
-
-/* Moves the candidates that share the next name and parent into `group`. */
-static bool take_group(struct builder *b, double *size)
-{
-    struct candidate first = b->pending.items[b->pending.count - 1];
-    b->group.count = 0;
-    *size = 0;
-    while (b->pending.count) {
-        struct candidate next = b->pending.items[b->pending.count - 1];
-        if (next.name != first.name || next.parent != first.parent)
-            break;
-        if (!FF_PUSH(b->group, next))
-            return false;
-        *size += size_of(b, &next);
-        b->pending.count--;
+    const struct ff_run *runs = list->runs.items + first;
+    spots[0].end = spots[0].start + runs[0].length;
+    for (size_t i = 1; i < count; i++) {
+        size_t parent = runs[i].parent - first;
+        uint32_t start = spots[i - 1].end, above = runs[parent].length;
+        spots[i] = (struct spot){start, start + runs[i].length, spots[parent].start + above - 1,
+                                 spots[parent].depth + above};
     }
-    return true;
+    for (size_t i = count; i-- > 1;) {
+        struct spot *parent = &spots[runs[i].parent - first];
+        parent->end = FF_MAX(parent->end, spots[i].end);
+    }
 }
 
-/* The frame of the group's largest member, `ahead` nodes further along their stems. */
-static ff_frame_id largest_frame(const struct builder *b, ff_node_id ahead)
+/* The frame of the largest member, `ahead` nodes further along their stems. */
+static ff_frame_id largest_frame(const struct builder *b, const struct ff_member *members,
+                                 size_t count, ff_node_id ahead)
 {
     const struct ff_node *nodes = b->profile->nodes.items + ahead;
-    const struct candidate *best = b->group.items;
-    for (const struct candidate *other = best + 1; other < b->group.items + b->group.count; other++)
-        if (size_of(b, other) > size_of(b, best) ||
-            (size_of(b, other) == size_of(b, best) &&
-             ff_frame_compare(b->profile, nodes[other->node].frame, nodes[best->node].frame) < 0))
+    const struct ff_member *best = members;
+    for (const struct ff_member *other = best + 1; other < members + count; other++) {
+        int order = FF_ORDER(b->stems->items[other->stem].size, b->stems->items[best->stem].size);
+        if (order > 0 || (!order && ff_frame_compare(b->profile, nodes[other->node].frame,
+                                                     nodes[best->node].frame) < 0))
             best = other;
+    }
     return nodes[best->node].frame;
 }
 
-/* For how many nodes the members of the group go on along their stems with the same names. */
-static ff_node_id common_length(const struct builder *b)
-{
-    const struct candidate *first = b->group.items;
-    ff_node_id length = ff_stem_last(b->stems, first->stem) - first->node + 1;
-    for (const struct candidate *other = first + 1; other < first + b->group.count; other++) {
-        ff_node_id same = 1;
-        length = FF_MIN(length, ff_stem_last(b->stems, other->stem) - other->node + 1);
-        while (same < length && name_of(b, other->node + same) == name_of(b, first->node + same))
-            same++;
-        length = same;
-    }
-    return length;
-}
-
-/* Places the group, and what follows it without branching. Its members move to the last of that. */
-static bool place_group(struct builder *b, uint32_t parent)
+/* Returns the depth of the run's last node. */
+static uint32_t fill_run(struct builder *b, const struct ff_run_list *list, size_t index,
+                         struct spot spot)
 {
     struct ff_view *view = b->view;
-    uint32_t start = (uint32_t)view->nodes.count, length = common_length(b);
-    uint32_t depth = start ? view->nodes.items[parent].depth + 1 : 0;
-    if (!FF_RESERVE(view->nodes, (size_t)start + length))
-        return false;
-    for (uint32_t i = 0; i < length; parent = start + i++)
-        view->nodes.items[start + i] =
-            (struct ff_view_node){parent, start + length, depth + i, largest_frame(b, i)};
-    view->nodes.count += length;
-    view->depth = FF_MAX(view->depth, depth + length - 1);
-    for (struct candidate *member = b->group.items; member < b->group.items + b->group.count;
-         member++) {
-        for (uint32_t i = 0; view->index && i < length; i++)
-            view->index[member->node + i] = start + i;
-        member->node += length - 1;
-        b->reached[member->stem] = (struct ff_place){
-            start + length - 1, member->node == ff_stem_last(b->stems, member->stem)};
+    struct ff_run run = list->runs.items[index];
+    const struct ff_member *members = list->members.items + run.first_member;
+    for (uint32_t i = 0, parent = spot.parent; i < run.length; parent = spot.start + i++)
+        view->nodes.items[spot.start + i] = (struct ff_view_node){
+            parent, spot.end, spot.depth + i, largest_frame(b, members, run.member_count, i)};
+    for (const struct ff_member *each = members; each < members + run.member_count; each++) {
+        for (uint32_t i = 0; view->index && i < run.length; i++)
+            view->index[each->node + i] = spot.start + i;
+        b->reached[each->stem] =
+            (struct ff_place){spot.start + run.length - 1,
+                              each->node + run.length > ff_stem_last(b->stems, each->stem)};
     }
-    return true;
+    return spot.depth + run.length - 1;
 }
 
-/* Drops the candidates from `start` on whose name is too small in all. */
-static void drop_small_names(struct builder *b, size_t start)
+static void fill_subtrees(void *context, unsigned thread)
 {
-    struct candidate *first = b->pending.items + start, *end = b->pending.items + b->pending.count;
-    for (const struct candidate *each = first; each < end; each++)
-        b->name_sizes[each->name] += size_of(b, each);
-    struct candidate *kept = first;
-    for (const struct candidate *each = first; each < end; each++) {
-        if (b->name_sizes[each->name] >= b->min_size)
-            *kept++ = *each;
-        else
-            b->name_sizes[each->name] = 0;
-    }
-    for (const struct candidate *each = first; each < kept; each++)
-        b->name_sizes[each->name] = 0;
-    b->pending.count = (size_t)(kept - b->pending.items);
-}
-
-/* The name is filled in later, so that the cache misses of siblings overlap. */
-static bool offer(struct builder *b, ff_node_id node, uint32_t stem)
-{
-    uint32_t parent = (uint32_t)b->view->nodes.count - 1;
-    ff_prefetch(&b->profile->nodes.items[node]);
-    return FF_PUSH(b->pending, (struct candidate){node, stem, 0, parent});
-}
-
-static bool offer_callees(struct builder *b)
-{
-    const struct ff_stem *items = b->stems->items;
-    size_t start = b->pending.count;
-    for (const struct candidate *member = b->group.items; member < b->group.items + b->group.count;
-         member++) {
-        if (member->node < ff_stem_last(b->stems, member->stem)) {
-            if (!offer(b, member->node + 1, member->stem))
-                return false;
-            continue;
+    enum { AHEAD = 4 }; /* a run's first node is fetched this many runs before it is needed */
+    struct builder *b = context;
+    FF_ARRAY(struct spot) spots = {0};
+    uint32_t depth = 0;
+    for (size_t next; (next = b->next_subtree++) < b->plan.subtrees.count;) {
+        struct ff_subtree subtree = b->plan.subtrees.items[next];
+        const struct ff_run_list *list = &b->plan.lists[subtree.list];
+        if (!FF_RESERVE(spots, subtree.run_count) || !spots.items) {
+            b->failed = true;
+            break;
         }
-        for (uint32_t id = items[member->stem].first_child; id; id = items[id].next_sibling)
-            if (!offer(b, items[id].first, id))
-                return false;
+        spots.items[0] = b->trunk[subtree.in_trunk];
+        find_spots(spots.items, list, subtree.first_run, subtree.run_count);
+        for (size_t i = 0; i < subtree.run_count; i++) {
+            size_t soon = FF_MIN(subtree.first_run + i + AHEAD, list->runs.count - 1);
+            ff_prefetch(b->profile->nodes.items +
+                        list->members.items[list->runs.items[soon].first_member].node);
+            uint32_t reached = fill_run(b, list, subtree.first_run + i, spots.items[i]);
+            depth = FF_MAX(depth, reached);
+        }
     }
-    for (size_t i = start; i < b->pending.count; i++)
-        b->pending.items[i].name = name_of(b, b->pending.items[i].node);
-    if (b->name_sizes && b->pending.count - start >= MANY_SIBLINGS)
-        drop_small_names(b, start);
-    if (b->pending.count > start + 1)
-        ff_sort(b->pending.items + start, b->pending.count - start, sizeof *b->pending.items,
-                compare_backwards, b->profile);
-    return true;
+    b->depths[thread] = depth;
+    free(spots.items);
 }
 
-static bool place_all(struct builder *b)
+/* The trunk comes first, since a stem may go on from there into a subtree. */
+static bool fill(struct builder *b)
 {
-    bool ok = FF_PUSH(b->group, (struct candidate){0}) && place_group(b, 0) && offer_callees(b);
-    while (ok && b->pending.count) {
-        uint32_t parent = b->pending.items[b->pending.count - 1].parent;
-        double size;
-        ok = take_group(b, &size) &&
-             (size < b->min_size || (place_group(b, parent) && offer_callees(b)));
+    const struct ff_view_plan *plan = &b->plan;
+    struct ff_view *view = b->view;
+    if (!(b->trunk = ff_zeroed(plan->trunk.runs.count, sizeof *b->trunk)))
+        return false;
+    find_spots(b->trunk, &plan->trunk, 0, plan->trunk.runs.count);
+    if (!FF_RESERVE(view->nodes, b->trunk[0].end))
+        return false;
+    view->nodes.count = b->trunk[0].end;
+    for (size_t i = 0, subtree = 0; i < plan->trunk.runs.count; i++) {
+        bool is_subtree =
+            subtree < plan->subtrees.count && plan->subtrees.items[subtree].in_trunk == i;
+        uint32_t depth = is_subtree ? 0 : fill_run(b, &plan->trunk, i, b->trunk[i]);
+        view->depth = FF_MAX(view->depth, depth);
+        subtree += is_subtree;
     }
-    struct ff_view_node *nodes = b->view->nodes.items;
-    for (size_t i = b->view->nodes.count; ok && i-- > 1;)
-        nodes[nodes[i].parent].end = FF_MAX(nodes[nodes[i].parent].end, nodes[i].end);
-    return ok;
+    unsigned threads = plan->subtrees.count ? ff_threads_for_nodes(b->profile) : 0;
+    ff_parallel(threads, fill_subtrees, b);
+    for (unsigned i = 0; i < threads; i++)
+        view->depth = FF_MAX(view->depth, b->depths[i]);
+    return !b->failed;
 }
 
 static void place_rows(struct builder *b)
@@ -185,37 +136,36 @@ static void place_rows(struct builder *b)
         b->view->rows[i] = b->reached[ff_stem_of(b->stems, b->profile->rows.items[i].node)];
 }
 
-/* Keeps what `view` has already: room for its nodes, and an index to fill. */
+/* Fills the view's index too, if it has one. */
 static bool build(struct ff_view *view, const struct ff_profile *profile,
-                  const struct ff_stems *stems, double min_size, struct ff_error *err)
+                  const struct ff_stems *stems, double min_size)
 {
-    struct builder b = {
-        .view = view,
-        .profile = profile,
-        .stems = stems,
-        .min_size = min_size,
-        .reached = ff_zeroed(stems->count, sizeof *b.reached),
-        .name_sizes =
-            min_size > 0 ? ff_zeroed(profile->strings.texts.count, sizeof *b.name_sizes) : NULL,
-    };
+    struct builder b = {.view = view,
+                        .profile = profile,
+                        .stems = stems,
+                        .reached = ff_zeroed(stems->count, sizeof *b.reached)};
     view->rows = ff_zeroed(profile->rows.count, sizeof *view->rows);
-    bool ok = view->rows && b.reached && place_all(&b);
+    bool ok =
+        ff_view_plan_make(&b.plan, profile, stems, min_size) && view->rows && b.reached && fill(&b);
     if (ok)
         place_rows(&b);
-    else
-        ff_view_free(view);
+    ff_view_plan_free(&b.plan);
+    free(b.trunk);
     free(b.reached);
-    free(b.name_sizes);
-    free(b.pending.items);
-    free(b.group.items);
-    return ok || ff_fail_memory(err);
+    return ok;
+}
+
+static bool give_up(struct ff_view *view, struct ff_error *err)
+{
+    ff_view_free(view);
+    return ff_fail_memory(err);
 }
 
 bool ff_view_build(struct ff_view *view, const struct ff_profile *profile,
                    const struct ff_stems *stems, double min_size, struct ff_error *err)
 {
     *view = (struct ff_view){0};
-    return build(view, profile, stems, min_size, err);
+    return build(view, profile, stems, min_size) || give_up(view, err);
 }
 
 bool ff_view_build_all(struct ff_view *view, const struct ff_profile *profile, struct ff_error *err)
@@ -223,13 +173,9 @@ bool ff_view_build_all(struct ff_view *view, const struct ff_profile *profile, s
     struct ff_stems stems;
     *view = (struct ff_view){.index = ff_unset_ids(profile->nodes.count)};
     bool ok = ff_stems_of(&stems, profile, FF_ALL_COLUMNS) && view->index &&
-                      FF_RESERVE(view->nodes, profile->nodes.count)
-                  ? build(view, profile, &stems, 0, err)
-                  : ff_fail_memory(err);
-    if (!ok)
-        ff_view_free(view);
+              build(view, profile, &stems, 0);
     ff_stems_free(&stems);
-    return ok;
+    return ok || give_up(view, err);
 }
 
 void ff_view_free(struct ff_view *view)
