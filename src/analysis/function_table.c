@@ -16,22 +16,17 @@ struct builder {
     struct ff_strtab rows;
     FF_ARRAY(struct tally) tallies; /* by row */
     uint32_t *credited;             /* by node: a row, or FF_NONE */
-    ff_value *total;                /* by node */
-    uint32_t *first, *next;         /* the children that have weight */
+    struct ff_stems stems;
+    ff_value *total; /* by stem; exact, as its size is not */
     bool failed;
 };
 
 static bool start(struct builder *b, const struct ff_profile *profile)
 {
-    size_t nodes = profile->nodes.count;
-    *b = (struct builder){
-        .profile = profile,
-        .credited = ff_unset_ids(nodes),
-        .total = ff_zeroed(nodes, sizeof *b->total),
-        .first = ff_zeroed(nodes, sizeof *b->first),
-        .next = ff_zeroed(nodes, sizeof *b->next),
-    };
-    b->failed = !b->credited || !b->total || !b->first || !b->next || !FF_RESERVE(b->tallies, 1);
+    *b = (struct builder){.profile = profile, .credited = ff_unset_ids(profile->nodes.count)};
+    if (ff_stems_of(&b->stems, profile, profile->primary))
+        b->total = ff_zeroed(b->stems.count, sizeof *b->total);
+    b->failed = !b->credited || !b->total || !FF_RESERVE(b->tallies, 1);
     return !b->failed;
 }
 
@@ -57,41 +52,47 @@ static uint32_t *rows_of_frames(struct builder *b,
     return rows;
 }
 
-static void weigh_nodes(struct builder *b)
+static void weigh_stems(struct builder *b)
 {
     const struct ff_profile *profile = b->profile;
     for (size_t i = 0; i < profile->rows.count; i++) {
         const struct ff_row *row = &profile->rows.items[i];
         if (row->column != profile->primary)
             continue;
-        b->total[row->node] += row->weight;
+        b->total[ff_stem_of(&b->stems, row->node)] += row->weight;
         if (b->credited[row->node] != FF_NONE)
             b->tallies.items[b->credited[row->node]].self += row->weight;
     }
-    for (ff_node_id node = (ff_node_id)profile->nodes.count - 1; node > 0; node--) {
-        ff_node_id parent = profile->nodes.items[node].parent;
-        if (b->total[node]) {
-            b->total[parent] += b->total[node];
-            b->next[node] = b->first[parent];
-            b->first[parent] = node;
-        }
-    }
+    for (size_t stem = b->stems.count; stem-- > 1;)
+        b->total[b->stems.items[stem].parent] += b->total[stem];
+}
+
+static void enter(struct builder *b, uint32_t stem)
+{
+    const uint32_t *row = b->credited + b->stems.items[stem].first;
+    for (const uint32_t *last = b->credited + ff_stem_last(&b->stems, stem); row <= last; row++)
+        if (*row != FF_NONE && b->tallies.items[*row].active++ == 0)
+            b->tallies.items[*row].total += b->total[stem];
+}
+
+static void leave(struct builder *b, uint32_t stem)
+{
+    const uint32_t *row = b->credited + b->stems.items[stem].first;
+    for (const uint32_t *last = b->credited + ff_stem_last(&b->stems, stem); row <= last; row++)
+        if (*row != FF_NONE)
+            b->tallies.items[*row].active--;
 }
 
 /* Depth first, so that only a row's outermost frame on each stack adds to its total. */
 static void add_totals(struct builder *b)
 {
-    for (ff_node_id node = b->first[FF_ROOT]; node;) {
-        uint32_t row = b->credited[node];
-        if (row != FF_NONE && b->tallies.items[row].active++ == 0)
-            b->tallies.items[row].total += b->total[node];
-        ff_node_id next = b->first[node];
-        for (; node && !next; node = b->profile->nodes.items[node].parent) {
-            if (b->credited[node] != FF_NONE)
-                b->tallies.items[b->credited[node]].active--;
-            next = b->next[node];
+    const struct ff_stem *stems = b->stems.items;
+    for (uint32_t stem = stems[0].first_child, next; stem; stem = next) {
+        enter(b, stem);
+        for (next = stems[stem].first_child; stem && !next; stem = stems[stem].parent) {
+            leave(b, stem);
+            next = stems[stem].next_sibling;
         }
-        node = next;
     }
 }
 
@@ -123,7 +124,7 @@ static int compare_costs(const void *a, const void *b, void *by_total)
 static bool finish(struct builder *b, ff_function_table *table, bool by_total, struct ff_error *err)
 {
     if (!b->failed) {
-        weigh_nodes(b);
+        weigh_stems(b);
         add_totals(b);
     }
     for (size_t i = 0; !b->failed && i < b->tallies.count; i++) {
@@ -136,8 +137,7 @@ static bool finish(struct builder *b, ff_function_table *table, bool by_total, s
     free(b->tallies.items);
     free(b->credited);
     free(b->total);
-    free(b->first);
-    free(b->next);
+    ff_stems_free(&b->stems);
     return !b->failed || ff_fail_memory(err);
 }
 
