@@ -55,6 +55,19 @@ summed() {
     flamefold merge -j 4 a.folded b.folded a.folded | cmp - expected
 }
 
+@test "a tree that is large enough to be viewed on several threads gives the same pictures" {
+    # 450,000 nodes. Views join the two tiers of a function, and with them their callees.
+    awk 'BEGIN { srand(3); for (line = 0; line < 15000; line++) {
+        stack = "node"
+        for (depth = 0; depth < 36; depth++)
+            stack = stack ";JS:" (rand() < 0.5 ? "*" : "~") "f" int(rand() ^ 4 * 6) " a.js:1"
+        print stack, 1 + int(rand() ^ 8 * 500) } }' >tiers.folded
+    alike fold tiers.folded
+    alike render tiers.folded
+    alike render --to html tiers.folded
+    alike top tiers.folded
+}
+
 @test "large output reaches a pipe whole, and ends quietly when the pipe is closed" {
     awk 'BEGIN { for (i = 0; i < 500; i++) callers = callers "a_function_with_a_long_name;"
         for (i = 1000; i < 2500; i++) print callers i, i }' >deep.folded
