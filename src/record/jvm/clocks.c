@@ -21,7 +21,7 @@ static void identify(struct ff_jvm_thread *thread, pid_t pid)
 
 static bool look_at(struct ff_jvm_clocks *clocks, pid_t pid, pid_t tid, int64_t now)
 {
-    struct ff_task task = {.pid = pid, .tid = tid, .clocks_fd = -1, .where_fd = -1};
+    struct ff_task task = ff_task_of(pid, tid);
     struct ff_thread_clocks read;
     bool readable = ff_task_read_clocks(&task, &read);
     ff_task_mark_gone(&task);

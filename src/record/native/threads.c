@@ -24,12 +24,8 @@ struct ff_task *ff_task_add(struct ff_tasks *tasks, pid_t pid, pid_t tid)
         task = &tasks->all.items[tasks->all.count++];
     else
         return NULL;
-    *task = (struct ff_task){.pid = pid,
-                             .tid = tid,
-                             .seen = tasks->scan,
-                             .clocks_fd = -1,
-                             .where_fd = -1,
-                             .apart_fd = -1};
+    *task = ff_task_of(pid, tid);
+    task->seen = tasks->scan;
     return task;
 }
 

@@ -56,6 +56,13 @@ struct ff_task {
     ino_t program;
 };
 
+/* A thread of which nothing is known, with no files open. */
+static inline struct ff_task ff_task_of(pid_t pid, pid_t tid)
+{
+    return (struct ff_task){
+        .pid = pid, .tid = tid, .clocks_fd = -1, .where_fd = -1, .apart_fd = -1};
+}
+
 /* Zeroed, it is empty. Adding or sweeping moves the items. */
 struct ff_tasks {
     FF_ARRAY(struct ff_task) all;
