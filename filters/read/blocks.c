@@ -124,6 +124,7 @@ static bool cut_block(struct lane *lane, struct ff_cutter *cutter, size_t len, s
 {
     lane->worker.offset = cutter->offset;
     lane->worker.block = ff_cut_block(cutter, &lane->buffer, len, seam);
+    lane->worker.added_newline = cutter->added_newline;
     return ff_profile_allocated(lane->worker.profile,
                                 !lane->buffer.failed && !cutter->carry.failed);
 }

@@ -31,7 +31,8 @@ struct ff_block_worker {
     void *state;        /* the parser's own, zeroed at first */
     /* Whole records, ending in a newline, with the padding that cutter.h describes. */
     struct ff_span block;
-    uint64_t offset; /* of the block in the input */
+    uint64_t offset;    /* of the block in the input */
+    bool added_newline; /* it is the last, and the input does not end in one */
 
     struct ff_skips skips;
     FF_ARRAY(struct ff_block_sample) samples; /* of this block */

@@ -45,7 +45,8 @@ struct ff_span ff_cut_block(struct ff_cutter *cutter, struct ff_buf *buffer, siz
     if (!text)
         return FF_SPAN("");
     memset(text - FF_BLOCK_PADDING, '\n', FF_BLOCK_PADDING);
-    if (cutter->ended && *(text + len - 1) != '\n')
+    cutter->added_newline = cutter->ended && *(text + len - 1) != '\n';
+    if (cutter->added_newline)
         text[len++] = '\n';
     memset(text + len, 0, FF_BLOCK_PADDING);
     struct ff_span all = {text, len};

@@ -18,6 +18,7 @@ struct ff_cutter {
     struct ff_buf carry;             /* the start of a record, left by the last block */
     size_t searched;                 /* how much of the carry is known to hold no whole record */
     bool ended, too_long;
+    bool added_newline; /* the input lacked its last one */
 };
 
 /* Where in `buffer` to put the next block; NULL if memory ran out. */

@@ -24,7 +24,7 @@ static void grow(void *context, unsigned index)
     uint64_t seed = index / 2;
     ff_node_id last = FF_ROOT;
     for (int batch = 0; batch < BATCHES; batch++) {
-        ff_ticket callers[CALLS];
+        ff_ticket callers[CALLS] = {0};
         ff_path_queue_clear(&queue);
         ff_ticket ticket = ff_path_queue_known(&queue, last);
         while (++ticket < CALLS) {

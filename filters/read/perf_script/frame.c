@@ -43,6 +43,12 @@ static size_t find_module(struct ff_span text)
     return other != FF_NOT_FOUND ? other : path;
 }
 
+bool ff_perf_has_module(struct ff_span line)
+{
+    size_t at = find_module(line);
+    return at != FF_NOT_FOUND && (line.ptr[at + 1] == '/' || line.ptr[at + 1] == '[');
+}
+
 static struct fields split(struct ff_span line, struct ff_span source)
 {
     struct fields fields = {.address = ff_span_word(&line), .module = FF_SPAN("")};

@@ -21,6 +21,8 @@ struct ff_perf_frames {
 
 /* Whether `line` starts with an address. */
 bool ff_perf_is_frame(struct ff_span line);
+/* Whether a frame's line ends in a module, which it does unless -F left that out. */
+bool ff_perf_has_module(struct ff_span line);
 /* Whether a module is a map of JIT code, or a file that perf inject made of such code. */
 bool ff_perf_is_jit_file(struct ff_span path);
 

@@ -237,6 +237,20 @@ static void on_line(struct parser *parser, struct ff_span whole, struct ff_span 
     }
 }
 
+/* Removes the last line and returns it, if the input stops before that frame's module does. */
+static struct ff_span take_cut_frame(struct ff_span *text)
+{
+    struct ff_span before = ff_span_head(*text, ff_whole_lines(ff_span_head(*text, text->len - 1)));
+    struct ff_span line = ff_span_trim_end(ff_span_from(*text, before.len));
+    struct ff_span callee = ff_span_trim_end(before);
+    callee = ff_span_from(callee, ff_whole_lines(callee));
+    if (!ff_span_starts(line, "\t") || ff_span_ends(line, ")") || !ff_span_starts(callee, "\t") ||
+        !ff_perf_has_module(callee))
+        return FF_SPAN("");
+    *text = before;
+    return line;
+}
+
 static size_t parse_block(struct ff_block_worker *worker)
 {
     struct parser *parser = worker->state;
@@ -249,8 +263,9 @@ static size_t parse_block(struct ff_block_worker *worker)
     parser->line_count = parser->model_count = 0;
     if (parser->layout->fields.anchor == FF_ANCHOR_TIME)
         worker->profile->timeline.clock = FF_CLOCK_RELATIVE;
-    for (struct ff_span rest = worker->block, piece; rest.len;
-         rest = ff_span_from(rest, piece.len)) {
+    struct ff_span rest = worker->block;
+    struct ff_span cut = worker->added_newline ? take_cut_frame(&rest) : FF_SPAN("");
+    for (struct ff_span piece; rest.len; rest = ff_span_from(rest, piece.len)) {
         bool tabbed = rest.ptr[0] == '\t';
         piece =
             ff_span_head(rest, tabbed ? ff_skip_tabbed_lines(rest) : ff_span_index(rest, '\n') + 1);
@@ -264,6 +279,8 @@ static size_t parse_block(struct ff_block_worker *worker)
             parser->line_count += tabbed ? ff_count_lines(piece) : 1;
     }
     finish_sample(parser);
+    if (cut.len)
+        ff_block_skip(worker, cut, "the input ends in the middle of this frame");
     return parser->line_count + parser->walker.line_count;
 }
 

@@ -174,3 +174,14 @@ sample() {
         [[ $(printf '%16s %s: cycles: %16x main (/app)\n' 'pool 7' "$time" 0x401000 | flamefold fold) == 'pool_7;main 1' ]]
     done
 }
+
+@test "text that stops in the middle of a frame says so, and one that only lacks its newline does not" {
+    printf 'app 1 1.000001: 1 cpu-clock:\n\t10 leaf (/app)\n\t20 main (/app)' >whole.txt
+    same "$(flamefold fold --strict whole.txt)" 'app;main;leaf 1'
+    head -c -9 whole.txt >cut.txt
+    same "$(flamefold fold cut.txt 2>warnings)" 'app;leaf 1'
+    grep 'line 3 (the input ends in the middle of this frame)' warnings
+    run -1 flamefold fold --strict cut.txt
+    printf 'app 1 1.000001: 1 cpu-clock:\n\t10 leaf(int)\n\t20 main' >bare.txt
+    same "$(flamefold fold --from perf --strict bare.txt)" 'app;main;leaf 1'
+}
