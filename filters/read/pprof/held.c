@@ -71,13 +71,13 @@ static void survey_block(void *context, unsigned lane)
 /* NULL if memory ran out. */
 static struct ff_buf *slab_with_room(struct ff_pprof_held *held, size_t size)
 {
-    struct ff_buf *last = held->slabs.count ? &held->slabs.items[held->slabs.count - 1] : NULL;
-    if (last && last->capacity - last->len > size)
-        return last;
+    size_t count = held->slabs.count;
+    if (count && held->slabs.items[count - 1].capacity - held->slabs.items[count - 1].len > size)
+        return &held->slabs.items[count - 1];
     struct ff_buf slab = {0};
     if (ff_buf_reserve(&slab, FF_MAX(size, FF_MIN(4 * held->size + MIN_SLAB, MAX_SLAB))) &&
         FF_PUSH(held->slabs, slab))
-        return &held->slabs.items[held->slabs.count - 1];
+        return &held->slabs.items[count];
     ff_buf_free(&slab);
     return NULL;
 }
@@ -144,7 +144,8 @@ void ff_pprof_hold_samples(struct ff_pprof_in *in, struct ff_pb_field first)
     in->negative = ff_zeroed(in->types.count, sizeof *in->negative);
     for (struct surveyor *own = job.surveyors; own < job.surveyors + FF_COUNT(job.surveyors);
          own++) {
-        if (ff_profile_allocated(in->profile, in->negative && !own->failed))
+        ff_profile_allocated(in->profile, in->negative && !own->failed);
+        if (in->negative)
             take_survey(in, own);
         free(own->negative_types.items);
         free(own->label_keys.items);

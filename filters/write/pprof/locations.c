@@ -150,8 +150,8 @@ static bool list_used_runs(struct ff_pprof_locations *self, bool timed, bool thr
 {
     struct survey survey = {.self = self, .timed = timed};
     ff_pprof_do_both(survey_half, &survey, threaded);
-    if (survey.uses && survey.sorted)
-        self->by_address = ff_zeroed(self->runs.count, sizeof *self->by_address);
+    self->by_address =
+        survey.uses && survey.sorted ? ff_zeroed(self->runs.count, sizeof *self->by_address) : NULL;
     for (size_t i = 0; self->by_address && i < self->runs.count; i++) {
         ff_run_id id = survey.sorted[i].run;
         if ((self->runs.items[id].uses = survey.uses[id]))
