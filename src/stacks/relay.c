@@ -1,4 +1,5 @@
 /* Passes batches from the walker to the builder. */
+#include "base/parallel.h"
 #include "stacks/state.h"
 #include "symbols/jitdump/jitdump.h"
 
@@ -7,16 +8,16 @@
 enum { FIRST_BATCH = 8 << 10, MIN_BATCH = 192 << 10, MAX_BATCH = 16 << 20 };
 enum { MAX_HELD_BACK = 64 << 20, ITEMS_BETWEEN_CUTS = 1024 };
 
-static void look_up_sites(const struct ff_stacks *stacks, struct ff_stacks_batch *batch)
+static void look_up_sites(const struct ff_stacks *stacks, struct ff_stacks_batch *batch,
+                          long threads)
 {
     if (stacks->relay.enabled && !batch->lookups.count)
-        ff_stacks_look_up_all(&batch->lookups, batch->sites.items, batch->sites.count,
-                              stacks->options.threads);
+        ff_stacks_look_up_all(&batch->lookups, batch->sites.items, batch->sites.count, threads);
 }
 
 static void build(struct ff_stacks *stacks, struct ff_stacks_batch *batch)
 {
-    look_up_sites(stacks, batch);
+    look_up_sites(stacks, batch, stacks->options.threads);
     if (ff_stacks_builder_begin(&stacks->builder, batch))
         ff_stacks_add_batch(stacks, batch);
     ff_stacks_batch_clear(batch);
@@ -25,6 +26,8 @@ static void build(struct ff_stacks *stacks, struct ff_stacks_batch *batch)
 static void *run_builder(void *context)
 {
     struct ff_stacks *stacks = context;
+    /* The walker's work cannot be shared out later, so it is left a processor to itself. */
+    look_up_sites(stacks, &stacks->relay.batch, ff_thread_count(stacks->options.threads) - 1);
     build(stacks, &stacks->relay.batch);
     atomic_store(&stacks->relay.done, true);
     return NULL;
@@ -88,7 +91,7 @@ static bool is_busy(const struct ff_stacks_relay *relay)
 static void complete_batch(struct ff_stacks *stacks)
 {
     if (is_busy(&stacks->relay) && !stacks->relay.growing)
-        look_up_sites(stacks, &stacks->batch);
+        look_up_sites(stacks, &stacks->batch, stacks->options.threads);
     ff_stacks_relay_wait(stacks);
 }
 
