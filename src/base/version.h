@@ -2,6 +2,6 @@
 #ifndef FF_BASE_VERSION_H
 #define FF_BASE_VERSION_H
 
-#define FF_VERSION "1.1.0"
+#define FF_VERSION "1.1.1"
 
 #endif

@@ -7,6 +7,7 @@
 #include "arch/host.h"
 #include "base/clock.h"
 #include "os/proc.h"
+#include "profile/kind.h"
 #include "profile/labels.h"
 #include "profile/merge.h"
 #include "profile/origin.h"
@@ -127,7 +128,7 @@ static void add_unsampled(struct ff_collector *collector)
     struct ff_thread process = {ff_string(profile, profile->source), getpid(), getpid()};
     ff_node_id root = ff_child(profile, FF_ROOT, ff_thread_frame(profile, process, false, false));
     ff_node_id node =
-        ff_child(profile, root, ff_named_frame(profile, FF_SPAN("[unsampled]"), FF_KIND_SYNTHETIC));
+        ff_child(profile, root, ff_named_frame(profile, FF_SPAN(FF_UNSAMPLED), FF_KIND_SYNTHETIC));
     ff_add_at(profile, ff_row(profile, node, ff_thread_labels(profile, process), collector->column),
               ff_value_of((uint64_t)collector->unexplained), 1, FF_MAX(profile->timeline.end, 0));
     collector->unexplained = 0;

@@ -5,11 +5,11 @@
 
 #include "os/proc.h"
 #include "perf/session.h"
+#include "profile/kind.h"
 #include "record/native/threads.h"
 #include "record/perf_maps/perf_maps.h"
 #include "record/program.h"
 
-#define FF_UNSAMPLED "[unsampled]"
 /* Without --stack-size: the copy that a sample takes, and how far a live stack is read beyond it.
  */
 enum { FF_DEFAULT_STACK_SIZE = 64 << 10, FF_DEEP_STACK_SIZE = 1 << 20 };

@@ -73,6 +73,26 @@ static void load_interpreter(struct ff_native *native, const char *program, cons
     ff_buf_free(&path);
 }
 
+/* Shells and other programs whose job is to run one may be on their way to any runtime. A JDK's
+ * tools are told by the JVM beside them. */
+static bool may_start_runtime(const struct ff_program *program)
+{
+    static const char *const starters[] = {
+        "sh",      "dash",   "bash",  "zsh",    "busybox", "env",  "make",
+        "gmake",   "ninja",  "ctest", "xargs",  "time",    "nice", "timeout",
+        "taskset", "setsid", "nohup", "stdbuf", "sudo",    "uv",   "uvx"};
+    struct ff_span name = ff_program_name(program);
+    for (size_t i = 0; i < FF_COUNT(starters); i++)
+        if (ff_span_is(name, starters[i]))
+            return true;
+    struct ff_buf jvm = {0};
+    ff_buf_span(&jvm, ff_span_head(ff_buf_view(&program->path), program->path.len - name.len));
+    ff_buf_text(&jvm, "../lib/server/libjvm.so");
+    bool found = access(ff_buf_string(&jvm), F_OK) == 0;
+    ff_buf_free(&jvm);
+    return found;
+}
+
 static uint64_t key_of(const struct ff_program *program)
 {
     return ff_hash(program->path.data, program->path.len);
@@ -90,8 +110,8 @@ void ff_native_warm_up(struct ff_native *native, struct ff_program *program)
                           : ff_program_is_python(program) ? "libpython"
                                                           : NULL;
     bool has_time = ff_native_wants_on_cpu(native) || ff_native_wants_off_cpu(native);
-    /* Any command may be on its way to a runtime, and nearly all need these symbols anyway. */
-    if (!library && !(recording->launch && has_time))
+    bool is_watched = !native->tracked || ff_native_wants_off_cpu(native);
+    if (!library && !(recording->launch && has_time && (is_watched || may_start_runtime(program))))
         return;
     if (library)
         ff_map_put(&native->warm, key_of(program), 0, 0);
