@@ -1,6 +1,6 @@
 #include "filters/read/cutter.h"
 
-#include "base/source.h"
+#include "base/io/source.h"
 
 /* A buffer starts with room for the record that the previous block left unfinished, so that the
  * new block need not be moved. */

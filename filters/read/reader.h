@@ -2,7 +2,7 @@
 #ifndef FF_READ_READER_H
 #define FF_READ_READER_H
 
-#include "base/source.h"
+#include "base/io/source.h"
 #include "filters/read/options.h"
 #include "profile/profile.h"
 

@@ -1,6 +1,6 @@
 #include "filters/transform/matcher.h"
 
-#include "filters/transform/function_names.h"
+#include "filters/transform/names/function_names.h"
 #include "profile/kind.h"
 #include "profile/locations.h"
 

@@ -2,8 +2,8 @@
 #include <unistd.h>
 
 #include "base/escape.h"
+#include "base/io/pieces.h"
 #include "base/parallel.h"
-#include "base/pieces.h"
 #include "filters/write/options.h"
 #include "profile/expansion.h"
 #include "profile/locations.h"

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "base/sink.h"
-#include "base/source.h"
+#include "base/io/sink.h"
+#include "base/io/source.h"
 
 #define PATH "palette.map"
 

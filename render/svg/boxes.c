@@ -1,7 +1,7 @@
 #include "render/svg/boxes.h"
 
+#include "base/io/pieces.h"
 #include "base/parallel.h"
-#include "base/pieces.h"
 #include "profile/kind.h"
 #include "render/svg/markup.h"
 

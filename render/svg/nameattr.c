@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
-#include "base/source.h"
+#include "base/io/source.h"
 #include "profile/kind.h"
 
 static bool is_name_byte(char c)

@@ -6,7 +6,7 @@
 
 #include "base/clock.h"
 #include "base/escape.h"
-#include "base/sink.h"
+#include "base/io/sink.h"
 #include "base/value.h"
 #include "cli/command.h"
 

@@ -4,7 +4,7 @@
 #ifndef FF_CODEC_JSON_STREAM_H
 #define FF_CODEC_JSON_STREAM_H
 
-#include "base/source.h"
+#include "base/io/source.h"
 #include "codec/json_reader.h"
 
 struct ff_json_stream {

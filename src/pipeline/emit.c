@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "base/parallel.h"
-#include "filters/transform/function_names.h"
+#include "filters/transform/names/function_names.h"
 #include "filters/transform/transform.h"
 #include "pipeline/events.h"
 #include "profile/canonical.h"

@@ -5,7 +5,7 @@
 #include <strings.h>
 #include <sys/stat.h>
 
-#include "base/source.h"
+#include "base/io/source.h"
 #include "filters/transform/time_range.h"
 #include "profile/chunk_name.h"
 

@@ -2,7 +2,7 @@
 #ifndef FF_PIPELINE_LOAD_H
 #define FF_PIPELINE_LOAD_H
 
-#include "base/source.h"
+#include "base/io/source.h"
 #include "pipeline/inputs.h"
 
 /* Reads files and directories, and those of --files-from, and adds them up; with none, reads

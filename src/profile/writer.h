@@ -2,8 +2,8 @@
 #ifndef FF_PROFILE_WRITER_H
 #define FF_PROFILE_WRITER_H
 
+#include "base/io/sink.h"
 #include "base/option.h"
-#include "base/sink.h"
 #include "profile/stems.h"
 
 /* The options of each family of outputs. The struct is declared by the code that uses it. */

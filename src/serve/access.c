@@ -8,7 +8,7 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "base/source.h"
+#include "base/io/source.h"
 
 #define DEFAULT_PORT "7171"
 enum { SHORTEST_TOKEN = 16, LONGEST_TOKEN = 512, BACKLOG = 64, LOOPBACK_NET = 127 };

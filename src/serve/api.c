@@ -3,7 +3,7 @@
 
 #include "analysis/lines/line_costs.h"
 #include "base/escape.h"
-#include "filters/transform/function_names.h"
+#include "filters/transform/names/function_names.h"
 #include "filters/transform/transform.h"
 #include "pipeline/emit.h"
 #include "pipeline/events.h"

@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/fast_pipe.h"
+#include "base/io/fast_pipe.h"
 
 /* A part fits in the smallest pipe, and no page holds a whole number of them. */
 enum { PART = 3000, PARTS = 6000, KEPT_PART = PARTS / 2 };

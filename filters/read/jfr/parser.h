@@ -10,7 +10,7 @@
 #define FF_READ_JFR_PARSER_H
 
 #include "base/hash.h"
-#include "base/source.h"
+#include "base/io/source.h"
 #include "codec/jfr_wire.h"
 
 enum ff_jfr_encoding {

@@ -3,7 +3,7 @@
 #define FF_READ_PERF_DATA_FILE_H
 
 #include "base/arena.h"
-#include "base/source.h"
+#include "base/io/source.h"
 
 /* Closed when zeroed. */
 struct ff_perf_data_file {

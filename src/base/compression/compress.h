@@ -2,7 +2,7 @@
 #ifndef FF_BASE_COMPRESSION_COMPRESS_H
 #define FF_BASE_COMPRESSION_COMPRESS_H
 
-#include "base/sink.h"
+#include "base/io/sink.h"
 
 /* NULL if memory ran out. */
 struct ff_compressor *ff_compressor_new(enum ff_compression compression);

@@ -2,7 +2,7 @@
 #ifndef FF_BASE_COMPRESSION_DECODE_H
 #define FF_BASE_COMPRESSION_DECODE_H
 
-#include "base/source.h"
+#include "base/io/source.h"
 
 enum ff_encoding {
     FF_ENCODING_PLAIN,

@@ -4,7 +4,7 @@
 #include "base/suggest.h"
 #include "base/terminal.h"
 #include "cli/subject.h"
-#include "filters/transform/function_names.h"
+#include "filters/transform/names/function_names.h"
 #include "filters/write/listing/listing.h"
 #include "pipeline/events.h"
 #include "pipeline/plan.h"

@@ -2,7 +2,7 @@
 #include "analysis/wording.h"
 #include "base/percent.h"
 #include "cli/picture.h"
-#include "filters/transform/function_names.h"
+#include "filters/transform/names/function_names.h"
 #include "pipeline/compare.h"
 
 extern const struct ff_writer ff_diff_report_writer;

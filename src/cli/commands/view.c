@@ -11,7 +11,7 @@
 #include "base/terminal.h"
 #include "cli/alarms.h"
 #include "cli/subject.h"
-#include "filters/transform/function_names.h"
+#include "filters/transform/names/function_names.h"
 #include "render/terminal/viewer.h"
 #include "serve/live.h"
 

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "base/source.h"
+#include "base/io/source.h"
 #include "cli/compat/compat.h"
 #include "symbols/symbols.h"
 #include "symbols/tidy.h"

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/source.h"
+#include "base/io/source.h"
 #include "codec/json_writer.h"
 
 /* From RFC 6455. */

@@ -1,4 +1,4 @@
-#include "base/pieces.h"
+#include "base/io/pieces.h"
 
 #include "base/parallel.h"
 #include "base/stages.h"

@@ -1,4 +1,4 @@
-#include "base/fast_pipe.h"
+#include "base/io/fast_pipe.h"
 
 #include <errno.h>
 #include <fcntl.h>

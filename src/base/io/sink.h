@@ -1,11 +1,11 @@
 /* Output to a file, a pipe or memory, compressed or not. A regular file appears whole or not at
  * all: it is written beside its target, without a name where the file system allows, and renamed.
  * It keeps the owner and mode of the one that it replaces. */
-#ifndef FF_BASE_SINK_H
-#define FF_BASE_SINK_H
+#ifndef FF_BASE_IO_SINK_H
+#define FF_BASE_IO_SINK_H
 
 #include "base/buf.h"
-#include "base/fast_pipe.h"
+#include "base/io/fast_pipe.h"
 
 enum ff_compression { FF_COMPRESS_NONE, FF_COMPRESS_GZIP, FF_COMPRESS_ZSTD };
 

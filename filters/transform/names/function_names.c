@@ -1,8 +1,8 @@
-#include "filters/transform/function_names.h"
+#include "filters/transform/names/function_names.h"
 
-#include "filters/transform/interpreter.h"
-#include "filters/transform/julia.h"
-#include "filters/transform/namesakes.h"
+#include "filters/transform/names/interpreter.h"
+#include "filters/transform/names/julia.h"
+#include "filters/transform/names/namesakes.h"
 #include "filters/transform/step.h"
 #include "profile/kind.h"
 #include "profile/merge.h"

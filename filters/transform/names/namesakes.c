@@ -1,4 +1,4 @@
-#include "filters/transform/namesakes.h"
+#include "filters/transform/names/namesakes.h"
 
 #include "profile/kind.h"
 #include "symbols/signature.h"

@@ -4,8 +4,8 @@
  * pipe's lock. vmsplice() lends it our own pages instead. A reader may pass those on rather than
  * copy them, so they are never written to again: each is dropped, and a fresh one takes its place.
  */
-#ifndef FF_BASE_FAST_PIPE_H
-#define FF_BASE_FAST_PIPE_H
+#ifndef FF_BASE_IO_FAST_PIPE_H
+#define FF_BASE_IO_FAST_PIPE_H
 
 #include <sys/types.h>
 

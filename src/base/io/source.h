@@ -1,7 +1,7 @@
 /* Input from a file, a pipe or memory. gzip and zstd are undone, UTF-16 becomes UTF-8, a byte order
  * mark is dropped, and lines that end in a lone CR end in LF. */
-#ifndef FF_BASE_SOURCE_H
-#define FF_BASE_SOURCE_H
+#ifndef FF_BASE_IO_SOURCE_H
+#define FF_BASE_IO_SOURCE_H
 
 #include <sys/types.h>
 

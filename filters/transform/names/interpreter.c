@@ -1,4 +1,4 @@
-#include "filters/transform/interpreter.h"
+#include "filters/transform/names/interpreter.h"
 
 #include "filters/transform/step.h"
 #include "profile/rekey.h"

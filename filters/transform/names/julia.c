@@ -1,4 +1,4 @@
-#include "filters/transform/julia.h"
+#include "filters/transform/names/julia.h"
 
 #include "filters/transform/step.h"
 #include "profile/kind.h"

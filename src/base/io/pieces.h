@@ -1,8 +1,8 @@
 /* Output that is made piece by piece on several threads, and written in order. */
-#ifndef FF_BASE_PIECES_H
-#define FF_BASE_PIECES_H
+#ifndef FF_BASE_IO_PIECES_H
+#define FF_BASE_IO_PIECES_H
 
-#include "base/sink.h"
+#include "base/io/sink.h"
 
 /* A good size for a piece. A much larger one is written as it is made, while the others wait. */
 enum { FF_PIECE_SIZE = 256 << 10 };

@@ -1,4 +1,4 @@
-#include "base/sink.h"
+#include "base/io/sink.h"
 
 #include <errno.h>
 #include <fcntl.h>
