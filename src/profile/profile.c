@@ -23,8 +23,9 @@ bool ff_profile_ok(const struct ff_profile *profile, struct ff_error *err)
 
 bool ff_profile_init(struct ff_profile *profile, unsigned wants, struct ff_error *err)
 {
-    *profile = (struct ff_profile){.wants = wants,
-                                   .folded_names = {PTHREAD_MUTEX_INITIALIZER, MAX_FRAMES}};
+    *profile = (struct ff_profile){
+        .wants = wants,
+        .folded_names = {.lock = PTHREAD_MUTEX_INITIALIZER, .max_count = MAX_FRAMES}};
     ff_profile_clear_samples(profile);
     ff_intern(profile, FF_SPAN(""));
     ff_intern_frame(profile, (struct ff_frame){0});
