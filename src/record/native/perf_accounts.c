@@ -91,6 +91,7 @@ void ff_account_advise(const struct ff_perf_accounts *accounts)
     if (percent >= WARNING_PERCENT)
         ff_warn(native->recording->diag,
                 "%d%% of the time has no stack and is shown as " FF_UNSAMPLED ", since threads or "
-                "processes ended between samples; raise -F, or record their cgroup with --cgroup",
+                "processes ended between samples or ran in very brief turns; raise -F, or record "
+                "their cgroup with --cgroup",
                 (int)percent);
 }
