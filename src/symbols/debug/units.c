@@ -191,14 +191,16 @@ static char *room_in_slab(struct ff_units *self, size_t size)
     self->kept_size += size;
     if (self->kept_size < FEW_UNITS_SIZE || size > SLAB / 4)
         return NULL;
-    struct ff_buf *slab = self->slabs.count ? &self->slabs.items[self->slabs.count - 1] : NULL;
-    if (!slab || slab->capacity - slab->len < size) {
-        if (!FF_PUSH(self->slabs, (struct ff_buf){0}))
-            return NULL;
-        slab = &self->slabs.items[self->slabs.count - 1];
-        if (!ff_buf_reserve(slab, SLAB))
-            return NULL;
+    bool fits = false;
+    if (self->slabs.count) {
+        const struct ff_buf *last = &self->slabs.items[self->slabs.count - 1];
+        fits = last->capacity - last->len >= size;
     }
+    if (!fits && !FF_PUSH(self->slabs, (struct ff_buf){0}))
+        return NULL;
+    struct ff_buf *slab = &self->slabs.items[self->slabs.count - 1];
+    if (!fits && !ff_buf_reserve(slab, SLAB))
+        return NULL;
     slab->len += size;
     return slab->data + slab->len - size;
 }

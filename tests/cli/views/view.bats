@@ -9,7 +9,16 @@ setup() {
     printf '%s\n' 'main;parse;scan 500' 'main;parse 100' 'main;print;scan 250' 'main;print;flush 149' 'main;rare;tiny 1' >app.folded
 }
 
+# A sanitized viewer that is told to hang up can spin for ever in its check for leaks.
+kill_panes() {
+    local pane
+    for pane in $(terminal list-panes -a -F '#{pane_pid}'); do
+        kill -KILL -- "-$pane" || true
+    done
+}
+
 teardown() {
+    [[ ! -S tmux.socket ]] || kill_panes
     [[ ! -S tmux.socket ]] || terminal kill-server || true
     [[ -z ${target-} ]] || kill "$target" || true
 }
