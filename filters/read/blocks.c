@@ -267,10 +267,7 @@ static void order_columns(struct job *job, unsigned count)
 static void add_lane(void *context, unsigned into, unsigned from)
 {
     struct lane *lanes = context;
-    struct ff_merger merger = {
-        .into = &lanes[into].own, .from = &lanes[from].own, .same_nodes = true};
-    ff_merger_add(&merger, NULL);
-    ff_merger_free(&merger);
+    ff_profile_take_samples(&lanes[into].own, &lanes[from].own);
 }
 
 static bool start_lane(struct job *job, struct lane *lane, const void *shared, unsigned count)

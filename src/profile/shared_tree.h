@@ -53,7 +53,8 @@ struct ff_call {
 };
 
 /* Each of `calls` is made by the one before, and the first by `parent`. Finds or adds the node of
- * the first, and of more if that is quick. Returns how many have their node. */
+ * the first, and of more if that is quick. Returns how many have their node. A failure is noted in
+ * the lane's own profile. */
 size_t ff_tree_lane_extend(struct ff_tree_lane *lane, ff_node_id parent, struct ff_call *calls,
                            size_t count);
 /* Starts to load what is needed next to find a child, in the `round`th try from 0. False if nothing
@@ -67,18 +68,6 @@ static inline bool ff_tree_lane_follows(const struct ff_tree_lane *lane, ff_node
 {
     return __atomic_load_n(&lane->nodes[parent].first_child, __ATOMIC_ACQUIRE) == parent + 1 &&
            lane->nodes[parent + 1].frame == shared;
-}
-
-/* ff_child() in the shared tree. A failure is noted in the lane's own profile. */
-static inline ff_node_id ff_tree_lane_shared_child(struct ff_tree_lane *lane, ff_node_id parent,
-                                                   ff_frame_id shared)
-{
-    ff_node_id first = __atomic_load_n(&lane->nodes[parent].first_child, __ATOMIC_ACQUIRE);
-    if (first && lane->nodes[first].frame == shared)
-        return first;
-    struct ff_call call = {shared, FF_ROOT};
-    ff_tree_lane_extend(lane, parent, &call, 1);
-    return call.node;
 }
 
 /* The shared profile's id for a frame of the lane's own. */

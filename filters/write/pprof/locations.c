@@ -1,5 +1,6 @@
 #include "filters/write/pprof/locations.h"
 
+#include "base/parallel.h"
 #include "profile/locations.h"
 #include "profile/order.h"
 
@@ -137,19 +138,22 @@ struct survey {
     struct candidate *sorted;
 };
 
-static void survey_half(void *context, unsigned half)
+static void survey_uses(void *context)
 {
     struct survey *survey = context;
-    if (half)
-        survey->sorted = sort_by_address(survey->self);
-    else
-        survey->uses = count_uses(survey->self, survey->timed);
+    survey->uses = count_uses(survey->self, survey->timed);
+}
+
+static void survey_addresses(void *context)
+{
+    struct survey *survey = context;
+    survey->sorted = sort_by_address(survey->self);
 }
 
 static bool list_used_runs(struct ff_pprof_locations *self, bool timed, bool threaded)
 {
     struct survey survey = {.self = self, .timed = timed};
-    ff_pprof_do_both(survey_half, &survey, threaded);
+    ff_do_both(survey_uses, survey_addresses, &survey, threaded);
     self->by_address =
         survey.uses && survey.sorted ? ff_zeroed(self->runs.count, sizeof *self->by_address) : NULL;
     for (size_t i = 0; self->by_address && i < self->runs.count; i++) {

@@ -3,7 +3,6 @@
 #ifndef FF_WRITE_PPROF_LOCATIONS_H
 #define FF_WRITE_PPROF_LOCATIONS_H
 
-#include "base/parallel.h"
 #include "profile/profile.h"
 
 /* A run of one frame has that frame's id. Longer ones follow. */
@@ -28,18 +27,6 @@ struct ff_pprof_locations {
     size_t count;
     ff_run_id *by_address, *by_id; /* the runs that are locations */
 };
-
-/* Calls work() for the halves 0 and 1. */
-static inline void ff_pprof_do_both(void (*work)(void *context, unsigned half), void *context,
-                                    bool threaded)
-{
-    if (threaded) {
-        ff_parallel(2, work, context);
-    } else {
-        work(context, 0);
-        work(context, 1);
-    }
-}
 
 /* With `timed` a sample is an entry of the log, and otherwise a row. False if memory ran out; the
  * caller frees `locations` either way. */

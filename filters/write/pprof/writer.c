@@ -37,16 +37,18 @@ uint32_t ff_pprof_put_string(struct ff_pprof_out *w, struct ff_span text)
     return id;
 }
 
-static void survey(void *context, unsigned half)
+static void find_locations(void *context)
 {
     struct job *job = context;
-    const struct ff_write *write = job->write;
+    job->has_locations = ff_pprof_find_locations(&job->locations, job->write->profile,
+                                                 ff_writes_time(job->write), job->threaded);
+}
+
+static void sort_entries(void *context)
+{
+    struct job *job = context;
     struct ff_entries *entries = &job->samples.entries;
-    if (half)
-        job->has_entries = ff_entries_open(entries, write) && ff_entries_sort(entries);
-    else
-        job->has_locations = ff_pprof_find_locations(&job->locations, write->profile,
-                                                     ff_writes_time(write), job->threaded);
+    job->has_entries = ff_entries_open(entries, job->write) && ff_entries_sort(entries);
 }
 
 static void put_tables(struct job *job)
@@ -59,20 +61,24 @@ static void put_tables(struct job *job)
     ff_sink_break(w->sink);
 }
 
-/* One half writes the tables and then the batches, and the other stays a batch ahead of it. */
-static void do_round(void *context, unsigned half)
+/* One thread writes the tables and then the batches, and another stays a batch ahead of it. */
+static void write_this_round(void *context)
+{
+    struct job *job = context;
+    if (job->round)
+        ff_pprof_write_batch(job->w.sink, &job->samples.stacks, &job->batches[job->round % 2]);
+    else
+        put_tables(job);
+}
+
+static void prepare_next_round(void *context)
 {
     struct job *job = context;
     struct ff_pprof_samples *samples = &job->samples;
-    struct ff_pprof_batch *batch = &job->batches[(job->round + half) % 2];
-    if (half && !job->round)
+    if (!job->round)
         samples->scratch.failed |= !ff_pprof_encode_stacks(&samples->stacks, &job->locations);
-    if (half)
-        ff_pprof_prepare_batch(samples, batch, ff_deflate_batch_size(job->write->sink->threads));
-    else if (job->round)
-        ff_pprof_write_batch(job->w.sink, &samples->stacks, batch);
-    else
-        put_tables(job);
+    ff_pprof_prepare_batch(samples, &job->batches[(job->round + 1) % 2],
+                           ff_deflate_batch_size(job->write->sink->threads));
 }
 
 struct size {
@@ -123,7 +129,7 @@ static bool put_header_and_labels(struct job *job)
 static bool write_job(struct job *job)
 {
     struct ff_pprof_out *w = &job->w;
-    ff_pprof_do_both(survey, job, job->threaded);
+    ff_do_both(find_locations, sort_entries, job, job->threaded);
     if (!w->slots || !job->has_entries || !job->has_locations)
         return false;
     struct size size = measure(job);
@@ -133,7 +139,7 @@ static bool write_job(struct job *job)
     if (job->too_large || !put_header_and_labels(job))
         return false;
     do {
-        ff_pprof_do_both(do_round, job, job->threaded);
+        ff_do_both(write_this_round, prepare_next_round, job, job->threaded);
         w->failed |= job->samples.scratch.failed;
     } while (job->batches[++job->round % 2].bytes.len && !w->failed && !w->out->failed);
     ff_pb_put_number(w->out, FF_PPROF_DEFAULT_TYPE, w->default_type);
