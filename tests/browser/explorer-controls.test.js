@@ -44,6 +44,10 @@ describe("the table and the search", { skip }, () => {
   test("a table that was scrolled down shows what a search or a filter leaves", async (t) => {
     const many = Array.from({ length: 500 }, (_, i) => `f${i} ${i + 1}\n`).join("");
     const page = await open(t, pageOf("render", save("many.folded", many)));
+    // The next frame would mend an empty table, so every state of it is looked at.
+    await page.page.$eval("#lines", (lines) => {
+      new MutationObserver(() => (window.wasEmpty ||= !lines.children.length)).observe(lines, { childList: true });
+    });
     for (const narrow of [() => page.search("^f7$"), () => page.filter("include", "^f7$")]) {
       await page.search("");
       await page.page.$eval("#functions", (list) => (list.scrollTop = 9000));
@@ -52,6 +56,7 @@ describe("the table and the search", { skip }, () => {
       assert.deepEqual((await page.table("#lines")).map(([name]) => name), ["f7"]);
       assert.equal((await page.bounds("#lines .line")).y, (await page.bounds("#functions")).y);
     }
+    assert.equal(await page.page.evaluate(() => window.wasEmpty), false);
   });
 
   test("a search in a diff reaches a removed function", async (t) => {

@@ -162,7 +162,8 @@ export class FunctionTable {
     this.nameWidth = byId("by-name").offsetWidth - SWATCH_WIDTH;
     this.costWidth = byId("by-self").offsetWidth;
     this.labeller.setFont(`12px ${getComputedStyle(this.list).fontFamily}`);
-    // The padding above the rows in sight would keep a shorter list at its old height.
+    // The rows in sight, and the padding above them, would keep a shorter list scrolled past its end.
+    byId("lines").replaceChildren();
     byId("lines").style.paddingTop = "0";
     byId("lines").style.height = `${names.length * LINE_HEIGHT}px`;
     this.memo.get("neighbours", [costs, view.chosen, theme, this.nameWidth], () =>
