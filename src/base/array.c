@@ -2,19 +2,8 @@
 
 #include <stddef.h>
 #include <string.h>
-#include <sys/mman.h>
 
-enum { PAGE = 4096, HUGE_PAGE = 2 << 20 };
-
-/* Page faults dominate the filling of a large table. The advice covers whole pages around the
- * block, since advising a part would split the mapping and make realloc() copy it. */
-static void prefer_huge_pages(char *memory, size_t size)
-{
-    if (size < HUGE_PAGE)
-        return;
-    size_t lead = (uintptr_t)memory % PAGE;
-    (void)madvise(memory - lead, size + lead, MADV_HUGEPAGE);
-}
+#include "base/pages.h"
 
 bool ff_array_grow(void *items, size_t *capacity, size_t need, size_t item_size)
 {
@@ -28,7 +17,7 @@ bool ff_array_grow(void *items, size_t *capacity, size_t need, size_t item_size)
     memory = realloc(memory, size);
     if (!memory)
         return false;
-    prefer_huge_pages(memory, size);
+    ff_prefer_huge_pages(memory, size);
     memcpy(items, &memory, sizeof memory);
     *capacity = count;
     return true;
@@ -38,8 +27,12 @@ bool ff_array_grow(void *items, size_t *capacity, size_t need, size_t item_size)
  * every core that runs one of our threads. Larger tables may be sparse, and are left alone. */
 static void make_writable(char *memory, size_t size)
 {
-    enum { MIN_SIZE = 16 * PAGE, MAX_SIZE = 64 << 20, POPULATE_WRITE = 23 /* since Linux 5.14 */ };
-    size_t lead = (uintptr_t)memory % PAGE;
+    enum {
+        MIN_SIZE = 16 * FF_PAGE,
+        MAX_SIZE = 64 << 20,
+        POPULATE_WRITE = 23 /* since Linux 5.14 */
+    };
+    size_t lead = (uintptr_t)memory % FF_PAGE;
     if (size >= MIN_SIZE && size <= MAX_SIZE)
         (void)madvise(memory - lead, size + lead, POPULATE_WRITE);
 }
@@ -48,7 +41,7 @@ void *ff_zeroed(size_t count, size_t item_size)
 {
     void *memory = calloc(count ? count : 1, item_size);
     if (memory) {
-        prefer_huge_pages(memory, count * item_size);
+        ff_prefer_huge_pages(memory, count * item_size);
         make_writable(memory, count * item_size);
     }
     return memory;

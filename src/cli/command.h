@@ -28,6 +28,7 @@ struct ff_command {
     /* The shared groups that its help shows, as FF_SHOW_GROUP() bits. Unless this is 0, it accepts
      * all groups. */
     unsigned groups;
+    bool runs_long; /* it may run for days, so it gives memory back rather than keep it ready */
     /* Returns the exit status. If it fills in `err` and returns FF_EXIT_FAILED, the error is
      * printed and decides the status. */
     int (*run)(struct ff_invocation *invocation);

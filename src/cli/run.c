@@ -5,6 +5,7 @@
 #include "base/parallel.h"
 #include "cli/console.h"
 #include "cli/groups.h"
+#include "cli/heap.h"
 #include "cli/help/help.h"
 #include "filters/transform/transform.h"
 #include "pipeline/emit.h"
@@ -49,6 +50,8 @@ static int parse_and_run(const struct ff_command *command, const char *const *wo
 
 int ff_run_command(const struct ff_command *command, const char *const *arguments, size_t count)
 {
+    if (!command->runs_long)
+        ff_use_huge_heap();
     struct ff_console console;
     ff_console_open(&console);
     struct ff_error err = {0};

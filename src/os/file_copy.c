@@ -10,10 +10,11 @@
 #include <unistd.h>
 
 #include "base/array.h"
+#include "base/pages.h"
 #include "os/files.h"
 
-/* A file up to SMALL_FILE is read at once. Filling huge pages is about twice as fast. */
-enum { PAGE = 4096, SMALL_FILE = 128 << 10, HUGE_PAGE = 2 << 20, MAX_WITNESS = 256 };
+/* A file up to SMALL_FILE is read at once. */
+enum { SMALL_FILE = 128 << 10, MAX_WITNESS = 256 };
 
 size_t ff_read_at(int fd, void *into, size_t size, uint64_t offset)
 {
@@ -63,11 +64,10 @@ static bool read_unchanged(struct ff_file_copy *copy, void *into, uint64_t offse
 
 static bool fetch_pages(struct ff_file_copy *copy, size_t first, size_t end)
 {
-    char *into = copy->bytes + first * PAGE;
-    size_t size = FF_MIN(end * PAGE, copy->size) - first * PAGE;
-    if (size >= HUGE_PAGE)
-        (void)madvise(into, size, MADV_HUGEPAGE);
-    bool ok = read_unchanged(copy, into, first * PAGE, size);
+    char *into = copy->bytes + first * FF_PAGE;
+    size_t size = FF_MIN(end * FF_PAGE, copy->size) - first * FF_PAGE;
+    ff_prefer_huge_pages(into, size);
+    bool ok = read_unchanged(copy, into, first * FF_PAGE, size);
     memset(copy->fetched + first, ok, end - first);
     return ok;
 }
@@ -76,7 +76,7 @@ bool ff_file_copy_read(struct ff_file_copy *copy, void *into, uint64_t offset, s
 {
     if (offset > copy->size || size > copy->size - offset)
         return false;
-    size_t first = offset / PAGE, end = (offset + size + PAGE - 1) / PAGE;
+    size_t first = offset / FF_PAGE, end = (offset + size + FF_PAGE - 1) / FF_PAGE;
     if (memchr(copy->fetched + first, false, end - first))
         return read_unchanged(copy, into, offset, size);
     memcpy(into, copy->bytes + offset, size);
@@ -87,8 +87,8 @@ bool ff_file_copy_fetch(struct ff_file_copy *copy, uint64_t offset, uint64_t siz
 {
     if (offset > copy->size || size > copy->size - offset)
         return false;
-    const bool *at = copy->fetched + offset / PAGE;
-    const bool *end = copy->fetched + (offset + size + PAGE - 1) / PAGE;
+    const bool *at = copy->fetched + offset / FF_PAGE;
+    const bool *end = copy->fetched + (offset + size + FF_PAGE - 1) / FF_PAGE;
     while ((at = memchr(at, false, (size_t)(end - at)))) {
         const bool *next = memchr(at, true, (size_t)(end - at));
         if (!fetch_pages(copy, (size_t)(at - copy->fetched),
@@ -127,7 +127,7 @@ struct ff_file_copy *ff_file_copy_open(int fd)
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (bytes == MAP_FAILED)
         return NULL;
-    struct ff_file_copy *copy = calloc(1, sizeof *copy + size / PAGE + 1);
+    struct ff_file_copy *copy = calloc(1, sizeof *copy + size / FF_PAGE + 1);
     if (!copy) {
         munmap(bytes, size);
         return NULL;

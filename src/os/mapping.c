@@ -6,7 +6,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { MAX_MAPPINGS = 64, HUGE_PAGE = 2 << 20 };
+#include "base/pages.h"
+
+enum { MAX_MAPPINGS = 64 };
 
 struct ff_file_mapping {
     atomic_bool in_use, lost;
@@ -82,12 +84,12 @@ struct ff_file_mapping *ff_file_mapping_open(int fd, size_t size)
     mapping->lost = false;
     mapping->size = size;
     /* Where the page cache has huge pages, an aligned mapping takes each in one step. */
-    mapping->reserved = map_zeros(NULL, size + HUGE_PAGE);
+    mapping->reserved = map_zeros(NULL, size + FF_HUGE_PAGE);
     if (mapping->reserved == MAP_FAILED) {
         mapping->in_use = false;
         return NULL;
     }
-    mapping->bytes = mapping->reserved + -(uintptr_t)mapping->reserved % HUGE_PAGE;
+    mapping->bytes = mapping->reserved + -(uintptr_t)mapping->reserved % FF_HUGE_PAGE;
     if (mmap(mapping->bytes, size, PROT_READ, MAP_SHARED | MAP_FIXED, fd, 0) != MAP_FAILED)
         return mapping;
     ff_file_mapping_close(mapping);
@@ -115,6 +117,6 @@ void ff_file_mapping_close(struct ff_file_mapping *mapping)
     if (!mapping)
         return;
     mapping->bytes = NULL;
-    munmap(mapping->reserved, mapping->size + HUGE_PAGE);
+    munmap(mapping->reserved, mapping->size + FF_HUGE_PAGE);
     mapping->in_use = false;
 }

@@ -189,5 +189,6 @@ const struct ff_command ff_serve_command = {
     .options = &group,
     .options_size = sizeof(struct serve_options),
     .groups = FF_SHOW_GROUP(READ) | FF_SHOW_GROUP(FILTER),
+    .runs_long = true,
     .run = run_serve,
 };

@@ -167,5 +167,6 @@ const struct ff_command ff_record_command = {
     .options = &group,
     .options_size = sizeof(struct ff_record_settings),
     .groups = FF_SHOW_GROUP(OUTPUT),
+    .runs_long = true,
     .run = run_record,
 };

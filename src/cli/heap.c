@@ -1,0 +1,27 @@
+#include "cli/heap.h"
+
+#include <malloc.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/pages.h"
+
+void ff_use_huge_heap(void)
+{
+#ifdef __GLIBC__
+    /* Only addresses are reserved. Once they are used up, large arrays get mappings of their own
+     * again, in which they grow without being copied. */
+    enum { RESERVED = 64 << 20, LATER_GROWTH = 1 << 20, MORE_THAN_IS_LEFT = 512 << 10 };
+    /* Threads allocate too seldom to wait for each other. */
+    mallopt(M_ARENA_MAX, 1);
+    mallopt(M_MMAP_THRESHOLD, 2 * FF_HUGE_PAGE);
+    mallopt(M_TRIM_THRESHOLD, 2 * RESERVED);
+
+    char *start = sbrk(0);
+    mallopt(M_TOP_PAD, RESERVED);
+    void *volatile grows_heap = malloc(MORE_THAN_IS_LEFT);
+    free(grows_heap);
+    mallopt(M_TOP_PAD, LATER_GROWTH);
+    ff_prefer_huge_pages(start, (size_t)((char *)sbrk(0) - start));
+#endif
+}
