@@ -54,8 +54,12 @@ void ff_fit_text(const struct ff_font *font, struct ff_span text, double room, s
 void ff_add_labelled_boxes(struct ff_neighbours *neighbours, const struct ff_scene *scene)
 {
     for (const struct ff_panel *panel = scene->panels; panel; panel = panel->next) {
+        /* Most boxes are narrower than a pixel, and need not be measured. */
+        ff_value pixel = panel->span / (ff_value)(panel->width + 1);
         for (size_t i = 0; i < panel->boxes.count; i++) {
             const struct ff_box *box = &panel->boxes.items[i];
+            if (box->weight < pixel)
+                continue;
             struct ff_rect rect = ff_box_rect(scene, panel, box, 1);
             if (ff_label_room(rect, scene->font_size) >= MIN_SHORTENED_ROOM)
                 ff_neighbours_add(neighbours, ff_without_suffix(box->name));

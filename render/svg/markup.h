@@ -16,6 +16,11 @@ static inline void open_attribute(struct ff_buf *out, const char *name)
 
 static inline void add_number(struct ff_buf *out, double number)
 {
+    /* Most are small whole numbers, which need no rounding. */
+    if (number >= 0 && number <= UINT32_MAX && number == (uint32_t)number) {
+        ff_buf_u64(out, (uint32_t)number);
+        return;
+    }
     long long hundredths = llround(number * 100);
     ff_buf_fixed(out, number, hundredths % 10 ? 2 : hundredths % 100 ? 1 : 0);
 }

@@ -49,17 +49,24 @@ typedef signed char sixteen_bytes __attribute__((vector_size(16)));
     (((c) < 0x20) | ((c) == 0x7f) | ((c) == '<') | ((c) == '>') | ((c) == '&') | ((c) == '"') |    \
      ((c) == '\'') | ((c) == '\\'))
 
+static bool are_ordinary(const char *bytes)
+{
+    sixteen_bytes some;
+    uint64_t found[2];
+    memcpy(&some, bytes, sizeof some);
+    some = NEEDS_CARE(some);
+    memcpy(found, &some, sizeof found);
+    return !(found[0] | found[1]);
+}
+
 size_t ff_ordinary_length(struct ff_span text)
 {
-    size_t len = 0;
-    for (sixteen_bytes some; len + sizeof some <= text.len; len += sizeof some) {
-        uint64_t found[2];
-        memcpy(&some, text.ptr + len, sizeof some);
-        some = NEEDS_CARE(some);
-        memcpy(found, &some, sizeof found);
-        if (found[0] | found[1])
-            break;
-    }
+    size_t len = 0, step = sizeof(sixteen_bytes);
+    while (len + step <= text.len && are_ordinary(text.ptr + len))
+        len += step;
+    /* The last step overlaps the one before. */
+    if (len && len + step > text.len && are_ordinary(text.ptr + text.len - step))
+        return text.len;
     while (len < text.len && !NEEDS_CARE((signed char)text.ptr[len]))
         len++;
     return len;

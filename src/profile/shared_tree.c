@@ -78,6 +78,14 @@ static size_t index_need(struct ff_shared_tree *tree)
     return __atomic_load_n(&tree->indexed, __ATOMIC_RELAXED) + (size_t)tree->lanes * MAX_UNREPORTED;
 }
 
+/* All lanes wait while the nodes move, so a small array grows in few, large steps. */
+static bool reserve_nodes(struct ff_profile *profile, size_t need)
+{
+    enum { SMALL = 1 << 20, STEP = 4 };
+    return need <= profile->nodes.capacity ||
+           FF_RESERVE(profile->nodes, need < SMALL ? STEP * need : need);
+}
+
 static bool grow(struct ff_tree_lane *lane)
 {
     struct ff_shared_tree *tree = lane->tree;
@@ -89,7 +97,7 @@ static bool grow(struct ff_tree_lane *lane)
         tree->growing = true;
         for (unsigned round = 0; tree->inside; round++)
             ff_wait_briefly(&tree->changed, &tree->gate, round);
-        ok = FF_RESERVE(profile->nodes, tree->given + MAX_RANGE) &&
+        ok = reserve_nodes(profile, tree->given + MAX_RANGE) &&
              ff_index_reserve(&profile->node_index, index_need(tree));
         tree->growing = false;
         pthread_cond_broadcast(&tree->changed);
