@@ -115,8 +115,13 @@ static enum ff_perf_data_state add_record(const struct ff_perf_data_blocks *self
     rest = look_at(self, window, block->end, header.size);
     if (rest.len < header.size)
         return FF_PERF_DATA_CUT;
-    if (!block->records.len && !window->is_mapping)
+    if (window->is_mapping) {
+        if (!ff_buf_reserve(&block->buffer, block->records.len + header.size))
+            return FF_PERF_DATA_CUT;
+        block->records.ptr = block->buffer.data;
+    } else if (!block->records.len) {
         block->records.ptr = rest.ptr;
+    }
     char *copy = (char *)block->records.ptr + block->records.len;
     if (!window->is_mapping && copy != rest.ptr)
         memmove(copy, rest.ptr, header.size);
@@ -138,15 +143,16 @@ static void fill_from(const struct ff_perf_data_blocks *self, struct ff_perf_dat
         start = guess == FF_NOT_FOUND ? UNKNOWN : first + guess;
     }
     *block = (struct ff_perf_data_block){
-        .records = {block->buffer, 0}, .start = start, .end = start, .buffer = block->buffer};
+        .records = FF_SPAN(""), .start = start, .end = start, .buffer = block->buffer};
     while (block->end < limit && !block->state)
         block->state = add_record(self, block, &window);
     block->shrank = window.shrank;
 }
 
 /* `start` is the offset of the first record, or UNKNOWN, which it stays if there is no good guess.
- * A mapping shows zeros where the file has shrunk, so any trouble is looked into by reading. */
-static void fill(const struct ff_perf_data_blocks *self, struct ff_perf_data_block *block,
+ * A mapping shows zeros where the file has shrunk, so any trouble is looked into by reading. False
+ * if memory ran out. */
+static bool fill(const struct ff_perf_data_blocks *self, struct ff_perf_data_block *block,
                  uint64_t number, uint64_t start)
 {
     uint64_t first = self->start + number * STRETCH;
@@ -154,10 +160,13 @@ static void fill(const struct ff_perf_data_blocks *self, struct ff_perf_data_blo
         fill_from(self, block, first, start,
                   (struct window){.bytes = ff_perf_data_blocks_mapped(self), .is_mapping = true});
         if (!block->state && !ff_perf_data_blocks_lost(self))
-            return;
+            return true;
     }
+    if (!ff_buf_reserve(&block->buffer, STRETCH + MAX_RECORD))
+        return false;
     fill_from(self, block, first, start,
-              (struct window){.offset = first, .bytes = {block->buffer, 0}});
+              (struct window){.offset = first, .bytes = {block->buffer.data, 0}});
+    return true;
 }
 
 static bool may_read_ahead(const struct ff_perf_data_blocks *self)
@@ -165,12 +174,11 @@ static bool may_read_ahead(const struct ff_perf_data_blocks *self)
     return self->claimed < FF_MIN(self->count, self->taken + self->ahead) && !self->failed;
 }
 
-static struct ff_perf_data_block *new_block(void)
+static void free_block(struct ff_perf_data_block *block)
 {
-    struct ff_perf_data_block *block = malloc(sizeof *block + STRETCH + MAX_RECORD);
     if (block)
-        block->buffer = (char *)(block + 1);
-    return block;
+        ff_buf_free(&block->buffer);
+    free(block);
 }
 
 /* Call it with the lock held, which it gives up while it reads. */
@@ -186,8 +194,11 @@ static void read_block(struct ff_perf_data_blocks *self, uint64_t start)
     pthread_mutex_unlock(&self->lock);
     if (unused)
         ff_file_mapping_drop(self->mapping, dropped, unused);
-    if (block || (block = new_block()))
-        fill(self, block, number, start);
+    block = block ? block : calloc(1, sizeof *block);
+    if (block && !fill(self, block, number, start)) {
+        free_block(block);
+        block = NULL;
+    }
     pthread_mutex_lock(&self->lock);
     self->ready[number % MAX_AHEAD] = block;
     self->failed |= !block;
@@ -263,8 +274,10 @@ struct ff_perf_data_block *ff_perf_data_blocks_next(struct ff_perf_data_blocks *
     struct ff_perf_data_block *block = take_ready(self);
     if (!block)
         return NULL;
-    if (block->start != self->expected)
-        fill(self, block, number, self->expected);
+    if (block->start != self->expected && !fill(self, block, number, self->expected)) {
+        free_block(block);
+        return NULL;
+    }
     self->expected = block->end;
     block->next = self->held;
     self->held = block;
@@ -315,7 +328,7 @@ static void free_list(struct ff_perf_data_block *block)
 {
     for (struct ff_perf_data_block *next; block; block = next) {
         next = block->next;
-        free(block);
+        free_block(block);
     }
 }
 
@@ -330,7 +343,7 @@ void ff_perf_data_blocks_close(struct ff_perf_data_blocks *self)
     for (unsigned i = 0; i < self->helper_count; i++)
         pthread_join(self->helpers[i], NULL);
     for (size_t i = 0; i < MAX_AHEAD; i++)
-        free(self->ready[i]);
+        free_block(self->ready[i]);
     ff_file_mapping_close(self->mapping);
     free_list(self->held);
     free_list(self->spare);

@@ -3,6 +3,7 @@
 #define FF_READ_PERF_DATA_BLOCKS_H
 
 #include "base/array.h"
+#include "base/buf.h"
 #include "filters/read/perf_data/file.h"
 #include "perf/records.h"
 
@@ -40,7 +41,7 @@ struct ff_perf_data_block {
     uint64_t
         newest; /* the caller sets it to the latest time among the records that it holds on to */
 
-    char *buffer;
+    struct ff_buf buffer; /* from a mapped file it takes only the records without their stacks */
     struct ff_perf_data_block *next;
 };
 
