@@ -2,6 +2,7 @@
 
 #include <malloc.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/pages.h"
@@ -12,7 +13,10 @@ void ff_use_huge_heap(void)
     /* Only addresses are reserved. Once they are used up, large arrays get mappings of their own
      * again, in which they grow without being copied. */
     enum { RESERVED = 64 << 20, LATER_GROWTH = 1 << 20, MORE_THAN_IS_LEFT = 512 << 10 };
-    /* Threads allocate too seldom to wait for each other. */
+    /* Under `ulimit -v`, modules and the stacks of threads may need those addresses. */
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY)
+        return;
     mallopt(M_ARENA_MAX, 1);
     mallopt(M_MMAP_THRESHOLD, 2 * FF_HUGE_PAGE);
     mallopt(M_TRIM_THRESHOLD, 2 * RESERVED);

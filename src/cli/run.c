@@ -1,4 +1,5 @@
 /* Running a command: its arguments, its errors, and the pipeline that most commands are. */
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/chore.h"
@@ -22,6 +23,24 @@ static void warn_of_missing_debug_dirs(const struct ff_invocation *invocation)
             ff_warn(invocation->diag, "--debug-dir: cannot find %s", paths->items[i]);
 }
 
+/* Many inputs are read a file to a thread, and those threads allocate all the time. */
+static bool has_few_inputs(const struct ff_invocation *invocation)
+{
+    enum { SIDES_OF_A_DIFF = 2 };
+    const ff_strings *paths = &invocation->arguments;
+    struct stat status;
+    if (invocation->settings.merge.files_from.count || paths->count > SIDES_OF_A_DIFF)
+        return false;
+    /* Unless something is piped in, the command's own options name the inputs. */
+    if (!paths->count)
+        return fstat(STDIN_FILENO, &status) == 0 && !S_ISCHR(status.st_mode);
+    bool few = true;
+    for (size_t i = 0; few && i < paths->count; i++)
+        few = strcmp(paths->items[i], "-") == 0 ||
+              (stat(paths->items[i], &status) == 0 && !S_ISDIR(status.st_mode));
+    return few;
+}
+
 static int parse_and_run(const struct ff_command *command, const char *const *words, size_t count,
                          struct ff_invocation *invocation, struct ff_console *console)
 {
@@ -41,6 +60,8 @@ static int parse_and_run(const struct ff_command *command, const char *const *wo
     ff_settings_settle(&invocation->settings);
     console->quiet = general.quiet;
     warn_of_missing_debug_dirs(invocation);
+    if (!command->runs_long && has_few_inputs(invocation))
+        ff_use_huge_heap();
     if (!general.help)
         return command->run(invocation);
     struct ff_buf help = {0};
@@ -50,8 +71,6 @@ static int parse_and_run(const struct ff_command *command, const char *const *wo
 
 int ff_run_command(const struct ff_command *command, const char *const *arguments, size_t count)
 {
-    if (!command->runs_long)
-        ff_use_huge_heap();
     struct ff_console console;
     ff_console_open(&console);
     struct ff_error err = {0};
