@@ -4,6 +4,7 @@
 
 #include "analysis/waiting.h"
 #include "profile/kind.h"
+#include "profile/used.h"
 
 /* A run of colours between two ends, as lightness, chroma and hue on the light theme. */
 struct family {
@@ -224,26 +225,20 @@ struct frame_use {
     bool present;
 };
 
-/* Filters leave frames behind that no stack uses, and those must not reach the legend. */
+/* Frames that no stack uses must not reach the legend. */
 static struct frame_use *frame_uses(const struct ff_profile *profile)
 {
-    struct frame_use *uses = ff_zeroed(profile->frames.count, sizeof *uses);
-    bool *live = ff_zeroed(profile->nodes.count, sizeof *live);
-    for (size_t i = 0; uses && live && i < profile->rows.count; i++) {
+    bool *used =
+        ff_used_frames(profile, ff_profile_is_diff(profile) ? FF_ALL_COLUMNS : profile->primary);
+    struct frame_use *uses = used ? ff_zeroed(profile->frames.count, sizeof *uses) : NULL;
+    for (size_t id = 0; uses && id < profile->frames.count; id++)
+        uses[id].present = used[id];
+    for (size_t i = 0; uses && i < profile->rows.count; i++) {
         const struct ff_row *row = &profile->rows.items[i];
         if (row->column == profile->primary)
             uses[profile->nodes.items[row->node].frame].self += row->weight;
-        live[row->node] |= row->column == profile->primary || ff_profile_is_diff(profile);
     }
-    for (size_t node = profile->nodes.count; uses && live && node-- > 1;)
-        if (live[node])
-            live[profile->nodes.items[node].parent] =
-                uses[profile->nodes.items[node].frame].present = true;
-    if (!live) {
-        free(uses);
-        return NULL;
-    }
-    free(live);
+    free(used);
     return uses;
 }
 

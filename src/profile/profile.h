@@ -23,6 +23,7 @@ typedef uint32_t ff_column_id;
 typedef uint32_t ff_row_id;
 
 #define FF_ROOT ((ff_node_id)0)
+#define FF_ALL_COLUMNS FF_NONE
 
 enum ff_kind {
     FF_KIND_UNKNOWN,

@@ -8,8 +8,6 @@
 
 #include "profile/profile.h"
 
-#define FF_ALL_COLUMNS FF_NONE
-
 /* In a smaller tree, starting a thread takes longer than going through it. */
 enum { FF_MANY_NODES = 20000 };
 

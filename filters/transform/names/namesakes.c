@@ -1,6 +1,7 @@
 #include "filters/transform/names/namesakes.h"
 
 #include "profile/kind.h"
+#include "profile/used.h"
 #include "symbols/signature.h"
 
 enum evidence { NOTHING, SIGNATURE, START, SCRIPT };
@@ -79,23 +80,15 @@ static void read_signatures(struct ff_namesakes *namesakes, struct ff_namesake *
     ff_sort(group, count, sizeof *group, compare_entries, NULL);
 }
 
-/* Filters and renaming leave frames behind that no sample has any more. */
 static void drop_unused(struct ff_namesakes *namesakes, const struct ff_profile *profile)
 {
-    bool *used = ff_zeroed(profile->nodes.count + profile->frames.count, sizeof *used);
+    bool *used = ff_used_frames(profile, FF_ALL_COLUMNS);
     namesakes->failed |= !used;
     if (!used)
         return;
-    bool *used_frames = used + profile->nodes.count;
-    for (size_t i = 0; i < profile->rows.count; i++)
-        used[profile->rows.items[i].node] = true;
-    for (size_t node = profile->nodes.count; node-- > 1;)
-        if (used[node])
-            used[profile->nodes.items[node].parent] =
-                used_frames[profile->nodes.items[node].frame] = true;
     size_t kept = 0;
     for (size_t i = 0; i < namesakes->frames.count; i++)
-        if (namesakes->frames.items[i].evidence || used_frames[namesakes->frames.items[i].frame])
+        if (namesakes->frames.items[i].evidence || used[namesakes->frames.items[i].frame])
             namesakes->frames.items[kept++] = namesakes->frames.items[i];
     namesakes->frames.count = kept;
     free(used);
