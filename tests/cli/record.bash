@@ -21,6 +21,7 @@ setup() {
     PATH=$RECORD_BIN:$PATH
     cd "$(mktemp -d "$RECORD_BIN/test.XXXXXX")" && chmod 777 .
     STARTED=()
+    STOLEN_BEFORE=$(stolen)
 }
 
 teardown() {
@@ -109,9 +110,20 @@ cpu_used() {
     tr -d ., <"$1" | awk '{ print $1 + $2 }'
 }
 
-# near NUMBER TRUTH PERCENT
+# stolen: the milliseconds that a virtual machine's host has taken from its processors.
+stolen() {
+    awk '$1 == "cpu" { printf "%.0f\n", $9 * 10 }' /proc/stat
+}
+
+# lasted MILLISECONDS LOW HIGH: `between` for a recorded time. The kernel's sampling clock runs on
+# while the host has the processor, so what that took during this test may come on top.
+lasted() {
+    between "$1" "$2" $(($3 + $(stolen) - STOLEN_BEFORE))
+}
+
+# near MILLISECONDS TRUTH PERCENT
 near() {
-    between "$1" $(($2 * (100 - $3) / 100)) $(($2 * (100 + $3) / 100))
+    lasted "$1" $(($2 * (100 - $3) / 100)) $(($2 * (100 + $3) / 100))
 }
 
 # now: the time in milliseconds, to bound a recorded time by the time that really passed.

@@ -341,7 +341,7 @@ chunks() {
     contains "$output" 'Duration: 1s'
     contains "$output" ' main'
     wait $beside
-    between "$(flamefold fold beside.pb.gz | milliseconds)" 1 1200
+    lasted "$(flamefold fold beside.pb.gz | milliseconds)" 1 1200
     status_is '.recorder.running == false'
     # A scrape that is under way does not hold up the end.
     get '/debug/pprof/profile?seconds=300' -o /dev/null 2>/dev/null &

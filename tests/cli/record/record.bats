@@ -13,7 +13,7 @@ check_split() {
     between "$(share ';fifty;' <out.folded)" 47 53
     between "$(share ';thirty;' <out.folded)" 27 33
     between "$(share ';twenty;' <out.folded)" 17 23
-    between "$(milliseconds <out.folded)" 720 880
+    lasted "$(milliseconds <out.folded)" 720 880
     # Leave out what has no stack, and the loader's work before main.
     grep -vE '^target;\[(kernel|unsampled)\] |_dl_|execve' out.folded >stacks
     between "$(share ';main;' <stacks)" 99 100
@@ -89,8 +89,8 @@ check_node() {
 @test "wall time adds running to waiting" {
     allowed 'wall and offcpu' as_nobody
     as_nobody flamefold record -e wall -X 'waiting for CPU' -o out.folded -- target mixed 0.3
-    between "$(milliseconds ';mixed;fifty;' <out.folded)" 120 190
-    between "$(milliseconds ';mixed;rest;' <out.folded)" 200 450
+    lasted "$(milliseconds ';mixed;fifty;' <out.folded)" 120 190
+    lasted "$(milliseconds ';mixed;rest;' <out.folded)" 200 450
 }
 
 @test "cpu and offcpu stand side by side in a picture, and apart in pprof" {
@@ -101,8 +101,8 @@ check_node() {
     lacks "${stderr-}" 'left out'
     contains "$(<out.svg)" '[cpu]'
     contains "$(<out.svg)" '[offcpu]'
-    between "$(milliseconds '^\[cpu\];target;.*;fifty;' <out.folded)" 70 140
-    between "$(milliseconds '^\[offcpu\];target;.*;rest;' <out.folded)" 120 350
+    lasted "$(milliseconds '^\[cpu\];target;.*;fifty;' <out.folded)" 70 140
+    lasted "$(milliseconds '^\[offcpu\];target;.*;rest;' <out.folded)" 120 350
     same "$(flamefold fold -e offcpu out.pb.gz | weight)" "$(weight '^\[offcpu\]' <out.folded)"
     same "$(flamefold fold -e cpu out.pb.gz | weight)" "$(weight '^\[cpu\]' <out.folded)"
 }
@@ -117,7 +117,7 @@ check_node() {
     allowed "$PERF" as_nobody
     ! as_nobody flamefold doctor | grep -q 'yes  kernel stacks' || skip "anyone may sample the kernel"
     as_nobody flamefold record -o out.folded -- sh -c 'target syscalls 0.2; true'
-    between "$(milliseconds '^target;\[kernel\]' <out.folded)" 160 260
+    lasted "$(milliseconds '^target;\[kernel\]' <out.folded)" 160 260
 }
 
 @test "threads that end before their first sample still count, and are explained" {
@@ -136,7 +136,7 @@ check_node() {
     local cpu
     cpu=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
     flamefold record -o out.folded -- taskset -c "$cpu" target jobs 0.6
-    between "$(milliseconds prepare_job <out.folded)" 300 900
+    lasted "$(milliseconds prepare_job <out.folded)" 300 900
 }
 
 @test "a wait that begins just after exec belongs to the new program" {
@@ -168,8 +168,8 @@ check_node() {
     for engine in perf ptrace; do
         allowed "with the $engine engine"
         flamefold record --engine "$engine" -o out.folded -- sh -c 'target family 0.6; true'
-        between "$(milliseconds ';thread_main;in_thread;' <out.folded)" 100 280
-        between "$(milliseconds ';main;family;in_child;' <out.folded)" 100 280
+        lasted "$(milliseconds ';thread_main;in_thread;' <out.folded)" 100 280
+        lasted "$(milliseconds ';main;family;in_child;' <out.folded)" 100 280
     done
 }
 
@@ -247,7 +247,7 @@ check_node() {
     flamefold record --cgroup "$CGROUP" -e cpu,offcpu -o out.folded -- \
         sh -c 'echo $$ >"$0/cgroup.procs"; exec target mixed 0.4' "$CGROUP"
     contains "$(<out.folded)" ';main;split;fifty;'
-    between "$(milliseconds '^\[cpu\].*;main;mixed;fifty;' <out.folded)" 140 270
+    lasted "$(milliseconds '^\[cpu\].*;main;mixed;fifty;' <out.folded)" 140 270
     contains "$(<out.folded)" ';main;mixed;rest;'
     lacks "$(<out.folded)" recurse
 }

@@ -12,7 +12,7 @@ load ../record
     said 'chunks to new/chunks/'
     has_chunks new/chunks 2
     flamefold fold --group-by host new/chunks >out.folded
-    between "$(milliseconds <out.folded)" 470 620
+    lasted "$(milliseconds <out.folded)" 470 620
     between "$(share ';fifty;' <out.folded)" 46 54
     same "$(cut -d';' -f1 out.folded | sort -u)" "$(uname -n)"
     flamefold render new/chunks -o new/chunks/picture.svg
