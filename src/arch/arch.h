@@ -57,13 +57,16 @@ struct ff_instruction {
         FF_FLOW_JUMPS,
         FF_FLOW_JUMPS_INDIRECTLY,
         FF_FLOW_RETURNS,
-        FF_FLOW_LOSES_SP, /* it goes on, with SP moved by an amount that is not known */
-        FF_FLOW_NEEDS_FP, /* it goes on, having first copied the frame pointer to SP */
+        FF_FLOW_LOSES_SP,     /* it goes on, with SP moved by an amount that is not known */
+        FF_FLOW_NEEDS_FP,     /* it goes on, having first copied the frame pointer to SP */
+        FF_FLOW_NEEDS_KEEPER, /* the same with `keeper` */
     } flow;
     unsigned size;
     int64_t target;    /* from the instruction's start; 0 if it is not known */
     int64_t sp_change; /* after any load or store */
     bool sets_fp;      /* it points the frame pointer at SP + `slot` */
+    /* Any other register that it points at SP + `slot`, or from which it restores SP; or 0. */
+    uint8_t keeper;
     /* Up to two registers that it moves to or from adjacent words, from SP + `slot` upwards. */
     bool stores;
     uint8_t moved_count, moved[2];

@@ -28,6 +28,9 @@ static const char after_0f[] = "mmmmx.xxxxxxxmxxmmmmmmmmmmmmmmmm"
 enum { ESCAPED = 0x100, VECTOR = 0x200, LONGEST = 15 };
 enum { REX_B = 1, REX_R = 4, REX_W = 8, DIRECT = 3, NUMBER_OF_RSP = 4, NUMBER_OF_RBP = 5 };
 
+static const uint8_t by_number[] = {RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI,
+                                    R8,  R9,  R10, R11, R12, R13, R14, R15};
+
 struct parts {
     struct ff_span rest;
     bool cut, narrow;
@@ -117,8 +120,25 @@ static bool split(struct parts *parts)
     return form != 'x' && !parts->cut;
 }
 
-/* Arithmetic and moves that have RSP as their result. */
-static void decode_sp_write(const struct parts *parts, struct ff_instruction *found)
+/* One register is set to another plus `found->slot`. */
+static void decode_copy(unsigned to, unsigned from, struct ff_instruction *found)
+{
+    if (to == NUMBER_OF_RSP) {
+        found->sp_change = found->slot;
+        if (from == NUMBER_OF_RBP) {
+            found->flow = FF_FLOW_NEEDS_FP;
+        } else if (from != NUMBER_OF_RSP) {
+            found->flow = FF_FLOW_NEEDS_KEEPER;
+            found->keeper = by_number[from];
+        }
+    } else if (from == NUMBER_OF_RSP) {
+        found->sets_fp = to == NUMBER_OF_RBP;
+        found->keeper = found->sets_fp ? 0 : by_number[to];
+    }
+}
+
+/* Arithmetic and moves that change RSP, copy it, or move a register to or from the stack. */
+static void decode_sp_use(const struct parts *parts, struct ff_instruction *found)
 {
     enum { ADD = 0, SUB = 5, CMP = 7, LEA = 0x8d };
     unsigned opcode = parts->opcode, operation = parts->reg & 7;
@@ -134,20 +154,20 @@ static void decode_sp_write(const struct parts *parts, struct ff_instruction *fo
         bool to_reg = opcode & 2 || opcode == LEA;
         unsigned to = to_reg ? parts->reg : parts->rm, from = to_reg ? parts->rm : parts->reg;
         bool copies = opcode == LEA ? !parts->indexed : is_move && direct;
-        found->sets_fp = copies && to == NUMBER_OF_RBP && from == NUMBER_OF_RSP;
         found->slot = parts->displacement;
-        if (to != NUMBER_OF_RSP || !(to_reg || direct))
-            return;
-        found->sp_change = copies ? parts->displacement : 0;
-        if (!copies || from != NUMBER_OF_RSP)
-            found->flow = copies && from == NUMBER_OF_RBP ? FF_FLOW_NEEDS_FP : FF_FLOW_LOSES_SP;
+        if (copies) {
+            decode_copy(to, from, found);
+        } else if (to == NUMBER_OF_RSP && (to_reg || direct)) {
+            found->flow = FF_FLOW_LOSES_SP;
+        } else if (is_move && parts->rm == NUMBER_OF_RSP && !parts->indexed) {
+            found->stores = !to_reg;
+            found->moved[found->moved_count++] = by_number[parts->reg];
+        }
     }
 }
 
 static void decode_push_or_pop(const struct parts *parts, struct ff_instruction *found)
 {
-    static const uint8_t by_number[] = {RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI,
-                                        R8,  R9,  R10, R11, R12, R13, R14, R15};
     found->stores = parts->opcode < 0x58;
     found->sp_change = found->stores ? -FF_ARCH_WORD : FF_ARCH_WORD;
     found->slot = found->stores ? -FF_ARCH_WORD : 0;
@@ -200,7 +220,7 @@ struct ff_instruction ff_x86_64_decode(struct ff_span code)
         break;
     default:
         if (parts.has_modrm && parts.rex & REX_W)
-            decode_sp_write(&parts, &found);
+            decode_sp_use(&parts, &found);
     }
     return found;
 }

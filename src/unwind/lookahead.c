@@ -4,7 +4,7 @@
 #include "symbols/code.h"
 
 enum {
-    MAX_INSTRUCTIONS = 4096,
+    MAX_INSTRUCTIONS = 16 << 10, /* an unrolled matrix product has thousands */
     MAX_TARGETS = 512,
     MAX_PENDING = 48,
     MAX_PROLOGUE = 16, /* instructions */
@@ -13,13 +13,15 @@ enum {
     NO_SLOT = INT32_MIN,
 };
 
-/* One way through the code. Slots and stack pointers count from SP at its start. */
+/* One way through the code. Slots and stack pointers count from `base` as it was at the start. */
 struct path {
     uint64_t place;
+    unsigned base;
     int32_t sp, sp_at_call; /* the latter is the highest at any call, or NO_SLOT */
     int32_t fp;             /* NO_SLOT unless it was set on the way */
     bool sp_lost;
     int32_t loaded_from[FF_REG_COUNT], first_stored_at[FF_REG_COUNT];
+    int32_t points_at[FF_REG_COUNT]; /* NO_SLOT unless it was set from SP on the way */
 };
 
 struct search {
@@ -38,16 +40,17 @@ static struct ff_instruction decode_at(const struct ff_arch *arch, struct ff_bin
 
 static struct path start_at(uint64_t place, bool interrupted)
 {
-    struct path path = {.place = place, .fp = NO_SLOT, .sp_at_call = interrupted ? NO_SLOT : 0};
+    struct path path = {
+        .place = place, .base = FF_REG_SP, .fp = NO_SLOT, .sp_at_call = interrupted ? NO_SLOT : 0};
     for (size_t i = 0; i < FF_REG_COUNT; i++)
-        path.loaded_from[i] = path.first_stored_at[i] = NO_SLOT;
+        path.loaded_from[i] = path.first_stored_at[i] = path.points_at[i] = NO_SLOT;
     return path;
 }
 
 /* False if the frame has outgrown any stack. */
 static bool execute(struct path *path, const struct ff_instruction *instruction)
 {
-    for (unsigned i = 0; i < instruction->moved_count; i++) {
+    for (unsigned i = 0; i < instruction->moved_count && !path->sp_lost; i++) {
         unsigned which = instruction->moved[i];
         int32_t slot = path->sp + (int32_t)instruction->slot + (int32_t)i * FF_ARCH_WORD;
         /* What was both saved and restored on the way is still in its register. */
@@ -56,12 +59,31 @@ static bool execute(struct path *path, const struct ff_instruction *instruction)
         else if (path->first_stored_at[which] == NO_SLOT)
             path->first_stored_at[which] = slot;
     }
-    if (instruction->sets_fp && !path->sp_lost && llabs(instruction->slot) <= UINT16_MAX)
-        path->fp = path->sp + (int32_t)instruction->slot;
+    if (!path->sp_lost && llabs(instruction->slot) <= UINT16_MAX) {
+        if (instruction->sets_fp)
+            path->fp = path->sp + (int32_t)instruction->slot;
+        else if (instruction->keeper && instruction->flow == FF_FLOW_NEXT)
+            path->points_at[instruction->keeper] = path->sp + (int32_t)instruction->slot;
+    }
     int64_t sp = path->sp + instruction->sp_change;
     path->sp = (int32_t)sp;
     path->place += instruction->size;
     return (uint64_t)llabs(sp) < FF_LARGEST_STACK;
+}
+
+/* Assembly that aligns its stack, such as OpenBLAS's, keeps the old SP in a register that calls
+ * preserve. If that was set before the path began, the frame is found from it. */
+static void restore_sp(const struct ff_arch *arch, struct path *path, unsigned keeper)
+{
+    path->sp_lost = !(arch->preserved & FF_REG_BIT(keeper)) || path->loaded_from[keeper] != NO_SLOT;
+    if (path->sp_lost)
+        return;
+    if (path->points_at[keeper] == NO_SLOT) {
+        *path = start_at(path->place, true);
+        path->base = keeper;
+    } else {
+        path->sp = path->points_at[keeper];
+    }
 }
 
 static bool is_new_target(struct search *search, uint64_t place)
@@ -87,10 +109,13 @@ static unsigned follow(struct search *search, struct path *path)
             path->sp = path->fp;
             path->sp_lost = false;
         }
+        if (next.flow == FF_FLOW_NEEDS_KEEPER)
+            restore_sp(search->arch, path, next.keeper);
         if (!execute(path, &next))
             break;
         switch (next.flow) {
         case FF_FLOW_NEXT:
+        case FF_FLOW_NEEDS_KEEPER:
         case FF_FLOW_NEEDS_FP:
             break;
         case FF_FLOW_LOSES_SP:
@@ -117,15 +142,15 @@ static unsigned follow(struct search *search, struct path *path)
     return FF_FLOW_STOPS;
 }
 
-/* `slots` says where each register lies, and `cfa` where the frame ends. */
-static bool make_rule(const struct ff_arch *arch, const int32_t *slots, int32_t cfa,
+/* `slots` says where each register lies, and `cfa` where the frame ends, both from `base`. */
+static bool make_rule(const struct ff_arch *arch, unsigned base, const int32_t *slots, int32_t cfa,
                       struct ff_rule *rule)
 {
     if (cfa < 0 || cfa > UINT16_MAX)
         return false;
     memset(rule, 0, sizeof *rule);
     rule->kind = FF_RULE_INFERRED;
-    rule->cfa_register = FF_REG_SP;
+    rule->cfa_register = (uint8_t)base;
     rule->cfa_offset = cfa;
     for (unsigned which = 0; which < FF_REG_COUNT; which++) {
         if (slots[which] < 0 || slots[which] > cfa - FF_ARCH_WORD)
@@ -165,7 +190,7 @@ static bool read_prologue(const struct ff_arch *arch, struct ff_binary *binary, 
     for (size_t i = 0; i < FF_REG_COUNT; i++)
         if (path.first_stored_at[i] != NO_SLOT)
             path.first_stored_at[i] -= path.sp;
-    return make_rule(arch, path.first_stored_at, -path.sp, rule);
+    return make_rule(arch, FF_REG_SP, path.first_stored_at, -path.sp, rule);
 }
 
 static bool follows_epilogue(const struct ff_arch *arch, struct ff_binary *binary, uint64_t place)
@@ -214,11 +239,11 @@ void ff_look_ahead(const struct ff_arch *arch, struct ff_binary *binary, uint64_
         if (end == FF_FLOW_STOPS || path.sp <= path.sp_at_call)
             continue;
         int32_t cfa = path.sp + (int32_t)arch->call_pushes;
-        if (end == FF_FLOW_RETURNS && make_rule(arch, path.loaded_from, cfa, rule))
+        if (end == FF_FLOW_RETURNS && make_rule(arch, path.base, path.loaded_from, cfa, rule))
             return;
         /* That may be a tail call or a switch. Failing a return, the one that removes most wins. */
         if (end == FF_FLOW_JUMPS_INDIRECTLY && (!rule->kind || cfa > rule->cfa_offset))
-            make_rule(arch, path.loaded_from, cfa, rule);
+            make_rule(arch, path.base, path.loaded_from, cfa, rule);
     }
     if (!rule->kind && (arch->call_pushes || !read_prologue(arch, binary, place, rule)))
         rule->kind = FF_RULE_ENDLESS;

@@ -42,6 +42,20 @@ static FUNCTION int recurse(int depth)
     return sink;
 }
 
+/* Long assembly without rules, which saves registers with moves, uses RBP for data, and keeps the
+ * stack pointer in RBX while its stack is aligned. */
+void aligned_by_hand(void);
+__asm__(".pushsection .text\n"
+        ".type aligned_by_hand, @function\n"
+        "aligned_by_hand:\n"
+        "  sub $24, %rsp; mov %rbx, (%rsp); mov %rbp, 8(%rsp)\n"
+        "  mov %rsp, %rbx; sub $200, %rsp; and $-128, %rsp\n"
+        "  mov $7, %ebp; mov %rbp, 8(%rsp); test %ebp, %ebp; jnz 1f\n"
+        "  .fill 6000, 1, 0x90\n"
+        "1:mov %rbx, %rsp; mov (%rsp), %rbx; mov 8(%rsp), %rbp; add $24, %rsp; ret\n"
+        ".size aligned_by_hand, . - aligned_by_hand\n"
+        ".popsection");
+
 static FUNCTION void stop(void)
 {
     __asm__ volatile("int3");
@@ -67,6 +81,7 @@ int main(int argc, char **argv __attribute__((unused)))
         through_generated_code();
     __asm__ volatile("int3");
     recurse(3);
+    aligned_by_hand();
     __asm__ volatile("int3");
     return 0;
 }
