@@ -205,8 +205,6 @@ static void advise_on_names(struct adviser *adviser)
         module = worst(adviser, FF_FAULT_UNNAMED, module);
         if (!module)
             break;
-        if (module->build && module->runtime->hidden_in_views)
-            continue;
         uint64_t count = module->faults[FF_FAULT_UNNAMED];
         /* However few its samples, the user may not know that the file was replaced. */
         bool changed = module->binary && ff_binary_state(module->binary) == FF_BINARY_CHANGED;

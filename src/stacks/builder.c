@@ -58,6 +58,12 @@ static struct ff_stacks_module *to_blame(struct ff_stacks_module *module)
     return module->kernel ? module->kernel : module;
 }
 
+/* No one misses the names of frames that views leave out. */
+static bool is_hidden(const struct ff_stacks_module *module)
+{
+    return module->build && module->runtime->hidden_in_views;
+}
+
 /* Without frame pointers a walk follows junk, which often leads round in a circle up to the limit.
  * A true chain has no address outside every mapping. Returns the step within the innermost such
  * address, or 0 if there is none. */
@@ -211,7 +217,7 @@ struct ff_stacks_place ff_stacks_build(struct ff_stacks_builder *builder,
     uint32_t unnamed = leaf.tableless;
     if (unnamed == FF_NONE && depth && (frames_of(names, leaf.site)->flags & FF_SITE_UNNAMED))
         unnamed = leaf.site;
-    place.unnamed = unnamed != FF_NONE;
+    place.unnamed = unnamed != FF_NONE && !is_hidden(names->sites.items[unnamed].module);
     place.unnamed_module = place.unnamed ? to_blame(names->sites.items[unnamed].module) : NULL;
     return place;
 }

@@ -256,3 +256,12 @@ EOF
     PYTHONPERFSUPPORT=1 record -- "$PYTHON" "$PROGRAMS/app.py" 0.1
     kept 1 0
 }
+
+@test "the frames of a stripped interpreter, which views leave out, do not count as unnamed" {
+    need /usr/bin/python3
+    run -0 --separate-stderr flamefold record -o out.folded -- /usr/bin/python3 -c '
+import time
+while time.process_time() < 0.5:
+    sum(i * i for i in range(9999))'
+    between "$(sed -n 's/.* \([0-9]*\) unnamed).*/\1/p' <<<"$stderr")" 0 15
+}
