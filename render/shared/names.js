@@ -9,7 +9,7 @@
 
 const MAX_QUALIFIERS = 16;
 const NAME_END = /[\w>)\u0080-\uffff]/;
-const LOCATION = /^(:\/(?!\/)| \/| \((?!anonymous namespace\))| (?!\()[^ ]*:\d+( |$))/;
+const LOCATION = /^(:\/(?!\/)| \/| \((?!anonymous namespace\))| <frozen | (?!\()[^ ]*(:\d+|\.py)( |$))/;
 const OPERATOR = /^(\(\)|\[\]|[<>=!+\-*/%&|^~,]+)/;
 const NAME_START = /^[a-z_(<~$#\u0080-\uffff]/i;
 const APPENDAGE =
@@ -119,10 +119,12 @@ export function shorterForms(name) {
   const add = (/** @type {string} */ text, qualifiers = "") => {
     if (text !== forms.at(-1)?.text) forms.push({ name, text, qualifiers });
   };
-  const unnamed = /^\[(.*\+)(0x[\da-fA-F]+)\]$/s.exec(name);
+  const unnamed = /^\[(.*)\+(0x[\da-fA-F]+)\]$/s.exec(name);
   if (unnamed) {
+    const [module] = unnamed[1].split(".");
     add(name);
-    add(unnamed[2], unnamed[1].split(".")[0]);
+    add(`${module}+${unnamed[2]}`);
+    add(unnamed[2], module);
     return forms;
   }
   const bare = reducedName(name, true);

@@ -55,7 +55,15 @@ const NEIGHBOURS = {
     "webserveralpha",
     "webserverbravo",
   ],
+  Python: [
+    "_WorkItem.run concurrent/futures/thread.py",
+    "Thread.run threading.py",
+    "<module> app.py",
+    "<module> re/__init__.py",
+    "_find_and_load <frozen importlib._bootstrap>",
+  ],
   addresses: [
+    "[_sqlite3.cpython-311-x86_64-linux-gnu.so+0xb0d0]",
     "[postgres+0x3a1f20]",
     "[postgres+0x3a2260]",
     "[libstdc++.so.6+0x3a1f20]",

@@ -69,9 +69,18 @@ static void names_that_start_alike_keep_where_they_differ(void **state)
 static void an_unnamed_function_keeps_the_start_of_its_address(void **state)
 {
     (void)state;
-    assert_labels("[app+0x1af0]|[app+0x15b0]", 10, "0x1af0|0x15b0");
+    assert_labels("[app+0x1af0]|[app+0x15b0]", 9, "0x1af0|0x15b0");
     assert_labels("[postgres+0x3a1f20]|[postgres+0x3a2260]", 7, "0x3a1f…|0x3a22…");
-    assert_labels("[app+0x1af0]|[libz.so+0x1af0]", 11, "app…0x1af0|libz…0x1af0");
+    assert_labels("[app+0x1af0]|[libz.so+0x1af0]", 11, "app+0x1af0|libz+0x1af0");
+    assert_labels("[_ssl.cpython-311-x86_64-linux-gnu.so+0xb0d0]", 30, "_ssl+0xb0d0");
+}
+
+static void a_python_function_outlasts_its_file(void **state)
+{
+    (void)state;
+    assert_labels("_WorkItem.run concurrent/futures/thread.py", 25, "_WorkItem.run thread.py");
+    assert_labels("_WorkItem.run concurrent/futures/thread.py", 15, "_WorkItem.run");
+    assert_labels("_find_and_load <frozen importlib._bootstrap>", 20, "_find_and_load");
 }
 
 static void wide_characters_take_two_columns(void **state)
@@ -88,6 +97,7 @@ int main(void)
         cmocka_unit_test(template_arguments_go_first_but_for_what_differs),
         cmocka_unit_test(names_that_start_alike_keep_where_they_differ),
         cmocka_unit_test(an_unnamed_function_keeps_the_start_of_its_address),
+        cmocka_unit_test(a_python_function_outlasts_its_file),
         cmocka_unit_test(wide_characters_take_two_columns),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

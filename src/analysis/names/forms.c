@@ -33,7 +33,8 @@ static bool is_listed(struct ff_span word, const char *list)
     return false;
 }
 
-/* "parse /src/app.js:12", "parse lib/app.js:12", "parse (app.py:12)", "py::parse:/src/app.py" */
+/* "parse /src/app.js:12", "parse lib/app.js:12", "parse (app.py:12)", "py::parse:/src/app.py",
+ * "parse lib/app.py", "load <frozen runpy>" */
 static bool starts_location(struct ff_span rest)
 {
     if (ff_span_eat(&rest, ":/"))
@@ -42,7 +43,11 @@ static bool starts_location(struct ff_span rest)
         return false;
     if (ff_span_starts(rest, "/") || ff_span_starts(rest, "("))
         return !ff_span_starts(rest, "(anonymous namespace)");
+    if (ff_span_starts(rest, "<frozen "))
+        return true;
     struct ff_span place = ff_span_split(&rest, ' ');
+    if (ff_span_ends(place, ".py"))
+        return true;
     size_t colon = ff_span_last_index(place, ':');
     return colon != FF_NOT_FOUND && ff_span_all(ff_span_from(place, colon + 1), ff_is_digit);
 }
@@ -198,8 +203,14 @@ void ff_name_forms(struct ff_span name, struct ff_buf *scratch, ff_form_visitor 
     visit(context, name, FF_SPAN(""));
     struct ff_span address = address_in(name);
     if (address.len) {
-        struct ff_span module = ff_span_between(name.ptr + 1, address.ptr);
-        visit(context, address, ff_span_split(&module, '.'));
+        struct ff_span file = ff_span_between(name.ptr + 1, address.ptr - 1);
+        struct ff_span module = ff_span_split(&file, '.');
+        scratch->len = 0;
+        ff_buf_span(scratch, module);
+        ff_buf_byte(scratch, '+');
+        ff_buf_span(scratch, address);
+        visit(context, ff_buf_view(scratch), FF_SPAN(""));
+        visit(context, address, module);
         return;
     }
     for (int bare = 0; bare < 2; bare++) {
