@@ -1,6 +1,7 @@
 #include "filters/transform/matcher.h"
 
 #include "filters/transform/names/function_names.h"
+#include "filters/transform/names/julia.h"
 #include "profile/kind.h"
 #include "profile/locations.h"
 
@@ -9,9 +10,13 @@ enum { UNTRIED, NO, YES };
 bool ff_matcher_open(struct ff_matcher *matcher, const struct ff_step *step, const char *option,
                      const ff_strings *patterns)
 {
-    *matcher = (struct ff_matcher){step, option, patterns,
-                                   ff_zeroed(patterns->count, sizeof *matcher->compiled),
-                                   ff_zeroed(step->profile->strings.texts.count, 1)};
+    *matcher = (struct ff_matcher){
+        step,
+        option,
+        patterns,
+        ff_zeroed(patterns->count, sizeof *matcher->compiled),
+        ff_zeroed(step->profile->strings.texts.count, 1),
+        ff_has_julia_frames(step->profile) ? ff_julia_namesakes_of_c(step->profile) : NULL};
     if (!matcher->compiled || !matcher->verdicts)
         return ff_fail_memory(step->err);
     for (size_t i = 0; i < patterns->count; i++) {
@@ -40,19 +45,27 @@ bool ff_matcher_matches(struct ff_matcher *matcher, ff_frame_id frame)
             marked = true;
         }
         struct ff_buf shown = {0};
-        bool renamed = !matcher->step->options->raw_names && ff_add_source_name(&shown, bare);
+        bool renamed = !matcher->step->options->raw_names &&
+                       ff_add_source_name(&shown, bare, matcher->like_c != NULL);
+        struct ff_buf told_apart = {0};
+        if (renamed && matcher->like_c && matcher->like_c[frame]) {
+            ff_buf_span(&told_apart, ff_buf_view(&shown));
+            ff_mark_as_julias(&told_apart);
+        }
         *verdict = NO;
         for (size_t i = 0; i < matcher->patterns->count; i++) {
             struct ff_pattern *pattern = &matcher->compiled[i];
             if (ff_regex_matches(pattern->regex, name) ||
                 (marked && ff_regex_matches(pattern->regex, bare)) ||
-                (renamed && ff_regex_matches(pattern->regex, ff_buf_view(&shown)))) {
+                (renamed && ff_regex_matches(pattern->regex, ff_buf_view(&shown))) ||
+                (told_apart.len && ff_regex_matches(pattern->regex, ff_buf_view(&told_apart)))) {
                 pattern->matched = true;
                 *verdict = YES;
             }
         }
         ff_buf_free(&joined);
         ff_buf_free(&shown);
+        ff_buf_free(&told_apart);
     }
     return *verdict == YES;
 }
@@ -80,5 +93,6 @@ bool ff_matcher_close(struct ff_matcher *matcher, bool ok)
     }
     free(matcher->compiled);
     free(matcher->verdicts);
+    free(matcher->like_c);
     return ok;
 }

@@ -14,6 +14,7 @@ struct ff_matcher {
         bool matched;
     } * compiled;
     uint8_t *verdicts; /* by string */
+    bool *like_c;      /* by frame, from ff_julia_namesakes_of_c(); NULL unless Julia ran */
 };
 
 /* Whatever it returns, close the matcher. `option` is as users type it. */

@@ -51,7 +51,53 @@ static bool is_from_v8(struct ff_span name, struct ff_v8_name *parts)
            (parts->has_tier || parts->line.len || parts->is_builtin);
 }
 
-bool ff_add_source_name(struct ff_buf *out, struct ff_span name)
+/* A name, and the ":file" and ":line" that --lines has added to it, if any. */
+struct placed_name {
+    struct ff_span function, file, line;
+};
+
+static struct placed_name split_place(struct ff_span name)
+{
+    size_t line = name.len;
+    while (line && ff_is_digit(name.ptr[line - 1]))
+        line--;
+    size_t file = line && line < name.len && name.ptr[--line] == ':'
+                      ? ff_span_last_index(ff_span_head(name, line), ':')
+                      : FF_NOT_FOUND;
+    if (file == FF_NOT_FOUND)
+        file = line = name.len;
+    return (struct placed_name){ff_span_head(name, file),
+                                ff_span_from(ff_span_head(name, line), file),
+                                ff_span_from(name, line)};
+}
+
+/* Python's names end in their file already, so "f re/app.py:app.py:12" becomes "f re/app.py:12". */
+static bool repeats_file(struct placed_name name)
+{
+    size_t len = name.file.len;
+    if (len < 2 || name.function.len <= len)
+        return false;
+    struct ff_span end = ff_span_from(name.function, name.function.len - len);
+    return (end.ptr[0] == ' ' || end.ptr[0] == '/') &&
+           ff_span_equal(ff_span_from(end, 1), ff_span_from(name.file, 1));
+}
+
+/* If the name is one of Julia's symbols or repeats its file, appends it as it is shown. */
+static bool add_plainer(struct ff_buf *out, struct ff_span name, bool is_julia)
+{
+    struct placed_name placed = split_place(name);
+    struct ff_span function = is_julia ? ff_julia_name(placed.function) : placed.function;
+    bool repeats = repeats_file(placed);
+    if (!repeats && function.len == placed.function.len)
+        return false;
+    ff_buf_span(out, function);
+    if (!repeats)
+        ff_buf_span(out, placed.file);
+    ff_buf_span(out, placed.line);
+    return true;
+}
+
+bool ff_add_source_name(struct ff_buf *out, struct ff_span name, bool is_julia)
 {
     struct ff_clojure_name clojure = ff_clojure_name_parse(name);
     struct ff_v8_name v8;
@@ -60,7 +106,7 @@ bool ff_add_source_name(struct ff_buf *out, struct ff_span name)
     else if (is_from_v8(name, &v8))
         ff_v8_name_add(out, &v8);
     else
-        return false;
+        return add_plainer(out, name, is_julia);
     return true;
 }
 
@@ -97,9 +143,8 @@ static void name_frame(struct naming *naming, const struct ff_profile *profile, 
         v8->place.len = 0;
         if (!raw && clojure.method)
             ff_clojure_name_add(out, &clojure, !naming->without_numbers);
-        else if (!raw && naming->is_julia)
-            ff_buf_span(out, ff_julia_name(name));
-        else if (raw || !add_unnamed(out, name, module))
+        else if (raw ||
+                 !(add_plainer(out, name, naming->is_julia) || add_unnamed(out, name, module)))
             (naming->without_numbers ? add_without_numbers : ff_buf_span)(out, name);
     }
     if (!naming->without_kinds)
@@ -157,14 +202,6 @@ static bool hides_interpreter(const struct ff_profile *profile,
            ff_has_interpreter_frames(profile);
 }
 
-static bool has_julia_frames(const struct ff_profile *profile)
-{
-    for (ff_frame_id id = 0; id < profile->frames.count; id++)
-        if (ff_is_julias_own(ff_frame_name(profile, id)))
-            return true;
-    return false;
-}
-
 static struct naming naming_for(const struct ff_profile *profile,
                                 const struct ff_filter_options *options, bool keep_kinds)
 {
@@ -172,7 +209,7 @@ static struct naming naming_for(const struct ff_profile *profile,
     return (struct naming){.options = options,
                            .without_kinds = !keep_kinds && !options->kernel && !with_tiers,
                            .without_numbers = ff_profile_is_diff(profile),
-                           .is_julia = has_julia_frames(profile),
+                           .is_julia = ff_has_julia_frames(profile),
                            .with_tiers = with_tiers};
 }
 
@@ -181,9 +218,13 @@ static void rename_in_place(struct ff_profile *profile, struct naming naming)
 {
     bool diff = ff_profile_is_diff(profile);
     struct ff_namesakes namesakes = {.diff = diff, .one_build = !diff && !profile->summed};
+    bool *like_c =
+        naming.is_julia && !naming.options->raw_names ? ff_julia_namesakes_of_c(profile) : NULL;
     for (ff_frame_id id = 1; id < profile->frames.count; id++) {
         struct ff_v8_name v8 = {0};
         name_frame(&naming, profile, id, &v8);
+        if (like_c && like_c[id])
+            ff_mark_as_julias(&naming.text);
         if (!ff_span_equal(ff_buf_view(&naming.text), ff_frame_name(profile, id)))
             profile->frames.items[id].name = ff_intern(profile, ff_buf_view(&naming.text));
         if (!naming.options->raw_names)
@@ -195,6 +236,7 @@ static void rename_in_place(struct ff_profile *profile, struct naming naming)
             profile->frames.items[id].name = ff_intern(profile, ff_buf_view(&naming.text));
     ff_profile_allocated(profile, !naming.text.failed && !namesakes.failed);
     ff_namesakes_free(&namesakes);
+    free(like_c);
     ff_buf_free(&naming.text);
 }
 

@@ -31,7 +31,8 @@ const struct ff_profile *ff_view_names_begin(struct ff_view_names *names,
                                              bool keep_kinds, struct ff_error *err);
 void ff_view_names_end(struct ff_view_names *names);
 
-/* If views show a frame of V8 or Clojure under another name, appends that and returns true. */
-bool ff_add_source_name(struct ff_buf *out, struct ff_span name);
+/* If views show a frame of a runtime under another name, appends that and returns true. `is_julia`
+ * is what ff_has_julia_frames() says of its profile. */
+bool ff_add_source_name(struct ff_buf *out, struct ff_span name, bool is_julia);
 
 #endif

@@ -174,6 +174,24 @@ END
     contains "$(echo 'main;julia_set_2 1' | flamefold top)" julia_set_2
 }
 
+@test "filters take Julia's names as they are shown, and its main is not C's" {
+    printf 'main;ijl_apply;julia_main_7;julia_solve!_12 3\nmain;ijl_init 1\n' >julia
+    same "$(flamefold filter julia --focus '^solve!$')" 'julia_solve!_12 3'
+    same "$(flamefold filter julia --focus '^main \(Julia\)$')" 'julia_main_7;julia_solve!_12 3'
+    flamefold top julia --cum >out
+    grep -q ' 100%  main$' out
+    grep -q ' 75.00%  main (Julia)$' out
+    contains "$(echo 'main;julia_set_2 1' | flamefold filter --hide '^set$' 2>&1)" 'matches no frame'
+}
+
+@test "with lines, a view still drops Julia's numbers, and names a Python file once" {
+    printf 'ijl_apply;julia_sort!_12:a.jl:9 3\nijl_apply;julia_sort!_14:a.jl:9 1\n' | flamefold top >out
+    grep -q ' 100%  sort!:a.jl:9$' out
+    printf 'findall re/app.py:app.py:12 3\nread myapp.py:app.py:5 1\n' | flamefold top >out
+    grep -q '%  findall re/app.py:12$' out
+    grep -q '%  read myapp.py:app.py:5$' out
+}
+
 @test "an interpreter that we cannot read is said to be so, with a profiler for it and no other" {
     allowed 'with the perf engine'
     # shellcheck disable=SC2016 # Perl's variable
