@@ -33,6 +33,9 @@ LIBS := -lpcre2-8 -lzstd -lz -ldw -lelf -llzma $(call small,utf8proc) $(call sma
 COMPILE = $(CC) $(FF_CPPFLAGS) $(CPPFLAGS) $(FF_CFLAGS) $(CFLAGS) $(SANITIZE)
 LINK = $(CC) $(FF_LDFLAGS) $(CFLAGS) $(SANITIZE) $(LDFLAGS)
 
+# For the sources that use FF_EMBED. Link-time optimisation would part their assembly from its users.
+EMBEDDING = -fno-lto -Wa,-I$(BUILD)/web
+
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
 # The core is every source file but those of the commands, the library and the modules. A new

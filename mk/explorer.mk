@@ -10,6 +10,6 @@ $(EXPLORER_BUNDLE).js: render/explorer/web/main.js mk/bundle.awk \
 $(EXPLORER_BUNDLE).sha256: $(EXPLORER_BUNDLE).js
 	$(Q)sha256sum <$< >$@
 
-$(call objects,render/explorer/html.c): MODULE_CFLAGS = -Wa,-I$(BUILD)/web
+$(call objects,render/explorer/html.c): MODULE_CFLAGS = $(EMBEDDING)
 $(call objects,render/explorer/html.c): $(EXPLORER_BUNDLE).js $(EXPLORER_BUNDLE).sha256 \
 	render/explorer/web/page.html render/explorer/web/style.css

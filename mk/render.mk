@@ -14,7 +14,7 @@ $(VIEWER_BUNDLE).js: render/svg/viewer/main.js $(wildcard render/svg/viewer/*.js
 $(VIEWER_BUNDLE).css: render/svg/viewer/style.css mk/bundle.awk
 	$(bundle)
 
-$(call objects,render/svg/writer.c): MODULE_CFLAGS = -Wa,-I$(BUILD)/web
+$(call objects,render/svg/writer.c): MODULE_CFLAGS = $(EMBEDDING)
 $(call objects,render/svg/writer.c): $(VIEWER_BUNDLE).js $(VIEWER_BUNDLE).css
 
 $(eval $(call module,cairo,$(wildcard render/cairo/*.c),pangocairo cairo-pdf fontconfig))

@@ -5,8 +5,8 @@
 #include "base/span.h"
 
 /* At file scope, defines `static struct ff_span name(void)`, which returns the bytes of `path`.
- * The path is relative to the top of the source tree, and the object needs it as a prerequisite in
- * the Makefile. */
+ * The path is relative to the top of the source tree, and the object needs it as a prerequisite,
+ * and the flags of EMBEDDING, in the Makefile. */
 #define FF_EMBED(name, path)                                                                       \
     __asm__(".pushsection .rodata\n"                                                               \
             "ff_embedded_" #name ":\n"                                                             \
