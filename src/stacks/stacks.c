@@ -164,6 +164,7 @@ struct ff_stacks_place ff_stacks_locate(struct ff_stacks *stacks, const struct f
         ff_stacks_allocated(stacks, false);
     ff_stacks_batch_clear(batch);
     place.depth = (uint32_t)FF_MIN(stacks->walker.depth, UINT32_MAX);
+    place.outgrew_copy = stacks->walker.outgrew_copy;
     if (stack->leaf) {
         struct ff_profile *profile = builder->names.profile;
         ff_frame_id leaf = ff_named_frame(profile, ff_span_of(stack->leaf), FF_KIND_SYNTHETIC);

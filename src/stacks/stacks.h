@@ -121,6 +121,7 @@ struct ff_stacks_place {
     ff_labels_id labels;
     uint32_t depth;                  /* bytes of the stack, up to its last frame that was found */
     bool truncated, unnamed, broken; /* as in ff_stacks_counts */
+    bool outgrew_copy; /* even if it is not truncated, since a runtime knew the outer frames */
     /* What the advice will blame. */
     uint8_t fault;
     struct ff_stacks_module *faulty_module, *unnamed_module;

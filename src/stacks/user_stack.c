@@ -199,6 +199,7 @@ bool ff_stacks_unwind(struct ff_stacks_walker *walker, struct ff_stacks_thread *
     own.step_owned = step;
     own.context = &context;
     *result = ff_unwind(walker->unwinder, &own, walker->unwound, FF_MAX_UNWOUND);
+    walker->outgrew_copy = result->end == FF_UNWIND_TRUNCATED;
     return !context.runtime || take_frames(&context, thread, result);
 }
 

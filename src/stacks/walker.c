@@ -383,6 +383,7 @@ bool ff_stacks_walk(struct ff_stacks_walker *walker, struct ff_stacks_thread *th
 {
     walker->walks[thread->process->language]++;
     walker->depth = 0;
+    walker->outgrew_copy = false;
     if (thread->process->jitdump)
         ff_stacks_seek_jitdump(walker, thread->process->jitdump, stack);
     struct parts parts = split_chain(stack);

@@ -42,8 +42,9 @@ struct ff_stacks_walker {
 
     struct ff_unwinder *unwinder;
     uint64_t *unwound;
-    uint64_t depth;  /* of the last stack, in bytes; 0 if it was not unwound */
-    bool *described; /* with a runtime: which of `unwound` are places in its descriptions */
+    uint64_t depth;    /* of the last stack, in bytes; 0 if it was not unwound */
+    bool outgrew_copy; /* the last stack went on beyond its copy */
+    bool *described;   /* with a runtime: which of `unwound` are places in its descriptions */
     struct ff_map generators; /* from a mapping of JIT code to its row in the table of runtimes */
     struct ff_runtime_frame *yielded;
     struct ff_stacks_trace trace;

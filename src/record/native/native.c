@@ -44,7 +44,7 @@ static bool prepare_for(struct ff_native *native, struct ff_recording *recording
     naming.live = true;
     naming.rename_jit = ff_runtimes_rename_jit;
     naming.context = &native->runtimes;
-    if (!(native->stack = malloc(native->stack_size)) ||
+    if (!(native->stack = malloc(FF_MAX(native->stack_size, FF_DEEP_STACK_SIZE))) ||
         !(native->stacks = ff_stacks_new(&recording->profile, &naming)) ||
         !(native->session = ff_perf_session_new(native->stacks)))
         return ff_fail_memory(err);

@@ -35,7 +35,7 @@ struct ff_native {
     int64_t total_time; /* added since the start, over all chunks */
 
     /* Kept by watch.c. */
-    char *stack;
+    char *stack; /* has room for FF_DEEP_STACK_SIZE bytes, even if `stack_size` is less */
     size_t stack_size;
     int64_t last_cost, interval;
     int64_t longest_stall;

@@ -90,13 +90,25 @@ static bool was_on_cpu(const struct ff_stops *stops, const struct ff_thread_cloc
     return llabs(waited - own) < SWITCH_TIME && started - own - stops->due < TIMER_DELAY;
 }
 
+/* A thread whose stack did not fit, as OpenBLAS's do not, gets a longer copy from then on. Not all
+ * do, since a copy runs on into any memory that follows the stack. */
+static void fit_copy(const struct ff_native *native, struct ff_task *task, size_t asked,
+                     size_t copied)
+{
+    enum { GROWTH = 4 };
+    if (task->running_place.outgrew_copy && copied == asked &&
+        !native->recording->options.stack_size)
+        task->stop_copy = FF_MIN(GROWTH * asked, FF_DEEP_STACK_SIZE);
+}
+
 /* `charged` is how far the thread's clock has been accounted for. */
 static enum ff_interruption sample(struct ff_stops *stops, struct ff_task *task, int64_t elapsed,
                                    int64_t charged, const struct ff_thread_clocks *before)
 {
     struct ff_native *native = stops->native;
+    size_t copy = FF_MAX(native->stack_size, task->stop_copy);
     struct ff_snapshot snapshot = {.stacks = native->stacks,
-                                   .stack = {.bytes = native->stack, .size = native->stack_size}};
+                                   .stack = {.bytes = native->stack, .size = copy}};
     /* On the target's CPU, we would otherwise get our turn mostly at its system calls. */
     if (!stops->is_prompt)
         ff_wake_promptly();
@@ -117,6 +129,7 @@ static enum ff_interruption sample(struct ff_stops *stops, struct ff_task *task,
     native->charged += weight;
     task->running_place = ff_native_locate(native, task, &snapshot.stack);
     task->has_running_place = true;
+    fit_copy(native, task, copy, snapshot.stack.size);
     if (weight > 0) {
         task->stopped_place = task->running_place;
         task->has_stopped_place = true;

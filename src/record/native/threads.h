@@ -38,6 +38,7 @@ struct ff_task {
     /* Kept by stops.c, for the perf engine. */
     int64_t stopped_since; /* when stops took the place of its CPU samples, or 0 */
     int64_t last_sampled;
+    size_t stop_copy;      /* bytes of stack to copy at a stop, or 0 for the usual number */
     int64_t stops_charged; /* as `charged`, but counted afresh from `stopped_since` */
     int64_t thinned;       /* the time of dropped samples that a later one will stand for */
     bool cannot_stop;

@@ -94,11 +94,11 @@ static void log_queued(struct ff_native *native, struct ff_task *task)
 
 /* Leaves no place if the thread ran while it was being read. */
 static void locate_with(struct ff_native *native, struct ff_task *task, struct ff_raw_stack stack,
-                        char *room, size_t size)
+                        size_t size)
 {
-    stack.bytes = room;
+    stack.bytes = native->stack;
     if (stack.sp)
-        stack.size = ff_process_read(task->tid, stack.sp, room, size);
+        stack.size = ff_process_read(task->tid, stack.sp, native->stack, size);
     stack.captured = stack.size && ff_stacks_capture(native->stacks, task->pid, task->tid);
     struct ff_buf kernel = {0};
     read_kernel_stack(native, task, &kernel);
@@ -119,12 +119,10 @@ static void locate_with(struct ff_native *native, struct ff_task *task, struct f
 static void locate_blocked(struct ff_native *native, struct ff_task *task, uint64_t sp, uint64_t pc)
 {
     struct ff_raw_stack stack = {.pid = task->pid, .tid = task->tid, .pc = pc, .sp = sp};
-    locate_with(native, task, stack, native->stack, native->stack_size);
-    bool cut = task->has_blocked_place && task->blocked_place.truncated;
-    char *room = cut && !native->recording->options.stack_size ? malloc(FF_DEEP_STACK_SIZE) : NULL;
-    if (room)
-        locate_with(native, task, stack, room, FF_DEEP_STACK_SIZE);
-    free(room);
+    locate_with(native, task, stack, native->stack_size);
+    if (task->has_blocked_place && task->blocked_place.outgrew_copy &&
+        !native->recording->options.stack_size)
+        locate_with(native, task, stack, FF_DEEP_STACK_SIZE);
 }
 
 void ff_watch_forget(struct ff_native *native, struct ff_task *task)

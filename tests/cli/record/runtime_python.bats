@@ -151,6 +151,20 @@ EOF
     has ';_start;.*call lost.py;.native frames lost.;blind'
 }
 
+@test "native frames are kept under a C function with a large frame" {
+    need_python
+    need cc
+    echo 'void wide(long n) { volatile char room[200000]; while (n--) room[n % 200000] = 1; }' >wide.c
+    cc -O2 -shared -fPIC wide.c -o wide.so
+    record -- "$PYTHON" -c '
+import ctypes, time
+wide = ctypes.CDLL("./wide.so").wide
+while time.process_time() < 0.8:
+    wide(ctypes.c_long(1000000))'
+    between "$(grep ';wide ' out.folded | share 'native frames lost')" 0 5
+    has ';_start;.*ffi_call.*;wide '
+}
+
 @test "Python is reached in the processes that it forks, and behind a shell" {
     need_python
     cat >pool.py <<'EOF'
