@@ -2,6 +2,7 @@
 #include "render/scene/cairo_loader.h"
 
 #include "base/module.h"
+#include "os/address_limit.h"
 #include "os/thread.h"
 #include "render/scene/backend.h"
 
@@ -16,7 +17,14 @@ struct ff_cairo_loader {
 
 static void *load(void *context)
 {
+    /* When memory runs out, Pango crashes, and fontconfig empties the cache that all programs use.
+     */
+    enum { ROOM_FOR_FONTS = 56 << 20 };
     struct ff_cairo_loader *loader = context;
+    if (!ff_has_addresses_for(ROOM_FOR_FONTS)) {
+        ff_fail_memory(&loader->err);
+        return NULL;
+    }
     loader->cairo = ff_module_load("cairo", loader->png ? "PNG output" : "PDF output",
                                    "libcairo2 and libpangocairo-1.0-0", &loader->err);
     if (loader->cairo)

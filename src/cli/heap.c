@@ -2,10 +2,20 @@
 
 #include <malloc.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/pages.h"
+#include "os/address_limit.h"
+
+void ff_fit_heap_to_limit(void)
+{
+#ifdef __GLIBC__
+    enum { ADDRESSES_FOR_AN_ARENA = 1 << 30, ENOUGH_ARENAS = 128 };
+    uint64_t arenas = ff_address_limit() / ADDRESSES_FOR_AN_ARENA + 1;
+    if (arenas < ENOUGH_ARENAS)
+        mallopt(M_ARENA_MAX, (int)arenas);
+#endif
+}
 
 void ff_use_huge_heap(void)
 {
@@ -14,8 +24,7 @@ void ff_use_huge_heap(void)
      * again, in which they grow without being copied. */
     enum { RESERVED = 64 << 20, LATER_GROWTH = 1 << 20, MORE_THAN_IS_LEFT = 512 << 10 };
     /* Under `ulimit -v`, modules and the stacks of threads may need those addresses. */
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY)
+    if (ff_address_limit() != UINT64_MAX)
         return;
     mallopt(M_ARENA_MAX, 1);
     mallopt(M_MMAP_THRESHOLD, 2 * FF_HUGE_PAGE);

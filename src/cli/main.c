@@ -4,6 +4,7 @@
 
 #include "base/version.h"
 #include "cli/console.h"
+#include "cli/heap.h"
 #include "cli/help/help.h"
 #include "os/mapping.h"
 
@@ -37,6 +38,7 @@ int main(int argc, char **argv)
     survive(SIGPIPE);
     survive(SIGXFSZ);
     ff_allow_file_mappings();
+    ff_fit_heap_to_limit();
     struct ff_error err = {0};
     struct ff_buf text = {0};
     if (argc < 2) {

@@ -9,6 +9,7 @@
 #include "cli/heap.h"
 #include "cli/help/help.h"
 #include "filters/transform/transform.h"
+#include "os/address_limit.h"
 #include "pipeline/emit.h"
 #include "pipeline/events.h"
 #include "pipeline/load.h"
@@ -109,6 +110,9 @@ static void start_side_work(struct ff_settings *settings, const struct ff_plan *
     if (threads == 1)
         return;
     settings->read.chore = chore;
+    /* Reading might use up the memory that the fonts count on. */
+    if (ff_address_limit() != UINT64_MAX)
+        return;
     for (size_t i = 0; i < plan->targets.count && !draw->loader; i++)
         draw->loader = ff_cairo_loader_start(plan->targets.items[i].format->name, draw, threads);
 }

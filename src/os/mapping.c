@@ -7,8 +7,11 @@
 #include <unistd.h>
 
 #include "base/pages.h"
+#include "os/address_limit.h"
 
 enum { MAX_MAPPINGS = 64 };
+/* Under `ulimit -v`, a file may take only a small part of the addresses. */
+enum { LIMIT_OVER_SIZE = 16 };
 
 struct ff_file_mapping {
     atomic_bool in_use, lost;
@@ -75,7 +78,7 @@ static bool is_guarded(void)
 
 struct ff_file_mapping *ff_file_mapping_open(int fd, size_t size)
 {
-    if (!is_guarded())
+    if (!is_guarded() || size > ff_address_limit() / LIMIT_OVER_SIZE)
         return NULL;
     struct ff_file_mapping *mapping = mappings;
     while (atomic_exchange(&mapping->in_use, true))

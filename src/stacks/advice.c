@@ -10,6 +10,8 @@
 
 enum { MAX_MODULES = 3 };
 
+#define MEMORY_CURE "memory ran out while it was opened; raise `ulimit -v`"
+
 struct adviser {
     const struct ff_stacks *stacks;
     const char *source;
@@ -110,6 +112,8 @@ static const char *cure_for_walk(const struct ff_stacks_module *module, enum ff_
     if (fault == FF_FAULT_NO_POINTER)
         return live ? "build with -fno-omit-frame-pointer, or unwind with DWARF"
                     : FF_NO_POINTER_CURE;
+    if (module->binary && ff_binary_state(module->binary) == FF_BINARY_NO_MEMORY)
+        return MEMORY_CURE;
     return !module->binary || ff_binary_machine(module->binary)
                ? "build with -fasynchronous-unwind-tables or -fno-omit-frame-pointer"
                : "unwinding needs the very file that ran: give a copy with --symfs";
@@ -189,6 +193,8 @@ static const char *cure_for_names(const struct ff_stacks_module *module)
                "directory that holds the old file with --symfs";
     case FF_BINARY_UNREADABLE:
         return ", which cannot be read as an ELF file; check its permissions, or use --symfs";
+    case FF_BINARY_NO_MEMORY:
+        return ": " MEMORY_CURE;
     case FF_BINARY_STRIPPED:
         return ", which is stripped; install its debug package (-dbg, -dbgsym or -debuginfo), or "
                "use --debug-dir or --debuginfod";

@@ -17,9 +17,8 @@ enum { FF_DEFAULT_CHAIN_LIMIT = 127 };
 #define FF_JAVA_POINTER_CURE FF_JIT_POINTER_CURE ", as Java does with -XX:+PreserveFramePointer"
 #define FF_SHORT_COPY_SYMPTOM "are deeper than the copy of the stack"
 #define FF_SHORT_COPY_CURE                                                                         \
-    "copy more with `perf record --call-graph dwarf,65528`, or build with "                        \
-    "-fno-omit-frame-pointer "                                                                     \
-    "and record with -g"
+    "`perf record --call-graph dwarf,65528` copies the most that it can; for more, build with "    \
+    "-fno-omit-frame-pointer and record with -g"
 #define FF_AT_LIMIT_SYMPTOM "were cut at the kernel's limit on depth"
 #define FF_AT_LIMIT_CURE                                                                           \
     "raise the sysctl kernel.perf_event_max_stack to see their outermost callers"

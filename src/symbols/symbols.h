@@ -111,6 +111,7 @@ enum ff_binary_state {
     FF_BINARY_MISSING,    /* there is no such file, or JIT map */
     FF_BINARY_CHANGED,    /* the file, or running kernel, is not known to be the one that ran */
     FF_BINARY_UNREADABLE, /* no permission, not a regular file, or not valid ELF */
+    FF_BINARY_NO_MEMORY,  /* it is there, but memory ran out while it was opened */
     FF_BINARY_RESTRICTED, /* kallsyms hides its addresses: see kernel.kptr_restrict */
 };
 

@@ -21,7 +21,7 @@ struct search {
     const struct ff_binary *binary;
     struct ff_build_id build_id;
     const uint32_t *checksum; /* checked if there is no build id */
-    bool wants_debug_info;
+    bool wants_debug_info, lacks_memory;
     struct ff_elf *file, *twin;
     enum ff_binary_state failure;
     char path[LONGEST_PATH];
@@ -46,10 +46,12 @@ static bool try_descriptor(struct search *search, int fd)
 {
     if (fd < 0)
         return false;
+    errno = 0;
     bool opened = ff_elf_open(search->file, fd);
     if (!opened && search->failure == FF_BINARY_MISSING)
         search->failure = FF_BINARY_UNREADABLE;
     bool found = opened && is_wanted(search) && (!search->twin || ff_elf_open(search->twin, fd));
+    search->lacks_memory |= !found && errno == ENOMEM;
     if (!found)
         ff_elf_close(search->file);
     close(fd);
@@ -158,6 +160,8 @@ enum ff_binary_state ff_locate_binary(const struct ff_binary *binary, const char
     bool found = strcmp(binary->path, "[vdso]") == 0
                      ? try_own_vdso(&search) || try_cache(&search, "/vdso")
                      : try_roots(&search) || try_cache(&search, "/elf") || try_cache(&search, "");
+    if (!found && search.lacks_memory)
+        return FF_BINARY_NO_MEMORY;
     return found || try_download(&search, FF_DOWNLOAD_BINARY) ? FF_BINARY_NAMED : search.failure;
 }
 

@@ -260,3 +260,21 @@ has() {
     PATH=/nonexistent "$FF_BUILD/flamefold" render perf.data -o graph.svg
     contains "$(<graph.svg)" spin
 }
+
+@test "under a limit on addresses, a PNG is drawn or refused, and a binary that does not fit is said not to" {
+    [[ -z ${FF_SANITIZE-} ]] || skip "sanitizers reserve terabytes of addresses"
+    truncate -s 1G framed
+    record -e cpu-clock --call-graph dwarf -- ./framed calls
+    # If fontconfig does run short, it writes empty caches, in the first directory that it can.
+    echo "<fontconfig><cachedir>$PWD/cache</cachedir><include>/etc/fonts/fonts.conf</include></fontconfig>" >fonts.conf
+    export FONTCONFIG_FILE=$PWD/fonts.conf
+    local limit
+    for limit in 40 60 80 100 120 140; do
+        run --separate-stderr bash -c "ulimit -v ${limit}000; exec flamefold render -j2 perf.data -o out.png"
+        ((status == 0)) || said 'out of memory'
+        ((status <= 1))
+    done
+    run -0 --separate-stderr bash -c 'ulimit -v 300000; exec flamefold render -j2 perf.data -o out.png'
+    said 'framed: memory ran out while it was opened'
+    lacks "$stderr" 'not found'
+}
