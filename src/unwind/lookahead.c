@@ -249,6 +249,26 @@ void ff_look_ahead(const struct ff_arch *arch, struct ff_binary *binary, uint64_
         rule->kind = FF_RULE_ENDLESS;
 }
 
+uint64_t ff_place_with_same_rule(const struct ff_arch *arch, struct ff_binary *binary,
+                                 uint64_t place)
+{
+    if (is_within(binary, place, arch->signal_return) ||
+        is_within(binary, place, arch->thread_exit))
+        return place;
+    for (uint64_t at = place; at - place < LONGEST_FUNCTION;) {
+        struct ff_instruction next = decode_at(arch, binary, at);
+        if (next.flow == FF_FLOW_BRANCHES)
+            return follows_epilogue(arch, binary, at) == follows_epilogue(arch, binary, place)
+                       ? at
+                       : place;
+        if (next.flow != FF_FLOW_NEXT || next.sp_change || next.moved_count || next.sets_fp ||
+            next.keeper)
+            break;
+        at += next.size;
+    }
+    return place;
+}
+
 bool ff_sets_fp_soon(const struct ff_arch *arch, struct ff_binary *binary, uint64_t place)
 {
     for (size_t i = 0; i < MAX_PROLOGUE; i++) {

@@ -10,6 +10,11 @@
 void ff_look_ahead(const struct ff_arch *arch, struct ff_binary *binary, uint64_t place,
                    bool interrupted, struct ff_rule *rule);
 
+/* The next branch, if a thread that was interrupted at `place` comes to it without touching the
+ * stack, so that both have one rule. Otherwise `place`. Unrolled loops have thousands of such. */
+uint64_t ff_place_with_same_rule(const struct ff_arch *arch, struct ff_binary *binary,
+                                 uint64_t place);
+
 /* Whether the function that was interrupted at `place` has yet to point FP at its frame record. */
 bool ff_sets_fp_soon(const struct ff_arch *arch, struct ff_binary *binary, uint64_t place);
 

@@ -225,7 +225,15 @@ const struct ff_rule *ff_rules_learn(struct ff_rules *rules, const struct ff_arc
 const struct ff_rule *ff_rules_infer(struct ff_rules *rules, const struct ff_arch *arch,
                                      struct ff_binary *binary, uint64_t place, bool interrupted)
 {
-    return ff_rules_find(rules, arch, binary, place | INFERRED | (interrupted ? INTERRUPTED : 0));
+    uint64_t kind = INFERRED | (interrupted ? INTERRUPTED : 0);
+    uint32_t id = ff_map_get(&rules->by_place, (uintptr_t)binary, place | kind);
+    if (id != FF_NONE)
+        return &rules->rules.items[id];
+    uint64_t same = interrupted ? ff_place_with_same_rule(arch, binary, place) : place;
+    const struct ff_rule *rule = ff_rules_find(rules, arch, binary, same | kind);
+    if ((id = ff_map_get(&rules->by_place, (uintptr_t)binary, same | kind)) != FF_NONE)
+        ff_map_put(&rules->by_place, (uintptr_t)binary, place | kind, id);
+    return rule;
 }
 
 void ff_rules_free(struct ff_rules *rules)
