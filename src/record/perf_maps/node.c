@@ -25,7 +25,7 @@ struct state {
 };
 
 struct flags {
-    bool our_map, our_logs, users_map, users_logs, jitless;
+    bool our_map, our_logs, users_map, users_logs, jitless, v8_samples;
 };
 
 static void note_flag(struct flags *flags, struct ff_span word)
@@ -41,6 +41,8 @@ static void note_flag(struct flags *flags, struct ff_span word)
         text[i] = (char)(flag.ptr[i] == '_' ? '-' : flag.ptr[i]);
     flag.ptr = text;
     flags->jitless |= ff_span_is(flag, "--jitless");
+    flags->v8_samples |= ff_span_is(flag, "--prof") || ff_span_is(flag, "--prof-cpp") ||
+                         ff_span_is(flag, "--cpu-prof");
     flags->users_map |= ff_span_starts(flag, "--perf-basic-prof");
     flags->users_logs |= ff_span_is(flag, "--perf-basic-prof") || ff_span_is(flag, "--perf-prof") ||
                          ff_span_is(flag, "--prof") || ff_span_is(flag, "--prof-cpp") ||
@@ -65,6 +67,17 @@ static struct flags flags_of(const struct ff_program *program)
         may_be_value = is_option && !ff_span_has(word, "=");
     }
     return flags;
+}
+
+/* Whether any word of the command, even within a shell's script, asks for V8's own sampler. */
+static bool names_v8_sampler(const struct ff_program *command)
+{
+    struct flags flags = flags_of(command);
+    for (struct ff_span rest = ff_program_arguments(command); rest.len;)
+        for (struct ff_span argument = ff_span_split(&rest, 0), word;
+             (word = ff_span_word(&argument)).len;)
+            note_flag(&flags, word);
+    return flags.v8_samples;
 }
 
 static unsigned judge(const struct ff_program *program, pid_t pid)
@@ -124,12 +137,11 @@ static bool needs_map(struct ff_program *command, bool is_node, struct ff_error 
     return needed;
 }
 
-static bool add_options(struct ff_launch *launch, const char *map_flag, bool jitless)
+static bool add_options(struct ff_launch *launch, const char *map_flag, bool with_interpreted)
 {
     const char *users = ff_launch_getenv(launch, "NODE_OPTIONS");
     struct ff_buf options = {0};
-    /* V8 aborts if it is given both --jitless and INTERPRETED. */
-    const char *parts[] = {users, map_flag, jitless ? NULL : INTERPRETED};
+    const char *parts[] = {users, map_flag, with_interpreted ? INTERPRETED : NULL};
     for (size_t i = 0; i < FF_COUNT(parts); i++)
         if (parts[i])
             ff_buf_printf(&options, "%s%s", options.len ? " " : "", parts[i]);
@@ -147,6 +159,7 @@ static bool prepare(struct ff_recording *recording, void *context, struct ff_err
     bool is_node =
         ff_program_of_command(&program, recording->launch) && ff_program_is_node(&program);
     struct flags all = flags_of(&program);
+    bool v8_samples = names_v8_sampler(&program);
     program.arguments.len = 0;
     struct flags inherited = flags_of(&program), flags = is_node ? all : inherited;
     bool needed = needs_map(&program, is_node, &state->need);
@@ -168,7 +181,10 @@ static bool prepare(struct ff_recording *recording, void *context, struct ff_err
     }
     if (is_node)
         announce(recording, state, flags);
-    return add_options(recording->launch, map_flag, flags.jitless) || ff_fail_memory(err);
+    /* With INTERPRETED, V8 aborts if it has --jitless, and its sampler's signal handler takes a
+     * lock that the interrupted thread may hold. */
+    return add_options(recording->launch, map_flag, !flags.jitless && !v8_samples) ||
+           ff_fail_memory(err);
 }
 
 static void process(struct ff_recording *recording, void *context, pid_t pid)

@@ -76,6 +76,16 @@ use_strange_node() {
     kept 0 1
 }
 
+@test "V8's own sampler is not given the flag with which it can hang" {
+    use_strange_node
+    record -- node -p process.env.NODE_OPTIONS
+    contains "$output" --interpreted-frames
+    record -- node --cpu-prof -p process.env.NODE_OPTIONS
+    same "$output" --perf_basic-prof
+    record -- sh -c 'node --prof -p process.env.NODE_OPTIONS'
+    same "$output" --perf_basic-prof-only-functions
+}
+
 @test "node --jitless still runs" {
     use_strange_node
     record -- node --jitless -p 6*7
