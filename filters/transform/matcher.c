@@ -50,7 +50,7 @@ bool ff_matcher_matches(struct ff_matcher *matcher, ff_frame_id frame)
         struct ff_buf told_apart = {0};
         if (renamed && matcher->like_c && matcher->like_c[frame]) {
             ff_buf_span(&told_apart, ff_buf_view(&shown));
-            ff_mark_as_julias(&told_apart);
+            ff_buf_text(&told_apart, FF_JULIA_MARK);
         }
         *verdict = NO;
         for (size_t i = 0; i < matcher->patterns->count; i++) {

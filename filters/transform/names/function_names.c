@@ -14,6 +14,7 @@ struct naming {
     const struct ff_filter_options *options;
     bool without_kinds, without_numbers, with_tiers;
     bool is_julia; /* C has names such as julia_set_2 too */
+    bool *like_c;  /* by frame, from ff_julia_namesakes_of_c(), or NULL */
     struct ff_buf text;
 };
 
@@ -147,6 +148,8 @@ static void name_frame(struct naming *naming, const struct ff_profile *profile, 
                  !(add_plainer(out, name, naming->is_julia) || add_unnamed(out, name, module)))
             (naming->without_numbers ? add_without_numbers : ff_buf_span)(out, name);
     }
+    if (naming->like_c && naming->like_c[frame] && !ff_span_ends(name, FF_SUFFIX_WAKER))
+        ff_buf_text(out, FF_JULIA_MARK);
     if (!naming->without_kinds)
         ff_buf_span(out, ff_span_from(whole, name.len));
 }
@@ -218,13 +221,11 @@ static void rename_in_place(struct ff_profile *profile, struct naming naming)
 {
     bool diff = ff_profile_is_diff(profile);
     struct ff_namesakes namesakes = {.diff = diff, .one_build = !diff && !profile->summed};
-    bool *like_c =
-        naming.is_julia && !naming.options->raw_names ? ff_julia_namesakes_of_c(profile) : NULL;
+    if (naming.is_julia && !naming.options->raw_names)
+        naming.like_c = ff_julia_namesakes_of_c(profile);
     for (ff_frame_id id = 1; id < profile->frames.count; id++) {
         struct ff_v8_name v8 = {0};
         name_frame(&naming, profile, id, &v8);
-        if (like_c && like_c[id])
-            ff_mark_as_julias(&naming.text);
         if (!ff_span_equal(ff_buf_view(&naming.text), ff_frame_name(profile, id)))
             profile->frames.items[id].name = ff_intern(profile, ff_buf_view(&naming.text));
         if (!naming.options->raw_names)
@@ -236,7 +237,7 @@ static void rename_in_place(struct ff_profile *profile, struct naming naming)
             profile->frames.items[id].name = ff_intern(profile, ff_buf_view(&naming.text));
     ff_profile_allocated(profile, !naming.text.failed && !namesakes.failed);
     ff_namesakes_free(&namesakes);
-    free(like_c);
+    free(naming.like_c);
     ff_buf_free(&naming.text);
 }
 

@@ -28,12 +28,17 @@ bool ff_has_julia_frames(const struct ff_profile *profile)
     return false;
 }
 
+static bool is_julias_symbol(const struct ff_profile *profile, ff_frame_id id)
+{
+    return function_of(profile, id).len != ff_without_suffix(ff_frame_name(profile, id)).len;
+}
+
 /* Inlined Julia functions have bare names too, and folded text does not say what is inlined. */
 static bool is_surely_c(const struct ff_profile *profile, ff_frame_id id)
 {
     struct ff_frame frame = profile->frames.items[id];
-    struct ff_span name = ff_without_suffix(ff_frame_name(profile, id));
-    if (ff_julia_name(name).len != name.len)
+    struct ff_span name = function_of(profile, id);
+    if (is_julias_symbol(profile, id))
         return false;
     return frame.kind == FF_KIND_NATIVE ? !ff_span_ends(ff_string(profile, frame.file), ".jl")
                                         : ff_span_is(name, "main") || ff_span_is(name, "_start");
@@ -42,32 +47,16 @@ static bool is_surely_c(const struct ff_profile *profile, ff_frame_id id)
 bool *ff_julia_namesakes_of_c(struct ff_profile *profile)
 {
     bool *found = ff_zeroed(profile->frames.count, sizeof *found), ok = found != NULL;
-    struct ff_map c_names = {0};
-    for (ff_frame_id id = 1; ok && id < profile->frames.count; id++) {
-        struct ff_span name = function_of(profile, id);
-        struct ff_digest key = ff_digest(name.ptr, name.len);
-        ok = !is_surely_c(profile, id) || ff_map_put(&c_names, key.low, key.high, id);
-    }
-    for (ff_frame_id id = 1; ok && id < profile->frames.count; id++) {
-        struct ff_span name = function_of(profile, id);
-        struct ff_digest key = ff_digest(name.ptr, name.len);
-        found[id] = name.len != ff_without_suffix(ff_frame_name(profile, id)).len &&
-                    ff_map_get(&c_names, key.low, key.high) != FF_NONE;
-    }
-    ff_map_free(&c_names);
+    struct ff_strtab c_names = {0};
+    for (ff_frame_id id = 1; ok && id < profile->frames.count; id++)
+        ok = !is_surely_c(profile, id) ||
+             ff_strtab_intern(&c_names, function_of(profile, id)) != FF_NONE;
+    for (ff_frame_id id = 1; ok && id < profile->frames.count; id++)
+        found[id] = is_julias_symbol(profile, id) &&
+                    ff_strtab_find(&c_names, function_of(profile, id)) != FF_NONE;
+    ff_strtab_free(&c_names);
     ff_profile_allocated(profile, ok);
     return found;
-}
-
-void ff_mark_as_julias(struct ff_buf *name)
-{
-    static const char mark[] = " (Julia)";
-    size_t len = name->len, at = ff_without_suffix(ff_buf_view(name)).len;
-    ff_buf_text(name, mark);
-    if (name->failed)
-        return;
-    memmove(name->data + at + strlen(mark), name->data + at, len - at);
-    memcpy(name->data + at, mark, sizeof mark - 1);
 }
 
 bool ff_has_julia_wrappers(const struct ff_profile *profile)
