@@ -18,7 +18,6 @@ struct path {
     uint64_t place;
     unsigned base;
     int32_t sp, sp_at_call; /* the latter is the highest at any call, or NO_SLOT */
-    int32_t fp;             /* NO_SLOT unless it was set on the way */
     bool sp_lost;
     int32_t loaded_from[FF_REG_COUNT], first_stored_at[FF_REG_COUNT];
     int32_t points_at[FF_REG_COUNT]; /* NO_SLOT unless it was set from SP on the way */
@@ -40,8 +39,7 @@ static struct ff_instruction decode_at(const struct ff_arch *arch, struct ff_bin
 
 static struct path start_at(uint64_t place, bool interrupted)
 {
-    struct path path = {
-        .place = place, .base = FF_REG_SP, .fp = NO_SLOT, .sp_at_call = interrupted ? NO_SLOT : 0};
+    struct path path = {.place = place, .base = FF_REG_SP, .sp_at_call = interrupted ? NO_SLOT : 0};
     for (size_t i = 0; i < FF_REG_COUNT; i++)
         path.loaded_from[i] = path.first_stored_at[i] = path.points_at[i] = NO_SLOT;
     return path;
@@ -59,12 +57,11 @@ static bool execute(struct path *path, const struct ff_instruction *instruction)
         else if (path->first_stored_at[which] == NO_SLOT)
             path->first_stored_at[which] = slot;
     }
-    if (!path->sp_lost && llabs(instruction->slot) <= UINT16_MAX) {
-        if (instruction->sets_fp)
-            path->fp = path->sp + (int32_t)instruction->slot;
-        else if (instruction->keeper && instruction->flow == FF_FLOW_NEXT)
-            path->points_at[instruction->keeper] = path->sp + (int32_t)instruction->slot;
-    }
+    unsigned copy = instruction->sets_fp                ? FF_REG_FP
+                    : instruction->flow == FF_FLOW_NEXT ? instruction->keeper
+                                                        : 0;
+    if (copy && !path->sp_lost && llabs(instruction->slot) <= UINT16_MAX)
+        path->points_at[copy] = path->sp + (int32_t)instruction->slot;
     int64_t sp = path->sp + instruction->sp_change;
     path->sp = (int32_t)sp;
     path->place += instruction->size;
@@ -103,10 +100,10 @@ static unsigned follow(struct search *search, struct path *path)
     for (; search->budget; search->budget--) {
         struct ff_instruction next = decode_at(search->arch, search->binary, path->place);
         uint64_t target = path->place + (uint64_t)next.target;
-        if (next.flow == FF_FLOW_NEEDS_FP && path->fp == NO_SLOT)
+        if (next.flow == FF_FLOW_NEEDS_FP && path->points_at[FF_REG_FP] == NO_SLOT)
             return next.flow;
         if (next.flow == FF_FLOW_NEEDS_FP) {
-            path->sp = path->fp;
+            path->sp = path->points_at[FF_REG_FP];
             path->sp_lost = false;
         }
         if (next.flow == FF_FLOW_NEEDS_KEEPER)
